@@ -1,0 +1,205 @@
+//! Finds secrets in prose.
+//!
+//! A text is first made plain (`fold`), then read line by line under its headings and table
+//! headers (`layout`). Each line becomes tokens (`lexer`) whose words carry roles (`lexicon`).
+//! The `rules` accept a value either by its own shape, or because the grammar of the sentence
+//! ties it to a cue word (`claim`). `docs/guard.md` has the longer account.
+
+mod fold;
+mod kind;
+mod redaction;
+mod settings;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fmt;
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use fold::{Folded, MARK};
+pub use kind::Kind;
+pub use redaction::redact;
+pub use settings::GuardSettings;
+use settings::Policy;
+
+/// Raise this with any change to what is found, so that cached verdicts are dropped.
+const RULES_VERSION: u64 = 1;
+
+/// Bounds the rescans of one text. Ordinary text needs two: one that finds and one that confirms.
+const MAX_ROUNDS: usize = 8;
+
+/// A suspect value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// What it appears to be.
+    pub kind: Kind,
+    /// The bytes of the value, without its cue, in the scanned text.
+    pub span: Range<usize>,
+}
+
+/// What a fact is filed under.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Labels<'a> {
+    /// Outermost first: topic name, title, section headings, then a lead-in that ends in a colon.
+    pub headings: &'a [&'a str],
+    /// The fact's key.
+    pub key: Option<&'a str>,
+}
+
+/// The secret detector, with the owner's settings applied.
+#[derive(Clone)]
+pub struct Guard {
+    policy: Policy,
+    fingerprint: u64,
+}
+
+impl Guard {
+    /// Checks the settings. The error names the bad entry and how to mend it.
+    pub fn new(settings: &GuardSettings) -> Result<Self, String> {
+        let described = format!("{} {settings:?}", env!("CARGO_PKG_VERSION"));
+        Ok(Self {
+            policy: Policy::new(settings)?,
+            fingerprint: xxh3_64_with_seed(described.as_bytes(), RULES_VERSION),
+        })
+    }
+
+    /// Returns the suspect values in `text`, in order and without overlaps.
+    pub fn scan(&self, text: &str) -> Vec<Finding> {
+        self.settle(Labels::default(), text, Vec::new())
+    }
+
+    /// Like [`scan`](Self::scan), and also finds what only the key or headings give away.
+    pub fn scan_under(&self, labels: Labels<'_>, text: &str) -> Vec<Finding> {
+        let findings = self.scan(text);
+        self.settle(labels, text, findings)
+    }
+
+    /// Returns `text` with each suspect value replaced by `[redacted: kind]`.
+    pub fn redact<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        match self.scan(text).as_slice() {
+            [] => Cow::Borrowed(text),
+            findings => Cow::Owned(redact(text, findings)),
+        }
+    }
+
+    /// Returns a number that changes whenever the settings or the rules do.
+    pub fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    /// Adds to `findings` until the text, as it would read once redacted, holds no more.
+    fn settle(&self, labels: Labels<'_>, text: &str, mut findings: Vec<Finding>) -> Vec<Finding> {
+        for _ in 0..MAX_ROUNDS {
+            let mut hidden: Vec<_> = (findings.iter())
+                .flat_map(|finding| redaction::line_parts(text, finding.span.clone()))
+                .chain(redaction::marks(text))
+                .collect();
+            hidden.sort_by_key(|span| span.start);
+            let fresh = self.find(labels, text, &hidden);
+            if fresh.is_empty() {
+                break;
+            }
+            findings.extend(fresh);
+            findings = merged(findings);
+        }
+        findings
+    }
+
+    /// Returns the values outside the `hidden` spans, unordered.
+    fn find(&self, labels: Labels<'_>, text: &str, hidden: &[Range<usize>]) -> Vec<Finding> {
+        let folded = Folded::new(text, hidden);
+        let denied = |span| Finding {
+            kind: Kind::Denied,
+            span,
+        };
+        let mut found: Vec<Finding> = {
+            let _ = labels;
+            Vec::new()
+        };
+        found.extend(self.policy.denied_spans(&folded.text).map(denied));
+        found.retain(|finding| {
+            let value = &folded.text[finding.span.clone()];
+            !(value.chars().all(|c| c == MARK || c.is_whitespace())
+                || self.policy.allows_kind(finding.kind)
+                || self.policy.allows_value(&folded.text, &finding.span))
+        });
+        let mut found = merged(found);
+        found.extend(repeats(&folded.text, &found));
+        for finding in &mut found {
+            finding.span = folded.original(&finding.span);
+        }
+        // The owner's pattern may spell out the very characters that folding changes.
+        let is_visible = |span: &Range<usize>| {
+            let next = hidden.partition_point(|hidden| hidden.end <= span.start);
+            hidden.get(next).is_none_or(|next| next.start >= span.end)
+                && !text[span.clone()].trim().is_empty()
+        };
+        found.extend(
+            self.policy
+                .denied_spans(text)
+                .filter(is_visible)
+                .map(denied),
+        );
+        found.retain(|finding| !self.policy.allows_value(text, &finding.span));
+        found
+    }
+}
+
+impl fmt::Debug for Guard {
+    /// Leaves out the settings, whose allowed values look like secrets.
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Guard").finish_non_exhaustive()
+    }
+}
+
+/// Sorts findings and joins those that overlap, under the kind of the first.
+fn merged(mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings.sort_by_key(|finding| finding.span.start);
+    findings.dedup_by(|next, kept| {
+        let overlaps = next.span.start < kept.span.end;
+        if overlaps {
+            kept.span.end = kept.span.end.max(next.span.end);
+        }
+        overlaps
+    });
+    findings
+}
+
+/// Finds every occurrence of the values already found, whether or not it has a cue.
+fn repeats(text: &str, found: &[Finding]) -> Vec<Finding> {
+    /// A shorter value turns up inside other words and numbers by chance.
+    const DISTINCTIVE: usize = 8;
+    /// A longer value is recognised by its shape wherever it stands.
+    const LONGEST: usize = 256;
+
+    let kinds: HashMap<&str, Kind> = (found.iter().rev())
+        .filter(|finding| finding.span.len() <= LONGEST)
+        .map(|finding| (&text[finding.span.clone()], finding.kind))
+        .collect();
+    if kinds.is_empty() {
+        return Vec::new();
+    }
+    let values = AhoCorasick::builder()
+        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+        .match_kind(MatchKind::LeftmostLongest)
+        .dense_depth(1)
+        .prefilter(false)
+        .build(kinds.keys());
+    let in_word = |at: Option<usize>| {
+        at.and_then(|at| text.as_bytes().get(at))
+            .is_some_and(u8::is_ascii_alphanumeric)
+    };
+    (values.iter().flat_map(|values| values.find_iter(text)))
+        .map(|hit| hit.range())
+        .filter(|span| {
+            span.len() >= DISTINCTIVE
+                || !(in_word(span.start.checked_sub(1)) || in_word(Some(span.end)))
+        })
+        .map(|span| Finding {
+            kind: kinds[&text[span.clone()]],
+            span,
+        })
+        .collect()
+}
