@@ -1,0 +1,165 @@
+//! Finds terms in a list of sheets, whose facts it numbers from zero.
+
+use foldhash::HashMap;
+use memchr::memmem::Finder;
+
+use super::Place;
+use super::sheet::{Field, Row, Sheet, term_at};
+use crate::search::spelling::Unknown;
+
+/// Up to this many terms, a substring search for each beats one pass that hashes every term.
+const MAX_SCANS: usize = 24;
+
+/// A fact that holds a term.
+#[derive(Clone, Copy)]
+pub(super) struct Holder {
+    pub number: u32,
+    /// The most telling of the fields in which the term stands.
+    pub field: Field,
+    /// Whether the term stands in the name of the fact's topic.
+    pub in_topic: bool,
+}
+
+pub(super) struct Corpus<'a> {
+    pub sheets: &'a [&'a Sheet],
+    /// The number of each sheet's first fact.
+    starts: Vec<usize>,
+    pub len: usize,
+}
+
+impl<'a> Corpus<'a> {
+    pub fn new(sheets: &'a [&'a Sheet]) -> Self {
+        let mut len = 0;
+        let mut starts = Vec::with_capacity(sheets.len());
+        for sheet in sheets {
+            starts.push(len);
+            len += sheet.len();
+        }
+        Self {
+            sheets,
+            starts,
+            len,
+        }
+    }
+
+    pub fn number(&self, place: Place) -> u32 {
+        (self.starts[place.sheet] + place.fact) as u32
+    }
+
+    pub fn place(&self, number: u32) -> Place {
+        let sheet = self
+            .starts
+            .partition_point(|&start| start <= number as usize)
+            - 1;
+        Place {
+            sheet,
+            fact: number as usize - self.starts[sheet],
+        }
+    }
+
+    /// Returns every place, in the order of their numbers.
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        let sheets = self.sheets.iter().enumerate();
+        sheets.flat_map(|(sheet, facts)| (0..facts.len()).map(move |fact| Place { sheet, fact }))
+    }
+
+    pub fn row(&self, place: Place) -> Row<'a> {
+        self.sheets[place.sheet].row(place.fact)
+    }
+
+    pub fn terms(&self, place: Place) -> impl Iterator<Item = (&'a [u8], Field)> + use<'a> {
+        self.sheets[place.sheet].terms(Some(place.fact))
+    }
+
+    /// Returns a key that orders facts from oldest to newest. Files grow at the end.
+    pub fn recency(&self, place: Place) -> (i32, Place) {
+        (self.row(place).day_number(), place)
+    }
+
+    /// Returns the holders of each of the distinct `terms`, in the order of their numbers.
+    pub fn holders(&self, terms: &[&[u8]]) -> Vec<Vec<Holder>> {
+        let mut lists = vec![Vec::new(); terms.len()];
+        if terms.len() > MAX_SCANS {
+            let positions: HashMap<&[u8], usize> = terms.iter().copied().zip(0..).collect();
+            for (index, sheet) in self.sheets.iter().enumerate() {
+                for fact in std::iter::once(None).chain((0..sheet.len()).map(Some)) {
+                    for (term, field) in sheet.terms(fact) {
+                        if let Some(&position) = positions.get(term) {
+                            self.note(&mut lists[position], index, fact, field);
+                        }
+                    }
+                }
+            }
+            return lists;
+        }
+        let needles: Vec<_> = terms.iter().map(|term| [b" ", *term].concat()).collect();
+        let finders: Vec<_> = needles.iter().map(Finder::new).collect();
+        // With the sheets outermost, each is fetched from memory once.
+        for (index, sheet) in self.sheets.iter().enumerate() {
+            let column = sheet.column();
+            for (finder, list) in finders.iter().zip(&mut lists) {
+                for offset in finder.find_iter(column) {
+                    let end = column.get(offset + finder.needle().len());
+                    if let Some(field) = end.and_then(|&byte| Field::from_byte(byte)) {
+                        self.note(list, index, sheet.fact_at(offset), field);
+                    }
+                }
+            }
+        }
+        lists
+    }
+
+    /// Returns the holders of the terms that are most like an unknown word, and how alike they are.
+    pub fn guess(&self, word: &Unknown<'_>) -> Option<(Vec<Holder>, f32)> {
+        let needle = [" ", word.initial()].concat();
+        let finder = Finder::new(&needle);
+        let mut verdicts: HashMap<&[u8], Option<f32>> = HashMap::default();
+        let (mut list, mut best) = (Vec::new(), 0.0);
+        for (index, sheet) in self.sheets.iter().enumerate() {
+            let column = sheet.column();
+            for offset in finder.find_iter(column) {
+                let Some((term, field)) = term_at(&column[offset..]) else {
+                    continue;
+                };
+                if matches!(field, Field::Filler | Field::Common) || !word.may_resemble(term) {
+                    continue;
+                }
+                let Some(likeness) = *verdicts.entry(term).or_insert_with(|| word.likeness(term))
+                else {
+                    continue;
+                };
+                if likeness > best {
+                    list.clear();
+                    best = likeness;
+                }
+                if likeness == best {
+                    self.note(&mut list, index, sheet.fact_at(offset), field);
+                }
+            }
+        }
+        (!list.is_empty()).then_some((list, best))
+    }
+
+    /// Adds one occurrence to a list of holders. Without a fact, it counts for the whole sheet.
+    fn note(&self, list: &mut Vec<Holder>, sheet: usize, fact: Option<usize>, field: Field) {
+        let facts = fact.map_or(0..self.sheets[sheet].len(), |fact| fact..fact + 1);
+        for fact in facts {
+            let number = self.number(Place { sheet, fact });
+            let in_topic = field == Field::Topic;
+            match list.last().and_then(|last| last.number.checked_sub(number)) {
+                None => list.push(Holder {
+                    number,
+                    field,
+                    in_topic,
+                }),
+                // The fact is either the last one, or in a sheet that was added as a whole.
+                Some(back) => {
+                    if let Some(holder) = list.iter_mut().nth_back(back as usize) {
+                        holder.field = holder.field.max(field);
+                        holder.in_topic |= in_topic;
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Finds the facts that a new fact may repeat or make obsolete.
+
+use foldhash::{HashMap, HashMapExt};
+
+use super::Place;
+use super::corpus::Corpus;
+use super::sheet::{Field, Sheet};
+use crate::search::score::rarity;
+
+const MAX_NEIGHBOURS: usize = 3;
+
+/// From this many lookups on, listing every term's holders once beats a scan for each lookup.
+const LOOKUPS_WORTH_INVERTING: usize = 16;
+
+/// How many holders one lookup visits, rarest terms first. This keeps a large batch linear.
+const MAX_VISITS: usize = 256;
+
+/// How many of the facts visited are compared in full.
+const MAX_COMPARED: usize = 24;
+
+/// The numbers of the facts that hold each term in their key or text, in order.
+type Holders<'a> = HashMap<&'a [u8], Vec<u32>>;
+
+/// The near matches of facts, for a write to report.
+pub struct Neighbours<'a> {
+    corpus: Corpus<'a>,
+    inverted: Option<Holders<'a>>,
+}
+
+/// A word of the fact whose neighbours are sought.
+struct Word<'a> {
+    holders: &'a [u32],
+    weight: f32,
+    names_subject: bool,
+}
+
+impl<'a> Neighbours<'a> {
+    /// Prepares for about `lookups` calls of [`Self::of`]. The number affects only the speed.
+    pub fn new(sheets: &'a [&'a Sheet], lookups: usize) -> Self {
+        let corpus = Corpus::new(sheets);
+        let inverted = (lookups >= LOOKUPS_WORTH_INVERTING).then(|| invert(&corpus));
+        Self { corpus, inverted }
+    }
+
+    /// Returns at most three other facts on the same subject, the most alike first.
+    pub fn of(&self, place: Place) -> Vec<Place> {
+        let corpus = &self.corpus;
+        if corpus
+            .sheets
+            .get(place.sheet)
+            .is_none_or(|sheet| place.fact >= sheet.len())
+        {
+            return Vec::new();
+        }
+        let mut terms: Vec<_> = corpus
+            .terms(place)
+            .filter(|(_, field)| *field >= Field::Common)
+            .collect();
+        terms.sort_unstable();
+        terms.dedup_by_key(|(term, _)| *term);
+
+        let scanned;
+        let holders = match &self.inverted {
+            Some(inverted) => inverted,
+            None => {
+                scanned = scan(corpus, &terms);
+                &scanned
+            }
+        };
+        let word = |(term, field): &(&[u8], Field)| {
+            let holders = holders.get(*term).map_or(&[][..], Vec::as_slice);
+            let names_subject = *field != Field::Common;
+            let by_kind = if names_subject { 1.0 } else { 0.5 };
+            let weight = by_kind * rarity(holders.len().saturating_sub(1), corpus.len);
+            Word {
+                holders,
+                weight,
+                names_subject,
+            }
+        };
+        let mut words: Vec<Word<'_>> = terms.iter().map(word).collect();
+        words.sort_by_key(|word| word.holders.len());
+
+        let mut scored: Vec<(f32, Place)> = shortlist(&words, corpus.number(place))
+            .into_iter()
+            .map(|number| corpus.place(number))
+            .filter_map(|other| Some((self.likeness(place, &words, other)?, other)))
+            .collect();
+        scored.sort_unstable_by(|a, b| {
+            b.0.total_cmp(&a.0)
+                .then_with(|| corpus.recency(b.1).cmp(&corpus.recency(a.1)))
+        });
+        let best = scored.first().map_or(0.0, |(likeness, _)| *likeness);
+        let close = scored
+            .iter()
+            .take_while(|(likeness, _)| *likeness >= best * 0.5);
+        close
+            .take(MAX_NEIGHBOURS)
+            .map(|(_, other)| *other)
+            .collect()
+    }
+
+    /// Returns something like the cosine of two facts' words; `None` if they are unrelated.
+    fn likeness(&self, place: Place, words: &[Word<'_>], other: Place) -> Option<f32> {
+        let number = self.corpus.number(other);
+        let (mut shared, mut total, mut count) = (0.0, 0.0, 0_u16);
+        for word in words {
+            total += word.weight;
+            if word.holders.binary_search(&number).is_ok() {
+                shared += word.weight;
+                count = count.saturating_add(1);
+            }
+        }
+        let other_length = self.corpus.row(other).words().max(count);
+        let overlap = (shared / total).powf(0.75)
+            * (f32::from(count) / f32::from(other_length)).powf(1.0 - 0.75);
+        let likeness = if other.sheet == place.sheet {
+            overlap * 2.0
+        } else {
+            overlap
+        };
+        (likeness >= 0.25).then_some(likeness)
+    }
+}
+
+/// Returns the numbers of the facts that share most of the rarest subjects among `words`.
+fn shortlist(words: &[Word<'_>], own_number: u32) -> Vec<u32> {
+    let visits = words
+        .iter()
+        .filter(|word| word.names_subject)
+        .flat_map(|word| {
+            // Of a word that very many facts hold, those written just before this one are visited.
+            let (before, after) = word
+                .holders
+                .split_at(word.holders.partition_point(|&number| number < own_number));
+            before
+                .iter()
+                .rev()
+                .chain(after.iter().skip(1))
+                .map(|&number| (number, word.weight))
+        });
+    let mut shared: HashMap<u32, f32> = HashMap::with_capacity(MAX_VISITS);
+    for (number, weight) in visits.take(MAX_VISITS) {
+        *shared.entry(number).or_default() += weight;
+    }
+    let mut shared: Vec<(u32, f32)> = shared.into_iter().collect();
+    if shared.len() > MAX_COMPARED {
+        let nearness = |number: u32| (number.abs_diff(own_number), number);
+        shared.select_nth_unstable_by(MAX_COMPARED, |a, b| {
+            b.1.total_cmp(&a.1)
+                .then_with(|| nearness(a.0).cmp(&nearness(b.0)))
+        });
+    }
+    shared
+        .iter()
+        .take(MAX_COMPARED)
+        .map(|(number, _)| *number)
+        .collect()
+}
+
+fn scan<'a>(corpus: &Corpus<'a>, terms: &[(&'a [u8], Field)]) -> Holders<'a> {
+    let terms: Vec<&[u8]> = terms.iter().map(|(term, _)| *term).collect();
+    let lists = corpus.holders(&terms).into_iter().map(|list| {
+        let in_text = list.iter().filter(|holder| holder.field >= Field::Common);
+        in_text.map(|holder| holder.number).collect()
+    });
+    terms.iter().copied().zip(lists).collect()
+}
+
+fn invert<'a>(corpus: &Corpus<'a>) -> Holders<'a> {
+    let mut holders = Holders::default();
+    for (place, number) in corpus.places().zip(0..) {
+        for (term, _) in corpus
+            .terms(place)
+            .filter(|(_, field)| *field >= Field::Common)
+        {
+            let list = holders.entry(term).or_default();
+            if list.last() != Some(&number) {
+                list.push(number);
+            }
+        }
+    }
+    holders
+}

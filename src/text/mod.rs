@@ -1,0 +1,10 @@
+//! Words, dates, names, encodings and token counts.
+
+pub mod dates;
+pub mod encoding;
+pub mod lines;
+pub mod names;
+pub mod visible;
+pub mod periods;
+pub mod terms;
+pub mod tokens;
