@@ -5,10 +5,19 @@
 //! The `rules` accept a value either by its own shape, or because the grammar of the sentence
 //! ties it to a cue word (`claim`). `docs/guard.md` has the longer account.
 
+mod claim;
 mod fold;
 mod kind;
+mod layout;
+mod lexer;
+mod lexicon;
+mod phrases;
 mod redaction;
+mod rules;
 mod settings;
+mod shape;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -114,10 +123,7 @@ impl Guard {
             kind: Kind::Denied,
             span,
         };
-        let mut found: Vec<Finding> = {
-            let _ = labels;
-            Vec::new()
-        };
+        let mut found = rules::find(labels, &folded.text);
         found.extend(self.policy.denied_spans(&folded.text).map(denied));
         found.retain(|finding| {
             let value = &folded.text[finding.span.clone()];

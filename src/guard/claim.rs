@@ -1,0 +1,373 @@
+//! Works out which cue words a value belongs to, and how firmly.
+//!
+//! This is a shallow reading of the grammar that the seven languages share: a subject, a link
+//! ("is", a colon, "with") and a value, in either order. A harmless noun between the cue and the
+//! link takes the value for itself, as in "the password *policy* is SEC-114".
+
+use super::lexer::{Form, Token};
+use super::lexicon::Role;
+
+/// How many tokens away a cue may stand. The bound keeps scanning linear.
+pub const REACH: usize = 24;
+
+/// A line or table cell, preceded by the tokens of its key, if it has one.
+#[derive(Clone, Copy)]
+pub struct Sentence<'a> {
+    /// The whole text that token positions refer to.
+    pub text: &'a str,
+    pub tokens: &'a [Token<'a>],
+    /// The first token that may be a value.
+    pub first: usize,
+    /// What the headings above are about.
+    pub heading: Role,
+}
+
+impl<'a> Sentence<'a> {
+    pub fn new(text: &'a str, tokens: &'a [Token<'a>], first: usize, heading: Role) -> Self {
+        Self {
+            text,
+            tokens,
+            first,
+            heading,
+        }
+    }
+}
+
+/// How a value is tied to a cue, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Bond {
+    /// They only share a sentence.
+    Loose,
+    /// "Unlock the door with 4821", or the cue qualifies a noun we do not know.
+    Indirect,
+    /// The value is listed under the cue.
+    Listed,
+    /// "Password hunter2".
+    Adjacent,
+    /// "The password for the router is hunter2".
+    Stated,
+}
+
+#[derive(Clone, Copy)]
+struct Claim {
+    cue: Role,
+    bond: Bond,
+}
+
+/// A token that may be a value, and what its sentence says about it.
+pub struct Candidate<'a> {
+    pub sentence: Sentence<'a>,
+    pub at: usize,
+    pub token: Token<'a>,
+    /// The roles of the words that link it to its subject.
+    pub link: Role,
+    /// The harmless nouns that it is said to be.
+    pub explained: Role,
+    /// The roles in its sentence and headings.
+    pub nearby: Role,
+    claims: Vec<Claim>,
+    /// Where the link begins, which is `at` if there is none.
+    link_start: usize,
+}
+
+impl<'a> Candidate<'a> {
+    pub fn new(sentence: Sentence<'a>, at: usize) -> Self {
+        let within = |token: &&Token| !token.is(Role::STOP);
+        let before = sentence.tokens[..at].iter().rev().take(REACH);
+        let after = sentence.tokens[at + 1..].iter().take(REACH);
+        let nearby = (before.take_while(within).chain(after.take_while(within)))
+            .fold(sentence.heading, |roles, token| roles | token.role);
+        let mut candidate = Self {
+            sentence,
+            at,
+            token: sentence.tokens[at],
+            link: Role::empty(),
+            explained: Role::empty(),
+            nearby,
+            claims: Vec::new(),
+            link_start: at,
+        };
+        candidate.read_link();
+        if candidate.read_subject() {
+            candidate.read_heading();
+        }
+        candidate.read_complement();
+        candidate
+    }
+
+    /// Returns the firmest bond with any of these cues.
+    pub fn bond(&self, cues: Role) -> Option<Bond> {
+        let claims = self
+            .claims
+            .iter()
+            .filter(|claim| claim.cue.intersects(cues));
+        claims.map(|claim| claim.bond).max()
+    }
+
+    /// Whether one of these cues holds it at least this firmly.
+    pub fn is_bound(&self, cues: Role, least: Bond) -> bool {
+        self.bond(cues) >= Some(least)
+    }
+
+    /// Returns the token `distance` places earlier.
+    pub fn before(&self, distance: usize) -> Option<&'a Token<'a>> {
+        self.sentence.tokens.get(self.at.checked_sub(distance)?)
+    }
+
+    pub fn following(&self) -> &'a [Token<'a>] {
+        &self.sentence.tokens[self.at + 1..]
+    }
+
+    pub fn follows(&self, role: Role) -> bool {
+        self.before(1).is_some_and(|token| token.is(role))
+    }
+
+    pub fn precedes(&self, role: Role) -> bool {
+        self.following().first().is_some_and(|token| token.is(role))
+    }
+
+    /// Whether it counts something, as in "3600 seconds".
+    pub fn is_quantity(&self) -> bool {
+        self.precedes(Role::UNIT)
+    }
+
+    /// Whether it names a place, a time or a thing, as in "on web01" or "the web01 host".
+    pub fn is_circumstance(&self) -> bool {
+        let previous = self.sentence.tokens[..self.at].iter().rev().take(2);
+        (previous.into_iter().find(|token| !token.is(Role::QUOTE))).is_some_and(|token| {
+            token.is(Role::AT | Role::FOR | Role::OF | Role::DETERMINER)
+                && !token.is(Role::IS | Role::TO)
+        }) || self
+            .following()
+            .first()
+            .is_some_and(|next| next.form == Form::Unspaced && next.is(Role::AT))
+    }
+
+    fn claim(&mut self, cue: Role, bond: Bond) {
+        self.claims.push(Claim { cue, bond });
+    }
+
+    fn read_link(&mut self) {
+        let passable = Role::IS | Role::TO | Role::WITH | Role::CHANGE | Role::FILLER;
+        for token in self.sentence.tokens[..self.at].iter().rev().take(8) {
+            let is_passed = if self.link.contains(Role::IS) {
+                token.is(Role::IS | Role::FILLER | Role::QUOTE | Role::PRONOUN | Role::CLOSE)
+            } else {
+                // "(4821)" is said of the noun before it, but "<key>" is a placeholder.
+                token.is(passable | Role::QUOTE) || matches!(token.text, "(" | "（" | "【")
+            };
+            // Japanese and Chinese may put a comma after the link: "パスワードは、".
+            let is_pause = matches!(token.text, "、" | "，") && self.link.is_empty();
+            let is_article = matches!(token.text, "el" | "le" | "o" | "la" | "die")
+                && self.token.form == Form::Number
+                && self.link.is_empty();
+            if !(is_passed || is_pause || is_article) || token.is(Role::CUE) {
+                break;
+            }
+            if is_passed {
+                self.link |= token.role;
+            }
+            self.link_start -= 1;
+        }
+        if self.link.contains(Role::TO) && self.nearby.contains(Role::CHANGE) {
+            self.link |= Role::IS;
+        }
+    }
+
+    /// Walks back from the link to the cues. Returns whether a heading may still claim the value.
+    fn read_subject(&mut self) -> bool {
+        let tokens = self.sentence.tokens;
+        let is_stated = self.link.contains(Role::IS);
+        let is_indirect = self.link.intersects(Role::WITH | Role::TO);
+        // "…and it is now 4821" borrows its subject from the clause before.
+        let borrows_subject = is_stated
+            && (self.link.contains(Role::PRONOUN)
+                || (tokens[..self.link_start].last())
+                    .is_some_and(|token| token.is(Role::CONJUNCTION | Role::COMMA)));
+        let mut ceiling = Bond::Stated;
+        // A harmless noun that stands between the value and the cues still to come.
+        let mut rival = Role::empty();
+        let mut is_adjacent = true;
+        let mut stops = usize::from(borrows_subject);
+
+        for at in (self.link_start.saturating_sub(REACH)..self.link_start).rev() {
+            let token = &tokens[at];
+            let is_strong_cue = token.is(Role::CUE - Role::WEAK_CUE);
+            if token.is(Role::HARMLESS) && !is_strong_cue {
+                let noun = token.role & Role::HARMLESS;
+                if is_adjacent || is_stated && ceiling == Bond::Stated {
+                    self.explained |= noun;
+                }
+                rival |= noun;
+            }
+            if token.is(Role::CUE) {
+                let is_own_id = token.is(Role::DOCUMENT) && !rival.contains(Role::REFERENCE);
+                if (rival.is_empty() || is_own_id) && !is_attribute_of(tokens, at) {
+                    let bond = match (is_stated, is_indirect) {
+                        (true, _) if is_adjacent || self.is_head(at) => Bond::Stated,
+                        (true, _) | (_, true) => Bond::Indirect,
+                        _ if is_adjacent => Bond::Adjacent,
+                        _ => Bond::Loose,
+                    };
+                    let bond = if is_owned(tokens, at) && bond == Bond::Stated {
+                        Bond::Indirect
+                    } else {
+                        bond
+                    };
+                    let is_listed = ceiling == Bond::Listed && self.is_entry(at + 2);
+                    self.claim(
+                        token.role,
+                        if is_listed {
+                            Bond::Listed
+                        } else {
+                            bond.min(ceiling)
+                        },
+                    );
+                }
+                is_adjacent &= token.is(Role::NUMBER) || !is_stated && token.is(Role::WIFI);
+                continue;
+            }
+            if is_adjacent && !rival.is_empty() && !is_stated && !is_indirect {
+                // "Sheet id X" is still the sheet's.
+                if at > 0 && tokens[at - 1].is(Role::DOCUMENT) && token.is(Role::OPAQUE) {
+                    self.claim(Role::DOCUMENT, Bond::Adjacent);
+                }
+                return false;
+            }
+            // "The code, 4821, …" names the value as well as a link would.
+            is_adjacent &=
+                token.is(Role::COMMA) && at + 1 == self.at && self.token.form != Form::Word;
+            if token.is(Role::STOP) {
+                if stops == 0 {
+                    break;
+                }
+                stops -= 1;
+            } else if token.is(Role::FOR | Role::OF | Role::OPEN) {
+                rival = Role::empty();
+            } else if token.is(Role::COLON) {
+                ceiling = ceiling.min(Bond::Listed);
+            } else if token.form == Form::Mark && !is_stated {
+                return false;
+            } else if starts_clause(tokens, at) && !borrows_subject {
+                if is_stated {
+                    break;
+                }
+                ceiling = Bond::Loose;
+            }
+        }
+        rival.is_empty()
+    }
+
+    /// Whether the cue at `at` is the subject itself, rather than a modifier of the next noun.
+    fn is_head(&self, at: usize) -> bool {
+        let next = &self.sentence.tokens[at + 1];
+        if next.form == Form::Unspaced {
+            return next.is(Role::NUMBER | Role::IS | Role::FILLER | Role::CODE);
+        }
+        self.link.contains(Role::ROMANCE)
+            || next.is(Role::GRAMMAR | Role::CUE) && !next.is(Role::CHANGE | Role::POSSESSIVE)
+            || next.is(Role::DETERMINER)
+            || next.text.starts_with(char::is_uppercase) && self.token.form != Form::Word
+    }
+
+    /// Whether it reads as an entry of a list that starts at `start`: "4821", "front: 4821".
+    fn is_entry(&self, start: usize) -> bool {
+        let is_last = self.following().first().is_none_or(|next| {
+            next.is(Role::PUNCTUATION | Role::PREPOSITION | Role::CONJUNCTION | Role::FILLER)
+                && !next.is(Role::COLON)
+        });
+        let lead = (self.sentence.tokens[start.min(self.at)..self.at]
+            .iter()
+            .rev())
+        .take_while(|token| !token.is(Role::COMMA))
+        .take(REACH);
+        let is_bare = lead.take(5).enumerate().all(|(distance, token)| {
+            distance < 3 && !token.is(Role::GRAMMAR - Role::PUNCTUATION - Role::POSSESSIVE)
+        });
+        self.link.contains(Role::IS) || is_bare && is_last
+    }
+
+    fn read_heading(&mut self) {
+        let heading = self.sentence.heading;
+        let is_entry = self.is_entry(self.sentence.first);
+        if heading.intersects(Role::HARMLESS) {
+            if is_entry {
+                self.explained |= heading & Role::HARMLESS;
+            }
+        } else if heading.intersects(Role::CUE) {
+            self.claim(heading, if is_entry { Bond::Listed } else { Bond::Loose });
+        }
+    }
+
+    /// Reads on from the value, for "4821 is the door code" and "1203号室".
+    fn read_complement(&mut self) {
+        let tokens = self.sentence.tokens;
+        let start = self.at
+            + 1
+            + usize::from(
+                self.precedes(Role::QUOTE)
+                    || self
+                        .following()
+                        .first()
+                        .is_some_and(|next| next.text == "!"),
+            );
+        let Some(next) = tokens.get(start) else {
+            return;
+        };
+        let is_subject = !self.is_circumstance() && self.explained.is_empty();
+        let is_equated =
+            next.is(Role::IS | Role::OPEN) || matches!(next.text, "as" | "como" | "als" | "comme");
+        let mut bond = match next.form {
+            Form::Unspaced if next.is(Role::ROOM) => Bond::Adjacent,
+            _ if is_equated && is_subject => Bond::Stated,
+            _ if next.is(Role::UNLOCK) && is_subject => Bond::Indirect,
+            _ => Bond::Loose,
+        };
+        for (at, token) in tokens.iter().enumerate().skip(start).take(REACH / 2) {
+            let is_modifier = (tokens.get(at + 1)).is_some_and(|next| {
+                next.is(Role::HARMLESS) && !next.is(Role::CUE - Role::WEAK_CUE)
+            });
+            if token.is(Role::CUE) && !is_modifier {
+                self.claim(token.role, bond);
+            } else if token.is(Role::HARMLESS) && bond == Bond::Stated {
+                self.explained |= token.role & Role::HARMLESS;
+                return;
+            }
+            if token.is(Role::STOP | Role::COMMA) {
+                return;
+            }
+            let ends_phrase = Role::PREPOSITION | Role::CONJUNCTION | Role::COLON | Role::CLOSE;
+            if at > start && token.is(ends_phrase) || bond == Bond::Adjacent {
+                bond = Bond::Loose;
+            }
+        }
+    }
+}
+
+/// Returns the noun that governs the cue at `at` through `preposition`: "*length* of the PIN".
+fn governor<'a>(tokens: &'a [Token], at: usize, preposition: Role) -> Option<&'a Token<'a>> {
+    let mut before = (tokens[..at].iter().rev().take(5)).skip_while(|token| {
+        token.is(Role::DETERMINER | Role::WIFI | Role::LOCK | Role::USER) && !token.is(preposition)
+    });
+    before.next().filter(|token| token.is(preposition))?;
+    before.next()
+}
+
+fn is_attribute_of(tokens: &[Token], at: usize) -> bool {
+    !tokens[at].is(Role::DOCUMENT)
+        && governor(tokens, at, Role::OF)
+            .is_some_and(|noun| noun.is(Role::HARMLESS) && !noun.is(Role::CUE))
+}
+
+/// Whether the subject is some unknown thing that belongs to the cue: "the *keeper* of the PIN".
+fn is_owned(tokens: &[Token], at: usize) -> bool {
+    governor(tokens, at, Role::OF).is_some_and(|noun| !noun.is(Role::CUE | Role::GRAMMAR))
+}
+
+/// Whether another clause, with a subject of its own, begins after the token at `at`.
+fn starts_clause(tokens: &[Token], at: usize) -> bool {
+    let (token, next) = (&tokens[at], &tokens[at + 1]);
+    token.is(Role::IS)
+        || matches!(token.text, ";" | "；" | "，")
+        || token.is(Role::CONJUNCTION | Role::COMMA) && next.is(Role::DETERMINER | Role::FUNCTION)
+}

@@ -1,0 +1,191 @@
+//! PINs, door codes, lock combinations and recovery codes.
+
+use crate::guard::claim::{Bond, Candidate};
+use crate::guard::lexer::Form;
+use crate::guard::lexicon::Role;
+use crate::guard::shape::{self, Digits};
+use crate::guard::{Finding, Kind};
+
+pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
+    if candidate.is_quantity()
+        || digits.is_date()
+        || digits.is_dotted()
+        || digits.text.starts_with('+')
+    {
+        return None;
+    }
+    let is_code = match (bond(candidate)?, digits.count()) {
+        // Such a bond with "pin" is as likely the verb, or a pin on a chip.
+        (Bond::Adjacent, 3) => candidate.nearby.intersects(Role::SHORT_PIN | Role::LOCK),
+        (Bond::Stated | Bond::Listed, 3) => true,
+        (Bond::Indirect, 3) => candidate.nearby.intersects(Role::SHORT_PIN | Role::KEYPAD),
+        (Bond::Stated | Bond::Adjacent | Bond::Listed, 4..=12) => true,
+        (Bond::Indirect, 4..=8) => !digits.is_year() || candidate.nearby.contains(Role::UNLOCK),
+        (Bond::Loose, 4..=8) => !digits.is_year() && !candidate.is_circumstance(),
+        (_, 9..) => candidate.is_bound(Role::RECOVERY, Bond::Indirect),
+        _ => false,
+    };
+    is_code.then(|| with_keypad_symbols(candidate))
+}
+
+/// Judges a code with letters in it: `C4590X`, `3f9a1-77c0e`.
+pub fn judge_mixed(candidate: &Candidate) -> Option<Finding> {
+    let value = candidate.token.text;
+    let digits = shape::count(value, u8::is_ascii_digit);
+    let is_keyed = |b: u8| b.is_ascii_alphanumeric() || b"-#*".contains(&b);
+    if candidate.token.form != Form::Mixed
+        || candidate.token.is(Role::TERM | Role::UNIT)
+        || value.len() < 4
+        || !value.bytes().all(is_keyed)
+        || shape::is_measure(value)
+        || shape::is_placeholder(value)
+    {
+        return None;
+    }
+    let is_code = if candidate.is_bound(Role::RECOVERY, Bond::Indirect) {
+        value.len() >= 8
+            && (digits > 0 || shape::wordiness(value) < 0.62 || value.len() % 5 == 4)
+            && !shape::is_ticket(value)
+    } else {
+        let is_named = candidate
+            .nearby
+            .intersects(Role::PIN | Role::CODE | Role::UNLOCK);
+        let is_mostly_digits = digits >= 3 && digits * 2 >= value.len() && !shape::is_ticket(value);
+        value.len() <= 14
+            && is_named
+            && match bond(candidate)? {
+                Bond::Stated => digits >= 1 && candidate.nearby.intersects(Role::PIN | Role::LOCK),
+                Bond::Adjacent | Bond::Listed | Bond::Indirect => is_mostly_digits,
+                Bond::Loose => false,
+            }
+    };
+    is_code.then(|| with_keypad_symbols(candidate))
+}
+
+/// Judges digits written as words: "four nine two six".
+pub fn judge_spelled(candidate: &Candidate) -> Option<Finding> {
+    let is_digit = |word: &str| crate::guard::phrases::role_of(word).contains(Role::DIGIT);
+    let token = &candidate.token;
+    let (count, end) = if token.is(Role::DIGIT) {
+        let run = (candidate.following().iter().take(24))
+            .take_while(|next| next.is(Role::DIGIT) || next.text == ",")
+            .filter(|next| next.is(Role::DIGIT));
+        run.fold((1, token.end()), |(count, _), next| (count + 1, next.end()))
+    } else if token.form == Form::Mixed && token.text.split('-').all(is_digit) {
+        (token.text.split('-').count(), token.end())
+    } else {
+        return None;
+    };
+    let kind = match count {
+        7.. if candidate.is_bound(Role::PHONE | Role::NUMBER, Bond::Listed) => Kind::Phone,
+        3.. if bond(candidate) >= Some(Bond::Indirect) => Kind::AccessCode,
+        4.. if candidate.is_bound(Role::PASSWORD, Bond::Listed) => Kind::Password,
+        _ => return None,
+    };
+    let span = token.start..end;
+    Some(Finding { kind, span })
+}
+
+/// Returns how firmly the sentence makes the value a code, by any of the ways of saying so.
+fn bond(candidate: &Candidate) -> Option<Bond> {
+    let nearby = candidate.nearby;
+    let has_lock = nearby.contains(Role::LOCK);
+    let is_explained = candidate
+        .explained
+        .intersects(Role::REFERENCE | Role::OPAQUE);
+    let firm = |cues| candidate.bond(cues).filter(|&bond| bond > Bond::Loose);
+
+    let named = (candidate.bond(Role::PIN)).filter(|&bond| bond > Bond::Loose || !is_explained);
+    if is_explained {
+        return named.filter(|_| !is_postal_pin(candidate));
+    }
+    let code_of_lock =
+        (candidate.bond(Role::CODE)).filter(|_| has_lock && !qualifies_code(candidate));
+    let lock_password =
+        firm(Role::PASSWORD).filter(|_| has_lock && candidate.token.form == Form::Number);
+    let unqualified = firm(Role::CODE).filter(|_| is_bare_code(candidate));
+    let keypad = firm(Role::KEYPAD).filter(|_| candidate.explained.is_empty());
+    // "The side gate is 9910", but not "the alarm is 0630" or "gate 42".
+    let lock_number = firm(Role::LOCK).filter(|&bond| {
+        let is_numbered = nearby.contains(Role::NUMBER) && nearby.contains(Role::KEYPAD);
+        is_numbered || bond == Bond::Listed && candidate.sentence.heading.contains(Role::CODE)
+    });
+    let is_keyed_in = candidate.follows(Role::UNLOCK)
+        || candidate.link.contains(Role::WITH)
+        || candidate.precedes(Role::UNLOCK | Role::WITH);
+    let opens_lock = (has_lock
+        && is_keyed_in
+        && candidate.explained.is_empty()
+        && (candidate.bond(Role::UNLOCK).is_some() || candidate.token.text.contains('#')))
+    .then_some(Bond::Indirect);
+    [
+        named,
+        code_of_lock,
+        lock_password,
+        unqualified,
+        keypad,
+        lock_number,
+        opens_lock,
+    ]
+    .into_iter()
+    .max()?
+}
+
+/// India's postcodes are called PIN codes.
+fn is_postal_pin(candidate: &Candidate) -> bool {
+    let is_postal = |text: &str| matches!(text, "post" | "postal" | "address" | "delivery");
+    (1..8)
+        .filter_map(|distance| candidate.before(distance))
+        .any(|token| is_postal(token.text))
+        && candidate.token.text.len() == 6
+}
+
+/// Returns the nearest "code" before the value, as its distance.
+fn code_distance(candidate: &Candidate) -> Option<usize> {
+    (1..=12).find(|&distance| {
+        candidate
+            .before(distance)
+            .is_some_and(|token| token.is(Role::CODE))
+    })
+}
+
+/// Whether it is an "error code" or the like, whatever locks the sentence mentions.
+fn qualifies_code(candidate: &Candidate) -> bool {
+    (code_distance(candidate).and_then(|distance| candidate.before(distance + 1)))
+        .is_some_and(|modifier| modifier.is(Role::HARMLESS) && !modifier.is(Role::LOCK))
+}
+
+/// Whether it is simply "the code", "her code" or "the code to get in".
+fn is_bare_code(candidate: &Candidate) -> bool {
+    let Some(distance) = code_distance(candidate) else {
+        return false;
+    };
+    let unmodified = candidate.before(distance + 1).is_none_or(|modifier| {
+        modifier.is(Role::DETERMINER | Role::POSSESSIVE | Role::FILLER | Role::STOP)
+    });
+    let is_grammar = |distance| {
+        candidate
+            .before(distance)
+            .is_some_and(|token| token.is(Role::GRAMMAR))
+    };
+    let nothing_between = (1..distance).all(is_grammar) && candidate.link.contains(Role::IS);
+    unmodified
+        && candidate.token.text.len() >= 4
+        && !candidate.nearby.intersects(Role::REFERENCE)
+        && (nothing_between || candidate.nearby.intersects(Role::UNLOCK | Role::ROOM))
+}
+
+/// Takes in the `*` that a keypad wants before or after the digits, unless it is emphasis.
+fn with_keypad_symbols(candidate: &Candidate) -> Finding {
+    let mut finding = candidate.as_finding(Kind::AccessCode);
+    let (text, span) = (candidate.sentence.text, &mut finding.span);
+    match (
+        text[..span.start].ends_with('*'),
+        text[span.end..].starts_with('*'),
+    ) {
+        (true, false) => span.start -= 1,
+        (false, true) => span.end += 1,
+        _ => {}
+    }
+    finding
+}

@@ -1,0 +1,164 @@
+//! The rules, one file per family of secret.
+//!
+//! Some read the raw text, because their values span lines or hide inside other strings. The rest
+//! are asked about one [`Candidate`] at a time, in order, and the first to answer decides.
+
+mod access_code;
+mod identity;
+mod money;
+mod password;
+mod pem;
+mod phone;
+pub mod provider_shapes;
+mod providers;
+mod room;
+mod seed_phrase;
+mod token;
+mod url;
+
+use super::claim::{Candidate, REACH, Sentence};
+use super::lexer::{Form, Token};
+use super::lexicon::Role;
+use super::shape::{self, Digits};
+use super::{Finding, Kind, Labels, layout};
+
+/// Returns the suspect values in folded `text`, unordered and perhaps overlapping.
+pub fn find(labels: Labels<'_>, text: &str) -> Vec<Finding> {
+    let mut found = Vec::new();
+    let public_blocks = pem::find(text, &mut found);
+    seed_phrase::find(text, &mut found);
+    layout::walk(labels, text, |sentence| {
+        judge_sentence(sentence, &mut found)
+    });
+    if let Some(words) = name_as_words(text) {
+        layout::walk(labels, &words, |sentence| {
+            judge_sentence(sentence, &mut found)
+        });
+    }
+    found.retain(|finding| {
+        let block = public_blocks.partition_point(|block| block.end <= finding.span.start);
+        (public_blocks.get(block)).is_none_or(|block| block.start > finding.span.start)
+    });
+    found
+}
+
+/// Spaces out a topic or file name, so that "door-code-4821" reads as a sentence.
+fn name_as_words(text: &str) -> Option<String> {
+    let is_name = text.len() <= 255
+        && text.contains(['-', '_', '/'])
+        && (text.chars()).all(|c| c.is_alphanumeric() || "-_/.!#".contains(c));
+    let stem = text.strip_suffix(".md").unwrap_or(text);
+    let bytes = stem.as_bytes();
+    let space_out = |(at, c): (usize, char)| {
+        let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
+        let in_number = c == '-' && at > 0 && is_digit(at - 1) && is_digit(at + 1);
+        if matches!(c, '-' | '_' | '/') && !in_number {
+            ' '
+        } else {
+            c
+        }
+    };
+    (is_name && shape::wordiness(stem) > 0.2).then(|| stem.char_indices().map(space_out).collect())
+}
+
+fn judge_sentence(sentence: Sentence<'_>, found: &mut Vec<Finding>) {
+    let roles = (sentence.tokens.iter()).fold(sentence.heading, |roles, token| roles | token.role);
+    let mut previous: Option<(usize, Kind)> = None;
+    let mut covered = 0;
+    for (at, token) in sentence.tokens.iter().enumerate().skip(sentence.first) {
+        if token.start < covered {
+            continue;
+        }
+        if matches!(token.form, Form::Mixed | Form::Word) {
+            let known = found.len();
+            url::find(token, found);
+            providers::find(token, found);
+            if found.len() > known {
+                continue;
+            }
+        }
+        if !may_be_value(&sentence.tokens[at..], roles) {
+            continue;
+        }
+        let candidate = Candidate::new(sentence, at);
+        if let Some(finding) = judge(&candidate).or_else(|| next_in_series(&candidate, previous?)) {
+            previous = Some((at, finding.kind));
+            covered = finding.span.end;
+            found.push(finding);
+        }
+    }
+}
+
+/// A quick test that spares most tokens a reading of their sentence.
+fn may_be_value(tokens: &[Token], roles: Role) -> bool {
+    let token = &tokens[0];
+    let has_cue = roles.intersects(Role::CUE);
+    match token.form {
+        Form::Number => has_cue || token.text.len() >= 9,
+        Form::Mixed => has_cue || token.text.len() >= 9 || money::may_start_iban(token.text),
+        Form::Word | Form::Unspaced => {
+            roles.intersects(Role::PASSWORD | Role::LOGIN | Role::SEED)
+                || has_cue && token.is(Role::DIGIT)
+                || token.form == Form::Word && token.text.len() >= 16
+                || token.text.len() <= 2
+                    && tokens.get(1).is_some_and(|next| next.form == Form::Number)
+        }
+        Form::Punctuation | Form::Mark => false,
+    }
+}
+
+fn judge(candidate: &Candidate) -> Option<Finding> {
+    if candidate.token.form == Form::Number {
+        let digits = Digits::new(candidate.token.text);
+        return money::judge_card(candidate, &digits)
+            .or_else(|| access_code::judge_number(candidate, &digits))
+            .or_else(|| password::judge_number(candidate, &digits))
+            .or_else(|| identity::judge(candidate))
+            .or_else(|| money::judge_account(candidate, &digits))
+            .or_else(|| phone::judge(candidate, &digits))
+            .or_else(|| room::judge(candidate));
+    }
+    money::judge_iban(candidate)
+        .or_else(|| url::judge_command_line(candidate))
+        .or_else(|| access_code::judge_spelled(candidate))
+        .or_else(|| password::judge(candidate))
+        .or_else(|| token::judge(candidate))
+        .or_else(|| access_code::judge_mixed(candidate))
+        .or_else(|| identity::judge(candidate))
+        .or_else(|| room::judge(candidate))
+}
+
+/// Takes a value written like the one just found for another of its kind: "4821, side door 9910".
+fn next_in_series(candidate: &Candidate, (at, kind): (usize, Kind)) -> Option<Finding> {
+    let (previous, token) = (&candidate.sentence.tokens[at], &candidate.token);
+    let between = &candidate.sentence.tokens[at + 1..candidate.at];
+    let pattern = |token: &Token| {
+        token
+            .text
+            .bytes()
+            .map(|b| b.is_ascii_alphanumeric())
+            .collect::<Vec<_>>()
+    };
+    let is_alike = between.len() <= REACH / 3
+        && token.form == previous.form
+        && token.form != Form::Word
+        && token.text.len() == previous.text.len()
+        && token.text.contains(|c: char| c.is_ascii_digit())
+        && pattern(token) == pattern(previous);
+    let is_other = between
+        .iter()
+        .any(|token| token.is(Role::STOP | Role::HARMLESS))
+        || candidate.is_quantity()
+        || candidate.is_circumstance()
+        || token.form == Form::Number && Digits::new(token.text).is_year();
+    (is_alike && !is_other).then(|| candidate.as_finding(kind))
+}
+
+impl Candidate<'_> {
+    fn as_finding(&self, kind: Kind) -> Finding {
+        Finding {
+            kind,
+            span: self.token.span(),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The number of the room where someone stays, as opposed to one where people meet.
+
+use crate::guard::claim::{Bond, Candidate};
+use crate::guard::lexer::Form;
+use crate::guard::lexicon::Role;
+use crate::guard::shape;
+use crate::guard::{Finding, Kind};
+
+pub fn judge(candidate: &Candidate) -> Option<Finding> {
+    let bond = candidate.bond(Role::ROOM);
+    let value = candidate.token.text.trim_start_matches('#');
+    let digits = shape::count(value, u8::is_ascii_digit);
+    let is_room_byte = |b: u8| b.is_ascii_alphanumeric() || b == b'-';
+    let is_room_number = match candidate.token.form {
+        Form::Number => {
+            (1..=5).contains(&digits) && digits == value.len()
+                || digits >= 4
+                    && value.len() == digits + 1
+                    && value.contains('-')
+                    && digits <= 5
+                    && value.find('-') < Some(3)
+        }
+        Form::Mixed => {
+            (1..=4).contains(&digits)
+                && value.len() <= digits + 2
+                && value.bytes().all(is_room_byte)
+                && (!shape::is_measure(value) || value.ends_with(char::is_uppercase))
+        }
+        _ => false,
+    };
+    if !is_room_number || candidate.is_quantity() && !candidate.follows(Role::ROOM | Role::NUMBER) {
+        return None;
+    }
+    let is_lodging = candidate.nearby.contains(Role::LODGING);
+    let is_public = candidate.nearby.contains(Role::VENUE) && !is_lodging;
+    let is_counted = candidate.following().first().is_some_and(|next| {
+        next.is(Role::UNIT) && (next.form == Form::Unspaced || digits < 3 || next.text != "per")
+    });
+    let is_year = matches!(value.parse(), Ok(1990..=2059)) && !is_lodging;
+    let is_room = match bond? {
+        Bond::Adjacent => (digits >= 2 || is_lodging) && !is_year,
+        // "The room is 189 a night" gives a price.
+        Bond::Stated | Bond::Listed => {
+            digits >= 2
+                && candidate.explained.is_empty()
+                && !candidate.precedes(Role::DETERMINER | Role::OF)
+                && !is_year
+        }
+        Bond::Indirect | Bond::Loose => false,
+    };
+    (is_room && !is_public && !is_counted).then(|| candidate.as_finding(Kind::Room))
+}

@@ -1,0 +1,130 @@
+//! Wallet recovery phrases: twelve or more words in a row from one BIP 39 list.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use bip39::Language;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::guard::lexicon::{Role, is_unspaced, plain_letter};
+use crate::guard::phrases::role_of;
+use crate::guard::{Finding, Kind};
+
+const SHORTEST: usize = 12;
+
+pub fn find(text: &str, found: &mut Vec<Finding>) {
+    // Words stay in the run until something ends it; numbering, commas and line ends do not.
+    let mut run: Vec<Range<usize>> = Vec::new();
+    let mut at = 0;
+    while let Some(length) = text[at..].find(char::is_alphabetic) {
+        let (gap, start) = (&text[at..at + length], at + length);
+        let is_han = text[start..].starts_with(is_unspaced);
+        let length = text[start..].find(|c: char| !c.is_alphabetic() || is_unspaced(c) != is_han);
+        at = length.map_or(text.len(), |length| start + length);
+        let word = &text[start..at];
+        let may_be_listed = if is_han {
+            word.len() <= 21
+        } else {
+            (3..=10).contains(&word.len()) && word != "the" && word != "and"
+        };
+        if !may_be_listed || gap.starts_with(['.', '!', '?', ':', '。']) {
+            judge_run(text, &run, found);
+            run.clear();
+        }
+        if may_be_listed {
+            run.push(start..at);
+        }
+    }
+    judge_run(text, &run, found);
+}
+
+fn judge_run(text: &str, run: &[Range<usize>], found: &mut Vec<Finding>) {
+    if run.len() < SHORTEST {
+        return;
+    }
+    let word = |span: &Range<usize>| &text[span.clone()];
+    let is_english = |span: &Range<usize>| {
+        Language::English
+            .find_word(&word(span).to_ascii_lowercase())
+            .is_some()
+    };
+    let known = found.len();
+    add_phrases(text, run, is_english, found);
+    // The other lists take time to index, so ordinary prose must not reach them.
+    let is_content = |span: &Range<usize>| {
+        !role_of(word(span)).intersects(Role::DETERMINER | Role::CONJUNCTION | Role::OF)
+            || !word(span).is_ascii()
+    };
+    for part in run
+        .split(|span| !is_content(span))
+        .filter(|part| part.len() >= SHORTEST)
+    {
+        if found.len() == known
+            && part
+                .iter()
+                .take(SHORTEST)
+                .filter(|span| is_english(span))
+                .count()
+                < 5
+        {
+            add_phrases(
+                text,
+                part,
+                |span| other_lists().contains(&plain(word(span))),
+                found,
+            );
+        }
+    }
+}
+
+fn add_phrases(
+    text: &str,
+    run: &[Range<usize>],
+    is_listed: impl Fn(&Range<usize>) -> bool,
+    found: &mut Vec<Finding>,
+) {
+    let mut start = 0;
+    while let Some(window) = run.get(start..start + SHORTEST) {
+        // Testing from the far end lets one unlisted word rule out the whole window.
+        if let Some(unlisted) = window.iter().rposition(|word| !is_listed(word)) {
+            start += unlisted + 1;
+            continue;
+        }
+        let length = SHORTEST
+            + run[start + SHORTEST..]
+                .iter()
+                .take_while(|word| is_listed(word))
+                .count();
+        let words = &run[start..start + length];
+        let distinct: HashSet<&str> = words.iter().map(|word| &text[word.clone()]).collect();
+        if distinct.len() * 4 >= length.min(48) * 3 {
+            found.push(Finding {
+                kind: Kind::SeedPhrase,
+                span: words[0].start..words[length - 1].end,
+            });
+        }
+        start += length;
+    }
+}
+
+fn other_lists() -> &'static HashSet<u64> {
+    static WORDS: OnceLock<HashSet<u64>> = OnceLock::new();
+    WORDS.get_or_init(|| {
+        let languages = Language::ALL
+            .iter()
+            .filter(|&&language| language != Language::English);
+        languages
+            .flat_map(|language| language.word_list())
+            .map(|word| plain(word))
+            .collect()
+    })
+}
+
+/// Hashes a word without its case, accents and voicing marks, which people type inconsistently.
+fn plain(word: &str) -> u64 {
+    let letters = word.nfd().filter(|c| c.is_alphabetic()).map(plain_letter);
+    letters.fold(0, |hash: u64, c| {
+        hash.wrapping_mul(0x100_0000_01B3) ^ c as u64
+    })
+}

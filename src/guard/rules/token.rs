@@ -1,0 +1,247 @@
+//! Random strings of no known provider: tokens, raw private keys and document ids.
+
+use crate::guard::claim::{Bond, Candidate};
+use crate::guard::lexicon::Role;
+use crate::guard::shape;
+use crate::guard::{Finding, Kind};
+
+/// Words in a prefix that say the rest is secret, as in `acme_sk_…`.
+const SECRET_PREFIXES: &[&str] = &[
+    "sk", "secret", "key", "apikey", "api", "pat", "token", "tok", "live", "auth", "access",
+    "priv", "private", "sec", "rk", "ak", "bearer",
+];
+
+/// Beginnings of random strings that are public by design.
+const PUBLIC_PREFIXES: &[&str] = &[
+    "pk_",
+    "pk.",
+    "pk-",
+    "pub",
+    "phc_",
+    "sha1-",
+    "sha256-",
+    "sha384-",
+    "sha512-",
+    "h1:",
+    "AAAA",
+    "Qm",
+    "age1",
+    "npub1",
+    "bc1",
+    "xpub",
+    "ch_",
+    "pi_",
+    "cs_",
+    "cus_",
+    "sub_",
+    "evt_",
+    "req_",
+    "msg_",
+    "price_",
+    "prod_",
+    "toolu_",
+    "call_",
+    "chatcmpl-",
+    "resp_",
+    "run_",
+    "asst_",
+    "thread_",
+    "file-",
+    "org-",
+    "org_",
+    "proj_",
+    "user_",
+    "dpl_",
+    "prj_",
+    "iVBOR",
+    "/9j/",
+    "R0lGOD",
+    "PL",
+    "UC",
+];
+
+/// Without a cue, a shorter random string is more often an id.
+const SHORTEST_UNANNOUNCED: usize = 30;
+
+pub fn judge(candidate: &Candidate) -> Option<Finding> {
+    let value = candidate.token.text;
+    let is_token_byte = |b: u8| b.is_ascii_alphanumeric() || b"-_.+/=~%:|!$#@*^&".contains(&b);
+    if value.len() < 8 || !value.bytes().all(is_token_byte) || candidate.token.is(Role::TERM) {
+        return None;
+    }
+    let is_random = value.len() >= 12 && shape::is_random(value);
+    let is_cued = candidate
+        .bond(Role::TOKEN | Role::KEY | Role::PRIVATE_KEY | Role::DOCUMENT)
+        .is_some();
+    if !(is_random || is_cued || has_secret_prefix(value))
+        || shape::is_reference(value)
+        || shape::is_measure(value)
+    {
+        return None;
+    }
+    let kind = if is_random
+        && value.len() >= 32
+        && is_announced(candidate, Role::PRIVATE_KEY)
+        && !is_public(value)
+    {
+        Kind::PrivateKey
+    } else if is_cued_token(candidate, is_random) {
+        let in_header = candidate.is_bound(Role::HTTP_HEADER, Bond::Listed);
+        if in_header {
+            Kind::UrlCredential
+        } else {
+            Kind::Token
+        }
+    } else if is_document_id(candidate, is_random) {
+        Kind::DocumentId
+    } else if is_unannounced_token(candidate, is_random) {
+        Kind::Token
+    } else {
+        return None;
+    };
+    let mut finding = candidate.as_finding(kind);
+    // A token may end in an underscore, which the lexer takes for emphasis.
+    let text = candidate.sentence.text;
+    match (
+        text[..finding.span.start].ends_with('_'),
+        text[finding.span.end..].starts_with('_'),
+    ) {
+        (true, false) => finding.span.start -= 1,
+        (false, true) => finding.span.end += 1,
+        _ => {}
+    }
+    let padding = text[finding.span.end..]
+        .bytes()
+        .take(2)
+        .take_while(|&b| b == b'=');
+    finding.span.end += padding.count();
+    Some(finding)
+}
+
+/// Whether a cue claims the value, and nothing in a loose sentence explains it better.
+fn is_announced(candidate: &Candidate, cues: Role) -> bool {
+    match candidate.bond(cues) {
+        Some(Bond::Loose) => {
+            !candidate.nearby.contains(Role::OPAQUE)
+                && candidate.explained.is_empty()
+                && !(candidate.is_circumstance() && shape::is_hex(candidate.token.text))
+        }
+        Some(Bond::Indirect | Bond::Listed) => !candidate.explained.contains(Role::OPAQUE),
+        Some(Bond::Adjacent | Bond::Stated) => true,
+        None => false,
+    }
+}
+
+fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
+    let value = candidate.token.text;
+    let digits = shape::count(value, u8::is_ascii_digit);
+    let letters = shape::count(value, u8::is_ascii_alphabetic);
+    if is_public(value) && value.contains(['_', '-', '.'])
+        || value.starts_with("AAAA") && value.len() > 60 && !candidate.nearby.contains(Role::TOKEN)
+    {
+        return false;
+    }
+    let is_firm =
+        candidate.is_bound(Role::TOKEN, Bond::Listed) && is_announced(candidate, Role::TOKEN);
+    // Licence keys and the like: "7GH2K-9QW4R-…".
+    let is_grouped = value.len() >= 14
+        && digits >= 2
+        && letters >= 2
+        && value.split('-').count() >= 3
+        && value
+            .split('-')
+            .all(|group| (4..=6).contains(&group.len()) && !shape::has_both_cases(group))
+        && !value
+            .split('-')
+            .any(|group| group.bytes().all(|b| b.is_ascii_lowercase()));
+    let is_unlike_name =
+        shape::wordiness(value) < 0.62 || !value.contains(['-', '_', '.', ':', '/']);
+    let is_short_secret = digits > 0
+        && letters >= 2
+        && is_unlike_name
+        && !shape::is_ticket(value)
+        && shape::is_varied(value);
+    if is_firm
+        && (is_random
+            || is_grouped
+            || shape::is_uuid(value)
+            || is_short_secret && !candidate.is_circumstance())
+    {
+        return true;
+    }
+    let is_stated_key = candidate.is_bound(Role::KEY, Bond::Listed)
+        && !candidate.explained.intersects(Role::OPAQUE);
+    let is_offered = candidate.is_bound(Role::TOKEN | Role::KEY, Bond::Indirect)
+        && candidate.link.contains(Role::WITH);
+    if shape::is_uuid(value) || is_grouped {
+        return is_stated_key || is_offered;
+    }
+    let shortest = if is_stated_key { 16 } else { 20 };
+    is_random
+        && value.len() >= shortest
+        && is_announced(candidate, Role::TOKEN | Role::KEY | Role::LOGIN)
+}
+
+fn is_document_id(candidate: &Candidate, is_random: bool) -> bool {
+    let value = candidate.token.text;
+    let is_mixed = is_random && shape::has_both_cases(value);
+    let is_google =
+        is_mixed && value.starts_with('1') && value.len() == 44 && !value.contains(['+', '/', '=']);
+    let names = |product: &str| {
+        (1..10)
+            .filter_map(|distance| candidate.before(distance))
+            .any(|token| token.text.to_ascii_lowercase().contains(product))
+    };
+    let is_notion =
+        (value.len() == 32 && shape::is_hex(value) || shape::is_uuid(value)) && names("notion");
+    let is_airtable = value.len() == 17 && value.starts_with("app") && names("airtable");
+    is_notion
+        || is_airtable
+        || is_google && !candidate.explained.intersects(Role::HARMLESS)
+        || is_mixed
+            && value.len() >= 19
+            && !is_public(value)
+            && (candidate.is_bound(Role::DOCUMENT, Bond::Indirect) && value.len() >= 22
+                || candidate.nearby.contains(Role::DOCUMENT) && value.starts_with(['0', '1']))
+}
+
+/// The general rule: long, random, mixed-case, and not said to be anything harmless.
+fn is_unannounced_token(candidate: &Candidate, is_random: bool) -> bool {
+    let value = candidate.token.text;
+    if is_public(value) || candidate.explained.intersects(Role::OPAQUE) {
+        return false;
+    }
+    let longest_part = value.split(['_', '.']).map(str::len).max().unwrap_or(0);
+    let is_encoded = |b: u8| b.is_ascii_alphanumeric() || b"-_.+/=".contains(&b);
+    let cases =
+        [u8::is_ascii_uppercase, u8::is_ascii_lowercase].map(|case| shape::count(value, case));
+    has_secret_prefix(value)
+        || is_random
+            && (longest_part >= SHORTEST_UNANNOUNCED || value.len() >= 40)
+            && value.len() <= 512
+            && value.bytes().all(is_encoded)
+            && cases.iter().all(|&count| count * 6 >= value.len())
+            && shape::wordiness(value) < 0.5
+            && !candidate.explained.contains(Role::REFERENCE)
+            && !candidate.nearby.contains(Role::OPAQUE)
+}
+
+fn is_public(value: &str) -> bool {
+    PUBLIC_PREFIXES
+        .iter()
+        .any(|prefix| value.starts_with(prefix))
+}
+
+fn has_secret_prefix(value: &str) -> bool {
+    let is_secret = |word: &str| {
+        SECRET_PREFIXES
+            .iter()
+            .any(|prefix| prefix.eq_ignore_ascii_case(word))
+    };
+    let mut parts = value.split(['_', '-']).take(5);
+    let is_cache_key = |part: &str| part == "cache" || part == "idempotency";
+    !value.contains(['/', '.'])
+        && !value.split(['_', '-']).take(2).any(is_cache_key)
+        && parts.any(is_secret)
+        && parts.any(|part| part.len() >= 20 && shape::is_random(part))
+}

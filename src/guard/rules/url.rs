@@ -1,0 +1,260 @@
+//! Credentials and document ids inside links, connection strings and command lines.
+
+use std::ops::Range;
+
+use crate::guard::claim::Candidate;
+use crate::guard::lexer::{Form, Token};
+use crate::guard::shape;
+use crate::guard::{Finding, Kind};
+
+/// After one of these, the rest of the path is the credential.
+const WEBHOOKS: &[&str] = &[
+    "hooks.slack.com/services/",
+    "hooks.slack.com/workflows/",
+    "hooks.slack.com/triggers/",
+    "/api/webhooks/",
+    "webhook.office.com/webhookb2/",
+    "outlook.office.com/webhook/",
+    "hooks.zapier.com/hooks/catch/",
+    "/with/key/",
+    ".make.com/",
+    "hook.integromat.com/",
+    "hc-ping.com/",
+    "/bot/v2/hook/",
+    "/build_hooks/",
+    "/integrations/deploy/",
+    "events.pagerduty.com/integration/",
+    ".infura.io/v3/",
+    ".alchemy.com/v2/",
+    "/ical/",
+    "/reset-password/",
+    "/password-reset/",
+    "/reset/",
+    "/magic-link/",
+    "/hooks/",
+    "/webhook/",
+];
+
+/// On one of these hosts, a random path segment or `id` opens a document.
+const DOCUMENT_HOSTS: &[&str] = &[
+    "docs.google.com/",
+    "drive.google.com/",
+    "sheets.google.com/",
+    "script.google.com/",
+    "sheets.googleapis.com/",
+    "colab.research.google.com/drive/",
+    "notion.so/",
+    "notion.site/",
+    "notion.com/",
+    "airtable.com/",
+    "dropbox.com/",
+    ".sharepoint.com/",
+    "1drv.ms/",
+    "onedrive.live.com/",
+    ".box.com/s/",
+    "figma.com/",
+    "miro.com/app/board/",
+    "app.smartsheet.com/",
+    "docs.qq.com/",
+    ".feishu.cn/",
+];
+
+/// Endings of query parameter names whose random value is a credential.
+const SECRET_PARAMETERS: &[&str] = &[
+    "key",
+    "token",
+    "secret",
+    "sig",
+    "signature",
+    "auth",
+    "authorization",
+    "jwt",
+    "code",
+    "session",
+    "sessionid",
+    "sid",
+    "appid",
+    "credential",
+    "hmac",
+    "otp",
+    "access",
+];
+const PASSWORD_PARAMETERS: &[&str] = &["password", "passwd", "pwd", "pass", "pw", "passcode"];
+const PUBLIC_PARAMETERS: &[&str] = &[
+    "pagetoken",
+    "page_token",
+    "next_token",
+    "sitekey",
+    "public_key",
+];
+
+/// What documentation writes where the password goes.
+const STAND_INS: &[&str] = &[
+    "password",
+    "pass",
+    "passwd",
+    "pwd",
+    "pw",
+    "secret",
+    "token",
+    "key",
+    "apikey",
+    "api_key",
+    "mypassword",
+    "contraseña",
+    "senha",
+    "passwort",
+    "motdepasse",
+];
+
+pub fn find(token: &Token, found: &mut Vec<Finding>) {
+    let url = token.text;
+    if token.form != Form::Mixed || url.len() < 12 || !url.contains(['/', '?', '@']) {
+        return;
+    }
+    let mut add = |kind, span: Range<usize>| {
+        let span = token.start + span.start..token.start + span.end;
+        found.push(Finding { kind, span });
+    };
+    for span in user_password(url)
+        .into_iter()
+        .chain(webhook(url))
+        .chain(parameters(url))
+    {
+        add(Kind::UrlCredential, span);
+    }
+    if let Some(span) = document_id(url) {
+        add(Kind::DocumentId, span);
+    }
+}
+
+/// Judges `curl -u ops:hunter2`, `sshpass -p hunter2` and `mysql -phunter2`.
+pub fn judge_command_line(candidate: &Candidate) -> Option<Finding> {
+    let argument = candidate.token.text;
+    let mut earlier = (1..=10)
+        .filter_map(|distance| candidate.before(distance))
+        .map(|token| token.text);
+    let mut runs = |programs: &[&str]| earlier.any(|word| programs.contains(&word));
+    let option = (1..=2)
+        .filter_map(|distance| candidate.before(distance))
+        .find(|token| token.form != Form::Punctuation);
+    let password = match option.map(|option| option.text) {
+        Some("-u" | "--user" | "--auth") => {
+            argument
+                .split_once(':')
+                .filter(|(user, _)| user.parse::<u32>().is_err())?
+                .1
+        }
+        Some("-p") if runs(&["sshpass", "login", "mongo", "mongosh"]) => argument,
+        Some("-a") if runs(&["redis-cli"]) => argument,
+        _ => (argument.strip_prefix("-p")).filter(|_| runs(&["mysql", "mysqldump", "mariadb"]))?,
+    };
+    let end = candidate.token.end();
+    is_password(password).then(|| Finding {
+        kind: Kind::UrlCredential,
+        span: end - password.len()..end,
+    })
+}
+
+fn is_password(value: &str) -> bool {
+    value.len() >= 3
+        && !shape::is_placeholder(value)
+        && !STAND_INS
+            .iter()
+            .any(|word| word.eq_ignore_ascii_case(value))
+}
+
+/// Finds the password of `scheme://user:password@host`, or a token that stands as the user.
+fn user_password(url: &str) -> Option<Range<usize>> {
+    let Some(scheme_end) = url.find("://") else {
+        // As in Go's `user:password@tcp(host)/db`.
+        let at = url.find("@tcp(")?;
+        let start = url[..at].find(':')? + 1;
+        return is_password(&url[start..at]).then_some(start..at);
+    };
+    let start = scheme_end + 3;
+    let rest = &url[start..];
+    // People leave `@` and `/` unescaped in passwords, so the host begins at the last `@` that fits.
+    let first_at = rest.find('@')?;
+    let path = rest[first_at..]
+        .find('/')
+        .map_or(rest.len(), |slash| first_at + slash);
+    let user_info = &rest[..rest[..path].rfind('@')?];
+    let Some((user, password)) = user_info.split_once(':') else {
+        let is_token =
+            user_info.len() >= 16 && !user_info.contains('/') && shape::is_random(user_info);
+        return is_token.then_some(start..start + user_info.len());
+    };
+    let is_port = (password.split_once('/')).is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+    let end = start + user_info.len();
+    (!user.contains('/') && !is_port && is_password(password)).then(|| end - password.len()..end)
+}
+
+fn webhook(url: &str) -> Option<Range<usize>> {
+    let (hook, start) =
+        (WEBHOOKS.iter()).find_map(|hook| Some((hook, url.find(hook)? + hook.len())))?;
+    let path = url[start..].split('?').next()?;
+    let is_secret = |segment: &str| {
+        segment.len() >= 16 && shape::is_random(segment)
+            || segment.split('@').any(shape::is_uuid)
+            || hook.contains("zapier") && segment.len() >= 6
+    };
+    let has_host = url[..start].contains('.');
+    (has_host && path.split('/').any(is_secret) && !shape::is_placeholder(path))
+        .then(|| start..start + path.len())
+}
+
+fn parameters(url: &str) -> impl Iterator<Item = Range<usize>> {
+    let query = url.find(['?', '#', ';']).map_or(url.len(), |at| at + 1);
+    pieces(url, query, &['&', ';', '?']).filter_map(move |(start, parameter)| {
+        let (name, value) = parameter.split_once('=')?;
+        let name = name.to_ascii_lowercase();
+        let ends_in = |names: &[&str]| names.iter().any(|ending| name.ends_with(ending));
+        let is_random = value.len() >= 12 && (shape::is_random(value) || shape::is_uuid(value));
+        let is_key = ends_in(&["apikey", "api_key", "token", "secret"])
+            && value.len() >= 8
+            && value.contains(|c: char| c.is_ascii_digit());
+        let is_secret = ends_in(PASSWORD_PARAMETERS) && !name.ends_with("bypass")
+            || ends_in(SECRET_PARAMETERS) && !ends_in(PUBLIC_PARAMETERS) && (is_random || is_key);
+        // A badge's token only reads a coverage figure, and is published for that purpose.
+        let is_badge = || {
+            url.get(..query.min(200))
+                .is_some_and(|page| page.contains("badge") || page.contains(".svg"))
+        };
+        let end = start + parameter.len();
+        (is_secret && is_password(value) && !is_badge()).then(|| end - value.len()..end)
+    })
+}
+
+fn document_id(url: &str) -> Option<Range<usize>> {
+    let path = (DOCUMENT_HOSTS.iter()).find_map(|host| Some(url.find(host)? + host.len()))?;
+    pieces(url, path, &['/', '?', '&', '=', '#']).find_map(|(start, segment)| {
+        // Notion puts the page's title before its id.
+        let tail = segment
+            .rsplit('-')
+            .next()
+            .filter(|tail| tail.len() == 32 && shape::is_hex(tail));
+        let id = tail.unwrap_or(segment);
+        let is_airtable = id.len() == 17 && (id.starts_with("app") || id.starts_with("shr"));
+        let is_id = id.len() >= 11
+            && (shape::is_random(id)
+                || shape::is_uuid(id)
+                || is_airtable
+                || id.len() >= 25 && id.starts_with('1'));
+        let end = start + segment.len();
+        (is_id && !shape::is_placeholder(id)).then(|| end - id.len()..end)
+    })
+}
+
+/// Splits `text[from..]` at ASCII `separators`, giving each piece with its offset in `text`.
+fn pieces<'a>(
+    text: &'a str,
+    from: usize,
+    separators: &'a [char],
+) -> impl Iterator<Item = (usize, &'a str)> {
+    text[from..].split(separators).scan(from, |next, piece| {
+        let start = *next;
+        *next += piece.len() + 1;
+        Some((start, piece))
+    })
+}

@@ -1,0 +1,251 @@
+//! What a string looks like, apart from any sentence.
+
+/// Whether `value` says where a secret is, or stands in for one, instead of being it.
+pub fn is_reference(value: &str) -> bool {
+    is_placeholder(value) || is_location(value)
+}
+
+/// A variable, template slot, mask or call: `$TOKEN`, `<key>`, `sk-...9fQ2`, `getenv(`.
+pub fn is_placeholder(value: &str) -> bool {
+    const MASKS: &[&str] = &[
+        "...", "…", "***", "••", "●●", "xxxx", "XXXX", "::", "{{", "${",
+    ];
+    const STAND_INS: &[&str] = &[
+        "your",
+        "example",
+        "placeholder",
+        "redacted",
+        "_here",
+        "-here",
+    ];
+
+    let is_name = |name: &str| name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
+    let is_shouted = |name: &str| is_name(name) && !name.bytes().any(|b| b.is_ascii_lowercase());
+    let is_variable = value.strip_prefix('$').is_some_and(|name| {
+        let has_digit = name.bytes().any(|b| b.is_ascii_digit());
+        name.starts_with('(') || is_shouted(name) || is_name(name) && !has_digit
+    });
+    let lower = value.to_ascii_lowercase();
+    is_variable
+        || value.starts_with(['<', '{', '['])
+        || value.starts_with('%') && value.ends_with('%')
+        || value.ends_with(['(', '['])
+        || value.contains('_') && is_shouted(value) && wordiness(value) > 0.6
+        || value.len() >= 3 && lower.bytes().all(|b| b == b'x')
+        || MASKS.iter().any(|mask| value.contains(mask)) && value.len() < 48
+        || STAND_INS.iter().any(|word| lower.contains(word))
+}
+
+/// A URL, path, file name, host name, e-mail address or dotted name.
+pub fn is_location(value: &str) -> bool {
+    let is_path_byte = |b: u8| b.is_ascii_alphanumeric() || !b.is_ascii() || b"/._-~".contains(&b);
+    let has_extension = value.rsplit_once('.').is_some_and(|(stem, extension)| {
+        extension.len() >= 2
+            && extension
+                .bytes()
+                .all(|b| b.is_ascii_lowercase() || b == b'_')
+            && stem.bytes().all(|b| is_path_byte(b) || b"@+".contains(&b))
+    });
+    value.contains("://")
+        || value.starts_with("arn:")
+        || value.contains(":\\")
+        || has_extension
+        || value.contains('/') && value.bytes().all(is_path_byte) && wordiness(value) > 0.55
+}
+
+/// A date, time, version, price or measure: `2026-12-25T095604Z`, `v1.2`, `90d`, `14-character`.
+pub fn is_measure(value: &str) -> bool {
+    const SUFFIXES: &[&str] = &[
+        "",
+        "st",
+        "nd",
+        "rd",
+        "th",
+        "s",
+        "ms",
+        "m",
+        "min",
+        "h",
+        "d",
+        "w",
+        "y",
+        "k",
+        "x",
+        "am",
+        "pm",
+        "kb",
+        "mb",
+        "gb",
+        "tb",
+        "kib",
+        "mib",
+        "mm",
+        "cm",
+        "kg",
+        "ghz",
+        "bit",
+        "bits",
+        "byte",
+        "char",
+        "chars",
+        "character",
+        "digit",
+        "digits",
+        "letter",
+        "word",
+        "second",
+        "minute",
+        "hour",
+        "day",
+        "days",
+        "week",
+        "month",
+        "year",
+        "factor",
+        "step",
+        "stellig",
+        "stellige",
+        "er",
+        "ème",
+        "z",
+    ];
+    let number = value.trim_start_matches(['v', 'V', '$', '€', '£', '¥', '~', '>', '<', '=']);
+    let suffix = number.trim_start_matches(|c: char| c.is_ascii_digit() || ".,:/-+%T".contains(c));
+    number.starts_with(|c: char| c.is_ascii_digit())
+        && (SUFFIXES.iter()).any(|unit| unit.eq_ignore_ascii_case(suffix))
+}
+
+/// An issue tracker's key: `SEC-114`, `CVE-2024-3094`.
+pub fn is_ticket(value: &str) -> bool {
+    value.split_once('-').is_some_and(|(project, number)| {
+        project.bytes().all(|b| b.is_ascii_uppercase())
+            && number.bytes().all(|b| b.is_ascii_digit() || b == b'-')
+    })
+}
+
+pub fn is_hex(value: &str) -> bool {
+    let digits = value.strip_prefix("0x").unwrap_or(value);
+    digits.bytes().all(|b| b.is_ascii_hexdigit()) && is_varied(digits)
+}
+
+pub fn is_uuid(value: &str) -> bool {
+    value.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && value.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-')
+        && is_varied(value)
+}
+
+/// Whether `value` reads as machine-made: not words, not a date, not one character repeated.
+pub fn is_random(value: &str) -> bool {
+    let letters = count(value, u8::is_ascii_alphabetic);
+    let longest_run = (value
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .map(str::len))
+    .max();
+    value.is_ascii()
+        && letters > 0
+        && is_varied(value)
+        && longest_run >= Some(10)
+        && (is_hex(value) || letters * 5 >= value.len() && wordiness(value) < 0.62)
+}
+
+/// Whether `value` uses enough different characters not to be filler.
+pub fn is_varied(value: &str) -> bool {
+    let seen = (value.bytes()).fold(0u128, |seen, b| seen | 1 << (b & 0x7F));
+    seen.count_ones() as usize >= (value.len() / 3).min(9)
+}
+
+pub fn has_both_cases(value: &str) -> bool {
+    count(value, u8::is_ascii_uppercase) > 0 && count(value, u8::is_ascii_lowercase) > 0
+}
+
+pub fn count(value: &str, test: impl Fn(&u8) -> bool) -> usize {
+    value.bytes().filter(test).count()
+}
+
+/// Returns the share of letters and digits that lie in pronounceable runs.
+pub fn wordiness(value: &str) -> f32 {
+    let bytes = value.as_bytes();
+    let run =
+        |from: usize, test: fn(&u8) -> bool| bytes[from..].iter().take_while(|b| test(b)).count();
+    let (mut at, mut in_words) = (0, 0);
+    while at < bytes.len() {
+        let capitals = run(at, u8::is_ascii_uppercase);
+        let lower = run(at + capitals, u8::is_ascii_lowercase);
+        // The last capital of "HTTPServer" begins the next word.
+        let length = match (capitals, lower) {
+            (0 | 1, _) | (_, 0) => capitals + lower,
+            _ => capitals - 1,
+        };
+        let is_set_off = |at: Option<usize>| {
+            (at.and_then(|at| bytes.get(at))).is_none_or(|b| !b.is_ascii_alphanumeric())
+        };
+        let stands_alone = is_set_off(at.checked_sub(1)) && is_set_off(Some(at + length));
+        let word = &bytes[at..at + length];
+        if stands_alone && length <= 4 || (capitals < 2 || stands_alone) && is_pronounceable(word) {
+            in_words += length;
+        }
+        at += length.max(1);
+    }
+    in_words as f32 / count(value, u8::is_ascii_alphanumeric).max(1) as f32
+}
+
+fn is_pronounceable(word: &[u8]) -> bool {
+    let is_vowel = |b: &u8| b"aeiouy".contains(&b.to_ascii_lowercase());
+    let is_rare = |b: &&u8| b"jqxz".contains(&b.to_ascii_lowercase());
+    let vowels = word.iter().filter(|b| is_vowel(b)).count();
+    word.len() >= 3
+        && vowels * 5 >= word.len()
+        && word.iter().filter(is_rare).count() * 6 <= word.len().max(4)
+        && word.split(is_vowel).all(|consonants| consonants.len() <= 4)
+}
+
+/// A written number, taken apart.
+pub struct Digits<'a> {
+    pub text: &'a str,
+    /// The digits alone.
+    pub all: String,
+    /// The number of digits in each group.
+    pub groups: Vec<usize>,
+}
+
+impl<'a> Digits<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let groups =
+            || (text.split(|c: char| !c.is_ascii_digit())).filter(|group| !group.is_empty());
+        Self {
+            text,
+            all: groups().collect(),
+            groups: groups().map(str::len).collect(),
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.all.len()
+    }
+
+    pub fn is_year(&self) -> bool {
+        self.text.len() == 4 && matches!(self.text.parse(), Ok(1950..=2059))
+    }
+
+    /// A date with a four-digit year, or a range of years.
+    pub fn is_date(&self) -> bool {
+        let is_year = |digits: &str| matches!(digits.parse(), Ok(1900..=2099));
+        !self.text.contains(' ')
+            && match self.groups[..] {
+                [4, 4] => is_year(&self.all[..4]) && is_year(&self.all[4..]),
+                [4, 1..=2] | [4, 1..=2, 1..=2] => is_year(&self.all[..4]),
+                [1..=2, 4] | [1..=2, 1..=2, 4] => is_year(&self.all[self.count() - 4..]),
+                [1..=2, 1..=2] | [1..=2, 1..=2, 2] => self.text.contains('/'),
+                _ => false,
+            }
+    }
+
+    /// A decimal, version, IP address or network.
+    pub fn is_dotted(&self) -> bool {
+        let is_address = self.groups.len() >= 4 && self.groups.iter().all(|&group| group <= 3);
+        self.text.contains('.')
+            && !self.text.contains(['+', '-', ' '])
+            && self.groups != [2; 5]
+            && (self.groups.len() == 2 || is_address || self.groups.contains(&1))
+    }
+}

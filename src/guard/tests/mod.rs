@@ -1,0 +1,10 @@
+mod behaviour;
+mod corpora;
+mod fake;
+mod properties;
+
+use super::{Guard, GuardSettings};
+
+fn guard() -> Guard {
+    Guard::new(&GuardSettings::default()).unwrap()
+}
