@@ -79,17 +79,12 @@ impl Query {
     /// Returns whether the query names a date and no subject, as in "what happened yesterday".
     pub fn asks_only_date(&self) -> bool {
         !self.periods.is_empty()
-            && self
-                .clues
-                .iter()
-                .all(|clue| clue.is_date || !clue.names_subject())
+            && self.clues.iter().all(|clue| clue.is_date || !clue.names_subject())
     }
 
     /// Returns whether `day` is one of the days that the query names.
     pub fn is_within_dates(&self, day: NaiveDate) -> bool {
-        self.periods
-            .iter()
-            .any(|period| period.days_after(day) == 0)
+        self.periods.iter().any(|period| period.days_after(day) == 0)
     }
 
     /// Returns from 0 to 1 how well something said on `day` fits the dates in the query.
@@ -102,11 +97,7 @@ impl Query {
                 before => 0.5 + before as f32 / 10.0,
             };
             // A whole year narrows the search much less than a day or a month.
-            if period.length() > 100 {
-                closeness / 2.0
-            } else {
-                closeness
-            }
+            if period.length() > 100 { closeness / 2.0 } else { closeness }
         };
         self.periods.iter().map(fit).fold(0.0, f32::max)
     }
@@ -115,31 +106,23 @@ impl Query {
 fn distinct_clues(text: &str, analyzer: &mut Analyzer) -> Vec<Clue> {
     let mut clues: Vec<Clue> = Vec::new();
     let mut positions: HashMap<String, usize> = HashMap::default();
-    analyzer.terms(
-        text,
-        |Term {
-             text,
-             spelling,
-             kind,
-             is_part,
-         }| match positions.get(text) {
-            Some(&position) => {
-                let clue = &mut clues[position];
-                clue.kind = clue.kind.max(kind);
-                clue.is_part &= is_part;
-            }
-            None => {
-                positions.insert(text.to_owned(), clues.len());
-                clues.push(Clue {
-                    term: text.to_owned(),
-                    spelling: spelling.to_owned(),
-                    kind,
-                    is_part,
-                    is_date: false,
-                });
-            }
-        },
-    );
+    analyzer.terms(text, |Term { text, spelling, kind, is_part }| match positions.get(text) {
+        Some(&position) => {
+            let clue = &mut clues[position];
+            clue.kind = clue.kind.max(kind);
+            clue.is_part &= is_part;
+        }
+        None => {
+            positions.insert(text.to_owned(), clues.len());
+            clues.push(Clue {
+                term: text.to_owned(),
+                spelling: spelling.to_owned(),
+                kind,
+                is_part,
+                is_date: false,
+            });
+        }
+    });
     clues
 }
 

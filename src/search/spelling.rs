@@ -29,11 +29,7 @@ pub(super) fn unknown_words(
     if query.clues.len() > MAX_CLUES {
         return Vec::new();
     }
-    let missing = query
-        .clues
-        .iter()
-        .enumerate()
-        .filter(|(position, _)| !is_held(*position));
+    let missing = query.clues.iter().enumerate().filter(|(position, _)| !is_held(*position));
     missing
         .filter_map(|(position, clue)| Some((position, Unknown::new(clue)?)))
         .take(MAX_GUESSES)
@@ -70,9 +66,8 @@ impl<'a> Unknown<'a> {
 
     /// Returns how much a match of `term` counts for this word, below 1; `None` if it is unrelated.
     pub fn likeness(&self, term: &[u8]) -> Option<f32> {
-        let term = str::from_utf8(term)
-            .ok()
-            .filter(|term| term.chars().all(char::is_alphabetic))?;
+        let term =
+            str::from_utf8(term).ok().filter(|term| term.chars().all(char::is_alphabetic))?;
         if self.is_typo_of(term) || self.has_typo_in_ending(term) {
             Some(0.8)
         } else {
@@ -106,31 +101,22 @@ impl<'a> Unknown<'a> {
     /// Recognises "bookng", whose ending the stemmer has left on.
     fn has_typo_in_ending(&self, term: &str) -> bool {
         let root = term.strip_suffix('e').unwrap_or(term);
-        let doubled = root
-            .chars()
-            .next_back()
-            .map(|last| format!("{root}{last}"))
-            .unwrap_or_default();
+        let doubled =
+            root.chars().next_back().map(|last| format!("{root}{last}")).unwrap_or_default();
         self.spelling.len() >= root.len() + 2
             && self.spelling.starts_with(root)
             && [root, &doubled].iter().any(|root| {
-                ENDINGS
-                    .iter()
-                    .filter(|ending| ending.len() >= 3)
-                    .any(|ending| {
-                        let form = format!("{root}{ending}");
-                        strsim::osa_distance(self.spelling, &form) == 1 && stem(&form) == term
-                    })
+                ENDINGS.iter().filter(|ending| ending.len() >= 3).any(|ending| {
+                    let form = format!("{root}{ending}");
+                    strsim::osa_distance(self.spelling, &form) == 1 && stem(&form) == term
+                })
             })
     }
 
     /// Recognises "postgres" and "postgresql", or "mentor" and "mentorship".
     fn is_relative_of(&self, term: &str) -> bool {
-        let (short, long) = if term.len() < self.stem.len() {
-            (term, self.stem)
-        } else {
-            (self.stem, term)
-        };
+        let (short, long) =
+            if term.len() < self.stem.len() { (term, self.stem) } else { (self.stem, term) };
         short.chars().count() >= 6.0 as usize && long.starts_with(short)
     }
 }
@@ -142,9 +128,7 @@ fn letters(word: &[u8]) -> u32 {
 
 fn differ_in_vowel(one: &str, other: &str) -> bool {
     let is_vowel = |letter| "aeiouyаеиоя".contains(letter);
-    one.chars()
-        .zip(other.chars())
-        .all(|(a, b)| a == b || is_vowel(a) && is_vowel(b))
+    one.chars().zip(other.chars()).all(|(a, b)| a == b || is_vowel(a) && is_vowel(b))
 }
 
 fn is_doubled(one: &str, other: &str) -> bool {

@@ -18,18 +18,10 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-const WEEKDAYS: [&str; 7] = [
-    "monday",
-    "tuesday",
-    "wednesday",
-    "thursday",
-    "friday",
-    "saturday",
-    "sunday",
-];
-const COUNTS: [&str; 10] = [
-    "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
-];
+const WEEKDAYS: [&str; 7] =
+    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const COUNTS: [&str; 10] =
+    ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
 
 /// A text that names more periods than this is a log or a table, and does not ask about them.
 const MAX_PERIODS: usize = 4;
@@ -77,21 +69,13 @@ impl Period {
 
     fn of_days(first: NaiveDate, days: u64) -> Option<Self> {
         let last = first.checked_add_days(Days::new(days - 1))?;
-        Some(Self {
-            first,
-            last,
-            is_yearly: false,
-        })
+        Some(Self { first, last, is_yearly: false })
     }
 
     fn of_months(year: i32, month: u32, months: u32) -> Option<Self> {
         let first = NaiveDate::from_ymd_opt(year, month, 1)?;
         let last = first.checked_add_months(Months::new(months))?.pred_opt()?;
-        Some(Self {
-            first,
-            last,
-            is_yearly: false,
-        })
+        Some(Self { first, last, is_yearly: false })
     }
 }
 
@@ -117,10 +101,7 @@ pub fn mentions(text: &str, today: NaiveDate) -> Vec<Mention> {
         if mentions.len() == MAX_PERIODS {
             return Vec::new();
         }
-        mentions.push(Mention {
-            period,
-            words: rest[..length].join(" "),
-        });
+        mentions.push(Mention { period, words: rest[..length].join(" ") });
         at += length;
     }
     mentions
@@ -135,18 +116,12 @@ fn calendar(previous: &str, words: &[&str], today: NaiveDate) -> Option<(Period,
     let (month, day, length) = match (day(word(0)), month(word(0))) {
         (Some(day), _) if word(1) == "of" => (month(word(2))?, Some(day), 3),
         (Some(day), _) => (month(word(1))?, Some(day), 2),
-        (None, month) => (
-            month?,
-            day(word(1)),
-            1 + usize::from(day(word(1)).is_some()),
-        ),
+        (None, month) => (month?, day(word(1)), 1 + usize::from(day(word(1)).is_some())),
     };
     let year = year(word(length));
     // "May", "March" and "Jan" are also a verb or a name.
-    let is_introduced = matches!(
-        previous,
-        "in" | "of" | "during" | "since" | "last" | "this" | "early" | "late"
-    );
+    let is_introduced =
+        matches!(previous, "in" | "of" | "during" | "since" | "last" | "this" | "early" | "late");
     if day.is_none() && year.is_none() && !is_introduced {
         return None;
     }
@@ -155,13 +130,7 @@ fn calendar(previous: &str, words: &[&str], today: NaiveDate) -> Option<(Period,
         Some(day) => Period::of_days(NaiveDate::from_ymd_opt(in_year, month, day)?, 1)?,
         None => Period::of_months(in_year, month, 1)?,
     };
-    Some((
-        Period {
-            is_yearly: year.is_none(),
-            ..period
-        },
-        length + usize::from(year.is_some()),
-    ))
+    Some((Period { is_yearly: year.is_none(), ..period }, length + usize::from(year.is_some())))
 }
 
 /// Reads `2026`, `2026-03` or `2026-03-31`.
@@ -211,10 +180,9 @@ fn back(today: NaiveDate, count: u32, unit: &str) -> Option<Period> {
     let days_back = |days: u32| today.checked_sub_days(Days::new(days.into()));
     match unit {
         "day" => Period::of_days(days_back(count)?, 1),
-        "week" => Period::of_days(
-            days_back(7 * count + today.weekday().num_days_from_monday())?,
-            7,
-        ),
+        "week" => {
+            Period::of_days(days_back(7 * count + today.weekday().num_days_from_monday())?, 7)
+        }
         "month" => {
             let day = today.checked_sub_months(Months::new(count))?;
             Period::of_months(day.year(), day.month(), 1)
@@ -225,28 +193,19 @@ fn back(today: NaiveDate, count: u32, unit: &str) -> Option<Period> {
 }
 
 fn year(word: &str) -> Option<i32> {
-    word.parse()
-        .ok()
-        .filter(|year| word.len() == 4 && (1970..2100).contains(year))
+    word.parse().ok().filter(|year| word.len() == 4 && (1970..2100).contains(year))
 }
 
 fn month(word: &str) -> Option<u32> {
     let is_short = word.len() == 3 || word == "sept";
-    let index = MONTHS
-        .iter()
-        .position(|name| *name == word || is_short && name.starts_with(word))?;
+    let index =
+        MONTHS.iter().position(|name| *name == word || is_short && name.starts_with(word))?;
     Some(index as u32 + 1)
 }
 
 fn day(word: &str) -> Option<u32> {
-    let digits = ["st", "nd", "rd", "th"]
-        .iter()
-        .find_map(|ending| word.strip_suffix(ending));
-    digits
-        .unwrap_or(word)
-        .parse()
-        .ok()
-        .filter(|day| (1..=31).contains(day))
+    let digits = ["st", "nd", "rd", "th"].iter().find_map(|ending| word.strip_suffix(ending));
+    digits.unwrap_or(word).parse().ok().filter(|day| (1..=31).contains(day))
 }
 
 #[cfg(test)]
@@ -261,10 +220,7 @@ mod tests {
 
     /// Today is Friday, 25 December 2026.
     fn periods(text: &str) -> Vec<Period> {
-        mentions(text, date("2026-12-25"))
-            .iter()
-            .map(|mention| mention.period)
-            .collect()
+        mentions(text, date("2026-12-25")).iter().map(|mention| mention.period).collect()
     }
 
     #[test]
@@ -281,11 +237,7 @@ mod tests {
             ("last Friday", "2026-12-18", "2026-12-18"),
             ("two months ago", "2026-10-01", "2026-10-31"),
         ] {
-            let expected = Period {
-                first: date(first),
-                last: date(last),
-                is_yearly: false,
-            };
+            let expected = Period { first: date(first), last: date(last), is_yearly: false };
             assert_eq!(periods(text), [expected], "{text}");
         }
     }
@@ -299,12 +251,7 @@ mod tests {
 
     #[test]
     fn words_that_only_look_like_dates_are_left() {
-        for text in [
-            "May I ask Jan?",
-            "ticket SW-2023",
-            "31 February",
-            "the last deploy",
-        ] {
+        for text in ["May I ask Jan?", "ticket SW-2023", "31 February", "the last deploy"] {
             assert_eq!(periods(text), [], "{text}");
         }
     }

@@ -35,11 +35,7 @@ impl<'a> Corpus<'a> {
             starts.push(len);
             len += sheet.len();
         }
-        Self {
-            sheets,
-            starts,
-            len,
-        }
+        Self { sheets, starts, len }
     }
 
     pub fn number(&self, place: Place) -> u32 {
@@ -47,14 +43,8 @@ impl<'a> Corpus<'a> {
     }
 
     pub fn place(&self, number: u32) -> Place {
-        let sheet = self
-            .starts
-            .partition_point(|&start| start <= number as usize)
-            - 1;
-        Place {
-            sheet,
-            fact: number as usize - self.starts[sheet],
-        }
+        let sheet = self.starts.partition_point(|&start| start <= number as usize) - 1;
+        Place { sheet, fact: number as usize - self.starts[sheet] }
     }
 
     /// Returns every place, in the order of their numbers.
@@ -147,11 +137,7 @@ impl<'a> Corpus<'a> {
             let number = self.number(Place { sheet, fact });
             let in_topic = field == Field::Topic;
             match list.last().and_then(|last| last.number.checked_sub(number)) {
-                None => list.push(Holder {
-                    number,
-                    field,
-                    in_topic,
-                }),
+                None => list.push(Holder { number, field, in_topic }),
                 // The fact is either the last one, or in a sheet that was added as a whole.
                 Some(back) => {
                     if let Some(holder) = list.iter_mut().nth_back(back as usize) {

@@ -45,17 +45,11 @@ impl<'a> Neighbours<'a> {
     /// Returns at most three other facts on the same subject, the most alike first.
     pub fn of(&self, place: Place) -> Vec<Place> {
         let corpus = &self.corpus;
-        if corpus
-            .sheets
-            .get(place.sheet)
-            .is_none_or(|sheet| place.fact >= sheet.len())
-        {
+        if corpus.sheets.get(place.sheet).is_none_or(|sheet| place.fact >= sheet.len()) {
             return Vec::new();
         }
-        let mut terms: Vec<_> = corpus
-            .terms(place)
-            .filter(|(_, field)| *field >= Field::Common)
-            .collect();
+        let mut terms: Vec<_> =
+            corpus.terms(place).filter(|(_, field)| *field >= Field::Common).collect();
         terms.sort_unstable();
         terms.dedup_by_key(|(term, _)| *term);
 
@@ -72,11 +66,7 @@ impl<'a> Neighbours<'a> {
             let names_subject = *field != Field::Common;
             let by_kind = if names_subject { 1.0 } else { 0.5 };
             let weight = by_kind * rarity(holders.len().saturating_sub(1), corpus.len);
-            Word {
-                holders,
-                weight,
-                names_subject,
-            }
+            Word { holders, weight, names_subject }
         };
         let mut words: Vec<Word<'_>> = terms.iter().map(word).collect();
         words.sort_by_key(|word| word.holders.len());
@@ -87,17 +77,11 @@ impl<'a> Neighbours<'a> {
             .filter_map(|other| Some((self.likeness(place, &words, other)?, other)))
             .collect();
         scored.sort_unstable_by(|a, b| {
-            b.0.total_cmp(&a.0)
-                .then_with(|| corpus.recency(b.1).cmp(&corpus.recency(a.1)))
+            b.0.total_cmp(&a.0).then_with(|| corpus.recency(b.1).cmp(&corpus.recency(a.1)))
         });
         let best = scored.first().map_or(0.0, |(likeness, _)| *likeness);
-        let close = scored
-            .iter()
-            .take_while(|(likeness, _)| *likeness >= best * 0.5);
-        close
-            .take(MAX_NEIGHBOURS)
-            .map(|(_, other)| *other)
-            .collect()
+        let close = scored.iter().take_while(|(likeness, _)| *likeness >= best * 0.5);
+        close.take(MAX_NEIGHBOURS).map(|(_, other)| *other).collect()
     }
 
     /// Returns something like the cosine of two facts' words; `None` if they are unrelated.
@@ -114,31 +98,19 @@ impl<'a> Neighbours<'a> {
         let other_length = self.corpus.row(other).words().max(count);
         let overlap = (shared / total).powf(0.75)
             * (f32::from(count) / f32::from(other_length)).powf(1.0 - 0.75);
-        let likeness = if other.sheet == place.sheet {
-            overlap * 2.0
-        } else {
-            overlap
-        };
+        let likeness = if other.sheet == place.sheet { overlap * 2.0 } else { overlap };
         (likeness >= 0.25).then_some(likeness)
     }
 }
 
 /// Returns the numbers of the facts that share most of the rarest subjects among `words`.
 fn shortlist(words: &[Word<'_>], own_number: u32) -> Vec<u32> {
-    let visits = words
-        .iter()
-        .filter(|word| word.names_subject)
-        .flat_map(|word| {
-            // Of a word that very many facts hold, those written just before this one are visited.
-            let (before, after) = word
-                .holders
-                .split_at(word.holders.partition_point(|&number| number < own_number));
-            before
-                .iter()
-                .rev()
-                .chain(after.iter().skip(1))
-                .map(|&number| (number, word.weight))
-        });
+    let visits = words.iter().filter(|word| word.names_subject).flat_map(|word| {
+        // Of a word that very many facts hold, those written just before this one are visited.
+        let (before, after) =
+            word.holders.split_at(word.holders.partition_point(|&number| number < own_number));
+        before.iter().rev().chain(after.iter().skip(1)).map(|&number| (number, word.weight))
+    });
     let mut shared: HashMap<u32, f32> = HashMap::with_capacity(MAX_VISITS);
     for (number, weight) in visits.take(MAX_VISITS) {
         *shared.entry(number).or_default() += weight;
@@ -147,15 +119,10 @@ fn shortlist(words: &[Word<'_>], own_number: u32) -> Vec<u32> {
     if shared.len() > MAX_COMPARED {
         let nearness = |number: u32| (number.abs_diff(own_number), number);
         shared.select_nth_unstable_by(MAX_COMPARED, |a, b| {
-            b.1.total_cmp(&a.1)
-                .then_with(|| nearness(a.0).cmp(&nearness(b.0)))
+            b.1.total_cmp(&a.1).then_with(|| nearness(a.0).cmp(&nearness(b.0)))
         });
     }
-    shared
-        .iter()
-        .take(MAX_COMPARED)
-        .map(|(number, _)| *number)
-        .collect()
+    shared.iter().take(MAX_COMPARED).map(|(number, _)| *number).collect()
 }
 
 fn scan<'a>(corpus: &Corpus<'a>, terms: &[(&'a [u8], Field)]) -> Holders<'a> {
@@ -170,10 +137,7 @@ fn scan<'a>(corpus: &Corpus<'a>, terms: &[(&'a [u8], Field)]) -> Holders<'a> {
 fn invert<'a>(corpus: &Corpus<'a>) -> Holders<'a> {
     let mut holders = Holders::default();
     for (place, number) in corpus.places().zip(0..) {
-        for (term, _) in corpus
-            .terms(place)
-            .filter(|(_, field)| *field >= Field::Common)
-        {
+        for (term, _) in corpus.terms(place).filter(|(_, field)| *field >= Field::Common) {
             let list = holders.entry(term).or_default();
             if list.last() != Some(&number) {
                 list.push(number);

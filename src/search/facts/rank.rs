@@ -47,25 +47,12 @@ pub fn rank(sheets: &[&Sheet], request: &Request<'_>) -> Vec<Hit> {
     let matches = match_clues(&corpus, &query);
     let mut candidates = above_floor(&corpus, &query, &matches, request);
 
-    let best_words = candidates
-        .iter()
-        .map(|candidate| candidate.matched.words)
-        .fold(0.0, f32::max);
-    let scorer = Scorer {
-        query: &query,
-        unit: best_words.max(f32::EPSILON),
-    };
+    let best_words = candidates.iter().map(|candidate| candidate.matched.words).fold(0.0, f32::max);
+    let scorer = Scorer { query: &query, unit: best_words.max(f32::EPSILON) };
     for candidate in &mut candidates {
-        candidate.score = scorer
-            .signals(candidate)
-            .iter()
-            .map(|(_, value)| value)
-            .sum();
+        candidate.score = scorer.signals(candidate).iter().map(|(_, value)| value).sum();
     }
-    let best = candidates
-        .iter()
-        .map(|candidate| candidate.score)
-        .fold(0.0, f32::max);
+    let best = candidates.iter().map(|candidate| candidate.score).fold(0.0, f32::max);
     candidates.retain(|candidate| candidate.score >= best * 0.3);
     candidates.sort_unstable_by(Candidate::best_first);
     put_newer_rivals_first(&corpus, &query, &mut candidates);
@@ -74,12 +61,7 @@ pub fn rank(sheets: &[&Sheet], request: &Request<'_>) -> Vec<Hit> {
         place: candidate.place,
         score: candidate.score,
         signals: if position < request.explain {
-            score::explain(
-                scorer
-                    .signals(candidate)
-                    .into_iter()
-                    .chain([("newer", candidate.lift)]),
-            )
+            score::explain(scorer.signals(candidate).into_iter().chain([("newer", candidate.lift)]))
         } else {
             Vec::new()
         },
@@ -118,10 +100,7 @@ impl Candidate<'_> {
     }
 
     fn best_first(&self, other: &Self) -> Ordering {
-        other
-            .score
-            .total_cmp(&self.score)
-            .then_with(|| other.recency().cmp(&self.recency()))
+        other.score.total_cmp(&self.score).then_with(|| other.recency().cmp(&self.recency()))
     }
 }
 
@@ -133,31 +112,18 @@ struct Matches {
 }
 
 fn match_clues(corpus: &Corpus<'_>, query: &Query) -> Matches {
-    let terms: Vec<&[u8]> = query
-        .clues
-        .iter()
-        .map(|clue| clue.term.as_bytes())
-        .collect();
-    let mut lists: Vec<(Vec<Holder>, f32)> = corpus
-        .holders(&terms)
-        .into_iter()
-        .map(|list| (list, 1.0))
-        .collect();
+    let terms: Vec<&[u8]> = query.clues.iter().map(|clue| clue.term.as_bytes()).collect();
+    let mut lists: Vec<(Vec<Holder>, f32)> =
+        corpus.holders(&terms).into_iter().map(|list| (list, 1.0)).collect();
     for (position, word) in spelling::unknown_words(query, |position| !lists[position].0.is_empty())
     {
         lists[position] = corpus.guess(&word).unwrap_or_default();
     }
 
-    let mut matches = Matches {
-        slots: vec![0; corpus.len],
-        found: vec![Match::default()],
-    };
+    let mut matches = Matches { slots: vec![0; corpus.len], found: vec![Match::default()] };
     for (clue, (holders, likeness)) in query.clues.iter().zip(&lists) {
         // A description speaks for a whole file, and must not make its words seem common.
-        let count = holders
-            .iter()
-            .filter(|holder| holder.field > Field::Description)
-            .count();
+        let count = holders.iter().filter(|holder| holder.field > Field::Description).count();
         let value = clue.weight() * likeness * rarity(count, corpus.len).powf(1.0);
         let fingerprint = xxhash_rust::xxh3::xxh3_64(clue.term.as_bytes()) as u32;
         for holder in holders {
@@ -169,11 +135,7 @@ fn match_clues(corpus: &Corpus<'_>, query: &Query) -> Matches {
             let matched = &mut matches.found[*slot as usize];
             matched.words += value * strength(holder.field);
             matched.weight += clue.weight();
-            matched.in_key += if holder.field == Field::Key {
-                value
-            } else {
-                0.0
-            };
+            matched.in_key += if holder.field == Field::Key { value } else { 0.0 };
             matched.clues ^= fingerprint;
             matched.has_subject |= clue.names_subject();
             matched.has_identifier |=
@@ -212,13 +174,7 @@ fn above_floor<'a>(
             || slot != 0 && matched.weight >= enough
             || asks_only_date && row.date().is_some_and(|date| query.is_within_dates(date));
         if bears && (request.include_expired || !row.has_expired(request.today)) {
-            candidates.push(Candidate {
-                place,
-                row,
-                matched,
-                score: 0.0,
-                lift: 0.0,
-            });
+            candidates.push(Candidate { place, row, matched, score: 0.0, lift: 0.0 });
         }
     }
     candidates
@@ -237,20 +193,13 @@ impl Scorer<'_> {
         let words = matched.words / self.unit;
         // Facts of ordinary length are equals; only a paragraph matches more by being long.
         let excess = (f32::from(row.words()) / 24.0).max(1.0);
-        let date = if self.query.periods.is_empty() {
-            None
-        } else {
-            row.date()
-        };
+        let date = if self.query.periods.is_empty() { None } else { row.date() };
         [
             ("words", words),
             ("key", 0.2 * matched.in_key / self.unit),
             ("identifier", when(matched.has_identifier, 0.5)),
             ("topic", when(matched.in_named_topic, 0.2)),
-            (
-                "date",
-                0.6 * date.map_or(0.0, |date| self.query.date_fit(date)),
-            ),
+            ("date", 0.6 * date.map_or(0.0, |date| self.query.date_fit(date))),
             ("time", when(self.query.asks_when && row.tells_time(), 0.1)),
             ("length", words * (excess.powf(-0.25) - 1.0)),
         ]
@@ -287,9 +236,7 @@ fn put_newer_rivals_first(corpus: &Corpus<'_>, query: &Query, candidates: &mut [
 /// Returns whether `newer` holds at least half of the words of `older`.
 fn restates(corpus: &Corpus<'_>, newer: Place, older: Place) -> bool {
     let words = |place| -> HashSet<&[u8]> {
-        let terms = corpus
-            .terms(place)
-            .filter(|(_, field)| *field >= Field::Common);
+        let terms = corpus.terms(place).filter(|(_, field)| *field >= Field::Common);
         terms.map(|(term, _)| term).collect()
     };
     let (newer, older) = (words(newer), words(older));

@@ -135,10 +135,7 @@ impl Sheet {
         }
         bytes[..HEADER_BYTES].copy_from_slice(&(len as u32).to_le_bytes());
         bytes.extend_from_slice(&column.bytes);
-        Self {
-            bytes: bytes.into(),
-            len,
-        }
+        Self { bytes: bytes.into(), len }
     }
 
     /// Returns the form in which the sheet is stored.
@@ -165,9 +162,7 @@ impl Sheet {
     }
 
     fn rows(&self) -> &[[u8; ROW_BYTES]] {
-        self.bytes[HEADER_BYTES..][..self.len * ROW_BYTES]
-            .as_chunks()
-            .0
+        self.bytes[HEADER_BYTES..][..self.len * ROW_BYTES].as_chunks().0
     }
 
     /// Returns the row of a fact, which must exist.
@@ -181,18 +176,13 @@ impl Sheet {
 
     /// Returns the fact that owns an offset in the column; `None` for the topic's own terms.
     pub(super) fn fact_at(&self, offset: usize) -> Option<usize> {
-        self.rows()
-            .partition_point(|row| Row(row).start() <= offset)
-            .checked_sub(1)
+        self.rows().partition_point(|row| Row(row).start() <= offset).checked_sub(1)
     }
 
     /// Returns the terms of a fact, or with `None` those of the topic.
     pub(super) fn terms(&self, fact: Option<usize>) -> impl Iterator<Item = (&[u8], Field)> {
-        let start = |fact: usize| {
-            self.rows()
-                .get(fact)
-                .map_or(self.column().len(), |row| Row(row).start())
-        };
+        let start =
+            |fact: usize| self.rows().get(fact).map_or(self.column().len(), |row| Row(row).start());
         let span = fact.map_or(0..start(0), |fact| start(fact)..start(fact + 1));
         let mut rest = self.column().get(span).unwrap_or_default();
         std::iter::from_fn(move || {
@@ -229,10 +219,9 @@ impl Column {
     fn push_fact(&mut self, entry: &Entry<'_>) -> (u16, bool) {
         self.push_heading(entry.section.unwrap_or_default(), Field::Section);
         let (mut words, mut has_time) = (0_u16, false);
-        for (text, field) in [
-            (entry.key.unwrap_or_default(), Field::Key),
-            (entry.text, Field::Text),
-        ] {
+        for (text, field) in
+            [(entry.key.unwrap_or_default(), Field::Key), (entry.text, Field::Text)]
+        {
             self.analyzer.terms(text, |term| {
                 let field = match term.kind {
                     Kind::Symbol | Kind::Stop => Field::Filler,

@@ -40,10 +40,7 @@ fn joiner_length(text: &str) -> Option<usize> {
     let length = match text.as_bytes() {
         [b':', b'/', b'/', ..] => 3,
         [b':', b':', ..] | [b'_', b'_', ..] | [b'/', b'.' | b'_', ..] => 2,
-        [
-            b'-' | b'_' | b'.' | b'/' | b'\\' | b':' | b'@' | b'&' | b'\'',
-            ..,
-        ] => 1,
+        [b'-' | b'_' | b'.' | b'/' | b'\\' | b':' | b'@' | b'&' | b'\'', ..] => 1,
         _ => return None,
     };
     starts_with_letter(&text[length..]).then_some(length)
@@ -79,9 +76,7 @@ fn suffix(after: &str) -> &str {
 
 fn without_clitic(body: &str) -> &str {
     let is_clitic = |ending: &str| {
-        ["s", "m", "d", "re", "ve", "ll"]
-            .iter()
-            .any(|clitic| ending.eq_ignore_ascii_case(clitic))
+        ["s", "m", "d", "re", "ve", "ll"].iter().any(|clitic| ending.eq_ignore_ascii_case(clitic))
     };
     match body.bytes().rposition(|byte| byte == b'\'') {
         Some(at) if is_clitic(&body[at + 1..]) => &body[..at],
@@ -95,30 +90,13 @@ fn compound(body: &str, sink: &mut Sink<'_>) {
         whole(body, Kind::Identifier, sink);
     }
     for segment in body.split(SEGMENT_BREAKS) {
-        let parts = || {
-            segment
-                .split(|c| Class::of(c) != Class::Letter)
-                .filter(|part| !part.is_empty())
-        };
+        let parts =
+            || segment.split(|c| Class::of(c) != Class::Letter).filter(|part| !part.is_empty());
         if parts().nth(1).is_some() {
-            let is_prose = segment
-                .chars()
-                .all(|c| c.is_alphabetic() || matches!(c, '-' | '\''));
-            whole(
-                segment,
-                if is_prose {
-                    Kind::Word
-                } else {
-                    Kind::Identifier
-                },
-                sink,
-            );
+            let is_prose = segment.chars().all(|c| c.is_alphabetic() || matches!(c, '-' | '\''));
+            whole(segment, if is_prose { Kind::Word } else { Kind::Identifier }, sink);
             // Without their separators, `4.12.1` and `4.1.21` would be the same.
-            if parts()
-                .filter(|part| part.starts_with(char::is_numeric))
-                .count()
-                <= 1
-            {
+            if parts().filter(|part| part.starts_with(char::is_numeric)).count() <= 1 {
                 sink.word(&parts().collect::<String>(), true);
             }
             if let Some(version) = bare_version(segment) {
@@ -131,9 +109,7 @@ fn compound(body: &str, sink: &mut Sink<'_>) {
 
 /// Returns the `1.2.3` of `v1.2.3`.
 fn bare_version(segment: &str) -> Option<&str> {
-    segment
-        .strip_prefix(['v', 'V'])
-        .filter(|rest| rest.starts_with(char::is_numeric))
+    segment.strip_prefix(['v', 'V']).filter(|rest| rest.starts_with(char::is_numeric))
 }
 
 fn whole(text: &str, kind: Kind, sink: &mut Sink<'_>) {
@@ -154,11 +130,7 @@ fn word(word: &str, is_part: bool, sink: &mut Sink<'_>) {
         return;
     }
     let breaks = || (1..word.len()).filter(|&at| starts_piece(word.as_bytes(), at));
-    let max_pieces = if word.bytes().any(|byte| byte.is_ascii_digit()) {
-        3
-    } else {
-        MAX_PIECES
-    };
+    let max_pieces = if word.bytes().any(|byte| byte.is_ascii_digit()) { 3 } else { MAX_PIECES };
     if (1..max_pieces).contains(&breaks().count()) {
         let mut start = 0;
         for end in breaks().chain([word.len()]) {
@@ -171,9 +143,8 @@ fn word(word: &str, is_part: bool, sink: &mut Sink<'_>) {
 fn starts_piece(word: &[u8], at: usize) -> bool {
     let (previous, current) = (word[at - 1], word[at]);
     // The `S` of `HTTPServer` starts a piece; the `L` of `URLs` does not.
-    let starts_word = word
-        .get(at + 1..at + 3)
-        .is_some_and(|next| next.iter().all(u8::is_ascii_lowercase));
+    let starts_word =
+        word.get(at + 1..at + 3).is_some_and(|next| next.iter().all(u8::is_ascii_lowercase));
     previous.is_ascii_digit() != current.is_ascii_digit()
         || current.is_ascii_uppercase() && (previous.is_ascii_lowercase() || starts_word)
 }

@@ -25,16 +25,12 @@ pub(super) fn fold(text: &str) -> Cow<'_, str> {
 fn push_folded(folded: &mut String, text: &str) {
     let mut previous = ' ';
     // `™` would decompose into letters and join the word before it.
-    let bare = text
-        .chars()
-        .filter(|&character| character != '™')
-        .nfkd()
-        .filter(|&character| {
-            // Cyrillic `й` is a letter of its own, not an accented `и`.
-            let is_short_i = character == '\u{306}' && matches!(previous, 'и' | 'И');
-            previous = character;
-            is_short_i || !is_ignorable(character)
-        });
+    let bare = text.chars().filter(|&character| character != '™').nfkd().filter(|&character| {
+        // Cyrillic `й` is a letter of its own, not an accented `и`.
+        let is_short_i = character == '\u{306}' && matches!(previous, 'и' | 'И');
+        previous = character;
+        is_short_i || !is_ignorable(character)
+    });
     for character in bare.nfc() {
         match plain_spelling(character) {
             Some(plain) => folded.push_str(plain),

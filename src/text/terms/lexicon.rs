@@ -82,14 +82,7 @@ static LISTINGS: LazyLock<HashMap<&'static str, Listing>> = LazyLock::new(|| {
 /// Returns the term for a lowercase word, and its kind.
 pub(super) fn look_up(word: &str) -> (Box<str>, Kind) {
     if word.bytes().any(|byte| byte.is_ascii_digit()) {
-        return (
-            word.into(),
-            if is_code(word) {
-                Kind::Identifier
-            } else {
-                Kind::Word
-            },
-        );
+        return (word.into(), if is_code(word) { Kind::Identifier } else { Kind::Word });
     }
     let stem = match LISTINGS.get(word) {
         Some(Listing::Stop) => return (word.into(), Kind::Stop),
@@ -105,10 +98,8 @@ pub(super) fn look_up(word: &str) -> (Box<str>, Kind) {
 
 /// Tells an order number or a hash from a quantity, a year or "15th".
 fn is_code(word: &str) -> bool {
-    let is_year = word.len() == 4
-        && word
-            .parse()
-            .is_ok_and(|year: u16| (1900..2100).contains(&year));
+    let is_year =
+        word.len() == 4 && word.parse().is_ok_and(|year: u16| (1900..2100).contains(&year));
     word.len() > 4 || word.len() == 4 && !is_year && !word.ends_with(char::is_alphabetic)
 }
 
@@ -120,11 +111,7 @@ pub fn stem(word: &str) -> Cow<'_, str> {
         _ => return Cow::Borrowed(word),
     };
     let stem = Stemmer::new(algorithm).stem(word);
-    if stem.is_empty() {
-        Cow::Borrowed(word)
-    } else {
-        stem
-    }
+    if stem.is_empty() { Cow::Borrowed(word) } else { stem }
 }
 
 /// Returns whether a term places something in time, as an answer to "when" does.

@@ -90,12 +90,7 @@ impl Sink<'_> {
     /// Emits `text` as it is.
     fn verbatim(&mut self, text: &str, kind: Kind, is_part: bool) {
         let text = clip(text);
-        (self.visit)(Term {
-            text,
-            spelling: text,
-            kind,
-            is_part,
-        });
+        (self.visit)(Term { text, spelling: text, kind, is_part });
     }
 
     /// Emits the stem of a word.
@@ -105,23 +100,12 @@ impl Sink<'_> {
         fold::push_lowercase(lowercase, clip(word));
         let (text, kind) = match stems.get(lowercase.as_str()) {
             Some(known) => known,
-            None => &*stems
-                .entry(lowercase.as_str().into())
-                .or_insert(lexicon::look_up(lowercase)),
+            None => &*stems.entry(lowercase.as_str().into()).or_insert(lexicon::look_up(lowercase)),
         };
         // The `e` of `e-mail` and the `03` of a date are found in too many other things.
         let is_scrap = is_part && text.len() <= 2;
-        let kind = if is_scrap {
-            Kind::Common.min(*kind)
-        } else {
-            *kind
-        };
-        (self.visit)(Term {
-            text,
-            spelling: lowercase,
-            kind,
-            is_part,
-        });
+        let kind = if is_scrap { Kind::Common.min(*kind) } else { *kind };
+        (self.visit)(Term { text, spelling: lowercase, kind, is_part });
 
         let is_acronym = kind == Kind::Stop
             && matches!(word.len(), 2 | 3)
@@ -179,18 +163,13 @@ impl Class {
 /// Returns the length in bytes of the run of `class` that `text` starts with.
 #[inline]
 fn run_length(text: &str, class: Class) -> usize {
-    text.find(|character| Class::of(character) != class)
-        .unwrap_or(text.len())
+    text.find(|character| Class::of(character) != class).unwrap_or(text.len())
 }
 
 fn read_emoji(text: &str, sink: &mut Sink<'_>) -> usize {
     let is_flag_half = |character: &char| ('\u{1f1e6}'..='\u{1f1ff}').contains(character);
     let is_flag = text.chars().take(2).filter(is_flag_half).count() == 2;
-    let length = text
-        .chars()
-        .take(1 + usize::from(is_flag))
-        .map(char::len_utf8)
-        .sum();
+    let length = text.chars().take(1 + usize::from(is_flag)).map(char::len_utf8).sum();
     sink.verbatim(&text[..length], Kind::Word, false);
     length
 }

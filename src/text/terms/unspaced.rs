@@ -67,11 +67,7 @@ pub(super) fn read(run: &str, sink: &mut Sink<'_>) -> usize {
             let is_content = role == next_role && role != Role::Grammar;
             let kind = if is_content { Kind::Word } else { Kind::Common };
             // Pairs of sounds overlap many to a word; a pair of ideographs is usually the word.
-            sink.verbatim(
-                &run[start..pair_end],
-                kind,
-                !is_content || role == Role::Sound,
-            );
+            sink.verbatim(&run[start..pair_end], kind, !is_content || role == Role::Sound);
         }
         previous = Some(role);
     }
