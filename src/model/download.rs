@@ -42,11 +42,8 @@ pub fn download(
     endpoint: &str,
     progress: &mut dyn FnMut(Progress<'_>),
 ) -> Result<PathBuf, ModelError> {
-    let connection = Connection {
-        endpoint,
-        proxy: ureq::Proxy::try_from_env(),
-        patience: PATIENCE,
-    };
+    let connection =
+        Connection { endpoint, proxy: ureq::Proxy::try_from_env(), patience: PATIENCE };
     download_over(connection, name, models_dir, progress)
 }
 
@@ -70,11 +67,7 @@ pub(super) fn download_over(
     if try_out(&folder).is_ok() {
         return Ok(folder);
     }
-    let mut staging = Staging {
-        folder: beside("partial"),
-        repository,
-        progress,
-    };
+    let mut staging = Staging { folder: beside("partial"), repository, progress };
     (staging.fill()).map_err(|error| staging.name_after_hub(error, name))?;
     staging.move_to(&folder)?;
     Ok(folder)
@@ -129,11 +122,7 @@ impl Staging<'_> {
         let path = self.folder.join(file);
         let writing = |error| ModelError::io(&path, error);
         let mut output = create(&path)?;
-        let mut progress = Progress {
-            file,
-            received: 0,
-            total: remote.bytes,
-        };
+        let mut progress = Progress { file, received: 0, total: remote.bytes };
         (self.progress)(progress);
         self.repository.fetch(remote, |chunk| {
             output.write_all(chunk).map_err(writing)?;

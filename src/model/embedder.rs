@@ -37,12 +37,7 @@ impl Embedder {
         let encoder = Encoder::new(weights, &config.architecture)?;
         let mut identity = Xxh3::new();
         (REVISION, &config, &tokenizer, &encoder).hash(&mut identity);
-        Ok(Self {
-            tokenizer,
-            encoder,
-            pooling: config.pooling,
-            identity: identity.finish(),
-        })
+        Ok(Self { tokenizer, encoder, pooling: config.pooling, identity: identity.finish() })
     }
 
     /// Returns the key under which this model's vectors may be cached.
@@ -62,9 +57,7 @@ impl Embedder {
     ///
     /// A model reads only the start of a long text: 256 tokens for all-MiniLM-L6-v2.
     pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
-        let texts: Vec<_> = (texts.iter())
-            .map(|text| self.tokenizer.encode(text))
-            .collect();
+        let texts: Vec<_> = (texts.iter()).map(|text| self.tokenizer.encode(text)).collect();
         let tokens: usize = texts.iter().map(Vec::len).sum();
         // Counting the cores reads several files, which a lone query can do without.
         let cores = match texts.len() {

@@ -112,9 +112,7 @@ impl Encoder {
             positions: table("position_embeddings", shape.max_position_embeddings)?,
             segments: table("token_type_embeddings", shape.type_vocab_size)?,
             input_norm: norm("embeddings".into())?,
-            layers: (0..shape.num_hidden_layers)
-                .map(layer)
-                .collect::<Result<_, ModelError>>()?,
+            layers: (0..shape.num_hidden_layers).map(layer).collect::<Result<_, ModelError>>()?,
             weights,
         })
     }
@@ -137,9 +135,7 @@ impl Encoder {
             pass.run_layer(layer, &mut state, scratch)?;
         }
         self.weights.check_unchanged()?;
-        (pass.spans.iter())
-            .map(|span| pass.pool(&state, span, pooling))
-            .collect()
+        (pass.spans.iter()).map(|span| pass.pool(&state, span, pooling)).collect()
     }
 }
 
@@ -232,9 +228,7 @@ impl<'a> Pass<'a> {
         let (weights, depth) = (&self.encoder.weights, linear.matrix.columns);
         self.block.resize(BLOCK_ROWS * depth, 0.0);
         let output_blocks = output.chunks_mut(BLOCK_ROWS * self.columns);
-        for (index, (sums, biases)) in output_blocks
-            .zip(linear.bias.chunks(BLOCK_ROWS))
-            .enumerate()
+        for (index, (sums, biases)) in output_blocks.zip(linear.bias.chunks(BLOCK_ROWS)).enumerate()
         {
             for (row, bias) in sums.chunks_exact_mut(self.columns).zip(biases) {
                 row.iter_mut().for_each(|sum| *sum += bias);
@@ -266,20 +260,10 @@ impl<'a> Pass<'a> {
                     });
                 reset(&mut shares, tokens * tokens);
                 factor.set(queries);
-                add_product(
-                    &mut shares,
-                    tokens,
-                    keys.transpose_into(&mut key_rows),
-                    &factor,
-                );
+                add_product(&mut shares, tokens, keys.transpose_into(&mut key_rows), &factor);
                 math::softmax_columns(&mut shares, tokens, scale);
                 factor.set(Matrix::dense(&shares, tokens));
-                add_product(
-                    &mut scratch.attended[start..],
-                    self.columns,
-                    values,
-                    &factor,
-                );
+                add_product(&mut scratch.attended[start..], self.columns, values, &factor);
             }
         }
     }

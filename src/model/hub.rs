@@ -188,19 +188,13 @@ fn check_status(url: &str, status: u16) -> Result<(), ModelError> {
     match status {
         200 => Ok(()),
         // The hub answers 401 for an unknown model, so as not to reveal the private ones.
-        401 | 403 | 404 => Err(ModelError::NotOnHub {
-            url: without_credentials(url),
-            status,
-        }),
+        401 | 403 | 404 => Err(ModelError::NotOnHub { url: without_credentials(url), status }),
         _ => Err(failure(url, format!("HTTP {status}"))),
     }
 }
 
 fn failure(url: &str, reason: impl Display) -> ModelError {
-    ModelError::Transfer {
-        url: without_credentials(url),
-        reason: reason.to_string(),
-    }
+    ModelError::Transfer { url: without_credentials(url), reason: reason.to_string() }
 }
 
 /// A mirror's address may hold a password, which must stay out of messages.

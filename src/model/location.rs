@@ -17,10 +17,7 @@ pub fn locate(model: &str, models_dir: &Path) -> Result<PathBuf, ModelError> {
     match downloaded {
         Ok(folder) if is_folder(&folder)? => absolute(&folder),
         _ if is_folder(given)? => absolute(given),
-        Ok(folder) => Err(ModelError::NotDownloaded {
-            name: model.to_owned(),
-            folder,
-        }),
+        Ok(folder) => Err(ModelError::NotDownloaded { name: model.to_owned(), folder }),
         Err(_) if model.starts_with(['/', '.']) && !given.exists() => {
             Err(ModelError::missing(given))
         }
@@ -58,9 +55,7 @@ impl<'a> HubName<'a> {
         };
         match name.split_once('/') {
             Some((owner, model)) if is_part(owner) && is_part(model) => Ok(Self { owner, model }),
-            _ => Err(ModelError::InvalidName {
-                name: name.to_owned(),
-            }),
+            _ => Err(ModelError::InvalidName { name: name.to_owned() }),
         }
     }
 

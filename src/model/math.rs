@@ -11,9 +11,8 @@ pub fn standardise_columns(values: &mut [f32], columns: usize, epsilon: f32) {
     let means: Vec<f32> = sums.iter().map(|sum| sum / rows).collect();
     update_columns(values, &means, |value, mean| value - mean);
     let squares = fold_columns(values, columns, 0.0, |sum, value| sum + value * value);
-    let scales: Vec<f32> = (squares.iter())
-        .map(|sum| (sum / rows + epsilon).sqrt().recip())
-        .collect();
+    let scales: Vec<f32> =
+        (squares.iter()).map(|sum| (sum / rows + epsilon).sqrt().recip()).collect();
     update_columns(values, &scales, |value, scale| value * scale);
 }
 
@@ -21,9 +20,7 @@ pub fn standardise_columns(values: &mut [f32], columns: usize, epsilon: f32) {
 /// `e^(scale · value)`.
 pub fn softmax_columns(values: &mut [f32], columns: usize, scale: f32) {
     let peaks = fold_columns(values, columns, f32::MIN, f32::max);
-    update_columns(values, &peaks, |value, peak| {
-        exp_of_negative(scale * (value - peak))
-    });
+    update_columns(values, &peaks, |value, peak| exp_of_negative(scale * (value - peak)));
     let sums = fold_columns(values, columns, 0.0, |sum, value| sum + value);
     update_columns(values, &sums, |value, sum| value / sum);
 }
@@ -55,13 +52,7 @@ fn update_columns(values: &mut [f32], operands: &[f32], update: impl Fn(f32, f32
 pub fn gelu(values: &mut [f32]) {
     // Abramowitz and Stegun's formula 7.1.26 for erfc, rounded to `f32`.
     const P: f32 = 0.327_591_1;
-    const A: [f32; 5] = [
-        0.254_829_6,
-        -0.284_496_72,
-        1.421_413_8,
-        -1.453_152_1,
-        1.061_405_4,
-    ];
+    const A: [f32; 5] = [0.254_829_6, -0.284_496_72, 1.421_413_8, -1.453_152_1, 1.061_405_4];
     for value in values {
         let z = value.abs() * FRAC_1_SQRT_2;
         let t = 1.0 / (1.0 + P * z);

@@ -37,12 +37,7 @@ pub struct Factor {
 impl<'a> Matrix<'a> {
     /// Views the whole of `values` as rows of `columns`.
     pub fn dense(values: &'a [f32], columns: usize) -> Self {
-        Self {
-            values,
-            rows: values.len() / columns,
-            columns,
-            stride: columns,
-        }
+        Self { values, rows: values.len() / columns, columns, stride: columns }
     }
 
     /// Writes this matrix into `buffer` with rows and columns exchanged.
@@ -139,12 +134,7 @@ mod tests {
         // Small whole numbers make every sum exact.
         let values: Vec<f32> = (0..2000).map(|n| (n * n % 11) as f32 - 5.0).collect();
         let stride = 40;
-        let view = |rows, columns| Matrix {
-            values: &values,
-            rows,
-            columns,
-            stride,
-        };
+        let view = |rows, columns| Matrix { values: &values, rows, columns, stride };
         let mut factor = Factor::default();
         for (rows, depth, columns) in [(13, 37, 33), (1, 1, 1), (6, 8, 16), (5, 3, 15), (7, 2, 17)]
         {

@@ -64,8 +64,7 @@ impl Weights {
             return Err(ModelError::damaged(path, "it is not a safetensors file"));
         }
         let mut header = vec![0; length as usize];
-        file.read_exact_at(&mut header, LENGTH_BYTES)
-            .map_err(reading)?;
+        file.read_exact_at(&mut header, LENGTH_BYTES).map_err(reading)?;
         let entries: HashMap<String, Entry> =
             serde_json::from_slice(&header).map_err(|error| ModelError::damaged(path, error))?;
 
@@ -76,13 +75,7 @@ impl Weights {
             let reason = format!("it has {} bytes instead of {expected}", opened_as.len());
             return Err(ModelError::damaged(path, reason));
         }
-        Ok(Self {
-            path: path.to_owned(),
-            file,
-            opened_as,
-            entries,
-            data_start,
-        })
+        Ok(Self { path: path.to_owned(), file, opened_as, entries, data_start })
     }
 
     /// Finds a tensor and checks that it has the given shape.
@@ -106,10 +99,7 @@ impl Weights {
         if needed_end != Some(end) {
             return Err(self.damaged(&format!("the size of {name} does not match its shape")));
         }
-        Ok(Tensor {
-            start: self.data_start + start,
-            columns: shape.last().copied().unwrap_or(1),
-        })
+        Ok(Tensor { start: self.data_start + start, columns: shape.last().copied().unwrap_or(1) })
     }
 
     /// Reads a whole one-dimensional tensor.
@@ -139,9 +129,7 @@ impl Weights {
         let stamp = |file: &Metadata| (file.len(), file.mtime(), file.mtime_nsec());
         match self.file.metadata() {
             Ok(now) if stamp(&now) == stamp(&self.opened_as) => Ok(()),
-            Ok(_) => Err(ModelError::Changed {
-                path: self.path.clone(),
-            }),
+            Ok(_) => Err(ModelError::Changed { path: self.path.clone() }),
             Err(error) => Err(ModelError::io(&self.path, error)),
         }
     }

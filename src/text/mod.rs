@@ -4,7 +4,7 @@ pub mod dates;
 pub mod encoding;
 pub mod lines;
 pub mod names;
-pub mod visible;
 pub mod periods;
 pub mod terms;
 pub mod tokens;
+pub mod visible;

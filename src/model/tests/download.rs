@@ -17,11 +17,7 @@ const WEIGHTS: &str = "model.safetensors";
 
 /// Ignores the proxy variables of whoever runs the tests.
 fn direct(endpoint: &str) -> Connection<'_> {
-    Connection {
-        endpoint,
-        proxy: None,
-        patience: Duration::from_secs(60),
-    }
+    Connection { endpoint, proxy: None, patience: Duration::from_secs(60) }
 }
 
 fn get(name: &str, endpoint: &str, models: &TempDir) -> Result<PathBuf, ModelError> {
@@ -119,10 +115,7 @@ fn a_stalled_transfer_is_given_up() {
     let models = TempDir::new().unwrap();
     let hub = MockHub::serve(TestModel::new(), Some(("config.json", Fault::Stalled)));
     let endpoint = hub.endpoint();
-    let connection = Connection {
-        patience: Duration::from_millis(200),
-        ..direct(&endpoint)
-    };
+    let connection = Connection { patience: Duration::from_millis(200), ..direct(&endpoint) };
     let error = download_over(connection, NAME, models.path(), &mut |_| {}).unwrap_err();
     assert!(error.to_string().contains("timeout"), "{error}");
     assert_only_the_lock_is_left(&models);

@@ -49,11 +49,7 @@ impl MockHub {
                 answer(stream, request, &model, fault);
             }
         });
-        Self {
-            address,
-            requests,
-            server: Some(server),
-        }
+        Self { address, requests, server: Some(server) }
     }
 
     pub fn endpoint(&self) -> String {

@@ -14,12 +14,7 @@ fn assert_refused(model: &TestModel, words: &str) {
 
 #[test]
 fn a_missing_or_truncated_file_is_named() {
-    for file in [
-        "config.json",
-        "1_Pooling/config.json",
-        "vocab.txt",
-        "model.safetensors",
-    ] {
+    for file in ["config.json", "1_Pooling/config.json", "vocab.txt", "model.safetensors"] {
         let model = TestModel::new();
         let bytes = fs::read(model.path(file)).unwrap();
         for length in [0, 5, 20, bytes.len() / 2, bytes.len() - 9] {

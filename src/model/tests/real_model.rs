@@ -8,22 +8,10 @@ use crate::model::testing::real_model;
 fn the_real_model_matches_the_reference() {
     let long = "word ".repeat(900);
     let (texts, starts): (Vec<&str>, Vec<[f32; 4]>) = [
-        (
-            "When does Dana want to be called?",
-            [-0.05731, -0.05091, -0.07401, 0.05293],
-        ),
-        (
-            "Café naïve Ångström İstanbul ΟΔΟΣ straße e\u{301}",
-            [0.0858, 0.05087, -0.01241, 0.05786],
-        ),
-        (
-            "東京で会議があります。 明天下午开会 한국어",
-            [0.05406, 0.07961, 0.06159, -0.02641],
-        ),
-        (
-            "I ❤️ pizza 🍕👨‍👩‍👧 ok🫠",
-            [-0.05638, -0.00055, 0.06253, 0.02689],
-        ),
+        ("When does Dana want to be called?", [-0.05731, -0.05091, -0.07401, 0.05293]),
+        ("Café naïve Ångström İstanbul ΟΔΟΣ straße e\u{301}", [0.0858, 0.05087, -0.01241, 0.05786]),
+        ("東京で会議があります。 明天下午开会 한국어", [0.05406, 0.07961, 0.06159, -0.02641]),
+        ("I ❤️ pizza 🍕👨‍👩‍👧 ok🫠", [-0.05638, -0.00055, 0.06253, 0.02689]),
         (
             "a\0b\x07c\x0bd\u{85}e\u{200b}f\u{feff}\u{fffd}\tg\r\nh\u{a0}i\u{2028}j",
             [0.01337, 0.03188, 0.04235, -0.02794],

@@ -156,10 +156,7 @@ fn check_added_tokens<'a>(
 ) -> Result<(), ModelError> {
     let mut contents = tokens.map(|token| token.content.as_str());
     match contents.find(|content| !MARKERS.contains(content)) {
-        Some(content) => Err(ModelError::unsupported(
-            path,
-            format!("added token {content:?}"),
-        )),
+        Some(content) => Err(ModelError::unsupported(path, format!("added token {content:?}"))),
         None => Ok(()),
     }
 }
@@ -169,9 +166,7 @@ impl Switches {
     fn over(self, fallback: Self) -> Rules {
         let lowercase = self.do_lower_case.or(fallback.do_lower_case);
         let strip_accents = self.strip_accents.or(fallback.strip_accents);
-        let split_ideographs = self
-            .tokenize_chinese_chars
-            .or(fallback.tokenize_chinese_chars);
+        let split_ideographs = self.tokenize_chinese_chars.or(fallback.tokenize_chinese_chars);
         Rules {
             lowercase: lowercase.unwrap_or(true),
             strip_accents: strip_accents.or(lowercase).unwrap_or(true),

@@ -38,12 +38,8 @@ impl Vocabulary {
             start = line_end + 1;
             let piece_of = |id: &TokenId| &bytes[spans[*id as usize].clone()];
             // As in the reference tokenizer, a repeated piece takes its last id.
-            ids.entry(
-                xxh3_64(piece),
-                |id| piece_of(id) == piece,
-                |id| xxh3_64(piece_of(id)),
-            )
-            .insert(id);
+            ids.entry(xxh3_64(piece), |id| piece_of(id) == piece, |id| xxh3_64(piece_of(id)))
+                .insert(id);
         }
         Self { text, spans, ids }
     }

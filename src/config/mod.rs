@@ -1,0 +1,228 @@
+//! The owner's settings: `mem.yaml`, and an agent's overrides of it.
+//!
+//! These files are only ever read, so their comments and layout survive any command.
+
+mod node;
+mod units;
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use self::node::Node;
+pub use self::node::SettingsFile;
+use crate::error::{Error, ErrorKind, Result};
+
+/// The store format that this version reads and writes.
+pub const FORMAT: u64 = 1;
+
+const KIB: u64 = 1024;
+const SHARED_KEYS: [&str; 7] =
+    ["format", "caps", "retention", "guard", "model", "semantic", "remote"];
+
+/// Everything that the owner can set, with defaults filled in.
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub default_agent: Option<String>,
+    pub caps: Caps,
+    pub retention: Retention,
+    pub guard: GuardLists,
+    /// Whether the owner named a model for consolidation.
+    pub has_model: bool,
+    /// The embedding model: a hub name or a folder.
+    pub semantic: Option<String>,
+    /// Where the agent's directory is, if not under the root.
+    pub path: Option<PathBuf>,
+    /// Read-only reference folders.
+    pub sources: Vec<PathBuf>,
+}
+
+/// The size limits of one agent, in bytes.
+#[derive(Debug, Clone, Copy, Serialize)]
+#[non_exhaustive]
+pub struct Caps {
+    /// One topic file.
+    pub topic: Cap,
+    /// All live topic files together.
+    pub agent: Cap,
+    /// The text of one fact.
+    pub fact: u64,
+    /// The text of all pinned facts together.
+    pub pinned: u64,
+    /// The rolling state of one conversation.
+    pub state: u64,
+}
+
+/// A pair of limits in bytes: over `soft` mem warns, over `hard` it archives.
+#[derive(Debug, Clone, Copy, Serialize)]
+#[non_exhaustive]
+pub struct Cap {
+    /// The size over which every write and recall asks for consolidation.
+    pub soft: u64,
+    /// The size over which older facts move to the archive.
+    pub hard: u64,
+}
+
+/// How many days things are kept; `None` is forever.
+#[derive(Debug, Clone, Copy)]
+pub struct Retention {
+    pub transcripts: Option<u32>,
+    pub history: Option<u32>,
+}
+
+/// The owner's changes to the guard.
+#[derive(Debug, Clone, Default)]
+pub struct GuardLists {
+    pub allow_kinds: Vec<String>,
+    pub allow: Vec<String>,
+    pub deny: Vec<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            default_agent: None,
+            caps: Caps {
+                topic: Cap { soft: 8 * KIB, hard: 16 * KIB },
+                agent: Cap { soft: 64 * KIB, hard: 128 * KIB },
+                fact: 4 * KIB,
+                pinned: 4 * KIB,
+                state: 4 * KIB,
+            },
+            retention: Retention { transcripts: Some(90), history: Some(90) },
+            guard: GuardLists::default(),
+            has_model: false,
+            semantic: None,
+            path: None,
+            sources: Vec::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// Reads `mem.yaml`.
+    pub fn of_store(file: &SettingsFile) -> Result<Self> {
+        let mut settings = Self::default();
+        let top = file.top();
+        settings.take_shared(&top, &["default_agent"])?;
+        if let Some(node) = top.get("default_agent") {
+            settings.default_agent = Some(node.text()?);
+        }
+        Ok(settings)
+    }
+
+    /// Lays an agent's own settings file over these.
+    pub fn overridden_by(&self, file: &SettingsFile) -> Result<Self> {
+        let mut settings = self.clone();
+        let top = file.top();
+        settings.take_shared(&top, &["path", "sources"])?;
+        if let Some(node) = top.get("path") {
+            settings.path = Some(node.path()?);
+        }
+        if let Some(node) = top.get("sources") {
+            settings.sources = node.items().iter().map(Node::path).collect::<Result<_>>()?;
+        }
+        Ok(settings)
+    }
+
+    fn take_shared(&mut self, top: &Node<'_>, own_keys: &[&str]) -> Result<()> {
+        // The format comes first: a newer store may well have keys that are unknown here.
+        if let Some(node) = top.get("format") {
+            let format =
+                node.parsed("a whole number", |text| text.parse().ok().filter(|n| *n > 0))?;
+            check_format(format, &node.place())?;
+        }
+        top.allow_keys(&[&SHARED_KEYS, own_keys].concat())?;
+        if let Some(node) = top.get("caps") {
+            self.caps.take(&node)?;
+        }
+        if let Some(node) = top.get("retention") {
+            node.allow_keys(&["transcripts", "history"])?;
+            let Retention { transcripts, history } = &mut self.retention;
+            for (key, days) in [("transcripts", transcripts), ("history", history)] {
+                if let Some(node) = node.get(key) {
+                    *days = node.parsed("a time such as 90d, 12w, 1y or forever", units::days)?;
+                }
+            }
+        }
+        if let Some(node) = top.get("guard") {
+            node.allow_keys(&["allow_kinds", "allow", "deny"])?;
+            let GuardLists { allow_kinds, allow, deny } = &mut self.guard;
+            for (key, list) in [("allow_kinds", allow_kinds), ("allow", allow), ("deny", deny)] {
+                if let Some(node) = node.get(key) {
+                    *list = node.items().iter().map(Node::text).collect::<Result<_>>()?;
+                }
+            }
+        }
+        if top.has("model") {
+            self.has_model = top.get("model").is_some();
+        }
+        if top.has("semantic") {
+            self.semantic = top.get("semantic").map(|node| semantic_model(&node)).transpose()?;
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a store that a newer version wrote.
+pub fn check_format(format: u64, place: &str) -> Result<()> {
+    if format <= FORMAT {
+        return Ok(());
+    }
+    Err(Error::new(
+        ErrorKind::Format,
+        format!("{place}: the store has format {format}, newer than this mem's format {FORMAT}"),
+        "upgrade mem; nothing was changed",
+    ))
+}
+
+fn semantic_model(node: &Node<'_>) -> Result<String> {
+    node.allow_keys(&["model"])?;
+    let model = node.get("model").ok_or_else(|| node.expected("{model: NAME}"))?;
+    let name = model.text()?;
+    Ok(if name.starts_with(['.', '~']) {
+        model.path()?.to_string_lossy().into_owned()
+    } else {
+        name
+    })
+}
+
+fn size_at(parent: &Node<'_>, key: &str) -> Result<Option<u64>> {
+    parent.get(key).map(|node| node.parsed("a size such as 8KiB", units::bytes)).transpose()
+}
+
+impl Caps {
+    fn take(&mut self, node: &Node<'_>) -> Result<()> {
+        node.allow_keys(&["topic", "agent", "fact", "pinned", "state"])?;
+        for (key, cap) in [("topic", &mut self.topic), ("agent", &mut self.agent)] {
+            if let Some(node) = node.get(key) {
+                cap.take(&node)?;
+            }
+        }
+        let singles =
+            [("fact", &mut self.fact), ("pinned", &mut self.pinned), ("state", &mut self.state)];
+        for (key, bytes) in singles {
+            *bytes = size_at(node, key)?.unwrap_or(*bytes);
+        }
+        Ok(())
+    }
+}
+
+impl Cap {
+    /// Takes the limits that are given. One given alone pulls the other along where they would
+    /// otherwise cross.
+    fn take(&mut self, node: &Node<'_>) -> Result<()> {
+        node.allow_keys(&["soft", "hard"])?;
+        *self = match (size_at(node, "soft")?, size_at(node, "hard")?) {
+            (Some(soft), Some(hard)) if soft > hard => {
+                return Err(node.expected("a soft cap no larger than the hard cap"));
+            }
+            (Some(soft), None) if soft > self.hard => Self { soft, hard: soft.saturating_mul(2) },
+            (None, Some(hard)) if hard < self.soft => Self { soft: hard / 2, hard },
+            (soft, hard) => {
+                Self { soft: soft.unwrap_or(self.soft), hard: hard.unwrap_or(self.hard) }
+            }
+        };
+        Ok(())
+    }
+}

@@ -1,0 +1,206 @@
+//! Markdown files as facts, without loss.
+//!
+//! A [`Document`] is its source text plus the spans of its top-level [`Block`]s. Nothing is ever
+//! rendered afresh: edits splice the source, then parse it again and check that every other fact
+//! still reads the same, because in Markdown a line can change the meaning of its neighbours.
+
+mod edit;
+mod escape;
+mod front;
+mod link;
+mod parse;
+mod rearrange;
+mod stamp;
+mod statement;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use chrono::NaiveDate;
+
+pub use self::edit::Unplaceable;
+pub use self::front::FrontMatter;
+pub use self::link::Link;
+pub use self::rearrange::{Piece, compose};
+pub use self::stamp::Stamp;
+pub use self::statement::{Form, Statement, Wording};
+use crate::text::{dates, lines, names};
+
+/// Joins nested headings into the name of a section.
+pub const SECTION_SEPARATOR: &str = " > ";
+/// Ends the line of a stub that points at the archive.
+pub const STUB_MARK: &str = "<!-- mem:stub -->";
+/// Ends the line of the index that stands for the topics left out of it.
+pub const FOLD_MARK: &str = "<!-- mem:folded -->";
+
+/// A Markdown file and the places of its parts.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Document {
+    source: String,
+    blocks: Vec<Block>,
+    /// In the index, link lines are not facts.
+    is_index: bool,
+}
+
+/// A run of whole lines at the top level of a document.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Block {
+    pub span: Range<usize>,
+    /// The 1-based number of its first line.
+    pub line: usize,
+    /// The block of the section heading above it.
+    pub under: Option<usize>,
+    pub body: Body,
+}
+
+/// What a block is.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Body {
+    FrontMatter,
+    /// The first heading, if it is of level one.
+    Title(Heading),
+    Section(Heading),
+    Fact(Statement),
+    /// A topic's line in the index.
+    Link(Link),
+    /// The line that ends in [`STUB_MARK`].
+    Stub,
+    /// The line that ends in [`FOLD_MARK`].
+    Fold,
+    /// A comment, rule or empty list item.
+    Layout,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Heading {
+    pub level: usize,
+    pub text: String,
+    pub text_span: Range<usize>,
+    /// The headings down to this one, joined by [`SECTION_SEPARATOR`].
+    pub path: String,
+}
+
+impl Block {
+    pub fn statement(&self) -> Option<&Statement> {
+        match &self.body {
+            Body::Fact(statement) => Some(statement),
+            _ => None,
+        }
+    }
+
+    pub fn heading(&self) -> Option<&Heading> {
+        match &self.body {
+            Body::Title(heading) | Body::Section(heading) => Some(heading),
+            _ => None,
+        }
+    }
+
+    fn is_item(&self) -> bool {
+        matches!(
+            self.body,
+            Body::Link(_) | Body::Fold | Body::Fact(Statement { form: Form::Item(_), .. })
+        )
+    }
+}
+
+impl Document {
+    /// Parses a topic. Any text is a valid one.
+    pub fn parse(source: String) -> Self {
+        Self::parse_as(source, false)
+    }
+
+    /// Parses a topic, or with `is_index` the index.
+    pub fn parse_as(source: String, is_index: bool) -> Self {
+        let mut document = Self { source, blocks: Vec::new(), is_index };
+        document.parse_from(0, 1);
+        document
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    pub fn blocks(&self) -> &[Block] {
+        &self.blocks
+    }
+
+    /// Returns the lines of a block.
+    pub fn lines_of(&self, block: usize) -> &str {
+        &self.source[self.blocks[block].span.clone()]
+    }
+
+    /// Returns each fact with the number of its block.
+    pub fn facts(&self) -> impl DoubleEndedIterator<Item = (usize, &Statement)> {
+        self.blocks.iter().enumerate().filter_map(|(at, block)| Some((at, block.statement()?)))
+    }
+
+    /// Returns the numbers of the blocks whose body passes a test.
+    pub fn find(&self, test: impl Fn(&Body) -> bool) -> impl DoubleEndedIterator<Item = usize> {
+        (0..self.blocks.len()).filter(move |at| test(&self.blocks[*at].body))
+    }
+
+    /// Returns the block of the title.
+    pub fn title(&self) -> Option<usize> {
+        let first = self.blocks.iter().position(|block| block.heading().is_some())?;
+        matches!(self.blocks[first].body, Body::Title(_)).then_some(first)
+    }
+
+    pub fn front_matter(&self) -> Option<FrontMatter<'_>> {
+        (self.blocks.first()?.body == Body::FrontMatter).then(|| FrontMatter::new(self.lines_of(0)))
+    }
+
+    /// Returns the name of the section that a block is in.
+    pub fn section_of(&self, block: usize) -> Option<&str> {
+        Some(&self.blocks[self.blocks[block].under?].heading()?.path)
+    }
+
+    /// Returns the blocks of the section headings above a block, innermost first.
+    pub fn headings_above(&self, block: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.blocks[block].under, |at| self.blocks[*at].under)
+    }
+
+    /// Returns the sections that `name` could mean: the one with that whole path, or else all
+    /// whose own heading it is.
+    pub fn sections_named(&self, name: &str) -> Vec<&str> {
+        let sections = || {
+            self.blocks.iter().filter_map(|block| match &block.body {
+                Body::Section(heading) => Some(heading),
+                _ => None,
+            })
+        };
+        let whole = sections().find(|heading| heading.path == name);
+        if let Some(heading) = whole.or_else(|| sections().find(|h| names::same(&h.path, name))) {
+            return vec![&heading.path];
+        }
+        let mut paths: Vec<&str> =
+            sections().filter(|h| names::same(&h.text, name)).map(|h| h.path.as_str()).collect();
+        paths.sort_unstable();
+        paths.dedup();
+        paths
+    }
+
+    /// Returns, for each fact, the best guess at when it was stated: its stamp, else a date that
+    /// opens it or is in its section's name, else the guess for the fact above it.
+    pub fn recency(&self) -> Vec<Option<NaiveDate>> {
+        let mut above = None;
+        let guess = |(at, statement): (usize, &Statement)| {
+            above = statement.wording.stamp.date.or_else(|| self.entry_date(at)).or(above);
+            above
+        };
+        self.facts().map(guess).collect()
+    }
+
+    /// Returns the date that a fact opens with, or that heads its section, as a journal's do.
+    pub fn entry_date(&self, block: usize) -> Option<NaiveDate> {
+        let opening =
+            &self.source[self.blocks[block].statement()?.lead..self.blocks[block].span.end];
+        let opening = opening.trim_start_matches(['*', '[', '(', '_', '`']).get(..10);
+        let own = opening.and_then(dates::find_day);
+        own.or_else(|| dates::find_day(self.section_of(block)?)).map(|(_, day)| day)
+    }
+
+    fn ending(&self) -> &'static str {
+        lines::ending(&self.source)
+    }
+}

@@ -1,0 +1,230 @@
+//! One fact as it stands in a file: its marker, key, text and stamp.
+
+use std::ops::Range;
+
+use super::Stamp;
+use super::escape::{escape, unescape};
+use crate::text::encoding::readable;
+use crate::text::{lines, names};
+
+const LONGEST_KEY: usize = 200;
+
+/// What a fact says, apart from where and how it is written.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Wording {
+    pub key: Option<String>,
+    pub text: String,
+    pub stamp: Stamp,
+}
+
+/// The kind of Markdown block that a fact is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// A list item whose further lines are indented by this many columns.
+    Item(usize),
+    Paragraph,
+    /// A quote, table or HTML block: no key, and its stamp goes on the next line.
+    Figure,
+    /// A code block: as a figure, and a comment inside it is code.
+    Code,
+}
+
+/// A fact in a document. Spans are byte ranges of the document's source.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Statement {
+    pub wording: Wording,
+    pub form: Form,
+    /// Where the key's label, or else the text, starts.
+    pub lead: usize,
+    /// The text. It holds the stamp when that ends the first of several lines.
+    pub text_span: Range<usize>,
+    pub stamp_span: Option<Range<usize>>,
+}
+
+impl Wording {
+    /// Tells whether two facts of one section are duplicates: the same key or none, and the same
+    /// text apart from spacing, a final full stop and the case of the first letter.
+    pub fn duplicates(&self, other: &Self) -> bool {
+        let same_key = match (&self.key, &other.key) {
+            (Some(a), Some(b)) => names::same(a, b),
+            (a, b) => a.is_none() && b.is_none(),
+        };
+        same_key && self.ends_like(other) && self.essence().eq(other.essence())
+    }
+
+    /// Returns the characters of the text that count when looking for duplicates.
+    pub fn essence(&self) -> impl Iterator<Item = char> {
+        let mut words = self.without_full_stop().split_whitespace();
+        let mut first = words.next().unwrap_or_default().chars();
+        let initial = first.next().into_iter().flat_map(char::to_lowercase);
+        initial.chain(first).chain(words.flat_map(|word| [' '].into_iter().chain(word.chars())))
+    }
+
+    /// A quick test that spares most comparisons in a long series of like-worded facts.
+    fn ends_like(&self, other: &Self) -> bool {
+        fn last_word(wording: &Wording) -> Option<&str> {
+            Some(wording.without_full_stop().rsplit_once(char::is_whitespace)?.1)
+        }
+        last_word(self) == last_word(other)
+    }
+
+    fn without_full_stop(&self) -> &str {
+        self.text.strip_suffix(['.', '。']).unwrap_or(&self.text).trim_end()
+    }
+
+    /// Tells whether the fact has this key, however it is spelled.
+    pub fn has_key(&self, key: &str) -> bool {
+        self.key.as_deref().is_some_and(|own| names::same(own, key))
+    }
+
+    /// Spells the key's label with the space after it, or nothing.
+    pub(super) fn label(&self) -> String {
+        self.key.as_ref().map_or_else(String::new, |key| format!("**{key}**: "))
+    }
+
+    /// Spells text and stamp, with further lines indented by `indent` and no final line end.
+    pub(super) fn body(&self, indent: usize, ending: &str) -> String {
+        let margin = " ".repeat(indent);
+        let mut body = String::new();
+        for (number, line) in escape(&self.text).split('\n').enumerate() {
+            if number > 0 {
+                body.push_str(ending);
+                body.push_str(if line.is_empty() { "" } else { &margin });
+            }
+            body.push_str(line);
+        }
+        if !self.stamp.is_empty() {
+            let gap = stamp_gap(&body, Form::Item(indent), ending);
+            body.push_str(&format!("{gap}{}", self.stamp));
+        }
+        body
+    }
+}
+
+/// Returns what goes between a fact's text and a new stamp. After a closing fence or a table row
+/// the stamp takes its own line, where it cannot spoil them.
+pub(super) fn stamp_gap(text: &str, form: Form, ending: &str) -> String {
+    let last_line = lines::start_of(text, text.len());
+    let closes_a_block =
+        ["```", "~~~", "|"].iter().any(|s| text[last_line..].trim_start().starts_with(s));
+    match form {
+        Form::Item(indent) if last_line > 0 && closes_a_block => {
+            format!("{ending}{}", " ".repeat(indent))
+        }
+        Form::Item(_) | Form::Paragraph => " ".to_owned(),
+        Form::Figure | Form::Code => ending.to_owned(),
+    }
+}
+
+/// Reads a leading `**Key**:` or `**Key:**`, returning the key and the length of the label.
+pub(super) fn key_label(text: &str) -> Option<(&str, usize)> {
+    let (bold, after) = text.strip_prefix("**")?.split_once("**")?;
+    let (key, rest) = match bold.strip_suffix([':', '：']) {
+        Some(key) if !after.starts_with([':', '：']) => (key, after),
+        _ => (bold, after.strip_prefix([':', '：'])?),
+    };
+    let key = key.trim_end();
+    let is_key = !key.is_empty()
+        && key.len() <= LONGEST_KEY
+        && !key.starts_with(char::is_whitespace)
+        && !key.contains(['\n', '\r']);
+    is_key.then_some((key, text.len() - rest.len()))
+}
+
+impl Statement {
+    /// Reads the fact whose content, after any list marker, is `content`. An empty one is none.
+    pub(super) fn parse(source: &str, content: Range<usize>, form: Form) -> Option<Self> {
+        let content = trimmed(source, content);
+        let label = match form {
+            Form::Item(_) | Form::Paragraph => key_label(&source[content.clone()]),
+            Form::Figure | Form::Code => None,
+        };
+        let after_label = content.start + label.map_or(0, |(_, length)| length)..content.end;
+        let stamp_span =
+            (form != Form::Code).then(|| find_stamp(source, after_label.clone())).flatten();
+        let text_end =
+            stamp_span.as_ref().filter(|span| span.end == content.end).map(|span| span.start);
+        let text_span = trimmed(source, after_label.start..text_end.unwrap_or(content.end));
+        let mut statement = Self {
+            wording: Wording {
+                key: label.map(|(key, _)| readable(key).into_owned()),
+                text: String::new(),
+                stamp: stamp_span.clone().map(|span| stamp_at(source, span)).unwrap_or_default(),
+            },
+            form,
+            lead: content.start,
+            text_span,
+            stamp_span,
+        };
+        statement.wording.text = statement.read_text(|span| source[span].to_owned());
+        (statement.wording.key.is_some() || !statement.wording.text.is_empty()).then_some(statement)
+    }
+
+    /// Reads the text from the source, which `slice` hands out and may redact.
+    pub fn read_text(&self, slice: impl Fn(Range<usize>) -> String) -> String {
+        let Range { start, end } = self.text_span;
+        let spelled = match &self.stamp_span {
+            Some(stamp) if stamp.start >= start && stamp.end < end => {
+                format!("{}{}", slice(start..stamp.start).trim_end(), slice(stamp.end..end))
+                    .trim()
+                    .to_owned()
+            }
+            _ => slice(start..end),
+        };
+        let indent = if let Form::Item(indent) = self.form { indent } else { 0 };
+        let mut text = dedent(spelled, indent);
+        if let std::borrow::Cow::Owned(shown) = readable(&text) {
+            text = shown;
+        }
+        if matches!(self.form, Form::Figure | Form::Code) { text } else { unescape(text) }
+    }
+}
+
+/// Reads the comment at `span`.
+pub(super) fn stamp_at(source: &str, span: Range<usize>) -> Stamp {
+    Stamp::parse(&readable(&source[span.start + 4..span.end - 3]))
+}
+
+/// Finds the comment that ends the fact, or else its first line: a person may have nested more
+/// lines under a stamped fact.
+fn find_stamp(source: &str, span: Range<usize>) -> Option<Range<usize>> {
+    let is_meaningful = |span: &Range<usize>| stamp_at(source, span.clone()).is_meaningful();
+    let last = trailing_comment(source, span.clone());
+    let first_line_end = lines::end_of(source, span.start);
+    if first_line_end >= span.end || last.as_ref().is_some_and(is_meaningful) {
+        return last;
+    }
+    trailing_comment(source, span.start..first_line_end).filter(is_meaningful).or(last)
+}
+
+/// Finds a one-line comment at the end of `span`.
+pub(super) fn trailing_comment(source: &str, span: Range<usize>) -> Option<Range<usize>> {
+    let text = source[span.clone()].trim_end();
+    let open = text.strip_suffix("-->")?;
+    let start = open.rfind("<!--")?;
+    let inside = &open[start + 4..];
+    let is_comment =
+        !open[..start].ends_with('\\') && !inside.contains(['\n', '\r']) && !inside.contains("-->");
+    is_comment.then_some(span.start + start..span.start + text.len())
+}
+
+pub(super) fn trimmed(source: &str, span: Range<usize>) -> Range<usize> {
+    let text = source[span.clone()].trim_end();
+    let end = span.start + text.len();
+    end - text.trim_start().len()..end
+}
+
+fn dedent(text: String, indent: usize) -> String {
+    if lines::end_of(&text, 0) == text.len() {
+        return text;
+    }
+    let mut split = lines::split(&text).map(lines::content);
+    let mut joined = split.next().unwrap_or_default().to_owned();
+    for line in split {
+        let spaces = line.bytes().take(indent).take_while(|byte| *byte == b' ').count();
+        let tab = usize::from(spaces < indent && line[spaces..].starts_with('\t'));
+        joined.push('\n');
+        joined.push_str(&line[spaces + tab..]);
+    }
+    joined
+}

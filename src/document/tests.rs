@@ -1,0 +1,140 @@
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+
+use super::*;
+
+fn texts(source: &str) -> Vec<String> {
+    let document = Document::parse(source.to_owned());
+    document.facts().map(|(_, fact)| fact.wording.text.clone()).collect()
+}
+
+fn readings(document: &Document) -> Vec<(Option<String>, Wording)> {
+    let reading = |(at, fact): (usize, &Statement)| {
+        (document.section_of(at).map(str::to_owned), fact.wording.clone())
+    };
+    document.facts().map(reading).collect()
+}
+
+fn dated(text: &str) -> Wording {
+    let stamp = Stamp { date: NaiveDate::from_ymd_opt(2026, 3, 1), ..Stamp::default() };
+    Wording { key: None, text: text.to_owned(), stamp }
+}
+
+#[test]
+fn every_kind_of_block_is_a_fact() {
+    let source = "# T\n\n- item\n  - nested\n\nA paragraph\nover two lines.\n\n> quote\n\n\
+                  | a |\n|---|\n| 1 |\n\n```\ncode\n```\n\n<!-- only a comment -->\n\n---\n";
+    let facts = ["item\n- nested", "A paragraph\nover two lines.", "> quote"];
+    assert_eq!(texts(source), [&facts[..], &["| a |\n|---|\n| 1 |", "```\ncode\n```"]].concat());
+}
+
+#[test]
+fn sections_are_the_headings_above_without_the_title() {
+    let document = Document::parse("# T\n- a\n## X\n### Y\n- b\n## Z\n- c\n".to_owned());
+    let sections: Vec<_> = document.facts().map(|(at, _)| document.section_of(at)).collect();
+    assert_eq!(sections, [None, Some("X > Y"), Some("Z")]);
+}
+
+#[test]
+fn both_spellings_of_a_key_are_read() {
+    let document = Document::parse("- **One**: a\n- **Two:** b\n- **Three** c\n".to_owned());
+    let keys: Vec<_> = document.facts().map(|(_, fact)| fact.wording.key.as_deref()).collect();
+    assert_eq!(keys, [Some("One"), Some("Two"), None]);
+}
+
+#[test]
+fn rewording_changes_only_that_facts_bytes() {
+    let mut document = Document::parse("Prose.\r\n\r\n*  **K:** old\r\n*  other\r\n".to_owned());
+    document.reword(1, &Wording { key: Some("K".into()), ..dated("new") }).unwrap();
+    assert_eq!(
+        document.source(),
+        "Prose.\r\n\r\n*  **K:** new <!-- 2026-03-01 -->\r\n*  other\r\n"
+    );
+}
+
+#[test]
+fn a_table_takes_its_stamp_on_the_next_line() {
+    let table = "| a |\n|---|\n| 1 |";
+    let mut document = Document::parse(format!("{table}\n"));
+    document.reword(0, &dated(table)).unwrap();
+    assert_eq!(document.source(), format!("{table}\n<!-- 2026-03-01 -->\n"));
+}
+
+#[test]
+fn a_fence_that_never_closes_does_not_swallow_a_new_fact() {
+    let mut document = Document::parse("# T\n\n```\nopen".to_owned());
+    document.add(None, &dated("new")).unwrap();
+    assert_eq!(texts(document.source()), ["new", "```\nopen"]);
+}
+
+#[test]
+fn front_matter_is_read_even_where_it_is_not_yaml() {
+    for (line, description) in [("see PR #762", "see PR #762"), ("rule: first", "rule: first")] {
+        let document = Document::parse(format!("---\ndescription: {line}\ntags: [a\n---\n- x\n"));
+        let front = document.front_matter().unwrap();
+        assert_eq!(front.text("description").as_deref(), Some(description));
+        assert!(front.broken_at().is_some());
+        assert_eq!(document.facts().count(), 1);
+    }
+}
+
+const MARKUP: &str = "(- |\\* |1\\. |  |    |\t|> |#{1,3} |```|~~~|---|===|\\| a \\||\\|---\\||<!--|-->|<div>|<pre>|\
+                      <!-- 2026-01-02 pinned -->|\\*\\*k\\*\\*: |a: b|word|x|é|\\\\|\n|\n|\n|\n\n|\r\n)";
+
+fn markdown() -> impl Strategy<Value = String> {
+    proptest::string::string_regex(&format!("{MARKUP}{{0,30}}")).unwrap()
+}
+
+fn fact_text() -> impl Strategy<Value = String> {
+    let text = proptest::string::string_regex(&format!("({MARKUP}|\\PC){{1,10}}")).unwrap();
+    text.prop_map(|text| text.trim().to_owned()).prop_filter("blank", |text| !text.is_empty())
+}
+
+fn seeded() -> ProptestConfig {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
+    ProptestConfig { rng_seed, failure_persistence: None, ..ProptestConfig::default() }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn any_text_can_be_added_to_any_document(
+        source in markdown(),
+        text in fact_text(),
+        section in prop::option::of("(word|New|word > x)"),
+    ) {
+        let mut document = Document::parse(source);
+        let mut before = readings(&document);
+        let block = document.add(section.as_deref(), &dated(&text)).unwrap();
+        before.insert(document.facts().position(|(at, _)| at == block).unwrap(), (section, dated(&text)));
+        prop_assert_eq!(readings(&document), before);
+        prop_assert_eq!(&Document::parse(document.source().to_owned()), &document);
+    }
+
+    #[test]
+    fn any_fact_can_be_reworded(source in markdown(), text in fact_text(), pick in 0..30_usize) {
+        let mut document = Document::parse(source + "\n\n- last\n");
+        let mut expected = readings(&document);
+        prop_assume!(!expected.is_empty());
+        let position = pick % expected.len();
+        let block = document.facts().nth(position).unwrap().0;
+        document.reword(block, &dated(&text)).unwrap();
+        expected[position].1 = dated(&text);
+        prop_assert_eq!(readings(&document), expected);
+        prop_assert_eq!(&Document::parse(document.source().to_owned()), &document);
+    }
+
+    #[test]
+    fn any_facts_can_be_removed(source in markdown(), picks in any::<u32>()) {
+        let mut document = Document::parse(source);
+        let is_picked = |position: usize| picks >> (position % 32) & 1 == 1;
+        let picked = document.facts().enumerate().filter(|(position, _)| is_picked(*position));
+        let gone: BTreeSet<usize> = picked.map(|(_, (at, _))| at).collect();
+        let kept = readings(&document).into_iter().enumerate().filter(|(position, _)| !is_picked(*position));
+        let kept: Vec<_> = kept.map(|(_, reading)| reading).collect();
+        document.remove(&gone).unwrap();
+        prop_assert_eq!(readings(&document), kept);
+    }
+}

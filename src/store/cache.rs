@@ -1,0 +1,32 @@
+//! Files in `.mem/cache`: checksummed, and never needed.
+//!
+//! One that is missing, damaged, half written or made under other rules reads as absent, and a
+//! failure to write one is no failure. So they are written in place, with no lock and no sync.
+
+use bytes::Bytes;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::folder::Folder;
+
+pub const FOLDER: &str = ".mem/cache";
+
+/// Returns what was saved as `name` under the same `rules`.
+pub fn load(folder: &Folder, name: &str, rules: u64) -> Option<Bytes> {
+    let bytes = Bytes::from(folder.read(&format!("{FOLDER}/{name}")).ok()??);
+    let (content, checksum) = bytes.split_last_chunk::<8>()?;
+    (xxh3_64_with_seed(content, rules).to_le_bytes() == *checksum)
+        .then(|| bytes.slice(..content.len()))
+}
+
+pub fn save(folder: &Folder, name: &str, rules: u64, mut content: Vec<u8>) {
+    content.extend(xxh3_64_with_seed(&content, rules).to_le_bytes());
+    let path = format!("{FOLDER}/{name}");
+    if folder.overwrite(&path, &content).is_err() {
+        // Whatever is in the way is disposable too; the next save starts afresh.
+        let _ = folder.remove(&path).or_else(|_| folder.remove(FOLDER));
+    }
+}
+
+pub fn exists(folder: &Folder, name: &str) -> bool {
+    folder.stat(&format!("{FOLDER}/{name}")).is_some()
+}

@@ -1,0 +1,353 @@
+//! One directory, and no way out of it. Links are reported and never followed.
+
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use cap_fs_ext::DirExt;
+use cap_std::fs::{Dir, File};
+
+use super::platform::{self, Stat};
+use crate::error::{Error, ErrorKind, Result};
+use crate::text::encoding::{self, Encoding};
+
+/// A larger file is no memory that anyone wrote, and reading it could exhaust the machine.
+const LARGEST_TEXT: u64 = 256 << 20;
+const DEEPEST: usize = 32;
+
+/// A handle on an agent's directory. Paths are relative to it, with `/` between their parts.
+#[derive(Debug)]
+pub struct Folder {
+    dir: Dir,
+    path: PathBuf,
+}
+
+/// A text file, with all that is needed to save it as it was.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TextFile {
+    pub text: String,
+    pub encoding: Encoding,
+    pub mode: u32,
+}
+
+#[derive(Debug, Clone)]
+pub struct Listed {
+    pub path: String,
+    pub stat: Stat,
+}
+
+/// The result of a walk, sorted by path.
+#[derive(Debug, Default)]
+pub struct Listing {
+    pub files: Vec<Listed>,
+    /// Files and folders that could not be looked at, each with the reason.
+    pub skipped: Vec<(String, Error)>,
+}
+
+impl TextFile {
+    /// Returns a new, private UTF-8 file.
+    pub fn new(text: String) -> Self {
+        Self { text, encoding: Encoding::Utf8, mode: platform::FILE_MODE }
+    }
+
+    /// Returns a file like this one with another text.
+    pub fn with_text(&self, text: String) -> Self {
+        Self { text, encoding: self.encoding, mode: self.mode }
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        encoding::encode(&self.text, self.encoding)
+    }
+
+    pub fn hash(&self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(self.text.as_bytes())
+    }
+}
+
+impl Folder {
+    /// Opens any directory; `path` itself may be a link.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let dir = Dir::open_ambient_dir(path, cap_std::ambient_authority())?;
+        Ok(Self { dir, path: path.to_owned() })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Opens a folder inside this one, refusing a link at any step.
+    pub(super) fn subfolder(&self, path: &str) -> io::Result<Self> {
+        let mut parts = path.split('/');
+        let first = parts.next().filter(|part| !part.is_empty()).unwrap_or(".");
+        let dir = parts.try_fold(self.dir.open_dir_nofollow(first)?, |dir, part| {
+            dir.open_dir_nofollow(part)
+        })?;
+        Ok(Self { dir, path: self.path.join(path) })
+    }
+
+    /// Opens a file with the options that `configure` sets, refusing a link at any step.
+    fn open_file(
+        &self,
+        path: &str,
+        configure: impl FnOnce(&mut cap_std::fs::OpenOptions),
+    ) -> io::Result<File> {
+        let mut options = platform::options();
+        configure(&mut options);
+        match path.rsplit_once('/') {
+            Some((parent, name)) => self.subfolder(parent)?.dir.open_with(name, &options),
+            None => self.dir.open_with(path, &options),
+        }
+    }
+
+    pub fn error(&self, action: &str, path: &str, cause: &io::Error) -> Error {
+        let mut steps = path.match_indices('/').map(|(at, _)| &path[..at]).chain([path]);
+        match steps
+            .find(|step| self.dir.symlink_metadata(step).is_ok_and(|found| found.is_symlink()))
+        {
+            Some(link) => link_error(link),
+            None => Error::io(action, self.path.join(path).display(), cause),
+        }
+    }
+
+    /// Lists the files under `start` whose name ends in `suffix`. Hidden names are passed over,
+    /// and so are the folders for whose path `enter` says no.
+    pub fn list(&self, start: &str, suffix: &str, enter: &dyn Fn(&str) -> bool) -> Result<Listing> {
+        let mut listing = Listing::default();
+        let prefix = if start.is_empty() { String::new() } else { format!("{start}/") };
+        let walked = self
+            .subfolder(start)
+            .and_then(|folder| self.walk(&folder.dir, &prefix, suffix, enter, &mut listing));
+        absent_is_none(walked).map_err(|cause| self.error("list", start, &cause))?;
+        listing.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        listing.skipped.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(listing)
+    }
+
+    fn walk(
+        &self,
+        dir: &Dir,
+        prefix: &str,
+        suffix: &str,
+        enter: &dyn Fn(&str) -> bool,
+        into: &mut Listing,
+    ) -> io::Result<()> {
+        for entry in dir.entries()? {
+            let entry = entry?;
+            let name = entry.file_name();
+            let shown = name.to_string_lossy();
+            let is_wanted = shown.ends_with(suffix);
+            if shown.starts_with('.') || (!is_wanted && entry.file_type()?.is_file()) {
+                continue;
+            }
+            let path = format!("{prefix}{shown}");
+            let damaged = |cause: &str, hint: &str| {
+                Error::new(ErrorKind::Damaged, format!("{path}: {cause}"), hint)
+            };
+            let fault = match absent_is_none(entry.metadata()) {
+                // An editor saved by rename just now.
+                Ok(None) => continue,
+                Err(cause) => self.error("read", &path, &cause),
+                Ok(Some(found)) if found.is_symlink() && (is_wanted || !shown.contains('.')) => {
+                    link_error(&path)
+                }
+                Ok(Some(found)) if !is_wanted && !found.is_dir() => continue,
+                Ok(Some(_)) if name.to_str().is_none() => {
+                    damaged("its name is not UTF-8", "rename it")
+                }
+                Ok(Some(found)) if found.is_file() => {
+                    into.files.push(Listed { path, stat: Stat::of(&found) });
+                    continue;
+                }
+                Ok(Some(found)) if !found.is_dir() => {
+                    damaged("it is not a regular file", "remove it")
+                }
+                Ok(Some(_)) if !enter(&path) => continue,
+                Ok(Some(_)) if path.matches('/').count() >= DEEPEST => {
+                    damaged("it is nested too deeply", "move it up")
+                }
+                Ok(Some(_)) => {
+                    let inner = dir.open_dir_nofollow(&name);
+                    match absent_is_none(inner.and_then(|inner| {
+                        self.walk(&inner, &format!("{path}/"), suffix, enter, into)
+                    })) {
+                        Ok(_) => continue,
+                        Err(cause) => self.error("list", &path, &cause),
+                    }
+                }
+            };
+            into.skipped.push((path, fault));
+        }
+        Ok(())
+    }
+
+    /// Returns what the file system says about a path, if anything is there.
+    pub fn stat(&self, path: &str) -> Option<Stat> {
+        self.dir.symlink_metadata(path).ok().as_ref().map(Stat::of)
+    }
+
+    /// Opens a regular file for reading. Only a missing file is `None`.
+    pub fn open_to_read(&self, path: &str) -> Result<Option<(std::fs::File, Stat)>> {
+        let open = || {
+            let file = self.open_file(path, |options| _ = options.read(true))?;
+            let metadata = file.metadata()?;
+            if !metadata.is_file() {
+                return Err(io::Error::other("it is not a regular file"));
+            }
+            Ok((file.into_std(), Stat::of(&metadata)))
+        };
+        absent_is_none(open()).map_err(|cause| self.error("read", path, &cause))
+    }
+
+    /// Reads a file's bytes. Only a missing file is `None`.
+    pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        self.open_to_read(path)?.map(|(file, stat)| self.read_all(path, &file, stat)).transpose()
+    }
+
+    /// Reads a file as text. Only a missing file is `None`.
+    pub fn read_text(&self, path: &str) -> Result<Option<TextFile>> {
+        let Some((file, stat)) = self.open_to_read(path)? else {
+            return Ok(None);
+        };
+        if stat.size > LARGEST_TEXT {
+            return Err(Error::new(
+                ErrorKind::Damaged,
+                format!("{path}: it is over 256 MiB"),
+                "split it or move it away",
+            ));
+        }
+        let (text, encoding) =
+            encoding::decode(&self.read_all(path, &file, stat)?).map_err(|fault| {
+                let message = format!("{path}:{}: {}", fault.line, fault.cause);
+                Error::new(ErrorKind::Damaged, message, "mend it in an editor, or move it away")
+            })?;
+        Ok(Some(TextFile { text, encoding, mode: stat.mode }))
+    }
+
+    fn read_all(&self, path: &str, file: &std::fs::File, stat: Stat) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let reserved = bytes.try_reserve_exact(stat.size as usize + 1).map_err(io::Error::from);
+        // `take` spares the second look at the file's size that `File::read_to_end` makes.
+        let read = reserved.and_then(|()| file.take(u64::MAX).read_to_end(&mut bytes));
+        read.map_err(|cause| self.error("read", path, &cause))?;
+        Ok(bytes)
+    }
+
+    /// Opens a file to read and write, creating it and its folders if need be. Also returns
+    /// whether it is new.
+    pub fn open_to_write(&self, path: &str) -> io::Result<(std::fs::File, bool)> {
+        let existing =
+            absent_is_none(self.open_file(path, |options| _ = options.read(true).write(true)))?;
+        if let Some(file) = existing {
+            return Ok((file.into_std(), false));
+        }
+        self.create_folders(parent(path))?;
+        let file =
+            self.open_file(path, |options| _ = options.read(true).write(true).create(true))?;
+        platform::hand_over(&self.dir, &file)?;
+        Ok((file.into_std(), true))
+    }
+
+    /// Overwrites one of mem's own files in place, with no promise that it survives a crash.
+    pub fn overwrite(&self, path: &str, bytes: &[u8]) -> io::Result<()> {
+        // Cutting the file to nothing first would make ext4 flush it on close.
+        let (mut file, _) = self.open_to_write(path)?;
+        file.write_all(bytes)?;
+        file.set_len(bytes.len() as u64)
+    }
+
+    /// Writes a new file durably.
+    pub(super) fn create(&self, path: &str, content: &TextFile) -> io::Result<()> {
+        let mut file = self.open_file(path, |options| _ = options.write(true).create_new(true))?;
+        platform::hand_over(&self.dir, &file)?;
+        platform::set_mode(&file, content.mode)?;
+        file.write_all(&content.bytes())?;
+        file.sync_all()
+    }
+
+    /// Creates a folder and those above it, durably.
+    pub fn create_folders(&self, path: &str) -> io::Result<()> {
+        if path.is_empty() || absent_is_none(self.subfolder(path))?.is_some() {
+            return Ok(());
+        }
+        self.create_folders(parent(path))?;
+        match platform::create_folder(&self.dir, path) {
+            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            created => created.and_then(|()| self.sync_folder(parent(path))),
+        }
+    }
+
+    pub(super) fn sync_folder(&self, path: &str) -> io::Result<()> {
+        self.dir.open(if path.is_empty() { "." } else { path })?.sync_all()
+    }
+
+    pub(super) fn check_writable(&self, folder: &str) -> io::Result<()> {
+        platform::check_writable(&self.subfolder(folder)?.dir)
+    }
+
+    /// See [`platform::rename`].
+    pub(super) fn rename(&self, from: &str, to: &str, exchange: bool) -> io::Result<bool> {
+        let (source, target) = (self.subfolder(parent(from))?, self.subfolder(parent(to))?);
+        platform::rename((&source.dir, name(from)), (&target.dir, name(to)), exchange)
+    }
+
+    /// Removes a file, or a folder with all in it. Nothing there is no error.
+    pub fn remove(&self, path: &str) -> io::Result<()> {
+        let remove = || {
+            let parent = self.subfolder(parent(path))?.dir;
+            let is_folder = parent.symlink_metadata(name(path))?.is_dir();
+            if is_folder {
+                parent.remove_dir_all(name(path))
+            } else {
+                parent.remove_file(name(path))
+            }
+        };
+        absent_is_none(remove()).map(drop)
+    }
+
+    /// Removes the folders above `path` as far as they are empty.
+    pub(super) fn prune_above(&self, path: &str) {
+        let folder = parent(path);
+        if !folder.is_empty() && self.dir.remove_dir(folder).is_ok() {
+            self.prune_above(folder);
+        }
+    }
+
+    /// Returns the names in a folder, hidden ones too, each with whether it is a folder itself.
+    pub fn names(&self, folder: &str) -> io::Result<Vec<(String, bool)>> {
+        let Some(folder) = absent_is_none(self.subfolder(folder))? else {
+            return Ok(Vec::new());
+        };
+        let named = |entry: io::Result<cap_std::fs::DirEntry>| {
+            let entry = entry?;
+            Ok((entry.file_name().to_string_lossy().into_owned(), entry.file_type()?.is_dir()))
+        };
+        folder.dir.entries()?.map(named).collect()
+    }
+
+    pub fn set_mode(&self, path: &str, mode: u32) -> io::Result<()> {
+        platform::set_mode(&self.open_file(path, |options| _ = options.read(true))?, mode)
+    }
+}
+
+pub(super) fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+fn name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+pub(super) fn absent_is_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn link_error(path: &str) -> Error {
+    let message = format!("{path}: it is a link, which mem does not follow");
+    Error::new(
+        ErrorKind::Damaged,
+        message,
+        "put the file or folder itself there, or remove the link",
+    )
+}

@@ -1,0 +1,66 @@
+//! The history: one line of JSON per operation, oldest first. Its text is always redacted.
+
+use std::io::{Read, Seek, SeekFrom};
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::{Patch, View};
+use crate::error::Result;
+
+pub const PATH: &str = ".mem/history.jsonl";
+
+/// One recorded operation.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    pub id: String,
+    pub at: DateTime<Utc>,
+    pub kind: String,
+    pub actor: String,
+    pub reason: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undoes: Option<String>,
+    pub patches: Vec<Patch>,
+}
+
+/// The whole history file, parsed as far as it is asked for.
+pub struct History {
+    bytes: Vec<u8>,
+}
+
+impl Entry {
+    pub fn line(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default() + "\n"
+    }
+}
+
+impl History {
+    pub fn read(view: &View<'_>) -> Result<Self> {
+        Ok(Self { bytes: view.read(PATH)?.unwrap_or_default() })
+    }
+
+    /// Returns each line with its entry, oldest first; `None` for a damaged line.
+    pub fn lines(&self) -> impl DoubleEndedIterator<Item = (&[u8], Option<Entry>)> {
+        self.bytes
+            .split_inclusive(|byte| *byte == b'\n')
+            .map(|line| (line, serde_json::from_slice(line).ok()))
+    }
+}
+
+/// Returns the length of the history, and whether it ends as a sound one does.
+pub fn probe(view: &View<'_>) -> Result<(u64, bool)> {
+    const END: &[u8] = b"]}\n";
+    if view.has_pending_commit() {
+        let bytes = History::read(view)?.bytes;
+        return Ok((bytes.len() as u64, bytes.is_empty() || bytes.ends_with(END)));
+    }
+    let Some((mut file, stat)) =
+        view.folder().map(|folder| folder.open_to_read(PATH)).transpose()?.flatten()
+    else {
+        return Ok((0, false));
+    };
+    let mut end = [0; END.len()];
+    let read =
+        file.seek(SeekFrom::End(-(END.len() as i64))).and_then(|_| file.read_exact(&mut end));
+    Ok((stat.size, stat.size == 0 || (read.is_ok() && end == END)))
+}

@@ -1,0 +1,81 @@
+//! The agent's lock, and the format version that is checked before it is taken.
+//!
+//! The kernel holds the lock, so it ends with its process and can never be stale. The file is
+//! never deleted: two processes could then each lock a file of that name.
+
+use std::fs::File;
+use std::io;
+
+use super::folder::Folder;
+use super::platform::Stat;
+use crate::config::{FORMAT, check_format};
+use crate::error::Result;
+
+const LOCK: &str = ".mem/lock";
+const FORMAT_FILE: &str = ".mem/format";
+
+/// A hold on an agent's directory, released when dropped.
+#[derive(Debug)]
+pub struct Lock {
+    /// `None` for a reader of a directory that no writer has locked yet.
+    file: Option<File>,
+}
+
+impl Lock {
+    /// Waits until no writer is at work. Creates nothing.
+    pub fn to_read(folder: &Folder) -> Result<Self> {
+        let file = folder.open_to_read(LOCK)?.map(|(file, _)| file);
+        if let Some(file) = &file {
+            retrying(|| file.lock_shared()).map_err(|cause| folder.error("lock", LOCK, &cause))?;
+        }
+        read_format(folder)?;
+        Ok(Self { file })
+    }
+
+    /// Waits until nobody else reads or writes.
+    pub fn to_write(folder: &Folder) -> Result<Self> {
+        let has_format = read_format(folder)?;
+        let lock = || loop {
+            let (file, _) = folder.open_to_write(LOCK)?;
+            retrying(|| file.lock())?;
+            // Somebody may have deleted `.mem` during the wait.
+            let held = Stat::of(&cap_std::fs::Metadata::from_file(&file)?);
+            if folder.stat(LOCK).is_some_and(|named| named.is_same_file(&held)) {
+                if !has_format {
+                    folder.overwrite(FORMAT_FILE, format!("{FORMAT}\n").as_bytes())?;
+                }
+                return io::Result::Ok(file);
+            }
+        };
+        Ok(Self { file: Some(lock().map_err(|cause| folder.error("lock", LOCK, &cause))?) })
+    }
+
+    /// Tells whether writers were kept out, which a reader must ask after it has read: the first
+    /// writer of all may have come meanwhile.
+    pub fn kept_writers_out(&self, folder: &Folder) -> bool {
+        self.file.is_some() || folder.stat(LOCK).is_none()
+    }
+}
+
+fn retrying(lock: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    loop {
+        match lock() {
+            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+            done => return done,
+        }
+    }
+}
+
+/// Refuses a newer format, and tells whether the directory states one at all.
+fn read_format(folder: &Folder) -> Result<bool> {
+    let text = String::from_utf8(folder.read(FORMAT_FILE)?.unwrap_or_default()).unwrap_or_default();
+    let Some(digits) = text.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty())
+    else {
+        return Ok(false);
+    };
+    check_format(
+        digits.parse().unwrap_or(u64::MAX),
+        &folder.path().join(FORMAT_FILE).to_string_lossy(),
+    )?;
+    Ok(true)
+}

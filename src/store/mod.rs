@@ -1,0 +1,30 @@
+//! Files on disk: where an agent lives, its lock, its crash-safe commits and its history.
+//!
+//! Nothing here knows what a fact is. A [`Root`] opens one [`Folder`] per agent, and no path can
+//! lead out of a folder. Readers look at it through a [`View`]; writers change it with a
+//! [`Commit`], which is made of line [`Patch`]es, as the history is.
+
+mod agent;
+pub mod base;
+pub mod cache;
+mod commit;
+mod folder;
+pub mod history;
+mod lock;
+pub mod merge;
+mod patch;
+pub mod platform;
+mod root;
+mod view;
+
+pub use self::agent::AgentName;
+pub use self::commit::{Commit, Committed, finish_pending};
+pub use self::folder::{Folder, Listed, Listing, TextFile};
+pub use self::lock::Lock;
+pub use self::patch::Patch;
+pub use self::platform::Stat;
+pub use self::root::Root;
+pub use self::view::View;
+
+/// The folder of mem's own files in an agent's directory.
+pub const OWN_FOLDER: &str = ".mem";

@@ -1,0 +1,118 @@
+//! Everything that depends on the operating system. Linux and macOS are supported.
+
+use std::io;
+use std::os::unix::fs::DirBuilderExt as _;
+use std::path::Path;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt};
+use cap_std::fs::{
+    Dir, DirBuilder, DirBuilderExt, File, Metadata, MetadataExt, OpenOptions, OpenOptionsExt,
+    Permissions, PermissionsExt,
+};
+use rustix::fs::{Access, AtFlags, OFlags, RenameFlags};
+use rustix::io::Errno;
+use serde::{Deserialize, Serialize};
+
+pub const FILE_MODE: u32 = 0o600;
+pub const FOLDER_MODE: u32 = 0o700;
+/// Whether opening `Booker` may well open `booker`.
+pub const MAY_IGNORE_CASE: bool = cfg!(target_os = "macos");
+
+const NANOS: i64 = 1_000_000_000;
+
+/// What the file system says about a file, enough to notice any change to it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stat {
+    pub size: u64,
+    inode: u64,
+    modified: i64,
+    changed: i64,
+    pub mode: u32,
+}
+
+impl Stat {
+    pub(super) fn of(metadata: &Metadata) -> Self {
+        let nanos = |seconds: i64, part: i64| seconds.saturating_mul(NANOS).saturating_add(part);
+        Self {
+            size: metadata.len(),
+            inode: metadata.ino(),
+            modified: nanos(metadata.mtime(), metadata.mtime_nsec()),
+            changed: nanos(metadata.ctime(), metadata.ctime_nsec()),
+            mode: metadata.mode() & 0o7777,
+        }
+    }
+
+    pub fn modified(&self) -> SystemTime {
+        UNIX_EPOCH + Duration::from_nanos(self.modified.try_into().unwrap_or(0))
+    }
+
+    /// Tells whether the file had been still for long enough at `time` that any later change
+    /// must show in its times. File clocks tick every few milliseconds, or, where they show no
+    /// fraction, every second or two.
+    pub fn was_settled_at(&self, time: SystemTime) -> bool {
+        let tick = if self.changed % NANOS == 0 { 2 * NANOS } else { NANOS / 50 };
+        let time = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+        i128::from(self.changed) + i128::from(tick) < time as i128
+    }
+
+    pub(super) fn is_same_file(&self, other: &Self) -> bool {
+        self.inode == other.inode
+    }
+}
+
+/// Options that follow no link, do not wait on a pipe, and create private files.
+pub(super) fn options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.follow(FollowSymlinks::No).mode(FILE_MODE).custom_flags(OFlags::NONBLOCK.bits() as i32);
+    options
+}
+
+pub(super) fn create_folder(dir: &Dir, path: &str) -> io::Result<()> {
+    dir.create_dir_with(path, DirBuilder::new().mode(FOLDER_MODE))?;
+    match heir(dir)? {
+        Some((user, group)) => std::os::unix::fs::fchown(dir.open(path)?, Some(user), Some(group)),
+        None => Ok(()),
+    }
+}
+
+/// Creates a private folder, and those above it, outside any agent's directory.
+pub fn create_ambient_folder(path: &Path) -> io::Result<()> {
+    std::fs::DirBuilder::new().recursive(true).mode(FOLDER_MODE).create(path)
+}
+
+/// Gives a new file to the owner of `dir`, so that root's cron job locks no tenant out.
+pub(super) fn hand_over(dir: &Dir, file: &File) -> io::Result<()> {
+    heir(dir)?
+        .map_or(Ok(()), |(user, group)| std::os::unix::fs::fchown(file, Some(user), Some(group)))
+}
+
+fn heir(dir: &Dir) -> io::Result<Option<(u32, u32)>> {
+    if !rustix::process::geteuid().is_root() {
+        return Ok(None);
+    }
+    let metadata = dir.dir_metadata()?;
+    Ok((metadata.uid() != 0).then(|| (metadata.uid(), metadata.gid())))
+}
+
+pub(super) fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+    file.set_permissions(Permissions::from_mode(mode))
+}
+
+pub(super) fn check_writable(dir: &Dir) -> io::Result<()> {
+    Ok(rustix::fs::accessat(dir, ".", Access::WRITE_OK, AtFlags::empty())?)
+}
+
+/// Renames, and with `exchange` leaves the file that was displaced under the old name; without
+/// it, refuses to displace one. Where the file system can do neither, this is a plain rename.
+/// Returns whether the two were exchanged.
+pub(super) fn rename(from: (&Dir, &str), to: (&Dir, &str), exchange: bool) -> io::Result<bool> {
+    let flags = if exchange { RenameFlags::EXCHANGE } else { RenameFlags::NOREPLACE };
+    match rustix::fs::renameat_with(from.0, from.1, to.0, to.1, flags) {
+        Ok(()) => Ok(exchange),
+        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
+            from.0.rename(from.1, to.0, to.1).map(|()| false)
+        }
+        Err(errno) => Err(errno.into()),
+    }
+}

@@ -1,0 +1,231 @@
+//! The store's root: the owner's settings, the tenants and their agents.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::agent::{AgentName, LOCAL};
+use super::folder::{Folder, absent_is_none};
+use super::platform;
+use crate::config::{Settings, SettingsFile};
+use crate::error::{Error, ErrorKind, Result};
+use crate::text::dates::Clock;
+use crate::text::names;
+
+const SETTINGS: &str = "mem.yaml";
+const SETTINGS_TEMPLATE: &str = include_str!("../../memory-template/mem.yaml");
+const PROJECTS: &str = "projects.yaml";
+/// Where downloaded embedding models live. No tenant's name starts with a dot.
+const MODELS: &str = ".models";
+
+/// A directory that holds the settings and every agent's memory. It need not exist yet.
+#[derive(Debug, Clone)]
+pub struct Root {
+    path: PathBuf,
+    settings: Settings,
+    clock: Clock,
+}
+
+impl Root {
+    /// Reads the settings of the root at `path`. Creates nothing.
+    pub fn open(path: impl AsRef<Path>, clock: Clock) -> Result<Self> {
+        let path = path.as_ref();
+        let path =
+            std::path::absolute(path).map_err(|cause| Error::io("find", path.display(), &cause))?;
+        let settings = match read_settings(path.join(SETTINGS))? {
+            Some(file) => Settings::of_store(&file)?,
+            None => Settings::default(),
+        };
+        Ok(Self { path, settings, clock })
+    }
+
+    /// Returns where the root is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Returns the clock that every agent under this root goes by.
+    pub fn clock(&self) -> Clock {
+        self.clock
+    }
+
+    /// Returns every agent, sorted by name.
+    pub fn agents(&self) -> Result<Vec<AgentName>> {
+        let mut agents = Vec::new();
+        for tenant in self.tenants()? {
+            for (entry, is_folder) in self.entries(&tenant)? {
+                let Ok(name) = format!("{tenant}/{}", entry.trim_end_matches(".yaml")).parse()
+                else {
+                    continue;
+                };
+                // Settings alone make an agent if they place it elsewhere, or are too broken to say.
+                let is_elsewhere =
+                    || self.settings_of(&name).map_or(true, |settings| settings.path.is_some());
+                if is_folder || (entry.ends_with(".yaml") && is_elsewhere()) {
+                    agents.push(name);
+                }
+            }
+        }
+        agents.sort();
+        agents.dedup();
+        Ok(agents)
+    }
+
+    /// Returns the agent meant when none is named: that of the working directory in
+    /// `projects.yaml`, else `default_agent`, else `local/main` while there is no other tenant.
+    pub fn default_agent(&self, working_directory: Option<&Path>) -> Result<AgentName> {
+        if let (Some(here), Some(file)) =
+            (working_directory, read_settings(self.path.join(PROJECTS))?)
+        {
+            let real =
+                |(path, name): (PathBuf, String)| (path.canonicalize().unwrap_or(path), name);
+            let around =
+                file.path_map()?.into_iter().map(real).filter(|(path, _)| here.starts_with(path));
+            if let Some((_, name)) = around.max_by_key(|(path, _)| path.components().count()) {
+                return name.parse().map_err(|error: Error| error.at(PROJECTS));
+            }
+        }
+        if let Some(name) = &self.settings.default_agent {
+            return name.parse().map_err(|error: Error| error.at("default_agent in mem.yaml"));
+        }
+        if self.tenants()?.iter().any(|tenant| tenant != LOCAL) {
+            return Err(Error::usage(
+                "no agent is named, and this store has tenants other than `local`",
+                "pass -a TENANT/NAME, set MEM_AGENT, or set default_agent in mem.yaml",
+            ));
+        }
+        "main".parse()
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(crate) fn settings_path(&self) -> PathBuf {
+        self.path.join(SETTINGS)
+    }
+
+    pub(crate) fn models_path(&self) -> PathBuf {
+        self.path.join(MODELS)
+    }
+
+    pub(crate) fn settings_path_of(&self, name: &AgentName) -> PathBuf {
+        self.path.join(format!("{name}.yaml"))
+    }
+
+    pub(crate) fn settings_of(&self, name: &AgentName) -> Result<Settings> {
+        match read_settings(self.settings_path_of(name))? {
+            Some(file) => self.settings.overridden_by(&file),
+            None => Ok(self.settings.clone()),
+        }
+    }
+
+    pub(crate) fn path_of(&self, name: &AgentName, settings: &Settings) -> PathBuf {
+        settings.path.clone().unwrap_or_else(|| self.path.join(name.to_string()))
+    }
+
+    /// Opens an agent's directory, if it exists.
+    pub(crate) fn open_agent(
+        &self,
+        name: &AgentName,
+        settings: &Settings,
+    ) -> Result<Option<Folder>> {
+        let path = self.path_of(name, settings);
+        let folder =
+            match absent_is_none(Folder::open(settings.path.as_ref().unwrap_or(&self.path))) {
+                Ok(Some(root)) if settings.path.is_none() => {
+                    let place = name.to_string();
+                    absent_is_none(root.subfolder(&place))
+                        .map_err(|cause| root.error("open", &place, &cause))?
+                }
+                other => other.map_err(|cause| Error::io("open", path.display(), &cause))?,
+            };
+        if folder.is_none() || platform::MAY_IGNORE_CASE {
+            self.refuse_twins(name)?;
+        }
+        Ok(folder)
+    }
+
+    /// Creates what is missing of the root and of an agent's directory.
+    pub(crate) fn create_agent(&self, name: &AgentName, settings: &Settings) -> Result<Folder> {
+        let path = self.path_of(name, settings);
+        let create = || {
+            let root = self.create()?;
+            if settings.path.is_some() {
+                platform::create_ambient_folder(&path)?;
+                return Folder::open(&path);
+            }
+            root.create_folders(name.tenant())?;
+            let tenant = root.subfolder(name.tenant())?;
+            tenant.create_folders(name.agent())?;
+            tenant.subfolder(name.agent())
+        };
+        create().map_err(|cause| Error::io("create", path.display(), &cause))
+    }
+
+    /// Creates the root and its settings, where they are missing.
+    pub(crate) fn create(&self) -> io::Result<Folder> {
+        if !self.path.is_dir() {
+            platform::create_ambient_folder(&self.path)?;
+            self.path.parent().map_or(Ok(()), |above| Folder::open(above)?.sync_folder(""))?;
+        }
+        let root = Folder::open(&self.path)?;
+        if root.stat(SETTINGS).is_none() {
+            // The template is all comments, so whoever reads it half written gets the defaults too.
+            match root.open_to_write(SETTINGS) {
+                Ok((mut file, true)) => file.write_all(SETTINGS_TEMPLATE.as_bytes())?,
+                // A tenant's own user may create agents in a root that is not theirs.
+                Err(cause) if cause.kind() != io::ErrorKind::PermissionDenied => return Err(cause),
+                _ => {}
+            }
+        }
+        Ok(root)
+    }
+
+    /// Refuses a name that differs from an existing one only in spelling: on some file systems
+    /// the two would share a directory, and on others one customer would have two memories.
+    fn refuse_twins(&self, name: &AgentName) -> Result<()> {
+        for (folder, wanted, what) in
+            [("", name.tenant(), "tenant"), (name.tenant(), name.agent(), "agent")]
+        {
+            // A tenant's user may be able to enter the root without listing it.
+            let entries = self.entries(folder).unwrap_or_default();
+            let existing = || {
+                entries.iter().filter_map(|(entry, is_folder)| match is_folder {
+                    true => Some(entry.as_str()),
+                    false => entry.strip_suffix(".yaml").filter(|_| !folder.is_empty()),
+                })
+            };
+            if !existing().any(|entry| entry == wanted)
+                && let Some(twin) = existing().find(|entry| names::same(entry, wanted))
+            {
+                let message = format!(
+                    "the {what} `{wanted}` differs only in spelling from the existing `{twin}`"
+                );
+                return Err(Error::new(
+                    ErrorKind::Name,
+                    message,
+                    format!("write `{twin}`, or choose another name"),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn tenants(&self) -> Result<Vec<String>> {
+        let is_tenant = |(name, is_folder): &(String, bool)| *is_folder && name != "lost+found";
+        Ok(self.entries("")?.into_iter().filter(is_tenant).map(|(name, _)| name).collect())
+    }
+
+    fn entries(&self, folder: &str) -> Result<Vec<(String, bool)>> {
+        let names = absent_is_none(Folder::open(&self.path).and_then(|root| root.names(folder)));
+        let names =
+            names.map_err(|cause| Error::io("list", self.path.join(folder).display(), &cause))?;
+        Ok(names.into_iter().flatten().filter(|(name, _)| !name.starts_with('.')).collect())
+    }
+}
+
+fn read_settings(path: PathBuf) -> Result<Option<SettingsFile>> {
+    let bytes = absent_is_none(std::fs::read(&path))
+        .map_err(|cause| Error::io("read", path.display(), &cause))?;
+    bytes.map(|bytes| SettingsFile::parse(path, &bytes)).transpose()
+}

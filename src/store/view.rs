@@ -1,0 +1,113 @@
+//! An agent's files as they stand once every commit that has happened is finished.
+
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use super::base;
+use super::commit::Record;
+use super::folder::{Folder, Listed, Listing, TextFile};
+use super::platform::Stat;
+use crate::error::Result;
+
+/// A read-only look at an agent's directory, or at the nothing of an agent that does not exist.
+pub struct View<'a> {
+    folder: Option<&'a Folder>,
+    /// The files of an interrupted commit, as they will be when it is finished.
+    overlay: BTreeMap<String, Option<TextFile>>,
+    opened_at: SystemTime,
+}
+
+impl<'a> View<'a> {
+    /// Looks at a folder whose lock the caller holds.
+    pub fn of(folder: &'a Folder) -> Result<Self> {
+        let mut view = Self { folder: Some(folder), ..Self::of_nothing() };
+        let Some(record) = Record::pending(folder)? else {
+            return Ok(view);
+        };
+        // A file that cannot be read is left to be reported as such by whoever asks for it.
+        for patch in &record.patches {
+            if let Ok(current) = view.read_text(&patch.path) {
+                view.overlay.insert(patch.path.clone(), patch.finish(current.as_ref()));
+            }
+        }
+        for append in &record.appends {
+            if let Ok(bytes) = view.read(&append.path) {
+                let mut bytes = bytes.unwrap_or_default();
+                let tail = bytes.get(append.at as usize..).unwrap_or_default();
+                bytes
+                    .extend(append.remainder(tail, bytes.last().is_none_or(|byte| *byte == b'\n')));
+                let text = String::from_utf8_lossy(&bytes).into_owned();
+                view.overlay.insert(append.path.clone(), Some(TextFile::new(text)));
+            }
+        }
+        for (path, redacted) in record.copies {
+            view.overlay.insert(base::path_of(&path), redacted.map(TextFile::new));
+        }
+        Ok(view)
+    }
+
+    pub fn of_nothing() -> Self {
+        Self { folder: None, overlay: BTreeMap::new(), opened_at: SystemTime::now() }
+    }
+
+    pub fn folder(&self) -> Option<&'a Folder> {
+        self.folder
+    }
+
+    /// Tells whether an interrupted commit is waiting for the next writer.
+    pub fn has_pending_commit(&self) -> bool {
+        !self.overlay.is_empty()
+    }
+
+    /// Tells whether what is read from a file now may be trusted for as long as its stat stays.
+    pub fn is_settled(&self, file: &Listed) -> bool {
+        file.stat.was_settled_at(self.opened_at) && !self.overlay.contains_key(&file.path)
+    }
+
+    /// See [`Folder::list`].
+    pub fn list(&self, start: &str, suffix: &str, enter: &dyn Fn(&str) -> bool) -> Result<Listing> {
+        let mut listing = self
+            .folder
+            .map(|folder| folder.list(start, suffix, enter))
+            .transpose()?
+            .unwrap_or_default();
+        if self.overlay.is_empty() {
+            return Ok(listing);
+        }
+        listing.files.retain(|file| !self.overlay.contains_key(&file.path));
+        for (path, file) in &self.overlay {
+            let inner = if start.is_empty() {
+                Some(path.as_str())
+            } else {
+                path.strip_prefix(&format!("{start}/"))
+            };
+            let mut folders = path.match_indices('/').filter(|(at, _)| *at > start.len());
+            if let Some(file) = file
+                && inner.is_some_and(|inner| !inner.starts_with('.') && inner.ends_with(suffix))
+                && folders.all(|(at, _)| enter(&path[..at]))
+            {
+                let mut stat = Stat::default();
+                (stat.size, stat.mode) = (file.bytes().len() as u64, file.mode);
+                listing.files.push(Listed { path: path.clone(), stat });
+            }
+        }
+        listing.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        Ok(listing)
+    }
+
+    pub fn read_text(&self, path: &str) -> Result<Option<TextFile>> {
+        match (self.overlay.get(path), self.folder) {
+            (Some(file), _) => Ok(file.clone()),
+            (None, Some(folder)) => folder.read_text(path),
+            (None, None) => Ok(None),
+        }
+    }
+
+    pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        match (self.overlay.get(path), self.folder) {
+            (Some(file), _) => Ok(file.as_ref().map(TextFile::bytes)),
+            (None, Some(folder)) => folder.read(path),
+            (None, None) => Ok(None),
+        }
+    }
+}

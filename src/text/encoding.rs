@@ -1,0 +1,214 @@
+//! Bytes to text and back, without loss.
+//!
+//! A byte that is not valid UTF-8 is carried through the text as a private-use stand-in, so a
+//! file is saved exactly as it was read. [`readable`] shows stand-ins as Windows-1252, which is
+//! what such bytes nearly always are.
+
+use std::borrow::Cow;
+
+use encoding_rs::WINDOWS_1252;
+use serde::{Deserialize, Serialize};
+
+const STAND_IN_BASE: u32 = 0x10_FF00;
+/// Every stand-in starts with this byte in UTF-8, and almost nothing else does.
+const STAND_IN_LEAD: u8 = 0xF4;
+const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
+
+/// How a file spells its text.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Encoding {
+    #[default]
+    Utf8,
+    Utf8Bom,
+    Utf16Le,
+    Utf16Be,
+    Utf16LeBare,
+    Utf16BeBare,
+}
+
+/// Why bytes are not text.
+#[derive(Debug, PartialEq, Eq)]
+pub struct NotText {
+    pub line: usize,
+    pub cause: &'static str,
+}
+
+/// Reads bytes as text that [`encode`] turns back into the same bytes.
+pub fn decode(bytes: &[u8]) -> Result<(String, Encoding), NotText> {
+    let encoding = detect(bytes);
+    let text = match encoding {
+        Encoding::Utf8 => from_utf8(bytes),
+        Encoding::Utf8Bom => from_utf8(&bytes[3..]),
+        Encoding::Utf16Le => from_utf16(&bytes[2..], u16::from_le_bytes)?,
+        Encoding::Utf16Be => from_utf16(&bytes[2..], u16::from_be_bytes)?,
+        Encoding::Utf16LeBare => from_utf16(bytes, u16::from_le_bytes)?,
+        Encoding::Utf16BeBare => from_utf16(bytes, u16::from_be_bytes)?,
+    };
+    match text.find('\0') {
+        Some(at) => Err(not_text(&text[..at], "it holds binary data")),
+        None => Ok((text, encoding)),
+    }
+}
+
+/// Spells text in an encoding.
+pub fn encode(text: &str, encoding: Encoding) -> Vec<u8> {
+    let utf16 = |bom: Option<u16>, spell: fn(u16) -> [u8; 2]| {
+        bom.into_iter().chain(text.encode_utf16()).flat_map(spell).collect()
+    };
+    match encoding {
+        Encoding::Utf8 => to_utf8(text),
+        Encoding::Utf8Bom => [UTF8_BOM, &to_utf8(text)].concat(),
+        Encoding::Utf16Le => utf16(Some(0xFEFF), u16::to_le_bytes),
+        Encoding::Utf16Be => utf16(Some(0xFEFF), u16::to_be_bytes),
+        Encoding::Utf16LeBare => utf16(None, u16::to_le_bytes),
+        Encoding::Utf16BeBare => utf16(None, u16::to_be_bytes),
+    }
+}
+
+/// Shows each stand-in as the Windows-1252 character of its byte, one character for one.
+pub fn readable(text: &str) -> Cow<'_, str> {
+    if !may_hold_stand_ins(text) {
+        return Cow::Borrowed(text);
+    }
+    let show = |c: char| match stood_for(c) {
+        Some(byte) => WINDOWS_1252.decode_without_bom_handling(&[byte]).0.chars().next(),
+        None => Some(c),
+    };
+    Cow::Owned(text.chars().filter_map(show).collect())
+}
+
+/// Spells an `addition` in Windows-1252 if `file` is wholly that and the addition fits it, so
+/// that the editor which saved the file can still read all of it.
+pub fn spelled_like<'a>(file: &str, addition: &'a str) -> Cow<'a, str> {
+    if addition.is_ascii()
+        || !may_hold_stand_ins(file)
+        || !file.chars().all(|c| c.is_ascii() || is_stand_in(c))
+    {
+        return Cow::Borrowed(addition);
+    }
+    let (bytes, _, unmappable) = WINDOWS_1252.encode(addition);
+    let respelled = from_utf8(&bytes);
+    if unmappable || readable(&respelled) != addition {
+        return Cow::Borrowed(addition);
+    }
+    Cow::Owned(respelled)
+}
+
+/// Tells whether a character would be taken for a raw byte.
+pub fn is_stand_in(c: char) -> bool {
+    stood_for(c).is_some()
+}
+
+fn detect(bytes: &[u8]) -> Encoding {
+    match bytes {
+        [0xEF, 0xBB, 0xBF, ..] => Encoding::Utf8Bom,
+        [0xFF, 0xFE, ..] => Encoding::Utf16Le,
+        [0xFE, 0xFF, ..] => Encoding::Utf16Be,
+        // With no mark, UTF-16 shows itself by the zero half of each opening ASCII character.
+        [b'\n'..=b'~', 0, b'\n'..=b'~', 0, ..] => Encoding::Utf16LeBare,
+        [0, b'\n'..=b'~', 0, b'\n'..=b'~', ..] => Encoding::Utf16BeBare,
+        _ => Encoding::Utf8,
+    }
+}
+
+fn from_utf8(bytes: &[u8]) -> String {
+    if let Ok(text) = str::from_utf8(bytes)
+        && !may_hold_stand_ins(text)
+    {
+        return text.to_owned();
+    }
+    let stand_in = |byte: &u8| char::from_u32(STAND_IN_BASE + u32::from(*byte));
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        for c in chunk.valid().chars() {
+            if is_stand_in(c) {
+                // A real character from the stand-in range would be saved as one byte.
+                text.extend(c.encode_utf8(&mut [0; 4]).as_bytes().iter().filter_map(stand_in));
+            } else {
+                text.push(c);
+            }
+        }
+        text.extend(chunk.invalid().iter().filter_map(stand_in));
+    }
+    text
+}
+
+fn to_utf8(text: &str) -> Vec<u8> {
+    if !may_hold_stand_ins(text) {
+        return text.as_bytes().to_vec();
+    }
+    let mut bytes = Vec::with_capacity(text.len());
+    for c in text.chars() {
+        match stood_for(c) {
+            Some(byte) => bytes.push(byte),
+            None => bytes.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
+        }
+    }
+    bytes
+}
+
+fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, NotText> {
+    let (pairs, odd) = bytes.as_chunks::<2>();
+    let mut text = String::with_capacity(pairs.len());
+    for c in char::decode_utf16(pairs.iter().copied().map(unit)) {
+        match c {
+            Ok(c) => text.push(c),
+            Err(_) => return Err(not_text(&text, "its UTF-16 is broken")),
+        }
+    }
+    if odd.is_empty() { Ok(text) } else { Err(not_text(&text, "its UTF-16 is cut short")) }
+}
+
+fn not_text(read_so_far: &str, cause: &'static str) -> NotText {
+    NotText { line: read_so_far.matches('\n').count() + 1, cause }
+}
+
+fn may_hold_stand_ins(text: &str) -> bool {
+    memchr::memchr(STAND_IN_LEAD, text.as_bytes()).is_some()
+}
+
+fn stood_for(c: char) -> Option<u8> {
+    let byte = u8::try_from(u32::from(c).checked_sub(STAND_IN_BASE)?).ok()?;
+    (!byte.is_ascii()).then_some(byte)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_stray_byte_reads_as_windows_1252() {
+        let (text, _) = decode(b"caf\xE9 \xE6\x9D\xB1 \x80").unwrap();
+        assert_eq!(readable(&text), "café 東 €");
+    }
+
+    #[test]
+    fn an_addition_follows_a_windows_1252_file_where_it_can() {
+        let (file, encoding) = decode(b"caf\xE9").unwrap();
+        assert_eq!(encode(&spelled_like(&file, "naïve"), encoding), b"na\xEFve");
+        assert_eq!(spelled_like(&file, "東京"), "東京");
+        assert_eq!(spelled_like(&file, "Ã©"), "Ã©");
+    }
+
+    #[test]
+    fn binary_data_is_located() {
+        assert_eq!(decode(b"one\ntwo\0\0\0").unwrap_err().line, 2);
+    }
+
+    proptest! {
+        #[test]
+        fn what_decodes_encodes_to_the_same_bytes(
+            mark in prop::sample::select(vec![&b""[..], UTF8_BOM, b"\xFF\xFE", b"\xF4\x8F\xBF\xA9"]),
+            rest in prop::collection::vec(1u8.., 0..40),
+        ) {
+            let bytes = [mark, &rest].concat();
+            match decode(&bytes) {
+                Ok((text, encoding)) => prop_assert_eq!(encode(&text, encoding), bytes),
+                Err(error) => prop_assert!(error.cause.contains("UTF-16")),
+            }
+        }
+    }
+}
