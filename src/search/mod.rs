@@ -1,17 +1,27 @@
-//! Ranks facts and transcript turns against a query, without a model.
+//! Ranks facts and transcript turns against a query, by their words and, given cosines, by meaning.
 //!
 //! Both rankers read the query alike (`query`), forgive the same typos (`spelling`) and add up
 //! named [`Signal`]s to a score. Facts are few and change in place, so each file's facts form a
-//! [`Sheet`] that is scanned. Nothing here touches a file or the clock. `docs/ranking.md` gives the
+//! [`Sheet`] that is scanned. Turns are many and only added, so they go into the inverted index of a
+//! [`Segment`]. Nothing here touches a file or the clock.
+//!
+//! `docs/ranking.md` gives the
 //! reasons for the signals and their weights.
 
 mod facts;
+mod meaning;
 mod query;
 mod score;
 mod spelling;
+mod turns;
 
 pub use facts::{Entry, Hit, Neighbours, Place, Request, Sheet, rank};
+pub use meaning::turn_to_embed;
 pub use score::Signal;
+pub use turns::{
+    IndexPart, ReadAt, RunPlace, Segment, SegmentBuilder, SegmentError, Turn, TurnHit, TurnPlace,
+    TurnRequest, rank_turns, rank_turns_with_meaning, turn_query_to_embed,
+};
 
 /// The version of the terms and of every stored layout. A cache of another version must be rebuilt.
 pub const FORMAT: u32 = 1;

@@ -25,3 +25,8 @@ pub(super) fn rarity(holders: usize, total: usize) -> f32 {
     let idf = |holders: usize| ((total.max(holders) as f32 + 1.0) / (holders as f32 + 0.5)).ln();
     idf(holders.max(1)) / idf(1)
 }
+
+/// Returns the value of a signal that is either present or absent.
+pub(super) fn when(is_present: bool, value: f32) -> f32 {
+    if is_present { value } else { 0.0 }
+}

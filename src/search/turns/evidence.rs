@@ -1,0 +1,198 @@
+//! Works out what each turn, its neighbours and its sitting have of the query.
+
+use bitflags::bitflags;
+
+use super::Result;
+use super::encoding::Posting;
+use super::lookup::Lookup;
+use super::timeline::{REACH, Timeline};
+use crate::search::query::{Clue, Query};
+use crate::search::score::rarity;
+use crate::search::spelling;
+use crate::text::terms::Kind;
+
+/// Of a whole prompt, only this many of the most telling clues are followed.
+const MAX_CLUES: usize = 32;
+
+/// What a term counts for the turns around its own. An answer seldom repeats the question's words,
+/// so they count more for the turns after than for those before.
+const TWO_BEFORE: f32 = 0.1;
+const ONE_BEFORE: f32 = 0.25;
+const ONE_AFTER: f32 = 0.5;
+const TWO_AFTER: f32 = 0.3;
+
+/// How much more a term can count by being repeated around a turn, and in a sitting (BM25's `k1`).
+const NEARBY_REPEATS: f32 = 0.5;
+const SITTING_REPEATS: f32 = 1.0;
+const TURN_RARITY: f32 = 1.0;
+
+bitflags! {
+    #[derive(Clone, Copy, Default)]
+    pub(super) struct Marks: u8 {
+        /// The turn holds a word that names a subject of the query.
+        const SUBJECT = 1;
+        /// A neighbour does.
+        const NEAR_SUBJECT = 1 << 1;
+        /// The turn holds a whole identifier of the query.
+        const IDENTIFIER = 1 << 2;
+        /// The turn holds a subject of the query beside a code.
+        const BESIDE_CODE = 1 << 3;
+        /// The query names the turn's speaker.
+        const SPEAKER = 1 << 4;
+    }
+}
+
+/// What one turn has of the query.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Match {
+    /// The values of the clues that it holds.
+    pub own: f32,
+    /// What its neighbours' clues add.
+    pub nearby: f32,
+    /// The values of the clues that it is the first of its sitting to hold.
+    pub first: f32,
+    /// How many clues it holds.
+    pub clues: u8,
+    pub marks: Marks,
+}
+
+pub(super) struct Evidence {
+    /// By position.
+    pub turns: Vec<Match>,
+    /// The values of the clues in each sitting.
+    pub sittings: Vec<f32>,
+    /// The sum of all clues' values, which a turn that held them all would have.
+    pub total: f32,
+    /// Whether the query names a speaker and no other subject.
+    pub asks_only_speaker: bool,
+}
+
+/// A clue, and the turns that hold it.
+struct Trail<'a> {
+    clue: &'a Clue,
+    holders: Vec<Posting>,
+    value: f32,
+}
+
+impl Evidence {
+    pub fn gather(timeline: &Timeline<'_>, query: &Query) -> Result<Self> {
+        let lookup = Lookup::new(timeline)?;
+        let mut evidence = Self {
+            turns: vec![Match::default(); timeline.len],
+            sittings: vec![0.0; timeline.sittings],
+            total: 0.0,
+            asks_only_speaker: false,
+        };
+        let is_speaker = evidence.mark_speakers(&lookup, query)?;
+        let mut trails = trails(&lookup, query, &is_speaker, timeline.turns)?;
+        // A speaker's name in a text is mostly the other party's greeting.
+        if !evidence.asks_only_speaker {
+            let mut is_speaker = is_speaker.iter();
+            trails.retain(|_| is_speaker.next() != Some(&true));
+        }
+        trails.retain(|trail| !trail.holders.is_empty());
+        trails.sort_by(|a, b| b.value.total_cmp(&a.value));
+        for trail in trails.iter().take(MAX_CLUES) {
+            evidence.total += trail.value;
+            evidence.add_to_turns(trail);
+            evidence.add_to_sittings(trail, timeline);
+        }
+        Ok(evidence)
+    }
+
+    /// Returns for each clue whether it names a speaker.
+    fn mark_speakers(&mut self, lookup: &Lookup<'_>, query: &Query) -> Result<Vec<bool>> {
+        let mut is_speaker = vec![false; query.clues.len()];
+        let mut has_other_subject = false;
+        for (clue, is_speaker) in query.clues.iter().zip(&mut is_speaker) {
+            if clue.names_subject() {
+                for posting in lookup.spoken_by(&clue.term)? {
+                    self.turns[posting.turn()].marks |= Marks::SPEAKER;
+                    *is_speaker = true;
+                }
+                has_other_subject |= !*is_speaker;
+            }
+        }
+        self.asks_only_speaker = !has_other_subject && is_speaker.contains(&true);
+        Ok(is_speaker)
+    }
+
+    fn add_to_turns(&mut self, Trail { clue, holders, value }: &Trail<'_>) {
+        let spread = [TWO_BEFORE, ONE_BEFORE, 1.0, ONE_AFTER, TWO_AFTER];
+        let subject = |marks| if clue.names_subject() { marks } else { Marks::empty() };
+        let mut done = 0;
+        for (index, posting) in holders.iter().enumerate() {
+            let turn = &mut self.turns[posting.turn()];
+            turn.own += value;
+            turn.clues += 1;
+            turn.marks |= subject(Marks::SUBJECT);
+            if posting.is_beside_code() && clue.kind == Kind::Word {
+                turn.marks |= Marks::BESIDE_CODE;
+            }
+            if clue.kind == Kind::Identifier && !clue.is_part {
+                turn.marks |= Marks::IDENTIFIER;
+            }
+
+            // Earlier holders have dealt with every position that they reach.
+            let end = posting.turn() + REACH + 1;
+            for position in done.max(posting.turn() - REACH)..end {
+                let (mut count, mut own) = (0.0, 0.0);
+                for holder in holders[index..].iter().take_while(|h| h.turn() <= position + REACH) {
+                    count += spread[position + REACH - holder.turn()];
+                    own += f32::from(holder.turn() == position);
+                }
+                let turn = &mut self.turns[position];
+                turn.nearby += value * (saturate(count, NEARBY_REPEATS) - own);
+                turn.marks |= subject(Marks::NEAR_SUBJECT);
+            }
+            done = end;
+        }
+    }
+
+    fn add_to_sittings(&mut self, trail: &Trail<'_>, timeline: &Timeline<'_>) {
+        let mut pieces = timeline.pieces.iter().peekable();
+        let mut counts: Vec<(usize, f32)> = Vec::new();
+        for posting in &trail.holders {
+            while pieces.next_if(|piece| piece.positions().end <= posting.turn()).is_some() {}
+            let Some(piece) = pieces.peek() else { break };
+            match counts.last_mut() {
+                Some((sitting, count)) if *sitting == piece.sitting => *count += 1.0,
+                _ => {
+                    counts.push((piece.sitting, 1.0));
+                    self.turns[posting.turn()].first += trail.value;
+                }
+            }
+        }
+        for (sitting, count) in counts {
+            self.sittings[sitting] += trail.value * saturate(count, SITTING_REPEATS);
+        }
+    }
+}
+
+/// Returns 1 for a count of 1, and at most `1 + repeats`.
+fn saturate(count: f32, repeats: f32) -> f32 {
+    count * (1.0 + repeats) / (count + repeats)
+}
+
+/// Returns a trail for each clue, in order.
+fn trails<'a>(
+    lookup: &Lookup<'_>,
+    query: &'a Query,
+    is_speaker: &[bool],
+    turns: usize,
+) -> Result<Vec<Trail<'a>>> {
+    let trail = |clue: &'a Clue, holders: Vec<Posting>, likeness: f32| {
+        let value = clue.weight() * likeness * rarity(holders.len(), turns).powf(TURN_RARITY);
+        Trail { clue, holders, value }
+    };
+    let mut trails = Vec::with_capacity(query.clues.len());
+    for clue in &query.clues {
+        trails.push(trail(clue, lookup.holders(&clue.term)?, 1.0));
+    }
+    let is_known = |index: usize| is_speaker[index] || !trails[index].holders.is_empty();
+    for (index, word) in spelling::unknown_words(query, is_known) {
+        let (holders, likeness) = lookup.guess(&word)?;
+        trails[index] = trail(&query.clues[index], holders, likeness);
+    }
+    Ok(trails)
+}
