@@ -15,8 +15,10 @@ mod score;
 mod spelling;
 mod turns;
 
-pub use facts::{Entry, Hit, Neighbours, Place, Request, Sheet, rank};
-pub use meaning::turn_to_embed;
+pub use facts::{
+    Entry, Hit, Neighbours, Place, Request, Sheet, query_to_embed, rank, rank_with_meaning,
+};
+pub use meaning::{fact_to_embed, turn_to_embed};
 pub use score::Signal;
 pub use turns::{
     IndexPart, ReadAt, RunPlace, Segment, SegmentBuilder, SegmentError, Turn, TurnHit, TurnPlace,

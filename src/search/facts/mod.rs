@@ -9,7 +9,7 @@ mod rank;
 mod sheet;
 
 pub use neighbours::Neighbours;
-pub use rank::{Hit, Request, rank};
+pub use rank::{Hit, Request, query_to_embed, rank, rank_with_meaning};
 pub use sheet::{Entry, Sheet};
 
 /// Where a fact is: its sheet's position in the list given, and its position in that sheet.

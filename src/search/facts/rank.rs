@@ -9,9 +9,20 @@ use super::Place;
 use super::corpus::{Corpus, Holder};
 use super::sheet::{Field, Row, Sheet};
 use crate::search::query::Query;
-use crate::search::score::{self, Signal, rarity};
-use crate::search::spelling;
+use crate::search::score::{self, Signal, rarity, when};
+use crate::search::{meaning, spelling};
 use crate::text::terms::Kind;
+
+const F_STRIP: f32 = 1.0;
+const F_CLOSE: f32 = 0.35;
+const F_MEANING: f32 = 1.5;
+const F_TOPIC: f32 = 0.2;
+const F_DATE: f32 = 0.6;
+const F_TIME: f32 = 0.1;
+const F_TAIL: f32 = 0.3;
+const F_RARITY: f32 = 1.0;
+const F_LENGTH: f32 = 24.0;
+const F_UNIT: f32 = 0.0;
 
 /// How many of the best hits are checked for a newer rival.
 const RIVALS_CHECKED: usize = 12;
@@ -42,20 +53,53 @@ pub struct Hit {
 
 /// Returns every fact that bears on the query, best first, and among equals newest first.
 pub fn rank(sheets: &[&Sheet], request: &Request<'_>) -> Vec<Hit> {
-    let query = Query::parse(request.query, request.today);
+    rank_corpus(&Corpus::new(sheets), request, &[])
+}
+
+/// Ranks as [`rank`] does, and by meaning too.
+///
+/// `cosine` is called once for each fact, in order. It gives the cosine between the vectors of
+/// [`query_to_embed`] and of [`crate::search::fact_to_embed`], or `None` for a fact with no vector.
+pub fn rank_with_meaning(
+    sheets: &[&Sheet],
+    request: &Request<'_>,
+    cosine: impl FnMut(Place) -> Option<f32>,
+) -> Vec<Hit> {
     let corpus = Corpus::new(sheets);
-    let matches = match_clues(&corpus, &query);
-    let mut candidates = above_floor(&corpus, &query, &matches, request);
+    let cosines: Vec<f32> = corpus.places().map(cosine).map(meaning::usable).collect();
+    rank_corpus(&corpus, request, &cosines)
+}
+
+/// Returns the text to embed for a search of facts: the query without the proper names that are
+/// topics. The words already favour such a topic, and its name would drown the rest of the query.
+pub fn query_to_embed(sheets: &[&Sheet], query: &str) -> String {
+    let topics = sheets.iter().flat_map(|sheet| sheet.terms(None));
+    let names: HashSet<&[u8]> =
+        topics.filter(|(_, field)| *field == Field::Topic).map(|(term, _)| term).collect();
+    meaning::without_names(query, |word, term| {
+        F_STRIP > 0.0 && word.starts_with(char::is_uppercase) && names.contains(term.as_bytes())
+    })
+}
+
+/// `cosines` is by fact number, and empty without a model.
+fn rank_corpus(corpus: &Corpus<'_>, request: &Request<'_>, cosines: &[f32]) -> Vec<Hit> {
+    let query = Query::parse(request.query, request.today);
+    let matches = match_clues(corpus, &query);
+    let mut candidates = above_floor(corpus, &query, &matches, cosines, request);
 
     let best_words = candidates.iter().map(|candidate| candidate.matched.words).fold(0.0, f32::max);
-    let scorer = Scorer { query: &query, unit: best_words.max(f32::EPSILON) };
+    let scorer = Scorer {
+        query: &query,
+        unit: best_words.max(f32::EPSILON).powf(1.0 - F_UNIT)
+            * matches.total.max(f32::EPSILON).powf(F_UNIT),
+    };
     for candidate in &mut candidates {
         candidate.score = scorer.signals(candidate).iter().map(|(_, value)| value).sum();
     }
     let best = candidates.iter().map(|candidate| candidate.score).fold(0.0, f32::max);
-    candidates.retain(|candidate| candidate.score >= best * 0.3);
+    candidates.retain(|candidate| candidate.score >= best * F_TAIL);
     candidates.sort_unstable_by(Candidate::best_first);
-    put_newer_rivals_first(&corpus, &query, &mut candidates);
+    put_newer_rivals_first(corpus, &query, &mut candidates);
 
     let hit = |(position, candidate): (usize, &Candidate<'_>)| Hit {
         place: candidate.place,
@@ -89,6 +133,7 @@ struct Candidate<'a> {
     place: Place,
     row: Row<'a>,
     matched: &'a Match,
+    cosine: f32,
     score: f32,
     /// What the fact gains by outranking an older rival.
     lift: f32,
@@ -109,6 +154,8 @@ struct Matches {
     /// For each fact, its position in `found`. Position 0 is the empty match.
     slots: Vec<u32>,
     found: Vec<Match>,
+    /// The `Match::words` of a fact that held every clue.
+    total: f32,
 }
 
 fn match_clues(corpus: &Corpus<'_>, query: &Query) -> Matches {
@@ -120,11 +167,13 @@ fn match_clues(corpus: &Corpus<'_>, query: &Query) -> Matches {
         lists[position] = corpus.guess(&word).unwrap_or_default();
     }
 
-    let mut matches = Matches { slots: vec![0; corpus.len], found: vec![Match::default()] };
+    let mut matches =
+        Matches { slots: vec![0; corpus.len], found: vec![Match::default()], total: 0.0 };
     for (clue, (holders, likeness)) in query.clues.iter().zip(&lists) {
         // A description speaks for a whole file, and must not make its words seem common.
         let count = holders.iter().filter(|holder| holder.field > Field::Description).count();
-        let value = clue.weight() * likeness * rarity(count, corpus.len).powf(1.0);
+        let value = clue.weight() * likeness * rarity(count, corpus.len).powf(F_RARITY);
+        matches.total += clue.weight() * rarity(count, corpus.len);
         let fingerprint = xxhash_rust::xxh3::xxh3_64(clue.term.as_bytes()) as u32;
         for holder in holders {
             let slot = &mut matches.slots[holder.number as usize];
@@ -160,21 +209,24 @@ fn above_floor<'a>(
     corpus: &Corpus<'a>,
     query: &Query,
     matches: &'a Matches,
+    cosines: &[f32],
     request: &Request<'_>,
 ) -> Vec<Candidate<'a>> {
     let enough = query.weight_without_subject();
     let asks_only_date = query.asks_only_date();
     let mut candidates = Vec::with_capacity(matches.found.len());
-    for (place, &slot) in corpus.places().zip(&matches.slots) {
-        if slot == 0 && !asks_only_date {
+    for (number, (place, &slot)) in corpus.places().zip(&matches.slots).enumerate() {
+        let cosine = cosines.get(number).copied().unwrap_or(0.0);
+        if slot == 0 && !asks_only_date && cosine < F_CLOSE {
             continue;
         }
         let (matched, row) = (&matches.found[slot as usize], corpus.row(place));
         let bears = matched.has_subject
+            || cosine >= F_CLOSE
             || slot != 0 && matched.weight >= enough
             || asks_only_date && row.date().is_some_and(|date| query.is_within_dates(date));
         if bears && (request.include_expired || !row.has_expired(request.today)) {
-            candidates.push(Candidate { place, row, matched, score: 0.0, lift: 0.0 });
+            candidates.push(Candidate { place, row, matched, cosine, score: 0.0, lift: 0.0 });
         }
     }
     candidates
@@ -187,21 +239,21 @@ struct Scorer<'a> {
 }
 
 impl Scorer<'_> {
-    fn signals(&self, candidate: &Candidate<'_>) -> [(&'static str, f32); 7] {
+    fn signals(&self, candidate: &Candidate<'_>) -> [(&'static str, f32); 8] {
         let Candidate { matched, row, .. } = candidate;
-        let when = |condition: bool, weight: f32| if condition { weight } else { 0.0 };
         let words = matched.words / self.unit;
         // Facts of ordinary length are equals; only a paragraph matches more by being long.
-        let excess = (f32::from(row.words()) / 24.0).max(1.0);
+        let excess = (f32::from(row.words()) / F_LENGTH).max(1.0);
         let date = if self.query.periods.is_empty() { None } else { row.date() };
         [
             ("words", words),
             ("key", 0.2 * matched.in_key / self.unit),
             ("identifier", when(matched.has_identifier, 0.5)),
-            ("topic", when(matched.in_named_topic, 0.2)),
-            ("date", 0.6 * date.map_or(0.0, |date| self.query.date_fit(date))),
-            ("time", when(self.query.asks_when && row.tells_time(), 0.1)),
+            ("topic", when(matched.in_named_topic, F_TOPIC)),
+            ("date", F_DATE * date.map_or(0.0, |date| self.query.date_fit(date))),
+            ("time", when(self.query.asks_when && row.tells_time(), F_TIME)),
             ("length", words * (excess.powf(-0.25) - 1.0)),
+            ("meaning", F_MEANING * candidate.cosine),
         ]
     }
 }

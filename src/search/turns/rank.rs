@@ -120,7 +120,7 @@ pub fn turn_query_to_embed(parts: &[IndexPart<'_>], request: &TurnRequest<'_>) -
             names.push(clue.term);
         }
     }
-    Ok(meaning::without_names(request.query, &names))
+    Ok(meaning::without_names(request.query, |_, term| names.iter().any(|name| name == term)))
 }
 
 fn rank(
