@@ -1,7 +1,8 @@
-//! Measures the guard: its first scan, its throughput, and how much ordinary text it flags.
+//! Measures the guard: its first scan, its throughput, and its accuracy on outside data.
 //!
-//! `cargo bench --bench guard -- [--show] [PATH…]`. A path is a text file, a LoCoMo JSON file, or a
-//! folder whose `README*` files are read. `--show` prints each flagged line, redacted.
+//! `cargo bench --bench guard -- [--show] [PATH…]`. A path is a labelled `.jsonl` file with its
+//! placeholders filled, or harmless text: a text file, a JSON file whose sentences are read, or a
+//! folder whose `README*` files are read. `--show` prints each error, redacted.
 
 use std::fs;
 use std::hint::black_box;
@@ -10,25 +11,20 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use mem::{Guard, GuardSettings};
+use serde::Deserialize;
 use serde_json::Value;
 
 const SIZES: [usize; 2] = [1 << 18, 1 << 21];
 
 /// Each input is its pattern repeated. All but the first three aim at one rule's slowest path.
 const INPUTS: &[(&str, &str)] = &[
-    (
-        "prose",
-        "Dana prefers afternoon meetings, and wants the weekly summary kept short.\n",
-    ),
+    ("prose", "Dana prefers afternoon meetings, and wants the weekly summary kept short.\n"),
     (
         "notes with cues",
         "- The password policy changed on 2030-02-11; order 44182 shipped from gate 4.\n",
     ),
     ("Japanese", "来週の会議は東京の本社で行われる予定です。\n"),
-    (
-        "a secret a line",
-        "The door code is 4821 and the wifi password is pineapple42.\n",
-    ),
+    ("a secret a line", "The door code is 4821 and the wifi password is pineapple42.\n"),
     ("one letter", "a"),
     ("cues", "password is "),
     ("cues and numbers", "pin 1 key 22 "),
@@ -54,28 +50,58 @@ fn main() -> io::Result<()> {
     let fact = "Dana's invoice 4418 is due on 2030-03-14; the portal password is in the vault.";
     black_box(guard.scan(fact));
     println!("first scan, with set-up: {:.0?}", started.elapsed());
-    println!(
-        "later scans:             {:.1?}",
-        fastest(|| guard.scan(fact))
-    );
+    println!("later scans:             {:.1?}", fastest(|| guard.scan(fact)));
 
     if paths.is_empty() {
         report_throughput(&guard);
     }
-    (paths.into_iter()).try_for_each(|path| report_flagged(&guard, Path::new(path), show))
+    paths.into_iter().map(Path::new).try_for_each(|path| match path.extension() {
+        Some(extension) if extension == "jsonl" => report_accuracy(&guard, path, show),
+        _ => report_flagged(&guard, path, show),
+    })
+}
+
+/// A row with a `secret` counts as caught only if one finding covers that value whole.
+fn report_accuracy(guard: &Guard, path: &Path, show: bool) -> io::Result<()> {
+    #[derive(Deserialize)]
+    struct Row {
+        text: String,
+        secret: Option<String>,
+    }
+
+    let (mut secrets, mut missed, mut harmless, mut refused) = (0, 0, 0, 0);
+    for line in fs::read_to_string(path)?.lines() {
+        let Row { text, secret } = serde_json::from_str(line)?;
+        let findings = guard.scan(&text);
+        let (is_right, rows, errors) = match secret {
+            Some(secret) => {
+                let is_caught = findings.iter().any(|f| text[f.span.clone()].contains(&secret));
+                (is_caught, &mut secrets, &mut missed)
+            }
+            None => (findings.is_empty(), &mut harmless, &mut refused),
+        };
+        *rows += 1;
+        *errors += usize::from(!is_right);
+        if show && !is_right {
+            println!("  {}", guard.redact(&text));
+        }
+    }
+    println!(
+        "{}: {} of {secrets} secrets caught ({:.1}%), {refused} of {harmless} harmless refused ({:.1}%)",
+        path.display(),
+        secrets - missed,
+        percent(secrets - missed, secrets),
+        percent(refused, harmless),
+    );
+    Ok(())
 }
 
 fn report_throughput(guard: &Guard) {
     // The peer does the least that any reader of prose must: it lower-cases each word.
     let peer = |text: &str| -> usize {
-        text.split_whitespace()
-            .map(|word| word.to_lowercase().len())
-            .sum()
+        text.split_whitespace().map(|word| word.to_lowercase().len()).sum()
     };
-    println!(
-        "\n{:<18}{:>14}{:>14}{:>14}",
-        "input", "MB/s, 256 KiB", "MB/s, 2 MiB", "time / peer"
-    );
+    println!("\n{:<18}{:>14}{:>14}{:>14}", "input", "MB/s, 256 KiB", "MB/s, 2 MiB", "time / peer");
     for (name, pattern) in INPUTS {
         let [small, large] = SIZES.map(|size| pattern.repeat(size / pattern.len()));
         let times = [&small, &large].map(|text| fastest(|| guard.scan(text)));
@@ -110,16 +136,11 @@ fn report_flagged(guard: &Guard, path: &Path, show: bool) -> io::Result<()> {
             }
         }
     }
-    let time = fastest(|| {
-        texts
-            .iter()
-            .map(|text| guard.scan(text).len())
-            .sum::<usize>()
-    });
+    let time = fastest(|| texts.iter().map(|text| guard.scan(text).len()).sum::<usize>());
     println!(
         "{}: {flagged} of {lines} lines flagged ({:.3}%), {:.0} MB/s",
         path.display(),
-        100.0 * f64::from(flagged) / lines.max(1) as f64,
+        percent(flagged, lines),
         megabytes_a_second(texts.iter().map(String::len).sum(), time),
     );
     Ok(())
@@ -161,4 +182,8 @@ fn fastest<T>(work: impl Fn() -> T) -> Duration {
 
 fn megabytes_a_second(bytes: usize, time: Duration) -> f64 {
     bytes as f64 / 1e6 / time.as_secs_f64()
+}
+
+fn percent(part: usize, whole: usize) -> f64 {
+    100.0 * part as f64 / whole.max(1) as f64
 }

@@ -24,12 +24,7 @@ pub struct Sentence<'a> {
 
 impl<'a> Sentence<'a> {
     pub fn new(text: &'a str, tokens: &'a [Token<'a>], first: usize, heading: Role) -> Self {
-        Self {
-            text,
-            tokens,
-            first,
-            heading,
-        }
+        Self { text, tokens, first, heading }
     }
 }
 
@@ -97,10 +92,7 @@ impl<'a> Candidate<'a> {
 
     /// Returns the firmest bond with any of these cues.
     pub fn bond(&self, cues: Role) -> Option<Bond> {
-        let claims = self
-            .claims
-            .iter()
-            .filter(|claim| claim.cue.intersects(cues));
+        let claims = self.claims.iter().filter(|claim| claim.cue.intersects(cues));
         claims.map(|claim| claim.bond).max()
     }
 
@@ -143,6 +135,23 @@ impl<'a> Candidate<'a> {
             .is_some_and(|next| next.form == Form::Unspaced && next.is(Role::AT))
     }
 
+    /// Whether it completes a product's name, as in "an Abus 6540".
+    pub fn is_model_number(&self) -> bool {
+        self.before(1).is_some_and(is_name)
+            && self.before(2).is_some_and(|t| !t.is(Role::PUNCTUATION))
+    }
+
+    /// Whether the word just before it, or before its link, is a harmless noun.
+    pub fn is_labelled_harmless(&self) -> bool {
+        (self.sentence.tokens[..self.link_start].last())
+            .is_some_and(|label| label.is(Role::HARMLESS) && !label.is(Role::CUE - Role::WEAK_CUE))
+    }
+
+    /// Whether a proper name stands at most `distance` tokens before it.
+    pub fn follows_name(&self, distance: usize) -> bool {
+        (1..=distance).filter_map(|distance| self.before(distance)).any(is_name)
+    }
+
     fn claim(&mut self, cue: Role, bond: Bond) {
         self.claims.push(Claim { cue, bond });
     }
@@ -159,9 +168,13 @@ impl<'a> Candidate<'a> {
             // Japanese and Chinese may put a comma after the link: "パスワードは、".
             let is_pause = matches!(token.text, "、" | "，") && self.link.is_empty();
             let is_article = matches!(token.text, "el" | "le" | "o" | "la" | "die")
-                && self.token.form == Form::Number
+                && self.token.text.starts_with(|c: char| c.is_ascii_digit())
                 && self.link.is_empty();
-            if !(is_passed || is_pause || is_article) || token.is(Role::CUE) {
+            // "Her room is number 9."
+            let is_counter = token.is(Role::NUMBER)
+                && self.link_start == self.at
+                && self.before(2).is_some_and(|link| link.is(Role::IS));
+            if !is_counter && (!(is_passed || is_pause || is_article) || token.is(Role::CUE)) {
                 break;
             }
             if is_passed {
@@ -217,11 +230,7 @@ impl<'a> Candidate<'a> {
                     let is_listed = ceiling == Bond::Listed && self.is_entry(at + 2);
                     self.claim(
                         token.role,
-                        if is_listed {
-                            Bond::Listed
-                        } else {
-                            bond.min(ceiling)
-                        },
+                        if is_listed { Bond::Listed } else { bond.min(ceiling) },
                     );
                 }
                 is_adjacent &= token.is(Role::NUMBER) || !is_stated && token.is(Role::WIFI);
@@ -276,11 +285,9 @@ impl<'a> Candidate<'a> {
             next.is(Role::PUNCTUATION | Role::PREPOSITION | Role::CONJUNCTION | Role::FILLER)
                 && !next.is(Role::COLON)
         });
-        let lead = (self.sentence.tokens[start.min(self.at)..self.at]
-            .iter()
-            .rev())
-        .take_while(|token| !token.is(Role::COMMA))
-        .take(REACH);
+        let lead = (self.sentence.tokens[start.min(self.at)..self.at].iter().rev())
+            .take_while(|token| !token.is(Role::COMMA))
+            .take(REACH);
         let is_bare = lead.take(5).enumerate().all(|(distance, token)| {
             distance < 3 && !token.is(Role::GRAMMAR - Role::PUNCTUATION - Role::POSSESSIVE)
         });
@@ -302,21 +309,18 @@ impl<'a> Candidate<'a> {
     /// Reads on from the value, for "4821 is the door code" and "1203号室".
     fn read_complement(&mut self) {
         let tokens = self.sentence.tokens;
-        let start = self.at
-            + 1
-            + usize::from(
-                self.precedes(Role::QUOTE)
-                    || self
-                        .following()
-                        .first()
-                        .is_some_and(|next| next.text == "!"),
-            );
+        let is_as = |token: &Token| matches!(token.text, "as" | "como" | "als" | "comme");
+        // "…708, that's her room", "…1984, as the passcode".
+        let is_restated = matches!(self.following(), [comma, next, ..]
+            if comma.is(Role::COMMA) && (is_as(next) || next.role.contains(Role::IS | Role::PRONOUN)));
+        let is_closed =
+            (self.following().first()).is_some_and(|t| t.is(Role::QUOTE) || t.text == "!");
+        let start = self.at + 1 + usize::from(is_restated || is_closed);
         let Some(next) = tokens.get(start) else {
             return;
         };
-        let is_subject = !self.is_circumstance() && self.explained.is_empty();
-        let is_equated =
-            next.is(Role::IS | Role::OPEN) || matches!(next.text, "as" | "como" | "als" | "comme");
+        let is_subject = is_restated || !self.is_circumstance() && self.explained.is_empty();
+        let is_equated = next.is(Role::IS | Role::OPEN) || is_as(next);
         let mut bond = match next.form {
             Form::Unspaced if next.is(Role::ROOM) => Bond::Adjacent,
             _ if is_equated && is_subject => Bond::Stated,
@@ -342,6 +346,10 @@ impl<'a> Candidate<'a> {
             }
         }
     }
+}
+
+fn is_name(token: &Token) -> bool {
+    token.form == Form::Word && token.role.is_empty() && token.text.starts_with(char::is_uppercase)
 }
 
 /// Returns the noun that governs the cue at `at` through `preposition`: "*length* of the PIN".

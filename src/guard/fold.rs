@@ -22,10 +22,7 @@ struct Edit {
 impl Folded {
     /// Folds `original`, putting a [`MARK`] for each of the sorted `hidden` spans.
     pub fn new(original: &str, hidden: &[Range<usize>]) -> Self {
-        let mut folded = Self {
-            text: String::with_capacity(original.len()),
-            edits: Vec::new(),
-        };
+        let mut folded = Self { text: String::with_capacity(original.len()), edits: Vec::new() };
         let mut done = 0;
         for span in hidden {
             if span.start >= done {

@@ -159,12 +159,7 @@ struct Parent {
 
 impl Outline {
     fn new(outer: Role) -> Self {
-        Self {
-            outer,
-            headings: [Role::empty(); 6],
-            parents: Vec::new(),
-            after_blank: false,
-        }
+        Self { outer, headings: [Role::empty(); 6], parents: Vec::new(), after_blank: false }
     }
 
     fn subject(&self) -> Role {
@@ -209,8 +204,7 @@ impl Outline {
             return;
         }
         let is_item = line.marker == Marker::Item;
-        self.parents
-            .pop_if(|parent| parent.indent == line.indent && !is_item);
+        self.parents.pop_if(|parent| parent.indent == line.indent && !is_item);
         let outer = self.parents.last().map(|parent| parent.subject);
         self.parents.push(Parent {
             indent: line.indent,

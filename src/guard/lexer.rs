@@ -32,12 +32,8 @@ pub struct Token<'a> {
 
 impl Token<'_> {
     /// Joins a label to the text under it.
-    pub const COLON: Token<'static> = Token {
-        text: ":",
-        start: 0,
-        form: Form::Punctuation,
-        role: Role::IS.union(Role::COLON),
-    };
+    pub const COLON: Token<'static> =
+        Token { text: ":", start: 0, form: Form::Punctuation, role: Role::IS.union(Role::COLON) };
 
     pub fn end(&self) -> usize {
         self.start + self.text.len()
@@ -62,10 +58,7 @@ const LONGEST_NAME: usize = 64;
 /// Appends the tokens of `text[line]`.
 pub fn lex<'a>(text: &'a str, line: Range<usize>, tokens: &mut Vec<Token<'a>>) {
     let first = tokens.len();
-    let mut lexer = Lexer {
-        text: &text[..line.end],
-        tokens,
-    };
+    let mut lexer = Lexer { text: &text[..line.end], tokens };
     let mut at = line.start;
     while let Some(c) = lexer.text[at..].chars().next() {
         at = if c == ' ' {
@@ -100,9 +93,7 @@ impl Lexer<'_, '_> {
     /// Reads up to the next delimiter, and returns where it stopped.
     fn chunk(&mut self, start: usize) -> usize {
         let bytes = self.text.as_bytes();
-        let letters = bytes[start..]
-            .iter()
-            .take_while(|b| b.is_ascii_alphabetic());
+        let letters = bytes[start..].iter().take_while(|b| b.is_ascii_alphabetic());
         let word_end = start + letters.count();
         if bytes.get(word_end).is_none_or(|&b| b == b' ') {
             self.push(start..word_end, Form::Word);
@@ -123,20 +114,13 @@ impl Lexer<'_, '_> {
             return at + length;
         }
         let rest = &self.text[at..end];
-        if matches!(
-            rest,
-            "-" | "--" | "/" | "=" | "->" | "=>" | ":=" | "==" | "|" | "#"
-        ) {
+        if matches!(rest, "-" | "--" | "/" | "=" | "->" | "=>" | ":=" | "==" | "|" | "#") {
             self.punctuation(at..end);
             return end;
         }
         // A row of stars is a masked value, not emphasis.
         let is_mask = rest.starts_with("****");
-        if let Some(c) = rest
-            .chars()
-            .next()
-            .filter(|c| !is_mask && OPENERS.contains(c))
-        {
+        if let Some(c) = rest.chars().next().filter(|c| !is_mask && OPENERS.contains(c)) {
             self.punctuation(at..at + c.len_utf8());
             return at + c.len_utf8();
         }
@@ -144,16 +128,17 @@ impl Lexer<'_, '_> {
             self.punctuation(at..at + 1);
             return at + 1;
         }
+        if let Some(length) = element_name_length(rest).filter(|_| self.text[..at].ends_with('<')) {
+            self.core(at..at + length);
+            self.tokens.push(Token { start: at + length, ..Token::COLON });
+            return at + length + 1;
+        }
         if let Some(length) = self.name_length(rest) {
             self.core(at..at + length);
             return at + length;
         }
         let piece = &rest[..piece_length(rest)];
-        let core = if is_mask {
-            piece
-        } else {
-            piece.trim_end_matches(CLOSERS)
-        };
+        let core = if is_mask { piece } else { piece.trim_end_matches(CLOSERS) };
         self.core(at..at + core.len());
         for closer in at + core.len()..at + piece.len() {
             self.punctuation(closer..closer + 1);
@@ -183,7 +168,13 @@ impl Lexer<'_, '_> {
                     && !phrases::role_of(name).contains(Role::USER)
                     && is_known()
             }
-            _ => !follows_link && value.starts_with(|c: char| c.is_ascii_digit()) && is_known(),
+            // "Room#318" is a label and a number, but "Lobby#2030" is one password.
+            _ => {
+                let labels = (Role::CUE - Role::WEAK_CUE) | Role::CODE | Role::REFERENCE;
+                !follows_link
+                    && value.starts_with(|c: char| c.is_ascii_digit())
+                    && phrases::role_of(name).intersects(labels)
+            }
         };
         is_name.then_some(length)
     }
@@ -205,12 +196,7 @@ impl Lexer<'_, '_> {
             Form::Word | Form::Mixed | Form::Unspaced => phrases::role_of(text),
             Form::Number | Form::Punctuation | Form::Mark => Role::empty(),
         };
-        self.tokens.push(Token {
-            text,
-            start: span.start,
-            form,
-            role,
-        });
+        self.tokens.push(Token { text, start: span.start, form, role });
     }
 
     fn punctuation(&mut self, span: Range<usize>) {
@@ -238,12 +224,7 @@ impl Lexer<'_, '_> {
             "#" => Role::NUMBER,
             _ => return,
         };
-        self.tokens.push(Token {
-            text,
-            start: span.start,
-            form: Form::Punctuation,
-            role,
-        });
+        self.tokens.push(Token { text, start: span.start, form: Form::Punctuation, role });
     }
 }
 
@@ -267,7 +248,14 @@ fn chunk_end(text: &str, from: usize) -> usize {
     (text[from..].find(is_delimiter)).map_or(text.len(), |length| from + length)
 }
 
-/// Returns how far a value runs before a Markdown link's target or another `;name=value`.
+/// Returns the length of `name` if `rest` is `name>value`, as in XML.
+fn element_name_length(rest: &str) -> Option<usize> {
+    let length = rest.bytes().take(LONGEST_NAME).position(|b| b == b'>')?;
+    let has_value = rest[length + 1..].starts_with(char::is_alphanumeric);
+    (has_value && phrases::role_of(&rest[..length]).intersects(Role::CUE)).then_some(length)
+}
+
+/// Returns how far a value runs before a link's target, a closing tag or another `;name=value`.
 fn piece_length(rest: &str) -> usize {
     let bytes = rest.as_bytes();
     let mut in_url = false;
@@ -275,6 +263,7 @@ fn piece_length(rest: &str) -> usize {
         let after = &bytes[at + 1..];
         match b {
             b'?' => in_url = true,
+            b'<' if at > 0 && after.starts_with(b"/") => return at,
             b']' if after.starts_with(b"(") => return at + 1,
             b';' | b',' | b'&' if !(in_url && b == b'&') => {
                 let is_name = |b: &&u8| b.is_ascii_alphabetic() || **b == b'_';
@@ -292,11 +281,7 @@ fn piece_length(rest: &str) -> usize {
 /// Returns the length of the number that `text` starts with, over all its groups.
 fn number_length(text: &str) -> Option<usize> {
     let bytes = &text.as_bytes()[..text.len().min(LONGEST_NUMBER)];
-    let digits_at = |at: usize| {
-        (bytes.iter().skip(at))
-            .take_while(|b| b.is_ascii_digit())
-            .count()
-    };
+    let digits_at = |at: usize| (bytes.iter().skip(at)).take_while(|b| b.is_ascii_digit()).count();
     let is_dialled = matches!(bytes.first(), Some(b'+' | b'0' | b'('));
     let is_keyed = bytes.starts_with(b"#");
     let mut at = usize::from(is_keyed || bytes.starts_with(b"+"));

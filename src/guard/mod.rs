@@ -119,10 +119,7 @@ impl Guard {
     /// Returns the values outside the `hidden` spans, unordered.
     fn find(&self, labels: Labels<'_>, text: &str, hidden: &[Range<usize>]) -> Vec<Finding> {
         let folded = Folded::new(text, hidden);
-        let denied = |span| Finding {
-            kind: Kind::Denied,
-            span,
-        };
+        let denied = |span| Finding { kind: Kind::Denied, span };
         let mut found = rules::find(labels, &folded.text);
         found.extend(self.policy.denied_spans(&folded.text).map(denied));
         found.retain(|finding| {
@@ -142,12 +139,7 @@ impl Guard {
             hidden.get(next).is_none_or(|next| next.start >= span.end)
                 && !text[span.clone()].trim().is_empty()
         };
-        found.extend(
-            self.policy
-                .denied_spans(text)
-                .filter(is_visible)
-                .map(denied),
-        );
+        found.extend(self.policy.denied_spans(text).filter(is_visible).map(denied));
         found.retain(|finding| !self.policy.allows_value(text, &finding.span));
         found
     }
@@ -194,8 +186,7 @@ fn repeats(text: &str, found: &[Finding]) -> Vec<Finding> {
         .prefilter(false)
         .build(kinds.keys());
     let in_word = |at: Option<usize>| {
-        at.and_then(|at| text.as_bytes().get(at))
-            .is_some_and(u8::is_ascii_alphanumeric)
+        at.and_then(|at| text.as_bytes().get(at)).is_some_and(u8::is_ascii_alphanumeric)
     };
     (values.iter().flat_map(|values| values.find_iter(text)))
         .map(|hit| hit.range())
@@ -203,9 +194,6 @@ fn repeats(text: &str, found: &[Finding]) -> Vec<Finding> {
             span.len() >= DISTINCTIVE
                 || !(in_word(span.start.checked_sub(1)) || in_word(Some(span.end)))
         })
-        .map(|span| Finding {
-            kind: kinds[&text[span.clone()]],
-            span,
-        })
+        .map(|span| Finding { kind: kinds[&text[span.clone()]], span })
         .collect()
 }

@@ -121,12 +121,7 @@ fn joined_compound(word: &str) -> Role {
     for end in (1..=bytes.len()).filter(|&at| at == bytes.len() || starts_part(bytes, at)) {
         let text = word[start..end].trim_end_matches(['-', '_', '.', '/']);
         if !text.is_empty() {
-            parts.push(Token {
-                text,
-                start,
-                form: Form::Word,
-                role: role_of(text),
-            });
+            parts.push(Token { text, start, form: Form::Word, role: role_of(text) });
         }
         start = end;
     }
@@ -137,13 +132,9 @@ fn joined_compound(word: &str) -> Role {
 
 /// Reads a German compound such as "Türcode" by its last noun.
 fn closed_compound(word: &str) -> Role {
-    let split = |head: &&str| {
-        word.strip_suffix(head)
-            .zip(Some(Phrase::EMPTY.then(head).role()))
-    };
-    let Some((modifier, head)) = (COMPOUND_HEADS.iter())
-        .find(|head| word.ends_with(**head))
-        .and_then(split)
+    let split = |head: &&str| word.strip_suffix(head).zip(Some(Phrase::EMPTY.then(head).role()));
+    let Some((modifier, head)) =
+        (COMPOUND_HEADS.iter()).find(|head| word.ends_with(**head)).and_then(split)
     else {
         return Role::empty();
     };

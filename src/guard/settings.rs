@@ -74,9 +74,7 @@ fn optional_kind(name: &str) -> Result<Kind, String> {
             "guard.allow_kinds: `{kind}` cannot be switched off; {CHOICES}, \
              so list single values under guard.allow instead"
         )),
-        None => Err(format!(
-            "guard.allow_kinds: `{name}` is not a kind; {CHOICES}"
-        )),
+        None => Err(format!("guard.allow_kinds: `{name}` is not a kind; {CHOICES}")),
     }
 }
 

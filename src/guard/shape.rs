@@ -7,17 +7,8 @@ pub fn is_reference(value: &str) -> bool {
 
 /// A variable, template slot, mask or call: `$TOKEN`, `<key>`, `sk-...9fQ2`, `getenv(`.
 pub fn is_placeholder(value: &str) -> bool {
-    const MASKS: &[&str] = &[
-        "...", "…", "***", "••", "●●", "xxxx", "XXXX", "::", "{{", "${",
-    ];
-    const STAND_INS: &[&str] = &[
-        "your",
-        "example",
-        "placeholder",
-        "redacted",
-        "_here",
-        "-here",
-    ];
+    const MASKS: &[&str] = &["...", "…", "***", "••", "●●", "xxxx", "XXXX", "::", "{{", "${"];
+    const STAND_INS: &[&str] = &["your", "example", "placeholder", "redacted", "_here", "-here"];
 
     let is_name = |name: &str| name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
     let is_shouted = |name: &str| is_name(name) && !name.bytes().any(|b| b.is_ascii_lowercase());
@@ -41,9 +32,7 @@ pub fn is_location(value: &str) -> bool {
     let is_path_byte = |b: u8| b.is_ascii_alphanumeric() || !b.is_ascii() || b"/._-~".contains(&b);
     let has_extension = value.rsplit_once('.').is_some_and(|(stem, extension)| {
         extension.len() >= 2
-            && extension
-                .bytes()
-                .all(|b| b.is_ascii_lowercase() || b == b'_')
+            && extension.bytes().all(|b| b.is_ascii_lowercase() || b == b'_')
             && stem.bytes().all(|b| is_path_byte(b) || b"@+".contains(&b))
     });
     value.contains("://")
@@ -137,15 +126,30 @@ pub fn is_uuid(value: &str) -> bool {
 /// Whether `value` reads as machine-made: not words, not a date, not one character repeated.
 pub fn is_random(value: &str) -> bool {
     let letters = count(value, u8::is_ascii_alphabetic);
-    let longest_run = (value
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .map(str::len))
-    .max();
+    let longest_run = (value.split(|c: char| !c.is_ascii_alphanumeric()).map(str::len)).max();
+    // By chance, URL-safe Base64 may have a dash every few characters.
+    let is_scattered = || {
+        value.len() >= 28
+            && longest_run >= Some(7)
+            && has_both_cases(value)
+            && wordiness(value) < 0.45
+    };
     value.is_ascii()
         && letters > 0
         && is_varied(value)
-        && longest_run >= Some(10)
-        && (is_hex(value) || letters * 5 >= value.len() && wordiness(value) < 0.62)
+        && (longest_run >= Some(10) || is_scattered())
+        && (is_hex(value) || letters * 5 >= value.len() && is_unreadable(value))
+}
+
+/// Random letters sometimes fall into syllables, but change case far more often than names do.
+fn is_unreadable(value: &str) -> bool {
+    let is_break = |pair: &&[u8]| {
+        pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()
+            || pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
+                && pair.iter().all(u8::is_ascii_alphanumeric)
+    };
+    let is_choppy = value.as_bytes().windows(2).filter(is_break).count() * 4 > value.len();
+    wordiness(value) < if is_choppy { 0.75 } else { 0.62 }
 }
 
 /// Whether `value` uses enough different characters not to be filler.
@@ -212,11 +216,7 @@ impl<'a> Digits<'a> {
     pub fn new(text: &'a str) -> Self {
         let groups =
             || (text.split(|c: char| !c.is_ascii_digit())).filter(|group| !group.is_empty());
-        Self {
-            text,
-            all: groups().collect(),
-            groups: groups().map(str::len).collect(),
-        }
+        Self { text, all: groups().collect(), groups: groups().map(str::len).collect() }
     }
 
     pub fn count(&self) -> usize {
@@ -225,6 +225,26 @@ impl<'a> Digits<'a> {
 
     pub fn is_year(&self) -> bool {
         self.text.len() == 4 && matches!(self.text.parse(), Ok(1950..=2059))
+    }
+
+    /// A number that people round to or meet at: `2500`, `250000`, `0645`, `0900-1730`.
+    pub fn is_round(&self) -> bool {
+        let is_time =
+            |digits: &str| &digits[..2] < "24" && matches!(&digits[2..], "00" | "15" | "30" | "45");
+        match self.groups[..] {
+            _ if self.text.contains('#') => false,
+            [4] => is_time(&self.all) || self.all.ends_with("00") || self.all.ends_with("50"),
+            [4, 4] => is_time(&self.all[..4]) && is_time(&self.all[4..]),
+            [5 | 6] => self.all.ends_with("00"),
+            _ => self.all.ends_with("000"),
+        }
+    }
+
+    /// The turns of a dial: `36-18-52`.
+    pub fn is_combination(&self) -> bool {
+        matches!(self.groups.len(), 3 | 4)
+            && self.groups.iter().all(|&group| group <= 2)
+            && self.text.contains('-')
     }
 
     /// A date with a four-digit year, or a range of years.

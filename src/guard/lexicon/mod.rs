@@ -34,10 +34,7 @@ const VOCABULARIES: &[Vocabulary] = &[
 
 const SLOTS: usize = 1 << 14;
 
-#[allow(
-    long_running_const_eval,
-    reason = "built once here, so never at start-up"
-)]
+#[allow(long_running_const_eval, reason = "built once here, so never at start-up")]
 static TABLE: [(Phrase, Role); SLOTS] = table();
 
 /// The hash of a sequence of words. Each Chinese or Japanese character counts as a word.
@@ -54,9 +51,7 @@ impl Phrase {
     pub fn then(self, word: &str) -> Self {
         // A lone accented letter differs from the plain one: "é" is, "e" and.
         let is_lone = word.len() == 2 && !word.is_ascii();
-        let letters = word
-            .chars()
-            .map(|c| if is_lone { c } else { plain_letter(c) });
+        let letters = word.chars().map(|c| if is_lone { c } else { plain_letter(c) });
         letters.fold(self, Self::push).push(' ')
     }
 
@@ -65,11 +60,7 @@ impl Phrase {
     }
 
     const fn push(self, c: char) -> Self {
-        Self(
-            (self.0 ^ c as u64)
-                .wrapping_mul(0x9E37_79B9_7F4A_7C15)
-                .rotate_left(26),
-        )
+        Self((self.0 ^ c as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(26))
     }
 
     const fn slot(self, table: &[(Self, Role); SLOTS]) -> usize {
@@ -160,10 +151,9 @@ const fn next_char(bytes: &[u8]) -> (char, &[u8]) {
         [] => return (',', bytes),
         [a @ ..0x80, rest @ ..] => return (*a as char, rest),
         [a @ ..0xE0, b, rest @ ..] => ((*a as u32 & 0x1F) << 6 | *b as u32 & 0x3F, rest),
-        [a @ ..0xF0, b, c, rest @ ..] => (
-            (*a as u32 & 0x0F) << 12 | (*b as u32 & 0x3F) << 6 | *c as u32 & 0x3F,
-            rest,
-        ),
+        [a @ ..0xF0, b, c, rest @ ..] => {
+            ((*a as u32 & 0x0F) << 12 | (*b as u32 & 0x3F) << 6 | *c as u32 & 0x3F, rest)
+        }
         _ => panic!("vocabularies stay within the Basic Multilingual Plane"),
     };
     (char::from_u32(code).expect("valid UTF-8"), rest)

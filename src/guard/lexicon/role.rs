@@ -47,6 +47,8 @@ bitflags::bitflags! {
         const PAYMENT = 1 << 28;
         const HTTP_HEADER = 1 << 29;
         const PLURAL = 1 << 30;
+        /// On a lock: it has no number of its own, as a flat or a locker has.
+        const BARRIER = 1 << 62;
 
         // Words that explain a value away.
         /// Names a harmless identifier: "order", "port".

@@ -14,7 +14,8 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     {
         return None;
     }
-    let is_code = match (bond(candidate)?, digits.count()) {
+    let implied = is_implied(candidate, digits).then_some(Bond::Indirect);
+    let is_code = match (bond(candidate).max(implied)?, digits.count()) {
         // Such a bond with "pin" is as likely the verb, or a pin on a chip.
         (Bond::Adjacent, 3) => candidate.nearby.intersects(Role::SHORT_PIN | Role::LOCK),
         (Bond::Stated | Bond::Listed, 3) => true,
@@ -47,9 +48,7 @@ pub fn judge_mixed(candidate: &Candidate) -> Option<Finding> {
             && (digits > 0 || shape::wordiness(value) < 0.62 || value.len() % 5 == 4)
             && !shape::is_ticket(value)
     } else {
-        let is_named = candidate
-            .nearby
-            .intersects(Role::PIN | Role::CODE | Role::UNLOCK);
+        let is_named = candidate.nearby.intersects(Role::PIN | Role::CODE | Role::UNLOCK);
         let is_mostly_digits = digits >= 3 && digits * 2 >= value.len() && !shape::is_ticket(value);
         value.len() <= 14
             && is_named
@@ -90,9 +89,7 @@ pub fn judge_spelled(candidate: &Candidate) -> Option<Finding> {
 fn bond(candidate: &Candidate) -> Option<Bond> {
     let nearby = candidate.nearby;
     let has_lock = nearby.contains(Role::LOCK);
-    let is_explained = candidate
-        .explained
-        .intersects(Role::REFERENCE | Role::OPAQUE);
+    let is_explained = candidate.explained.intersects(Role::REFERENCE | Role::OPAQUE);
     let firm = |cues| candidate.bond(cues).filter(|&bond| bond > Bond::Loose);
 
     let named = (candidate.bond(Role::PIN)).filter(|&bond| bond > Bond::Loose || !is_explained);
@@ -110,7 +107,10 @@ fn bond(candidate: &Candidate) -> Option<Bond> {
         let is_numbered = nearby.contains(Role::NUMBER) && nearby.contains(Role::KEYPAD);
         is_numbered || bond == Bond::Listed && candidate.sentence.heading.contains(Role::CODE)
     });
-    let is_keyed_in = candidate.follows(Role::UNLOCK)
+    let is_hours = candidate.follows(Role::UNLOCK)
+        && candidate.token.form == Form::Number
+        && Digits::new(candidate.token.text).is_round();
+    let is_keyed_in = candidate.follows(Role::UNLOCK) && !is_hours
         || candidate.link.contains(Role::WITH)
         || candidate.precedes(Role::UNLOCK | Role::WITH);
     let opens_lock = (has_lock
@@ -118,35 +118,48 @@ fn bond(candidate: &Candidate) -> Option<Bond> {
         && candidate.explained.is_empty()
         && (candidate.bond(Role::UNLOCK).is_some() || candidate.token.text.contains('#')))
     .then_some(Bond::Indirect);
-    [
-        named,
-        code_of_lock,
-        lock_password,
-        unqualified,
-        keypad,
-        lock_number,
-        opens_lock,
-    ]
-    .into_iter()
-    .max()?
+    [named, code_of_lock, lock_password, unqualified, keypad, lock_number, opens_lock]
+        .into_iter()
+        .max()?
+}
+
+/// Whether a number that nothing else accounts for stands beside a lock, with no word for "code".
+fn is_implied(candidate: &Candidate, digits: &Digits) -> bool {
+    let nearby = candidate.nearby;
+    let is_accounted_for = candidate.is_labelled_harmless()
+        || candidate.explained.intersects(Role::REFERENCE | Role::OPAQUE)
+        || candidate.is_model_number()
+        || digits.is_year()
+        || digits.is_round();
+    if digits.text.ends_with('#') {
+        return nearby.intersects(Role::LOCK | Role::UNLOCK | Role::CODE);
+    }
+    if is_accounted_for || !nearby.contains(Role::LOCK) {
+        return false;
+    }
+    let is_operated = nearby.intersects(Role::UNLOCK | Role::KEYPAD);
+    if digits.is_combination() {
+        return is_operated || candidate.is_bound(Role::BARRIER, Bond::Listed);
+    }
+    let is_plain = digits.groups.len() == 1 && digits.count() >= 4 && !digits.text.starts_with('#');
+    let is_barrier_named = candidate.is_bound(Role::BARRIER, Bond::Listed)
+        && (candidate.link.contains(Role::IS) || nearby.contains(Role::CODE))
+        && candidate.explained.is_empty()
+        && candidate.following().first().is_none_or(|next| next.is(Role::GRAMMAR));
+    let is_for_barrier = nearby.contains(Role::BARRIER) && candidate.link.contains(Role::WITH);
+    is_plain && !candidate.is_circumstance() && (is_operated || is_barrier_named || is_for_barrier)
 }
 
 /// India's postcodes are called PIN codes.
 fn is_postal_pin(candidate: &Candidate) -> bool {
     let is_postal = |text: &str| matches!(text, "post" | "postal" | "address" | "delivery");
-    (1..8)
-        .filter_map(|distance| candidate.before(distance))
-        .any(|token| is_postal(token.text))
+    (1..8).filter_map(|distance| candidate.before(distance)).any(|token| is_postal(token.text))
         && candidate.token.text.len() == 6
 }
 
 /// Returns the nearest "code" before the value, as its distance.
 fn code_distance(candidate: &Candidate) -> Option<usize> {
-    (1..=12).find(|&distance| {
-        candidate
-            .before(distance)
-            .is_some_and(|token| token.is(Role::CODE))
-    })
+    (1..=12).find(|&distance| candidate.before(distance).is_some_and(|token| token.is(Role::CODE)))
 }
 
 /// Whether it is an "error code" or the like, whatever locks the sentence mentions.
@@ -163,11 +176,8 @@ fn is_bare_code(candidate: &Candidate) -> bool {
     let unmodified = candidate.before(distance + 1).is_none_or(|modifier| {
         modifier.is(Role::DETERMINER | Role::POSSESSIVE | Role::FILLER | Role::STOP)
     });
-    let is_grammar = |distance| {
-        candidate
-            .before(distance)
-            .is_some_and(|token| token.is(Role::GRAMMAR))
-    };
+    let is_grammar =
+        |distance| candidate.before(distance).is_some_and(|token| token.is(Role::GRAMMAR));
     let nothing_between = (1..distance).all(is_grammar) && candidate.link.contains(Role::IS);
     unmodified
         && candidate.token.text.len() >= 4
@@ -179,10 +189,7 @@ fn is_bare_code(candidate: &Candidate) -> bool {
 fn with_keypad_symbols(candidate: &Candidate) -> Finding {
     let mut finding = candidate.as_finding(Kind::AccessCode);
     let (text, span) = (candidate.sentence.text, &mut finding.span);
-    match (
-        text[..span.start].ends_with('*'),
-        text[span.end..].starts_with('*'),
-    ) {
+    match (text[..span.start].ends_with('*'), text[span.end..].starts_with('*')) {
         (true, false) => span.start -= 1,
         (false, true) => span.end += 1,
         _ => {}

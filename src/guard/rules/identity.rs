@@ -12,6 +12,7 @@ type Check = fn(&[u8]) -> bool;
 /// Formats that need no cue. In a pattern, `9` is a digit, `A` a capital and `X` either.
 const FORMATS: &[(&str, &str, Check)] = &[
     ("US social security", "999-99-9999", is_ssn),
+    ("US social security", "999 99 9999", is_ssn),
     ("Brazilian CPF", "999.999.999-99", |_| true),
     ("Spanish DNI", "99999999A", is_dni),
     ("Spanish DNI", "99999999-A", is_dni),
@@ -30,18 +31,13 @@ const FORMATS: &[(&str, &str, Check)] = &[
 
 pub fn judge(candidate: &Candidate) -> Option<Finding> {
     let start = candidate.token.start;
-    let is_explained = candidate
-        .explained
-        .intersects(Role::REFERENCE | Role::OPAQUE);
+    let is_explained = candidate.explained.intersects(Role::REFERENCE | Role::OPAQUE);
     let by_format = || {
         format_length(&candidate.sentence.text[start..])
             .filter(|&length| !is_explained && length >= candidate.token.text.len())
     };
     let length = announced_length(candidate, is_explained).or_else(by_format)?;
-    Some(Finding {
-        kind: Kind::NationalId,
-        span: start..start + length,
-    })
+    Some(Finding { kind: Kind::NationalId, span: start..start + length })
 }
 
 /// Returns the length of whatever digits and capitals follow a cue.
@@ -56,10 +52,7 @@ fn announced_length(candidate: &Candidate, is_explained: bool) -> Option<usize> 
         }
         Form::Mixed => {
             token.text.len() <= 24
-                && token
-                    .text
-                    .bytes()
-                    .all(|b| b.is_ascii_alphanumeric() || b"-./(".contains(&b))
+                && token.text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-./(".contains(&b))
                 && shape::count(token.text, u8::is_ascii_lowercase) <= 2
                 && !token.is(Role::CUE)
         }
@@ -74,10 +67,7 @@ fn announced_length(candidate: &Candidate, is_explained: bool) -> Option<usize> 
         Bond::Loose => 7,
         _ => 6,
     };
-    let is_quantity = candidate
-        .following()
-        .get(count)
-        .is_some_and(|next| next.is(Role::UNIT));
+    let is_quantity = candidate.following().get(count).is_some_and(|next| next.is(Role::UNIT));
     let is_other = digits.is_date()
         || is_quantity
         || value.starts_with('+')
@@ -96,16 +86,9 @@ fn format_length(text: &str) -> Option<usize> {
     };
     FORMATS.iter().find_map(|(_, pattern, check)| {
         let written = bytes.get(..pattern.len())?;
-        let compact = || {
-            written
-                .iter()
-                .copied()
-                .filter(u8::is_ascii_alphanumeric)
-                .collect::<Vec<_>>()
-        };
-        let ends_there = !bytes
-            .get(pattern.len())
-            .is_some_and(u8::is_ascii_alphanumeric);
+        let compact =
+            || written.iter().copied().filter(u8::is_ascii_alphanumeric).collect::<Vec<_>>();
+        let ends_there = !bytes.get(pattern.len()).is_some_and(u8::is_ascii_alphanumeric);
         (ends_there && pattern.bytes().zip(written).all(fits) && check(&compact()))
             .then_some(pattern.len())
     })

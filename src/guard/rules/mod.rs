@@ -27,13 +27,9 @@ pub fn find(labels: Labels<'_>, text: &str) -> Vec<Finding> {
     let mut found = Vec::new();
     let public_blocks = pem::find(text, &mut found);
     seed_phrase::find(text, &mut found);
-    layout::walk(labels, text, |sentence| {
-        judge_sentence(sentence, &mut found)
-    });
+    layout::walk(labels, text, |sentence| judge_sentence(sentence, &mut found));
     if let Some(words) = name_as_words(text) {
-        layout::walk(labels, &words, |sentence| {
-            judge_sentence(sentence, &mut found)
-        });
+        layout::walk(labels, &words, |sentence| judge_sentence(sentence, &mut found));
     }
     found.retain(|finding| {
         let block = public_blocks.partition_point(|block| block.end <= finding.span.start);
@@ -52,11 +48,7 @@ fn name_as_words(text: &str) -> Option<String> {
     let space_out = |(at, c): (usize, char)| {
         let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
         let in_number = c == '-' && at > 0 && is_digit(at - 1) && is_digit(at + 1);
-        if matches!(c, '-' | '_' | '/') && !in_number {
-            ' '
-        } else {
-            c
-        }
+        if matches!(c, '-' | '_' | '/') && !in_number { ' ' } else { c }
     };
     (is_name && shape::wordiness(stem) > 0.2).then(|| stem.char_indices().map(space_out).collect())
 }
@@ -94,7 +86,7 @@ fn may_be_value(tokens: &[Token], roles: Role) -> bool {
     let token = &tokens[0];
     let has_cue = roles.intersects(Role::CUE);
     match token.form {
-        Form::Number => has_cue || token.text.len() >= 9,
+        Form::Number => has_cue || roles.contains(Role::LODGING) || token.text.len() >= 9,
         Form::Mixed => has_cue || token.text.len() >= 9 || money::may_start_iban(token.text),
         Form::Word | Form::Unspaced => {
             roles.intersects(Role::PASSWORD | Role::LOGIN | Role::SEED)
@@ -132,22 +124,15 @@ fn judge(candidate: &Candidate) -> Option<Finding> {
 fn next_in_series(candidate: &Candidate, (at, kind): (usize, Kind)) -> Option<Finding> {
     let (previous, token) = (&candidate.sentence.tokens[at], &candidate.token);
     let between = &candidate.sentence.tokens[at + 1..candidate.at];
-    let pattern = |token: &Token| {
-        token
-            .text
-            .bytes()
-            .map(|b| b.is_ascii_alphanumeric())
-            .collect::<Vec<_>>()
-    };
+    let pattern =
+        |token: &Token| token.text.bytes().map(|b| b.is_ascii_alphanumeric()).collect::<Vec<_>>();
     let is_alike = between.len() <= REACH / 3
         && token.form == previous.form
         && token.form != Form::Word
         && token.text.len() == previous.text.len()
         && token.text.contains(|c: char| c.is_ascii_digit())
         && pattern(token) == pattern(previous);
-    let is_other = between
-        .iter()
-        .any(|token| token.is(Role::STOP | Role::HARMLESS))
+    let is_other = between.iter().any(|token| token.is(Role::STOP | Role::HARMLESS))
         || candidate.is_quantity()
         || candidate.is_circumstance()
         || token.form == Form::Number && Digits::new(token.text).is_year();
@@ -156,9 +141,6 @@ fn next_in_series(candidate: &Candidate, (at, kind): (usize, Kind)) -> Option<Fi
 
 impl Candidate<'_> {
     fn as_finding(&self, kind: Kind) -> Finding {
-        Finding {
-            kind,
-            span: self.token.span(),
-        }
+        Finding { kind, span: self.token.span() }
     }
 }

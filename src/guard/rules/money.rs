@@ -42,13 +42,9 @@ pub fn judge_card(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
         _ => (digits.count(), digits.text.len()),
     };
     let number = &digits.all[..count];
-    let is_grouped_as_card = matches!(
-        digits.groups[..],
-        [_] | [4, 4, 4, ..] | [4, 6, 4 | 5] | [16, ..] | [6, 13]
-    );
-    let is_explained = candidate
-        .explained
-        .intersects(Role::REFERENCE | Role::OPAQUE);
+    let is_grouped_as_card =
+        matches!(digits.groups[..], [_] | [4, 4, 4, ..] | [4, 6, 4 | 5] | [16, ..] | [6, 13]);
+    let is_explained = candidate.explained.intersects(Role::REFERENCE | Role::OPAQUE);
     let is_card = match candidate.bond(Role::CARD) {
         Some(Bond::Stated | Bond::Adjacent | Bond::Listed)
             if (13..=19).contains(&count) && is_grouped_as_card =>
@@ -59,20 +55,12 @@ pub fn judge_card(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
         None => is_grouped_as_card && is_issued(number) && !is_explained,
     };
     let start = candidate.token.start;
-    let length = if digits
-        .text
-        .as_bytes()
-        .get(length)
-        .is_some_and(u8::is_ascii_digit)
-    {
+    let length = if digits.text.as_bytes().get(length).is_some_and(u8::is_ascii_digit) {
         digits.text.len()
     } else {
         length
     };
-    is_card.then_some(Finding {
-        kind: Kind::Card,
-        span: start..start + length,
-    })
+    is_card.then_some(Finding { kind: Kind::Card, span: start..start + length })
 }
 
 fn is_issued(number: &str) -> bool {
@@ -97,24 +85,38 @@ pub fn judge_account(candidate: &Candidate, digits: &Digits) -> Option<Finding> 
         || candidate.is_quantity()
         || digits.is_date()
         || digits.is_dotted()
+        || digits.is_round()
+            && digits.count() < 10
+            && !candidate.is_bound(Role::BANK, Bond::Adjacent)
     {
         return None;
     }
-    let is_explained = candidate
-        .explained
-        .intersects(Role::REFERENCE | Role::OPAQUE);
+    let is_explained = candidate.explained.intersects(Role::REFERENCE | Role::OPAQUE);
+    // A British sort code and account number.
+    let is_pair = digits.groups == [2; 3]
+        && candidate.following().first().is_some_and(|next| {
+            next.form == Form::Number
+                && next.text.len() == 8
+                && !next.text.contains(['-', '.', '/'])
+        });
     let is_banking = candidate.nearby.intersects(Role::PAYMENT | Role::BANK);
-    let is_account =
-        match candidate.bond(Role::BANK) {
-            // "Account number" is also what a utility or a cloud provider calls a customer's.
-            Some(Bond::Stated | Bond::Adjacent) => {
-                !is_explained || candidate.nearby.contains(Role::PAYMENT)
+    let is_account = match candidate.bond(Role::BANK) {
+        // "Account number" is also what a utility or a cloud provider calls a customer's.
+        Some(Bond::Stated | Bond::Adjacent) => {
+            !is_explained || candidate.nearby.contains(Role::PAYMENT)
+        }
+        Some(Bond::Listed | Bond::Indirect) => !is_explained,
+        Some(Bond::Loose) => !is_explained && digits.count() >= 7,
+        None => false,
+    } || !is_explained
+        && match candidate.bond(Role::ACCOUNT) {
+            Some(Bond::Loose) => {
+                is_banking && digits.count() >= 8 && candidate.explained.is_empty()
             }
-            Some(Bond::Listed | Bond::Indirect) => !is_explained,
-            Some(Bond::Loose) => !is_explained && digits.count() >= 7,
+            Some(_) => is_banking || digits.count() >= 16,
             None => false,
-        } || is_banking && !is_explained && candidate.is_bound(Role::ACCOUNT, Bond::Indirect);
-    is_account.then(|| candidate.as_finding(Kind::Bank))
+        };
+    (is_account || is_pair && is_banking).then(|| candidate.as_finding(Kind::Bank))
 }
 
 /// Whether `text` begins with a country code and two check digits.
@@ -142,10 +144,7 @@ pub fn judge_iban(candidate: &Candidate) -> Option<Finding> {
         if LENGTHS.contains(&compact.len()) {
             let span = token.start..end + group.len();
             if compact.parse::<Iban>().is_ok() {
-                return Some(Finding {
-                    kind: Kind::Bank,
-                    span,
-                });
+                return Some(Finding { kind: Kind::Bank, span });
             }
             if group.contains(|c: char| c.is_ascii_digit())
                 && shape::count(&compact, u8::is_ascii_digit) >= 10
@@ -164,8 +163,6 @@ pub fn judge_iban(candidate: &Candidate) -> Option<Finding> {
     let is_announced = candidate.bond(Role::BANK | Role::ACCOUNT).is_some()
         || token.text.len() == 4 && candidate.nearby.contains(Role::PAYMENT);
     let span = token.start..plausible_end?;
-    (is_announced && !candidate.explained.contains(Role::REFERENCE)).then_some(Finding {
-        kind: Kind::Bank,
-        span,
-    })
+    (is_announced && !candidate.explained.contains(Role::REFERENCE))
+        .then_some(Finding { kind: Kind::Bank, span })
 }

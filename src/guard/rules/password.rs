@@ -30,17 +30,24 @@ enum Look {
     Fair,
     /// A word and a number: `pineapple42`.
     Typical,
-    /// Mixed case with digits, or a symbol: `Winter2031!`.
+    /// Mixed case with digits, as products also have: `BrightMoon_61`.
     Strong,
+    /// Written as little else is: `Winter2031!`, `upl0ad_m3`.
+    Unmistakable,
 }
 
 pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
-    let is_password = match candidate.bond(Role::PASSWORD)? {
-        Bond::Stated => true,
-        Bond::Adjacent | Bond::Listed => !digits.is_year(),
-        Bond::Indirect => digits.count() >= 6 && digits.groups.len() == 1,
-        Bond::Loose => false,
-    };
+    let is_introduced = candidate.nearby.contains(Role::PASSWORD)
+        && candidate.link.contains(Role::COLON)
+        && candidate.explained.is_empty()
+        && !digits.is_round();
+    let is_password =
+        match candidate.bond(Role::PASSWORD).max(is_introduced.then_some(Bond::Indirect))? {
+            Bond::Stated => true,
+            Bond::Adjacent | Bond::Listed => !digits.is_year(),
+            Bond::Indirect => digits.count() >= 6 && digits.groups.len() == 1,
+            Bond::Loose => false,
+        };
     let is_other = candidate.is_quantity() || digits.is_date() || digits.is_dotted();
     (is_password && digits.count() >= 4 && !is_other)
         .then(|| finding(candidate, candidate.token.span()))
@@ -54,7 +61,9 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
         | Role::USER
         | Role::WIFI
         | Role::UNLOCK;
-    candidate.bond(cues)?;
+    if !candidate.nearby.intersects(cues) && candidate.bond(cues).is_none() {
+        return None;
+    }
     let span = (quoted(candidate))
         .or_else(|| second_of_pair(candidate))
         .or_else(|| several_words(candidate))
@@ -76,12 +85,43 @@ fn look(value: &str) -> Option<Look> {
         _ if letters == 0 && symbols == 0 || letters + digits < 3 || is_code => return None,
         (0, 0) => Look::Words,
         _ if value.len() < 6 || letters < 2 || shape::is_ticket(value) => Look::Fair,
+        (_, 1..) if has_password_symbol(value) => Look::Unmistakable,
         (_, 1..) => Look::Strong,
         _ if shape::is_hex(value) || shape::is_uuid(value) => Look::Fair,
-        _ if shape::has_both_cases(value) && value.len() >= 8 => Look::Strong,
+        _ if value.len() >= 8 && (shape::has_both_cases(value) || has_digit_for_letter(value)) => {
+            Look::Strong
+        }
         (2.., _) if ends_in_number && letters >= 4 => Look::Typical,
         _ => Look::Fair,
     })
+}
+
+/// Whether a symbol sits in a word, other than as in `react@18`, `PR#412`, `US$20` or `Sheet1!A2`.
+fn has_password_symbol(value: &str) -> bool {
+    let Some((word, rest)) = value.split_once(['!', '#', '$', '%', '&', '*', '@', '^']) else {
+        return false;
+    };
+    let is_cell = rest.len() <= 8
+        && rest.starts_with(char::is_uppercase)
+        && rest.contains(|c: char| c.is_ascii_digit())
+        && !rest.contains(char::is_lowercase);
+    word.len() >= 3
+        && value.len() >= 8
+        && shape::has_both_cases(value)
+        && value.contains(|c: char| c.is_ascii_digit())
+        && !value.contains(['/', '.', '=', '(', ':'])
+        && !is_cell
+        && !role_of(word).intersects(Role::REFERENCE | Role::TERM)
+}
+
+/// Whether a digit stands for a letter inside a word, as in `upl0ad`.
+fn has_digit_for_letter(value: &str) -> bool {
+    let is_swap = |w: &[u8]| {
+        w[0].is_ascii_lowercase() && b"0134".contains(&w[1]) && w[2].is_ascii_lowercase()
+    };
+    // An id such as `k3x9a7mq` has other digits, and too few vowels once these are read as letters.
+    let spelt = || value.replace(['0', '1', '3', '4'], "e");
+    value.as_bytes().windows(3).any(is_swap) && value.len() != 8 && shape::wordiness(&spelt()) > 0.8
 }
 
 fn is_single(candidate: &Candidate) -> bool {
@@ -90,11 +130,7 @@ fn is_single(candidate: &Candidate) -> bool {
         return false;
     }
     let value = &candidate.sentence.text[whole_value(candidate, token.span())];
-    let Some(look) = look(if token.form == Form::Word {
-        token.text
-    } else {
-        value
-    }) else {
+    let Some(look) = look(if token.form == Form::Word { token.text } else { value }) else {
         return false;
     };
     if look == Look::Words {
@@ -115,24 +151,46 @@ fn is_single(candidate: &Candidate) -> bool {
             look >= Look::Typical
                 && !is_named_thing
                 && !is_username(candidate)
-                && (look == Look::Strong || candidate.follows(Role::PUNCTUATION))
+                && (look >= Look::Strong || candidate.follows(Role::PUNCTUATION))
         }
         None => false,
     };
+    let is_free = !is_named_thing && !is_username(candidate) && !candidate.is_labelled_harmless();
+    let is_typed = candidate.follows(Role::UNLOCK)
+        || candidate.precedes(Role::UNLOCK)
+        || candidate.link.contains(Role::WITH);
+    let is_near = |cues| candidate.nearby.intersects(cues);
+    let by_look = match look {
+        Look::Unmistakable => !is_username(candidate) && !names_network(candidate),
+        Look::Typical | Look::Strong => {
+            is_free && is_typed && (is_near(Role::PASSWORD) || candidate.precedes(Role::UNLOCK))
+        }
+        Look::Fair => {
+            is_free
+                && value.len() >= 6
+                && candidate.follows(Role::UNLOCK)
+                && is_near(Role::PASSWORD)
+        }
+        Look::Words => false,
+    };
+    let is_wifi_key = is_near(Role::WIFI)
+        && candidate.is_bound(Role::KEY | Role::CODE, Bond::Adjacent)
+        && value.len() >= 8;
     // A long random string beside a weaker cue is a token, and is left to that rule.
     let is_token = token.text.len() >= 20 && shape::is_random(token.text);
     let has_symbol = value.contains(['!', '#', '$', '%', '&', '*', '@', '^']);
     let is_handed_over = candidate.link.contains(Role::WITH);
     let by_weaker_cue = match look {
-        _ if is_named_thing || is_token || !candidate.explained.is_empty() => false,
+        _ if is_named_thing || is_token => false,
+        _ if !candidate.explained.is_empty() => {
+            look >= Look::Typical && candidate.is_bound(Role::PASS, Bond::Stated)
+        }
         Look::Words => false,
         Look::Fair => {
-            let is_beside_user = candidate
-                .nearby
-                .intersects(Role::USER | Role::LOGIN | Role::WIFI);
+            let is_beside_user = candidate.nearby.intersects(Role::USER | Role::LOGIN | Role::WIFI);
             is_beside_user && value.len() >= 6 && candidate.is_bound(Role::PASS, Bond::Adjacent)
         }
-        Look::Typical | Look::Strong => {
+        Look::Typical | Look::Strong | Look::Unmistakable => {
             candidate.is_bound(Role::PASS, Bond::Indirect)
                 || candidate.is_bound(Role::LOGIN | Role::WIFI | Role::UNLOCK, Bond::Indirect)
                     && is_handed_over
@@ -141,11 +199,11 @@ fn is_single(candidate: &Candidate) -> bool {
                     && look == Look::Typical
                     && !names_network(candidate)
                 || candidate.is_bound(Role::LOGIN, Bond::Listed)
-                    && look == Look::Strong
+                    && look >= Look::Strong
                     && !is_username(candidate)
         }
     };
-    by_password || by_weaker_cue
+    by_password || by_weaker_cue || !is_token && (by_look || is_wifi_key)
 }
 
 /// Whether the value is given as the user's name, whatever else is near.
@@ -163,12 +221,10 @@ fn is_username(candidate: &Candidate) -> bool {
 }
 
 fn names_network(candidate: &Candidate) -> bool {
-    (1..=4)
-        .filter_map(|distance| candidate.before(distance))
-        .any(|token| {
-            let text = token.text.to_ascii_lowercase();
-            text.contains("ssid") || text.contains("network")
-        })
+    (1..=4).filter_map(|distance| candidate.before(distance)).any(|token| {
+        let text = token.text.to_ascii_lowercase();
+        text.contains("ssid") || text.contains("network")
+    })
 }
 
 /// Judges "the password is pineapple" against "the password is required".
@@ -195,7 +251,13 @@ fn is_plain_word(candidate: &Candidate) -> bool {
                         .all(|next| next.is(Role::STOP | Role::QUOTE))
                     && candidate.explained.is_empty()
         }
-        _ => false,
+        // "The archive unlocks with tangerine-harbor-violin."
+        _ => {
+            word.matches('-').count() >= 2
+                && word.split('-').all(|part| part.len() >= 4)
+                && candidate.link.contains(Role::WITH)
+                && candidate.is_bound(Role::UNLOCK | Role::LOGIN | Role::PASS, Bond::Indirect)
+        }
     };
     let is_subject = !candidate.link.contains(Role::IS)
         && candidate.precedes(Role::IS)
@@ -204,14 +266,13 @@ fn is_plain_word(candidate: &Candidate) -> bool {
         let ending = Role::PUNCTUATION | Role::PREPOSITION | Role::CONJUNCTION | Role::FILLER;
         next.is(ending)
             && !next.is(Role::OF)
+            && !matches!(next.text, "à" | "au" | "aux")
             && next.text != ":"
             && next.text != "="
             && !(next.form == Form::Unspaced && next.is(Role::PREPOSITION))
     });
     let is_placed = if is_subject {
-        candidate
-            .before(1)
-            .is_none_or(|previous| previous.is(Role::PUNCTUATION))
+        candidate.before(1).is_none_or(|previous| previous.is(Role::PUNCTUATION))
             && word.starts_with(char::is_lowercase)
     } else {
         ends_value
@@ -224,17 +285,17 @@ fn is_plain_word(candidate: &Candidate) -> bool {
 /// Whether "password X" follows "with", a user's name or a dash, and so gives the value.
 fn is_handed_over(candidate: &Candidate) -> bool {
     let mut before = (2..=6).filter_map(|distance| candidate.before(distance));
-    let is_option = candidate
-        .before(1)
-        .is_some_and(|cue| cue.text.starts_with("--"));
+    let is_option = candidate.before(1).is_some_and(|cue| cue.text.starts_with("--"));
     let lead = before.find(|token| !token.is(Role::DETERMINER));
     is_option
         || lead.is_some_and(|lead| {
             lead.is(Role::WITH)
+                || matches!(lead.text, "pour" | "como" | "als" | "comme")
+                    && candidate.before(2).is_some_and(|t| t.start == lead.start)
+                || matches!(lead.text, "has" | "tiene" | "hat" | "tem")
+                    && candidate.before(2).is_some_and(|t| t.is(Role::DETERMINER))
                 || lead.is(Role::COMMA | Role::CONJUNCTION | Role::SLASH)
-                    && candidate
-                        .nearby
-                        .intersects(Role::USER | Role::WIFI | Role::LOGIN)
+                    && candidate.nearby.intersects(Role::USER | Role::WIFI | Role::LOGIN)
         })
 }
 
@@ -242,9 +303,7 @@ fn is_handed_over(candidate: &Candidate) -> bool {
 fn is_description(word: &Token, link: Role) -> bool {
     let text = word.text;
     let ends_in = |endings: &[&str]| {
-        endings
-            .iter()
-            .any(|ending| text.len() > ending.len() + 2 && text.ends_with(ending))
+        endings.iter().any(|ending| text.len() > ending.len() + 2 && text.ends_with(ending))
     };
     if text.matches(['-', '_', '.']).count() >= 2 && !word.is(Role::PREDICATE) {
         return word.is(Role::CUE - Role::WEAK_CUE) && text.contains('_');
@@ -252,10 +311,8 @@ fn is_description(word: &Token, link: Role) -> bool {
     let is_inflected = if link.contains(Role::ROMANCE) {
         ends_in(ROMANCE_ENDINGS)
     } else if link.contains(Role::GERMAN) {
-        let is_participle = ends_in(&["t", "en"])
-            && GERMAN_PREFIXES
-                .iter()
-                .any(|prefix| text.starts_with(prefix));
+        let is_participle =
+            ends_in(&["t", "en"]) && GERMAN_PREFIXES.iter().any(|prefix| text.starts_with(prefix));
         text.starts_with(char::is_lowercase) && (is_participle || ends_in(GERMAN_ENDINGS))
     } else {
         ends_in(ENGLISH_ENDINGS)
@@ -285,9 +342,7 @@ fn quoted(candidate: &Candidate) -> Option<Range<usize>> {
     let value = candidate.sentence.text.get(span.clone())?;
     let is_one_token = candidate.token.end() == closing.start;
     let is_name = is_one_token
-        && candidate
-            .token
-            .is(Role::TERM | Role::HARMLESS | Role::PREDICATE)
+        && candidate.token.is(Role::TERM | Role::HARMLESS | Role::PREDICATE)
         && candidate.token.form == Form::Word
         && value != "secret";
     // Backticks around several words hold a command that prints the password.
@@ -314,7 +369,7 @@ fn second_of_pair(candidate: &Candidate) -> Option<Range<usize>> {
             && match look(value) {
                 Some(Look::Words) => is_login && is_known_user && is_word,
                 Some(Look::Fair) => is_login && value.len() >= 5 && !shape::is_ticket(value),
-                Some(Look::Typical | Look::Strong) => true,
+                Some(Look::Typical | Look::Strong | Look::Unmistakable) => true,
                 None => {
                     is_login
                         && is_known_user
@@ -324,7 +379,9 @@ fn second_of_pair(candidate: &Candidate) -> Option<Range<usize>> {
             }
     };
     if let Some((user, value)) = token.text.split_once([':', '/']) {
-        let is_pair = !user.is_empty() && !value.contains('/') && !candidate.is_circumstance();
+        let is_base64 = user.len() + value.len() >= 32 && !token.text.contains(':');
+        let is_pair =
+            !user.is_empty() && !is_base64 && !value.contains('/') && !candidate.is_circumstance();
         let is_announced = is_login || candidate.is_bound(Role::USER, Bond::Stated);
         return (is_pair
             && is_announced
@@ -363,12 +420,7 @@ fn several_words(candidate: &Candidate) -> Option<Range<usize>> {
         return None;
     }
     let is_word = |token: &&Token| matches!(token.form, Form::Word | Form::Mixed | Form::Number);
-    let rest = candidate
-        .following()
-        .iter()
-        .take(REACH)
-        .take_while(is_word)
-        .count();
+    let rest = candidate.following().iter().take(REACH).take_while(is_word).count();
     let words = &candidate.sentence.tokens[candidate.at..=candidate.at + rest];
     let is_opening = first.form == Form::Word
         && (!is_description(first, candidate.link)
@@ -383,9 +435,7 @@ fn several_words(candidate: &Candidate) -> Option<Range<usize>> {
     } else if content >= 4
         && first.form == Form::Word
         && !first.is(Role::GRAMMAR)
-        && !ENGLISH_ENDINGS
-            .iter()
-            .any(|ending| first.text.ends_with(ending))
+        && !ENGLISH_ENDINGS.iter().any(|ending| first.text.ends_with(ending))
     {
         content
     } else if !is_opening
@@ -397,7 +447,11 @@ fn several_words(candidate: &Candidate) -> Option<Range<usize>> {
         0
     } else if candidate.is_bound(Role::PASSPHRASE, Bond::Stated) {
         words.len()
-    } else if content >= 3 || content == 2 && words[1].form != Form::Word {
+    } else if content >= 3
+        || content == 2
+            && words[1].form != Form::Word
+            && !words.get(2).is_some_and(|next| next.is(Role::UNIT))
+    {
         content
     } else {
         0
@@ -425,12 +479,10 @@ fn finding(candidate: &Candidate, span: Range<usize>) -> Finding {
 fn whole_value(candidate: &Candidate, span: Range<usize>) -> Range<usize> {
     const MOST: usize = 8;
     let bytes = candidate.sentence.text.as_bytes();
-    let leading = (bytes[..span.start].iter().rev().take(MOST))
-        .take_while(|b| b"*_".contains(b))
-        .count();
-    let trailing = (bytes[span.end..].iter().take(MOST))
-        .take_while(|b| b"!?*_".contains(b))
-        .count();
+    let leading =
+        (bytes[..span.start].iter().rev().take(MOST)).take_while(|b| b"*_".contains(b)).count();
+    let trailing =
+        (bytes[span.end..].iter().take(MOST)).take_while(|b| b"!?*_".contains(b)).count();
     // The same marks on both sides are emphasis.
     let is_emphasis = leading > 0
         && trailing >= leading

@@ -42,10 +42,8 @@ fn encoded_length(body: &str) -> Option<usize> {
     const HEADERS: usize = 160;
     const SHORTEST_LINE: usize = 20;
 
-    let is_base64 = |word: &str| {
-        word.bytes()
-            .all(|b| b.is_ascii_alphanumeric() || b"+/=".contains(&b))
-    };
+    let is_base64 =
+        |word: &str| word.bytes().all(|b| b.is_ascii_alphanumeric() || b"+/=".contains(&b));
     let (mut at, mut end) = (0, None);
     for word in body.split([' ', '\t', '\r', '\n', '\\', '"', '>']) {
         if word.len() >= SHORTEST_LINE && is_base64(word) {
@@ -53,11 +51,7 @@ fn encoded_length(body: &str) -> Option<usize> {
         } else if end.is_some() && !word.is_empty() {
             let is_last_line = is_base64(word)
                 && (word.ends_with('=') || word.len() % 4 == 0 && body[..at].ends_with('\n'));
-            return if is_last_line {
-                Some(at + word.len())
-            } else {
-                end
-            };
+            return if is_last_line { Some(at + word.len()) } else { end };
         } else if at > HEADERS && end.is_none() {
             break;
         }

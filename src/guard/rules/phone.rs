@@ -14,9 +14,7 @@ pub fn judge(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     {
         return None;
     }
-    let is_explained = candidate
-        .explained
-        .intersects(Role::REFERENCE | Role::OPAQUE);
+    let is_explained = candidate.explained.intersects(Role::REFERENCE | Role::OPAQUE);
     let is_full = digits.count() >= 9;
     let by_noun = match candidate.bond(Role::PHONE) {
         Some(Bond::Stated | Bond::Adjacent) => true,
@@ -27,7 +25,18 @@ pub fn judge(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     let by_verb = candidate.bond(Role::CALL).is_some()
         && candidate.explained.is_empty()
         && (is_dialable(digits) || digits.groups.len() > 1 && (is_full || digits.groups == [3, 4]));
+    // "Irene is on 6175550142."
+    let by_name = candidate.is_circumstance()
+        && candidate.follows_name(5)
+        && candidate.explained.is_empty()
+        && (is_dialable(digits) || digits.groups == [3, 4] && digits.text.contains('-'))
+        && !digits.is_round();
+    let by_prefix = is_mobile(digits)
+        && candidate.explained.is_empty()
+        && !candidate.nearby.contains(Role::REFERENCE);
     let is_phone = by_noun
+        || by_name
+        || by_prefix
         || by_verb
         || is_international(digits)
         || !is_explained
@@ -54,6 +63,18 @@ fn is_dialable(digits: &Digits) -> bool {
     )
 }
 
+/// Whether an unbroken run begins as mobile numbers do in Europe, Japan, Australia or China.
+fn is_mobile(digits: &Digits) -> bool {
+    !digits.is_round()
+        && matches!(
+            (digits.text.as_bytes(), &digits.groups[..]),
+            ([b'0', b'4' | b'6' | b'7', ..], [10])
+                | ([b'0', b'7', ..] | [b'0', b'8' | b'9', b'0', ..], [11])
+                | ([b'0', b'1', b'5'..=b'7', ..], [11 | 12])
+                | ([b'1', b'3' | b'5' | b'8', ..], [11])
+        )
+}
+
 /// Whether it is grouped as only telephone numbers are.
 fn has_national_format(digits: &Digits) -> bool {
     let number = digits.all.as_bytes();
@@ -72,6 +93,11 @@ fn has_national_format(digits: &Digits) -> bool {
         [3, 4, 4] if number[0] == b'1' => number[1] >= b'3',
         // Spain
         [3, 2, 2, 2] => number[0] >= b'6',
+        [3, 3, 3] => {
+            matches!(number[0], b'6' | b'7' | b'9')
+                && !digits.is_round()
+                && digits.text.contains(' ')
+        }
         // Most of Europe, Japan and Australia
         [2..=5, _, ..] => {
             (has_trunk_prefix || has_area_code)
@@ -85,11 +111,9 @@ fn has_national_format(digits: &Digits) -> bool {
 
 /// Whether the subject is "her number", "Leo's number" or "le numéro de Léa".
 fn is_someones_number(candidate: &Candidate) -> bool {
-    let Some(distance) = (1..=8).find(|&distance| {
-        candidate
-            .before(distance)
-            .is_some_and(|token| token.is(Role::NUMBER))
-    }) else {
+    let Some(distance) = (1..=8)
+        .find(|&distance| candidate.before(distance).is_some_and(|token| token.is(Role::NUMBER)))
+    else {
         return candidate.is_bound(Role::NUMBER, Bond::Listed)
             && candidate.sentence.heading.contains(Role::CALL);
     };

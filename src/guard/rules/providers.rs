@@ -54,10 +54,7 @@ fn by_prefix(text: &str) -> Option<(Kind, usize)> {
             } else {
                 alphabet
             };
-            prefix.len()
-                + body[..run(body.as_bytes(), alphabet)]
-                    .trim_end_matches('.')
-                    .len()
+            prefix.len() + body[..run(body.as_bytes(), alphabet)].trim_end_matches('.').len()
         })
     };
     let of_kind = |kind, shapes: &[Shape]| Some((kind, shapes.iter().find_map(length)?));
@@ -71,12 +68,7 @@ fn by_parts(text: &str) -> Option<(Kind, usize)> {
     let tail = |separator: &str, alphabet: Alphabet, least: usize| {
         let tail = rest.strip_prefix(separator)?.as_bytes();
         let is_long = tail.get(..least)?.iter().all(|&b| alphabet.contains(b));
-        is_long.then(|| {
-            (
-                Kind::Token,
-                head.len() + separator.len() + run(tail, alphabet),
-            )
-        })
+        is_long.then(|| (Kind::Token, head.len() + separator.len() + run(tail, alphabet)))
     };
     match head.len() {
         // Telegram

@@ -37,16 +37,24 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
         next.is(Role::UNIT) && (next.form == Form::Unspaced || digits < 3 || next.text != "per")
     });
     let is_year = matches!(value.parse(), Ok(1990..=2059)) && !is_lodging;
-    let is_room = match bond? {
-        Bond::Adjacent => (digits >= 2 || is_lodging) && !is_year,
-        // "The room is 189 a night" gives a price.
-        Bond::Stated | Bond::Listed => {
-            digits >= 2
-                && candidate.explained.is_empty()
-                && !candidate.precedes(Role::DETERMINER | Role::OF)
-                && !is_year
-        }
-        Bond::Indirect | Bond::Loose => false,
-    };
+    // "They put her in 614 at the Hilton."
+    let is_stayed_in = is_lodging
+        && matches!(value.parse(), Ok(101..=1899))
+        && candidate
+            .before(1)
+            .is_some_and(|token| matches!(token.text, "in" | "into" | "住" | "住在"))
+        && candidate.following().first().is_none_or(|next| next.is(Role::GRAMMAR - Role::OF));
+    let is_room = is_stayed_in
+        || match bond? {
+            Bond::Adjacent => (digits >= 2 || is_lodging) && !is_year,
+            // "The room is 189 a night" gives a price.
+            Bond::Stated | Bond::Listed => {
+                (digits >= 2 || is_lodging)
+                    && candidate.explained.is_empty()
+                    && !candidate.precedes(Role::DETERMINER | Role::OF)
+                    && !is_year
+            }
+            Bond::Indirect | Bond::Loose => false,
+        };
     (is_room && !is_public && !is_counted).then(|| candidate.as_finding(Kind::Room))
 }

@@ -45,9 +45,7 @@ fn judge_run(text: &str, run: &[Range<usize>], found: &mut Vec<Finding>) {
     }
     let word = |span: &Range<usize>| &text[span.clone()];
     let is_english = |span: &Range<usize>| {
-        Language::English
-            .find_word(&word(span).to_ascii_lowercase())
-            .is_some()
+        Language::English.find_word(&word(span).to_ascii_lowercase()).is_some()
     };
     let known = found.len();
     add_phrases(text, run, is_english, found);
@@ -56,24 +54,11 @@ fn judge_run(text: &str, run: &[Range<usize>], found: &mut Vec<Finding>) {
         !role_of(word(span)).intersects(Role::DETERMINER | Role::CONJUNCTION | Role::OF)
             || !word(span).is_ascii()
     };
-    for part in run
-        .split(|span| !is_content(span))
-        .filter(|part| part.len() >= SHORTEST)
-    {
+    for part in run.split(|span| !is_content(span)).filter(|part| part.len() >= SHORTEST) {
         if found.len() == known
-            && part
-                .iter()
-                .take(SHORTEST)
-                .filter(|span| is_english(span))
-                .count()
-                < 5
+            && part.iter().take(SHORTEST).filter(|span| is_english(span)).count() < 5
         {
-            add_phrases(
-                text,
-                part,
-                |span| other_lists().contains(&plain(word(span))),
-                found,
-            );
+            add_phrases(text, part, |span| other_lists().contains(&plain(word(span))), found);
         }
     }
 }
@@ -91,11 +76,8 @@ fn add_phrases(
             start += unlisted + 1;
             continue;
         }
-        let length = SHORTEST
-            + run[start + SHORTEST..]
-                .iter()
-                .take_while(|word| is_listed(word))
-                .count();
+        let length =
+            SHORTEST + run[start + SHORTEST..].iter().take_while(|word| is_listed(word)).count();
         let words = &run[start..start + length];
         let distinct: HashSet<&str> = words.iter().map(|word| &text[word.clone()]).collect();
         if distinct.len() * 4 >= length.min(48) * 3 {
@@ -111,20 +93,13 @@ fn add_phrases(
 fn other_lists() -> &'static HashSet<u64> {
     static WORDS: OnceLock<HashSet<u64>> = OnceLock::new();
     WORDS.get_or_init(|| {
-        let languages = Language::ALL
-            .iter()
-            .filter(|&&language| language != Language::English);
-        languages
-            .flat_map(|language| language.word_list())
-            .map(|word| plain(word))
-            .collect()
+        let languages = Language::ALL.iter().filter(|&&language| language != Language::English);
+        languages.flat_map(|language| language.word_list()).map(|word| plain(word)).collect()
     })
 }
 
 /// Hashes a word without its case, accents and voicing marks, which people type inconsistently.
 fn plain(word: &str) -> u64 {
     let letters = word.nfd().filter(|c| c.is_alphabetic()).map(plain_letter);
-    letters.fold(0, |hash: u64, c| {
-        hash.wrapping_mul(0x100_0000_01B3) ^ c as u64
-    })
+    letters.fold(0, |hash: u64, c| hash.wrapping_mul(0x100_0000_01B3) ^ c as u64)
 }

@@ -70,9 +70,8 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
         return None;
     }
     let is_random = value.len() >= 12 && shape::is_random(value);
-    let is_cued = candidate
-        .bond(Role::TOKEN | Role::KEY | Role::PRIVATE_KEY | Role::DOCUMENT)
-        .is_some();
+    let is_cued =
+        candidate.bond(Role::TOKEN | Role::KEY | Role::PRIVATE_KEY | Role::DOCUMENT).is_some();
     if !(is_random || is_cued || has_secret_prefix(value))
         || shape::is_reference(value)
         || shape::is_measure(value)
@@ -87,11 +86,7 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
         Kind::PrivateKey
     } else if is_cued_token(candidate, is_random) {
         let in_header = candidate.is_bound(Role::HTTP_HEADER, Bond::Listed);
-        if in_header {
-            Kind::UrlCredential
-        } else {
-            Kind::Token
-        }
+        if in_header { Kind::UrlCredential } else { Kind::Token }
     } else if is_document_id(candidate, is_random) {
         Kind::DocumentId
     } else if is_unannounced_token(candidate, is_random) {
@@ -102,18 +97,12 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
     let mut finding = candidate.as_finding(kind);
     // A token may end in an underscore, which the lexer takes for emphasis.
     let text = candidate.sentence.text;
-    match (
-        text[..finding.span.start].ends_with('_'),
-        text[finding.span.end..].starts_with('_'),
-    ) {
+    match (text[..finding.span.start].ends_with('_'), text[finding.span.end..].starts_with('_')) {
         (true, false) => finding.span.start -= 1,
         (false, true) => finding.span.end += 1,
         _ => {}
     }
-    let padding = text[finding.span.end..]
-        .bytes()
-        .take(2)
-        .take_while(|&b| b == b'=');
+    let padding = text[finding.span.end..].bytes().take(2).take_while(|&b| b == b'=');
     finding.span.end += padding.count();
     Some(finding)
 }
@@ -123,7 +112,7 @@ fn is_announced(candidate: &Candidate, cues: Role) -> bool {
     match candidate.bond(cues) {
         Some(Bond::Loose) => {
             !candidate.nearby.contains(Role::OPAQUE)
-                && candidate.explained.is_empty()
+                && !candidate.explained.contains(Role::REFERENCE)
                 && !(candidate.is_circumstance() && shape::is_hex(candidate.token.text))
         }
         Some(Bond::Indirect | Bond::Listed) => !candidate.explained.contains(Role::OPAQUE),
@@ -151,11 +140,10 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
         && value
             .split('-')
             .all(|group| (4..=6).contains(&group.len()) && !shape::has_both_cases(group))
-        && !value
-            .split('-')
-            .any(|group| group.bytes().all(|b| b.is_ascii_lowercase()));
-    let is_unlike_name =
-        shape::wordiness(value) < 0.62 || !value.contains(['-', '_', '.', ':', '/']);
+        && !value.split('-').any(|group| group.bytes().all(|b| b.is_ascii_lowercase()));
+    let parts = || value.split(['-', '_', '.', ':', '/']);
+    let is_slug = !shape::has_both_cases(value) && parts().all(|part| part.len() < 8);
+    let is_unlike_name = parts().count() == 1 || shape::wordiness(value) < 0.62 && !is_slug;
     let is_short_secret = digits > 0
         && letters >= 2
         && is_unlike_name
@@ -197,7 +185,8 @@ fn is_document_id(candidate: &Candidate, is_random: bool) -> bool {
     let is_airtable = value.len() == 17 && value.starts_with("app") && names("airtable");
     is_notion
         || is_airtable
-        || is_google && !candidate.explained.intersects(Role::HARMLESS)
+        || is_google
+            && (candidate.nearby.contains(Role::DOCUMENT) || candidate.explained.is_empty())
         || is_mixed
             && value.len() >= 19
             && !is_public(value)
@@ -227,17 +216,12 @@ fn is_unannounced_token(candidate: &Candidate, is_random: bool) -> bool {
 }
 
 fn is_public(value: &str) -> bool {
-    PUBLIC_PREFIXES
-        .iter()
-        .any(|prefix| value.starts_with(prefix))
+    PUBLIC_PREFIXES.iter().any(|prefix| value.starts_with(prefix))
 }
 
 fn has_secret_prefix(value: &str) -> bool {
-    let is_secret = |word: &str| {
-        SECRET_PREFIXES
-            .iter()
-            .any(|prefix| prefix.eq_ignore_ascii_case(word))
-    };
+    let is_secret =
+        |word: &str| SECRET_PREFIXES.iter().any(|prefix| prefix.eq_ignore_ascii_case(word));
     let mut parts = value.split(['_', '-']).take(5);
     let is_cache_key = |part: &str| part == "cache" || part == "idempotency";
     !value.contains(['/', '.'])

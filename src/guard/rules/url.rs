@@ -80,13 +80,8 @@ const SECRET_PARAMETERS: &[&str] = &[
     "access",
 ];
 const PASSWORD_PARAMETERS: &[&str] = &["password", "passwd", "pwd", "pass", "pw", "passcode"];
-const PUBLIC_PARAMETERS: &[&str] = &[
-    "pagetoken",
-    "page_token",
-    "next_token",
-    "sitekey",
-    "public_key",
-];
+const PUBLIC_PARAMETERS: &[&str] =
+    &["pagetoken", "page_token", "next_token", "sitekey", "public_key"];
 
 /// What documentation writes where the password goes.
 const STAND_INS: &[&str] = &[
@@ -116,11 +111,7 @@ pub fn find(token: &Token, found: &mut Vec<Finding>) {
         let span = token.start + span.start..token.start + span.end;
         found.push(Finding { kind, span });
     };
-    for span in user_password(url)
-        .into_iter()
-        .chain(webhook(url))
-        .chain(parameters(url))
-    {
+    for span in user_password(url).into_iter().chain(webhook(url)).chain(parameters(url)) {
         add(Kind::UrlCredential, span);
     }
     if let Some(span) = document_id(url) {
@@ -131,37 +122,29 @@ pub fn find(token: &Token, found: &mut Vec<Finding>) {
 /// Judges `curl -u ops:hunter2`, `sshpass -p hunter2` and `mysql -phunter2`.
 pub fn judge_command_line(candidate: &Candidate) -> Option<Finding> {
     let argument = candidate.token.text;
-    let mut earlier = (1..=10)
-        .filter_map(|distance| candidate.before(distance))
-        .map(|token| token.text);
+    let mut earlier =
+        (1..=10).filter_map(|distance| candidate.before(distance)).map(|token| token.text);
     let mut runs = |programs: &[&str]| earlier.any(|word| programs.contains(&word));
     let option = (1..=2)
         .filter_map(|distance| candidate.before(distance))
         .find(|token| token.form != Form::Punctuation);
     let password = match option.map(|option| option.text) {
         Some("-u" | "--user" | "--auth") => {
-            argument
-                .split_once(':')
-                .filter(|(user, _)| user.parse::<u32>().is_err())?
-                .1
+            argument.split_once(':').filter(|(user, _)| user.parse::<u32>().is_err())?.1
         }
         Some("-p") if runs(&["sshpass", "login", "mongo", "mongosh"]) => argument,
         Some("-a") if runs(&["redis-cli"]) => argument,
         _ => (argument.strip_prefix("-p")).filter(|_| runs(&["mysql", "mysqldump", "mariadb"]))?,
     };
     let end = candidate.token.end();
-    is_password(password).then(|| Finding {
-        kind: Kind::UrlCredential,
-        span: end - password.len()..end,
-    })
+    is_password(password)
+        .then(|| Finding { kind: Kind::UrlCredential, span: end - password.len()..end })
 }
 
 fn is_password(value: &str) -> bool {
     value.len() >= 3
         && !shape::is_placeholder(value)
-        && !STAND_INS
-            .iter()
-            .any(|word| word.eq_ignore_ascii_case(value))
+        && !STAND_INS.iter().any(|word| word.eq_ignore_ascii_case(value))
 }
 
 /// Finds the password of `scheme://user:password@host`, or a token that stands as the user.
@@ -176,9 +159,7 @@ fn user_password(url: &str) -> Option<Range<usize>> {
     let rest = &url[start..];
     // People leave `@` and `/` unescaped in passwords, so the host begins at the last `@` that fits.
     let first_at = rest.find('@')?;
-    let path = rest[first_at..]
-        .find('/')
-        .map_or(rest.len(), |slash| first_at + slash);
+    let path = rest[first_at..].find('/').map_or(rest.len(), |slash| first_at + slash);
     let user_info = &rest[..rest[..path].rfind('@')?];
     let Some((user, password)) = user_info.split_once(':') else {
         let is_token =
@@ -230,10 +211,8 @@ fn document_id(url: &str) -> Option<Range<usize>> {
     let path = (DOCUMENT_HOSTS.iter()).find_map(|host| Some(url.find(host)? + host.len()))?;
     pieces(url, path, &['/', '?', '&', '=', '#']).find_map(|(start, segment)| {
         // Notion puts the page's title before its id.
-        let tail = segment
-            .rsplit('-')
-            .next()
-            .filter(|tail| tail.len() == 32 && shape::is_hex(tail));
+        let tail =
+            segment.rsplit('-').next().filter(|tail| tail.len() == 32 && shape::is_hex(tail));
         let id = tail.unwrap_or(segment);
         let is_airtable = id.len() == 17 && (id.starts_with("app") || id.starts_with("shr"));
         let is_id = id.len() >= 11

@@ -24,19 +24,10 @@ fn check(text: &str, redacted: &str) {
 
 #[test]
 fn only_the_value_is_replaced() {
-    check(
-        "The door code is 4821.",
-        "The door code is [redacted: access-code].",
-    );
-    check(
-        "Password: **Fox!31a** today",
-        "Password: **[redacted: password]** today",
-    );
+    check("The door code is 4821.", "The door code is [redacted: access-code].");
+    check("Password: **Fox!31a** today", "Password: **[redacted: password]** today");
     check("Password: _Fox31abc_", "Password: _[redacted: password]_");
-    check(
-        "The password is Apfel7!.",
-        "The password is [redacted: password].",
-    );
+    check("The password is Apfel7!.", "The password is [redacted: password].");
     check("密码是ｍａｎｇｏ５５。", "密码是[redacted: password]。");
     check("PIN: 48\u{200B}**21**", "PIN: [redacted: access-code]**");
 }
@@ -44,8 +35,8 @@ fn only_the_value_is_replaced() {
 #[test]
 fn repeats_of_a_value_go_with_it() {
     check(
-        "Say 4821 aloud.\nThe PIN is ４８２１, not 148210.",
-        "Say [redacted: access-code] aloud.\nThe PIN is [redacted: access-code], not 148210.",
+        "Say 4821, not 148210.\nThe PIN is ４８２１.",
+        "Say [redacted: access-code], not 148210.\nThe PIN is [redacted: access-code].",
     );
 }
 
@@ -53,10 +44,7 @@ fn repeats_of_a_value_go_with_it() {
 fn a_value_over_several_lines_keeps_their_number_and_indentation() {
     let key = fake("{{rsa_key}}").replace('\n', "\r\n  ");
     let marks = ["[redacted: private-key]"; 6].join("\r\n  ");
-    check(
-        &format!("- Key:\r\n  {key}\r\n- Next"),
-        &format!("- Key:\r\n  {marks}\r\n- Next"),
-    );
+    check(&format!("- Key:\r\n  {key}\r\n- Next"), &format!("- Key:\r\n  {marks}\r\n- Next"));
 }
 
 #[test]
@@ -67,10 +55,7 @@ fn a_certificate_is_public() {
 
 #[test]
 fn a_mark_is_neither_a_value_nor_a_cue() {
-    for text in [
-        "The password is [redacted: password] hunter2",
-        "[redacted: access-code] 4821",
-    ] {
+    for text in ["The password is [redacted: password] hunter2", "[redacted: access-code] 4821"] {
         check(text, text);
     }
 }
@@ -94,10 +79,7 @@ fn a_heading_ends_at_the_next_of_its_level() {
 #[test]
 fn names_are_read_as_words() {
     check("door-code-4821", "door-code-[redacted: access-code]");
-    check(
-        &fake("notes/{{github_pat}}.md"),
-        "notes/[redacted: token].md",
-    );
+    check(&fake("notes/{{github_pat}}.md"), "notes/[redacted: token].md");
 }
 
 #[test]
@@ -105,20 +87,12 @@ fn every_provider_is_recognised_without_a_cue() {
     let mut rng = Rng::with_seed(1);
     for (shapes, kind) in [(TOKENS, Kind::Token), (PRIVATE_KEYS, Kind::PrivateKey)] {
         for &(provider, prefix, alphabet, length) in shapes {
-            let letters: Vec<u8> = (0..128)
-                .filter(|&b| alphabet.contains(b) && b.is_ascii_alphanumeric())
-                .collect();
-            let body: String = (0..length)
-                .map(|_| char::from(letters[rng.usize(..letters.len())]))
-                .collect();
-            let redacted = guard()
-                .redact(&format!("The id is {prefix}{body}."))
-                .into_owned();
-            assert_eq!(
-                redacted,
-                format!("The id is [redacted: {kind}]."),
-                "{provider}"
-            );
+            let letters: Vec<u8> =
+                (0..128).filter(|&b| alphabet.contains(b) && b.is_ascii_alphanumeric()).collect();
+            let body: String =
+                (0..length).map(|_| char::from(letters[rng.usize(..letters.len())])).collect();
+            let redacted = guard().redact(&format!("The id is {prefix}{body}.")).into_owned();
+            assert_eq!(redacted, format!("The id is [redacted: {kind}]."), "{provider}");
         }
     }
     let providers: HashSet<_> = TOKENS.iter().map(|shape| shape.0).collect();
@@ -136,23 +110,14 @@ fn advice_passes_the_guard() {
 #[test]
 fn an_allowed_kind_leaves_the_others_in_force() {
     let guard = configured(r#"{"allow_kinds": ["phone", "document-id"]}"#).unwrap();
-    assert_eq!(
-        guard.scan(&fake("Call 312-555-0119 about sheet {{google_sheet_id}}")),
-        []
-    );
-    assert_eq!(
-        guard.scan("The PIN of her phone is 31255501")[0].kind,
-        Kind::AccessCode
-    );
+    assert_eq!(guard.scan(&fake("Call 312-555-0119 about sheet {{google_sheet_id}}")), []);
+    assert_eq!(guard.scan("The PIN of her phone is 31255501")[0].kind, Kind::AccessCode);
 }
 
 #[test]
 fn an_allowed_value_must_match_whole() {
     let guard = configured(r#"{"allow": ["4821", "redis://:devonly1@localhost"]}"#).unwrap();
-    assert_eq!(
-        guard.scan("The PIN is 4821 for redis://:devonly1@localhost"),
-        []
-    );
+    assert_eq!(guard.scan("The PIN is 4821 for redis://:devonly1@localhost"), []);
     assert_eq!(guard.scan("The PIN is 48210").len(), 1);
 }
 
@@ -167,23 +132,11 @@ fn deny_patterns_see_through_typography_and_skip_marks() {
 #[test]
 fn bad_settings_are_named() {
     for (json, start) in [
-        (
-            r#"{"allow_kinds": ["password"]}"#,
-            "guard.allow_kinds: `password` cannot",
-        ),
-        (
-            r#"{"allow_kinds": ["phones"]}"#,
-            "guard.allow_kinds: `phones` is not",
-        ),
+        (r#"{"allow_kinds": ["password"]}"#, "guard.allow_kinds: `password` cannot"),
+        (r#"{"allow_kinds": ["phones"]}"#, "guard.allow_kinds: `phones` is not"),
         (r#"{"allow": ["x", " "]}"#, "guard.allow: entry 2 is empty"),
-        (
-            r#"{"deny": ["("]}"#,
-            "guard.deny: entry 1 is not a regular expression (unclosed",
-        ),
-        (
-            r#"{"deny": ["a*"]}"#,
-            "guard.deny: entry 1 matches empty text",
-        ),
+        (r#"{"deny": ["("]}"#, "guard.deny: entry 1 is not a regular expression (unclosed"),
+        (r#"{"deny": ["a*"]}"#, "guard.deny: entry 1 matches empty text"),
     ] {
         let error = configured(json).unwrap_err();
         assert!(error.starts_with(start), "{error}");
@@ -194,22 +147,13 @@ fn bad_settings_are_named() {
 fn the_fingerprint_follows_the_settings() {
     let fingerprint = |json| configured(json).unwrap().fingerprint();
     assert_eq!(fingerprint("{}"), guard().fingerprint());
-    assert_ne!(
-        fingerprint(r#"{"allow": ["a"]}"#),
-        fingerprint(r#"{"deny": ["a"]}"#)
-    );
+    assert_ne!(fingerprint(r#"{"allow": ["a"]}"#), fingerprint(r#"{"deny": ["a"]}"#));
 }
 
 #[test]
 fn a_key_bears_on_the_later_lines_of_its_fact() {
-    let labels = Labels {
-        headings: &[],
-        key: Some("door codes"),
-    };
+    let labels = Labels { headings: &[], key: Some("door codes") };
     let text = "Since the refit\n  - front: 4821";
     let redacted = redact(text, &guard().scan_under(labels, text));
-    assert_eq!(
-        redacted,
-        "Since the refit\n  - front: [redacted: access-code]"
-    );
+    assert_eq!(redacted, "Since the refit\n  - front: [redacted: access-code]");
 }

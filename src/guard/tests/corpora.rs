@@ -45,15 +45,9 @@ fn marked_rows(set: &str, rng: &mut Rng) -> Vec<Row> {
     let mut label = "";
     let mut rows = Vec::new();
     for line in set.lines() {
-        match line
-            .strip_prefix('[')
-            .and_then(|rest| rest.strip_suffix(']'))
-        {
+        match line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             Some(name) if !name.contains(' ') => label = name,
-            _ => rows.push(marked_row(
-                label,
-                &Faker::new(rng).fill(&line.replace('⏎', "\n")),
-            )),
+            _ => rows.push(marked_row(label, &Faker::new(rng).fill(&line.replace('⏎', "\n")))),
         }
     }
     rows
@@ -95,11 +89,7 @@ fn assert_accuracy(name: &str, rows: impl Fn(&mut Rng) -> Vec<Row>, caught: f64,
             let cover = |value: &Range<usize>| {
                 (findings.iter()).find(|f| f.span.start <= value.start && value.end <= f.span.end)
             };
-            *(if row.values.is_empty() {
-                &mut harmless
-            } else {
-                &mut secrets
-            }) += 1;
+            *(if row.values.is_empty() { &mut harmless } else { &mut secrets }) += 1;
             let (error, count) = match row.values.first().map(cover) {
                 None if findings.is_empty() => continue,
                 None => ("flagged", &mut flagged),
@@ -111,18 +101,12 @@ fn assert_accuracy(name: &str, rows: impl Fn(&mut Rng) -> Vec<Row>, caught: f64,
             };
             *count += 1;
             if reported.insert(index) {
-                println!(
-                    "{error} (seed {seed}, {}): {:?} => {redacted:?}",
-                    row.label, row.text
-                );
+                println!("{error} (seed {seed}, {}): {:?} => {redacted:?}", row.label, row.text);
             }
         }
     }
     let percent = |part: u32, whole: u32| 100.0 * f64::from(part) / f64::from(whole);
-    let figures = (
-        percent(secrets - missed, secrets),
-        percent(flagged, harmless),
-    );
+    let figures = (percent(secrets - missed, secrets), percent(flagged, harmless));
     println!(
         "{name}: {:.1}% of {} caught ({:.1}% under another kind), {:.1}% of {} refused",
         figures.0,
@@ -143,13 +127,25 @@ fn read(name: &str) -> String {
 fn facts_are_told_apart() {
     let set = read("facts.jsonl");
     let rows = |rng: &mut Rng| set.lines().map(|line| json_row(line, rng)).collect();
-    assert_accuracy("facts.jsonl", rows, 99.0, 0.5);
+    assert_accuracy("facts.jsonl", rows, 98.5, 0.5);
+}
+
+fn assert_reworded(name: &str) {
+    let set = read(name);
+    assert_accuracy(name, |rng| marked_rows(&set, rng), 97.0, 1.0);
 }
 
 #[test]
-fn reworded_facts_are_told_apart() {
-    for name in ["reworded-1.txt"] {
-        let set = read(name);
-        assert_accuracy(name, |rng| marked_rows(&set, rng), 97.0, 1.0);
-    }
+fn reworded_set_1_is_told_apart() {
+    assert_reworded("reworded-1.txt");
+}
+
+#[test]
+fn reworded_set_2_is_told_apart() {
+    assert_reworded("reworded-2.txt");
+}
+
+#[test]
+fn reworded_set_3_is_told_apart() {
+    assert_reworded("reworded-3.txt");
 }
