@@ -40,3 +40,12 @@ pub(super) fn without_names(text: &str, is_name: impl Fn(&str, &str) -> bool) ->
     let kept: Vec<&str> = text.split_whitespace().filter(is_kept).collect();
     if has_subject { kept.join(" ") } else { text.trim().to_owned() }
 }
+
+const CLOSE: f32 = 0.35;
+const LOOSE: f32 = 0.2;
+pub(super) fn close() -> f32 {
+    CLOSE
+}
+pub(super) fn loose() -> f32 {
+    LOOSE
+}

@@ -30,3 +30,23 @@ pub(super) fn rarity(holders: usize, total: usize) -> f32 {
 pub(super) fn when(is_present: bool, value: f32) -> f32 {
     if is_present { value } else { 0.0 }
 }
+
+/// Returns what `count` occurrences of a term are worth: 1 for one, and at most `1 + repeats`.
+/// `repeats` is BM25's `k1`.
+pub(super) fn saturate(count: f32, repeats: f32) -> f32 {
+    count * (1.0 + repeats) / (count + repeats)
+}
+
+/// Returns the value of words that is scored as 1, given the best match's and the whole query's.
+///
+/// When even the best match holds little of the query, words are poor evidence, and the other
+/// signals get more say. But a whole prompt is never matched whole, hence the limit.
+pub(super) fn unit(best: f32, total: f32) -> f32 {
+    if best > 0.0 { (best * total).sqrt().min(2.0 * best) } else { total.max(1.0) }
+}
+
+const TAIL: f32 = 0.3;
+/// Returns the least score that is worth returning beside the best.
+pub(super) fn least_beside(best: f32) -> f32 {
+    best.min(best * TAIL)
+}

@@ -117,7 +117,40 @@ impl<'a> Unknown<'a> {
     fn is_relative_of(&self, term: &str) -> bool {
         let (short, long) =
             if term.len() < self.stem.len() { (term, self.stem) } else { (self.stem, term) };
-        short.chars().count() >= 6.0 as usize && long.starts_with(short)
+        short.chars().count() >= 6 && long.starts_with(short)
+    }
+}
+
+const K_ROOT: f32 = 4.0;
+const K_SLACK: f32 = 1.0;
+
+/// The words that the stemmer leaves apart from a query word although they are its relatives, such
+/// as "healthier" for "health" and "injury" for "injured".
+pub(super) struct Family<'a> {
+    stem: &'a [u8],
+}
+
+impl<'a> Family<'a> {
+    pub fn of(clue: &'a Clue, query: &Query) -> Option<Self> {
+        let stem = clue.term.as_bytes();
+        let is_word = clue.kind == Kind::Word && stem.iter().all(u8::is_ascii_lowercase);
+        let is_worth_it = stem.len() >= K_ROOT as usize && query.clues.len() <= MAX_CLUES;
+        (is_word && !clue.is_date && is_worth_it).then_some(Self { stem })
+    }
+
+    /// Returns the letters that every relative starts with.
+    pub fn root(&self) -> &'a [u8] {
+        &self.stem[..K_ROOT as usize]
+    }
+
+    /// Returns whether a term that starts with the root is a relative: the shorter of the two stems
+    /// starts the longer, but for its last letter if it is long.
+    pub fn includes(&self, term: &[u8]) -> bool {
+        let shared = self.stem.iter().zip(term).take_while(|(a, b)| a == b).count();
+        let slack = usize::from(shared > K_ROOT as usize) * K_SLACK as usize;
+        shared + slack >= self.stem.len().min(term.len())
+            && term != self.stem
+            && term.iter().all(u8::is_ascii_lowercase)
     }
 }
 

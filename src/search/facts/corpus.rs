@@ -5,7 +5,7 @@ use memchr::memmem::Finder;
 
 use super::Place;
 use super::sheet::{Field, Row, Sheet, term_at};
-use crate::search::spelling::Unknown;
+use crate::search::spelling::{Family, Unknown};
 
 /// Up to this many terms, a substring search for each beats one pass that hashes every term.
 const MAX_SCANS: usize = 24;
@@ -51,6 +51,12 @@ impl<'a> Corpus<'a> {
     pub fn places(&self) -> impl Iterator<Item = Place> {
         let sheets = self.sheets.iter().enumerate();
         sheets.flat_map(|(sheet, facts)| (0..facts.len()).map(move |fact| Place { sheet, fact }))
+    }
+
+    /// Returns the facts just before and after one, in its sheet.
+    pub fn beside(&self, place: Place) -> impl Iterator<Item = Place> {
+        let after = Some(place.fact + 1).filter(|&fact| fact < self.sheets[place.sheet].len());
+        place.fact.checked_sub(1).into_iter().chain(after).map(move |fact| Place { fact, ..place })
     }
 
     pub fn row(&self, place: Place) -> Row<'a> {
@@ -128,6 +134,25 @@ impl<'a> Corpus<'a> {
             }
         }
         (!list.is_empty()).then_some((list, best))
+    }
+
+    /// Returns the holders of the other words of a family.
+    pub fn relatives(&self, family: &Family<'_>) -> Vec<Holder> {
+        let needle = [b" ", family.root()].concat();
+        let finder = Finder::new(&needle);
+        let mut list = Vec::new();
+        for (index, sheet) in self.sheets.iter().enumerate() {
+            let column = sheet.column();
+            for offset in finder.find_iter(column) {
+                if let Some((term, field)) = term_at(&column[offset..])
+                    && !matches!(field, Field::Filler | Field::Common)
+                    && family.includes(term)
+                {
+                    self.note(&mut list, index, sheet.fact_at(offset), field);
+                }
+            }
+        }
+        list
     }
 
     /// Adds one occurrence to a list of holders. Without a fact, it counts for the whole sheet.

@@ -4,6 +4,7 @@
 //! and finds terms in them; [`rank`] and [`Neighbours`] score what it finds.
 
 mod corpus;
+mod evidence;
 mod neighbours;
 mod rank;
 mod sheet;

@@ -6,23 +6,28 @@ use chrono::NaiveDate;
 use foldhash::HashSet;
 
 use super::Place;
-use super::corpus::{Corpus, Holder};
+use super::corpus::Corpus;
+use super::evidence::{Evidence, Match};
 use super::sheet::{Field, Row, Sheet};
+use crate::search::meaning;
 use crate::search::query::Query;
-use crate::search::score::{self, Signal, rarity, when};
-use crate::search::{meaning, spelling};
-use crate::text::terms::Kind;
+use crate::search::score::{self, Signal, when};
 
-const F_STRIP: f32 = 1.0;
-const F_CLOSE: f32 = 0.35;
-const F_MEANING: f32 = 1.5;
-const F_TOPIC: f32 = 0.2;
-const F_DATE: f32 = 0.6;
-const F_TIME: f32 = 0.1;
-const F_TAIL: f32 = 0.3;
-const F_RARITY: f32 = 1.0;
-const F_LENGTH: f32 = 24.0;
-const F_UNIT: f32 = 0.0;
+// The weights of the signals, against 1 for the query's words.
+const RELATIVES: f32 = 0.7;
+const PHRASE: f32 = 0.1;
+const KEY: f32 = 0.2;
+const IDENTIFIER: f32 = 0.5;
+const TOPIC: f32 = 0.2;
+const FIRST_TOPIC: f32 = 0.15;
+const NEIGHBOURS: f32 = 0.4;
+const SAME_DAY: f32 = 0.3;
+const DATE: f32 = 1.0;
+const TIME: f32 = 0.2;
+const MEANING: f32 = 2.5;
+
+/// Up to this many words, facts are equals. A longer one matches more only by being long.
+const ORDINARY_WORDS: f32 = 16.0;
 
 /// How many of the best hits are checked for a newer rival.
 const RIVALS_CHECKED: usize = 12;
@@ -45,7 +50,7 @@ pub struct Request<'a> {
 pub struct Hit {
     /// Which fact it is.
     pub place: Place,
-    /// The sum of the signals. The best match of the query's words is worth 1.
+    /// The sum of the signals. The best match of the query's words is worth about 1.
     pub score: f32,
     /// The parts of the score, for the first [`Request::explain`] hits.
     pub signals: Vec<Signal>,
@@ -77,27 +82,25 @@ pub fn query_to_embed(sheets: &[&Sheet], query: &str) -> String {
     let names: HashSet<&[u8]> =
         topics.filter(|(_, field)| *field == Field::Topic).map(|(term, _)| term).collect();
     meaning::without_names(query, |word, term| {
-        F_STRIP > 0.0 && word.starts_with(char::is_uppercase) && names.contains(term.as_bytes())
+        word.starts_with(char::is_uppercase) && names.contains(term.as_bytes())
     })
 }
 
 /// `cosines` is by fact number, and empty without a model.
 fn rank_corpus(corpus: &Corpus<'_>, request: &Request<'_>, cosines: &[f32]) -> Vec<Hit> {
     let query = Query::parse(request.query, request.today);
-    let matches = match_clues(corpus, &query);
-    let mut candidates = above_floor(corpus, &query, &matches, cosines, request);
+    if query.clues.is_empty() {
+        return Vec::new();
+    }
+    let evidence = Evidence::gather(corpus, &query);
+    let mut candidates = above_floor(corpus, &query, &evidence, cosines, request);
 
-    let best_words = candidates.iter().map(|candidate| candidate.matched.words).fold(0.0, f32::max);
-    let scorer = Scorer {
-        query: &query,
-        unit: best_words.max(f32::EPSILON).powf(1.0 - F_UNIT)
-            * matches.total.max(f32::EPSILON).powf(F_UNIT),
-    };
+    let scorer = Scorer::new(corpus, &query, &evidence, &candidates);
     for candidate in &mut candidates {
         candidate.score = scorer.signals(candidate).iter().map(|(_, value)| value).sum();
     }
     let best = candidates.iter().map(|candidate| candidate.score).fold(0.0, f32::max);
-    candidates.retain(|candidate| candidate.score >= best * F_TAIL);
+    candidates.retain(|candidate| candidate.score >= score::least_beside(best));
     candidates.sort_unstable_by(Candidate::best_first);
     put_newer_rivals_first(corpus, &query, &mut candidates);
 
@@ -111,22 +114,6 @@ fn rank_corpus(corpus: &Corpus<'_>, request: &Request<'_>, cosines: &[f32]) -> V
         },
     };
     candidates.iter().enumerate().map(hit).collect()
-}
-
-/// What one fact has of the query.
-#[derive(Clone, Copy, Default)]
-struct Match {
-    /// The matched clues' weights, by rarity and field.
-    words: f32,
-    /// The matched clues' plain weights.
-    weight: f32,
-    /// The share of `words` that the key holds.
-    in_key: f32,
-    /// A fingerprint of which clues are matched.
-    clues: u32,
-    has_subject: bool,
-    has_identifier: bool,
-    in_named_topic: bool,
 }
 
 struct Candidate<'a> {
@@ -149,112 +136,98 @@ impl Candidate<'_> {
     }
 }
 
-/// The facts that match any clue. Most match none, so they get only a slot.
-struct Matches {
-    /// For each fact, its position in `found`. Position 0 is the empty match.
-    slots: Vec<u32>,
-    found: Vec<Match>,
-    /// The `Match::words` of a fact that held every clue.
-    total: f32,
-}
-
-fn match_clues(corpus: &Corpus<'_>, query: &Query) -> Matches {
-    let terms: Vec<&[u8]> = query.clues.iter().map(|clue| clue.term.as_bytes()).collect();
-    let mut lists: Vec<(Vec<Holder>, f32)> =
-        corpus.holders(&terms).into_iter().map(|list| (list, 1.0)).collect();
-    for (position, word) in spelling::unknown_words(query, |position| !lists[position].0.is_empty())
-    {
-        lists[position] = corpus.guess(&word).unwrap_or_default();
-    }
-
-    let mut matches =
-        Matches { slots: vec![0; corpus.len], found: vec![Match::default()], total: 0.0 };
-    for (clue, (holders, likeness)) in query.clues.iter().zip(&lists) {
-        // A description speaks for a whole file, and must not make its words seem common.
-        let count = holders.iter().filter(|holder| holder.field > Field::Description).count();
-        let value = clue.weight() * likeness * rarity(count, corpus.len).powf(F_RARITY);
-        matches.total += clue.weight() * rarity(count, corpus.len);
-        let fingerprint = xxhash_rust::xxh3::xxh3_64(clue.term.as_bytes()) as u32;
-        for holder in holders {
-            let slot = &mut matches.slots[holder.number as usize];
-            if *slot == 0 {
-                *slot = matches.found.len() as u32;
-                matches.found.push(Match::default());
-            }
-            let matched = &mut matches.found[*slot as usize];
-            matched.words += value * strength(holder.field);
-            matched.weight += clue.weight();
-            matched.in_key += if holder.field == Field::Key { value } else { 0.0 };
-            matched.clues ^= fingerprint;
-            matched.has_subject |= clue.names_subject();
-            matched.has_identifier |=
-                clue.kind == Kind::Identifier && !clue.is_part && holder.field >= Field::Text;
-            matched.in_named_topic |= holder.in_topic && clue.names_subject();
-        }
-    }
-    matches
-}
-
-/// Returns how much a term in `field` says about the fact itself.
-fn strength(field: Field) -> f32 {
-    match field {
-        Field::Description => 0.25,
-        Field::Topic => 0.5,
-        Field::Section => 0.75,
-        Field::Filler | Field::Common | Field::Text | Field::Key => 1.0,
-    }
-}
-
 fn above_floor<'a>(
     corpus: &Corpus<'a>,
     query: &Query,
-    matches: &'a Matches,
+    evidence: &'a Evidence,
     cosines: &[f32],
     request: &Request<'_>,
 ) -> Vec<Candidate<'a>> {
     let enough = query.weight_without_subject();
     let asks_only_date = query.asks_only_date();
-    let mut candidates = Vec::with_capacity(matches.found.len());
-    for (number, (place, &slot)) in corpus.places().zip(&matches.slots).enumerate() {
+    let mut candidates = Vec::new();
+    let mut is_answerable = false;
+    for (number, (place, matched)) in corpus.places().zip(evidence.matches()).enumerate() {
         let cosine = cosines.get(number).copied().unwrap_or(0.0);
-        if slot == 0 && !asks_only_date && cosine < F_CLOSE {
+        let is_of_date = || corpus.row(place).date().is_some_and(|day| query.is_within_dates(day));
+        let bears = matched.has_subject
+            || matched.weight >= enough
+            || asks_only_date && is_of_date()
+            || cosine >= meaning::close();
+        if !bears && cosine < meaning::loose() {
             continue;
         }
-        let (matched, row) = (&matches.found[slot as usize], corpus.row(place));
-        let bears = matched.has_subject
-            || cosine >= F_CLOSE
-            || slot != 0 && matched.weight >= enough
-            || asks_only_date && row.date().is_some_and(|date| query.is_within_dates(date));
-        if bears && (request.include_expired || !row.has_expired(request.today)) {
+        let row = corpus.row(place);
+        if request.include_expired || !row.has_expired(request.today) {
+            is_answerable |= bears;
             candidates.push(Candidate { place, row, matched, cosine, score: 0.0, lift: 0.0 });
         }
     }
-    candidates
+    if is_answerable { candidates } else { Vec::new() }
 }
 
 struct Scorer<'a> {
+    corpus: &'a Corpus<'a>,
     query: &'a Query,
-    /// The best `Match::words` of any candidate, which is scored as 1.
+    evidence: &'a Evidence,
+    /// The clues that follow each other in the query.
+    pairs: HashSet<(&'a [u8], &'a [u8])>,
+    /// The value of words that is scored as 1, in a fact and in a day.
     unit: f32,
+    day_unit: f32,
 }
 
-impl Scorer<'_> {
-    fn signals(&self, candidate: &Candidate<'_>) -> [(&'static str, f32); 8] {
+impl<'a> Scorer<'a> {
+    fn new(
+        corpus: &'a Corpus<'a>,
+        query: &'a Query,
+        evidence: &'a Evidence,
+        candidates: &[Candidate<'_>],
+    ) -> Self {
+        let terms = || query.clues.iter().map(|clue| clue.term.as_bytes());
+        let best = candidates.iter().map(|candidate| candidate.matched.words).fold(0.0, f32::max);
+        Self {
+            corpus,
+            query,
+            evidence,
+            pairs: terms().zip(terms().skip(1)).collect(),
+            unit: score::unit(best, evidence.total),
+            day_unit: evidence.days.values().copied().fold(f32::EPSILON, f32::max),
+        }
+    }
+
+    fn signals(&self, candidate: &Candidate<'_>) -> [(&'static str, f32); 12] {
         let Candidate { matched, row, .. } = candidate;
         let words = matched.words / self.unit;
-        // Facts of ordinary length are equals; only a paragraph matches more by being long.
-        let excess = (f32::from(row.words()) / F_LENGTH).max(1.0);
+        let excess = (f32::from(row.words()) / ORDINARY_WORDS).max(1.0);
         let date = if self.query.periods.is_empty() { None } else { row.date() };
+        let same_day = self.evidence.days.get(&row.day_number()).copied().unwrap_or(0.0);
+        let topic = when(matched.in_named_topic, TOPIC) + when(matched.in_first_topic, FIRST_TOPIC);
         [
             ("words", words),
-            ("key", 0.2 * matched.in_key / self.unit),
-            ("identifier", when(matched.has_identifier, 0.5)),
-            ("topic", when(matched.in_named_topic, F_TOPIC)),
-            ("date", F_DATE * date.map_or(0.0, |date| self.query.date_fit(date))),
-            ("time", when(self.query.asks_when && row.tells_time(), F_TIME)),
-            ("length", words * (excess.powf(-0.25) - 1.0)),
-            ("meaning", F_MEANING * candidate.cosine),
+            ("related words", RELATIVES * matched.relatives / self.unit),
+            ("phrase", PHRASE * self.phrases(candidate)),
+            ("key", KEY * matched.in_key / self.unit),
+            ("identifier", when(matched.has_identifier, IDENTIFIER)),
+            ("topic", topic),
+            ("neighbours", NEIGHBOURS * matched.nearby / self.unit),
+            ("same day", SAME_DAY * same_day / self.day_unit),
+            ("date", DATE * date.map_or(0.0, |date| self.query.date_fit(date))),
+            ("time", when(self.query.asks_when && row.tells_time(), TIME)),
+            ("length", words * (excess.sqrt().sqrt().recip() - 1.0)),
+            ("meaning", MEANING * candidate.cosine),
         ]
+    }
+
+    /// Counts the places, two at most, where the fact has two clues in a row as the query has.
+    fn phrases(&self, candidate: &Candidate<'_>) -> f32 {
+        if candidate.matched.count < 2 {
+            return 0.0;
+        }
+        let terms = self.corpus.terms(candidate.place).filter(|(_, field)| *field >= Field::Common);
+        let mut previous: &[u8] = &[];
+        let pairs = terms.map(|(term, _)| (std::mem::replace(&mut previous, term), term));
+        pairs.filter(|pair| self.pairs.contains(pair)).take(2).count() as f32
     }
 }
 

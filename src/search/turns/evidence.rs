@@ -3,12 +3,12 @@
 use bitflags::bitflags;
 
 use super::Result;
-use super::encoding::Posting;
+use super::encoding::{Posting, Traits};
 use super::lookup::Lookup;
 use super::timeline::{REACH, Timeline};
 use crate::search::query::{Clue, Query};
-use crate::search::score::rarity;
-use crate::search::spelling;
+use crate::search::score::{rarity, saturate};
+use crate::search::spelling::{self, Family};
 use crate::text::terms::Kind;
 
 /// Of a whole prompt, only this many of the most telling clues are followed.
@@ -18,13 +18,14 @@ const MAX_CLUES: usize = 32;
 /// so they count more for the turns after than for those before.
 const TWO_BEFORE: f32 = 0.1;
 const ONE_BEFORE: f32 = 0.25;
-const ONE_AFTER: f32 = 0.5;
+const ONE_AFTER: f32 = 0.3;
+const ANSWER: f32 = 1.0;
 const TWO_AFTER: f32 = 0.3;
 
 /// How much more a term can count by being repeated around a turn, and in a sitting (BM25's `k1`).
 const NEARBY_REPEATS: f32 = 0.5;
 const SITTING_REPEATS: f32 = 1.0;
-const TURN_RARITY: f32 = 1.0;
+const TURN_RARITY: f32 = 0.5;
 
 bitflags! {
     #[derive(Clone, Copy, Default)]
@@ -51,6 +52,8 @@ pub(super) struct Match {
     pub nearby: f32,
     /// The values of the clues that it is the first of its sitting to hold.
     pub first: f32,
+    /// The values of the clues of which it holds only a relative.
+    pub relatives: f32,
     /// How many clues it holds.
     pub clues: u8,
     pub marks: Marks,
@@ -59,6 +62,7 @@ pub(super) struct Match {
 pub(super) struct Evidence {
     /// By position.
     pub turns: Vec<Match>,
+    pub traits: Vec<Traits>,
     /// The values of the clues in each sitting.
     pub sittings: Vec<f32>,
     /// The sum of all clues' values, which a turn that held them all would have.
@@ -79,7 +83,8 @@ impl Evidence {
         let lookup = Lookup::new(timeline)?;
         let mut evidence = Self {
             turns: vec![Match::default(); timeline.len],
-            sittings: vec![0.0; timeline.sittings],
+            sittings: vec![0.0; timeline.sittings.len()],
+            traits: timeline.traits()?,
             total: 0.0,
             asks_only_speaker: false,
         };
@@ -90,10 +95,15 @@ impl Evidence {
             let mut is_speaker = is_speaker.iter();
             trails.retain(|_| is_speaker.next() != Some(&true));
         }
-        trails.retain(|trail| !trail.holders.is_empty());
-        trails.sort_by(|a, b| b.value.total_cmp(&a.value));
+
+        evidence.total = trails.iter().map(|trail| trail.value).sum();
+        trails.sort_by(|a, b| {
+            a.holders.is_empty().cmp(&b.holders.is_empty()).then(b.value.total_cmp(&a.value))
+        });
         for trail in trails.iter().take(MAX_CLUES) {
-            evidence.total += trail.value;
+            if let Some(family) = Family::of(trail.clue, query) {
+                evidence.add_relatives(trail, lookup.relatives(&family)?, timeline.turns);
+            }
             evidence.add_to_turns(trail);
             evidence.add_to_sittings(trail, timeline);
         }
@@ -138,7 +148,10 @@ impl Evidence {
             for position in done.max(posting.turn() - REACH)..end {
                 let (mut count, mut own) = (0.0, 0.0);
                 for holder in holders[index..].iter().take_while(|h| h.turn() <= position + REACH) {
-                    count += spread[position + REACH - holder.turn()];
+                    let is_answer = holder.turn() + 1 == position
+                        && self.traits[holder.turn()].has(Traits::ASKS);
+                    count +=
+                        if is_answer { ANSWER } else { spread[position + REACH - holder.turn()] };
                     own += f32::from(holder.turn() == position);
                 }
                 let turn = &mut self.turns[position];
@@ -146,6 +159,16 @@ impl Evidence {
                 turn.marks |= subject(Marks::NEAR_SUBJECT);
             }
             done = end;
+        }
+    }
+
+    fn add_relatives(&mut self, trail: &Trail<'_>, mut relatives: Vec<Posting>, turns: usize) {
+        let holds =
+            |turn| trail.holders.binary_search_by_key(&turn, |holder| holder.turn()).is_ok();
+        relatives.retain(|relative| !holds(relative.turn()));
+        let value = value(trail.clue, trail.holders.len() + relatives.len(), turns);
+        for relative in relatives {
+            self.turns[relative.turn()].relatives += value;
         }
     }
 
@@ -169,9 +192,9 @@ impl Evidence {
     }
 }
 
-/// Returns 1 for a count of 1, and at most `1 + repeats`.
-fn saturate(count: f32, repeats: f32) -> f32 {
-    count * (1.0 + repeats) / (count + repeats)
+/// Rarity counts for less than among facts: a rare word in chat is often a passing one.
+fn value(clue: &Clue, holders: usize, turns: usize) -> f32 {
+    clue.weight() * rarity(holders, turns).powf(TURN_RARITY)
 }
 
 /// Returns a trail for each clue, in order.
@@ -182,7 +205,7 @@ fn trails<'a>(
     turns: usize,
 ) -> Result<Vec<Trail<'a>>> {
     let trail = |clue: &'a Clue, holders: Vec<Posting>, likeness: f32| {
-        let value = clue.weight() * likeness * rarity(holders.len(), turns).powf(TURN_RARITY);
+        let value = likeness * value(clue, holders.len(), turns);
         Trail { clue, holders, value }
     };
     let mut trails = Vec::with_capacity(query.clues.len());

@@ -6,7 +6,7 @@ use super::Result;
 use super::dictionary::Dictionary;
 use super::encoding::{Posting, SPEAKER_MARK};
 use super::timeline::Timeline;
-use crate::search::spelling::Unknown;
+use crate::search::spelling::{Family, Unknown};
 
 /// Every list that this returns holds positions on the timeline, in order.
 pub(super) struct Lookup<'a> {
@@ -73,6 +73,24 @@ impl<'a> Lookup<'a> {
             }
         }
         Ok((Vec::new(), 0.0))
+    }
+
+    /// Returns the holders of the other words of a family.
+    pub fn relatives(&self, family: &Family<'_>) -> Result<Vec<Posting>> {
+        let mut holders = Vec::new();
+        let root = family.root();
+        for part in &self.parts {
+            let mut lists = Vec::new();
+            part.dictionary.scan(root, &[root, &[u8::MAX]].concat(), |term, list| {
+                if family.includes(term) {
+                    lists.push(list);
+                }
+            })?;
+            lists.into_iter().try_for_each(|list| self.add_live(part, list, &mut holders))?;
+        }
+        holders.sort();
+        holders.dedup_by_key(|posting| posting.turn());
+        Ok(holders)
     }
 
     fn add_live(&self, part: &Part<'_>, list: Range<usize>, live: &mut Vec<Posting>) -> Result<()> {

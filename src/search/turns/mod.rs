@@ -13,6 +13,7 @@ mod evidence;
 mod lookup;
 mod pages;
 mod rank;
+mod scorer;
 mod segment;
 mod timeline;
 

@@ -53,7 +53,8 @@ pub(super) struct Timeline<'a> {
     /// The number of positions, empty ones included.
     pub len: usize,
     pub turns: usize,
-    pub sittings: usize,
+    /// The position at which each sitting starts.
+    pub sittings: Vec<usize>,
 }
 
 impl<'a> Timeline<'a> {
@@ -62,15 +63,17 @@ impl<'a> Timeline<'a> {
         pieces.sort_by_key(|piece| piece.run);
 
         let mut pieces_of_parts = vec![Vec::new(); parts.len()];
-        let (mut len, mut turns, mut sittings) = (0, 0, 0);
+        let (mut len, mut turns, mut sittings) = (0, 0, Vec::new());
         let mut previous = None;
         for (index, piece) in pieces.iter_mut().enumerate() {
             let sitting = (piece.run.conversation, piece.day());
             if previous.is_none_or(|(conversation, _)| conversation != sitting.0) {
                 len += REACH;
             }
-            sittings += usize::from(previous.replace(sitting) != Some(sitting));
-            (piece.position, piece.sitting) = (len, sittings - 1);
+            if previous.replace(sitting) != Some(sitting) {
+                sittings.push(len);
+            }
+            (piece.position, piece.sitting) = (len, sittings.len() - 1);
             len += piece.stretch.len;
             turns += piece.stretch.len;
             pieces_of_parts[piece.first.part].push(index);

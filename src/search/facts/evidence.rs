@@ -1,0 +1,156 @@
+//! Works out what each fact, and the facts written with it, have of the query.
+
+use foldhash::HashMap;
+
+use super::corpus::{Corpus, Holder};
+use super::sheet::Field;
+use crate::search::query::{Clue, Query};
+use crate::search::score::{rarity, saturate};
+use crate::search::spelling;
+use crate::text::terms::Kind;
+
+const F_RARITY: f32 = 1.0;
+
+/// What one fact has of the query. A clue's value is its weight times its rarity.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Match {
+    /// The values of the clues that it holds, by the strength of their fields.
+    pub words: f32,
+    /// The share of `words` that the key holds.
+    pub in_key: f32,
+    /// The values of the clues of which it holds only a relative.
+    pub relatives: f32,
+    /// The values of the clues that only the fact before or after it holds, written the same day.
+    pub nearby: f32,
+    /// The plain weights of the clues that it holds.
+    pub weight: f32,
+    /// How many clues its own key and text hold.
+    pub count: u32,
+    /// A fingerprint of which clues it holds.
+    pub clues: u32,
+    pub has_subject: bool,
+    pub has_identifier: bool,
+    pub in_named_topic: bool,
+    /// Whether the query names its topic before any other, as a sentence does its subject.
+    pub in_first_topic: bool,
+}
+
+pub(super) struct Evidence {
+    /// For each fact, its position in `found`. Most match nothing, and share position 0.
+    slots: Vec<u32>,
+    found: Vec<Match>,
+    /// The values of the clues among the facts of each day.
+    pub days: HashMap<i32, f32>,
+    /// The `Match::words` of a fact that held every clue.
+    pub total: f32,
+}
+
+impl Evidence {
+    pub fn gather(corpus: &Corpus<'_>, query: &Query) -> Self {
+        let terms: Vec<&[u8]> = query.clues.iter().map(|clue| clue.term.as_bytes()).collect();
+        let mut lists: Vec<(Vec<Holder>, f32)> =
+            corpus.holders(&terms).into_iter().map(|list| (list, 1.0)).collect();
+        for (index, word) in spelling::unknown_words(query, |index| !lists[index].0.is_empty()) {
+            lists[index] = corpus.guess(&word).unwrap_or_default();
+        }
+
+        let mut evidence = Self {
+            slots: vec![0; corpus.len],
+            found: vec![Match::default()],
+            days: HashMap::default(),
+            total: 0.0,
+        };
+        let mut has_named_topic = false;
+        for (clue, (holders, likeness)) in query.clues.iter().zip(&lists) {
+            // A description speaks for a whole file, and must not make its words seem common.
+            let count = holders.iter().filter(|holder| holder.field > Field::Description).count();
+            let value = clue.weight() * rarity(count, corpus.len).powf(F_RARITY);
+            evidence.total += value;
+            evidence.add_holders(clue, holders, value * likeness, !has_named_topic);
+            if holders.iter().any(|holder| holder.in_topic) {
+                has_named_topic |= clue.names_subject();
+            } else {
+                evidence.add_surroundings(corpus, holders, value * likeness);
+            }
+            if let Some(family) = spelling::Family::of(clue, query) {
+                let mut relatives = corpus.relatives(&family);
+                relatives.retain(|relative| !holds(holders, relative.number));
+                let value =
+                    clue.weight() * rarity(count + relatives.len(), corpus.len).powf(F_RARITY);
+                for relative in relatives {
+                    evidence.entry(relative.number).relatives += value * strength(relative.field);
+                }
+            }
+        }
+        evidence
+    }
+
+    /// Returns the match of each fact, in the order of their numbers.
+    pub fn matches(&self) -> impl Iterator<Item = &Match> {
+        self.slots.iter().map(|&slot| &self.found[slot as usize])
+    }
+
+    fn entry(&mut self, number: u32) -> &mut Match {
+        let slot = &mut self.slots[number as usize];
+        if *slot == 0 {
+            *slot = self.found.len() as u32;
+            self.found.push(Match::default());
+        }
+        &mut self.found[*slot as usize]
+    }
+
+    fn add_holders(&mut self, clue: &Clue, holders: &[Holder], value: f32, is_first_topic: bool) {
+        let fingerprint = xxhash_rust::xxh3::xxh3_64(clue.term.as_bytes()) as u32;
+        let is_identifier = clue.kind == Kind::Identifier && !clue.is_part;
+        for holder in holders {
+            let in_named_topic = holder.in_topic && clue.names_subject();
+            let matched = self.entry(holder.number);
+            matched.words += value * strength(holder.field);
+            matched.in_key += if holder.field == Field::Key { value } else { 0.0 };
+            matched.weight += clue.weight();
+            matched.count += u32::from(holder.field >= Field::Common);
+            matched.clues ^= fingerprint;
+            matched.has_subject |= clue.names_subject();
+            matched.has_identifier |= is_identifier && holder.field >= Field::Text;
+            matched.in_named_topic |= in_named_topic;
+            matched.in_first_topic |= in_named_topic && is_first_topic;
+        }
+    }
+
+    /// Facts of one day mostly come from one conversation, and each leaves out what the others say.
+    fn add_surroundings(&mut self, corpus: &Corpus<'_>, holders: &[Holder], value: f32) {
+        let mut counts: HashMap<i32, f32> = HashMap::default();
+        let mut credited = None;
+        for holder in holders.iter().filter(|holder| holder.field >= Field::Common) {
+            let place = corpus.place(holder.number);
+            let day = corpus.row(place).day_number();
+            *counts.entry(day).or_default() += 1.0;
+            for beside in corpus.beside(place) {
+                let number = corpus.number(beside);
+                if corpus.row(beside).day_number() == day
+                    && !holds(holders, number)
+                    && credited.replace(number) != Some(number)
+                {
+                    self.entry(number).nearby += value;
+                }
+            }
+        }
+        for (day, count) in counts {
+            *self.days.entry(day).or_default() += value * saturate(count, 1.0);
+        }
+    }
+}
+
+fn holds(holders: &[Holder], number: u32) -> bool {
+    holders.binary_search_by_key(&number, |holder| holder.number).is_ok()
+}
+
+/// Returns how much a term in `field` says about the fact itself.
+fn strength(field: Field) -> f32 {
+    match field {
+        Field::Description => 0.25,
+        Field::Topic => 0.5,
+        Field::Section => 0.75,
+        Field::Filler | Field::Common | Field::Text | Field::Key => 1.0,
+    }
+}

@@ -1,0 +1,177 @@
+//! Decides which turns are above the floor, and what each signal is worth for them.
+
+use chrono::{DateTime, FixedOffset};
+
+use super::Result;
+use super::encoding::Traits;
+use super::evidence::{Evidence, Marks};
+use super::timeline::{Piece, Timeline};
+use crate::search::meaning;
+use crate::search::query::{Clue, Query};
+use crate::search::score::{self, when};
+
+// The weights of the signals, against 1 for the query's words.
+const RELATIVES: f32 = 0.5;
+const SITTING: f32 = 0.3;
+const FIRST_MENTION: f32 = 0.1;
+const OPENING: f32 = 0.05;
+const IDENTIFIER: f32 = 1.0;
+const CODE: f32 = 0.3;
+const SPEAKER: f32 = 0.4;
+const DATE: f32 = 0.8;
+const TIME: f32 = 0.05;
+const ASKED_TIME: f32 = 0.25;
+const LENGTH: f32 = 0.05;
+const QUESTION: f32 = 0.1;
+const MEANING: f32 = 1.0;
+const MEANING_NEARBY: f32 = 0.2;
+const MEANING_ANSWER: f32 = 0.5;
+const MEANING_SITTING: f32 = 0.8;
+
+/// People bring their news or their problem in the first turns of a sitting.
+const OPENING_TURNS: usize = 4;
+
+/// How a turn's time fits the dates in the query.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Timing {
+    fit: f32,
+    /// Whether the query asks for all that was said on the turn's day.
+    is_asked_for: bool,
+}
+
+pub(super) struct Scorer<'a> {
+    timeline: &'a Timeline<'a>,
+    query: &'a Query,
+    zone: FixedOffset,
+    evidence: Evidence,
+    /// By position; empty without a model.
+    cosines: &'a [f32],
+    /// The best cosine in each sitting.
+    sitting_cosines: Vec<f32>,
+    /// The value of words that is scored as 1, in a turn and in a sitting.
+    unit: f32,
+    sitting_unit: f32,
+    /// The value of its own words that makes a turn direct.
+    least_direct: f32,
+    /// The cosine that lets a turn in without any of the words.
+    least_cosine: f32,
+    /// How many clues a turn must hold when none of them names a subject.
+    enough_clues: usize,
+    asks_only_date: bool,
+}
+
+impl<'a> Scorer<'a> {
+    pub fn new(
+        timeline: &'a Timeline<'a>,
+        query: &'a Query,
+        zone: FixedOffset,
+        cosines: &'a [f32],
+    ) -> Result<Self> {
+        let evidence = Evidence::gather(timeline, query)?;
+        let (mut best, mut best_own, mut has_subject) = (0.0_f32, 0.0_f32, false);
+        for turn in evidence.turns.iter().filter(|turn| turn.clues > 0) {
+            best = best.max(turn.own + turn.nearby);
+            best_own = best_own.max(turn.own);
+            has_subject |= turn.marks.contains(Marks::SUBJECT);
+        }
+        let mut sitting_cosines = vec![0.0; timeline.sittings.len()];
+        for piece in &timeline.pieces {
+            let cosines = cosines.get(piece.positions()).unwrap_or_default().iter().copied();
+            sitting_cosines[piece.sitting] = cosines.fold(sitting_cosines[piece.sitting], f32::max);
+        }
+        let is_answerable =
+            has_subject || sitting_cosines.iter().any(|&cosine| cosine >= meaning::close());
+        let names_subject = query.clues.iter().any(Clue::names_subject);
+        Ok(Self {
+            timeline,
+            query,
+            zone,
+            cosines,
+            sitting_cosines,
+            unit: score::unit(best, evidence.total),
+            sitting_unit: evidence.sittings.iter().copied().fold(f32::EPSILON, f32::max),
+            least_direct: score::least_beside(best_own),
+            least_cosine: if is_answerable { meaning::loose() } else { f32::INFINITY },
+            enough_clues: query.clues.len().div_ceil(if names_subject { 2 } else { 1 }),
+            asks_only_date: query.asks_only_date(),
+            evidence,
+        })
+    }
+
+    pub fn timing(&self, time: i64) -> Timing {
+        if self.query.periods.is_empty() {
+            return Timing::default();
+        }
+        let utc = DateTime::from_timestamp_micros(time);
+        let local = utc.and_then(|utc| utc.naive_utc().checked_add_offset(self.zone));
+        local.map_or_else(Timing::default, |local| Timing {
+            fit: self.query.date_fit(local.date()),
+            is_asked_for: self.asks_only_date && self.query.is_within_dates(local.date()),
+        })
+    }
+
+    #[inline]
+    pub fn is_direct(&self, position: usize) -> bool {
+        let turn = &self.evidence.turns[position];
+        turn.marks.contains(Marks::SUBJECT) && turn.own >= self.least_direct
+            || self.cosine(position) >= meaning::close()
+    }
+
+    #[inline]
+    pub fn is_above_floor(&self, position: usize, timing: Timing) -> bool {
+        let turn = &self.evidence.turns[position];
+        turn.marks.contains(Marks::NEAR_SUBJECT)
+            || usize::from(turn.clues) >= self.enough_clues
+            || self.evidence.asks_only_speaker && turn.marks.contains(Marks::SPEAKER)
+            || timing.is_asked_for
+            || self.cosine(position) >= self.least_cosine
+    }
+
+    #[inline]
+    pub fn signals(
+        &self,
+        piece: &Piece,
+        position: usize,
+        timing: Timing,
+    ) -> [(&'static str, f32); 15] {
+        let (turn, traits) = (&self.evidence.turns[position], self.evidence.traits[position]);
+        let words = turn.own / self.unit;
+        let holds_code = turn.marks.contains(Marks::SUBJECT) && traits.has(Traits::HOLDS_CODE);
+        let code = when(holds_code, CODE) + when(turn.marks.contains(Marks::BESIDE_CODE), CODE);
+        let is_opening = position < self.timeline.sittings[piece.sitting] + OPENING_TURNS;
+        let time = TIME + when(self.query.asks_when, ASKED_TIME);
+        [
+            ("words", words),
+            ("related words", RELATIVES * turn.relatives / self.unit),
+            ("neighbours", turn.nearby / self.unit),
+            ("conversation", SITTING * self.evidence.sittings[piece.sitting] / self.sitting_unit),
+            ("first mention", FIRST_MENTION * turn.first / self.unit),
+            ("opening", when(is_opening, OPENING)),
+            ("identifier", when(turn.marks.contains(Marks::IDENTIFIER), IDENTIFIER)),
+            ("code", code * words),
+            ("speaker", when(turn.marks.contains(Marks::SPEAKER), SPEAKER)),
+            ("date", DATE * timing.fit),
+            ("time", when(traits.has(Traits::TELLS_TIME), time)),
+            // Up to about 32 words a longer turn says more. A pasted document matches by chance.
+            ("length", LENGTH * (2.0 - (traits.doublings() - 5.0).abs())),
+            ("question", when(traits.has(Traits::ASKS), -QUESTION)),
+            ("meaning", MEANING * self.cosine(position)),
+            ("meaning nearby", self.meaning_nearby(piece, position)),
+        ]
+    }
+
+    fn meaning_nearby(&self, piece: &Piece, position: usize) -> f32 {
+        if self.cosines.is_empty() {
+            return 0.0;
+        }
+        let is_answer = self.evidence.traits[position - 1].has(Traits::ASKS);
+        let previous = if is_answer { MEANING_ANSWER } else { MEANING_NEARBY };
+        previous * self.cosine(position - 1)
+            + MEANING_NEARBY * (self.cosine(position - 2) + self.cosine(position + 1))
+            + MEANING_SITTING * self.sitting_cosines[piece.sitting]
+    }
+
+    fn cosine(&self, position: usize) -> f32 {
+        self.cosines.get(position).copied().unwrap_or(0.0)
+    }
+}
