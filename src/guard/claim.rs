@@ -123,6 +123,16 @@ impl<'a> Candidate<'a> {
         self.precedes(Role::UNIT)
     }
 
+    /// Whether a plural that the lexicon lacks comes next, as in "1240 new bins".
+    pub fn may_be_count(&self) -> bool {
+        let is_content = |token: &&Token| {
+            token.form == Form::Word
+                && !token.is((Role::GRAMMAR - Role::FILLER) | Role::UNLOCK | Role::CODE)
+        };
+        (self.following().iter().take(2).take_while(is_content))
+            .any(|word| word.text.ends_with('s') && !word.is(Role::FILLER | Role::PREDICATE))
+    }
+
     /// Whether it names a place, a time or a thing, as in "on web01" or "the web01 host".
     pub fn is_circumstance(&self) -> bool {
         let previous = self.sentence.tokens[..self.at].iter().rev().take(2);
@@ -214,7 +224,9 @@ impl<'a> Candidate<'a> {
                 rival |= noun;
             }
             if token.is(Role::CUE) {
-                let is_own_id = token.is(Role::DOCUMENT) && !rival.contains(Role::REFERENCE);
+                let is_own_id = (token.is(Role::DOCUMENT)
+                    || token.is(Role::NATIONAL_ID) && rival == Role::OPAQUE)
+                    && !rival.contains(Role::REFERENCE);
                 if (rival.is_empty() || is_own_id) && !is_attribute_of(tokens, at) {
                     let bond = match (is_stated, is_indirect) {
                         (true, _) if is_adjacent || self.is_head(at) => Bond::Stated,
@@ -276,6 +288,7 @@ impl<'a> Candidate<'a> {
         self.link.contains(Role::ROMANCE)
             || next.is(Role::GRAMMAR | Role::CUE) && !next.is(Role::CHANGE | Role::POSSESSIVE)
             || next.is(Role::DETERMINER)
+            || next.text == "s" && at + 2 == self.link_start
             || next.text.starts_with(char::is_uppercase) && self.token.form != Form::Word
     }
 

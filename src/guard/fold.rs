@@ -50,9 +50,7 @@ impl Folded {
     fn append(&mut self, original: &str, mut at: usize) {
         let bytes = original.as_bytes();
         loop {
-            let plain = (bytes[at..].iter())
-                .take_while(|&&b| b.is_ascii() && b != b'*' && b != b'\\')
-                .count();
+            let plain = plain_length(&bytes[at..]);
             self.text.push_str(&original[at..at + plain]);
             at += plain;
             let Some(c) = original[at..].chars().next() else {
@@ -83,6 +81,15 @@ impl Folded {
         let folded = start..self.text.len();
         self.edits.push(Edit { folded, original });
     }
+}
+
+/// Returns how many of the first bytes need no folding.
+fn plain_length(bytes: &[u8]) -> usize {
+    let is_plain = |&b: &u8| b.is_ascii() & (b != b'*') & (b != b'\\');
+    // Without an early exit, a block is tested in a few vector instructions.
+    let is_all_plain = |block: &&[u8; 16]| block.iter().fold(true, |all, b| all & is_plain(b));
+    let whole = 16 * bytes.as_chunks().0.iter().take_while(is_all_plain).count();
+    whole + bytes[whole..].iter().take_while(|b| is_plain(b)).count()
 }
 
 /// Returns the ordinary character that `c` looks like, or nothing if it is invisible.

@@ -21,7 +21,9 @@ pub fn walk(labels: Labels<'_>, text: &str, mut judge: impl FnMut(Sentence<'_>))
         .fold(Role::empty(), narrow);
     let mut outline = Outline::new(outer);
     let mut table = Table::default();
-    let mut tokens = key.clone();
+    // Room for an ordinary sentence, so that it need not grow.
+    let mut tokens = Vec::with_capacity(64);
+    tokens.extend(&key);
     if !tokens.is_empty() {
         tokens.push(Token::COLON);
     }

@@ -51,8 +51,8 @@ impl Token<'_> {
 const OPENERS: &[char] = &['(', '[', '{', '<', '*', '_', '¿', '¡'];
 const CLOSERS: &[char] = &[')', ']', '}', '>', '*', '_', '.', ',', ';', ':', '!', '?'];
 
-/// No card, account or telephone number is longer, in bytes, with its separators.
-const LONGEST_NUMBER: usize = 48;
+/// No card, account or recovery number is longer, in bytes, with its separators.
+const LONGEST_NUMBER: usize = 56;
 const LONGEST_NAME: usize = 64;
 
 /// Appends the tokens of `text[line]`.
@@ -98,6 +98,16 @@ impl Lexer<'_, '_> {
         if bytes.get(word_end).is_none_or(|&b| b == b' ') {
             self.push(start..word_end, Form::Word);
             return word_end;
+        }
+        if word_end > start
+            && matches!(
+                bytes[word_end..],
+                [b',' | b'.' | b'!' | b'?'] | [b',' | b'.' | b'!' | b'?', b' ', ..]
+            )
+        {
+            self.push(start..word_end, Form::Word);
+            self.punctuation(word_end..word_end + 1);
+            return word_end + 1;
         }
         let end = chunk_end(self.text, word_end);
         let mut at = start;

@@ -82,6 +82,9 @@ impl Guard {
     /// Like [`scan`](Self::scan), and also finds what only the key or headings give away.
     pub fn scan_under(&self, labels: Labels<'_>, text: &str) -> Vec<Finding> {
         let findings = self.scan(text);
+        if labels.headings.is_empty() && labels.key.is_none() {
+            return findings;
+        }
         self.settle(labels, text, findings)
     }
 
@@ -172,9 +175,14 @@ fn repeats(text: &str, found: &[Finding]) -> Vec<Finding> {
     /// A longer value is recognised by its shape wherever it stands.
     const LONGEST: usize = 256;
 
+    /// Beyond the length of a fact or a turn, one wrong guess at a word would blot out a file.
+    const SHORT_TEXT: usize = 1024;
+
+    let is_word = |value: &str| value.len() < 4 || value.chars().all(char::is_alphabetic);
     let kinds: HashMap<&str, Kind> = (found.iter().rev())
         .filter(|finding| finding.span.len() <= LONGEST)
         .map(|finding| (&text[finding.span.clone()], finding.kind))
+        .filter(|(value, _)| text.len() <= SHORT_TEXT || !is_word(value))
         .collect();
     if kinds.is_empty() {
         return Vec::new();
@@ -191,7 +199,7 @@ fn repeats(text: &str, found: &[Finding]) -> Vec<Finding> {
     (values.iter().flat_map(|values| values.find_iter(text)))
         .map(|hit| hit.range())
         .filter(|span| {
-            span.len() >= DISTINCTIVE
+            span.len() >= DISTINCTIVE && !is_word(&text[span.clone()])
                 || !(in_word(span.start.checked_sub(1)) || in_word(Some(span.end)))
         })
         .map(|span| Finding { kind: kinds[&text[span.clone()]], span })

@@ -20,7 +20,9 @@ pub fn role_of(word: &str) -> Role {
     }
     if !(role - Role::PREFIX).is_empty() || bytes.len() < 4 {
         role
-    } else if (1..bytes.len()).any(|at| starts_part(bytes, at)) {
+    } else if !bytes[1..].iter().all(u8::is_ascii_lowercase)
+        && (1..bytes.len()).any(|at| starts_part(bytes, at))
+    {
         role | joined_compound(word)
     } else {
         role | closed_compound(word)
@@ -116,7 +118,7 @@ fn joined_compound(word: &str) -> Role {
     if word.starts_with(['/', '.']) || !bytes.iter().all(is_part) {
         return Role::empty();
     }
-    let mut parts = Vec::new();
+    let mut parts = Vec::with_capacity(8);
     let mut start = 0;
     for end in (1..=bytes.len()).filter(|&at| at == bytes.len() || starts_part(bytes, at)) {
         let text = word[start..end].trim_end_matches(['-', '_', '.', '/']);
@@ -133,8 +135,12 @@ fn joined_compound(word: &str) -> Role {
 /// Reads a German compound such as "Türcode" by its last noun.
 fn closed_compound(word: &str) -> Role {
     let split = |head: &&str| word.strip_suffix(head).zip(Some(Phrase::EMPTY.then(head).role()));
-    let Some((modifier, head)) =
-        (COMPOUND_HEADS.iter()).find(|head| word.ends_with(**head)).and_then(split)
+    let Some((modifier, head)) = (COMPOUND_HEADS.iter())
+        .find(|head| {
+            head.as_bytes().last_chunk::<2>() == word.as_bytes().last_chunk()
+                && word.ends_with(**head)
+        })
+        .and_then(split)
     else {
         return Role::empty();
     };

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use memchr::memmem;
-
 use super::{Finding, Kind};
 
 const OPENING: &str = "[redacted: ";
@@ -37,8 +35,8 @@ pub(super) fn line_parts(text: &str, span: Range<usize>) -> impl Iterator<Item =
 
 /// Returns the marks that `text` already holds.
 pub(super) fn marks(text: &str) -> impl Iterator<Item = Range<usize>> {
-    memmem::find_iter(text.as_bytes(), OPENING).filter_map(|start| {
-        let rest = &text[start + OPENING.len()..];
+    memchr::memchr_iter(b'[', text.as_bytes()).filter_map(|start| {
+        let rest = text[start..].strip_prefix(OPENING)?;
         let after = (Kind::ALL.iter())
             .find_map(|kind| rest.strip_prefix(kind.name())?.strip_prefix(']'))?;
         Some(start..text.len() - after.len())

@@ -2,7 +2,7 @@
 
 /// Whether `value` says where a secret is, or stands in for one, instead of being it.
 pub fn is_reference(value: &str) -> bool {
-    is_placeholder(value) || is_location(value)
+    is_location(value) || is_placeholder(value)
 }
 
 /// A variable, template slot, mask or call: `$TOKEN`, `<key>`, `sk-...9fQ2`, `getenv(`.

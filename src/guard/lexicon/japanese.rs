@@ -25,7 +25,7 @@ pub const WORDS: Vocabulary = &[
     (Role::of(&[Role::LOCK, Role::BARRIER]), "ドア, 玄関, 裏口, 通用口, 金庫"),
     (Role::of(&[Role::LOCK, Role::KEYPAD]),
         "オートロック, キーボックス, 南京錠, ダイヤル錠, テンキー, キーパッド, 電子錠,
-         スマートロック"),
+         スマートロック, ダイヤル, 暗証錠"),
     (Role::UNLOCK, "開く, 開き, 開け, 入力, 押す, 押し, 解除, 入れ, 開ける, あけ"),
     (Role::of(&[Role::UNLOCK, Role::LOCK]), "解錠, ロック解除, 開錠"),
     (Role::TOKEN,

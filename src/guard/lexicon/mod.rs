@@ -49,8 +49,12 @@ impl Phrase {
 
     /// Returns this phrase followed by `word`.
     pub fn then(self, word: &str) -> Self {
+        if word.is_ascii() {
+            let letters = word.bytes().map(|b| char::from(b.to_ascii_lowercase()));
+            return letters.fold(self, Self::push).push(' ');
+        }
         // A lone accented letter differs from the plain one: "é" is, "e" and.
-        let is_lone = word.len() == 2 && !word.is_ascii();
+        let is_lone = word.len() == 2;
         let letters = word.chars().map(|c| if is_lone { c } else { plain_letter(c) });
         letters.fold(self, Self::push).push(' ')
     }

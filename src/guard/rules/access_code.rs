@@ -21,6 +21,7 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
         (Bond::Stated | Bond::Listed, 3) => true,
         (Bond::Indirect, 3) => candidate.nearby.intersects(Role::SHORT_PIN | Role::KEYPAD),
         (Bond::Stated | Bond::Adjacent | Bond::Listed, 4..=12) => true,
+        (Bond::Indirect | Bond::Loose, _) if candidate.may_be_count() => false,
         (Bond::Indirect, 4..=8) => !digits.is_year() || candidate.nearby.contains(Role::UNLOCK),
         (Bond::Loose, 4..=8) => !digits.is_year() && !candidate.is_circumstance(),
         (_, 9..) => candidate.is_bound(Role::RECOVERY, Bond::Indirect),

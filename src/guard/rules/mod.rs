@@ -41,8 +41,8 @@ pub fn find(labels: Labels<'_>, text: &str) -> Vec<Finding> {
 /// Spaces out a topic or file name, so that "door-code-4821" reads as a sentence.
 fn name_as_words(text: &str) -> Option<String> {
     let is_name = text.len() <= 255
-        && text.contains(['-', '_', '/'])
-        && (text.chars()).all(|c| c.is_alphanumeric() || "-_/.!#".contains(c));
+        && (text.chars()).all(|c| c.is_alphanumeric() || "-_/.!#".contains(c))
+        && text.contains(['-', '_', '/']);
     let stem = text.strip_suffix(".md").unwrap_or(text);
     let bytes = stem.as_bytes();
     let space_out = |(at, c): (usize, char)| {
@@ -61,7 +61,7 @@ fn judge_sentence(sentence: Sentence<'_>, found: &mut Vec<Finding>) {
         if token.start < covered {
             continue;
         }
-        if matches!(token.form, Form::Mixed | Form::Word) {
+        if token.text.len() >= 12 && matches!(token.form, Form::Mixed | Form::Word) {
             let known = found.len();
             url::find(token, found);
             providers::find(token, found);
@@ -69,7 +69,7 @@ fn judge_sentence(sentence: Sentence<'_>, found: &mut Vec<Finding>) {
                 continue;
             }
         }
-        if !may_be_value(&sentence.tokens[at..], roles) {
+        if !may_be_value(sentence.tokens, at, roles) {
             continue;
         }
         let candidate = Candidate::new(sentence, at);
@@ -82,18 +82,30 @@ fn judge_sentence(sentence: Sentence<'_>, found: &mut Vec<Finding>) {
 }
 
 /// A quick test that spares most tokens a reading of their sentence.
-fn may_be_value(tokens: &[Token], roles: Role) -> bool {
-    let token = &tokens[0];
+fn may_be_value(tokens: &[Token], at: usize, roles: Role) -> bool {
+    let (token, previous) = (&tokens[at], tokens[..at].last());
     let has_cue = roles.intersects(Role::CUE);
     match token.form {
-        Form::Number => has_cue || roles.contains(Role::LODGING) || token.text.len() >= 9,
+        Form::Number => {
+            has_cue || roles.intersects(Role::LODGING | Role::PAYMENT) || token.text.len() >= 9
+        }
         Form::Mixed => has_cue || token.text.len() >= 9 || money::may_start_iban(token.text),
         Form::Word | Form::Unspaced => {
+            // Letters alone are a password only after a link or cue, or first in their clause.
             roles.intersects(Role::PASSWORD | Role::LOGIN | Role::SEED)
+                && previous.is_none_or(|previous| {
+                    !previous.role.is_empty()
+                        || previous.form != Form::Word
+                        || token.text.len() >= 8
+                })
                 || has_cue && token.is(Role::DIGIT)
+                || roles.intersects(Role::TOKEN)
+                    && token.text.len() == 4
+                    && previous.is_some_and(|link| link.is(Role::IS))
                 || token.form == Form::Word && token.text.len() >= 16
                 || token.text.len() <= 2
-                    && tokens.get(1).is_some_and(|next| next.form == Form::Number)
+                    && token.text.bytes().all(|b| b.is_ascii_uppercase())
+                    && tokens.get(at + 1).is_some_and(|next| next.form == Form::Number)
         }
         Form::Punctuation | Form::Mark => false,
     }
@@ -113,6 +125,7 @@ fn judge(candidate: &Candidate) -> Option<Finding> {
     money::judge_iban(candidate)
         .or_else(|| url::judge_command_line(candidate))
         .or_else(|| access_code::judge_spelled(candidate))
+        .or_else(|| token::judge_spaced(candidate))
         .or_else(|| password::judge(candidate))
         .or_else(|| token::judge(candidate))
         .or_else(|| access_code::judge_mixed(candidate))
@@ -132,11 +145,14 @@ fn next_in_series(candidate: &Candidate, (at, kind): (usize, Kind)) -> Option<Fi
         && token.text.len() == previous.text.len()
         && token.text.contains(|c: char| c.is_ascii_digit())
         && pattern(token) == pattern(previous);
+    if !is_alike {
+        return None;
+    }
     let is_other = between.iter().any(|token| token.is(Role::STOP | Role::HARMLESS))
         || candidate.is_quantity()
         || candidate.is_circumstance()
         || token.form == Form::Number && Digits::new(token.text).is_year();
-    (is_alike && !is_other).then(|| candidate.as_finding(kind))
+    (!is_other).then(|| candidate.as_finding(kind))
 }
 
 impl Candidate<'_> {

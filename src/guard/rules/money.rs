@@ -34,7 +34,8 @@ pub fn judge_card(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     // An expiry date or CVV may follow after one more space.
     let (count, length) = match digits.groups[..] {
         [4, 4, 4, 4, 2..=4] | [4, 4, 4, 4, 2, 2 | 4] | [4, 4, 4, 4, 2, 2 | 4, 3]
-            if !is_issued(&digits.all) =>
+            if !is_issued(&digits.all)
+                && (digits.count() != 19 || is_issued(&digits.all[..16])) =>
         {
             (16, 19)
         }
@@ -93,12 +94,15 @@ pub fn judge_account(candidate: &Candidate, digits: &Digits) -> Option<Finding> 
     }
     let is_explained = candidate.explained.intersects(Role::REFERENCE | Role::OPAQUE);
     // A British sort code and account number.
-    let is_pair = digits.groups == [2; 3]
-        && candidate.following().first().is_some_and(|next| {
-            next.form == Form::Number
-                && next.text.len() == 8
-                && !next.text.contains(['-', '.', '/'])
-        });
+    if let Some(next) = candidate.following().first()
+        && digits.is_combination()
+        && digits.count() == 6
+        && next.text.len() == 8
+        && next.text.bytes().all(|b| b.is_ascii_digit())
+    {
+        let (kind, span) = (Kind::Bank, candidate.token.start..next.end());
+        return Some(Finding { kind, span });
+    }
     let is_banking = candidate.nearby.intersects(Role::PAYMENT | Role::BANK);
     let is_account = match candidate.bond(Role::BANK) {
         // "Account number" is also what a utility or a cloud provider calls a customer's.
@@ -113,10 +117,10 @@ pub fn judge_account(candidate: &Candidate, digits: &Digits) -> Option<Finding> 
             Some(Bond::Loose) => {
                 is_banking && digits.count() >= 8 && candidate.explained.is_empty()
             }
-            Some(_) => is_banking || digits.count() >= 16,
+            Some(_) => is_banking || digits.count() >= 13,
             None => false,
         };
-    (is_account || is_pair && is_banking).then(|| candidate.as_finding(Kind::Bank))
+    is_account.then(|| candidate.as_finding(Kind::Bank))
 }
 
 /// Whether `text` begins with a country code and two check digits.

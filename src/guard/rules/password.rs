@@ -17,6 +17,7 @@ const ENGLISH_ENDINGS: &[&str] = &[
 const ROMANCE_ENDINGS: &[&str] = &[
     "ada", "ado", "ida", "ido", "adas", "ados", "idas", "ble", "vel", "mente", "ment", "oria",
     "ória", "aria", "ária", "iva", "ante", "ente", "é", "ée", "és", "ées", "aire", "oire", "if",
+    "ísima", "íssima", "osa", "eux", "ique", "ica",
 ];
 const GERMAN_ENDINGS: &[&str] = &["ig", "lich", "bar", "iert", "isch", "los", "end"];
 const GERMAN_PREFIXES: &[&str] = &["ge", "ver", "be", "er", "ab", "un", "an", "auf", "aus"];
@@ -146,7 +147,12 @@ fn is_single(candidate: &Candidate) -> bool {
                 && !shape::is_ticket(value)
                 && !is_username(candidate)
         }
-        Some(Bond::Indirect) => look >= Look::Typical && !is_username(candidate),
+        Some(Bond::Indirect) => {
+            let is_destination =
+                candidate.before(1).is_some_and(|t| matches!(t.text, "to" | "into"))
+                    && !candidate.link.contains(Role::IS);
+            look >= Look::Typical && !is_username(candidate) && !is_destination
+        }
         Some(Bond::Loose) => {
             look >= Look::Typical
                 && !is_named_thing
@@ -161,9 +167,17 @@ fn is_single(candidate: &Candidate) -> bool {
         || candidate.link.contains(Role::WITH);
     let is_near = |cues| candidate.nearby.intersects(cues);
     let by_look = match look {
-        Look::Unmistakable => !is_username(candidate) && !names_network(candidate),
+        Look::Unmistakable => {
+            !candidate.before(1).is_some_and(|t| matches!(t.text, "a" | "an"))
+                && !is_username(candidate)
+                && !names_network(candidate)
+        }
         Look::Typical | Look::Strong => {
-            is_free && is_typed && (is_near(Role::PASSWORD) || candidate.precedes(Role::UNLOCK))
+            let is_afterthought = candidate.follows(Role::COMMA)
+                && candidate.following().first().is_none_or(|next| next.is(Role::STOP));
+            is_free
+                && (is_near(Role::PASSWORD) && (is_typed || is_afterthought)
+                    || candidate.precedes(Role::UNLOCK))
         }
         Look::Fair => {
             is_free
@@ -404,7 +418,7 @@ fn second_of_pair(candidate: &Candidate) -> Option<Range<usize>> {
     } else {
         let is_user = user.is(Role::USER) || user.text.contains('@');
         separator.is(Role::CONJUNCTION | Role::COMMA)
-            && candidate.bond(Role::LOGIN).is_some()
+            && (candidate.bond(Role::LOGIN).is_some() || matches!(user.text, "admin" | "root"))
             && !token.is(Role::TERM)
             && look(token.text) >= Some(if is_user { Look::Typical } else { Look::Strong })
     };
@@ -424,7 +438,9 @@ fn several_words(candidate: &Candidate) -> Option<Range<usize>> {
     let words = &candidate.sentence.tokens[candidate.at..=candidate.at + rest];
     let is_opening = first.form == Form::Word
         && (!is_description(first, candidate.link)
-            || first.is(Role::DIGIT) && first.text.starts_with(char::is_uppercase));
+            || first.is(Role::DIGIT)
+                && (first.text.starts_with(char::is_uppercase)
+                    || words.len() >= 4 && words[1..3].iter().all(|word| word.role.is_empty())));
     let is_content = |word: &Token| {
         !word.is(Role::GRAMMAR | Role::UNIT | Role::TERM | Role::HARMLESS | Role::PASSWORD)
     };

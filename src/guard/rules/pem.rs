@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use memchr::memmem;
-
 use crate::guard::{Finding, Kind};
 
 const DASHES: &str = "-----";
@@ -11,7 +9,8 @@ const DASHES: &str = "-----";
 /// Adds the private keys to `found`, and returns the public blocks, whose contents are harmless.
 pub fn find(text: &str, found: &mut Vec<Finding>) -> Vec<Range<usize>> {
     let mut public = Vec::new();
-    for start in memmem::find_iter(text.as_bytes(), "-----BEGIN ") {
+    let dashes = memchr::memchr_iter(b'-', text.as_bytes());
+    for start in dashes.filter(|&at| text[at..].starts_with("-----BEGIN ")) {
         let mut parts = text[start + DASHES.len()..].splitn(4, DASHES);
         let (Some(label), Some(body)) = (parts.next(), parts.next()) else {
             continue;

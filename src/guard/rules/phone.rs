@@ -14,7 +14,12 @@ pub fn judge(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     {
         return None;
     }
-    let is_explained = candidate.explained.intersects(Role::REFERENCE | Role::OPAQUE);
+    // As in "the reference is PEX 482 193 7750".
+    let has_series = candidate.nearby.contains(Role::REFERENCE)
+        && candidate.before(1).is_some_and(|series| {
+            series.role.is_empty() && series.text.bytes().all(|b| b.is_ascii_uppercase())
+        });
+    let is_explained = has_series || candidate.explained.intersects(Role::REFERENCE | Role::OPAQUE);
     let is_full = digits.count() >= 9;
     let by_noun = match candidate.bond(Role::PHONE) {
         Some(Bond::Stated | Bond::Adjacent) => true,

@@ -24,7 +24,7 @@ pub fn find(token: &Token, found: &mut Vec<Finding>) {
             let span = token.start + at..token.start + at + length;
             found.push(Finding { kind, span });
             at += length;
-        } else if bytes[at..].starts_with(b"bot") {
+        } else if matches!(bytes[at..], [b'b', b'o', b't', b'0'..=b'9', ..]) {
             // As in api.telegram.org/bot123:…
             at += 3;
         } else {
@@ -39,6 +39,9 @@ fn by_prefix(text: &str) -> Option<(Kind, usize)> {
         return None;
     }
     let length = |&(_, prefix, alphabet, least): &Shape| {
+        if prefix.as_bytes()[..2] != bytes[..2] {
+            return None;
+        }
         let body = text.strip_prefix(prefix)?;
         let sample = &body[..run(&body.as_bytes()[..body.len().min(SAMPLE)], alphabet)];
         // A short prefix also begins ordinary names, such as sk-learn-compatible-estimators.

@@ -46,7 +46,10 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
         && candidate.following().first().is_none_or(|next| next.is(Role::GRAMMAR - Role::OF));
     let is_room = is_stayed_in
         || match bond? {
-            Bond::Adjacent => (digits >= 2 || is_lodging) && !is_year,
+            Bond::Adjacent => {
+                let is_suite = candidate.before(1).is_some_and(|cue| cue.text == "suite");
+                (digits >= 2 + usize::from(is_suite) || is_lodging) && !is_year
+            }
             // "The room is 189 a night" gives a price.
             Bond::Stated | Bond::Listed => {
                 (digits >= 2 || is_lodging)

@@ -17,32 +17,47 @@ pub fn find(text: &str, found: &mut Vec<Finding>) {
     // Words stay in the run until something ends it; numbering, commas and line ends do not.
     let mut run: Vec<Range<usize>> = Vec::new();
     let mut at = 0;
-    while let Some(length) = text[at..].find(char::is_alphabetic) {
-        let (gap, start) = (&text[at..at + length], at + length);
-        let is_han = text[start..].starts_with(is_unspaced);
-        let length = text[start..].find(|c: char| !c.is_alphabetic() || is_unspaced(c) != is_han);
-        at = length.map_or(text.len(), |length| start + length);
-        let word = &text[start..at];
-        let may_be_listed = if is_han {
+    while let Some(span) = next_word(text, at) {
+        let (gap, word) = (&text.as_bytes()[at..span.start], &text[span.clone()]);
+        let ends_sentence =
+            matches!(gap, [b'.' | b'!' | b'?' | b':', ..]) || gap.starts_with("。".as_bytes());
+        at = span.end;
+        let may_be_listed = if word.starts_with(is_unspaced) {
             word.len() <= 21
         } else {
             (3..=10).contains(&word.len()) && word != "the" && word != "and"
         };
-        if !may_be_listed || gap.starts_with(['.', '!', '?', ':', '。']) {
-            judge_run(text, &run, found);
+        if !may_be_listed || ends_sentence {
+            if run.len() >= SHORTEST {
+                judge_run(text, &run, found);
+            }
             run.clear();
         }
         if may_be_listed {
-            run.push(start..at);
+            run.push(span);
         }
     }
-    judge_run(text, &run, found);
+    if run.len() >= SHORTEST {
+        judge_run(text, &run, found);
+    }
+}
+
+fn next_word(text: &str, from: usize) -> Option<Range<usize>> {
+    let bytes = text.as_bytes();
+    let mut start =
+        from + (bytes[from..].iter()).position(|b| b.is_ascii_alphabetic() || !b.is_ascii())?;
+    let mut end = start + bytes[start..].iter().take_while(|b| b.is_ascii_alphabetic()).count();
+    if bytes.get(end).is_some_and(|b| !b.is_ascii()) {
+        start += text[start..].find(char::is_alphabetic)?;
+        let is_han = text[start..].starts_with(is_unspaced);
+        let is_end =
+            |c: char| if is_han { !is_unspaced(c) } else { is_unspaced(c) || !c.is_alphabetic() };
+        end = text[start..].find(is_end).map_or(text.len(), |length| start + length);
+    }
+    Some(start..end)
 }
 
 fn judge_run(text: &str, run: &[Range<usize>], found: &mut Vec<Finding>) {
-    if run.len() < SHORTEST {
-        return;
-    }
     let word = |span: &Range<usize>| &text[span.clone()];
     let is_english = |span: &Range<usize>| {
         Language::English.find_word(&word(span).to_ascii_lowercase()).is_some()

@@ -107,6 +107,31 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
     Some(finding)
 }
 
+/// Judges a secret that is shown in groups of four, as authenticator apps do.
+pub fn judge_spaced(candidate: &Candidate) -> Option<Finding> {
+    if !candidate.is_bound(Role::TOKEN | Role::RECOVERY, Bond::Listed) {
+        return None;
+    }
+    let start = candidate.token.start;
+    let is_group = |group: &&[u8]| {
+        group.len() >= 4
+            && group[..4].iter().all(u8::is_ascii_alphanumeric)
+            && !group.get(4).is_some_and(u8::is_ascii_alphanumeric)
+    };
+    let rest = candidate.sentence.text.as_bytes().get(start..)?;
+    let groups = rest.chunks(5).take(16).take_while(is_group).count();
+    let span = start..start + (groups * 5).checked_sub(1)?;
+    let value = &candidate.sentence.text[span.clone()];
+    let is_secret = groups >= 4
+        && value.bytes().all(|b| b == b' ' || b.is_ascii_alphanumeric())
+        && value
+            .split(' ')
+            .filter(|group| group.contains(char::is_numeric) && group.contains(char::is_alphabetic))
+            .count()
+            >= 2;
+    is_secret.then_some(Finding { kind: Kind::Token, span })
+}
+
 /// Whether a cue claims the value, and nothing in a loose sentence explains it better.
 fn is_announced(candidate: &Candidate, cues: Role) -> bool {
     match candidate.bond(cues) {

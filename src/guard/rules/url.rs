@@ -149,6 +149,9 @@ fn is_password(value: &str) -> bool {
 
 /// Finds the password of `scheme://user:password@host`, or a token that stands as the user.
 fn user_password(url: &str) -> Option<Range<usize>> {
+    if !url.contains('@') {
+        return None;
+    }
     let Some(scheme_end) = url.find("://") else {
         // As in Go's `user:password@tcp(host)/db`.
         let at = url.find("@tcp(")?;
@@ -172,8 +175,7 @@ fn user_password(url: &str) -> Option<Range<usize>> {
 }
 
 fn webhook(url: &str) -> Option<Range<usize>> {
-    let (hook, start) =
-        (WEBHOOKS.iter()).find_map(|hook| Some((hook, url.find(hook)? + hook.len())))?;
+    let (hook, start) = end_of_any(url, WEBHOOKS)?;
     let path = url[start..].split('?').next()?;
     let is_secret = |segment: &str| {
         segment.len() >= 16 && shape::is_random(segment)
@@ -208,7 +210,7 @@ fn parameters(url: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 fn document_id(url: &str) -> Option<Range<usize>> {
-    let path = (DOCUMENT_HOSTS.iter()).find_map(|host| Some(url.find(host)? + host.len()))?;
+    let (_, path) = end_of_any(url, DOCUMENT_HOSTS)?;
     pieces(url, path, &['/', '?', '&', '=', '#']).find_map(|(start, segment)| {
         // Notion puts the page's title before its id.
         let tail =
@@ -223,6 +225,13 @@ fn document_id(url: &str) -> Option<Range<usize>> {
         let end = start + segment.len();
         (is_id && !shape::is_placeholder(id)).then(|| end - id.len()..end)
     })
+}
+
+/// Returns the first of `parts` that `url` holds, and where it ends.
+fn end_of_any(url: &str, parts: &[&'static str]) -> Option<(&'static str, usize)> {
+    // Unlike `find`, `contains` needs no set-up.
+    let part = parts.iter().find(|part| url.contains(**part))?;
+    Some((part, url.find(part)? + part.len()))
 }
 
 /// Splits `text[from..]` at ASCII `separators`, giving each piece with its offset in `text`.

@@ -149,3 +149,8 @@ fn reworded_set_2_is_told_apart() {
 fn reworded_set_3_is_told_apart() {
     assert_reworded("reworded-3.txt");
 }
+
+#[test]
+fn reworded_set_4_is_told_apart() {
+    assert_reworded("reworded-4.txt");
+}
