@@ -3,13 +3,25 @@
 use super::Entry;
 use crate::text::terms::{Analyzer, Kind};
 
-/// Returns the text to embed for a fact: its key and its text. The topic and section are left out,
-/// so that a fact keeps its vector when it is moved.
-pub fn fact_to_embed(entry: &Entry<'_>) -> String {
-    match entry.key {
-        Some(key) => format!("{}: {}", key.replace(['-', '_'], " "), entry.text.trim()),
-        None => entry.text.trim().to_owned(),
+// These cosines suit all-MiniLM-L6-v2 and its kin, whose unrelated texts lie near 0.
+
+/// From this cosine on, a text bears on the query although it has none of its words.
+pub(super) const CLOSE: f32 = 0.34;
+/// Below this cosine, a text is about something else.
+pub(super) const LOOSE: f32 = 0.2;
+
+/// Returns the text to embed for a fact of `topic`. A short fact often leaves its subject to the
+/// topic, section and key, so these come first unless the text repeats them.
+pub fn fact_to_embed(topic: &str, entry: &Entry<'_>) -> String {
+    let lowercase = entry.text.to_lowercase();
+    let mut text = String::new();
+    for label in [Some(topic), entry.section, entry.key].into_iter().flatten() {
+        let label = label.replace(['-', '_', '/'], " ");
+        if !lowercase.contains(&label.to_lowercase()) {
+            text = text + &label + ": ";
+        }
     }
+    text + entry.text.trim()
 }
 
 /// Returns the text to embed for a turn.
@@ -17,13 +29,13 @@ pub fn turn_to_embed(text: &str) -> &str {
     text.trim()
 }
 
-/// Returns a cosine between 0 and 1, whatever the caller gave.
-pub(super) fn usable(cosine: Option<f32>) -> f32 {
-    cosine.filter(|cosine| cosine.is_finite()).map_or(0.0, |cosine| cosine.clamp(0.0, 1.0))
+/// Returns a cosine between 0 and 1 or none, whatever the caller gave.
+pub(super) fn usable(cosine: Option<f32>) -> Option<f32> {
+    cosine.filter(|cosine| cosine.is_finite()).map(|cosine| cosine.clamp(0.0, 1.0))
 }
 
-/// Returns `text` without its names, or all of it if no subject would be left. `is_name` is given
-/// a word as written and one of its terms.
+/// Returns `text` without its names, or all of it if no subject would be left. `is_name` is
+/// given a word as written and one of its terms.
 pub(super) fn without_names(text: &str, is_name: impl Fn(&str, &str) -> bool) -> String {
     let mut analyzer = Analyzer::default();
     let mut has_subject = false;
@@ -39,13 +51,4 @@ pub(super) fn without_names(text: &str, is_name: impl Fn(&str, &str) -> bool) ->
     };
     let kept: Vec<&str> = text.split_whitespace().filter(is_kept).collect();
     if has_subject { kept.join(" ") } else { text.trim().to_owned() }
-}
-
-const CLOSE: f32 = 0.35;
-const LOOSE: f32 = 0.2;
-pub(super) fn close() -> f32 {
-    CLOSE
-}
-pub(super) fn loose() -> f32 {
-    LOOSE
 }

@@ -70,10 +70,9 @@ impl Query {
         }
     }
 
-    /// Returns the weight that a text must match when none of its matches names a subject.
-    pub fn weight_without_subject(&self) -> f32 {
-        let total: f32 = self.clues.iter().map(Clue::weight).sum();
-        if self.is_literal { total } else { total / 2.0 }
+    /// Returns the sum of the clues' weights.
+    pub fn weight(&self) -> f32 {
+        self.clues.iter().map(Clue::weight).sum()
     }
 
     /// Returns whether the query names a date and no subject, as in "what happened yesterday".

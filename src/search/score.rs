@@ -2,6 +2,12 @@
 
 use serde::Serialize;
 
+/// A cosine measures much the same thing as the words do, so beside one they count for less.
+const WORDS_BESIDE_MEANING: f32 = 0.7;
+
+/// The share of the best score under which a hit is noise.
+const TAIL: f32 = 0.3;
+
 /// One part of a score. A hit's signals add up to its score.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Signal {
@@ -41,11 +47,11 @@ pub(super) fn saturate(count: f32, repeats: f32) -> f32 {
 ///
 /// When even the best match holds little of the query, words are poor evidence, and the other
 /// signals get more say. But a whole prompt is never matched whole, hence the limit.
-pub(super) fn unit(best: f32, total: f32) -> f32 {
-    if best > 0.0 { (best * total).sqrt().min(2.0 * best) } else { total.max(1.0) }
+pub(super) fn unit(best: f32, total: f32, has_meaning: bool) -> f32 {
+    let unit = if best > 0.0 { (best * total).sqrt().min(2.0 * best) } else { total.max(1.0) };
+    if has_meaning { unit / WORDS_BESIDE_MEANING } else { unit }
 }
 
-const TAIL: f32 = 0.3;
 /// Returns the least score that is worth returning beside the best.
 pub(super) fn least_beside(best: f32) -> f32 {
     best.min(best * TAIL)

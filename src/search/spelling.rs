@@ -1,4 +1,4 @@
-//! Decides which stored terms a query word may stand for when nothing holds the word itself.
+//! Decides which other terms a query word may stand for: what a typo meant, and its relatives.
 
 use super::query::{Clue, Query};
 use crate::text::terms::{Kind, stem};
@@ -7,11 +7,12 @@ use crate::text::terms::{Kind, stem};
 const MAX_GUESSES: usize = 4;
 const MAX_CLUES: usize = 24;
 
+/// How many first letters the words of a family share at least.
+const ROOT_LETTERS: usize = 4;
+
 /// Endings that the stemmer removes only when they are spelled correctly.
-const ENDINGS: [&str; 16] = [
-    "e", "es", "ed", "er", "ers", "ing", "ings", "ion", "ions", "ation", "ment", "ments", "ance",
-    "ence", "ity", "able",
-];
+const ENDINGS: [&str; 12] =
+    ["ers", "ing", "ings", "ion", "ions", "ation", "ment", "ments", "ance", "ence", "ity", "able"];
 
 /// A query word that the store does not hold.
 pub(super) struct Unknown<'a> {
@@ -106,7 +107,7 @@ impl<'a> Unknown<'a> {
         self.spelling.len() >= root.len() + 2
             && self.spelling.starts_with(root)
             && [root, &doubled].iter().any(|root| {
-                ENDINGS.iter().filter(|ending| ending.len() >= 3).any(|ending| {
+                ENDINGS.iter().any(|ending| {
                     let form = format!("{root}{ending}");
                     strsim::osa_distance(self.spelling, &form) == 1 && stem(&form) == term
                 })
@@ -121,9 +122,6 @@ impl<'a> Unknown<'a> {
     }
 }
 
-const K_ROOT: f32 = 4.0;
-const K_SLACK: f32 = 1.0;
-
 /// The words that the stemmer leaves apart from a query word although they are its relatives, such
 /// as "healthier" for "health" and "injury" for "injured".
 pub(super) struct Family<'a> {
@@ -134,20 +132,20 @@ impl<'a> Family<'a> {
     pub fn of(clue: &'a Clue, query: &Query) -> Option<Self> {
         let stem = clue.term.as_bytes();
         let is_word = clue.kind == Kind::Word && stem.iter().all(u8::is_ascii_lowercase);
-        let is_worth_it = stem.len() >= K_ROOT as usize && query.clues.len() <= MAX_CLUES;
+        let is_worth_it = stem.len() >= ROOT_LETTERS && query.clues.len() <= MAX_CLUES;
         (is_word && !clue.is_date && is_worth_it).then_some(Self { stem })
     }
 
     /// Returns the letters that every relative starts with.
     pub fn root(&self) -> &'a [u8] {
-        &self.stem[..K_ROOT as usize]
+        &self.stem[..ROOT_LETTERS]
     }
 
     /// Returns whether a term that starts with the root is a relative: the shorter of the two stems
     /// starts the longer, but for its last letter if it is long.
     pub fn includes(&self, term: &[u8]) -> bool {
         let shared = self.stem.iter().zip(term).take_while(|(a, b)| a == b).count();
-        let slack = usize::from(shared > K_ROOT as usize) * K_SLACK as usize;
+        let slack = usize::from(shared > ROOT_LETTERS);
         shared + slack >= self.stem.len().min(term.len())
             && term != self.stem
             && term.iter().all(u8::is_ascii_lowercase)

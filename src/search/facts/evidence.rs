@@ -9,9 +9,7 @@ use crate::search::score::{rarity, saturate};
 use crate::search::spelling;
 use crate::text::terms::Kind;
 
-const F_RARITY: f32 = 1.0;
-
-/// What one fact has of the query. A clue's value is its weight times its rarity.
+/// What one fact has of the query. A clue's value grows with its weight and its rarity.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Match {
     /// The values of the clues that it holds, by the strength of their fields.
@@ -64,7 +62,7 @@ impl Evidence {
         for (clue, (holders, likeness)) in query.clues.iter().zip(&lists) {
             // A description speaks for a whole file, and must not make its words seem common.
             let count = holders.iter().filter(|holder| holder.field > Field::Description).count();
-            let value = clue.weight() * rarity(count, corpus.len).powf(F_RARITY);
+            let value = value_of(clue, count, corpus);
             evidence.total += value;
             evidence.add_holders(clue, holders, value * likeness, !has_named_topic);
             if holders.iter().any(|holder| holder.in_topic) {
@@ -75,8 +73,7 @@ impl Evidence {
             if let Some(family) = spelling::Family::of(clue, query) {
                 let mut relatives = corpus.relatives(&family);
                 relatives.retain(|relative| !holds(holders, relative.number));
-                let value =
-                    clue.weight() * rarity(count + relatives.len(), corpus.len).powf(F_RARITY);
+                let value = value_of(clue, count + relatives.len(), corpus);
                 for relative in relatives {
                     evidence.entry(relative.number).relatives += value * strength(relative.field);
                 }
@@ -110,7 +107,8 @@ impl Evidence {
             matched.weight += clue.weight();
             matched.count += u32::from(holder.field >= Field::Common);
             matched.clues ^= fingerprint;
-            matched.has_subject |= clue.names_subject();
+            // Even a general word is the subject of a fact that it labels, as in `**name**: Ann`.
+            matched.has_subject |= clue.names_subject() || holder.field == Field::Key;
             matched.has_identifier |= is_identifier && holder.field >= Field::Text;
             matched.in_named_topic |= in_named_topic;
             matched.in_first_topic |= in_named_topic && is_first_topic;
@@ -139,6 +137,11 @@ impl Evidence {
             *self.days.entry(day).or_default() += value * saturate(count, 1.0);
         }
     }
+}
+
+/// A memory is too small for its counts to say much about a word, so rarity is damped.
+fn value_of(clue: &Clue, holders: usize, corpus: &Corpus<'_>) -> f32 {
+    clue.weight() * rarity(holders, corpus.len).sqrt()
 }
 
 fn holds(holders: &[Holder], number: u32) -> bool {

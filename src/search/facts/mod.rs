@@ -5,6 +5,7 @@
 
 mod corpus;
 mod evidence;
+mod floor;
 mod neighbours;
 mod rank;
 mod sheet;

@@ -69,7 +69,7 @@ impl<'a> Neighbours<'a> {
             Word { holders, weight, names_subject }
         };
         let mut words: Vec<Word<'_>> = terms.iter().map(word).collect();
-        words.sort_by_key(|word| word.holders.len());
+        words.sort_by_key(|word| (!word.names_subject, word.holders.len()));
 
         let mut scored: Vec<(f32, Place)> = shortlist(&words, corpus.number(place))
             .into_iter()
@@ -87,25 +87,31 @@ impl<'a> Neighbours<'a> {
     /// Returns something like the cosine of two facts' words; `None` if they are unrelated.
     fn likeness(&self, place: Place, words: &[Word<'_>], other: Place) -> Option<f32> {
         let number = self.corpus.number(other);
-        let (mut shared, mut total, mut count) = (0.0, 0.0, 0_u16);
+        let (mut shared, mut total, mut count, mut shares_subject) = (0.0, 0.0, 0_u16, false);
         for word in words {
             total += word.weight;
             if word.holders.binary_search(&number).is_ok() {
                 shared += word.weight;
+                shares_subject |= word.names_subject;
                 count = count.saturating_add(1);
             }
         }
+        // General words tie facts together only by opening both, as in "Works at A", "Works at B".
+        let opening = |place| self.corpus.terms(place).find(|(_, field)| *field >= Field::Common);
+        if !shares_subject && opening(place) != opening(other) {
+            return None;
+        }
         let other_length = self.corpus.row(other).words().max(count);
-        let overlap = (shared / total).powf(0.75)
-            * (f32::from(count) / f32::from(other_length)).powf(1.0 - 0.75);
+        let overlap =
+            (shared / total).powf(0.75) * (f32::from(count) / f32::from(other_length)).powf(0.25);
         let likeness = if other.sheet == place.sheet { overlap * 2.0 } else { overlap };
         (likeness >= 0.25).then_some(likeness)
     }
 }
 
-/// Returns the numbers of the facts that share most of the rarest subjects among `words`.
+/// Returns the numbers of the facts that share most of the first `words`.
 fn shortlist(words: &[Word<'_>], own_number: u32) -> Vec<u32> {
-    let visits = words.iter().filter(|word| word.names_subject).flat_map(|word| {
+    let visits = words.iter().flat_map(|word| {
         // Of a word that very many facts hold, those written just before this one are visited.
         let (before, after) =
             word.holders.split_at(word.holders.partition_point(|&number| number < own_number));

@@ -8,6 +8,7 @@ use foldhash::HashSet;
 use super::Place;
 use super::corpus::Corpus;
 use super::evidence::{Evidence, Match};
+use super::floor::{Bearing, Floor};
 use super::sheet::{Field, Row, Sheet};
 use crate::search::meaning;
 use crate::search::query::Query;
@@ -20,11 +21,11 @@ const KEY: f32 = 0.2;
 const IDENTIFIER: f32 = 0.5;
 const TOPIC: f32 = 0.2;
 const FIRST_TOPIC: f32 = 0.15;
-const NEIGHBOURS: f32 = 0.4;
-const SAME_DAY: f32 = 0.3;
+const NEIGHBOURS: f32 = 0.5;
+const SAME_DAY: f32 = 0.4;
 const DATE: f32 = 1.0;
 const TIME: f32 = 0.2;
-const MEANING: f32 = 2.5;
+const MEANING: f32 = 2.0;
 
 /// Up to this many words, facts are equals. A longer one matches more only by being long.
 const ORDINARY_WORDS: f32 = 16.0;
@@ -50,7 +51,7 @@ pub struct Request<'a> {
 pub struct Hit {
     /// Which fact it is.
     pub place: Place,
-    /// The sum of the signals. The best match of the query's words is worth about 1.
+    /// The sum of the signals. Holding all of the query's words is worth about 1.
     pub score: f32,
     /// The parts of the score, for the first [`Request::explain`] hits.
     pub signals: Vec<Signal>,
@@ -71,7 +72,7 @@ pub fn rank_with_meaning(
     cosine: impl FnMut(Place) -> Option<f32>,
 ) -> Vec<Hit> {
     let corpus = Corpus::new(sheets);
-    let cosines: Vec<f32> = corpus.places().map(cosine).map(meaning::usable).collect();
+    let cosines: Vec<_> = corpus.places().map(cosine).map(meaning::usable).collect();
     rank_corpus(&corpus, request, &cosines)
 }
 
@@ -87,7 +88,7 @@ pub fn query_to_embed(sheets: &[&Sheet], query: &str) -> String {
 }
 
 /// `cosines` is by fact number, and empty without a model.
-fn rank_corpus(corpus: &Corpus<'_>, request: &Request<'_>, cosines: &[f32]) -> Vec<Hit> {
+fn rank_corpus(corpus: &Corpus<'_>, request: &Request<'_>, cosines: &[Option<f32>]) -> Vec<Hit> {
     let query = Query::parse(request.query, request.today);
     if query.clues.is_empty() {
         return Vec::new();
@@ -95,7 +96,8 @@ fn rank_corpus(corpus: &Corpus<'_>, request: &Request<'_>, cosines: &[f32]) -> V
     let evidence = Evidence::gather(corpus, &query);
     let mut candidates = above_floor(corpus, &query, &evidence, cosines, request);
 
-    let scorer = Scorer::new(corpus, &query, &evidence, &candidates);
+    let scorer =
+        Scorer::new(corpus, &query, &evidence, &candidates, cosines.iter().any(Option::is_some));
     for candidate in &mut candidates {
         candidate.score = scorer.signals(candidate).iter().map(|(_, value)| value).sum();
     }
@@ -140,26 +142,19 @@ fn above_floor<'a>(
     corpus: &Corpus<'a>,
     query: &Query,
     evidence: &'a Evidence,
-    cosines: &[f32],
+    cosines: &[Option<f32>],
     request: &Request<'_>,
 ) -> Vec<Candidate<'a>> {
-    let enough = query.weight_without_subject();
-    let asks_only_date = query.asks_only_date();
+    let floor = Floor::new(query);
     let mut candidates = Vec::new();
     let mut is_answerable = false;
     for (number, (place, matched)) in corpus.places().zip(evidence.matches()).enumerate() {
-        let cosine = cosines.get(number).copied().unwrap_or(0.0);
-        let is_of_date = || corpus.row(place).date().is_some_and(|day| query.is_within_dates(day));
-        let bears = matched.has_subject
-            || matched.weight >= enough
-            || asks_only_date && is_of_date()
-            || cosine >= meaning::close();
-        if !bears && cosine < meaning::loose() {
-            continue;
-        }
-        let row = corpus.row(place);
-        if request.include_expired || !row.has_expired(request.today) {
-            is_answerable |= bears;
+        let (row, cosine) = (corpus.row(place), cosines.get(number).copied().flatten());
+        let bearing = floor.bearing(matched, row, cosine);
+        if bearing != Bearing::None && (request.include_expired || !row.has_expired(request.today))
+        {
+            is_answerable |= bearing == Bearing::Clear;
+            let cosine = cosine.unwrap_or(0.0);
             candidates.push(Candidate { place, row, matched, cosine, score: 0.0, lift: 0.0 });
         }
     }
@@ -172,8 +167,9 @@ struct Scorer<'a> {
     evidence: &'a Evidence,
     /// The clues that follow each other in the query.
     pairs: HashSet<(&'a [u8], &'a [u8])>,
-    /// The value of words that is scored as 1, in a fact and in a day.
+    /// The value of words that is scored as 1.
     unit: f32,
+    /// The same for a day, such that the best day is worth as much as the best fact.
     day_unit: f32,
 }
 
@@ -183,16 +179,19 @@ impl<'a> Scorer<'a> {
         query: &'a Query,
         evidence: &'a Evidence,
         candidates: &[Candidate<'_>],
+        has_meaning: bool,
     ) -> Self {
         let terms = || query.clues.iter().map(|clue| clue.term.as_bytes());
         let best = candidates.iter().map(|candidate| candidate.matched.words).fold(0.0, f32::max);
+        let best_day = evidence.days.values().copied().fold(f32::EPSILON, f32::max);
+        let unit = score::unit(best, evidence.total, has_meaning);
         Self {
             corpus,
             query,
             evidence,
             pairs: terms().zip(terms().skip(1)).collect(),
-            unit: score::unit(best, evidence.total),
-            day_unit: evidence.days.values().copied().fold(f32::EPSILON, f32::max),
+            unit,
+            day_unit: best_day * unit / best.max(f32::EPSILON),
         }
     }
 

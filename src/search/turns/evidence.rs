@@ -19,13 +19,13 @@ const MAX_CLUES: usize = 32;
 const TWO_BEFORE: f32 = 0.1;
 const ONE_BEFORE: f32 = 0.25;
 const ONE_AFTER: f32 = 0.3;
-const ANSWER: f32 = 1.0;
 const TWO_AFTER: f32 = 0.3;
+/// In place of [`ONE_AFTER`], when the turn that holds the term is a question.
+const ANSWER: f32 = 1.0;
 
 /// How much more a term can count by being repeated around a turn, and in a sitting (BM25's `k1`).
 const NEARBY_REPEATS: f32 = 0.5;
 const SITTING_REPEATS: f32 = 1.0;
-const TURN_RARITY: f32 = 0.5;
 
 bitflags! {
     #[derive(Clone, Copy, Default)]
@@ -62,6 +62,7 @@ pub(super) struct Match {
 pub(super) struct Evidence {
     /// By position.
     pub turns: Vec<Match>,
+    /// By position.
     pub traits: Vec<Traits>,
     /// The values of the clues in each sitting.
     pub sittings: Vec<f32>,
@@ -192,9 +193,8 @@ impl Evidence {
     }
 }
 
-/// Rarity counts for less than among facts: a rare word in chat is often a passing one.
 fn value(clue: &Clue, holders: usize, turns: usize) -> f32 {
-    clue.weight() * rarity(holders, turns).powf(TURN_RARITY)
+    clue.weight() * rarity(holders, turns)
 }
 
 /// Returns a trail for each clue, in order.

@@ -58,7 +58,7 @@ pub struct TurnHit {
     pub locator: u64,
     /// Its [`super::Turn::at`].
     pub at: DateTime<Utc>,
-    /// The sum of the signals. The best match of the query's words is worth about 1.
+    /// The sum of the signals. Holding all of the query's words is worth about 1.
     pub score: f32,
     /// Whether the turn itself is about what was asked. Otherwise it was found only through its
     /// neighbours, its speaker, its date, or words that turn up under any subject.
@@ -86,7 +86,7 @@ pub fn rank_turns_with_meaning(
     let mut cosines = vec![0.0; timeline.len];
     for piece in &timeline.pieces {
         for position in piece.positions() {
-            cosines[position] = meaning::usable(cosine(piece.place(position)));
+            cosines[position] = meaning::usable(cosine(piece.place(position))).unwrap_or(0.0);
         }
     }
     rank(&timeline, request, &cosines)
@@ -158,7 +158,7 @@ fn offer_piece(
     }
     let mut offer = |position: usize, timing: Timing| {
         let is_direct = scorer.is_direct(position);
-        if is_direct || !request.direct_only && scorer.is_above_floor(position, timing) {
+        if is_direct || !request.direct_only && scorer.is_above_floor(piece, position, timing) {
             let score =
                 scorer.signals(piece, position, timing).iter().map(|(_, value)| value).sum();
             best.offer(Candidate { position, day: piece.day(), timing, score, is_direct });

@@ -12,7 +12,7 @@ use crate::search::score::{self, when};
 
 // The weights of the signals, against 1 for the query's words.
 const RELATIVES: f32 = 0.5;
-const SITTING: f32 = 0.3;
+const SITTING: f32 = 0.4;
 const FIRST_MENTION: f32 = 0.1;
 const OPENING: f32 = 0.05;
 const IDENTIFIER: f32 = 1.0;
@@ -23,7 +23,7 @@ const TIME: f32 = 0.05;
 const ASKED_TIME: f32 = 0.25;
 const LENGTH: f32 = 0.05;
 const QUESTION: f32 = 0.1;
-const MEANING: f32 = 1.0;
+const MEANING: f32 = 1.5;
 const MEANING_NEARBY: f32 = 0.2;
 const MEANING_ANSWER: f32 = 0.5;
 const MEANING_SITTING: f32 = 0.8;
@@ -48,8 +48,9 @@ pub(super) struct Scorer<'a> {
     cosines: &'a [f32],
     /// The best cosine in each sitting.
     sitting_cosines: Vec<f32>,
-    /// The value of words that is scored as 1, in a turn and in a sitting.
+    /// The value of words that is scored as 1.
     unit: f32,
+    /// The same for a sitting, such that the best sitting is worth as much as the best turn.
     sitting_unit: f32,
     /// The value of its own words that makes a turn direct.
     least_direct: f32,
@@ -58,6 +59,8 @@ pub(super) struct Scorer<'a> {
     /// How many clues a turn must hold when none of them names a subject.
     enough_clues: usize,
     asks_only_date: bool,
+    /// Whether any turn holds a subject of the query.
+    has_subject: bool,
 }
 
 impl<'a> Scorer<'a> {
@@ -80,20 +83,24 @@ impl<'a> Scorer<'a> {
             sitting_cosines[piece.sitting] = cosines.fold(sitting_cosines[piece.sitting], f32::max);
         }
         let is_answerable =
-            has_subject || sitting_cosines.iter().any(|&cosine| cosine >= meaning::close());
+            has_subject || sitting_cosines.iter().any(|&cosine| cosine >= meaning::CLOSE);
         let names_subject = query.clues.iter().any(Clue::names_subject);
+        let best_sitting = evidence.sittings.iter().copied().fold(f32::EPSILON, f32::max);
+        let unit =
+            score::unit(best, evidence.total, sitting_cosines.iter().any(|&cosine| cosine > 0.0));
         Ok(Self {
             timeline,
             query,
             zone,
             cosines,
             sitting_cosines,
-            unit: score::unit(best, evidence.total),
-            sitting_unit: evidence.sittings.iter().copied().fold(f32::EPSILON, f32::max),
+            unit,
+            sitting_unit: best_sitting * unit / best.max(f32::EPSILON),
             least_direct: score::least_beside(best_own),
-            least_cosine: if is_answerable { meaning::loose() } else { f32::INFINITY },
-            enough_clues: query.clues.len().div_ceil(if names_subject { 2 } else { 1 }),
+            least_cosine: if is_answerable { meaning::LOOSE } else { f32::INFINITY },
+            enough_clues: if names_subject { query.clues.len() / 2 + 1 } else { query.clues.len() },
             asks_only_date: query.asks_only_date(),
+            has_subject,
             evidence,
         })
     }
@@ -114,15 +121,18 @@ impl<'a> Scorer<'a> {
     pub fn is_direct(&self, position: usize) -> bool {
         let turn = &self.evidence.turns[position];
         turn.marks.contains(Marks::SUBJECT) && turn.own >= self.least_direct
-            || self.cosine(position) >= meaning::close()
+            || self.cosine(position) >= meaning::CLOSE
     }
 
     #[inline]
-    pub fn is_above_floor(&self, position: usize, timing: Timing) -> bool {
+    pub fn is_above_floor(&self, piece: &Piece, position: usize, timing: Timing) -> bool {
         let turn = &self.evidence.turns[position];
+        let is_by_speaker = turn.marks.contains(Marks::SPEAKER);
+        let is_in_scene = || timing.fit > 0.0 || self.evidence.sittings[piece.sitting] > 0.0;
         turn.marks.contains(Marks::NEAR_SUBJECT)
             || usize::from(turn.clues) >= self.enough_clues
-            || self.evidence.asks_only_speaker && turn.marks.contains(Marks::SPEAKER)
+            || is_by_speaker && self.evidence.asks_only_speaker
+            || self.has_subject && (turn.relatives > 0.0 || is_by_speaker && is_in_scene())
             || timing.is_asked_for
             || self.cosine(position) >= self.least_cosine
     }

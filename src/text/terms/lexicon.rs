@@ -42,8 +42,8 @@ pub(super) const COMMON: &str = "\
     mayb mean mention more most much name near need never new next nice none noth off often old one \
     out over own part peopl per perhap person place possibl probabl put recal recent regard rememb \
     right run same say see seem set sever show small sometim soon sort start still stop stuff sure \
-    take talk tell thank thing think time today togeth toward tri type under up use usual want way \
-    well will work";
+    take talk tell thank thing think time today togeth toward tri type under up use user usual want \
+    way well will work";
 
 /// `form:base` for the English inflections that a stemmer cannot undo. Forms that are as often
 /// another word ("left", "saw", "rose") are not here.

@@ -1,0 +1,63 @@
+//! Decides whether a fact bears on the query at all, so that a query can find nothing.
+
+use super::evidence::Match;
+use super::sheet::Row;
+use crate::search::meaning;
+use crate::search::query::{Clue, Query};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Bearing {
+    None,
+    /// Worth returning only beside a fact that clearly bears on the query.
+    Possible,
+    Clear,
+}
+
+pub(super) struct Floor<'a> {
+    query: &'a Query,
+    weight: f32,
+    /// The weight that a fact must match when none of its matches names a subject.
+    enough: f32,
+    asks_only_date: bool,
+}
+
+impl<'a> Floor<'a> {
+    pub fn new(query: &'a Query) -> Self {
+        let weight = query.weight();
+        let enough = if query.is_literal {
+            weight
+        } else if query.clues.iter().any(Clue::names_subject) {
+            (weight / 2.0).next_up()
+        } else {
+            weight / 2.0
+        };
+        Self { query, weight, enough, asks_only_date: query.asks_only_date() }
+    }
+
+    #[inline]
+    pub fn bearing(&self, matched: &Match, row: Row<'_>, cosine: Option<f32>) -> Bearing {
+        let is_of_date = || row.date().is_some_and(|day| self.query.is_within_dates(day));
+        let is_clear = if matched.has_subject {
+            // One shared word is often used in another sense, which only a model can tell.
+            !self.is_slight(matched) || cosine.is_none_or(|cosine| cosine >= meaning::LOOSE)
+        } else {
+            matched.weight >= self.enough
+        };
+        let cosine = cosine.unwrap_or(0.0);
+        if is_clear || cosine >= meaning::CLOSE || self.asks_only_date && is_of_date() {
+            Bearing::Clear
+        } else if matched.has_subject || matched.relatives > 0.0 || cosine >= meaning::LOOSE {
+            Bearing::Possible
+        } else {
+            Bearing::None
+        }
+    }
+
+    /// Returns whether the match is a single plain word that is less than half of the query.
+    fn is_slight(&self, matched: &Match) -> bool {
+        matched.weight <= 1.0
+            && matched.weight < self.weight / 2.0
+            && !matched.has_identifier
+            && !matched.in_named_topic
+    }
+}

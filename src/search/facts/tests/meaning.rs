@@ -1,0 +1,53 @@
+use super::{entry, request, sheet};
+use crate::search::{Entry, fact_to_embed, query_to_embed, rank, rank_with_meaning};
+
+const TEXTS: [&str; 3] =
+    ["Bins are collected on Tuesdays.", "Fixtures live in tests/data.", "SW-3182 is a login bug."];
+
+fn find(query: &str, cosines: [Option<f32>; 3]) -> Vec<usize> {
+    let sheet = sheet("general", &TEXTS);
+    let hits = rank_with_meaning(&[&sheet], &request(query), |place| cosines[place.fact]);
+    hits.iter().map(|hit| hit.place.fact).collect()
+}
+
+#[test]
+fn a_close_fact_is_found_without_any_of_the_words() {
+    assert_eq!(find("rubbish", [0.5, 0.25, 0.1].map(Some)), [0, 1]);
+}
+
+#[test]
+fn loosely_related_facts_alone_are_no_answer() {
+    assert_eq!(find("rubbish", [0.25, 0.25, 0.1].map(Some)), [0; 0]);
+}
+
+#[test]
+fn one_shared_word_in_another_sense_is_no_answer() {
+    assert_eq!(find("which vendor supplies live chat", [Some(0.1); 3]), [0; 0]);
+    assert_eq!(find("live", [Some(0.1); 3]), [1]);
+}
+
+#[test]
+fn an_exact_identifier_beats_a_closer_meaning() {
+    assert_eq!(find("SW-3182", [0.6, 0.1, 0.3].map(Some))[0], 2);
+}
+
+#[test]
+fn facts_without_usable_vectors_rank_as_without_a_model() {
+    let (sheet, request) = (sheet("general", &TEXTS), request("which vendor supplies live chat"));
+    let hits = rank_with_meaning(&[&sheet], &request, |place| (place.fact > 0).then_some(f32::NAN));
+    assert_eq!(hits[0].signals, rank(&[&sheet], &request)[0].signals);
+}
+
+#[test]
+fn a_fact_is_embedded_with_the_labels_that_it_does_not_repeat() {
+    let fact = Entry { key: Some("contact-time"), ..entry("Ann prefers calls.") };
+    assert_eq!(fact_to_embed("clients", &fact), "clients: contact time: Ann prefers calls.");
+    assert_eq!(fact_to_embed("ann", &fact), "contact time: Ann prefers calls.");
+}
+
+#[test]
+fn a_query_is_embedded_without_the_names_of_topics() {
+    let sheets = [&sheet("ann", &[]), &sheet("pricing", &[])];
+    assert_eq!(query_to_embed(&sheets, "What is Ann's pricing?"), "What is pricing?");
+    assert_eq!(query_to_embed(&sheets, "Who is Ann?"), "Who is Ann?");
+}

@@ -1,0 +1,34 @@
+mod everyday;
+mod meaning;
+mod neighbours;
+mod ranking;
+
+use chrono::NaiveDate;
+
+use super::{Entry, Request, Sheet, rank};
+
+fn day(text: &str) -> NaiveDate {
+    text.parse().unwrap()
+}
+
+fn entry(text: &str) -> Entry<'_> {
+    Entry { section: None, key: None, text, date: Some(day("2026-12-01")), until: None }
+}
+
+fn sheet(topic: &str, texts: &[&str]) -> Sheet {
+    Sheet::build(topic, None, texts.iter().map(|text| entry(text)))
+}
+
+fn request(query: &str) -> Request<'_> {
+    Request { query, today: day("2026-12-25"), include_expired: false, explain: usize::MAX }
+}
+
+/// Returns the texts that `query` finds in a topic of `entries`, best first.
+fn find_in<'a>(entries: &[Entry<'a>], query: &str) -> Vec<&'a str> {
+    let sheet = Sheet::build("general", None, entries.iter().copied());
+    rank(&[&sheet], &request(query)).iter().map(|hit| entries[hit.place.fact].text).collect()
+}
+
+fn find<'a>(texts: &[&'a str], query: &str) -> Vec<&'a str> {
+    find_in(&texts.iter().map(|text| entry(text)).collect::<Vec<_>>(), query)
+}
