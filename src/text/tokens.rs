@@ -111,7 +111,7 @@ fn piece_length(text: &str) -> usize {
 /// Returns how many tokens it takes to spell a piece.
 fn cover(piece: &str) -> usize {
     let (mut rest, mut tokens) = (piece, 0);
-    while let Some(first) = rest.chars().next() {
+    while !rest.is_empty() {
         let (mut length, mut misses) = (0, 0);
         for (start, character) in rest.char_indices() {
             let end = start + character.len_utf8();
@@ -124,8 +124,15 @@ fn cover(piece: &str) -> usize {
                 break;
             }
         }
-        tokens += if length == 0 { byte_tokens(&rest.as_bytes()[..first.len_utf8()]) } else { 1 };
-        rest = &rest[length.max(first.len_utf8())..];
+        let unknown = match rest[length..].chars().next() {
+            Some(next) if length == 0 => next.len_utf8(),
+            // A space goes with the first bytes of an emoji.
+            Some(next) if &rest[..length] == " " && next.len_utf8() == 4 => 4,
+            _ => 0,
+        };
+        let (spelled, after) = rest.split_at(length + unknown);
+        tokens += if unknown == 0 { 1 } else { byte_tokens(spelled.as_bytes()) };
+        rest = after;
     }
     tokens
 }
