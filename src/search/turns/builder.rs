@@ -139,9 +139,12 @@ impl SegmentBuilder {
     }
 }
 
-/// Tells `SW-3182` and `88213` from identifiers that single nothing out, such as `and/or`.
+/// Tells `SW-3182` and `88213` from identifiers that single nothing out, such as `and/or` and `2.5`.
 fn is_code(term: &Term<'_>) -> bool {
-    term.kind == Kind::Identifier && term.text.bytes().filter(u8::is_ascii_digit).count() >= 3
+    let count = |class: fn(&u8) -> bool| term.text.bytes().filter(class).count();
+    term.kind == Kind::Identifier
+        && count(u8::is_ascii_digit) >= 2
+        && count(u8::is_ascii_alphanumeric) >= 4
 }
 
 /// The postings of every term so far.

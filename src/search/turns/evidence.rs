@@ -40,6 +40,26 @@ bitflags! {
         const BESIDE_CODE = 1 << 3;
         /// The query names the turn's speaker.
         const SPEAKER = 1 << 4;
+        /// The turn is the first of its sitting to hold both a code and a subject of the query.
+        const FIRST_CODE = 1 << 5;
+    }
+}
+
+/// A sum of clues' values in two bytes. Every turn has several, and touching their memory is most
+/// of what a query costs.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sum(u16);
+
+impl Sum {
+    /// This leaves room for [`MAX_CLUES`] of the greatest value.
+    const STEPS: f32 = 1024.0;
+
+    fn add(&mut self, value: f32) {
+        self.0 = self.0.saturating_add((value * Self::STEPS + 0.5) as u16);
+    }
+
+    pub fn get(self) -> f32 {
+        f32::from(self.0) / Self::STEPS
     }
 }
 
@@ -47,13 +67,13 @@ bitflags! {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Match {
     /// The values of the clues that it holds.
-    pub own: f32,
+    pub own: Sum,
     /// What its neighbours' clues add.
-    pub nearby: f32,
+    pub nearby: Sum,
     /// The values of the clues that it is the first of its sitting to hold.
-    pub first: f32,
+    pub first: Sum,
     /// The values of the clues of which it holds only a relative.
-    pub relatives: f32,
+    pub relatives: Sum,
     /// How many clues it holds.
     pub clues: u8,
     pub marks: Marks,
@@ -105,8 +125,11 @@ impl Evidence {
             if let Some(family) = Family::of(trail.clue, query) {
                 evidence.add_relatives(trail, lookup.relatives(&family)?, timeline.turns);
             }
-            evidence.add_to_turns(trail);
-            evidence.add_to_sittings(trail, timeline);
+            evidence.add_to_holders(trail);
+            if !query.is_literal {
+                evidence.add_to_neighbours(trail);
+                evidence.add_to_sittings(trail, timeline);
+            }
         }
         Ok(evidence)
     }
@@ -128,22 +151,26 @@ impl Evidence {
         Ok(is_speaker)
     }
 
-    fn add_to_turns(&mut self, Trail { clue, holders, value }: &Trail<'_>) {
-        let spread = [TWO_BEFORE, ONE_BEFORE, 1.0, ONE_AFTER, TWO_AFTER];
-        let subject = |marks| if clue.names_subject() { marks } else { Marks::empty() };
-        let mut done = 0;
-        for (index, posting) in holders.iter().enumerate() {
+    fn add_to_holders(&mut self, Trail { clue, holders, value }: &Trail<'_>) {
+        let mut marks = Marks::empty();
+        marks.set(Marks::SUBJECT, clue.names_subject());
+        marks.set(Marks::IDENTIFIER, clue.kind == Kind::Identifier && !clue.is_part);
+        for posting in holders {
             let turn = &mut self.turns[posting.turn()];
-            turn.own += value;
+            turn.own.add(*value);
             turn.clues += 1;
-            turn.marks |= subject(Marks::SUBJECT);
+            turn.marks |= marks;
             if posting.is_beside_code() && clue.kind == Kind::Word {
                 turn.marks |= Marks::BESIDE_CODE;
             }
-            if clue.kind == Kind::Identifier && !clue.is_part {
-                turn.marks |= Marks::IDENTIFIER;
-            }
+        }
+    }
 
+    fn add_to_neighbours(&mut self, Trail { clue, holders, value }: &Trail<'_>) {
+        let spread = [TWO_BEFORE, ONE_BEFORE, 1.0, ONE_AFTER, TWO_AFTER];
+        let marks = if clue.names_subject() { Marks::NEAR_SUBJECT } else { Marks::empty() };
+        let mut done = 0;
+        for (index, posting) in holders.iter().enumerate() {
             // Earlier holders have dealt with every position that they reach.
             let end = posting.turn() + REACH + 1;
             for position in done.max(posting.turn() - REACH)..end {
@@ -156,8 +183,8 @@ impl Evidence {
                     own += f32::from(holder.turn() == position);
                 }
                 let turn = &mut self.turns[position];
-                turn.nearby += value * (saturate(count, NEARBY_REPEATS) - own);
-                turn.marks |= subject(Marks::NEAR_SUBJECT);
+                turn.nearby.add(value * (saturate(count, NEARBY_REPEATS) - own));
+                turn.marks |= marks;
             }
             done = end;
         }
@@ -169,21 +196,28 @@ impl Evidence {
         relatives.retain(|relative| !holds(relative.turn()));
         let value = value(trail.clue, trail.holders.len() + relatives.len(), turns);
         for relative in relatives {
-            self.turns[relative.turn()].relatives += value;
+            self.turns[relative.turn()].relatives.add(value);
         }
     }
 
     fn add_to_sittings(&mut self, trail: &Trail<'_>, timeline: &Timeline<'_>) {
         let mut pieces = timeline.pieces.iter().peekable();
         let mut counts: Vec<(usize, f32)> = Vec::new();
+        let mut last_with_code = None;
         for posting in &trail.holders {
             while pieces.next_if(|piece| piece.positions().end <= posting.turn()).is_some() {}
             let Some(piece) = pieces.peek() else { break };
+            if trail.clue.kind == Kind::Word
+                && self.traits[posting.turn()].has(Traits::HOLDS_CODE)
+                && last_with_code.replace(piece.sitting) != Some(piece.sitting)
+            {
+                self.turns[posting.turn()].marks |= Marks::FIRST_CODE;
+            }
             match counts.last_mut() {
                 Some((sitting, count)) if *sitting == piece.sitting => *count += 1.0,
                 _ => {
                     counts.push((piece.sitting, 1.0));
-                    self.turns[posting.turn()].first += trail.value;
+                    self.turns[posting.turn()].first.add(trail.value);
                 }
             }
         }

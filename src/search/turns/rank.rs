@@ -156,12 +156,13 @@ fn offer_piece(
     if latest < since || earliest >= before {
         return Ok(());
     }
+    let (day, conversation) = (piece.day(), piece.run.conversation);
     let mut offer = |position: usize, timing: Timing| {
         let is_direct = scorer.is_direct(position);
         if is_direct || !request.direct_only && scorer.is_above_floor(piece, position, timing) {
             let score =
                 scorer.signals(piece, position, timing).iter().map(|(_, value)| value).sum();
-            best.offer(Candidate { position, day: piece.day(), timing, score, is_direct });
+            best.offer(Candidate { position, day, conversation, timing, score, is_direct });
         }
     };
     // A piece lies within two local days, so its ends speak for all of it when they agree.
@@ -181,6 +182,7 @@ fn offer_piece(
 struct Candidate {
     position: usize,
     day: i64,
+    conversation: u64,
     timing: Timing,
     score: f32,
     is_direct: bool,
@@ -188,8 +190,8 @@ struct Candidate {
 
 impl Candidate {
     fn best_first(&self, other: &Self) -> Ordering {
-        let newest_first = (other.day, other.position).cmp(&(self.day, self.position));
-        other.score.total_cmp(&self.score).then(newest_first)
+        let recency = |turn: &Self| (turn.day, turn.conversation, turn.position);
+        other.score.total_cmp(&self.score).then_with(|| recency(other).cmp(&recency(self)))
     }
 }
 

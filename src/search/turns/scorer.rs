@@ -16,7 +16,8 @@ const SITTING: f32 = 0.4;
 const FIRST_MENTION: f32 = 0.1;
 const OPENING: f32 = 0.05;
 const IDENTIFIER: f32 = 1.0;
-const CODE: f32 = 0.3;
+const BESIDE_CODE: f32 = 0.3;
+const FIRST_CODE: f32 = 0.5;
 const SPEAKER: f32 = 0.4;
 const DATE: f32 = 0.8;
 const TIME: f32 = 0.05;
@@ -27,6 +28,13 @@ const MEANING: f32 = 1.5;
 const MEANING_NEARBY: f32 = 0.2;
 const MEANING_ANSWER: f32 = 0.5;
 const MEANING_SITTING: f32 = 0.8;
+
+/// By meaning, every later mention of a subject is as close as the turn that introduced it, so
+/// with a model being first counts this many times more.
+const FIRST_BESIDE_MEANING: f32 = 3.0;
+
+/// Turns are many and alike in tone, so one is often fairly close to a query by chance.
+const DIRECT_COSINE: f32 = 0.45;
 
 /// People bring their news or their problem in the first turns of a sitting.
 const OPENING_TURNS: usize = 4;
@@ -52,6 +60,8 @@ pub(super) struct Scorer<'a> {
     unit: f32,
     /// The same for a sitting, such that the best sitting is worth as much as the best turn.
     sitting_unit: f32,
+    /// What the weights for being first are multiplied by.
+    first_factor: f32,
     /// The value of its own words that makes a turn direct.
     least_direct: f32,
     /// The cosine that lets a turn in without any of the words.
@@ -59,7 +69,8 @@ pub(super) struct Scorer<'a> {
     /// How many clues a turn must hold when none of them names a subject.
     enough_clues: usize,
     asks_only_date: bool,
-    /// Whether any turn holds a subject of the query.
+    /// Whether the query names a subject, and whether any turn holds one that it names.
+    names_subject: bool,
     has_subject: bool,
 }
 
@@ -73,8 +84,8 @@ impl<'a> Scorer<'a> {
         let evidence = Evidence::gather(timeline, query)?;
         let (mut best, mut best_own, mut has_subject) = (0.0_f32, 0.0_f32, false);
         for turn in evidence.turns.iter().filter(|turn| turn.clues > 0) {
-            best = best.max(turn.own + turn.nearby);
-            best_own = best_own.max(turn.own);
+            best = best.max(turn.own.get() + turn.nearby.get());
+            best_own = best_own.max(turn.own.get());
             has_subject |= turn.marks.contains(Marks::SUBJECT);
         }
         let mut sitting_cosines = vec![0.0; timeline.sittings.len()];
@@ -82,12 +93,12 @@ impl<'a> Scorer<'a> {
             let cosines = cosines.get(piece.positions()).unwrap_or_default().iter().copied();
             sitting_cosines[piece.sitting] = cosines.fold(sitting_cosines[piece.sitting], f32::max);
         }
-        let is_answerable =
-            has_subject || sitting_cosines.iter().any(|&cosine| cosine >= meaning::CLOSE);
+        let is_close = sitting_cosines.iter().any(|&cosine| cosine >= meaning::CLOSE);
+        let is_answerable = has_subject || is_close && !query.is_literal;
         let names_subject = query.clues.iter().any(Clue::names_subject);
         let best_sitting = evidence.sittings.iter().copied().fold(f32::EPSILON, f32::max);
-        let unit =
-            score::unit(best, evidence.total, sitting_cosines.iter().any(|&cosine| cosine > 0.0));
+        let has_meaning = sitting_cosines.iter().any(|&cosine| cosine > 0.0);
+        let unit = score::unit(best, evidence.total, has_meaning);
         Ok(Self {
             timeline,
             query,
@@ -96,10 +107,12 @@ impl<'a> Scorer<'a> {
             sitting_cosines,
             unit,
             sitting_unit: best_sitting * unit / best.max(f32::EPSILON),
+            first_factor: if has_meaning { FIRST_BESIDE_MEANING } else { 1.0 },
             least_direct: score::least_beside(best_own),
             least_cosine: if is_answerable { meaning::LOOSE } else { f32::INFINITY },
             enough_clues: if names_subject { query.clues.len() / 2 + 1 } else { query.clues.len() },
             asks_only_date: query.asks_only_date(),
+            names_subject,
             has_subject,
             evidence,
         })
@@ -120,8 +133,8 @@ impl<'a> Scorer<'a> {
     #[inline]
     pub fn is_direct(&self, position: usize) -> bool {
         let turn = &self.evidence.turns[position];
-        turn.marks.contains(Marks::SUBJECT) && turn.own >= self.least_direct
-            || self.cosine(position) >= meaning::CLOSE
+        turn.marks.contains(Marks::SUBJECT) && turn.own.get() >= self.least_direct
+            || self.names_subject && self.cosine(position) >= DIRECT_COSINE
     }
 
     #[inline]
@@ -132,7 +145,7 @@ impl<'a> Scorer<'a> {
         turn.marks.contains(Marks::NEAR_SUBJECT)
             || usize::from(turn.clues) >= self.enough_clues
             || is_by_speaker && self.evidence.asks_only_speaker
-            || self.has_subject && (turn.relatives > 0.0 || is_by_speaker && is_in_scene())
+            || self.has_subject && (turn.relatives.get() > 0.0 || is_by_speaker && is_in_scene())
             || timing.is_asked_for
             || self.cosine(position) >= self.least_cosine
     }
@@ -145,17 +158,18 @@ impl<'a> Scorer<'a> {
         timing: Timing,
     ) -> [(&'static str, f32); 15] {
         let (turn, traits) = (&self.evidence.turns[position], self.evidence.traits[position]);
-        let words = turn.own / self.unit;
-        let holds_code = turn.marks.contains(Marks::SUBJECT) && traits.has(Traits::HOLDS_CODE);
-        let code = when(holds_code, CODE) + when(turn.marks.contains(Marks::BESIDE_CODE), CODE);
+        let words = turn.own.get() / self.unit;
+
+        let code = when(turn.marks.contains(Marks::FIRST_CODE), FIRST_CODE * self.first_factor)
+            + when(turn.marks.contains(Marks::BESIDE_CODE), BESIDE_CODE);
         let is_opening = position < self.timeline.sittings[piece.sitting] + OPENING_TURNS;
         let time = TIME + when(self.query.asks_when, ASKED_TIME);
         [
             ("words", words),
-            ("related words", RELATIVES * turn.relatives / self.unit),
-            ("neighbours", turn.nearby / self.unit),
+            ("related words", RELATIVES * turn.relatives.get() / self.unit),
+            ("neighbours", turn.nearby.get() / self.unit),
             ("conversation", SITTING * self.evidence.sittings[piece.sitting] / self.sitting_unit),
-            ("first mention", FIRST_MENTION * turn.first / self.unit),
+            ("first mention", FIRST_MENTION * self.first_factor * turn.first.get() / self.unit),
             ("opening", when(is_opening, OPENING)),
             ("identifier", when(turn.marks.contains(Marks::IDENTIFIER), IDENTIFIER)),
             ("code", code * words),

@@ -1,8 +1,11 @@
 //! Lays the live turns of all segments end to end, conversation by conversation.
 //!
-//! A turn's *position* on this line depends only on the turns, never on how they are stored.
+//! A turn's place on this line is its *position*. Within a conversation, the line is the same
+//! however the turns are stored.
 
 use std::ops::Range;
+
+use foldhash::HashMap;
 
 use super::encoding::{Row, Stretch, Traits, day_of};
 use super::segment::Section;
@@ -60,7 +63,12 @@ pub(super) struct Timeline<'a> {
 impl<'a> Timeline<'a> {
     pub fn new(parts: &'a [IndexPart<'a>], conversation: Option<u64>) -> Result<Self> {
         let mut pieces = live_pieces(parts, conversation)?;
-        pieces.sort_by_key(|piece| piece.run);
+        // With conversations in the order in which they are stored, postings need little sorting.
+        let mut ranks: HashMap<u64, usize> = HashMap::default();
+        pieces.sort_by_cached_key(|piece| {
+            let next = ranks.len();
+            (*ranks.entry(piece.run.conversation).or_insert(next), piece.run.order)
+        });
 
         let mut pieces_of_parts = vec![Vec::new(); parts.len()];
         let (mut len, mut turns, mut sittings) = (0, 0, Vec::new());

@@ -1,5 +1,5 @@
 use super::{Index, dialogue, request, time};
-use crate::search::{Turn, TurnRequest, rank_turns_with_meaning, turn_query_to_embed};
+use crate::search::{Turn, TurnPlace, TurnRequest, rank_turns_with_meaning, turn_query_to_embed};
 
 /// Returns a support conversation of 100 turns that keeps saying "order".
 fn support(opening: &str) -> Vec<&str> {
@@ -24,6 +24,16 @@ fn the_turn_that_gives_the_order_number_comes_first() {
     ] {
         assert_eq!(Index::of(&support(opening)).find("what about my order")[0], 0, "{opening}");
     }
+}
+
+#[test]
+fn the_order_number_is_found_after_a_greeting_and_among_closer_meanings() {
+    let mut texts = support("Hello, is this about an order?");
+    texts.insert(1, "The blender that I ordered leaks whenever it runs, see receipt BL-77.");
+    let (index, request) = (Index::of(&texts), request("what about my order"));
+    assert_eq!(index.search(&request)[0], 1);
+    let cosine = |place: TurnPlace| Some(if place.turn == 1 { 0.3 } else { 0.55 });
+    assert_eq!(rank_turns_with_meaning(&index.parts(), &request, cosine).unwrap()[0].locator, 1);
 }
 
 #[test]
@@ -105,12 +115,21 @@ fn the_query_is_embedded_without_its_speakers() {
 #[test]
 fn meaning_finds_a_close_turn_and_keeps_a_floor() {
     let find = |cosines: [f32; 3]| {
-        let cosine = |place: crate::search::TurnPlace| Some(cosines[place.turn]);
+        let cosine = |place: TurnPlace| Some(cosines[place.turn]);
         let hits = rank_turns_with_meaning(&friends().parts(), &request("dog"), cosine).unwrap();
         hits.iter().map(|hit| (hit.locator, hit.is_direct)).collect::<Vec<_>>()
     };
     assert_eq!(find([0.6, 0.25, f32::NAN]), [(0, true), (1, false)]);
     assert_eq!(find([0.25, 0.25, 0.1]), []);
+}
+
+#[test]
+fn meaning_adds_nothing_direct_to_a_message_without_a_subject() {
+    for query in ["thanks", "okay so what do I do now"] {
+        let request = TurnRequest { direct_only: true, ..request(query) };
+        let hits = rank_turns_with_meaning(&friends().parts(), &request, |_| Some(0.9)).unwrap();
+        assert!(hits.is_empty(), "{query}");
+    }
 }
 
 #[test]
