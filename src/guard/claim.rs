@@ -135,6 +135,11 @@ impl<'a> Candidate<'a> {
 
     /// Whether it names a place, a time or a thing, as in "on web01" or "the web01 host".
     pub fn is_circumstance(&self) -> bool {
+        // Spanish "a" leads to a value, but English "is a" does not.
+        if matches!(&self.sentence.tokens[..self.at], [.., link, a] if link.is(Role::IS) && a.text == "a")
+        {
+            return true;
+        }
         let previous = self.sentence.tokens[..self.at].iter().rev().take(2);
         (previous.into_iter().find(|token| !token.is(Role::QUOTE))).is_some_and(|token| {
             token.is(Role::AT | Role::FOR | Role::OF | Role::DETERMINER)
@@ -167,6 +172,14 @@ impl<'a> Candidate<'a> {
     }
 
     fn read_link(&mut self) {
+        // "Changed from 1289 to 7734" gives the old value as well.
+        if self.before(1).is_some_and(|token| matches!(token.text, "from" | "von"))
+            && self.precedes(Role::TO)
+            && self.nearby.contains(Role::CHANGE)
+        {
+            (self.link, self.link_start) = (Role::IS, self.at - 1);
+            return;
+        }
         let passable = Role::IS | Role::TO | Role::WITH | Role::CHANGE | Role::FILLER;
         for token in self.sentence.tokens[..self.at].iter().rev().take(8) {
             let is_passed = if self.link.contains(Role::IS) {
@@ -218,7 +231,8 @@ impl<'a> Candidate<'a> {
             let is_strong_cue = token.is(Role::CUE - Role::WEAK_CUE);
             if token.is(Role::HARMLESS) && !is_strong_cue {
                 let noun = token.role & Role::HARMLESS;
-                if is_adjacent || is_stated && ceiling == Bond::Stated {
+                let is_means = self.link.contains(Role::WITH) && !is_stated;
+                if is_adjacent && !is_means || is_stated && ceiling == Bond::Stated {
                     self.explained |= noun;
                 }
                 rival |= noun;
@@ -353,7 +367,8 @@ impl<'a> Candidate<'a> {
             if token.is(Role::STOP | Role::COMMA) {
                 return;
             }
-            let ends_phrase = Role::PREPOSITION | Role::CONJUNCTION | Role::COLON | Role::CLOSE;
+            let ends_phrase =
+                Role::PREPOSITION | Role::CONJUNCTION | Role::COLON | Role::OPEN | Role::CLOSE;
             if at > start && token.is(ends_phrase) || bond == Bond::Adjacent {
                 bond = Bond::Loose;
             }

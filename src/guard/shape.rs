@@ -39,6 +39,10 @@ pub fn is_location(value: &str) -> bool {
         || value.starts_with("arn:")
         || value.contains(":\\")
         || has_extension
+        || value.contains('.')
+            && value.bytes().all(|b| b.is_ascii_alphabetic() || b == b'.')
+            && wordiness(value) > 0.75
+            && has_both_cases(value)
         || value.contains('/') && value.bytes().all(is_path_byte) && wordiness(value) > 0.55
 }
 
@@ -266,6 +270,9 @@ impl<'a> Digits<'a> {
         self.text.contains('.')
             && !self.text.contains(['+', '-', ' '])
             && self.groups != [2; 5]
-            && (self.groups.len() == 2 || is_address || self.groups.contains(&1))
+            && (self.groups.len() == 2
+                || self.groups == [4; 3]
+                || is_address
+                || self.groups.contains(&1))
     }
 }

@@ -98,7 +98,7 @@ pub const WORDS: Vocabulary = &[
         "sekunden, minuten, stunden, tage, tagen, wochen, monate, monaten, jahre, jahren, uhr,
          mal, versuche, zeichen, stellen, ziffern, personen, stück, prozent, quadratmeter, gäste"),
     (Role::of(&[Role::IS, Role::GERMAN]),
-        "ist, sind, lautet, lauten, war, lautete, heißt, heisst, bleibt, wurde, wird"),
+        "ist, sind, lautet, lauten, war, lautete, heißt, heisst, bleibt, wurde, wird, steht auf"),
     (Role::TO, "auf, als, zu"),
     (Role::WITH, "mit, per, nutze, nutzt, verwende, verwendet, benutze, benutzt"),
     (Role::CHANGE, "geändert, gesetzt, zurückgesetzt, umgestellt, eingestellt, ändere, setze"),

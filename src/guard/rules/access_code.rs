@@ -22,6 +22,8 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
         (Bond::Indirect, 3) => candidate.nearby.intersects(Role::SHORT_PIN | Role::KEYPAD),
         (Bond::Stated | Bond::Adjacent | Bond::Listed, 4..=12) => true,
         (Bond::Indirect | Bond::Loose, _) if candidate.may_be_count() => false,
+        // An issue number.
+        (Bond::Loose, _) if digits.text.starts_with('#') => false,
         (Bond::Indirect, 4..=8) => !digits.is_year() || candidate.nearby.contains(Role::UNLOCK),
         (Bond::Loose, 4..=8) => !digits.is_year() && !candidate.is_circumstance(),
         (_, 9..) => candidate.is_bound(Role::RECOVERY, Bond::Indirect),
@@ -146,7 +148,12 @@ fn is_implied(candidate: &Candidate, digits: &Digits) -> bool {
     let is_barrier_named = candidate.is_bound(Role::BARRIER, Bond::Listed)
         && (candidate.link.contains(Role::IS) || nearby.contains(Role::CODE))
         && candidate.explained.is_empty()
-        && candidate.following().first().is_none_or(|next| next.is(Role::GRAMMAR));
+        && match candidate.following() {
+            // "The shed is 2440 by 1830."
+            [by, other, ..] if by.form == Form::Word && other.form == Form::Number => false,
+            [next, ..] => next.is(Role::GRAMMAR),
+            [] => true,
+        };
     let is_for_barrier = nearby.contains(Role::BARRIER) && candidate.link.contains(Role::WITH);
     is_plain && !candidate.is_circumstance() && (is_operated || is_barrier_named || is_for_barrier)
 }

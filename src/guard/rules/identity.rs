@@ -70,7 +70,7 @@ fn announced_length(candidate: &Candidate, is_explained: bool) -> Option<usize> 
     let is_quantity = candidate.following().get(count).is_some_and(|next| next.is(Role::UNIT));
     let is_other = digits.is_date()
         || is_quantity
-        || value.starts_with('+')
+        || !value.starts_with(|c: char| c.is_alphanumeric() || c == '#')
         || is_explained && bond < Bond::Adjacent
         || digits.count() < 7 && (shape::is_ticket(value) || value.contains(' '));
     (digits.count() >= fewest && !is_other).then_some(value.len())

@@ -28,8 +28,8 @@ pub fn find(labels: Labels<'_>, text: &str) -> Vec<Finding> {
     let public_blocks = pem::find(text, &mut found);
     seed_phrase::find(text, &mut found);
     layout::walk(labels, text, |sentence| judge_sentence(sentence, &mut found));
-    if let Some(words) = name_as_words(text) {
-        layout::walk(labels, &words, |sentence| judge_sentence(sentence, &mut found));
+    if is_name(text) {
+        find_in_name(labels, text, &mut found);
     }
     found.retain(|finding| {
         let block = public_blocks.partition_point(|block| block.end <= finding.span.start);
@@ -38,19 +38,35 @@ pub fn find(labels: Labels<'_>, text: &str) -> Vec<Finding> {
     found
 }
 
-/// Spaces out a topic or file name, so that "door-code-4821" reads as a sentence.
-fn name_as_words(text: &str) -> Option<String> {
-    let is_name = text.len() <= 255
+/// Whether the whole text is a topic name, key or path.
+fn is_name(text: &str) -> bool {
+    text.len() <= 255
         && (text.chars()).all(|c| c.is_alphanumeric() || "-_/.!#".contains(c))
-        && text.contains(['-', '_', '/']);
-    let stem = text.strip_suffix(".md").unwrap_or(text);
-    let bytes = stem.as_bytes();
+        && text.contains(['-', '_'])
+}
+
+/// Reads each part of a path as a sentence of its own, so that "door-code-4821" hides nothing.
+fn find_in_name(labels: Labels<'_>, path: &str, found: &mut Vec<Finding>) {
+    let mut start = 0;
+    for part in path.strip_suffix(".md").unwrap_or(path).split('/') {
+        if part.contains(['-', '_']) && shape::wordiness(part) > 0.2 {
+            let known = found.len();
+            layout::walk(labels, &spaced_out(part), |sentence| judge_sentence(sentence, found));
+            for Finding { span, .. } in &mut found[known..] {
+                *span = start + span.start..start + span.end;
+            }
+        }
+        start += part.len() + 1;
+    }
+}
+
+fn spaced_out(name: &str) -> String {
+    let is_digit = |at: usize| name.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
     let space_out = |(at, c): (usize, char)| {
-        let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
         let in_number = c == '-' && at > 0 && is_digit(at - 1) && is_digit(at + 1);
-        if matches!(c, '-' | '_' | '/') && !in_number { ' ' } else { c }
+        if matches!(c, '-' | '_') && !in_number { ' ' } else { c }
     };
-    (is_name && shape::wordiness(stem) > 0.2).then(|| stem.char_indices().map(space_out).collect())
+    name.char_indices().map(space_out).collect()
 }
 
 fn judge_sentence(sentence: Sentence<'_>, found: &mut Vec<Finding>) {

@@ -11,6 +11,7 @@ pub fn judge(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
         || candidate.is_quantity()
         || digits.is_date()
         || digits.is_dotted()
+        || digits.groups == [4, 4] && digits.is_round()
     {
         return None;
     }
@@ -31,14 +32,17 @@ pub fn judge(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
         && candidate.explained.is_empty()
         && (is_dialable(digits) || digits.groups.len() > 1 && (is_full || digits.groups == [3, 4]));
     // "Irene is on 6175550142."
-    let by_name = candidate.is_circumstance()
+    let by_name = (1..=2)
+        .filter_map(|distance| candidate.before(distance))
+        .any(|token| token.is(Role::AT | Role::FOR))
         && candidate.follows_name(5)
         && candidate.explained.is_empty()
         && (is_dialable(digits) || digits.groups == [3, 4] && digits.text.contains('-'))
         && !digits.is_round();
     let by_prefix = is_mobile(digits)
         && candidate.explained.is_empty()
-        && !candidate.nearby.contains(Role::REFERENCE);
+        && !candidate.nearby.intersects(Role::REFERENCE | Role::OPAQUE)
+        && !candidate.follows(Role::QUOTE);
     let is_phone = by_noun
         || by_name
         || by_prefix

@@ -28,7 +28,10 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
         }
         _ => false,
     };
-    if !is_room_number || candidate.is_quantity() && !candidate.follows(Role::ROOM | Role::NUMBER) {
+    if !is_room_number
+        || (candidate.is_quantity() || candidate.may_be_count())
+            && !candidate.follows(Role::ROOM | Role::NUMBER)
+    {
         return None;
     }
     let is_lodging = candidate.nearby.contains(Role::LODGING);

@@ -154,3 +154,8 @@ fn reworded_set_3_is_told_apart() {
 fn reworded_set_4_is_told_apart() {
     assert_reworded("reworded-4.txt");
 }
+
+#[test]
+fn reworded_set_5_is_told_apart() {
+    assert_reworded("reworded-5.txt");
+}

@@ -1,5 +1,6 @@
 mod behaviour;
 mod corpora;
+mod everyday;
 mod fake;
 mod properties;
 

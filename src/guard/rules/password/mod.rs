@@ -1,41 +1,19 @@
 //! Passwords and passphrases. The less a value looks like one, the firmer its cue must be.
 
+mod look;
+mod words;
+
 use std::ops::Range;
 
+use look::{Look, look};
+use words::{is_description, is_plain_word, several_words};
+
 use crate::guard::claim::{Bond, Candidate, REACH};
-use crate::guard::lexer::{Form, Token};
+use crate::guard::lexer::Form;
 use crate::guard::lexicon::Role;
 use crate::guard::phrases::role_of;
 use crate::guard::shape::{self, Digits};
 use crate::guard::{Finding, Kind};
-
-/// Endings of adjectives and participles, which describe a password and are not one.
-const ENGLISH_ENDINGS: &[&str] = &[
-    "ed", "ing", "ally", "tly", "rly", "ely", "hly", "kly", "ily", "dly", "sly", "able", "ible",
-    "tive", "sive", "ous", "less", "ful", "tory", "ical", "ient", "tion",
-];
-const ROMANCE_ENDINGS: &[&str] = &[
-    "ada", "ado", "ida", "ido", "adas", "ados", "idas", "ble", "vel", "mente", "ment", "oria",
-    "ória", "aria", "ária", "iva", "ante", "ente", "é", "ée", "és", "ées", "aire", "oire", "if",
-    "ísima", "íssima", "osa", "eux", "ique", "ica",
-];
-const GERMAN_ENDINGS: &[&str] = &["ig", "lich", "bar", "iert", "isch", "los", "end"];
-const GERMAN_PREFIXES: &[&str] = &["ge", "ver", "be", "er", "ab", "un", "an", "auf", "aus"];
-
-/// How much a string resembles a password.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Look {
-    /// Letters only: `pineapple`, `correct-horse`.
-    Words,
-    /// Has a digit or symbol, but so do host names: `db-prod-2`.
-    Fair,
-    /// A word and a number: `pineapple42`.
-    Typical,
-    /// Mixed case with digits, as products also have: `BrightMoon_61`.
-    Strong,
-    /// Written as little else is: `Winter2031!`, `upl0ad_m3`.
-    Unmistakable,
-}
 
 pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     let is_introduced = candidate.nearby.contains(Role::PASSWORD)
@@ -45,7 +23,7 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     let is_password =
         match candidate.bond(Role::PASSWORD).max(is_introduced.then_some(Bond::Indirect))? {
             Bond::Stated => true,
-            Bond::Adjacent | Bond::Listed => !digits.is_year(),
+            Bond::Adjacent | Bond::Listed => !digits.is_year() && !digits.text.starts_with('#'),
             Bond::Indirect => digits.count() >= 6 && digits.groups.len() == 1,
             Bond::Loose => false,
         };
@@ -70,59 +48,6 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
         .or_else(|| several_words(candidate))
         .or_else(|| is_single(candidate).then(|| candidate.token.span()))?;
     Some(finding(candidate, span))
-}
-
-fn look(value: &str) -> Option<Look> {
-    if value.len() > 128 || shape::is_reference(value) || shape::is_measure(value) {
-        return None;
-    }
-    let letters = value.chars().filter(|c| c.is_alphabetic()).count();
-    let digits = shape::count(value, u8::is_ascii_digit);
-    let symbols = shape::count(value, |b| b"!#$%&*@?^+=~".contains(b));
-    let ends_in_number = value.trim_end_matches(|c: char| c.is_ascii_digit()).len() == letters;
-    let is_code = value.starts_with(['-', '&', '#']) && digits == 0
-        || value.contains(['(', '<', '[']) && symbols == 0;
-    Some(match (digits, symbols) {
-        _ if letters == 0 && symbols == 0 || letters + digits < 3 || is_code => return None,
-        (0, 0) => Look::Words,
-        _ if value.len() < 6 || letters < 2 || shape::is_ticket(value) => Look::Fair,
-        (_, 1..) if has_password_symbol(value) => Look::Unmistakable,
-        (_, 1..) => Look::Strong,
-        _ if shape::is_hex(value) || shape::is_uuid(value) => Look::Fair,
-        _ if value.len() >= 8 && (shape::has_both_cases(value) || has_digit_for_letter(value)) => {
-            Look::Strong
-        }
-        (2.., _) if ends_in_number && letters >= 4 => Look::Typical,
-        _ => Look::Fair,
-    })
-}
-
-/// Whether a symbol sits in a word, other than as in `react@18`, `PR#412`, `US$20` or `Sheet1!A2`.
-fn has_password_symbol(value: &str) -> bool {
-    let Some((word, rest)) = value.split_once(['!', '#', '$', '%', '&', '*', '@', '^']) else {
-        return false;
-    };
-    let is_cell = rest.len() <= 8
-        && rest.starts_with(char::is_uppercase)
-        && rest.contains(|c: char| c.is_ascii_digit())
-        && !rest.contains(char::is_lowercase);
-    word.len() >= 3
-        && value.len() >= 8
-        && shape::has_both_cases(value)
-        && value.contains(|c: char| c.is_ascii_digit())
-        && !value.contains(['/', '.', '=', '(', ':'])
-        && !is_cell
-        && !role_of(word).intersects(Role::REFERENCE | Role::TERM)
-}
-
-/// Whether a digit stands for a letter inside a word, as in `upl0ad`.
-fn has_digit_for_letter(value: &str) -> bool {
-    let is_swap = |w: &[u8]| {
-        w[0].is_ascii_lowercase() && b"0134".contains(&w[1]) && w[2].is_ascii_lowercase()
-    };
-    // An id such as `k3x9a7mq` has other digits, and too few vowels once these are read as letters.
-    let spelt = || value.replace(['0', '1', '3', '4'], "e");
-    value.as_bytes().windows(3).any(is_swap) && value.len() != 8 && shape::wordiness(&spelt()) > 0.8
 }
 
 fn is_single(candidate: &Candidate) -> bool {
@@ -173,11 +98,13 @@ fn is_single(candidate: &Candidate) -> bool {
                 && !names_network(candidate)
         }
         Look::Typical | Look::Strong => {
+            // A bare verb, as in "the Uint8Array type", is as often a noun.
+            let opens_something = candidate.following().first().is_some_and(|verb| {
+                verb.is(Role::UNLOCK) && (verb.is(Role::LOCK) || verb.text.contains(' '))
+            });
             let is_afterthought = candidate.follows(Role::COMMA)
                 && candidate.following().first().is_none_or(|next| next.is(Role::STOP));
-            is_free
-                && (is_near(Role::PASSWORD) && (is_typed || is_afterthought)
-                    || candidate.precedes(Role::UNLOCK))
+            is_free && (is_near(Role::PASSWORD) && (is_typed || is_afterthought) || opens_something)
         }
         Look::Fair => {
             is_free
@@ -239,108 +166,6 @@ fn names_network(candidate: &Candidate) -> bool {
         let text = token.text.to_ascii_lowercase();
         text.contains("ssid") || text.contains("network")
     })
-}
-
-/// Judges "the password is pineapple" against "the password is required".
-fn is_plain_word(candidate: &Candidate) -> bool {
-    let word = candidate.token.text;
-    let is_generated = word.len() >= 8
-        && shape::has_both_cases(&word[word.chars().next().map_or(0, char::len_utf8)..])
-        && shape::wordiness(word) < 0.5;
-    let is_framed = match candidate.bond(Role::PASSWORD) {
-        Some(Bond::Stated) => {
-            !candidate.is_bound(Role::PLURAL, Bond::Stated) || candidate.link.contains(Role::COLON)
-        }
-        Some(Bond::Adjacent) => is_generated || is_handed_over(candidate),
-        Some(Bond::Listed) => {
-            let is_alone = candidate.at == candidate.sentence.first
-                && !candidate.sentence.heading.contains(Role::PLURAL);
-            is_generated
-                || (is_alone
-                    || candidate.link.contains(Role::COLON) && word.starts_with(char::is_lowercase))
-                    && candidate
-                        .following()
-                        .iter()
-                        .take(2)
-                        .all(|next| next.is(Role::STOP | Role::QUOTE))
-                    && candidate.explained.is_empty()
-        }
-        // "The archive unlocks with tangerine-harbor-violin."
-        _ => {
-            word.matches('-').count() >= 2
-                && word.split('-').all(|part| part.len() >= 4)
-                && candidate.link.contains(Role::WITH)
-                && candidate.is_bound(Role::UNLOCK | Role::LOGIN | Role::PASS, Bond::Indirect)
-        }
-    };
-    let is_subject = !candidate.link.contains(Role::IS)
-        && candidate.precedes(Role::IS)
-        && !candidate.precedes(Role::COLON);
-    let ends_value = candidate.following().first().is_none_or(|next| {
-        let ending = Role::PUNCTUATION | Role::PREPOSITION | Role::CONJUNCTION | Role::FILLER;
-        next.is(ending)
-            && !next.is(Role::OF)
-            && !matches!(next.text, "à" | "au" | "aux")
-            && next.text != ":"
-            && next.text != "="
-            && !(next.form == Form::Unspaced && next.is(Role::PREPOSITION))
-    });
-    let is_placed = if is_subject {
-        candidate.before(1).is_none_or(|previous| previous.is(Role::PUNCTUATION))
-            && word.starts_with(char::is_lowercase)
-    } else {
-        ends_value
-            && (candidate.link.contains(Role::IS)
-                || candidate.bond(Role::PASSWORD) < Some(Bond::Stated))
-    };
-    is_framed && is_placed && word.len() >= 4 && !is_description(&candidate.token, candidate.link)
-}
-
-/// Whether "password X" follows "with", a user's name or a dash, and so gives the value.
-fn is_handed_over(candidate: &Candidate) -> bool {
-    let mut before = (2..=6).filter_map(|distance| candidate.before(distance));
-    let is_option = candidate.before(1).is_some_and(|cue| cue.text.starts_with("--"));
-    let lead = before.find(|token| !token.is(Role::DETERMINER));
-    is_option
-        || lead.is_some_and(|lead| {
-            lead.is(Role::WITH)
-                || matches!(lead.text, "pour" | "como" | "als" | "comme")
-                    && candidate.before(2).is_some_and(|t| t.start == lead.start)
-                || matches!(lead.text, "has" | "tiene" | "hat" | "tem")
-                    && candidate.before(2).is_some_and(|t| t.is(Role::DETERMINER))
-                || lead.is(Role::COMMA | Role::CONJUNCTION | Role::SLASH)
-                    && candidate.nearby.intersects(Role::USER | Role::WIFI | Role::LOGIN)
-        })
-}
-
-/// Whether a word says something about a password, in the language of its `link`.
-fn is_description(word: &Token, link: Role) -> bool {
-    let text = word.text;
-    let ends_in = |endings: &[&str]| {
-        endings.iter().any(|ending| text.len() > ending.len() + 2 && text.ends_with(ending))
-    };
-    if text.matches(['-', '_', '.']).count() >= 2 && !word.is(Role::PREDICATE) {
-        return word.is(Role::CUE - Role::WEAK_CUE) && text.contains('_');
-    }
-    let is_inflected = if link.contains(Role::ROMANCE) {
-        ends_in(ROMANCE_ENDINGS)
-    } else if link.contains(Role::GERMAN) {
-        let is_participle =
-            ends_in(&["t", "en"]) && GERMAN_PREFIXES.iter().any(|prefix| text.starts_with(prefix));
-        text.starts_with(char::is_lowercase) && (is_participle || ends_in(GERMAN_ENDINGS))
-    } else {
-        ends_in(ENGLISH_ENDINGS)
-    };
-    let is_self_reference =
-        word.is(Role::PASSWORD | Role::TOKEN) && (link.contains(Role::COLON) || text != "password");
-    is_inflected
-        || is_self_reference
-        || word.is(Role::GRAMMAR
-            | Role::PREDICATE
-            | Role::HARMLESS
-            | Role::TERM
-            | Role::UNIT
-            | Role::DIGIT)
 }
 
 /// Returns whatever stands in quotes after the cue: `password is "open sesame"`.
@@ -423,56 +248,6 @@ fn second_of_pair(candidate: &Candidate) -> Option<Range<usize>> {
             && look(token.text) >= Some(if is_user { Look::Typical } else { Look::Strong })
     };
     is_paired.then(|| token.span())
-}
-
-/// Returns an unquoted passphrase: "the passphrase is velvet otter climbs ladders".
-fn several_words(candidate: &Candidate) -> Option<Range<usize>> {
-    let first = &candidate.token;
-    if !candidate.link.contains(Role::IS)
-        || !candidate.is_bound(Role::PASSWORD | Role::SEED, Bond::Stated)
-    {
-        return None;
-    }
-    let is_word = |token: &&Token| matches!(token.form, Form::Word | Form::Mixed | Form::Number);
-    let rest = candidate.following().iter().take(REACH).take_while(is_word).count();
-    let words = &candidate.sentence.tokens[candidate.at..=candidate.at + rest];
-    let is_opening = first.form == Form::Word
-        && (!is_description(first, candidate.link)
-            || first.is(Role::DIGIT)
-                && (first.text.starts_with(char::is_uppercase)
-                    || words.len() >= 4 && words[1..3].iter().all(|word| word.role.is_empty())));
-    let is_content = |word: &Token| {
-        !word.is(Role::GRAMMAR | Role::UNIT | Role::TERM | Role::HARMLESS | Role::PASSWORD)
-    };
-    let content = words.iter().take_while(|word| is_content(word)).count();
-    let length = if candidate.is_bound(Role::SEED, Bond::Stated) {
-        let is_listed = words.iter().filter(|word| is_content(word)).count() >= 9 && content >= 4;
-        if is_listed { words.len() } else { 0 }
-    } else if content >= 4
-        && first.form == Form::Word
-        && !first.is(Role::GRAMMAR)
-        && !ENGLISH_ENDINGS.iter().any(|ending| first.text.ends_with(ending))
-    {
-        content
-    } else if !is_opening
-        || words.get(1).is_some_and(|second| {
-            second.is(Role::GRAMMAR) && words.len() < 4
-                || second.is(Role::POSSESSIVE | Role::UNIT | Role::PREPOSITION)
-        })
-    {
-        0
-    } else if candidate.is_bound(Role::PASSPHRASE, Bond::Stated) {
-        words.len()
-    } else if content >= 3
-        || content == 2
-            && words[1].form != Form::Word
-            && !words.get(2).is_some_and(|next| next.is(Role::UNIT))
-    {
-        content
-    } else {
-        0
-    };
-    (length >= 2).then(|| first.start..words[length - 1].end())
 }
 
 fn finding(candidate: &Candidate, span: Range<usize>) -> Finding {

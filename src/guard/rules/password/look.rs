@@ -1,0 +1,73 @@
+//! How much a string resembles a password, apart from its sentence.
+
+use crate::guard::lexicon::Role;
+use crate::guard::phrases::role_of;
+use crate::guard::shape;
+
+/// The grades, weakest first.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Look {
+    /// Letters only: `pineapple`, `correct-horse`.
+    Words,
+    /// Has a digit or symbol, but so do host names: `db-prod-2`.
+    Fair,
+    /// A word and a number: `pineapple42`.
+    Typical,
+    /// Digits amid letters, as products also have: `BrightMoon_61`, `upl0ad_me`.
+    Strong,
+    /// Written as little else is: `Winter2031!`.
+    Unmistakable,
+}
+
+pub fn look(value: &str) -> Option<Look> {
+    if value.len() > 128 || shape::is_reference(value) || shape::is_measure(value) {
+        return None;
+    }
+    let letters = value.chars().filter(|c| c.is_alphabetic()).count();
+    let digits = shape::count(value, u8::is_ascii_digit);
+    let symbols = shape::count(value, |b| b"!#$%&*@?^+=~".contains(b));
+    let ends_in_number = value.trim_end_matches(|c: char| c.is_ascii_digit()).len() == letters;
+    let is_code = value.starts_with(['-', '&', '#', '@', '*']) && digits == 0
+        || value.contains(['(', '<', '[']) && (symbols == 0 || digits == 0);
+    Some(match (digits, symbols) {
+        _ if letters == 0 && symbols == 0 || letters + digits < 3 || is_code => return None,
+        (0, 0) => Look::Words,
+        _ if value.len() < 6 || letters < 2 || shape::is_ticket(value) => Look::Fair,
+        (_, 1..) if has_password_symbol(value) => Look::Unmistakable,
+        (_, 1..) => Look::Strong,
+        _ if shape::is_hex(value) || shape::is_uuid(value) => Look::Fair,
+        _ if value.len() >= 8 && (shape::has_both_cases(value) || has_digit_for_letter(value)) => {
+            Look::Strong
+        }
+        (2.., _) if ends_in_number && letters >= 4 => Look::Typical,
+        _ => Look::Fair,
+    })
+}
+
+/// Whether a symbol sits in a word, other than as in `react@18`, `PR#412`, `US$20` or `Sheet1!A2`.
+fn has_password_symbol(value: &str) -> bool {
+    let Some((word, rest)) = value.split_once(['!', '#', '$', '%', '&', '*', '@', '^']) else {
+        return false;
+    };
+    let is_cell = rest.len() <= 8
+        && rest.starts_with(char::is_uppercase)
+        && rest.contains(|c: char| c.is_ascii_digit())
+        && !rest.contains(char::is_lowercase);
+    word.len() >= 3
+        && value.len() >= 8
+        && shape::has_both_cases(value)
+        && value.contains(|c: char| c.is_ascii_digit())
+        && !value.contains(['/', '.', '=', '(', ':'])
+        && !is_cell
+        && !role_of(word).intersects(Role::REFERENCE | Role::TERM)
+}
+
+/// Whether a digit stands for a letter inside a word, as in `upl0ad`.
+fn has_digit_for_letter(value: &str) -> bool {
+    let is_swap = |w: &[u8]| {
+        w[0].is_ascii_lowercase() && b"0134".contains(&w[1]) && w[2].is_ascii_lowercase()
+    };
+    // Eight characters is the length of a fact's id, which may happen to spell something.
+    let spelt = || value.replace(['0', '1', '3', '4'], "e");
+    value.as_bytes().windows(3).any(is_swap) && value.len() != 8 && shape::wordiness(&spelt()) > 0.8
+}
