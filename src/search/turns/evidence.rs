@@ -1,5 +1,7 @@
 //! Works out what each turn, its neighbours and its sitting have of the query.
 
+use std::ops::Range;
+
 use bitflags::bitflags;
 
 use super::Result;
@@ -42,6 +44,8 @@ bitflags! {
         const SPEAKER = 1 << 4;
         /// The turn is the first of its sitting to hold both a code and a subject of the query.
         const FIRST_CODE = 1 << 5;
+        /// The turn is outside the times searched. It still counts for its neighbours.
+        const LEFT_OUT = 1 << 6;
     }
 }
 
@@ -132,6 +136,22 @@ impl Evidence {
             }
         }
         Ok(evidence)
+    }
+
+    /// Marks the turns whose time is not within `times`.
+    pub fn leave_out_all_but(&mut self, times: Range<i64>, timeline: &Timeline<'_>) -> Result<()> {
+        for piece in &timeline.pieces {
+            let (earliest, latest) = (piece.stretch.earliest, piece.stretch.latest);
+            let turns = self.turns[piece.positions()].iter_mut();
+            if latest < times.start || earliest >= times.end {
+                turns.for_each(|turn| turn.marks |= Marks::LEFT_OUT);
+            } else if earliest < times.start || latest >= times.end {
+                for (turn, row) in turns.zip(timeline.rows(piece, piece.positions())?) {
+                    turn.marks.set(Marks::LEFT_OUT, !times.contains(&row.time));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Returns for each clue whether it names a speaker.

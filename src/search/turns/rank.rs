@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use chrono::{DateTime, FixedOffset, Utc};
 
+use super::evidence::Evidence;
 use super::lookup::Lookup;
 use super::scorer::{Scorer, Timing};
 use super::timeline::{Piece, Timeline};
@@ -115,7 +116,11 @@ fn rank(
     if query.clues.is_empty() || request.limit == 0 {
         return Ok(Vec::new());
     }
-    let scorer = Scorer::new(timeline, &query, *request.now.offset(), cosines)?;
+    let mut evidence = Evidence::gather(timeline, &query)?;
+    let since = request.since.map_or(i64::MIN, |time| time.timestamp_micros());
+    let before = request.before.map_or(i64::MAX, |time| time.timestamp_micros());
+    evidence.leave_out_all_but(since..before, timeline)?;
+    let scorer = Scorer::new(timeline, &query, evidence, *request.now.offset(), cosines);
     let mut best = Best { limit: request.limit, kept: Vec::new(), bar: f32::MIN };
     for piece in &timeline.pieces {
         offer_piece(timeline, piece, request, &scorer, &mut best)?;
@@ -142,7 +147,7 @@ fn rank(
     best.kept.iter().take_while(|candidate| candidate.score >= floor).map(hit).collect()
 }
 
-/// Offers each turn of a piece that is within the request's times and above the floor.
+/// Offers each turn of a piece that is above the floor.
 fn offer_piece(
     timeline: &Timeline<'_>,
     piece: &Piece,
@@ -150,14 +155,11 @@ fn offer_piece(
     scorer: &Scorer<'_>,
     best: &mut Best,
 ) -> Result<()> {
-    let since = request.since.map_or(i64::MIN, |time| time.timestamp_micros());
-    let before = request.before.map_or(i64::MAX, |time| time.timestamp_micros());
-    let (earliest, latest) = (piece.stretch.earliest, piece.stretch.latest);
-    if latest < since || earliest >= before {
-        return Ok(());
-    }
     let (day, conversation) = (piece.day(), piece.run.conversation);
     let mut offer = |position: usize, timing: Timing| {
+        if scorer.is_left_out(position) {
+            return;
+        }
         let is_direct = scorer.is_direct(position);
         if is_direct || !request.direct_only && scorer.is_above_floor(piece, position, timing) {
             let score =
@@ -166,15 +168,13 @@ fn offer_piece(
         }
     };
     // A piece lies within two local days, so its ends speak for all of it when they agree.
-    let timing = scorer.timing(earliest);
-    if since <= earliest && latest < before && timing == scorer.timing(latest) {
+    let timing = scorer.timing(piece.stretch.earliest);
+    if timing == scorer.timing(piece.stretch.latest) {
         piece.positions().for_each(|position| offer(position, timing));
         return Ok(());
     }
     for (position, row) in piece.positions().zip(timeline.rows(piece, piece.positions())?) {
-        if (since..before).contains(&row.time) {
-            offer(position, scorer.timing(row.time));
-        }
+        offer(position, scorer.timing(row.time));
     }
     Ok(())
 }

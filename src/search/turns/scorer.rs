@@ -2,7 +2,6 @@
 
 use chrono::{DateTime, FixedOffset};
 
-use super::Result;
 use super::encoding::Traits;
 use super::evidence::{Evidence, Marks};
 use super::timeline::{Piece, Timeline};
@@ -23,6 +22,7 @@ const DATE: f32 = 0.8;
 const TIME: f32 = 0.05;
 const ASKED_TIME: f32 = 0.25;
 const LENGTH: f32 = 0.05;
+const DOCUMENT: f32 = 0.15;
 const QUESTION: f32 = 0.1;
 const MEANING: f32 = 1.5;
 const MEANING_NEARBY: f32 = 0.2;
@@ -78,12 +78,13 @@ impl<'a> Scorer<'a> {
     pub fn new(
         timeline: &'a Timeline<'a>,
         query: &'a Query,
+        evidence: Evidence,
         zone: FixedOffset,
         cosines: &'a [f32],
-    ) -> Result<Self> {
-        let evidence = Evidence::gather(timeline, query)?;
+    ) -> Self {
         let (mut best, mut best_own, mut has_subject) = (0.0_f32, 0.0_f32, false);
-        for turn in evidence.turns.iter().filter(|turn| turn.clues > 0) {
+        let matches = evidence.turns.iter().filter(|turn| turn.clues > 0);
+        for turn in matches.filter(|turn| !turn.marks.contains(Marks::LEFT_OUT)) {
             best = best.max(turn.own.get() + turn.nearby.get());
             best_own = best_own.max(turn.own.get());
             has_subject |= turn.marks.contains(Marks::SUBJECT);
@@ -99,7 +100,7 @@ impl<'a> Scorer<'a> {
         let best_sitting = evidence.sittings.iter().copied().fold(f32::EPSILON, f32::max);
         let has_meaning = sitting_cosines.iter().any(|&cosine| cosine > 0.0);
         let unit = score::unit(best, evidence.total, has_meaning);
-        Ok(Self {
+        Self {
             timeline,
             query,
             zone,
@@ -115,7 +116,7 @@ impl<'a> Scorer<'a> {
             names_subject,
             has_subject,
             evidence,
-        })
+        }
     }
 
     pub fn timing(&self, time: i64) -> Timing {
@@ -128,6 +129,11 @@ impl<'a> Scorer<'a> {
             fit: self.query.date_fit(local.date()),
             is_asked_for: self.asks_only_date && self.query.is_within_dates(local.date()),
         })
+    }
+
+    #[inline]
+    pub fn is_left_out(&self, position: usize) -> bool {
+        self.evidence.turns[position].marks.contains(Marks::LEFT_OUT)
     }
 
     #[inline]
@@ -176,8 +182,7 @@ impl<'a> Scorer<'a> {
             ("speaker", when(turn.marks.contains(Marks::SPEAKER), SPEAKER)),
             ("date", DATE * timing.fit),
             ("time", when(traits.has(Traits::TELLS_TIME), time)),
-            // Up to about 32 words a longer turn says more. A pasted document matches by chance.
-            ("length", LENGTH * (2.0 - (traits.doublings() - 5.0).abs())),
+            ("length", length(traits, words)),
             ("question", when(traits.has(Traits::ASKS), -QUESTION)),
             ("meaning", MEANING * self.cosine(position)),
             ("meaning nearby", self.meaning_nearby(piece, position)),
@@ -198,4 +203,11 @@ impl<'a> Scorer<'a> {
     fn cosine(&self, position: usize) -> f32 {
         self.cosines.get(position).copied().unwrap_or(0.0)
     }
+}
+
+/// Up to 32 words, a longer turn says more. Past 128 it is a pasted document, which holds many
+/// words by chance, and each doubling takes a share off what they are worth.
+fn length(traits: Traits, words: f32) -> f32 {
+    let doublings = traits.doublings();
+    LENGTH * (2.0 - (doublings - 5.0).abs()) - DOCUMENT * words * (doublings - 7.0).max(0.0)
 }

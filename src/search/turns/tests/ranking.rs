@@ -142,6 +142,22 @@ fn times_filter_to_the_turn() {
 }
 
 #[test]
+fn a_turn_that_is_filtered_out_sets_no_bar_for_the_others() {
+    let message = "The pump, the gasket, the valve, the hose and the clamp";
+    let index = Index::of(&["The pump leaks.", "Oh.", "Yes.", "No.", message]);
+    let before = Some(time("2026-12-01T09:04:00Z"));
+    assert_eq!(index.search(&TurnRequest { before, direct_only: true, ..request(message) }), [0]);
+}
+
+#[test]
+fn a_pasted_document_yields_to_a_turn_on_the_subject() {
+    let document = "pump gasket valve hose clamp filter ".repeat(500);
+    let turns = dialogue(&[&document, "The pump needs a gasket."]);
+    let index = Index::new(&[&turns[..1], &turns[1..], &dialogue(&support("Hello."))]);
+    assert_eq!(index.find("pump gasket valve")[0], 1);
+}
+
+#[test]
 fn dates_are_read_in_the_callers_zone() {
     let turns = dialogue(&["The pump leaks.", "The roof leaks."]);
     let at = |turn: usize, text| Turn { at: time(text), ..turns[turn] };
