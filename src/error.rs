@@ -15,6 +15,8 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     hint: String,
+    #[serde(skip)]
+    item: Option<usize>,
 }
 
 /// The class of an [`Error`]. It serialises to the `error.kind` of the JSON output.
@@ -51,7 +53,7 @@ pub enum ErrorKind {
 impl Error {
     /// Creates an error. `message` gives the cause and place, `hint` the next step.
     pub fn new(kind: ErrorKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: hint.into() }
+        Self { kind, message: message.into(), hint: hint.into(), item: None }
     }
 
     pub(crate) fn usage(message: impl Into<String>, hint: impl Into<String>) -> Self {
@@ -79,6 +81,19 @@ impl Error {
     /// Returns the next step for a person or an agent.
     pub fn hint(&self) -> &str {
         &self.hint
+    }
+
+    /// Returns the position, from 0, of the item of a batch that this is about.
+    pub fn item(&self) -> Option<usize> {
+        self.item
+    }
+
+    pub(crate) fn about_item(self, item: usize) -> Self {
+        Self { item: Some(item), ..self }
+    }
+
+    pub(crate) fn map_text(self, change: impl Fn(&str) -> String) -> Self {
+        Self { message: change(&self.message), hint: change(&self.hint), ..self }
     }
 
     /// Puts a place, such as a line of a batch, in front of the message.

@@ -1,11 +1,56 @@
-#![allow(dead_code, unused_imports)]
+//! An AI agent's memory as Markdown files, kept current, small and free of secrets.
+//!
+//! Open a [`Root`], then one agent's [`Memory`] in it. Every change is one transaction that can be
+//! undone, and every answer comes with its [`Warning`]s in an [`Outcome`]. The library prints
+//! nothing.
+//!
+//! ```
+//! use mem::{Clock, Draft, Memory, Query, Root};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let root = Root::open(folder.path(), Clock::default())?;
+//! let memory = Memory::open(&root, &"acme/booker".parse()?)?;
+//!
+//! let mut draft = Draft::new("Prefers afternoon calls.");
+//! draft.topic = Some("clients".into());
+//! draft.key = Some("contact-time".into());
+//! memory.write(&draft)?;
+//!
+//! let recalled = memory.recall(&Query::new("when should I call"))?.value;
+//! assert_eq!(recalled.hits[0].fact.text, "Prefers afternoon calls.");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![warn(missing_docs)]
+#![forbid(unsafe_code)]
+
 mod config;
+mod consolidate;
 mod document;
 mod error;
 mod guard;
+mod memory;
 #[cfg(feature = "semantic")]
 mod model;
 mod search;
 mod store;
 mod text;
-pub use guard::{Guard, GuardSettings};
+
+pub use config::{Cap, Caps};
+pub use consolidate::{Brief, Consolidated, Step, Suggestion};
+pub use error::{Error, ErrorKind, Outcome, Result, Warning};
+pub use guard::{Finding, Guard, GuardSettings, Kind, Labels};
+pub use memory::{
+    Action, Archived, Change, Checked, Draft, Fact, Forgotten, Hit, Memory, Moved, Operation,
+    Operations, Pinned, Problem, Purged, Query, Recalled, Restored, Shown, Status, Tokens, Topic,
+    TopicChanged, TopicStatus, Undone, Written, WrittenBatch,
+};
+pub use search::Signal;
+pub use store::{AgentName, Root};
+pub use text::dates::Clock;
+
+/// Helpers for a program that takes text from people, or shows it to them.
+pub mod plain {
+    pub use crate::text::encoding::read_input;
+    pub use crate::text::visible::{counted, excerpt, size, visible};
+}

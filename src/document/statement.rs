@@ -160,8 +160,26 @@ impl Statement {
         (statement.wording.key.is_some() || !statement.wording.text.is_empty()).then_some(statement)
     }
 
-    /// Reads the text from the source, which `slice` hands out and may redact.
-    pub fn read_text(&self, slice: impl Fn(Range<usize>) -> String) -> String {
+    /// Reads the fact again from the source, which `slice` hands out and may redact.
+    pub fn reread(&self, slice: impl Fn(Range<usize>) -> String) -> Wording {
+        let mut wording = Wording { text: self.read_text(&slice), ..self.wording.clone() };
+        if wording.key.is_some() {
+            let label = readable(&slice(self.lead..self.text_span.start)).into_owned();
+            wording.key = Some(key_label(&label).map_or(label.trim(), |(key, _)| key).to_owned());
+        }
+        if let Some(span) = self.stamp_span.clone() {
+            // A redaction mark has a space in it, so it would not read back as one value.
+            let comment = slice(span);
+            let mark = comment
+                .find("[redacted: ")
+                .and_then(|at| comment[at..].split_inclusive(']').next());
+            wording.stamp.source =
+                wording.stamp.source.map(|source| mark.map_or(source, str::to_owned));
+        }
+        wording
+    }
+
+    fn read_text(&self, slice: impl Fn(Range<usize>) -> String) -> String {
         let Range { start, end } = self.text_span;
         let spelled = match &self.stamp_span {
             Some(stamp) if stamp.start >= start && stamp.end < end => {

@@ -11,7 +11,7 @@ use super::{View, cache};
 use crate::error::Result;
 use crate::text::encoding::{self, Encoding};
 
-const FOLDER: &str = ".mem/base";
+pub const FOLDER: &str = ".mem/base";
 const SEEN: &str = "seen";
 const SEEN_RULES: u64 = 1;
 
@@ -30,7 +30,7 @@ pub fn seen(view: &View<'_>) -> Result<Option<Seen>> {
         return Ok(None);
     };
     let cached = cache::load(folder, SEEN, SEEN_RULES).filter(|_| !view.has_pending_commit());
-    if let Some(seen) = cached.and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+    if let Some(seen) = cached.and_then(recalled) {
         return Ok(Some(seen));
     }
     let copies = view.list(FOLDER, ".md", &|_| true)?.files;
@@ -40,9 +40,24 @@ pub fn seen(view: &View<'_>) -> Result<Option<Seen>> {
 }
 
 pub fn remember(folder: &Folder, seen: &Seen) {
-    if let Ok(bytes) = postcard::to_allocvec(seen) {
-        cache::save(folder, SEEN, SEEN_RULES, bytes);
+    let entry = |(path, stat): (&String, &Option<Stat>)| {
+        stat.unwrap_or_default().to_bytes().chain(path.bytes()).chain([0]).collect::<Vec<u8>>()
+    };
+    cache::save(folder, SEEN, SEEN_RULES, seen.iter().flat_map(entry).collect());
+}
+
+fn recalled(bytes: bytes::Bytes) -> Option<Seen> {
+    let (mut rest, mut seen) = (&bytes[..], Vec::new());
+    while !rest.is_empty() {
+        let stat = Stat::take_from(&mut rest)?;
+        let (path, after) = rest.split_at(memchr::memchr(0, rest)?);
+        seen.push((
+            str::from_utf8(path).ok()?.to_owned(),
+            (stat != Stat::default()).then_some(stat),
+        ));
+        rest = &after[1..];
     }
+    Some(seen.into_iter().collect())
 }
 
 pub(super) fn forget_what_was_seen(folder: &Folder) {

@@ -254,6 +254,25 @@ impl Folder {
         file.set_len(bytes.len() as u64)
     }
 
+    /// Replaces a file in one durable step, or with `None` deletes it, outside any commit. The
+    /// caller holds the write lock.
+    pub fn replace_durably(&self, path: &str, bytes: Option<&[u8]>) -> io::Result<()> {
+        const STAGED: &str = ".mem/tmp/replacement";
+        let Some(bytes) = bytes else {
+            self.remove(path)?;
+            absent_is_none(self.sync_folder(parent(path)))?;
+            self.prune_above(path);
+            return Ok(());
+        };
+        self.remove(STAGED)?;
+        let (mut file, _) = self.open_to_write(STAGED)?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        self.create_folders(parent(path))?;
+        self.dir.rename(STAGED, &self.subfolder(parent(path))?.dir, name(path))?;
+        self.sync_folder(parent(path))
+    }
+
     /// Writes a new file durably.
     pub(super) fn create(&self, path: &str, content: &TextFile) -> io::Result<()> {
         let mut file = self.open_file(path, |options| _ = options.write(true).create_new(true))?;

@@ -35,6 +35,10 @@ impl Entry {
 }
 
 impl History {
+    pub fn of(bytes: Vec<u8>) -> Self {
+        Self { bytes }
+    }
+
     pub fn read(view: &View<'_>) -> Result<Self> {
         Ok(Self { bytes: view.read(PATH)?.unwrap_or_default() })
     }

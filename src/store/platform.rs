@@ -43,6 +43,25 @@ impl Stat {
         }
     }
 
+    /// Returns the form in which a cache holds it, which has the same length for every file.
+    pub fn to_bytes(self) -> impl Iterator<Item = u8> {
+        let words =
+            [self.size, self.inode, self.modified as u64, self.changed as u64, self.mode.into()];
+        words.into_iter().flat_map(u64::to_le_bytes)
+    }
+
+    /// Takes what [`Self::to_bytes`] gave off the front of `bytes`.
+    pub fn take_from(bytes: &mut impl bytes::Buf) -> Option<Self> {
+        let mut word = || bytes.try_get_u64_le().ok();
+        Some(Self {
+            size: word()?,
+            inode: word()?,
+            modified: word()? as i64,
+            changed: word()? as i64,
+            mode: word()? as u32,
+        })
+    }
+
     pub fn modified(&self) -> SystemTime {
         UNIX_EPOCH + Duration::from_nanos(self.modified.try_into().unwrap_or(0))
     }

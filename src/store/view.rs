@@ -95,6 +95,12 @@ impl<'a> View<'a> {
         Ok(listing)
     }
 
+    /// Tells whether anything is at a path.
+    pub fn exists(&self, path: &str) -> bool {
+        let is_on_disk = || self.folder.is_some_and(|folder| folder.stat(path).is_some());
+        self.overlay.get(path).map_or_else(is_on_disk, Option::is_some)
+    }
+
     pub fn read_text(&self, path: &str) -> Result<Option<TextFile>> {
         match (self.overlay.get(path), self.folder) {
             (Some(file), _) => Ok(file.clone()),

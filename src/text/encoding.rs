@@ -9,6 +9,8 @@ use std::borrow::Cow;
 use encoding_rs::WINDOWS_1252;
 use serde::{Deserialize, Serialize};
 
+use crate::error::Error;
+
 const STAND_IN_BASE: u32 = 0x10_FF00;
 /// Every stand-in starts with this byte in UTF-8, and almost nothing else does.
 const STAND_IN_LEAD: u8 = 0xF4;
@@ -51,6 +53,21 @@ pub fn decode(bytes: &[u8]) -> Result<(String, Encoding), NotText> {
     }
 }
 
+/// Reads input as people's tools save it: UTF-8 or UTF-16, with a byte-order mark or without, and
+/// stray bytes as Windows-1252.
+pub fn read_input(bytes: &[u8]) -> Result<String, Error> {
+    match (decode(bytes), str::from_utf8(bytes)) {
+        (Ok((text, Encoding::Utf8)), Ok(plain)) if text.len() != plain.len() => {
+            Ok(plain.to_owned())
+        }
+        (Ok((text, _)), _) => Ok(readable(&text).into_owned()),
+        (Err(fault), _) => Err(Error::usage(
+            format!("line {}: {}", fault.line, fault.cause),
+            "give it as UTF-8 text",
+        )),
+    }
+}
+
 /// Spells text in an encoding.
 pub fn encode(text: &str, encoding: Encoding) -> Vec<u8> {
     let utf16 = |bom: Option<u16>, spell: fn(u16) -> [u8; 2]| {
@@ -64,6 +81,17 @@ pub fn encode(text: &str, encoding: Encoding) -> Vec<u8> {
         Encoding::Utf16LeBare => utf16(None, u16::to_le_bytes),
         Encoding::Utf16BeBare => utf16(None, u16::to_be_bytes),
     }
+}
+
+/// Returns the number of bytes that [`encode`] gives.
+pub fn size(text: &str, encoding: Encoding) -> u64 {
+    let is_plain = encoding == Encoding::Utf8 && !may_hold_stand_ins(text);
+    (if is_plain { text.len() } else { encode(text, encoding).len() }) as u64
+}
+
+/// Returns UTF-8 without the byte-order mark that an editor may have put in front.
+pub fn without_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes)
 }
 
 /// Shows each stand-in as the Windows-1252 character of its byte, one character for one.

@@ -57,3 +57,9 @@ pub fn with_ending(text: &str, ending: &str) -> String {
 pub fn number_at(text: &str, at: usize) -> usize {
     split(&text[..start_of(text, at)]).count() + 1
 }
+
+/// Returns a line without its end and its trailing comment, which differs from one version of a
+/// fact to the next.
+pub fn unstamped(line: &str) -> &str {
+    line.rsplit_once(" <!--").map_or(line, |(text, _)| text).trim_end()
+}

@@ -1,10 +1,12 @@
 //! Words, dates, names, encodings and token counts.
 
+pub mod budget;
 pub mod dates;
 pub mod encoding;
 pub mod lines;
 pub mod names;
 pub mod periods;
+pub mod phrase;
 pub mod terms;
 pub mod tokens;
 pub mod visible;

@@ -5,6 +5,8 @@ use unicode_normalization::UnicodeNormalization;
 /// Crockford's base 32: no letter that is easily misread, and few that spell words.
 const ID_ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 const ID_LENGTH: usize = 8;
+/// The bits of a hash that an id spells.
+pub const ID_MASK: u64 = (1 << (5 * ID_LENGTH)) - 1;
 
 /// Returns the form under which names that differ only by case, normal form, or space against
 /// hyphen are equal.
@@ -67,6 +69,14 @@ pub fn short_id(hash: u64) -> String {
     (0..ID_LENGTH)
         .map(|place| char::from(ID_ALPHABET[(hash >> (5 * place)) as usize & 31]))
         .collect()
+}
+
+/// Reads back the bits that [`short_id`] spelled.
+pub fn hash_in(id: &str) -> Option<u64> {
+    let digit = |letter: u8| ID_ALPHABET.iter().position(|known| *known == letter);
+    let hash =
+        id.bytes().rev().try_fold(0, |hash: u64, letter| Some(hash << 5 | digit(letter)? as u64));
+    hash.filter(|_| id.len() == ID_LENGTH)
 }
 
 #[cfg(test)]

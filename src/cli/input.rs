@@ -1,0 +1,96 @@
+//! Text and batches from the command line and from standard input.
+
+use std::io::{self, Read};
+
+use mem::{Error, ErrorKind, Result};
+use serde::de::DeserializeOwned;
+
+use super::session::usage;
+use super::usage::looks_like_a_flag;
+
+const LARGEST_INPUT: u64 = 256 << 20;
+
+/// Returns an argument's text, which for `-` is standard input.
+pub fn text(argument: String) -> Result<String> {
+    if argument == "-" {
+        return standard_input();
+    }
+    if looks_like_a_flag(&argument) && !std::env::args_os().any(|arg| arg == "--") {
+        return Err(usage(
+            format!("there is no option `{argument}`"),
+            "see --help, or put `--` before it if it is the text",
+        ));
+    }
+    Ok(argument)
+}
+
+/// Joins the words of a query, which for a lone `-` come from standard input.
+pub fn query(words: &[String]) -> Result<String> {
+    if words == ["-"] { standard_input() } else { Ok(words.join(" ")) }
+}
+
+/// The items of a JSON Lines batch, and the line that each came from.
+pub struct Batch<T> {
+    pub items: Vec<T>,
+    lines: Vec<usize>,
+}
+
+impl<T> Batch<T> {
+    /// Reads standard input, making an item of each line that is not blank.
+    pub fn read<Line: DeserializeOwned>(convert: impl Fn(Line) -> Result<T>) -> Result<Self> {
+        let mut batch = Self { items: Vec::new(), lines: Vec::new() };
+        for (line, number) in
+            standard_input()?.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty())
+        {
+            let item = parse(line)
+                .and_then(&convert)
+                .map_err(|error| error.at(format_args!("line {number}")))?;
+            batch.items.push(item);
+            batch.lines.push(number);
+        }
+        Ok(batch)
+    }
+
+    /// Puts the line of the item that an error is about in front of it.
+    pub fn locate(&self, error: Error) -> Error {
+        match error.item().and_then(|item| self.lines.get(item)) {
+            Some(line) => error.at(format_args!("line {line}")),
+            None => error,
+        }
+    }
+}
+
+fn parse<Line: DeserializeOwned>(line: &str) -> Result<Line> {
+    let hint = "give one JSON object a line, such as {\"text\": \"…\"}; nothing was written";
+    if !line.trim_start().starts_with('{') {
+        return Err(usage("it is not a JSON object", hint));
+    }
+    serde_json::from_str(line).map_err(|error| {
+        let text = error.to_string();
+        let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
+        // The parser quotes a value of the wrong type, and that value may be a secret.
+        let cause = match cause
+            .strip_prefix("invalid type")
+            .and_then(|rest| rest.rsplit_once(", expected"))
+        {
+            Some((_, expected)) => format!("a value has the wrong type, expected{expected}"),
+            None => cause.to_owned(),
+        };
+        usage(format!("{cause} at column {}", error.column()), hint)
+    })
+}
+
+fn standard_input() -> Result<String> {
+    let mut bytes = Vec::new();
+    io::stdin().take(LARGEST_INPUT + 1).read_to_end(&mut bytes).map_err(|cause| {
+        Error::new(
+            ErrorKind::Io,
+            format!("cannot read standard input: {cause}"),
+            "pipe the text in, or give it as an argument",
+        )
+    })?;
+    if bytes.len() as u64 > LARGEST_INPUT {
+        return Err(Error::new(ErrorKind::Limit, "standard input has over 256 MiB", "split it"));
+    }
+    mem::plain::read_input(&bytes).map_err(|error| error.at("standard input"))
+}

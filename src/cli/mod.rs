@@ -1,0 +1,122 @@
+//! Arguments in, text or JSON out. Each command has a file with its arguments and a `run`.
+
+mod agents;
+mod archive;
+mod check;
+mod consolidate;
+mod curate;
+mod history;
+mod input;
+mod purge;
+mod recall;
+mod reply;
+mod session;
+mod show;
+mod status;
+mod topic;
+mod usage;
+mod write;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use mem::Result;
+
+use self::reply::Reply;
+use self::session::{Globals, Session};
+
+const AFTER_HELP: &str = "\
+Examples:
+  mem write -t clients -k contact-time \"Prefers afternoon calls.\"
+  mem recall when should I call
+  mem undo
+
+Exit codes: 0 done, 1 failed or problems found, 2 bad usage or name, 3 refused as a secret,
+4 conflict, 5 over a limit.";
+
+/// An AI agent's memory as Markdown files, kept current, small and free of secrets
+#[derive(Parser)]
+#[command(name = "mem", version, after_help = AFTER_HELP, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    globals: Globals,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Add a fact, or replace the one with the same key
+    Write(write::WriteArgs),
+    /// Replace a fact in place
+    Update(write::UpdateArgs),
+    /// Get the pinned facts and the best matches, within a token budget
+    Recall(recall::Args),
+    /// List the live facts of a topic, or all of them
+    Show(show::Args),
+    /// Remove facts; undo brings them back
+    Forget(curate::ForgetArgs),
+    /// Have every recall return a fact
+    Pin(curate::PinArgs),
+    /// Take the pin off a fact
+    Unpin(curate::PinArgs),
+    /// Move facts to another topic
+    Move(curate::MoveArgs),
+    /// Rename or describe a topic
+    #[command(subcommand)]
+    Topic(topic::Command),
+    /// Move a topic's facts to the archive, all but the pinned ones
+    Archive(archive::Args),
+    /// Bring a topic's facts back from the archive
+    Restore(archive::Args),
+    /// Drop duplicates, archive what is stale, apply caps and retention
+    Consolidate(consolidate::Args),
+    /// List who changed what, when and why
+    History(history::HistoryArgs),
+    /// Reverse the last operation, or a given one
+    Undo(history::UndoArgs),
+    /// Show size and tokens against each cap
+    Status(status::Args),
+    /// Look for secrets, damage, caps, permissions and dead links
+    Check(check::Args),
+    /// Destroy every fact, turn and record that holds some words, for good
+    Purge(purge::Args),
+    /// Create the store and the agent; the first write does this too
+    Init,
+    /// List the agents in the store
+    Agents,
+}
+
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return usage::report(&error),
+    };
+    let json = cli.globals.json;
+    let reply = Session::open(cli.globals).and_then(|session| run(cli.command, &session));
+    reply.unwrap_or_else(Reply::failure).print(json)
+}
+
+fn run(command: Command, session: &Session) -> Result<Reply> {
+    match command {
+        Command::Write(args) => write::write(args, session),
+        Command::Update(args) => write::update(args, session),
+        Command::Recall(args) => recall::run(args, session),
+        Command::Show(args) => show::run(&args, session),
+        Command::Forget(args) => curate::forget(&args, session),
+        Command::Pin(args) => curate::pin(&args, true, session),
+        Command::Unpin(args) => curate::pin(&args, false, session),
+        Command::Move(args) => curate::move_facts(&args, session),
+        Command::Topic(command) => topic::run(command, session),
+        Command::Archive(args) => archive::archive(&args, session),
+        Command::Restore(args) => archive::restore(&args, session),
+        Command::Consolidate(args) => consolidate::run(&args, session),
+        Command::History(args) => history::history(&args, session),
+        Command::Undo(args) => history::undo(&args, session),
+        Command::Status(args) => status::run(&args, session),
+        Command::Check(args) => check::run(&args, session),
+        Command::Purge(args) => purge::run(args, session),
+        Command::Init => agents::init(session),
+        Command::Agents => agents::list(session),
+    }
+}

@@ -1,0 +1,62 @@
+//! `mem purge`.
+
+use std::io::{self, IsTerminal, Write};
+
+use mem::plain::{counted, visible};
+use mem::{Purged, Result};
+
+use super::input;
+use super::reply::Reply;
+use super::session::{Session, usage};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The words, matched whole and in any case; `-` keeps them out of the shell's history
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    /// Go ahead; this cannot be undone
+    #[arg(long)]
+    yes: bool,
+    /// Say what would be destroyed, and destroy nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(args: Args, session: &Session) -> Result<Reply> {
+    let memory = session.memory()?;
+    let text = input::text(args.text)?;
+    if args.dry_run {
+        return Ok(session.reply(memory.rehearse_purge(&text)?, |outcome| {
+            spell("would destroy", &outcome.value)
+        }));
+    }
+    let may_ask = io::stdin().is_terminal() && !session.is_json();
+    if !(args.yes || (may_ask && is_confirmed(&memory.rehearse_purge(&text)?.value))) {
+        return Err(usage(
+            "nothing was purged, since a purge cannot be undone",
+            "look first with --dry-run, then add --yes",
+        ));
+    }
+    Ok(session.reply(memory.purge(&text)?, |outcome| spell("destroyed", &outcome.value)))
+}
+
+fn is_confirmed(rehearsal: &Purged) -> bool {
+    let _ = write!(
+        io::stderr(),
+        "{}This cannot be undone. Type yes to go on: ",
+        visible(&spell("would destroy", rehearsal))
+    );
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).is_ok() && answer.trim() == "yes"
+}
+
+fn spell(verb: &str, purged: &Purged) -> String {
+    let Purged { facts, turns, records, paths, .. } = purged;
+    let paths: String = paths.iter().map(|path| format!("- {path}\n")).collect();
+    format!(
+        "{verb} {}, {} and {}\n{paths}",
+        counted(*facts, "fact"),
+        counted(*turns, "turn"),
+        counted(*records, "other record")
+    )
+}

@@ -1,0 +1,119 @@
+//! A command's answer, and how it is printed.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use mem::plain::visible;
+use mem::{Error, ErrorKind, Guard, GuardSettings, Warning};
+use serde_json::{Map, Value, json};
+
+/// What a command has to say. Only one of `fields` and `text` is filled.
+#[derive(Default)]
+pub struct Reply {
+    pub fields: Map<String, Value>,
+    pub text: String,
+    pub warnings: Vec<Warning>,
+    /// Lines for standard error that JSON has in its fields.
+    pub notes: Vec<String>,
+    pub error: Option<Error>,
+    /// Whether to exit with 1 though there is no error, as when `check` finds problems.
+    pub has_failed: bool,
+    /// The exit code of a program that ran in mem's place.
+    pub passed_on: Option<u8>,
+}
+
+impl Reply {
+    /// Reports an error. It may come from before any agent's guard was at hand, and quote what
+    /// was typed, so the default guard has a look at it.
+    pub fn failure(error: Error) -> Self {
+        let guard = Guard::new(&GuardSettings::default());
+        let redact = |text: &str| {
+            guard.as_ref().map_or(text.into(), |guard| guard.redact(text)).into_owned()
+        };
+        let error = Error::new(error.kind(), redact(&error.to_string()), redact(error.hint()));
+        Self { error: Some(error), ..Self::default() }
+    }
+
+    /// Puts the soft-cap warning at the top of the text, where an agent cannot miss it.
+    pub fn with_soft_cap_first(mut self) -> Self {
+        if let Some(warning) = self.warnings.iter().find(|warning| warning.kind == "soft-cap") {
+            self.text.insert_str(0, &format!("{warning}\n"));
+        }
+        self
+    }
+
+    pub fn into_json(mut self) -> Value {
+        self.fields.insert("warnings".to_owned(), json!(self.warnings));
+        self.fields.extend(self.error.map(|error| ("error".to_owned(), json!(error))));
+        self.fields.into()
+    }
+
+    pub fn print(self, as_json: bool) -> ExitCode {
+        let code = self
+            .passed_on
+            .or(self.error.as_ref().map(exit_code))
+            .unwrap_or(u8::from(self.has_failed));
+        let printed = match as_json && self.passed_on.is_none() {
+            true => put(io::stdout(), &json_line(&self.into_json())),
+            false => self.print_text(),
+        };
+        match printed {
+            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+                let _ = writeln!(
+                    io::stderr(),
+                    "error: cannot print the answer: {cause}; any change is saved"
+                );
+                ExitCode::from(code.max(1))
+            }
+            _ => ExitCode::from(code),
+        }
+    }
+
+    fn print_text(self) -> io::Result<()> {
+        let text = visible(&self.text);
+        let unsaid =
+            self.warnings.iter().filter(|warning| !text.contains(&*visible(&warning.message)));
+        let warnings = unsaid.map(|warning| format!("warning: {warning}"));
+        let error = self.error.iter().map(|error| format!("error: {error}; {}", error.hint()));
+        let line = |line: String| visible(&line).replace('\n', " ") + "\n";
+        let _ = put(
+            io::stderr(),
+            &warnings.chain(self.notes).chain(error).map(line).collect::<String>(),
+        );
+        put(io::stdout(), &text)
+    }
+}
+
+fn put(mut stream: impl Write, text: &str) -> io::Result<()> {
+    stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
+}
+
+/// Spells JSON with the control characters that it lets through escaped too, for terminals.
+fn json_line(value: &Value) -> String {
+    let text = value.to_string();
+    let steers = |c: char| matches!(c, '\u{7F}'..='\u{9F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    let mut line = String::with_capacity(text.len() + 1);
+    for c in text.chars() {
+        if steers(c) { line.push_str(&format!("\\u{:04x}", u32::from(c))) } else { line.push(c) }
+    }
+    line + "\n"
+}
+
+fn exit_code(error: &Error) -> u8 {
+    match error.kind() {
+        ErrorKind::Usage | ErrorKind::Name => 2,
+        ErrorKind::Secret => 3,
+        ErrorKind::NotFound | ErrorKind::Ambiguous | ErrorKind::Conflict => 4,
+        ErrorKind::Limit => 5,
+        _ => 1,
+    }
+}
+
+/// Says where a hard cap put facts, if it did.
+pub fn archived_line(paths: &[String]) -> String {
+    match paths {
+        [] => String::new(),
+        [path] => format!("A hard cap moved older facts to {path}\n"),
+        _ => format!("A hard cap moved older facts to {} files in archive/\n", paths.len()),
+    }
+}

@@ -1,0 +1,151 @@
+//! What every command shares: the store, the agent, the clock and the form of the answer.
+
+use std::env;
+use std::path::PathBuf;
+
+use mem::{AgentName, Clock, Error, ErrorKind, Memory, Outcome, Result, Root};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::reply::Reply;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Globals {
+    /// The store [default: $MEM_ROOT, else $XDG_DATA_HOME/mem]
+    #[arg(long, global = true, value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// The agent, as NAME or TENANT/NAME [default: $MEM_AGENT, else from the settings]
+    #[arg(short, long, global = true, value_name = "NAME")]
+    agent: Option<String>,
+    /// Look at any folder as one agent's memory, read-only
+    #[arg(long, global = true)]
+    dir: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+pub struct Session {
+    pub root: Root,
+    globals: Globals,
+}
+
+pub fn usage(message: impl Into<String>, hint: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Usage, message, hint)
+}
+
+impl Session {
+    pub fn open(globals: Globals) -> Result<Self> {
+        let path = globals.root.clone().map_or_else(default_root, Ok)?;
+        Ok(Self { root: Root::open(path, clock()?)?, globals })
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.globals.json
+    }
+
+    /// Opens the memory that the command is about.
+    pub fn memory(&self) -> Result<Memory> {
+        match &self.globals.dir {
+            Some(dir) => Memory::open_dir(&self.root, dir),
+            None => self.open_agent(&self.agent()?),
+        }
+    }
+
+    fn open_agent(&self, agent: &AgentName) -> Result<Memory> {
+        Ok(Memory::open(&self.root, agent)?.with_actor("cli"))
+    }
+
+    fn agent(&self) -> Result<AgentName> {
+        match (&self.globals.agent, env::var_os("MEM_AGENT")) {
+            (Some(name), _) => name.parse(),
+            (None, Some(name)) => match name.to_str() {
+                Some(name) => name.parse().map_err(|error: Error| error.at("MEM_AGENT")),
+                None => Err(usage("MEM_AGENT is not UTF-8", "set it to NAME or TENANT/NAME")),
+            },
+            (None, None) => self.root.default_agent(env::current_dir().ok().as_deref()),
+        }
+    }
+
+    /// Turns an outcome into JSON, or into the text that `spell` makes of it.
+    pub fn reply<T: Serialize>(
+        &self,
+        outcome: Outcome<T>,
+        spell: impl FnOnce(&Outcome<T>) -> String,
+    ) -> Reply {
+        let mut reply = Reply::default();
+        match self.is_json().then(|| serde_json::to_value(&outcome)) {
+            Some(Ok(Value::Object(fields))) => reply.fields = fields,
+            _ => reply.text = spell(&outcome),
+        }
+        reply.warnings = outcome.warnings;
+        reply
+    }
+
+    /// Runs a command for every agent. One that fails does not stop the rest, and fails the whole.
+    pub fn for_every_agent(&self, run: impl Fn(&Memory) -> Result<Reply>) -> Result<Reply> {
+        if self.globals.dir.is_some() {
+            return Err(usage("--all cannot be used with --dir", "leave one of them out"));
+        }
+        let mut all = Reply::default();
+        let (mut results, mut failed) = (Vec::new(), Vec::new());
+        for agent in self.root.agents()? {
+            let name = self.root.redact(&agent.to_string());
+            let mut reply = self
+                .open_agent(&agent)
+                .and_then(|memory| run(&memory))
+                .unwrap_or_else(Reply::failure);
+            all.has_failed |= reply.has_failed;
+            failed.extend(reply.error.is_some().then(|| name.clone()));
+            all.text.extend(reply.text.lines().map(|line| format!("{name}: {line}\n")));
+            all.notes.extend(
+                reply.error.iter().map(|error| format!("error: {name}: {error}; {}", error.hint())),
+            );
+            all.warnings.extend(reply.warnings.iter().cloned().map(|mut warning| {
+                warning.message = format!("{name}: {warning}");
+                warning
+            }));
+            reply.fields =
+                Map::from_iter([("agent".to_owned(), json!(name))].into_iter().chain(reply.fields));
+            results.push(reply.into_json());
+        }
+        all.fields.insert("agents".to_owned(), results.into());
+        if !failed.is_empty() {
+            let message = format!("failed for {}", failed.join(", "));
+            all.error = Some(Error::new(
+                ErrorKind::Damaged,
+                message,
+                "mend those; the other agents are done",
+            ));
+        }
+        Ok(all)
+    }
+}
+
+fn default_root() -> Result<PathBuf> {
+    match env::var_os("MEM_ROOT") {
+        // Falling back would put one deployment's memory in another's store.
+        Some(path) if path.is_empty() => {
+            Err(usage("MEM_ROOT is empty", "set it to a directory, or unset it"))
+        }
+        Some(path) => Ok(path.into()),
+        None => {
+            let data =
+                env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+            let data = data.or_else(|| Some(env::home_dir()?.join(".local/share")));
+            data.map(|data| data.join("mem"))
+                .ok_or_else(|| usage("there is no home directory", "pass --root or set MEM_ROOT"))
+        }
+    }
+}
+
+fn clock() -> Result<Clock> {
+    let Some(time) = env::var_os("MEM_NOW").filter(|time| !time.is_empty()) else {
+        return Ok(Clock::default());
+    };
+    let time = chrono::DateTime::parse_from_rfc3339(time.to_string_lossy().trim());
+    let hint = "write it as 2026-03-31T09:00:00Z, or unset it";
+    time.map(|time| Clock::fixed(time.to_utc()))
+        .map_err(|_| usage("MEM_NOW is not an RFC 3339 time", hint))
+}

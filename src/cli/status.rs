@@ -1,0 +1,90 @@
+//! `mem status`.
+
+use mem::plain::{counted, size};
+use mem::{Result, Status, Tokens, TopicStatus};
+use serde_json::Value;
+
+use super::reply::Reply;
+use super::session::Session;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// One line for each agent, with estimated tokens
+    #[arg(long)]
+    all: bool,
+}
+
+pub fn run(args: &Args, session: &Session) -> Result<Reply> {
+    if !args.all {
+        let memory = session.memory()?;
+        let name = memory.agent().map(|agent| format!("{agent} in ")).unwrap_or_default();
+        let heading = memory.redact(&format!("{name}{}", memory.path().display()));
+        return Ok(session.reply(memory.status(Tokens::Counted)?, |outcome| {
+            format!("{heading}\n{}", spell(&outcome.value))
+        }));
+    }
+    let mut reply = session.for_every_agent(|memory| {
+        Ok(session.reply(memory.status(Tokens::Estimated)?, |outcome| summary(&outcome.value)))
+    })?;
+    let agents = reply.fields.get("agents").and_then(Value::as_array).cloned().unwrap_or_default();
+    for name in ["bytes", "tokens", "facts"] {
+        reply.fields.insert(
+            name.to_owned(),
+            agents.iter().filter_map(|agent| agent[name].as_u64()).sum::<u64>().into(),
+        );
+    }
+    reply.fields.insert(
+        "over_soft".to_owned(),
+        agents.iter().any(|agent| agent["over_soft"] == true).into(),
+    );
+    Ok(reply)
+}
+
+fn summary(status: &Status) -> String {
+    format!(
+        "{} in {}, {} of {}, {}{}\n",
+        counted(status.facts, "fact"),
+        counted(status.topics.len(), "topic"),
+        size(status.bytes),
+        size(status.caps.agent.soft),
+        counted(status.tokens, "token"),
+        verdict(status.over_soft, status.over_hard),
+    )
+}
+
+fn verdict(over_soft: bool, over_hard: bool) -> &'static str {
+    match (over_soft, over_hard) {
+        (_, true) => ", over a hard cap",
+        (true, false) => ", over a soft cap",
+        (false, false) => "",
+    }
+}
+
+fn spell(status: &Status) -> String {
+    let caps = &status.caps;
+    let last = status
+        .last_consolidation
+        .map(|time| time.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string());
+    let mut text = summary(status);
+    text.push_str(&format!(
+        "a task loads {}; pinned {} of {}; {} archived; last consolidated: {}\n",
+        counted(status.recall_tokens, "token"),
+        size(status.pinned_bytes),
+        size(caps.pinned),
+        counted(status.archived_facts, "fact"),
+        last.as_deref().unwrap_or("never"),
+    ));
+    let [topic, agent] = [caps.topic, caps.agent]
+        .map(|cap| format!("{} soft, {} hard", size(cap.soft), size(cap.hard)));
+    text.push_str(&format!("caps: topic {topic}; agent {agent}\n"));
+    for TopicStatus { topic, tokens, over_soft, over_hard, .. } in &status.topics {
+        let (facts, tokens) = (counted(topic.facts, "fact"), counted(*tokens, "token"));
+        text.push_str(&format!(
+            "- {}: {facts}, {}, {tokens}{}\n",
+            topic.name,
+            size(topic.bytes),
+            verdict(*over_soft, *over_hard)
+        ));
+    }
+    text
+}

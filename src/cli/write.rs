@@ -1,0 +1,147 @@
+//! `mem write` and `mem update`.
+
+use mem::plain::{counted, excerpt};
+use mem::{Action, Clock, Draft, Result, Written, WrittenBatch};
+use serde::Deserialize;
+
+use super::input::{self, Batch};
+use super::reply::{Reply, archived_line};
+use super::session::Session;
+
+#[derive(clap::Args)]
+pub struct WriteArgs {
+    /// What to remember, or `-` for standard input
+    #[arg(required_unless_present = "batch", allow_hyphen_values = true)]
+    text: Option<String>,
+    /// Replace this fact in place: an id, or TOPIC#KEY
+    #[arg(long, value_name = "REF")]
+    replace: Option<String>,
+    /// Read JSON Lines from standard input and write all or none; other flags are defaults
+    #[arg(long, conflicts_with_all = ["text", "replace"])]
+    batch: bool,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(clap::Args)]
+pub struct UpdateArgs {
+    /// The fact: an id, or TOPIC#KEY
+    #[arg(value_name = "REF")]
+    reference: String,
+    /// Its new text, or `-` for standard input
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(clap::Args)]
+struct Flags {
+    /// The topic [default: general]
+    #[arg(short, long)]
+    topic: Option<String>,
+    /// A label; the topic's fact with this key is replaced
+    #[arg(short, long)]
+    key: Option<String>,
+    /// The heading to put it under
+    #[arg(long, value_name = "HEADING")]
+    section: Option<String>,
+    /// Have every recall return it
+    #[arg(long)]
+    pin: bool,
+    /// The last day on which it holds
+    #[arg(long, value_name = "DATE")]
+    until: Option<String>,
+    /// The day on which it was stated [default: today]
+    #[arg(long, value_name = "DATE")]
+    on: Option<String>,
+    /// Where it came from
+    #[arg(long)]
+    source: Option<String>,
+}
+
+/// One line of a batch.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Line {
+    text: String,
+    topic: Option<String>,
+    key: Option<String>,
+    replace: Option<String>,
+    section: Option<String>,
+    pin: Option<bool>,
+    until: Option<String>,
+    on: Option<String>,
+    source: Option<String>,
+}
+
+impl Flags {
+    fn draft(&self, line: Line, clock: Clock) -> Result<Draft> {
+        let day = |own: Option<String>, flag: &Option<String>, name: &str| {
+            let day = own.as_ref().or(flag.as_ref()).map(|text| clock.parse_day(text));
+            day.transpose().map_err(|error| error.at(name))
+        };
+        let mut draft = Draft::new(line.text);
+        draft.topic = line.topic.or_else(|| self.topic.clone());
+        draft.key = line.key.or_else(|| self.key.clone());
+        draft.replace = line.replace;
+        draft.section = line.section.or_else(|| self.section.clone());
+        draft.pin = line.pin.unwrap_or(self.pin);
+        draft.until = day(line.until, &self.until, "until")?;
+        draft.on = day(line.on, &self.on, "on")?;
+        draft.source = line.source.or_else(|| self.source.clone());
+        Ok(draft)
+    }
+}
+
+pub fn write(args: WriteArgs, session: &Session) -> Result<Reply> {
+    let memory = session.memory()?;
+    let reply = match args.text {
+        Some(text) => {
+            let line = Line { text: input::text(text)?, replace: args.replace, ..Line::default() };
+            let outcome = memory.write(&args.flags.draft(line, memory.clock())?)?;
+            session.reply(outcome, |outcome| spell(&outcome.value))
+        }
+        None => {
+            let batch = Batch::read(|line| args.flags.draft(line, memory.clock()))?;
+            let outcome = memory.write_batch(&batch.items).map_err(|error| batch.locate(error))?;
+            session.reply(outcome, |outcome| spell_batch(&outcome.value))
+        }
+    };
+    Ok(reply.with_soft_cap_first())
+}
+
+pub fn update(args: UpdateArgs, session: &Session) -> Result<Reply> {
+    let UpdateArgs { reference, text, flags } = args;
+    write(WriteArgs { text: Some(text), replace: Some(reference), batch: false, flags }, session)
+}
+
+fn spell(written: &Written) -> String {
+    let Written { action, fact, similar, archived, .. } = written;
+    let mut text = format!("{} {} in {}\n", action.name(), fact.id, fact.topic);
+    if !similar.is_empty() {
+        text.push_str("Similar; forget or update any that this makes untrue:\n");
+    }
+    for mut other in similar.iter().cloned() {
+        other.text = excerpt(&other.text, 160);
+        text.push_str(&other.item());
+    }
+    text + &archived_line(archived)
+}
+
+fn spell_batch(batch: &WrittenBatch) -> String {
+    let count = |action: Action| {
+        (batch.results.iter().filter(|result| result.action == action).count(), action.name())
+    };
+    let counts = [Action::Added, Action::Replaced, Action::Confirmed].map(count);
+    let counts: String = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, name)| format!(", {count} {name}"))
+        .collect();
+    format!(
+        "wrote {}{counts}\n{}",
+        counted(batch.results.len(), "fact"),
+        archived_line(&batch.archived)
+    )
+}

@@ -1,0 +1,183 @@
+//! Telling a log from knowledge.
+//!
+//! A log is many entries that each say what happened once: they open with a past date or a run's
+//! number, stand under such a heading, or report the same kind of event in the same words.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use chrono::NaiveDate;
+use foldhash::HashMap;
+
+use crate::document::{Document, Wording};
+use crate::text::dates::find_day;
+
+/// Fewer entries than this are as likely a list as a log.
+const SHORTEST: usize = 5;
+const KEPT: usize = 3;
+
+/// Words that, with a number after them, label one turn of a repeated job.
+const RUN_WORDS: [&str; 14] = [
+    "attempt",
+    "batch",
+    "build",
+    "check",
+    "cycle",
+    "day",
+    "entry",
+    "execution",
+    "heartbeat",
+    "iteration",
+    "job",
+    "log",
+    "run",
+    "session",
+];
+const EVENT_WORDS: [&str; 22] = [
+    "checked",
+    "completed",
+    "deployed",
+    "done",
+    "errors",
+    "executed",
+    "failed",
+    "fetched",
+    "finished",
+    "handled",
+    "imported",
+    "passed",
+    "polled",
+    "processed",
+    "ran",
+    "scanned",
+    "sent",
+    "skipped",
+    "started",
+    "succeeded",
+    "synced",
+    "took",
+];
+
+/// The facts of one entry, and what orders it among the others.
+#[derive(Default)]
+struct Entry {
+    when: (Option<NaiveDate>, Option<u64>),
+    facts: Vec<usize>,
+}
+
+/// Returns the facts of every log in a document, but for each log's newest entries.
+pub(super) fn older_entries(document: &Document, today: NaiveDate) -> BTreeSet<usize> {
+    let mut logs: HashMap<String, BTreeMap<usize, Entry>> = HashMap::default();
+    // A pin, or a day until which it holds, marks a fact as current state.
+    let candidates = document
+        .facts()
+        .filter(|(_, fact)| !fact.wording.stamp.pinned && fact.wording.stamp.until.is_none());
+    for (at, fact) in candidates {
+        let heading =
+            |at: usize| Some((at, heading_label(&document.blocks()[at].heading()?.text, today)?));
+        let section = document.section_of(at).unwrap_or_default();
+        let (log, first, (date, number)) =
+            match document.headings_above(at).filter_map(heading).last() {
+                Some((heading, when)) => ("#".to_owned(), heading, when),
+                None => match own_label(&fact.wording, today) {
+                    Some((shape, when)) => (format!("{section}\n{shape}"), at, when),
+                    None => continue,
+                },
+            };
+        let entry = logs.entry(log).or_default().entry(first).or_default();
+        entry.when = (date.or(fact.wording.stamp.date), number);
+        entry.facts.push(at);
+    }
+    let older = |log: BTreeMap<usize, Entry>| {
+        let mut entries: Vec<Entry> = log.into_values().collect();
+        entries.sort_by_key(|entry| entry.when);
+        entries.truncate(if entries.len() < SHORTEST { 0 } else { entries.len() - KEPT });
+        entries.into_iter().flat_map(|entry| entry.facts)
+    };
+    logs.into_values().flat_map(older).collect()
+}
+
+type When = (Option<NaiveDate>, Option<u64>);
+
+fn heading_label(text: &str, today: NaiveDate) -> Option<When> {
+    let (date, number) = (find_day(text).map(|(_, day)| day), run_number(text));
+    (date.is_none_or(|date| date <= today) && (date.is_some() || number.is_some()))
+        .then_some((date, number))
+}
+
+/// Returns the shape that a fact shares with the other entries of its log, if it is an entry.
+fn own_label(wording: &Wording, today: NaiveDate) -> Option<(String, When)> {
+    if let Some(key) = &wording.key {
+        return heading_label(key, today).map(|when| (String::new(), when));
+    }
+    let text = wording.text.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let (date, number) = (find_day(text), run_number(text));
+    if date.is_some_and(|(_, date)| date > today) {
+        return None;
+    }
+    let when = (date.map(|(_, date)| date), number);
+    if number.is_some() || date.is_some_and(|(at, _)| at == 0) {
+        return Some((String::new(), when));
+    }
+    let words: Vec<String> = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect();
+    let is_number = |word: &String| word.contains(|c: char| c.is_ascii_digit());
+    let is_event = words.iter().any(is_number)
+        && words.iter().any(|word| EVENT_WORDS.contains(&word.as_str()));
+    let opening: Vec<&str> =
+        words.iter().filter(|word| !is_number(word)).take(3).map(String::as_str).collect();
+    is_event.then(|| (opening.join(" "), when))
+}
+
+/// Reads the number of an opening such as `Run 412` or `Session #7`.
+fn run_number(text: &str) -> Option<u64> {
+    let mut words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let is_run = RUN_WORDS.contains(&words.next()?.to_lowercase().as_str());
+    words.next()?.parse().ok().filter(|_| is_run)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn older(lines: impl Iterator<Item = String>) -> Vec<String> {
+        let document = Document::parse(lines.collect());
+        let today = NaiveDate::from_ymd_opt(2026, 6, 1).unwrap();
+        older_entries(&document, today)
+            .into_iter()
+            .map(|at| document.lines_of(at).trim().to_owned())
+            .collect()
+    }
+
+    #[test]
+    fn the_newest_three_stay_whichever_way_a_log_runs() {
+        assert_eq!(
+            older((1..=5).map(|n| format!("- Run {n}: fine\n"))),
+            ["- Run 1: fine", "- Run 2: fine"]
+        );
+        assert_eq!(
+            older((1..=5).rev().map(|n| format!("- 2026-03-0{n} fine\n"))),
+            ["- 2026-03-02 fine", "- 2026-03-01 fine"]
+        );
+    }
+
+    #[test]
+    fn a_dated_heading_and_all_under_it_is_one_entry() {
+        assert_eq!(
+            older((1..=5).map(|n| format!("## 2026-03-0{n}\n- a{n}\n- b{n}\n"))),
+            ["- a1", "- b1", "- a2", "- b2"]
+        );
+    }
+
+    #[test]
+    fn like_worded_events_are_a_log_and_like_worded_facts_are_not() {
+        assert_eq!(older((1..=6).map(|n| format!("- Nightly sync processed {n} rows\n"))).len(), 3);
+        assert!(
+            older((1..=9).map(|n| format!("- Customer {n} is on the annual plan\n"))).is_empty()
+        );
+        assert!(older((1..=9).map(|n| format!("- 2026-09-0{n} is a holiday\n"))).is_empty());
+        assert!(older((1..=9).map(|n| format!("- Run {n}: fine <!-- pinned -->\n"))).is_empty());
+    }
+}

@@ -1,0 +1,133 @@
+//! The steps that need no judgement.
+
+use std::collections::BTreeSet;
+
+use chrono::TimeDelta;
+use foldhash::HashMap;
+
+use super::{Step, series};
+use crate::error::{ErrorKind, Result, Warning};
+use crate::memory::{Reason, Transaction, layout};
+use crate::text::names;
+use crate::text::visible::counted;
+
+type Tidy = fn(&mut Transaction<'_>, &str) -> Result<usize>;
+
+/// Tidies the live file at `path`.
+pub(super) fn topic(transaction: &mut Transaction<'_>, path: &str) -> Result<Vec<Step>> {
+    // What has expired goes first, so that it cannot be the copy of a duplicate that stays.
+    let tidies: [(&str, Tidy, &str, &str); 3] = [
+        ("expired", archive_expired, "archived", "past their until date"),
+        ("duplicates", drop_duplicates, "dropped", "that another repeats"),
+        (
+            "series",
+            archive_logs,
+            "archived",
+            "of a log, over the soft cap; the newest three entries stay",
+        ),
+    ];
+    let mut steps = Vec::new();
+    for (op, tidy, verb, why) in tidies {
+        match tidy(transaction, path) {
+            Ok(0) => {}
+            Ok(count) => steps.push(Step::new(
+                op,
+                layout::topic_of(path),
+                format!("{verb} {} {why}", counted(count, "fact")),
+            )),
+            // One file that cannot be edited safely must not stop the others.
+            Err(error) if error.kind() == ErrorKind::Damaged => {
+                transaction
+                    .snapshot
+                    .warn(Warning::new("damaged", format!("{error}; {}", error.hint())));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(steps)
+}
+
+fn archive_expired(transaction: &mut Transaction<'_>, path: &str) -> Result<usize> {
+    let today = transaction.snapshot.memory.clock().today();
+    let expired = transaction
+        .page(path)?
+        .document()
+        .facts()
+        .filter(|(_, fact)| fact.wording.stamp.is_expired(today));
+    let expired = expired.map(|(at, _)| at).collect();
+    transaction.shelve(path, expired, Reason::Expired)
+}
+
+/// Of each set of duplicates, keeps the pinned one, else the one stated last. It takes the latest
+/// date of them all.
+fn drop_duplicates(transaction: &mut Transaction<'_>, path: &str) -> Result<usize> {
+    let screen = &transaction.snapshot.screen;
+    let page = transaction.page(path)?;
+    let document = page.document();
+    let cues = page.cues();
+    let mut sets: HashMap<_, Vec<_>> = HashMap::default();
+    // Dropping a suspect fact would destroy a value, and dropping a lead-in would uncover one.
+    for (at, fact) in
+        document.facts().filter(|(at, _)| !page.is_suspect(screen, *at) && !cues.contains(at))
+    {
+        let wording = &fact.wording;
+        let set = (
+            document.section_of(at),
+            wording.key.as_deref().map(names::fold),
+            wording.essence().collect::<String>(),
+        );
+        sets.entry(set).or_default().push((at, wording));
+    }
+    let (mut gone, mut renewed) = (BTreeSet::new(), Vec::new());
+    for mut set in sets.into_values().filter(|set| set.len() > 1) {
+        set.sort_by_key(|(at, wording)| {
+            (wording.stamp.pinned, wording.stamp.date, std::cmp::Reverse(*at))
+        });
+        let Some((at, survivor)) = set.pop() else { continue };
+        let mut wording = survivor.clone();
+        for (other, duplicate) in set {
+            wording.stamp.date = wording.stamp.date.max(duplicate.stamp.date);
+            wording.stamp.source = wording.stamp.source.or_else(|| duplicate.stamp.source.clone());
+            gone.insert(other);
+        }
+        renewed.extend((wording != *survivor).then_some((at, wording)));
+    }
+    if gone.is_empty() {
+        return Ok(0);
+    }
+    page.edit(|document| {
+        // A new stamp adds no block, so the numbers hold.
+        renewed.iter().try_for_each(|(at, wording)| document.reword(*at, wording).map(drop))?;
+        document.remove(&gone)
+    })?;
+    Ok(gone.len())
+}
+
+fn archive_logs(transaction: &mut Transaction<'_>, path: &str) -> Result<usize> {
+    let memory = transaction.snapshot.memory;
+    let screen = &transaction.snapshot.screen;
+    let page = transaction.page(path)?;
+    if page.digest(screen).is_none_or(|file| file.head.bytes <= memory.settings.caps.topic.soft) {
+        return Ok(0);
+    }
+    let older = series::older_entries(page.document(), memory.clock().today());
+    transaction.shelve(path, older, Reason::Cap)
+}
+
+/// Destroys the history and the conversations that are older than the owner keeps them.
+pub(super) fn retention(transaction: &mut Transaction<'_>) -> Result<Vec<Step>> {
+    let memory = transaction.snapshot.memory;
+    let cutoff = |days: Option<u32>| {
+        Some((days?, memory.clock().now().checked_sub_signed(TimeDelta::days(days?.into()))?))
+    };
+    let mut steps = Vec::new();
+    if let Some((days, cutoff)) = cutoff(memory.settings.retention.history) {
+        let dropped = transaction.rewrite_history(|entry| entry.at >= cutoff, |_| true)?;
+        let reason = format!(
+            "dropped {} older than {days} days from the history",
+            counted(dropped, "operation")
+        );
+        steps.extend((dropped > 0).then(|| Step::new("retention", None, reason)));
+    }
+    Ok(steps)
+}

@@ -1,0 +1,318 @@
+//! Moving facts to the archive, and the stub that they leave behind.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::layout::{self, ARCHIVE, SUFFIX};
+use super::page::{self, Page, unplaceable};
+use super::screen::{Screen, lead_ins, within};
+use super::{CapRule, Memory, Transaction};
+use crate::document::{Body, Document, Link, Piece, STUB_MARK, compose};
+use crate::error::{Outcome, Result};
+use crate::guard;
+use crate::store::TextFile;
+use crate::store::platform::FILE_MODE;
+use crate::text::dates::rfc3339;
+use crate::text::visible::counted;
+
+/// Why facts are in the archive.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reason {
+    Cap,
+    Manual,
+    Expired,
+}
+
+impl Reason {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cap => "cap",
+            Self::Manual => "manual",
+            Self::Expired => "expired",
+        }
+    }
+}
+
+/// The result of archiving a topic.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Archived {
+    /// The topic.
+    pub topic: String,
+    /// How many facts moved.
+    pub moved: usize,
+    /// The archive file that holds them, if any moved.
+    pub archived: Vec<String>,
+}
+
+/// A page divided into what goes to the archive and what stays.
+pub(super) struct Cut {
+    gone: BTreeSet<usize>,
+    /// `None` if the file goes altogether.
+    rest: Option<Document>,
+}
+
+impl Memory {
+    /// Moves a topic's facts to the archive, and leaves a stub with only the pinned ones.
+    pub fn archive(&self, topic: &str) -> Result<Outcome<Archived>> {
+        let changed = self.change("archive", |transaction| {
+            let topic = transaction.existing_topic(topic)?;
+            let (path, link) = (layout::live_path(&topic), next_path(transaction, &topic));
+            let screen = &transaction.snapshot.screen;
+            let page = transaction.page(&path)?;
+            let pinned = page.document().facts().filter(|(_, fact)| fact.wording.stamp.pinned);
+            let moved =
+                match Cut::to_stub(page, screen, &pinned.map(|(at, _)| at).collect(), &link)? {
+                    Some(cut) => apply(transaction, &path, cut, Reason::Manual)?,
+                    None => 0,
+                };
+            transaction.caps = CapRule::Nowhere;
+            transaction.reason = format!("archived {} of {topic}", counted(moved, "fact"));
+            Ok(Archived { topic, moved, archived: transaction.archived.clone() })
+        })?;
+        Ok(changed.outcome)
+    }
+}
+
+impl Transaction<'_> {
+    /// Moves some facts of a live file to the archive, and returns how many went.
+    pub(crate) fn shelve(
+        &mut self,
+        path: &str,
+        facts: BTreeSet<usize>,
+        reason: Reason,
+    ) -> Result<usize> {
+        let link = next_path(self, layout::topic_of(path).unwrap_or_default());
+        let screen = &self.snapshot.screen;
+        let page = self.page(path)?;
+        let document = page.document();
+        let others = document.facts().map(|(at, _)| at).filter(|at| !facts.contains(at));
+        let kept = with_their_cues(page, screen, others.collect());
+        let mut gone: BTreeSet<usize> = facts.difference(&kept).copied().collect();
+        if gone.is_empty() {
+            return Ok(0);
+        }
+        // What a cap takes can be restored, so it leaves a pointer and takes its emptied headings.
+        let is_restorable = reason == Reason::Cap;
+        if is_restorable {
+            let staying = document
+                .find(|body| !matches!(body, Body::Section(_)))
+                .filter(|at| !gone.contains(at));
+            let needed = document.with_headings(staying.collect::<Vec<_>>());
+            gone = &document.with_headings(gone) - &needed;
+        }
+        let cut = Cut::new(page, gone, is_restorable.then_some(&link))?;
+        apply(self, path, cut, reason)
+    }
+}
+
+impl Cut {
+    pub fn whole(document: &Document) -> Self {
+        let gone =
+            document.find(|body| !matches!(body, Body::FrontMatter | Body::Title(_) | Body::Stub));
+        Self { gone: gone.collect(), rest: None }
+    }
+
+    /// Cuts a page down to its head, the facts `kept` and a line that links to `link`. Returns
+    /// `None` if that would move nothing.
+    pub fn to_stub(
+        page: &Page,
+        screen: &Screen<'_>,
+        kept: &BTreeSet<usize>,
+        link: &str,
+    ) -> Result<Option<Self>> {
+        let document = page.document();
+        let is_own = |body: &Body| {
+            matches!(
+                body,
+                Body::FrontMatter | Body::Title(_) | Body::Stub | Body::Link(_) | Body::Fold
+            )
+        };
+        let kept = with_their_cues(page, screen, kept.clone());
+        let mut stays = document.with_headings(kept);
+        stays.extend(document.with_headings(document.find(|body| matches!(body, Body::Link(_)))));
+        stays.extend(document.find(is_own));
+        let gone: BTreeSet<usize> =
+            document.find(|_| true).filter(|at| !stays.contains(at)).collect();
+        let has_content = gone.iter().any(|at| document.blocks()[*at].heading().is_none());
+        has_content.then(|| Self::new(page, gone, Some(link))).transpose()
+    }
+
+    fn new(page: &Page, mut gone: BTreeSet<usize>, link: Option<&str>) -> Result<Self> {
+        let document = page.document();
+        // With no title, a later heading of level one would become it, and cease to be a section.
+        let mut sections = document.find(|body| matches!(body, Body::Section(_)));
+        let is_top =
+            |at: usize| document.blocks()[at].heading().is_some_and(|heading| heading.level == 1);
+        if let Some(first) = sections.next().filter(|_| document.title().is_none())
+            && sections.any(is_top)
+        {
+            gone.remove(&first);
+        }
+        let mut rest = document.clone();
+        let cut =
+            rest.remove(&gone).and_then(|()| match link.map(|link| stub_line(&page.path, link)) {
+                None => Ok(()),
+                Some(line) => {
+                    let old = rest.find(|body| *body == Body::Stub).next();
+                    match old {
+                        Some(old) => rest.replace_lines(old, &line),
+                        None => rest.insert_lines(rest.head().pop(), &line),
+                    }
+                }
+            });
+        cut.map_err(|fault| unplaceable(&page.path, &fault))?;
+        Ok(Self { gone, rest: Some(rest) })
+    }
+
+    /// Returns what would count against the caps after the cut.
+    pub fn size_left(&self, page: &Page) -> u64 {
+        self.rest.as_ref().map_or(0, |rest| {
+            let links = rest.find(|body| matches!(body, Body::Link(_) | Body::Fold));
+            page.size_of(rest.source())
+                .saturating_sub(links.map(|at| rest.lines_of(at).len() as u64).sum())
+        })
+    }
+}
+
+/// Keeps each suspect fact together with the paragraph that gives it away: apart from it, the
+/// value would no longer be redacted.
+fn with_their_cues(page: &Page, screen: &Screen<'_>, mut kept: BTreeSet<usize>) -> BTreeSet<usize> {
+    if page.findings(screen).is_empty() {
+        return kept;
+    }
+    let pairs = lead_ins(page.document())
+        .into_iter()
+        .enumerate()
+        .filter_map(|(at, lead_in)| Some((at, lead_in?)));
+    let pairs: Vec<_> = pairs.filter(|(at, _)| page.is_suspect(screen, *at)).collect();
+    let cues: Vec<usize> =
+        pairs.iter().filter(|(at, _)| kept.contains(at)).map(|(_, cue)| *cue).collect();
+    kept.extend(cues);
+    let values: Vec<usize> =
+        pairs.iter().filter(|(_, cue)| kept.contains(cue)).map(|(at, _)| *at).collect();
+    kept.extend(values);
+    kept
+}
+
+/// Carries out a cut of the live file at `path`, and returns how many facts went.
+pub(super) fn apply(
+    transaction: &mut Transaction<'_>,
+    path: &str,
+    cut: Cut,
+    reason: Reason,
+) -> Result<usize> {
+    let topic = layout::topic_of(path).unwrap_or_default();
+    let target = next_path(transaction, topic);
+    let (screen, now) = (&transaction.snapshot.screen, transaction.snapshot.memory.clock().now());
+    let page = transaction.page(path)?;
+    let blocks = page.document().with_headings(cut.gone.iter().copied());
+    let source = match cut.rest {
+        Some(_) => with_copies_redacted(page, screen, &cut.gone),
+        None => page.document().clone(),
+    };
+    // When the file goes, its front matter is kept here for the day it is restored.
+    let fields =
+        source.front_matter().filter(|_| cut.rest.is_none()).map_or("", |front| front.fields());
+    let front = format!("---\nreason: {}\narchived: {}\n{fields}---", reason.name(), rfc3339(now));
+    let title = match source.title() {
+        Some(title) => Piece::Block(&source, title),
+        None => Piece::Lines(format!("# {}", layout::title_for(topic))),
+    };
+    let content = blocks.iter().map(|at| Piece::Block(&source, *at));
+    let pieces: Vec<_> = [Piece::Lines(front), title].into_iter().chain(content).collect();
+    let archive = compose(&source, &pieces).map_err(|fault| unplaceable(path, &fault))?;
+    let file = TextFile { mode: FILE_MODE, ..page.with_text(archive.source().to_owned()) };
+    page.set(cut.rest.map(|rest| page.with_text(rest.source().to_owned())));
+    transaction.page(&target)?.set(Some(file));
+    transaction.archived.push(target);
+    Ok(archive.facts().count())
+}
+
+/// Returns the page's document with its headings redacted where they stay in it, since the archive
+/// gets a copy of those, and a suspect value must not be copied.
+fn with_copies_redacted(page: &Page, screen: &Screen<'_>, gone: &BTreeSet<usize>) -> Document {
+    let document = page.document();
+    let staying = document
+        .find(|body| matches!(body, Body::Title(_) | Body::Section(_)))
+        .filter(|at| !gone.contains(at));
+    let copied: Vec<_> = staying
+        .flat_map(|at| within(page.findings(screen), &document.blocks()[at].span))
+        .cloned()
+        .collect();
+    if copied.is_empty() {
+        document.clone()
+    } else {
+        page::parse(&page.path, guard::redact(document.source(), &copied))
+    }
+}
+
+/// Returns the path for a topic's next archive file.
+pub(super) fn next_path(transaction: &Transaction<'_>, topic: &str) -> String {
+    let time = transaction.snapshot.memory.clock().now().format("%Y-%m-%dT%H%M%SZ");
+    let stem = format!("{ARCHIVE}/{topic}/{time}");
+    let listing = transaction.snapshot.archive_listing();
+    let listed = listing
+        .files
+        .iter()
+        .map(|file| &file.path)
+        .chain(listing.skipped.iter().map(|(path, _)| path));
+    let taken = listed.chain(transaction.pages.keys()).filter(|path| path.starts_with(&stem));
+    match taken.map(|path| layout::archive_order(path).1).max() {
+        Some(last) => format!("{stem}-{}{SUFFIX}", last.saturating_add(1)),
+        None => format!("{stem}{SUFFIX}"),
+    }
+}
+
+/// Spells the line by which the live file at `path` points at an archive file.
+pub(super) fn stub_line(path: &str, archive: &str) -> String {
+    let up = "../".repeat(path.matches('/').count());
+    let link = Link::spell_target(archive);
+    format!("Older facts are in [the archive]({up}{link}): `mem recall --archived`. {STUB_MARK}")
+}
+
+/// Returns each stub line of a page whose link leads to none of `archives`.
+pub(super) fn dead_stubs(path: &str, document: &Document, archives: &[String]) -> Vec<usize> {
+    let up = "../".repeat(path.matches('/').count());
+    let leads_to = |at: usize, archive: &String| {
+        document.lines_of(at).contains(&format!("({up}{})", Link::spell_target(archive)))
+    };
+    document
+        .find(|body| *body == Body::Stub)
+        .filter(|at| !archives.iter().any(|archive| leads_to(*at, archive)))
+        .collect()
+}
+
+/// Points stubs whose archive file is gone at the newest one left, or removes them. This is done
+/// for topics whose archive the transaction changed, and in a consolidation for all.
+pub(super) fn mend_stubs(transaction: &mut Transaction<'_>) -> Result<()> {
+    let is_archive = |page: &&Page| layout::is_archived(&page.path);
+    let touched =
+        transaction.changed().filter(is_archive).filter_map(|page| layout::topic_of(&page.path));
+    let touched: BTreeSet<String> = touched.map(str::to_owned).collect();
+    if touched.is_empty() && !transaction.mends_all_stubs {
+        return Ok(());
+    }
+    let archives = transaction.archives();
+    let is_readable = transaction.snapshot.archive_listing().skipped.is_empty();
+    for file in transaction
+        .live()?
+        .files
+        .iter()
+        .filter(|file| file.head.has_stub && file.head.secret_in_name.is_none())
+    {
+        if !touched.contains(file.topic()) && !(transaction.mends_all_stubs && is_readable) {
+            continue;
+        }
+        let own = archives.get(file.topic()).map_or(&[][..], Vec::as_slice);
+        let page = transaction.page(&file.head.path)?;
+        for at in dead_stubs(&page.path, page.document(), own).into_iter().rev() {
+            page.edit(|document| match own.last() {
+                Some(newest) => document.replace_lines(at, &stub_line(&file.head.path, newest)),
+                None => document.remove(&[at].into()),
+            })?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,217 @@
+//! Keeping memory small: a warning over a soft cap, and the archive over a hard one.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::archive::{self, Cut};
+use super::digest::Digest;
+use super::page::Page;
+use super::{Reason, Shelf, Snapshot, Transaction, layout};
+use crate::config::Caps;
+use crate::document::Document;
+use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::text::visible::{size, some_of};
+
+pub const SOFT_CAP: &str = "soft-cap";
+
+/// Where a transaction applies the hard caps.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum CapRule {
+    /// To what it made larger.
+    WhereGrown,
+    Everywhere,
+    /// Nowhere, since it brings back what the caller asked for.
+    Nowhere,
+}
+
+/// How far a topic is cut down.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Depth {
+    Newest,
+    Pinned,
+    Mention,
+}
+
+/// Refuses a change that takes the pinned facts over their cap: they cannot be archived.
+pub(super) fn refuse_excess_pins(transaction: &Transaction<'_>) -> Result<()> {
+    let has_pins = |page: &Page| page.document().facts().any(|(_, fact)| fact.wording.stamp.pinned);
+    if transaction.caps == CapRule::Nowhere || !transaction.changed().any(has_pins) {
+        return Ok(());
+    }
+    let cap = transaction.snapshot.memory.settings.caps.pinned;
+    let bytes = transaction.live()?.pinned_bytes();
+    if bytes <= cap || bytes <= transaction.snapshot.live()?.pinned_bytes() {
+        return Ok(());
+    }
+    let message = format!("pinned facts would have {bytes} bytes, over their cap of {}", size(cap));
+    Err(Error::new(
+        ErrorKind::Limit,
+        message,
+        "unpin or shorten one; `mem recall` lists them first",
+    ))
+}
+
+/// Moves to the archive what is over a hard cap. Each topic is cut once, however deep.
+pub(super) fn apply(transaction: &mut Transaction<'_>) -> Result<()> {
+    let (rule, caps) = (transaction.caps, transaction.snapshot.memory.settings.caps);
+    let (before, now) = (transaction.snapshot.live()?, transaction.live()?);
+    let is_due = |bytes: u64, before: u64, hard: u64| {
+        bytes > hard
+            && (rule == CapRule::Everywhere || (rule == CapRule::WhereGrown && bytes > before))
+    };
+    let mut plan = Plan { cuts: BTreeMap::new(), total: now.bytes() };
+    let topics = now.topics().filter(|file| file.head.secret_in_name.is_none());
+    let mut topics: Vec<&Digest> = topics.map(|file| &**file).collect();
+    for file in topics.iter().filter(|file| file.head.bytes > caps.topic.hard) {
+        let was = before.get(&file.head.path).map_or(0, |file| file.head.bytes);
+        if is_due(file.head.bytes, was, caps.topic.hard) {
+            plan.deepen(transaction, file, Depth::Newest)?;
+        }
+    }
+    // An agent that was over its cap already has grown if the write did, whatever was cut since.
+    if plan.total > caps.agent.hard && is_due(now.bytes(), before.bytes(), caps.agent.hard) {
+        for depth in [Depth::Newest, Depth::Pinned, Depth::Mention] {
+            topics.sort_by_cached_key(|file| (Reverse(plan.size_of(file)), file.head.newest));
+            for file in &topics {
+                if plan.total > caps.agent.soft {
+                    plan.deepen(transaction, file, depth)?;
+                }
+            }
+        }
+    }
+    for (path, (cut, _)) in plan.cuts {
+        archive::apply(transaction, &path, cut, Reason::Cap)?;
+    }
+    Ok(())
+}
+
+/// The cuts chosen so far, each with the size that it leaves.
+struct Plan {
+    cuts: BTreeMap<String, (Cut, u64)>,
+    total: u64,
+}
+
+impl Plan {
+    fn size_of(&self, file: &Digest) -> u64 {
+        self.cuts.get(&file.head.path).map_or(file.head.bytes, |(_, bytes)| *bytes)
+    }
+
+    /// Plans to cut a topic to `depth`, if that makes it smaller.
+    fn deepen(
+        &mut self,
+        transaction: &mut Transaction<'_>,
+        file: &Digest,
+        depth: Depth,
+    ) -> Result<()> {
+        let (path, snapshot) = (&file.head.path, transaction.snapshot);
+        let caps = snapshot.memory.settings.caps;
+        if depth == Depth::Newest && file.head.bytes <= caps.topic.soft / 2 {
+            return Ok(());
+        }
+        let order: Vec<usize> = file
+            .rows()
+            .map(|row| transaction.fresh.get(&row.identity).copied().unwrap_or(0))
+            .collect();
+        let (last_written, link) =
+            (transaction.written, archive::next_path(transaction, file.topic()));
+        let page = transaction.page(path)?;
+        let document = page.document();
+        let facts = || document.facts().zip(&order);
+        let stays = facts().filter(|((_, fact), order)| {
+            fact.wording.stamp.pinned || (**order > 0 && **order == last_written)
+        });
+        let mut kept: BTreeSet<usize> = stays.map(|((at, _), _)| at).collect();
+        if depth == Depth::Newest {
+            let ranked =
+                facts().zip(document.recency()).map(|(((at, _), order), date)| (*order, date, at));
+            let mut ranked: Vec<_> = ranked.collect();
+            ranked.sort_unstable();
+            keep_newest(page, &mut kept, ranked.iter().rev().map(|(.., at)| *at), &caps);
+        }
+        let cut = if depth == Depth::Mention && kept.is_empty() && path != layout::INDEX {
+            Ok(Some(Cut::whole(document)))
+        } else {
+            Cut::to_stub(page, &snapshot.screen, &kept, &link)
+        };
+        match cut {
+            Ok(Some(cut)) => {
+                let (was, bytes) = (self.size_of(file), cut.size_left(page));
+                if bytes < was {
+                    self.total -= was - bytes;
+                    self.cuts.insert(path.clone(), (cut, bytes));
+                }
+            }
+            Ok(None) => {}
+            // A write never fails for a cap.
+            Err(error) => snapshot
+                .warn(Warning::new("hard-cap", format!("not archived: {error}; {}", error.hint()))),
+        }
+        Ok(())
+    }
+}
+
+/// Adds facts to `kept`, in the order given, while they fit in half the soft cap and the whole
+/// stub stays under it.
+fn keep_newest(
+    page: &Page,
+    kept: &mut BTreeSet<usize>,
+    newest_first: impl Iterator<Item = usize>,
+    caps: &Caps,
+) {
+    let document: &Document = page.document();
+    // Two bytes stand for the blank line that may set a block apart.
+    let size_of = |at: usize| page.size_of(document.lines_of(at)) + 2;
+    let is_pinned = |at: &usize| {
+        document.blocks()[*at].statement().is_some_and(|fact| fact.wording.stamp.pinned)
+    };
+    let mut counted = document.with_headings(kept.iter().copied().filter(is_pinned));
+    let fixed: u64 = counted.iter().copied().chain(document.head()).map(size_of).sum();
+    let stub_line = page.size_of(&archive::stub_line(&page.path, &page.path)) + 64;
+    let mut room = (caps.topic.soft / 2).min(caps.topic.soft.saturating_sub(fixed + stub_line));
+    for at in newest_first {
+        let blocks = document.headings_above(at).chain([at]).filter(|at| counted.insert(*at));
+        let Some(left) = room.checked_sub(blocks.map(size_of).sum()) else {
+            return;
+        };
+        room = left;
+        kept.insert(at);
+    }
+}
+
+/// Returns the warning that memory is over a soft cap, if it is.
+pub(crate) fn soft_warning(caps: &Caps, live: &Shelf) -> Option<Warning> {
+    let mut over: Vec<_> = live.topics().filter(|file| file.head.bytes > caps.topic.soft).collect();
+    over.sort_by_key(|file| Reverse(file.head.bytes));
+    let describe =
+        |name: &str, bytes: u64, cap: u64| format!("{name} {} of {}", size(bytes), size(cap));
+    let whole = (live.bytes() > caps.agent.soft)
+        .then(|| describe("all topics", live.bytes(), caps.agent.soft));
+    let topics = over.iter().map(|file| describe(file.topic(), file.head.bytes, caps.topic.soft));
+    let over: Vec<String> = whole.into_iter().chain(topics).collect();
+    let message = format!(
+        "Memory is over its soft cap ({}). Run `mem consolidate --brief`. Memory is current state: \
+         replace rather than append, and store no secrets.",
+        some_of(&over, 2)
+    );
+    (!over.is_empty()).then(|| Warning::new(SOFT_CAP, message))
+}
+
+/// Warns of the caps that memory is over.
+pub(super) fn warn(snapshot: &Snapshot<'_>, live: &Shelf) {
+    let caps = &snapshot.memory.settings.caps;
+    soft_warning(caps, live).into_iter().for_each(|warning| snapshot.warn(warning));
+    let topics =
+        live.topics().filter(|file| file.head.bytes > caps.topic.hard).map(|file| file.topic());
+    let over: Vec<&str> = (live.bytes() > caps.agent.hard)
+        .then_some("all topics")
+        .into_iter()
+        .chain(topics)
+        .collect();
+    if !over.is_empty() {
+        let message = format!(
+            "over the hard cap: {}; the next write there, or `mem consolidate`, archives what it can",
+            some_of(&over, 3)
+        );
+        snapshot.warn(Warning::new("hard-cap", message));
+    }
+}

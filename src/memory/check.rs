@@ -1,0 +1,367 @@
+//! Looking for secrets, damage, caps, permissions and dead links, and mending what is safe to mend.
+
+use foldhash::HashSet;
+use serde::Serialize;
+
+use super::layout::{self, CONVERSATIONS, INDEX};
+use super::records::{self, Records};
+use super::{CapRule, Memory, Snapshot, Transaction, archive, caps, history, index, page, shelf};
+use crate::document::Body;
+use crate::error::{Error, Outcome, Result, Warning};
+use crate::guard::{self, Kind};
+use crate::store::history::{History, PATH as HISTORY};
+use crate::store::platform::{FILE_MODE, FOLDER_MODE};
+use crate::text::visible::{size, some_of};
+use crate::text::{lines, names};
+
+/// The result of a check.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Checked {
+    /// What is wrong now.
+    pub problems: Vec<Problem>,
+    /// What was wrong and has been mended.
+    pub fixed: Vec<Problem>,
+}
+
+/// Something that is wrong in an agent's directory.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Problem {
+    /// A stable name, such as `secret` or `dead-link`.
+    pub kind: &'static str,
+    /// The file, relative to the agent's directory.
+    pub path: String,
+    /// The line, from 1, if the problem has one.
+    pub line: Option<usize>,
+    /// What is wrong and what to do. It never quotes a suspect value.
+    pub message: String,
+}
+
+impl Memory {
+    /// Checks topics, index, archive, history and conversations.
+    pub fn check(&self) -> Result<Outcome<Checked>> {
+        self.read(|snapshot| {
+            let mut checker = Checker { snapshot, problems: Vec::new() };
+            checker.files()?;
+            checker.caps()?;
+            checker.links()?;
+            checker.history();
+            checker.conversations();
+            checker.permissions()?;
+            // Damage is in the problems, and need not be said twice.
+            let warnings = snapshot.take_warnings().into_iter();
+            warnings
+                .filter(|warning| ["no-agent", "unindexed"].contains(&warning.kind))
+                .for_each(|warning| snapshot.warn(warning));
+            caps::soft_warning(&self.settings.caps, snapshot.live()?)
+                .into_iter()
+                .for_each(|warning| snapshot.warn(warning));
+            Ok(Checked { problems: checker.problems, fixed: Vec::new() })
+        })
+    }
+
+    /// Destroys suspect values, mends the index and the stubs, drops damaged lines of the history
+    /// and makes the files private. Then checks again.
+    pub fn fix(&self) -> Result<Outcome<Checked>> {
+        let before = self.check()?.value.problems;
+        let changed = self.change("fix", |transaction| {
+            transaction.caps = CapRule::Nowhere;
+            transaction.mends_all_stubs = true;
+            transaction.moves_only = true;
+            transaction.reason = "mended what check found".to_owned();
+            destroy_secrets(transaction)
+        })?;
+        if let Some(folder) = self.folder()? {
+            for problem in before.iter().filter(|problem| problem.kind == "permissions") {
+                let mode = if problem.path == "." { FOLDER_MODE } else { FILE_MODE };
+                folder
+                    .set_mode(&problem.path, mode)
+                    .map_err(|cause| folder.error("make private", &problem.path, &cause))?;
+            }
+        }
+        let mut outcome = self.check()?;
+        let remains = |old: &Problem| {
+            outcome.value.problems.iter().any(|new| {
+                (new.kind, &new.path, &new.message) == (old.kind, &old.path, &old.message)
+            })
+        };
+        outcome.value.fixed = before.into_iter().filter(|old| !remains(old)).collect();
+        outcome.operation = changed.outcome.operation;
+        outcome.warnings.extend(changed.outcome.warnings.into_iter().filter(|warning| {
+            ["secret-destroyed", "unfinished", "deleted"].contains(&warning.kind)
+        }));
+        Ok(outcome)
+    }
+}
+
+fn destroy_secrets(transaction: &mut Transaction<'_>) -> Result<()> {
+    let snapshot = transaction.snapshot;
+    let (screen, memory) = (&snapshot.screen, snapshot.memory);
+    let files = snapshot.live()?.files.iter().chain(&snapshot.archive().files);
+    let suspect =
+        files.filter(|file| !file.head.secrets.is_empty() && file.head.secret_in_name.is_none());
+    let states =
+        snapshot.view.list(CONVERSATIONS, layout::SUFFIX, &|_| true).unwrap_or_default().files;
+    for path in suspect.map(|file| &file.head.path).chain(states.iter().map(|file| &file.path)) {
+        // A file that cannot be read stays a problem, and the check after this says so.
+        if let Ok(page) = transaction.page(path) {
+            page.set_text(guard::redact(page.document().source(), page.findings(screen)));
+        }
+    }
+    for file in
+        snapshot.view.list(CONVERSATIONS, records::SUFFIX, &|_| true).unwrap_or_default().files
+    {
+        let Ok(records) = Records::read(&snapshot.view, &file.path) else { continue };
+        if let Some(bytes) = records.with_texts(|text| memory.redact(text)) {
+            transaction.erasures.insert(file.path, Some(bytes));
+        }
+    }
+    transaction.rewrite_history(
+        |entry| {
+            history::redact(screen, entry);
+            true
+        },
+        |_| false,
+    )?;
+    transaction.clears_caches = !transaction.erasures.is_empty();
+    Ok(())
+}
+
+struct Checker<'a> {
+    snapshot: &'a Snapshot<'a>,
+    problems: Vec<Problem>,
+}
+
+impl Checker<'_> {
+    fn report(&mut self, kind: &'static str, path: &str, line: Option<usize>, message: &str) {
+        let (path, message) =
+            (self.snapshot.screen.redact_path(path), self.snapshot.memory.redact(message));
+        self.problems.push(Problem { kind, path, line, message });
+    }
+
+    fn secret(&mut self, path: &str, line: usize, kind: Kind) {
+        let message = format!(
+            "this looks like a secret ({kind}); `mem check --fix` destroys the value, or list it under guard.allow"
+        );
+        self.report("secret", path, Some(line), &message);
+    }
+
+    fn unreadable(&mut self, path: &str, error: &Error) {
+        let text = error.to_string();
+        let place = text.strip_prefix(path).and_then(|rest| rest.split_once(' '));
+        let line = place.and_then(|(line, _)| line.trim_matches(':').parse().ok());
+        self.report(
+            "damaged",
+            path,
+            line,
+            &format!("{}; {}", place.map_or(&*text, |(_, cause)| cause), error.hint()),
+        );
+    }
+
+    fn files(&mut self) -> Result<()> {
+        for shelf in [self.snapshot.live()?, self.snapshot.archive()] {
+            shelf.skipped.iter().for_each(|(path, error)| self.unreadable(path, error));
+            for file in &shelf.files {
+                let path = &file.head.path;
+                if let Some(kind) = file.head.secret_in_name {
+                    self.report(
+                        "secret",
+                        path,
+                        None,
+                        &format!("its name looks like a secret ({kind}); rename the file"),
+                    );
+                }
+                file.head.secrets.iter().for_each(|(line, kind)| self.secret(path, *line, *kind));
+                shelf::flaws(file)
+                    .for_each(|(kind, line, message)| self.report(kind, path, Some(line), message));
+            }
+        }
+        Ok(())
+    }
+
+    fn caps(&mut self) -> Result<()> {
+        let (live, caps) = (self.snapshot.live()?, self.snapshot.memory.settings.caps);
+        let topics = live.topics().map(|file| {
+            ("the topic has", file.head.path.as_str(), file.head.bytes, caps.topic.hard)
+        });
+        for (subject, path, bytes, cap) in
+            topics.chain([("all topics have", ".", live.bytes(), caps.agent.hard)])
+        {
+            if bytes > cap {
+                let message = format!(
+                    "{subject} {}, over the hard cap of {}; run `mem consolidate`",
+                    size(bytes),
+                    size(cap)
+                );
+                self.report("hard-cap", path, None, &message);
+            }
+        }
+        if live.pinned_bytes() > caps.pinned {
+            let message = format!(
+                "pinned facts have {}, over their cap of {}; unpin some",
+                size(live.pinned_bytes()),
+                size(caps.pinned)
+            );
+            self.report("pinned-cap", ".", None, &message);
+        }
+        Ok(())
+    }
+
+    fn links(&mut self) -> Result<()> {
+        let (snapshot, live) = (self.snapshot, self.snapshot.live()?);
+        let text_of = |path: &str| {
+            snapshot.view.read_text(path).ok().flatten().map(|file| page::parse(path, file.text))
+        };
+        let archives: Vec<String> =
+            snapshot.archive_listing().files.iter().map(|file| file.path.clone()).collect();
+        for path in live.files.iter().filter(|file| file.head.has_stub).map(|file| &file.head.path)
+        {
+            let Some(document) = text_of(path) else { continue };
+            for at in archive::dead_stubs(path, &document, &archives) {
+                self.report(
+                    "dead-link",
+                    path,
+                    Some(document.blocks()[at].line),
+                    "its archive file is gone; `mem check --fix` mends the line",
+                );
+            }
+        }
+        let Some(index) = text_of(INDEX) else {
+            return Ok(());
+        };
+        let paths: HashSet<String> =
+            live.files.iter().map(|file| names::fold(&file.head.path)).collect();
+        for (at, link) in index::links(&index) {
+            if !paths.contains(&names::fold(&link.target)) && !snapshot.view.exists(&link.target) {
+                let message = format!(
+                    "{} does not exist; `mem check --fix` removes the line",
+                    snapshot.screen.redact_path(&link.target)
+                );
+                self.report("dead-link", INDEX, Some(index.blocks()[at].line), &message);
+            }
+        }
+        if lines::split(index.source()).count() > index::MOST_LINES
+            || index.source().len() > index::MOST_BYTES
+        {
+            self.report(
+                "index-size",
+                INDEX,
+                None,
+                "hosts load only its first 200 lines and 24 KB; move its own text to topics",
+            );
+        }
+        let listed: HashSet<String> =
+            index::links(&index).map(|(_, link)| names::fold(&link.target)).collect();
+        let unlisted = live.files.iter().map(|file| file.head.path.as_str());
+        let unlisted: Vec<&str> = unlisted
+            .filter(|path| *path != INDEX && !listed.contains(&names::fold(path)))
+            .collect();
+        if !unlisted.is_empty() && index.find(|body| *body == Body::Fold).next().is_none() {
+            let message = format!(
+                "not in the index: {}; the next change through mem adds them",
+                some_of(&unlisted, 5)
+            );
+            snapshot.warn(Warning::new("unindexed", message));
+        }
+        Ok(())
+    }
+
+    fn history(&mut self) {
+        let history = match History::read(&self.snapshot.view) {
+            Ok(history) => history,
+            Err(error) => return self.unreadable(HISTORY, &error),
+        };
+        for ((_, entry), line) in history.lines().zip(1..) {
+            match entry {
+                None => self.report(
+                    "damaged",
+                    HISTORY,
+                    Some(line),
+                    "this entry cannot be read or undone; `mem check --fix` drops it",
+                ),
+                Some(mut entry) => {
+                    if history::redact(&self.snapshot.screen, &mut entry) {
+                        self.report("secret", HISTORY, Some(line), "this entry holds what looks like a secret; `mem check --fix` destroys the value");
+                    }
+                }
+            }
+        }
+    }
+
+    fn conversations(&mut self) {
+        let snapshot = self.snapshot;
+        let listing = match snapshot.view.list(CONVERSATIONS, "", &|_| true) {
+            Ok(listing) => listing,
+            Err(error) => return self.unreadable(CONVERSATIONS, &error),
+        };
+        listing.skipped.iter().for_each(|(path, error)| self.unreadable(path, error));
+        for path in listing.files.iter().map(|file| &file.path) {
+            let checked = if path.ends_with(records::SUFFIX) {
+                Records::read(&snapshot.view, path).map(|records| self.transcript(path, &records))
+            } else if path.ends_with(layout::SUFFIX) {
+                snapshot.view.read_text(path).map(|file| {
+                    let document =
+                        page::parse(path, file.map(|file| file.text).unwrap_or_default());
+                    for found in snapshot.screen.findings("", &document) {
+                        self.secret(
+                            path,
+                            lines::number_at(document.source(), found.span.start),
+                            found.kind,
+                        );
+                    }
+                })
+            } else {
+                Ok(())
+            };
+            checked.unwrap_or_else(|error| self.unreadable(path, &error));
+        }
+    }
+
+    fn transcript(&mut self, path: &str, records: &Records) {
+        for (record, line) in records.iter().zip(1..) {
+            if record.is_torn() {
+                self.report(
+                    "damaged",
+                    path,
+                    Some(line),
+                    "this line is not JSON, so search passes over it; mend or delete it",
+                );
+            }
+            let found = record
+                .texts()
+                .iter()
+                .find_map(|text| Some(self.snapshot.memory.guard.scan(text).first()?.kind));
+            found.into_iter().for_each(|kind| self.secret(path, line, kind));
+        }
+    }
+
+    /// A file that others could read is safe for as long as they cannot enter the directory.
+    /// Folders that are only looked at are their owner's business.
+    fn permissions(&mut self) -> Result<()> {
+        let Some(mode) =
+            self.snapshot.cache().and_then(|folder| folder.stat(".")).map(|stat| stat.mode)
+        else {
+            return Ok(());
+        };
+        let is_open = mode & 0o077 != 0;
+        if is_open {
+            self.report("permissions", ".", None, &format!("other users may enter the directory (mode {mode:o}); `mem check --fix` makes it private"));
+        }
+        let exposing = if is_open { 0o066 } else { 0o002 };
+        let files = self
+            .snapshot
+            .live_listing()?
+            .files
+            .iter()
+            .chain(&self.snapshot.archive_listing().files);
+        for file in files.filter(|file| file.stat.mode & exposing != 0) {
+            let message = format!(
+                "the file is open to other users (mode {:o}); `mem check --fix` makes it private",
+                file.stat.mode
+            );
+            self.report("permissions", &file.path, None, &message);
+        }
+        Ok(())
+    }
+}

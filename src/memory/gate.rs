@@ -1,0 +1,204 @@
+//! The one way in which memory changes: lock, re-read, edit, guard, apply caps, refresh the index,
+//! record, commit.
+
+use std::rc::Rc;
+
+use super::digest::Digest;
+use super::hand_edits::{self, HandEdits};
+use super::snapshot::LIVE_CACHE;
+use super::transaction::keeps_changing;
+use super::{Memory, Shelf, Snapshot, Transaction, archive, audit, caps, history, index, layout};
+use crate::error::{Outcome, Result};
+use crate::store::{
+    Commit, Committed, Folder, Lock, Patch, TextFile, View, base, cache, finish_pending,
+};
+
+/// How often a change is made again because an editor saved one of its files meanwhile.
+const ATTEMPTS: usize = 50;
+
+/// What a transaction did, or in a rehearsal would do.
+pub(crate) struct Changed<T> {
+    pub outcome: Outcome<T>,
+    /// The live files afterwards.
+    pub live: Shelf,
+    /// The archive files that it made.
+    pub archived: Vec<Rc<Digest>>,
+    /// Each changed file before and after, redacted.
+    pub versions: Vec<(String, Option<TextFile>, Option<TextFile>)>,
+}
+
+impl Memory {
+    /// Makes a change, whole or not at all. `edit` may run more than once, each time on the files
+    /// as they are then.
+    pub(crate) fn change<T>(
+        &self,
+        kind: &'static str,
+        edit: impl Fn(&mut Transaction<'_>) -> Result<T>,
+    ) -> Result<Changed<T>> {
+        let change = || {
+            self.writable_agent()?;
+            let folder = match self.folder()? {
+                Some(folder) => folder,
+                // A change that is refused, or changes nothing, must not create the agent.
+                None if !self.would_create(&edit)? => return self.rehearse(&edit),
+                None => self.create_folder()?,
+            };
+            let _lock = Lock::to_write(&folder)?;
+            for _ in 0..ATTEMPTS {
+                finish_pending(&folder)?;
+                if let Some(changed) = self.attempt(&folder, kind, &edit)? {
+                    return Ok(changed);
+                }
+            }
+            Err(keeps_changing("a file of this agent"))
+        };
+        change().map_err(|error| self.without_secrets(error))
+    }
+
+    /// Works out what a change would do, and does nothing.
+    pub(crate) fn rehearse<T>(
+        &self,
+        edit: impl Fn(&mut Transaction<'_>) -> Result<T>,
+    ) -> Result<Changed<T>> {
+        let Outcome { value: mut changed, warnings, .. } = self.read(|snapshot| {
+            let mut transaction = Transaction::new(snapshot);
+            let value = prepare(&mut transaction, &edit)?;
+            summarise(&transaction, value)
+        })?;
+        changed.outcome.warnings = warnings;
+        Ok(changed)
+    }
+
+    fn would_create<T>(&self, edit: impl Fn(&mut Transaction<'_>) -> Result<T>) -> Result<bool> {
+        let snapshot = Snapshot::new(self, View::of_nothing());
+        let mut transaction = Transaction::new(&snapshot);
+        edit(&mut transaction)?;
+        audit::refuse_secrets(&transaction)?;
+        caps::refuse_excess_pins(&transaction)?;
+        Ok(transaction.creates_agent || transaction.changed().next().is_some())
+    }
+
+    /// Returns `None` if an editor got in between.
+    fn attempt<T>(
+        &self,
+        folder: &Folder,
+        kind: &'static str,
+        edit: impl Fn(&mut Transaction<'_>) -> Result<T>,
+    ) -> Result<Option<Changed<T>>> {
+        let snapshot = Snapshot::new(self, View::of(folder)?);
+        snapshot.live()?;
+        let mut by_hand = HandEdits::find(&snapshot)?;
+        let mut transaction = Transaction::new(&snapshot);
+        transaction.old_descriptions = std::mem::take(&mut by_hand.old_descriptions);
+        transaction.hand_edit = by_hand.entry(&snapshot);
+        let value = match prepare(&mut transaction, edit) {
+            Err(_) if transaction.is_overtaken => return Ok(None),
+            prepared => prepared?,
+        };
+        let mut changed = summarise(&transaction, value)?;
+
+        let mut commit = Commit::default();
+        let mut entries = Vec::from_iter(transaction.hand_edit.take());
+        for entry in entries.iter().filter(|entry| transaction.undoes.as_ref() != Some(&entry.id)) {
+            hand_edits::warn_of_deletions(&snapshot, entry);
+        }
+        let mut copies = std::mem::take(&mut by_hand.copies);
+        for page in transaction.changed() {
+            commit.replace(&page.path, page.before.clone(), page.after());
+        }
+        for (path, _, after) in
+            changed.versions.iter().filter(|(path, ..)| layout::topic_of(path).is_some())
+        {
+            copies.insert(path.clone(), after.as_ref().map(|file| file.text.clone()));
+        }
+        if !changed.versions.is_empty() || transaction.is_always_recorded {
+            let recorded = changed
+                .versions
+                .iter()
+                .filter(|(_, before, after)| before != after && !transaction.destroys);
+            let patches = recorded
+                .map(|(path, before, after)| Patch::between(path, before.as_ref(), after.as_ref()));
+            let entry =
+                history::entry(&transaction, kind, by_hand.history_length, patches.collect());
+            changed.outcome.operation = Some(entry.id.clone());
+            entries.push(entry);
+        }
+        if !entries.is_empty() || !copies.is_empty() {
+            commit.append(
+                crate::store::history::PATH,
+                entries.iter().map(|entry| entry.line()).collect(),
+            );
+        }
+        // Saved first, and without the files that are about to change, this holds either way.
+        by_hand.seen.extend(copies.keys().map(|path| (path.clone(), None)));
+        if by_hand.has_news || !copies.is_empty() {
+            base::remember(folder, &by_hand.seen);
+        }
+        copies.into_iter().for_each(|(path, copy)| commit.copy_to_base(&path, copy));
+
+        erase(&transaction, folder)?;
+        match commit
+            .is_empty()
+            .then_some(Ok(Committed::Done))
+            .unwrap_or_else(|| commit.run(folder))?
+        {
+            Committed::Overtaken => return Ok(None),
+            Committed::Unfinished(warning) => snapshot.warn(warning),
+            Committed::Done => {}
+        }
+        if transaction.destroys || transaction.clears_caches {
+            folder
+                .remove(cache::FOLDER)
+                .map_err(|cause| folder.error("clear", cache::FOLDER, &cause))?;
+        } else if changed.live.is_worth_saving() {
+            changed.live.save(&snapshot, folder, LIVE_CACHE);
+        }
+        changed.outcome.warnings = snapshot.take_warnings();
+        Ok(Some(changed))
+    }
+}
+
+/// Runs a command's edit, then all that every change is subject to.
+fn prepare<T>(
+    transaction: &mut Transaction<'_>,
+    edit: impl Fn(&mut Transaction<'_>) -> Result<T>,
+) -> Result<T> {
+    transaction.snapshot.live()?;
+    let value = edit(transaction)?;
+    audit::refuse_secrets(transaction)?;
+    caps::refuse_excess_pins(transaction)?;
+    caps::apply(transaction)?;
+    if transaction.refreshes_index {
+        archive::mend_stubs(transaction)?;
+        index::refresh(transaction)?;
+    }
+    audit::account_for_destroyed(transaction)?;
+    Ok(value)
+}
+
+fn summarise<T>(transaction: &Transaction<'_>, value: T) -> Result<Changed<T>> {
+    let snapshot = transaction.snapshot;
+    let live = transaction.live()?;
+    caps::warn(snapshot, &live);
+    let made = transaction.archived.iter().filter_map(|path| transaction.pages.get(path));
+    let versions = transaction.changed().map(|page| {
+        let (before, after) = page.redacted(&snapshot.screen);
+        (page.path.clone(), before, after)
+    });
+    Ok(Changed {
+        outcome: Outcome::new(value, Vec::new()),
+        live,
+        archived: made.filter_map(|page| page.digest(&snapshot.screen)).collect(),
+        versions: versions.collect(),
+    })
+}
+
+/// Destroys what is to leave no trace. This comes before the commit and outside its record, which
+/// would otherwise hold the very text; after a crash, running the command again completes it.
+fn erase(transaction: &Transaction<'_>, folder: &Folder) -> Result<()> {
+    transaction.erasures.iter().try_for_each(|(path, content)| {
+        folder
+            .replace_durably(path, content.as_deref())
+            .map_err(|cause| folder.error("rewrite", path, &cause))
+    })
+}

@@ -1,0 +1,236 @@
+//! The history as callers see it, and the making and rewriting of its entries.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use super::hand_edits::HandEdits;
+use super::screen::Screen;
+use super::{Memory, Snapshot, Transaction, layout};
+use crate::error::{ErrorKind, Outcome, Result, Warning};
+use crate::store::Patch;
+use crate::store::history::{Entry, History, PATH};
+use crate::text::encoding::readable;
+use crate::text::visible::counted;
+use crate::text::{lines, names};
+
+pub(super) const HAND_EDIT: &str = "hand-edit";
+pub(super) const INIT: &str = "init";
+pub(super) const PURGE: &str = "purge";
+pub(super) const UNDO: &str = "undo";
+
+/// A part of the history.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Operations {
+    /// The operations, newest first.
+    pub operations: Vec<Operation>,
+    /// Whether there are older ones than the limit let through.
+    pub more: bool,
+}
+
+/// One change to memory.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Operation {
+    /// What [`Memory::undo`] takes.
+    pub id: String,
+    /// When it was recorded.
+    pub at: DateTime<Utc>,
+    /// The command that made it, or `hand-edit`.
+    pub kind: String,
+    /// The door that it came through, or `hand`.
+    pub actor: String,
+    /// What it was for.
+    pub reason: String,
+    /// The operation that it reversed, if it is an undo.
+    pub undoes: Option<String>,
+    /// What it did to each file.
+    pub changes: Vec<Change>,
+}
+
+/// The lines that an operation changed in one file, redacted.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The file, relative to the agent's directory.
+    pub path: String,
+    /// The topic that the file belongs to.
+    pub topic: Option<String>,
+    /// The lines that went, blank ones aside.
+    pub removed: Vec<String>,
+    /// The lines that came, blank ones aside.
+    pub added: Vec<String>,
+}
+
+impl Memory {
+    /// Returns the last `limit` operations, or those that changed one topic. Hand edits that no
+    /// transaction has recorded yet come first, under the id that they will get.
+    pub fn history(&self, topic: Option<&str>, limit: usize) -> Result<Outcome<Operations>> {
+        self.read(|snapshot| {
+            // A topic that is gone has a history too.
+            let topic = topic.map(|name| {
+                match super::topics::existing(snapshot, name, &snapshot.topic_names()?) {
+                    Err(error) if error.kind() == ErrorKind::NotFound => {
+                        super::input::topic_name(&self.guard, name)
+                    }
+                    found => found,
+                }
+            });
+            let topic = topic.transpose()?;
+            let is_in_topic = |patch: &Patch, topic: &str| {
+                layout::topic_of(&patch.path).is_some_and(|own| names::same(own, topic))
+            };
+            let is_meant = |entry: &Entry| {
+                topic
+                    .as_ref()
+                    .is_none_or(|topic| entry.patches.iter().any(|patch| is_in_topic(patch, topic)))
+            };
+            let history = History::read(&snapshot.view)?;
+            let by_hand = HandEdits::find(snapshot)?.entry(snapshot);
+            let mut entries =
+                by_hand.into_iter().chain(newest_first(snapshot, &history)).filter(is_meant);
+            let operations = entries
+                .by_ref()
+                .take(limit)
+                .map(|entry| Operation::of(&snapshot.screen, self, entry))
+                .collect();
+            Ok(Operations { operations, more: entries.next().is_some() })
+        })
+    }
+}
+
+impl Operation {
+    pub(super) fn of(screen: &Screen<'_>, memory: &Memory, mut entry: Entry) -> Self {
+        // The guard may have become stricter since the entry was made.
+        redact(screen, &mut entry);
+        let shown = |lines: &[String]| -> Vec<String> {
+            let lines = lines.iter().filter(|line| !lines::is_blank(line));
+            lines.map(|line| readable(lines::content(line)).into_owned()).collect()
+        };
+        let change = |patch: &Patch| {
+            let path = screen.redact_path(&patch.path);
+            Change {
+                topic: layout::topic_of(&path).map(str::to_owned),
+                path,
+                removed: patch.hunks.iter().flat_map(|hunk| shown(&hunk.removed)).collect(),
+                added: patch.hunks.iter().flat_map(|hunk| shown(&hunk.added)).collect(),
+            }
+        };
+        let Entry { id, at, kind, actor, reason, undoes, patches } = entry;
+        Self {
+            id,
+            at,
+            kind,
+            actor,
+            reason: memory.redact(&reason),
+            undoes,
+            changes: patches.iter().map(change).collect(),
+        }
+    }
+}
+
+/// Returns the entries, newest first, and warns if it passes over a damaged one.
+pub(super) fn newest_first<'h>(
+    snapshot: &'h Snapshot<'_>,
+    history: &'h History,
+) -> impl Iterator<Item = Entry> + 'h {
+    history.lines().rev().filter_map(|(_, entry)| {
+        if entry.is_none() {
+            let message = format!(
+                "{PATH} has damaged lines, which are passed over; `mem check` locates them"
+            );
+            snapshot.warn(Warning::new("history", message));
+        }
+        entry
+    })
+}
+
+/// Redacts the lines of an entry, and tells whether that changed any.
+pub(super) fn redact(screen: &Screen<'_>, entry: &mut Entry) -> bool {
+    let mut is_changed = false;
+    for patch in &mut entry.patches {
+        let path = patch.path.clone();
+        for run in patch.lines_mut().filter(|run| !run.is_empty()) {
+            let text = run.concat();
+            let redacted = screen.redact_file(&path, &text);
+            if redacted != text {
+                *run = lines::split(&redacted).map(str::to_owned).collect();
+                is_changed = true;
+            }
+        }
+    }
+    is_changed
+}
+
+/// Returns the entry that records a transaction.
+pub(super) fn entry(
+    transaction: &Transaction<'_>,
+    kind: &str,
+    history_length: u64,
+    patches: Vec<Patch>,
+) -> Entry {
+    let memory = transaction.snapshot.memory;
+    let at = memory.clock().now();
+    let mut reason = transaction.reason.clone();
+    if !transaction.archived.is_empty() && transaction.caps == super::CapRule::WhereGrown {
+        reason.push_str(&format!(
+            "; a hard cap made {}",
+            counted(transaction.archived.len(), "archive file")
+        ));
+    }
+    Entry {
+        id: operation_id(history_length, &format!("{kind} {at}"), &patches),
+        at,
+        kind: kind.to_owned(),
+        actor: memory.actor.clone(),
+        reason,
+        undoes: transaction.undoes.clone(),
+        patches,
+    }
+}
+
+/// Returns an id that depends only on the operation and its place in the history, so that a
+/// simulation with a fixed clock gives the same ids each time.
+pub(super) fn operation_id(history_length: u64, label: &str, patches: &[Patch]) -> String {
+    let length = history_length.to_string();
+    let versions = patches.iter().flat_map(|patch| [&patch.before, &patch.after]).flatten();
+    let parts = patches
+        .iter()
+        .map(|patch| patch.path.as_str())
+        .chain(versions.map(|version| version.hash.as_str()));
+    names::short_id(names::hash_parts(parts.chain([length.as_str(), label])))
+}
+
+impl Transaction<'_> {
+    /// Changes past entries, and drops those for which `keep` says no. A damaged line stays if
+    /// `keep_damaged` says so. Returns how many entries were changed or dropped.
+    pub(crate) fn rewrite_history(
+        &mut self,
+        mut keep: impl FnMut(&mut Entry) -> bool,
+        keep_damaged: impl Fn(&[u8]) -> bool,
+    ) -> Result<usize> {
+        let history = match self.erasures.get(PATH) {
+            Some(rewritten) => History::of(rewritten.clone().unwrap_or_default()),
+            None => History::read(&self.snapshot.view)?,
+        };
+        let (mut bytes, mut changed) = (Vec::new(), 0);
+        for (line, entry) in history.lines() {
+            let Some(old) = entry else {
+                let stays = keep_damaged(line);
+                changed += usize::from(!stays);
+                bytes.extend(if stays { line } else { &[] });
+                continue;
+            };
+            let mut new = old.clone();
+            let stays = keep(&mut new);
+            changed += usize::from(!stays || new != old);
+            bytes.extend(if stays { new.line().into_bytes() } else { Vec::new() });
+        }
+        if changed > 0 {
+            self.erasures.insert(PATH.to_owned(), Some(bytes));
+        }
+        self.hand_edit =
+            self.hand_edit.take().and_then(|mut entry| keep(&mut entry).then_some(entry));
+        Ok(changed)
+    }
+}

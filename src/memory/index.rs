@@ -1,0 +1,258 @@
+//! `MEMORY.md`: a link line for each topic, and whatever else a person put there.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+
+use super::digest::Day;
+use super::layout::{self, INDEX};
+use super::{Shelf, Transaction};
+use crate::document::{Body, Document, FOLD_MARK, Link, Unplaceable};
+use crate::error::{Result, Warning};
+use crate::text::{lines, names};
+
+const TEMPLATE: &str = include_str!("../../memory-template/MEMORY.md");
+/// What hosts such as Claude Code load of the file.
+pub(super) const MOST_LINES: usize = 200;
+pub(super) const MOST_BYTES: usize = 24_000;
+/// Room for the fold line and the blank lines around a new list.
+const SLACK: (usize, usize) = (3, 128);
+/// The description of a topic that is only in the archive.
+const MENTION: &str = "archived; `mem restore` brings it back";
+
+/// A topic that should have a line.
+struct Wanted {
+    link: Link,
+    /// Orders topics by how much they deserve a line when not all can have one.
+    rank: (bool, Option<Day>, bool),
+}
+
+/// Adds and removes link lines until they match the files.
+pub(super) fn refresh(transaction: &mut Transaction<'_>) -> Result<()> {
+    let snapshot = transaction.snapshot;
+    if snapshot.view.folder().is_none() {
+        return Ok(());
+    }
+    let live = transaction.live()?;
+    if live.skipped.iter().any(|(path, _)| path == INDEX) {
+        return Ok(());
+    }
+    let wanted = wanted(transaction, &live);
+    let deleted: HashSet<String> = transaction
+        .pages
+        .values()
+        .filter(|page| !page.exists())
+        .map(|page| page.path.clone())
+        .collect();
+    let exists = |path: &str| {
+        let is_unreadable =
+            live.skipped.iter().any(|(skipped, _)| path.starts_with(skipped.as_str()));
+        is_unreadable || (!deleted.contains(path) && snapshot.view.exists(path))
+    };
+    let old_descriptions = std::mem::take(&mut transaction.old_descriptions);
+    let page = transaction.page(INDEX)?;
+    if !page.exists() {
+        page.set_text(TEMPLATE.to_owned());
+    }
+    let is_outdated = |link: &Link, wanted: &Link| {
+        let was_ours =
+            old_descriptions.get(&wanted.target).is_some_and(|old| *old == link.description);
+        link.description != wanted.description && (link.description.is_none() || was_ours)
+    };
+    let edits = Edits::for_index(page.document(), wanted, exists, is_outdated);
+    if edits.is_empty(page.document()) {
+        return Ok(());
+    }
+    let mut mended = page.document().clone();
+    match edits.apply(&mut mended) {
+        Ok(()) => page.set_text(mended.source().to_owned()),
+        // The index is only a guide to the files, and must not keep them from being written.
+        Err(fault) => {
+            let error = super::page::unplaceable(INDEX, &fault);
+            snapshot.warn(Warning::new(
+                "index",
+                format!("the index is out of date: {error}; {}", error.hint()),
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn wanted(transaction: &Transaction<'_>, live: &Shelf) -> Vec<Wanted> {
+    let touched: HashSet<&str> = transaction.changed().map(|page| page.path.as_str()).collect();
+    let files = live
+        .files
+        .iter()
+        .filter(|file| file.head.path != INDEX && file.head.secret_in_name.is_none());
+    let line = |file: &std::rc::Rc<super::digest::Digest>| Wanted {
+        link: Link {
+            title: file
+                .head
+                .title
+                .clone()
+                .filter(|title| !title.is_empty())
+                .unwrap_or_else(|| layout::title_for(file.topic())),
+            target: file.head.path.clone(),
+            description: file.head.description.clone(),
+        },
+        rank: (true, file.head.newest, touched.contains(file.head.path.as_str())),
+    };
+    let mut wanted: Vec<Wanted> = files.map(line).collect();
+    let paths = live
+        .files
+        .iter()
+        .map(|file| &file.head.path)
+        .chain(live.skipped.iter().map(|(path, _)| path));
+    let topics: HashSet<&str> = paths.filter_map(|path| layout::topic_of(path)).collect();
+    for (topic, mut paths) in
+        transaction.archives().into_iter().filter(|(topic, _)| !topics.contains(topic.as_str()))
+    {
+        if let Some(target) =
+            paths.pop().filter(|path| transaction.snapshot.screen.in_path(path).is_none())
+        {
+            let link = Link {
+                title: layout::title_for(&topic),
+                target,
+                description: Some(MENTION.to_owned()),
+            };
+            wanted.push(Wanted { link, rank: (false, None, false) });
+        }
+    }
+    wanted
+}
+
+/// What has to change in the index.
+#[derive(Default)]
+struct Edits {
+    respelled: Vec<(usize, String)>,
+    removed: BTreeSet<usize>,
+    added: Vec<String>,
+    fold_line: Option<String>,
+}
+
+/// A topic's line: the block that has it now, if any, and its new spelling, if it needs one.
+struct Line {
+    block: Option<usize>,
+    spelling: Option<String>,
+    bytes: usize,
+    rank: (bool, Option<Day>, bool),
+}
+
+impl Edits {
+    fn for_index(
+        index: &Document,
+        wanted: Vec<Wanted>,
+        exists: impl Fn(&str) -> bool,
+        is_outdated: impl Fn(&Link, &Link) -> bool,
+    ) -> Self {
+        let mut edits = Self::default();
+        let numbers: HashMap<&str, usize> =
+            wanted.iter().zip(0..).map(|(topic, at)| (topic.link.target.as_str(), at)).collect();
+        let mut listed: Vec<Option<(usize, &Link)>> = vec![None; wanted.len()];
+        for (at, link) in links(index) {
+            let exact = numbers.get(link.target.as_str()).copied();
+            let alike =
+                || wanted.iter().position(|topic| names::same(&topic.link.target, &link.target));
+            match exact.or_else(alike) {
+                Some(number) => _ = listed[number].get_or_insert((at, link)),
+                None if link.description.as_deref() != Some(MENTION) && exists(&link.target) => {}
+                None => _ = edits.removed.insert(at),
+            }
+        }
+        let line = |(topic, listed): (&Wanted, Option<(usize, &Link)>)| {
+            let spelling = match listed {
+                Some((_, link)) if is_outdated(link, &topic.link) => Some(
+                    Link { description: topic.link.description.clone(), ..link.clone() }
+                        .to_string(),
+                ),
+                Some(_) => None,
+                None => Some(topic.link.to_string()),
+            };
+            let block = listed.map(|(at, _)| at);
+            let bytes = spelling
+                .as_ref()
+                .map(|line| line.len() + 2)
+                .or(block.map(|at| index.lines_of(at).len()));
+            Line { block, spelling, bytes: bytes.unwrap_or_default(), rank: topic.rank }
+        };
+        let lines: Vec<Line> = wanted.iter().zip(listed).map(line).collect();
+        let folded = edits.folded(index, &lines);
+        if !folded.is_empty() {
+            let count = folded.len();
+            edits.fold_line =
+                Some(format!("- {count} more topics; `mem status` lists them all. {FOLD_MARK}"));
+        }
+        for (number, line) in lines.into_iter().enumerate() {
+            match (line.block, line.spelling) {
+                (block, _) if folded.contains(&number) => edits.removed.extend(block),
+                (Some(block), Some(spelling)) => edits.respelled.push((block, spelling)),
+                (None, spelling) => edits.added.extend(spelling),
+                (Some(_), None) => {}
+            }
+        }
+        edits
+    }
+
+    /// Returns the numbers of the lines for which there is no room, the oldest topics' first.
+    fn folded(&self, index: &Document, lines: &[Line]) -> HashSet<usize> {
+        let ours = lines.iter().filter_map(|line| line.block).chain(self.removed.iter().copied());
+        let ours: Vec<usize> = ours.chain(index.find(|body| *body == Body::Fold)).collect();
+        let other_lines = lines::split(index.source()).count() - ours.len();
+        let other_bytes =
+            index.source().len() - ours.iter().map(|at| index.lines_of(*at).len()).sum::<usize>();
+        let all_bytes: usize = lines.iter().map(|line| line.bytes).sum();
+        let blank = usize::from(ours.is_empty());
+        let fits = other_lines + lines.len() + blank <= MOST_LINES
+            && other_bytes + all_bytes + 2 <= MOST_BYTES;
+        // Where a person's own text fills the file, folding would lose the links and gain nothing.
+        if fits || other_lines + SLACK.0 >= MOST_LINES || other_bytes + SLACK.1 >= MOST_BYTES {
+            return HashSet::default();
+        }
+        let mut order: Vec<usize> = (0..lines.len()).collect();
+        order.sort_by_key(|at| Reverse((lines[*at].rank, lines[*at].block.is_some())));
+        // A list that is there already has its blank lines, and needs room for the fold line only.
+        let (mut count, mut bytes) = (other_lines + 1 + blank, other_bytes + SLACK.1);
+        let has_room = |at: &usize| {
+            (count, bytes) = (count + 1, bytes + lines[*at].bytes);
+            count < MOST_LINES + blank && bytes <= MOST_BYTES
+        };
+        order.into_iter().skip_while(has_room).collect()
+    }
+
+    fn is_empty(&self, index: &Document) -> bool {
+        let folds = index.find(|body| *body == Body::Fold).map(|at| index.lines_of(at).trim_end());
+        self.respelled.is_empty()
+            && self.removed.is_empty()
+            && self.added.is_empty()
+            && folds.eq(self.fold_line.as_deref())
+    }
+
+    fn apply(mut self, index: &mut Document) -> Result<(), Unplaceable> {
+        for (block, line) in &self.respelled {
+            index.replace_lines(*block, line)?;
+        }
+        self.removed.extend(index.find(|body| *body == Body::Fold));
+        let coming: Vec<String> = self.added.into_iter().chain(self.fold_line).collect();
+        // New lines go in before the old ones leave, so that the list keeps its place.
+        if !coming.is_empty() {
+            let last_link =
+                index.find(|body| matches!(body, Body::Link(_) | Body::Fold)).next_back();
+            let text = coming.join("\n");
+            let end = last_link.or(index.blocks().len().checked_sub(1));
+            index.insert_lines(end, &text).or_else(|fault| match last_link {
+                None => index.insert_lines(index.head().pop(), &text),
+                Some(_) => Err(fault),
+            })?;
+        }
+        index.remove(&self.removed)
+    }
+}
+
+/// Returns the link lines of the index, each with its block.
+pub(super) fn links(index: &Document) -> impl Iterator<Item = (usize, &Link)> {
+    index.blocks().iter().enumerate().filter_map(|(at, block)| match &block.body {
+        Body::Link(link) => Some((at, link)),
+        _ => None,
+    })
+}

@@ -1,0 +1,60 @@
+//! Where topics, the index and the archive lie in an agent's directory.
+
+pub const INDEX: &str = "MEMORY.md";
+/// The topic that any text in the index forms.
+pub const INDEX_TOPIC: &str = "MEMORY";
+pub const ARCHIVE: &str = "archive";
+pub const CONVERSATIONS: &str = "conversations";
+pub const SUFFIX: &str = ".md";
+
+pub fn live_path(topic: &str) -> String {
+    format!("{topic}{SUFFIX}")
+}
+
+pub fn is_archived(path: &str) -> bool {
+    path.split_once('/').is_some_and(|(folder, _)| folder == ARCHIVE)
+}
+
+/// Returns the topic that a live or archive file belongs to; `None` for any other file.
+pub fn topic_of(path: &str) -> Option<&str> {
+    let stem = path.strip_suffix(SUFFIX)?;
+    match stem.split_once('/') {
+        Some((CONVERSATIONS, _)) => None,
+        Some((ARCHIVE, rest)) => Some(rest.rsplit_once('/').map_or(rest, |(topic, _)| topic)),
+        _ => Some(stem),
+    }
+}
+
+/// Returns what sorts archive files oldest first: the time in the name, then the number that
+/// tells apart files of the same second.
+pub fn archive_order(path: &str) -> (&str, u64) {
+    let stem = path.strip_suffix(SUFFIX).unwrap_or(path);
+    let numbered = stem.rsplit_once('-').filter(|(time, _)| time.ends_with('Z'));
+    numbered.and_then(|(time, number)| Some((time, number.parse().ok()?))).unwrap_or((stem, 1))
+}
+
+/// Returns the title of a new file of a topic: `clients/site-roadmap` gets `Site roadmap`.
+pub fn title_for(topic: &str) -> String {
+    let name = topic.rsplit('/').next().unwrap_or(topic);
+    let is_words = !name.starts_with('-') && !name.contains(|c: char| c.is_ascii_digit());
+    let name = if is_words { name.replace('-', " ") } else { name.to_owned() };
+    let mut letters = name.trim_end().chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_names_its_topic() {
+        let paths = ["a/b.md", "archive/a/b/t.md", "archive/a.md", "conversations/c/state.md"];
+        assert_eq!(paths.map(topic_of), [Some("a/b"), Some("a/b"), Some("a"), None]);
+    }
+
+    #[test]
+    fn files_of_one_second_sort_by_their_number() {
+        let order = ["a/1Z.md", "a/1Z-2.md", "a/1Z-10.md", "a/2Z.md"].map(archive_order);
+        assert!(order.is_sorted());
+    }
+}

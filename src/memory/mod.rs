@@ -1,0 +1,222 @@
+//! One agent's memory.
+//!
+//! A reader takes a `Snapshot`: a `Shelf` of `Digest`s, one for each file, which hold the facts
+//! already redacted and ready to search. A writer gets a `Transaction` from the `gate`, opens files
+//! in it as `Page`s and edits those; the gate then guards, caps, indexes, records and commits. Each
+//! command is a file that adds its methods to [`Memory`].
+
+mod archive;
+mod audit;
+mod caps;
+mod check;
+mod curate;
+mod digest;
+mod fact;
+mod gate;
+mod hand_edits;
+mod history;
+mod index;
+mod input;
+pub(crate) mod layout;
+mod meaning;
+mod page;
+mod purge;
+mod recall;
+mod records;
+mod reference;
+mod restore;
+mod screen;
+mod shelf;
+mod show;
+mod snapshot;
+mod status;
+mod topics;
+mod transaction;
+mod undo;
+mod write;
+
+use std::path::{Path, PathBuf};
+
+pub use self::archive::Archived;
+pub(crate) use self::archive::Reason;
+pub(crate) use self::caps::CapRule;
+pub use self::check::{Checked, Problem};
+pub use self::curate::{Forgotten, Moved, Pinned};
+pub use self::fact::Fact;
+pub(crate) use self::fact::outline;
+pub(crate) use self::gate::Changed;
+pub use self::history::{Change, Operation, Operations};
+pub use self::purge::Purged;
+pub use self::recall::{Hit, Query, Recalled};
+pub use self::restore::Restored;
+pub(crate) use self::shelf::Shelf;
+pub use self::show::Shown;
+pub(crate) use self::snapshot::Snapshot;
+pub use self::status::{Status, Tokens, TopicStatus};
+pub use self::topics::{Topic, TopicChanged};
+pub(crate) use self::transaction::Transaction;
+pub use self::undo::Undone;
+pub use self::write::{Action, Draft, Written, WrittenBatch};
+use crate::config::{GuardLists, Settings};
+use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
+use crate::guard::{Guard, GuardSettings};
+use crate::store::{AgentName, Folder, Lock, Root, View};
+use crate::text::dates::Clock;
+
+/// A handle on one agent's memory, and on nothing else.
+///
+/// It holds no facts: every call reads the files as they are then, so it can be kept for long and
+/// shared between threads. Settings are read once, when it is opened.
+#[derive(Debug, Clone)]
+pub struct Memory {
+    root: Root,
+    home: Home,
+    pub(crate) settings: Settings,
+    pub(crate) guard: Guard,
+    actor: String,
+}
+
+#[derive(Debug, Clone)]
+enum Home {
+    Agent(AgentName),
+    /// Any folder, which is only looked at.
+    Foreign(PathBuf),
+}
+
+impl Memory {
+    /// Opens an agent's memory. The agent need not exist: the first change creates it.
+    pub fn open(root: &Root, agent: &AgentName) -> Result<Self> {
+        let guard = guard_for(root.settings(), &root.settings_path())?;
+        for (part, name) in [("tenant's name", agent.tenant()), ("agent's name", agent.agent())] {
+            input::refuse_secrets(part, name, &guard.scan(name))?;
+        }
+        let settings = root.settings_of(agent)?;
+        let guard = guard_for(&settings, &root.settings_path_of(agent))?;
+        let home = Home::Agent(agent.clone());
+        Ok(Self { root: root.clone(), home, settings, guard, actor: "library".to_owned() })
+    }
+
+    /// Looks at any folder as one agent's memory, under the root's settings. Nothing in the folder
+    /// is ever changed or created.
+    pub fn open_dir(root: &Root, dir: impl Into<PathBuf>) -> Result<Self> {
+        let settings = root.settings().clone();
+        let guard = guard_for(&settings, &root.settings_path())?;
+        let home = Home::Foreign(dir.into());
+        Ok(Self { root: root.clone(), home, settings, guard, actor: "library".to_owned() })
+    }
+
+    /// Sets the name under which this handle's changes appear in the history.
+    #[must_use]
+    pub fn with_actor(mut self, actor: &str) -> Self {
+        self.actor = self.guard.redact(actor).into_owned();
+        self
+    }
+
+    /// Returns the agent, or `None` for a folder opened with [`Self::open_dir`].
+    pub fn agent(&self) -> Option<&AgentName> {
+        match &self.home {
+            Home::Agent(name) => Some(name),
+            Home::Foreign(_) => None,
+        }
+    }
+
+    /// Returns the directory that holds the files.
+    pub fn path(&self) -> PathBuf {
+        match &self.home {
+            Home::Agent(name) => self.root.path_of(name, &self.settings),
+            Home::Foreign(path) => path.clone(),
+        }
+    }
+
+    /// Returns the clock that this memory goes by.
+    pub fn clock(&self) -> Clock {
+        self.root.clock()
+    }
+
+    /// Returns `text` with each suspect value replaced by `[redacted: kind]`.
+    pub fn redact(&self, text: &str) -> String {
+        self.guard.redact(text).into_owned()
+    }
+
+    /// Creates the root, its settings file, the agent's directory and its index, where missing.
+    pub fn init(&self) -> Result<Outcome<()>> {
+        let changed = self.change(history::INIT, |transaction| {
+            transaction.reason = "created the index".to_owned();
+            transaction.creates_agent = true;
+            Ok(())
+        })?;
+        Ok(changed.outcome)
+    }
+
+    /// Answers from the files as they stand between transactions.
+    pub(crate) fn read<T>(&self, look: impl Fn(&Snapshot<'_>) -> Result<T>) -> Result<Outcome<T>> {
+        let answer = |view: View<'_>| {
+            let snapshot = Snapshot::new(self, view);
+            if let (None, Some(agent)) = (snapshot.view.folder(), self.agent()) {
+                let message =
+                    format!("{agent} has no memory yet; `mem agents` lists those that do");
+                snapshot.warn(Warning::new("no-agent", message));
+            }
+            let value = look(&snapshot)?;
+            Ok(Outcome::new(value, snapshot.close()))
+        };
+        let read = || {
+            let Some(folder) = self.folder()? else {
+                return answer(View::of_nothing());
+            };
+            loop {
+                let lock = Lock::to_read(&folder)?;
+                let outcome = answer(View::of(&folder)?);
+                if lock.kept_writers_out(&folder) {
+                    return outcome;
+                }
+            }
+        };
+        read().map_err(|error| self.without_secrets(error))
+    }
+
+    /// Opens the directory, if it exists.
+    pub(crate) fn folder(&self) -> Result<Option<Folder>> {
+        match &self.home {
+            Home::Agent(name) => self.root.open_agent(name, &self.settings),
+            Home::Foreign(path) => match Folder::open(path) {
+                Ok(folder) => Ok(Some(folder)),
+                Err(cause) => Err(Error::io("open", path.display(), &cause)),
+            },
+        }
+    }
+
+    /// Opens the directory for a change, creating it if need be.
+    pub(crate) fn create_folder(&self) -> Result<Folder> {
+        let agent = self.writable_agent()?;
+        self.folder()?.map_or_else(|| self.root.create_agent(agent, &self.settings), Ok)
+    }
+
+    pub(crate) fn writable_agent(&self) -> Result<&AgentName> {
+        self.agent().ok_or_else(|| {
+            Error::usage("a folder opened with --dir is read-only", "name an agent with -a instead")
+        })
+    }
+
+    /// Redacts an error, since it may quote a name or path that a person typed.
+    pub(crate) fn without_secrets(&self, error: Error) -> Error {
+        error.map_text(|text| self.redact(text))
+    }
+}
+
+impl Root {
+    /// Returns `text` with each suspect value redacted, as the store's own settings have it.
+    pub fn redact(&self, text: &str) -> String {
+        let guard = guard_for(self.settings(), &self.settings_path()).ok();
+        let guard = guard.or_else(|| Guard::new(&GuardSettings::default()).ok());
+        guard.map(|guard| guard.redact(text).into_owned()).unwrap_or_default()
+    }
+}
+
+fn guard_for(settings: &Settings, file: &Path) -> Result<Guard> {
+    let GuardLists { allow_kinds, allow, deny } = settings.guard.clone();
+    Guard::new(&GuardSettings { allow_kinds, allow, deny }).map_err(|fault| {
+        let (cause, hint) = fault.split_once("; ").unwrap_or((&fault, "mend that setting"));
+        Error::new(ErrorKind::Settings, cause, hint).at(file.display())
+    })
+}

@@ -1,0 +1,152 @@
+//! A file that is open in a transaction.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::digest::Digest;
+use super::layout;
+use super::screen::{Screen, lead_ins, within};
+use crate::document::{Document, Unplaceable};
+use crate::error::{Error, ErrorKind, Result};
+use crate::guard::{self, Finding};
+use crate::store::TextFile;
+use crate::text::encoding;
+
+/// A file as it was read, and as it will be written.
+pub(crate) struct Page {
+    pub path: String,
+    /// `None` if the file did not exist.
+    pub before: Option<TextFile>,
+    /// The suspect values in `before`.
+    pub secrets_before: Vec<Finding>,
+    document: Document,
+    /// The encoding and mode to save with; `None` if the file is not to exist.
+    form: Option<TextFile>,
+    findings: OnceCell<Vec<Finding>>,
+    digest: OnceCell<Rc<Digest>>,
+}
+
+/// Parses the text of the file at `path`.
+pub(super) fn parse(path: &str, text: String) -> Document {
+    Document::parse_as(text, path == layout::INDEX)
+}
+
+impl Page {
+    /// Opens a file. With `is_clean` it is known to hold no suspect value, and is not scanned.
+    pub(super) fn open(
+        screen: &Screen<'_>,
+        path: &str,
+        before: Option<TextFile>,
+        is_clean: bool,
+    ) -> Self {
+        let document =
+            parse(path, before.as_ref().map(|file| file.text.clone()).unwrap_or_default());
+        let topic = layout::topic_of(path).unwrap_or_default();
+        if is_clean {
+            screen.vouch_for(topic, &document);
+        }
+        let secrets_before = if is_clean { Vec::new() } else { screen.findings(topic, &document) };
+        Self {
+            path: path.to_owned(),
+            form: before.as_ref().map(|file| file.with_text(String::new())),
+            before,
+            findings: secrets_before.clone().into(),
+            secrets_before,
+            document,
+            digest: OnceCell::new(),
+        }
+    }
+
+    pub fn exists(&self) -> bool {
+        self.form.is_some()
+    }
+
+    /// Returns the content, which is empty if the file does not exist.
+    pub fn document(&self) -> &Document {
+        &self.document
+    }
+
+    /// Changes the content.
+    pub fn edit<T>(
+        &mut self,
+        change: impl FnOnce(&mut Document) -> Result<T, Unplaceable>,
+    ) -> Result<T> {
+        (self.findings, self.digest) = Default::default();
+        change(&mut self.document).map_err(|fault| unplaceable(&self.path, &fault))
+    }
+
+    /// Replaces or creates the whole file, or with `None` deletes it.
+    pub fn set(&mut self, file: Option<TextFile>) {
+        (self.findings, self.digest) = Default::default();
+        self.form = file.as_ref().map(|file| file.with_text(String::new()));
+        self.document = parse(&self.path, file.map(|file| file.text).unwrap_or_default());
+    }
+
+    /// Replaces or creates the text, keeping encoding and mode.
+    pub fn set_text(&mut self, text: String) {
+        self.set(Some(self.with_text(text)));
+    }
+
+    /// Returns a file with this one's encoding and mode.
+    pub fn with_text(&self, text: String) -> TextFile {
+        match &self.form {
+            Some(form) => form.with_text(text),
+            None => TextFile::new(text),
+        }
+    }
+
+    /// Returns how many bytes a text would take in this file.
+    pub fn size_of(&self, text: &str) -> u64 {
+        encoding::size(text, self.form.as_ref().map(|form| form.encoding).unwrap_or_default())
+    }
+
+    /// Returns the file as it will be written.
+    pub fn after(&self) -> Option<TextFile> {
+        Some(self.form.as_ref()?.with_text(self.document.source().to_owned()))
+    }
+
+    pub fn is_changed(&self) -> bool {
+        let after = self.exists().then(|| self.document.source());
+        self.before.as_ref().map(|file| file.text.as_str()) != after
+    }
+
+    pub fn findings(&self, screen: &Screen<'_>) -> &[Finding] {
+        let topic = layout::topic_of(&self.path).unwrap_or_default();
+        self.findings.get_or_init(|| screen.findings(topic, &self.document))
+    }
+
+    /// Returns the blocks that lead up to others with a colon.
+    pub fn cues(&self) -> BTreeSet<usize> {
+        lead_ins(&self.document).into_iter().flatten().collect()
+    }
+
+    /// Tells whether a block holds a suspect value.
+    pub fn is_suspect(&self, screen: &Screen<'_>, block: usize) -> bool {
+        !within(self.findings(screen), &self.document.blocks()[block].span).is_empty()
+    }
+
+    /// Returns the file before and after the change, as the history may hold it.
+    pub(super) fn redacted(&self, screen: &Screen<'_>) -> (Option<TextFile>, Option<TextFile>) {
+        let redact =
+            |file: &TextFile, findings| file.with_text(guard::redact(&file.text, findings));
+        let before = self.before.as_ref().map(|file| redact(file, &self.secrets_before));
+        (before, self.after().map(|file| redact(&file, self.findings(screen))))
+    }
+
+    pub fn digest(&self, screen: &Screen<'_>) -> Option<Rc<Digest>> {
+        let build = || {
+            let size = self.size_of(self.document.source());
+            Rc::new(Digest::build(screen, &self.path, size, &self.document, self.findings(screen)))
+        };
+        self.exists().then(|| self.digest.get_or_init(build).clone())
+    }
+}
+
+pub(super) fn unplaceable(path: &str, fault: &Unplaceable) -> Error {
+    Error::new(
+        ErrorKind::Damaged,
+        format!("{path}:{}: this change would alter how the lines around it read", fault.line),
+        "close any open code fence or comment there, or make the change in an editor",
+    )
+}

@@ -1,0 +1,305 @@
+//! Destroying every fact, turn and record that holds a phrase.
+//!
+//! A fact or turn goes whole. In a heading, a name or front matter only the phrase goes, since the
+//! facts under it do not hold it and their loss could not be undone.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::layout::{self, CONVERSATIONS, INDEX};
+use super::records::{self, Record, Records};
+use super::{CapRule, Memory, Transaction, history, page, topics};
+use crate::document::{Body, Document};
+use crate::error::{Error, Outcome, Result, Warning};
+use crate::store::history::Entry;
+use crate::store::{OWN_FOLDER, base};
+use crate::text::encoding::{self, readable};
+use crate::text::lines;
+use crate::text::phrase::Phrase;
+use crate::text::visible::some_of;
+
+/// Stands where the phrase stood in a heading, a name or front matter.
+const FILLER: &str = "purged";
+
+/// The result of a purge.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Purged {
+    /// How many facts, turns and records held the text.
+    pub removed: usize,
+    /// Live and archived facts.
+    pub facts: usize,
+    /// Turns of transcripts.
+    pub turns: usize,
+    /// Entries of the history, parts of states, headings and other lines.
+    pub records: usize,
+    /// The files that held it, with the text taken out of their names.
+    pub paths: BTreeSet<String>,
+    /// Files in the directory that hold it still, because they are not mem's or cannot be read.
+    pub unreached: Vec<String>,
+}
+
+impl Memory {
+    /// Destroys all that holds `text` as whole words, in any case. This cannot be undone.
+    pub fn purge(&self, text: &str) -> Result<Outcome<Purged>> {
+        let phrase = phrase(text)?;
+        Ok(self.change(history::PURGE, |transaction| purge(transaction, &phrase))?.outcome)
+    }
+
+    /// Returns what [`Self::purge`] would destroy, and changes nothing.
+    pub fn rehearse_purge(&self, text: &str) -> Result<Outcome<Purged>> {
+        let phrase = phrase(text)?;
+        Ok(self.rehearse(|transaction| purge(transaction, &phrase))?.outcome)
+    }
+}
+
+fn phrase(text: &str) -> Result<Phrase> {
+    Phrase::new(text).ok_or_else(|| {
+        Error::usage(
+            "the text to purge is empty or too long",
+            "give a name, a value or a few words",
+        )
+    })
+}
+
+fn purge(transaction: &mut Transaction<'_>, phrase: &Phrase) -> Result<Purged> {
+    let snapshot = transaction.snapshot;
+    (transaction.destroys, transaction.caps) = (true, CapRule::Nowhere);
+    let mut purge = Purge { phrase, result: Purged::default() };
+    let everything = snapshot.view.list("", "", &|_| true)?;
+    let mut unreached: Vec<String> =
+        everything.skipped.iter().map(|(path, _)| path.clone()).collect();
+    for path in everything.files.iter().map(|file| &file.path) {
+        let conversation = path.strip_prefix(CONVERSATIONS).and_then(|rest| rest.split('/').nth(1));
+        let reached = if conversation.is_some() && path.ends_with(records::SUFFIX) {
+            purge.transcript(transaction, path, conversation.is_some_and(|id| phrase.is_in(id)))
+        } else if conversation.is_some_and(|id| phrase.is_in(id)) {
+            purge.count(path, 0, 0, 1);
+            transaction.erasures.insert(path.clone(), None);
+            Ok(())
+        } else if path.ends_with(layout::SUFFIX) {
+            purge.markdown(transaction, path)
+        } else {
+            unreached.extend(purge.is_in_file(transaction, path).then(|| path.clone()));
+            Ok(())
+        };
+        match reached {
+            Err(error) if transaction.is_overtaken => return Err(error),
+            Err(_) => unreached.extend(purge.is_in_file(transaction, path).then(|| path.clone())),
+            Ok(()) => {}
+        }
+    }
+    unreached.extend(purge.hidden_files(transaction));
+    purge.names(transaction)?;
+    purge.base(transaction)?;
+    let holds = |line: &[u8]| Record::of(line).texts().iter().any(|text| phrase.is_in(text));
+    let entries =
+        transaction.rewrite_history(|entry| scrub_entry(phrase, entry), |line| !holds(line))?;
+    purge.count(crate::store::history::PATH, 0, 0, entries);
+
+    let mut result = purge.result;
+    result.unreached = unreached
+        .iter()
+        .map(|path| snapshot.screen.redact_path(&phrase.replaced(path, FILLER)))
+        .collect();
+    result.paths = result.paths.iter().map(|path| snapshot.screen.redact_path(path)).collect();
+    if !result.unreached.is_empty() {
+        let message = format!(
+            "not mem's own or not readable, so look at these yourself: {}",
+            some_of(&result.unreached, 8)
+        );
+        snapshot.warn(Warning::new("unreached", message));
+    }
+    let message = "purge cannot reach remotes, backups, copies that editors keep, other agents, or what a model was already sent";
+    snapshot.warn(Warning::new("out-of-reach", message));
+    transaction.is_always_recorded = result.removed > 0;
+    transaction.reason = format!(
+        "destroyed {} facts, {} turns and {} records",
+        result.facts, result.turns, result.records
+    );
+    Ok(result)
+}
+
+struct Purge<'a> {
+    phrase: &'a Phrase,
+    result: Purged,
+}
+
+impl Purge<'_> {
+    fn count(&mut self, path: &str, facts: usize, turns: usize, records: usize) {
+        let result = &mut self.result;
+        (result.facts, result.turns, result.records) =
+            (result.facts + facts, result.turns + turns, result.records + records);
+        result.removed += facts + turns + records;
+        if facts + turns + records > 0 {
+            result.paths.insert(self.phrase.replaced(path, FILLER));
+        }
+    }
+
+    fn markdown(&mut self, transaction: &mut Transaction<'_>, path: &str) -> Result<()> {
+        let page = transaction.page(path)?;
+        let (text, facts, others) = scrub(self.phrase, page.document());
+        let is_topic = layout::topic_of(path).is_some();
+        self.count(
+            path,
+            if is_topic { facts } else { 0 },
+            0,
+            if is_topic { others } else { facts + others },
+        );
+        if facts + others > 0 {
+            page.set_text(text);
+        }
+        if facts > 0 && layout::is_archived(path) && page.document().facts().next().is_none() {
+            page.set(None);
+        }
+        Ok(())
+    }
+
+    fn transcript(
+        &mut self,
+        transaction: &mut Transaction<'_>,
+        path: &str,
+        goes_whole: bool,
+    ) -> Result<()> {
+        let records = Records::read(&transaction.snapshot.view, path)?;
+        let holds = |record: &Record<'_>| {
+            goes_whole || record.texts().iter().any(|text| self.phrase.is_in(text))
+        };
+        let (gone, kept): (Vec<_>, Vec<_>) = records.iter().partition(holds);
+        self.count(path, 0, gone.len(), 0);
+        if goes_whole || !gone.is_empty() {
+            let bytes: Vec<u8> = kept.iter().flat_map(|record| record.line).copied().collect();
+            transaction.erasures.insert(path.to_owned(), (!bytes.is_empty()).then_some(bytes));
+        }
+        Ok(())
+    }
+
+    /// Renames the topics whose names hold the phrase.
+    fn names(&mut self, transaction: &mut Transaction<'_>) -> Result<()> {
+        let named = transaction.snapshot.topic_names()?.into_iter();
+        for old in named.filter(|topic| *topic != layout::INDEX_TOPIC && self.phrase.is_in(topic)) {
+            let (stem, taken) = (self.phrase.replaced(old, FILLER), transaction.topic_names()?);
+            let numbered = (1..)
+                .map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
+            let new = numbered
+                .into_iter()
+                .find(|name| !taken.contains(name.as_str()))
+                .unwrap_or_default();
+            topics::rename(transaction, old, &new)?;
+            self.count(&layout::live_path(old), 0, 0, 1);
+            let message = format!(
+                "a topic's name held the text, and it is now `{new}`; its other facts are kept"
+            );
+            transaction.snapshot.warn(Warning::new("renamed", message));
+        }
+        Ok(())
+    }
+
+    /// Drops the copies in the base that hold the phrase. The commit makes new ones of the files
+    /// that it changes; this is for those that cannot be read any more.
+    fn base(&self, transaction: &mut Transaction<'_>) -> Result<()> {
+        for copy in transaction.snapshot.view.list(base::FOLDER, "", &|_| true)?.files {
+            if self.is_in_file(transaction, &copy.path) {
+                transaction.erasures.insert(copy.path, None);
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the hidden files beside the topics, such as an editor's, that may hold the phrase.
+    fn hidden_files(&self, transaction: &Transaction<'_>) -> Vec<String> {
+        let Some(folder) = transaction.snapshot.view.folder() else {
+            return Vec::new();
+        };
+        let topics =
+            transaction.snapshot.live_listing().into_iter().flat_map(|listing| &listing.files);
+        let folders: BTreeSet<&str> = topics
+            .map(|file| file.path.rfind('/').map_or("", |at| &file.path[..=at]))
+            .chain([""])
+            .collect();
+        let mut found = Vec::new();
+        for prefix in folders {
+            for (name, is_folder) in folder.names(prefix.trim_end_matches('/')).unwrap_or_default()
+            {
+                let path = format!("{prefix}{name}");
+                if name.starts_with('.')
+                    && path != OWN_FOLDER
+                    && (is_folder || self.is_in_file(transaction, &path))
+                {
+                    found.push(path);
+                }
+            }
+        }
+        found
+    }
+
+    /// Tells whether any file holds the phrase, or cannot be read to find out.
+    fn is_in_file(&self, transaction: &Transaction<'_>, path: &str) -> bool {
+        let holds = |bytes: Vec<u8>| match encoding::decode(&bytes) {
+            Ok((text, _)) => self.phrase.is_in(&readable(&text)),
+            Err(_) => self.phrase.is_in(&String::from_utf8_lossy(&bytes)),
+        };
+        self.phrase.is_in(path)
+            || transaction.snapshot.view.read(path).map_or(true, |bytes| bytes.is_some_and(holds))
+    }
+}
+
+/// Returns a document's text without the phrase, and how many facts and other blocks held it.
+fn scrub(phrase: &Phrase, document: &Document) -> (String, usize, usize) {
+    let holds = |at: &usize| {
+        let text = document.blocks()[*at].statement().map(|fact| fact.wording.text.as_str());
+        text.is_some_and(|text| phrase.is_in(text))
+            || phrase.is_in(&readable(document.lines_of(*at)))
+    };
+    let holding: Vec<usize> = document.find(|_| true).filter(holds).collect();
+    let stays = |at: &usize| {
+        matches!(
+            document.blocks()[*at].body,
+            Body::FrontMatter | Body::Title(_) | Body::Section(_) | Body::Stub
+        )
+    };
+    let gone: BTreeSet<usize> = holding.iter().copied().filter(|at| !stays(at)).collect();
+    let facts = gone.iter().filter(|at| document.blocks()[**at].statement().is_some()).count();
+    if holding.is_empty() {
+        return (document.source().to_owned(), 0, 0);
+    }
+    let mut rest = document.clone();
+    let text = match rest.remove(&gone) {
+        Ok(()) => rest.source().to_owned(),
+        // However the lines around them will read, these have to go.
+        Err(_) => document
+            .find(|_| true)
+            .filter(|at| !gone.contains(at))
+            .flat_map(|at| [document.lines_of(at), "\n"])
+            .collect(),
+    };
+    let line = |line: &str| match readable(line) {
+        shown if phrase.is_in(&shown) => phrase.replaced(&shown, FILLER),
+        _ => line.to_owned(),
+    };
+    let text: String = lines::split(&text).map(line).collect();
+    // A heading or front matter may have the phrase across two lines.
+    (phrase.replaced(&text, FILLER), facts, holding.len() - facts)
+}
+
+/// Takes the phrase out of an entry, and tells whether anything worth undoing is left.
+fn scrub_entry(phrase: &Phrase, entry: &mut Entry) -> bool {
+    let before = entry.clone();
+    entry.reason = phrase.replaced(&entry.reason, FILLER);
+    entry.patches.retain(|patch| {
+        !phrase.is_in(patch.path.trim_end_matches(layout::SUFFIX)) || patch.path == INDEX
+    });
+    let mut has_facts = false;
+    for patch in &mut entry.patches {
+        let path = patch.path.clone();
+        for run in patch.lines_mut() {
+            let (text, facts, others) = scrub(phrase, &page::parse(&path, run.concat()));
+            if facts + others > 0 {
+                *run = lines::split(&text).map(str::to_owned).collect();
+            }
+            has_facts |= page::parse(&path, text).facts().next().is_some();
+        }
+    }
+    has_facts || entry.patches == before.patches
+}

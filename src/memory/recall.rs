@@ -1,0 +1,375 @@
+//! Recall: the pinned facts, then what bears on a query or else what is newest, within a budget.
+
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashSet};
+use serde::Serialize;
+
+use super::digest::Digest;
+use super::{Fact, Memory, Snapshot, Topic, caps, fact};
+use crate::error::{Outcome, Result, Warning};
+use crate::search::{self, Place, Request, Signal};
+use crate::text::budget::Budget;
+use crate::text::tokens::estimate;
+use crate::text::visible::{counted, visible};
+
+const DEFAULT_LIMIT: usize = 5;
+
+/// What to recall.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Query {
+    /// Any text. With none, the answer is the whole memory or as much as fits.
+    pub text: String,
+    /// The one topic to look in. Pinned facts come from all.
+    pub topic: Option<String>,
+    /// The most hits to return: 5 for a query, and no limit without one, unless given.
+    pub limit: Option<usize>,
+    /// The most tokens that [`Recalled::text`] may have.
+    pub budget: usize,
+    /// Whether to look in the archive too.
+    pub archived: bool,
+    /// Whether to say why each hit ranks where it does.
+    pub explain: bool,
+}
+
+/// The answer to a [`Query`].
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Recalled {
+    /// The pinned facts.
+    pub pinned: Vec<Fact>,
+    /// The best hits, pinned or not; without a query, the facts that are not pinned.
+    pub hits: Vec<Hit>,
+    /// The topics to try if nothing matched, or the index if there was no query.
+    pub topics: Vec<Topic>,
+    /// How many facts the limit or the budget left out.
+    pub omitted: usize,
+    /// How many facts in the archive match.
+    pub archived_matches: usize,
+    /// The estimated number of tokens in `text`.
+    pub tokens: usize,
+    /// All of this for a prompt or a terminal. It opens with the soft-cap warning if there is one.
+    #[serde(skip)]
+    pub text: String,
+}
+
+/// A fact that a recall found.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The fact.
+    #[serde(flatten)]
+    pub fact: Fact,
+    /// With [`Query::explain`], the parts of its score.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub signals: Vec<Signal>,
+}
+
+impl Query {
+    /// Returns a query with the default limit and a budget of 2,000 tokens.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            topic: None,
+            limit: None,
+            budget: 2000,
+            archived: false,
+            explain: false,
+        }
+    }
+}
+
+impl Memory {
+    /// Returns the pinned facts and the best hits. Expired facts are left out.
+    pub fn recall(&self, query: &Query) -> Result<Outcome<Recalled>> {
+        self.read(|snapshot| recall(snapshot, query))
+    }
+}
+
+pub(super) fn recall(snapshot: &Snapshot<'_>, query: &Query) -> Result<Recalled> {
+    let found = Found::for_query(snapshot, query)?;
+    let warning = caps::soft_warning(&snapshot.memory.settings.caps, snapshot.live()?);
+    let opening = warning.as_ref().map(|warning| format!("{}\n", visible(&warning.message)));
+    warning.into_iter().for_each(|warning| snapshot.warn(warning));
+    let fill = |tokens: usize| {
+        let mut budget = Budget::new(tokens);
+        opening.iter().for_each(|opening| _ = budget.push(opening));
+        found.fill(query, budget)
+    };
+    let (mut answer, mut note) = fill(query.budget)?;
+    // What is left out is named, at the cost of a fact if need be, or else in a warning. The
+    // margin is for a count in the note that gains a digit.
+    let room = estimate(&note) + 8;
+    let fits = |answer: &Recalled, note: &str| answer.tokens + estimate(note) <= query.budget;
+    if !fits(&answer, &note) && room <= query.budget / 2 {
+        (answer, note) = fill(query.budget - room)?;
+    }
+    if fits(&answer, &note) {
+        answer.text.push_str(&note);
+    } else {
+        snapshot.warn(Warning::new("omitted", note.trim().replace('\n', " ")));
+    }
+    answer.tokens = estimate(&answer.text);
+    Ok(answer)
+}
+
+/// What could be in an answer, before limit and budget.
+pub(crate) struct Found<'a> {
+    snapshot: &'a Snapshot<'a>,
+    /// The files looked in: the live ones, then from `first_archived` on those of the archive.
+    files: Vec<(usize, &'a Digest)>,
+    first_archived: usize,
+    pub pinned: Vec<Fact>,
+    /// Best first; without a query, newest first.
+    pub ranked: Vec<search::Hit>,
+    archived_matches: usize,
+}
+
+impl<'a> Found<'a> {
+    pub fn for_query(snapshot: &'a Snapshot<'a>, query: &Query) -> Result<Self> {
+        let today = snapshot.memory.clock().today();
+        let topic = query.topic.as_deref().map(|name| snapshot.topic_to_read(name)).transpose()?;
+        let meant = |shelf: &'a super::Shelf| -> Vec<(usize, &'a Digest)> {
+            let files = shelf.files.iter().map(|file| &**file).enumerate();
+            files
+                .filter(|(_, file)| topic.as_ref().is_none_or(|topic| file.topic() == topic))
+                .collect()
+        };
+        let live = snapshot.live()?;
+        let pins =
+            live.files.iter().flat_map(|file| file.head.pinned.iter().map(move |at| (file, *at)));
+        let pinned = pins
+            .filter(|(file, at)| !file.row(*at).has_expired(today))
+            .map(|(file, at)| file.fact(at));
+        let mut files = meant(live);
+        let first_archived = files.len();
+        files.extend(if query.archived { meant(snapshot.archive()) } else { Vec::new() });
+        let mut found = Self {
+            snapshot,
+            files,
+            first_archived,
+            pinned: pinned.collect(),
+            ranked: Vec::new(),
+            archived_matches: 0,
+        };
+
+        if query.text.trim().is_empty() {
+            found.ranked = found.newest_first();
+        } else {
+            let explain = if query.explain { usize::MAX } else { 0 };
+            let request =
+                Request { query: &query.text, today, include_expired: query.archived, explain };
+            found.ranked = super::meaning::rank(snapshot, &found.files, &request);
+            if !query.archived {
+                let sheets: Vec<_> =
+                    meant(snapshot.archive()).iter().map(|(_, file)| file.sheet()).collect();
+                found.archived_matches = search::rank(
+                    &sheets,
+                    &Request { include_expired: true, explain: 0, ..request },
+                )
+                .len();
+            }
+        }
+        if query.archived || query.text.trim().is_empty() {
+            let (files, ranked) = (&found.files, &mut found.ranked);
+            let is_archived = |hit: &search::Hit| hit.place.sheet >= first_archived;
+            ranked.retain(|hit| {
+                is_archived(hit) || !files[hit.place.sheet].1.row(hit.place.fact).has_expired(today)
+            });
+            found.archived_matches = ranked.iter().filter(|hit| is_archived(hit)).count();
+        }
+        Ok(found)
+    }
+
+    pub fn fact(&self, place: Place) -> Result<Fact> {
+        let (number, file) = self.files[place.sheet];
+        match place.sheet < self.first_archived {
+            true => Ok(file.fact(place.fact)),
+            false => self.snapshot.archived_fact(number, place.fact),
+        }
+    }
+
+    fn newest_first(&self) -> Vec<search::Hit> {
+        let mut all = Vec::new();
+        for (sheet, (_, file)) in self.files.iter().enumerate() {
+            let is_live = sheet < self.first_archived;
+            let rows = file.rows().enumerate().filter(|(_, row)| !(row.pinned && is_live));
+            // Among facts of one day, each topic's last comes before any topic's last but one.
+            all.extend(rows.map(|(fact, row)| {
+                (Reverse((is_live, row.recency)), file.head.facts - fact, Place { sheet, fact })
+            }));
+        }
+        all.sort_unstable();
+        all.into_iter()
+            .map(|(.., place)| search::Hit { place, score: 0.0, signals: Vec::new() })
+            .collect()
+    }
+
+    /// Returns the answer that fits a budget, and the note on what it leaves out.
+    fn fill(&self, query: &Query, mut budget: Budget) -> Result<(Recalled, String)> {
+        let mut answer =
+            Recalled { archived_matches: self.archived_matches, ..Recalled::default() };
+        answer.pinned =
+            self.pinned.iter().filter(|fact| budget.push(&fact.item())).cloned().collect();
+        let mut note = String::new();
+        if query.text.trim().is_empty() {
+            self.fill_overview(query, &mut budget, &mut answer)?;
+        } else {
+            note = self.fill_hits(query, &mut budget, &mut answer)?;
+        }
+        let missing_pins = self.pinned.iter().filter(|fact| !answer.pinned.contains(fact));
+        let shown: HashSet<&str> = answer.hits.iter().map(|hit| hit.fact.id.as_str()).collect();
+        answer.omitted += missing_pins.filter(|fact| !shown.contains(fact.id.as_str())).count();
+        if answer.omitted > 0 {
+            let remedy = if query.text.trim().is_empty() {
+                "give a query or -t TOPIC"
+            } else {
+                "raise -n or --budget"
+            };
+            note.push_str(&format!(
+                "({} not shown: {remedy})\n",
+                counted(answer.omitted, "more fact")
+            ));
+        }
+        if answer.archived_matches > 0 && !query.archived {
+            note.push_str(&format!(
+                "({} in the archive: add --archived)\n",
+                answer.archived_matches
+            ));
+        }
+        (answer.tokens, answer.text) = (budget.spent(), budget.into_text());
+        Ok((answer, note))
+    }
+
+    fn fill_hits(
+        &self,
+        query: &Query,
+        budget: &mut Budget,
+        answer: &mut Recalled,
+    ) -> Result<String> {
+        let mut note = String::new();
+        let limit = query.limit.unwrap_or(DEFAULT_LIMIT);
+        for hit in self.ranked.iter().take(limit) {
+            let fact = self.fact(hit.place)?;
+            let why = explanation(&hit.signals);
+            if answer.pinned.contains(&fact) || budget.push(&(fact.item() + &why)) {
+                answer.hits.push(Hit { fact, signals: hit.signals.clone() });
+            } else if note.is_empty() && estimate(&fact.text) > query.budget / 2 {
+                note = format!(
+                    "(a match at {}:{} is too long to show)\n",
+                    visible(&fact.path),
+                    fact.line
+                );
+            }
+        }
+        let is_pinned = |hit: &&search::Hit| {
+            hit.place.sheet < self.first_archived
+                && self.files[hit.place.sheet].1.head.pinned.contains(&hit.place.fact)
+        };
+        let unpinned_shown =
+            answer.hits.iter().filter(|hit| !hit.fact.pinned || hit.fact.archived).count();
+        answer.omitted =
+            self.ranked.len() - self.ranked.iter().filter(is_pinned).count() - unpinned_shown;
+        if self.ranked.is_empty() {
+            let topics = self.snapshot.topics()?;
+            budget.push(if topics.is_empty() {
+                "No match.\n"
+            } else {
+                "No match. Topics to try:\n"
+            });
+            answer.topics = list_topics(topics, budget.left().min(query.budget / 3), budget);
+        }
+        Ok(note)
+    }
+
+    fn fill_overview(
+        &self,
+        query: &Query,
+        budget: &mut Budget,
+        answer: &mut Recalled,
+    ) -> Result<()> {
+        let ranked = &self.ranked[..query.limit.unwrap_or(usize::MAX).min(self.ranked.len())];
+        answer.topics = self.snapshot.topics()?;
+        let mut chosen = self.newest_within(ranked, budget.left())?;
+        if chosen.len() < ranked.len() {
+            if query.topic.is_none() && budget.push("## Topics\n") {
+                let room =
+                    budget.left().min((query.budget / 3).saturating_sub(estimate("## Topics\n")));
+                answer.topics = list_topics(std::mem::take(&mut answer.topics), room, budget);
+            }
+            chosen = self.newest_within(ranked, budget.left())?;
+        }
+        // Facts stand in the order of their files, with each section in one piece.
+        chosen.sort_unstable_by_key(|(place, _)| *place);
+        let mut starts: HashMap<String, Place> = HashMap::default();
+        let start_of = |(place, fact): (Place, Fact)| {
+            (*starts.entry(fact::heading(&fact)).or_insert(place), fact)
+        };
+        let mut chosen: Vec<_> = chosen.into_iter().map(start_of).collect();
+        chosen.sort_by_key(|(start, _)| *start);
+        if budget.push(&fact::outline(chosen.iter().map(|(_, fact)| fact))) {
+            answer.hits =
+                chosen.into_iter().map(|(_, fact)| Hit { fact, signals: Vec::new() }).collect();
+        }
+        answer.omitted = self.ranked.len() - answer.hits.len();
+        Ok(())
+    }
+
+    /// Returns the first facts that fit in `tokens`, with their headings.
+    fn newest_within(&self, ranked: &[search::Hit], tokens: usize) -> Result<Vec<(Place, Fact)>> {
+        let (mut chosen, mut headings, mut left) = (Vec::new(), HashSet::default(), tokens);
+        for hit in ranked {
+            let fact = self.fact(hit.place)?;
+            let heading = fact::heading(&fact);
+            let cost = estimate(&fact.bare_item())
+                + if headings.contains(&heading) { 0 } else { estimate(&heading) };
+            if cost <= left {
+                left -= cost;
+                headings.insert(heading);
+                chosen.push((hit.place, fact));
+            } else if cost <= tokens / 4 {
+                // One long fact does not end the list; a full budget does.
+                break;
+            }
+        }
+        Ok(chosen)
+    }
+}
+
+impl Snapshot<'_> {
+    /// Returns the live topics, by name.
+    pub(crate) fn topics(&self) -> Result<Vec<Topic>> {
+        Ok(self.live()?.topics().map(|file| Topic::of(file)).collect())
+    }
+}
+
+/// Lists the most recently changed topics that fit in `room`, and says how many more there are.
+fn list_topics(mut topics: Vec<Topic>, room: usize, budget: &mut Budget) -> Vec<Topic> {
+    let total = topics.len();
+    let more =
+        |count: usize| format!("({}: `mem status` lists all)\n", counted(count, "more topic"));
+    if topics.iter().map(|topic| estimate(&topic.item())).sum::<usize>() > room {
+        let mut part = Budget::new(room.saturating_sub(estimate(&more(total))));
+        topics.sort_by_key(|topic| Reverse(topic.updated));
+        topics.retain(|topic| part.push(&topic.item()));
+        topics.sort_by(|a, b| a.name.cmp(&b.name));
+    }
+    topics.retain(|topic| budget.push(&topic.item()));
+    if topics.len() < total {
+        budget.push(&more(total - topics.len()));
+    }
+    topics
+}
+
+/// Spells the parts of a score as a line under its hit, or nothing if there are none.
+pub(crate) fn explanation(signals: &[Signal]) -> String {
+    let parts: Vec<String> =
+        signals.iter().map(|signal| format!("{} {:.2}", signal.name, signal.value)).collect();
+    let score: f32 = signals.iter().map(|signal| signal.value).sum();
+    if parts.is_empty() {
+        String::new()
+    } else {
+        format!("  score {score:.2} = {}\n", parts.join(" + "))
+    }
+}

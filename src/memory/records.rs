@@ -1,0 +1,91 @@
+//! JSON Lines files, such as transcripts, as `check` and `purge` see them: lines that hold text.
+
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::store::View;
+
+pub(super) const SUFFIX: &str = ".jsonl";
+
+/// The lines of one file.
+pub(super) struct Records {
+    bytes: Vec<u8>,
+}
+
+/// One line, with its end.
+pub(super) struct Record<'a> {
+    pub line: &'a [u8],
+    /// The line as JSON, if it is that.
+    value: Option<Value>,
+}
+
+impl Records {
+    pub fn read(view: &View<'_>, path: &str) -> Result<Self> {
+        Ok(Self { bytes: view.read(path)?.unwrap_or_default() })
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Record<'_>> {
+        self.bytes.split_inclusive(|byte| *byte == b'\n').map(Record::of)
+    }
+
+    /// Returns the file with each of its texts changed, or `None` if none changes.
+    pub fn with_texts(&self, change: impl Fn(&str) -> String) -> Option<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(self.bytes.len());
+        for record in self.iter() {
+            let Some(old) = &record.value else {
+                let text = String::from_utf8_lossy(record.line);
+                let changed = change(&text);
+                bytes.extend(if changed == text { record.line } else { changed.as_bytes() });
+                continue;
+            };
+            let mut new = old.clone();
+            each_text(&mut new, &mut |text| *text = change(text));
+            bytes.extend(if new == *old {
+                record.line.to_vec()
+            } else {
+                format!("{new}\n").into_bytes()
+            });
+        }
+        (bytes != self.bytes).then_some(bytes)
+    }
+}
+
+impl<'a> Record<'a> {
+    pub fn of(line: &'a [u8]) -> Self {
+        Self { line, value: serde_json::from_slice(crate::text::encoding::without_mark(line)).ok() }
+    }
+
+    pub fn is_torn(&self) -> bool {
+        self.value.is_none() && !self.line.trim_ascii().is_empty()
+    }
+
+    /// Returns the strings in the line. A torn line is one string, with its escapes blanked so
+    /// that they do not run into the words beside them.
+    pub fn texts(&self) -> Vec<String> {
+        let Some(mut value) = self.value.clone() else {
+            let text = String::from_utf8_lossy(self.line);
+            return vec![
+                ["\\n", "\\r", "\\t"]
+                    .iter()
+                    .fold(text.replace("\\\"", "\""), |text, escape| text.replace(escape, " ")),
+            ];
+        };
+        let mut texts = Vec::new();
+        each_text(&mut value, &mut |text| texts.push(std::mem::take(text)));
+        texts
+    }
+}
+
+/// Visits the strings that say something, which a turn's id and time do not.
+fn each_text(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
+    match value {
+        Value::String(text) => visit(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, visit)),
+        Value::Object(fields) => {
+            let telling =
+                fields.iter_mut().filter(|(name, _)| !["id", "at"].contains(&name.as_str()));
+            telling.for_each(|(_, field)| each_text(field, visit));
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,181 @@
+//! The guard, applied to whole documents.
+//!
+//! Each fact is judged with what it is filed under, since `pineapple` is a secret only below
+//! `## Wi-Fi password`. Everything else in the file is judged by itself.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::ops::Range;
+
+use foldhash::HashSet;
+
+use crate::document::{Document, Form};
+use crate::guard::{self, Finding, Guard, Kind, Labels};
+use crate::text::encoding::readable;
+use crate::text::names;
+
+/// Finds the suspect values in documents, and remembers which parts were clean, so that an edited
+/// document costs only its new parts.
+pub(crate) struct Screen<'a> {
+    guard: &'a Guard,
+    clean: RefCell<HashSet<u64>>,
+}
+
+impl<'a> Screen<'a> {
+    pub fn new(guard: &'a Guard) -> Self {
+        Self { guard, clean: RefCell::default() }
+    }
+
+    /// Returns the suspect values of a topic's document, in order, as spans of its source.
+    pub fn findings(&self, topic: &str, document: &Document) -> Vec<Finding> {
+        let source = document.source();
+        let mut findings = Vec::new();
+        each_part(topic, document, |labels, span| {
+            let hash = hash_of(labels, &source[span.clone()]);
+            if self.clean.borrow().contains(&hash) {
+                return;
+            }
+            let found = self.scan(labels, source, span);
+            if found.is_empty() {
+                self.clean.borrow_mut().insert(hash);
+            }
+            findings.extend(found);
+        });
+        // A key pasted with blank lines in it is several paragraphs, most with no cue.
+        if source.contains("PRIVATE KEY") {
+            let whole = self.scan(Labels::default(), source, 0..source.len());
+            findings.extend(whole.into_iter().filter(|found| found.kind == Kind::PrivateKey));
+        }
+        findings.sort_by_key(|finding| finding.span.start);
+        findings.dedup_by(|next, kept| {
+            let overlaps = next.span.start < kept.span.end;
+            kept.span.end = if overlaps { kept.span.end.max(next.span.end) } else { kept.span.end };
+            overlaps
+        });
+        findings
+    }
+
+    /// Takes note that a document is known to hold no suspect value.
+    pub fn vouch_for(&self, topic: &str, document: &Document) {
+        let mut clean = self.clean.borrow_mut();
+        each_part(topic, document, |labels, span| {
+            clean.insert(hash_of(labels, &document.source()[span]));
+        });
+    }
+
+    /// Returns the text of a file with its suspect values redacted, line for line.
+    pub fn redact_file(&self, path: &str, text: &str) -> String {
+        let document = super::page::parse(path, text.to_owned());
+        let topic = super::layout::topic_of(path).unwrap_or_default();
+        guard::redact(text, &self.findings(topic, &document))
+    }
+
+    /// Returns the kind of secret that a part of a path looks like, if one does.
+    pub fn in_path(&self, path: &str) -> Option<Kind> {
+        let stem = path.strip_suffix(super::layout::SUFFIX).unwrap_or(path);
+        stem.split('/').find_map(|part| Some(self.guard.scan(part).first()?.kind))
+    }
+
+    /// Redacts each part of a path by itself.
+    pub fn redact_path(&self, path: &str) -> String {
+        let stem = path.strip_suffix(super::layout::SUFFIX).unwrap_or(path);
+        let parts: Vec<_> = stem.split('/').map(|part| self.guard.redact(part)).collect();
+        parts.join("/") + &path[stem.len()..]
+    }
+
+    fn scan(&self, labels: Labels<'_>, source: &str, span: Range<usize>) -> Vec<Finding> {
+        let spelled = &source[span.clone()];
+        let shown = readable(spelled);
+        let mut findings = self.guard.scan_under(labels, &shown);
+        if let Cow::Owned(shown) = &shown {
+            // The two have the same characters in different numbers of bytes.
+            let pairs: Vec<_> = shown.char_indices().zip(spelled.char_indices()).collect();
+            let spelled_at = |at: usize| {
+                let pair = pairs.get(pairs.partition_point(|(shown, _)| shown.0 < at));
+                pair.map_or(spelled.len(), |(_, spelled)| spelled.0)
+            };
+            for finding in &mut findings {
+                finding.span = spelled_at(finding.span.start)..spelled_at(finding.span.end);
+            }
+        }
+        for finding in &mut findings {
+            finding.span = span.start + finding.span.start..span.start + finding.span.end;
+        }
+        findings
+    }
+}
+
+/// Returns the findings that reach into `span`.
+pub(super) fn within<'f>(findings: &'f [Finding], span: &Range<usize>) -> &'f [Finding] {
+    let rest = &findings[findings.partition_point(|finding| finding.span.end <= span.start)..];
+    &rest[..rest.partition_point(|finding| finding.span.start < span.end)]
+}
+
+/// Returns a span of `source` with the findings in it redacted.
+pub(super) fn redact_span(source: &str, findings: &[Finding], span: Range<usize>) -> String {
+    let inside = |at: usize| at.clamp(span.start, span.end) - span.start;
+    let shift = |finding: &Finding| Finding {
+        kind: finding.kind,
+        span: inside(finding.span.start)..inside(finding.span.end),
+    };
+    let findings: Vec<_> = within(findings, &span).iter().map(shift).collect();
+    guard::redact(&source[span], &findings)
+}
+
+/// Returns, for each block, the paragraph that leads up to it with a colon: such a paragraph
+/// speaks for the block after it, or for a whole list.
+pub(super) fn lead_ins(document: &Document) -> Vec<Option<usize>> {
+    let mut open = None;
+    let lead_in = |(at, block): (usize, &crate::document::Block)| {
+        let Some(statement) = block.statement() else {
+            open = None;
+            return None;
+        };
+        let is_item = matches!(statement.form, Form::Item(_));
+        let own = open.filter(|lead_in| is_item || lead_in + 1 == at);
+        let words = document.source()[statement.lead..statement.text_span.end].trim_end();
+        let leads = statement.form == Form::Paragraph
+            && words.trim_end_matches(['*', '_']).ends_with([':', '：']);
+        open = if leads { Some(at) } else { own.filter(|_| is_item) };
+        own
+    };
+    document.blocks().iter().enumerate().map(lead_in).collect()
+}
+
+/// Visits each part of a document that is judged by itself.
+fn each_part(topic: &str, document: &Document, mut visit: impl FnMut(Labels<'_>, Range<usize>)) {
+    let (source, blocks) = (document.source(), document.blocks());
+    let heading = |at: usize| Some(blocks[at].heading()?.text.as_str());
+    let title = document.title().and_then(heading);
+    let mut headings = Vec::new();
+    for ((at, block), lead_in) in blocks.iter().enumerate().zip(lead_ins(document)) {
+        let Some(statement) = block.statement() else {
+            visit(Labels::default(), block.span.clone());
+            continue;
+        };
+        let lead_in = lead_in.and_then(|at| blocks[at].statement());
+        headings.clear();
+        headings.extend(lead_in.map(|lead_in| &source[lead_in.lead..lead_in.text_span.end]));
+        headings
+            .extend(document.headings_above(at).filter_map(heading).chain(title).chain([topic]));
+        headings.reverse();
+        let key = statement.wording.key.as_deref();
+        if key.is_some() {
+            visit(Labels::default(), statement.lead..statement.text_span.start);
+        }
+        visit(Labels { headings: &headings, key }, statement.text_span.clone());
+        let stamp = &statement.wording.stamp;
+        let comment = statement.stamp_span.clone().filter(|at| at.start >= statement.text_span.end);
+        if let Some(comment) =
+            comment.filter(|_| stamp.source.is_some() || !stamp.unknown.is_empty())
+        {
+            let flag = source[comment.clone()].find("source=").filter(|_| stamp.unknown.is_empty());
+            let start = flag.map_or("<!--".len(), |at| at + "source=".len());
+            visit(Labels::default(), comment.start + start..comment.end - "-->".len());
+        }
+    }
+}
+
+fn hash_of(labels: Labels<'_>, text: &str) -> u64 {
+    names::hash_parts(labels.headings.iter().copied().chain([labels.key.unwrap_or_default(), text]))
+}

@@ -1,0 +1,145 @@
+//! An agent's files at one moment, read as far as they are asked for.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+
+use super::digest::Digest;
+use super::layout::{self, ARCHIVE, CONVERSATIONS, SUFFIX};
+use super::screen::Screen;
+use super::{Fact, Memory, Shelf, fact};
+use crate::error::{Result, Warning};
+use crate::store::{Folder, Listing, View};
+
+pub(super) const LIVE_CACHE: &str = "facts";
+const ARCHIVE_CACHE: &str = "archive";
+
+/// What a reader, or a writer before its change, sees. The caller holds the lock.
+pub(crate) struct Snapshot<'a> {
+    pub memory: &'a Memory,
+    pub view: View<'a>,
+    pub screen: Screen<'a>,
+    live_listing: OnceCell<Listing>,
+    archive_listing: OnceCell<Listing>,
+    live: OnceCell<Shelf>,
+    archive: OnceCell<Shelf>,
+    /// For each archived fact, how many facts with its identity are live or were archived earlier.
+    repeats: OnceCell<Vec<Vec<usize>>>,
+    warnings: RefCell<Vec<Warning>>,
+}
+
+impl<'a> Snapshot<'a> {
+    pub(super) fn new(memory: &'a Memory, view: View<'a>) -> Self {
+        Self {
+            memory,
+            view,
+            screen: Screen::new(&memory.guard),
+            live_listing: OnceCell::new(),
+            archive_listing: OnceCell::new(),
+            live: OnceCell::new(),
+            archive: OnceCell::new(),
+            repeats: OnceCell::new(),
+            warnings: RefCell::default(),
+        }
+    }
+
+    pub fn live_listing(&self) -> Result<&Listing> {
+        let is_topics = |folder: &str| folder != ARCHIVE && folder != CONVERSATIONS;
+        filled(&self.live_listing, || self.view.list("", SUFFIX, &is_topics))
+    }
+
+    /// Lists the archive. One that cannot be listed must not keep the topics from answering.
+    pub fn archive_listing(&self) -> &Listing {
+        self.archive_listing.get_or_init(|| {
+            self.view.list(ARCHIVE, SUFFIX, &|_| true).unwrap_or_else(|error| Listing {
+                files: Vec::new(),
+                skipped: vec![(ARCHIVE.to_owned(), error)],
+            })
+        })
+    }
+
+    pub fn live(&self) -> Result<&Shelf> {
+        filled(&self.live, || Ok(self.load(LIVE_CACHE, self.live_listing()?)))
+    }
+
+    pub fn archive(&self) -> &Shelf {
+        self.archive.get_or_init(|| self.load(ARCHIVE_CACHE, self.archive_listing()))
+    }
+
+    /// Returns the digest of a file, if its shelf has been read.
+    pub(super) fn known(&self, path: &str) -> Option<&Digest> {
+        let shelf = if layout::is_archived(path) { &self.archive } else { &self.live };
+        shelf.get()?.get(path).map(|digest| &**digest)
+    }
+
+    /// Returns a fact of the archive. Its id differs from that of any repeat, live or archived.
+    pub fn archived_fact(&self, file: usize, position: usize) -> Result<Fact> {
+        let digest = &self.archive().files[file];
+        let id = fact::id(digest.row(position).identity, self.repeats()?[file][position]);
+        Ok(Fact { id, ..digest.fact(position) })
+    }
+
+    fn repeats(&self) -> Result<&Vec<Vec<usize>>> {
+        filled(&self.repeats, || {
+            let mut seen: HashMap<u64, usize> = HashMap::default();
+            let mut count = |file: &std::rc::Rc<Digest>| -> Vec<usize> {
+                let rows = file.rows();
+                rows.map(|row| *seen.entry(row.identity).and_modify(|n| *n += 1).or_default())
+                    .collect()
+            };
+            self.live()?.files.iter().for_each(|file| drop(count(file)));
+            Ok(self.archive().files.iter().map(count).collect())
+        })
+    }
+
+    /// Returns the name of every topic, be it live, unreadable or only in the archive.
+    pub fn topic_names(&self) -> Result<BTreeSet<&str>> {
+        let live = self.live_listing()?;
+        let files = live.files.iter().chain(&self.archive_listing().files).map(|file| &file.path);
+        let paths = files.chain(live.skipped.iter().map(|(path, _)| path));
+        Ok(paths.filter_map(|path| layout::topic_of(path)).collect())
+    }
+
+    /// Returns the folder in which caches may be kept.
+    pub fn cache(&self) -> Option<&'a Folder> {
+        self.view.folder().filter(|_| self.memory.agent().is_some())
+    }
+
+    pub fn warn(&self, mut warning: Warning) {
+        warning.message = self.memory.redact(&warning.message);
+        let mut warnings = self.warnings.borrow_mut();
+        if !warnings.contains(&warning) {
+            // The soft cap is the one warning that an agent has to act on, so it comes first.
+            let at = if warning.kind == super::caps::SOFT_CAP { 0 } else { warnings.len() };
+            warnings.insert(at, warning);
+        }
+    }
+
+    pub(super) fn take_warnings(&self) -> Vec<Warning> {
+        self.warnings.take()
+    }
+
+    /// Brings the caches up to date and returns the warnings.
+    pub(super) fn close(self) -> Vec<Warning> {
+        for (shelf, name) in [(&self.live, LIVE_CACHE), (&self.archive, ARCHIVE_CACHE)] {
+            if let (Some(shelf), Some(folder)) = (shelf.get(), self.cache()) {
+                shelf.save(&self, folder, name);
+            }
+        }
+        self.take_warnings()
+    }
+
+    fn load(&self, cache: &str, listing: &Listing) -> Shelf {
+        let shelf = Shelf::load(self, cache, listing);
+        shelf.damage().for_each(|warning| self.warn(warning));
+        shelf
+    }
+}
+
+fn filled<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}

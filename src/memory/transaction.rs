@@ -1,0 +1,185 @@
+//! A change in the making: the files that are open, and how the gate should treat them.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+
+use super::layout::{self, INDEX_TOPIC};
+use super::page::Page;
+use super::{CapRule, Shelf, Snapshot, input};
+use crate::error::{Error, ErrorKind, Result};
+use crate::store::history;
+use crate::text::names;
+
+/// What a command edits. Nothing reaches the disk until the gate commits it.
+pub(crate) struct Transaction<'a> {
+    pub snapshot: &'a Snapshot<'a>,
+    pub(super) pages: BTreeMap<String, Page>,
+    /// What the history says the change was for. It quotes no fact.
+    pub reason: String,
+    pub caps: CapRule,
+    /// The archive files that were made.
+    pub archived: Vec<String>,
+    /// Whether to record the operation even if no file changes, so that an undo that follows it
+    /// does not reverse an earlier one.
+    pub(super) is_always_recorded: bool,
+    pub(super) creates_agent: bool,
+    pub(super) refreshes_index: bool,
+    pub mends_all_stubs: bool,
+    /// Whether it only moves, removes or brings back lines, which the guard need not hold up.
+    pub moves_only: bool,
+    /// The hand edits that are recorded ahead of it.
+    pub(super) hand_edit: Option<history::Entry>,
+    /// The operation that this one reverses.
+    pub(super) undoes: Option<String>,
+    /// Whether the lines that it removes are to be kept out of the history and the caches.
+    pub(super) destroys: bool,
+    pub clears_caches: bool,
+    /// Files to overwrite or delete with no record, as purge and retention do.
+    pub(crate) erasures: BTreeMap<String, Option<Vec<u8>>>,
+    /// The identities of the facts just written, each with its place in the order of writing.
+    pub(super) fresh: HashMap<u64, usize>,
+    /// How many facts were written, which is the place of the last.
+    pub(super) written: usize,
+    /// The descriptions that topics had before they were last changed, by path.
+    pub(super) old_descriptions: BTreeMap<String, Option<String>>,
+    /// Whether a file turned out to have changed since the snapshot read it.
+    pub(super) is_overtaken: bool,
+}
+
+impl<'a> Transaction<'a> {
+    pub(super) fn new(snapshot: &'a Snapshot<'a>) -> Self {
+        Self {
+            snapshot,
+            pages: BTreeMap::new(),
+            reason: String::new(),
+            caps: CapRule::WhereGrown,
+            archived: Vec::new(),
+            is_always_recorded: false,
+            creates_agent: false,
+            refreshes_index: true,
+            mends_all_stubs: false,
+            moves_only: false,
+            hand_edit: None,
+            undoes: None,
+            destroys: false,
+            clears_caches: false,
+            erasures: BTreeMap::new(),
+            fresh: HashMap::default(),
+            written: 0,
+            old_descriptions: BTreeMap::new(),
+            is_overtaken: false,
+        }
+    }
+
+    /// Opens a file, which need not exist.
+    pub fn page(&mut self, path: &str) -> Result<&mut Page> {
+        let vacant = match self.pages.entry(path.to_owned()) {
+            Entry::Occupied(open) => return Ok(open.into_mut()),
+            Entry::Vacant(vacant) => vacant,
+        };
+        let file = self.snapshot.view.read_text(path)?;
+        let known = self.snapshot.known(path);
+        if known.is_some_and(|known| Some(known.head.hash) != file.as_ref().map(|file| file.hash()))
+        {
+            self.is_overtaken = true;
+            return Err(keeps_changing(path));
+        }
+        let is_unnamed = known.is_none() && !self.destroys && layout::topic_of(path).is_some();
+        if is_unnamed
+            && (path.contains("[redacted: ") || self.snapshot.screen.in_path(path).is_some())
+        {
+            return Err(Error::new(
+                ErrorKind::Secret,
+                format!("{}: its name looks like a secret", self.snapshot.screen.redact_path(path)),
+                "rename the file by hand; until then it is read but not changed",
+            ));
+        }
+        let is_clean = known.is_some_and(|known| known.head.secrets.is_empty());
+        Ok(vacant.insert(Page::open(&self.snapshot.screen, path, file, is_clean)))
+    }
+
+    /// Opens a topic's live file, creating it with a title if need be.
+    pub fn topic_page(&mut self, topic: &str) -> Result<&mut Page> {
+        let page = self.page(&layout::live_path(topic))?;
+        if !page.exists() {
+            page.set_text(format!("# {}\n", layout::title_for(topic)));
+        }
+        Ok(page)
+    }
+
+    pub(super) fn changed(&self) -> impl Iterator<Item = &Page> {
+        self.pages.values().filter(|page| page.is_changed())
+    }
+
+    /// Returns the live files as they stand now.
+    pub fn live(&self) -> Result<Shelf> {
+        let is_live = |page: &&Page| {
+            layout::topic_of(&page.path).is_some() && !layout::is_archived(&page.path)
+        };
+        let changes = self.changed().filter(is_live);
+        let digests = changes.map(|page| (page.path.as_str(), page.digest(&self.snapshot.screen)));
+        Ok(self.snapshot.live()?.with(digests))
+    }
+
+    /// Returns the paths of the archive files as they stand now, by topic and oldest first.
+    pub(super) fn archives(&self) -> BTreeMap<String, Vec<String>> {
+        let listed = self.snapshot.archive_listing().files.iter().map(|file| &file.path);
+        let opened = self.pages.values().filter(|page| page.exists()).map(|page| &page.path);
+        let paths = listed.filter(|path| !self.pages.contains_key(*path)).chain(opened);
+        let mut archives: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for path in paths.filter(|path| layout::is_archived(path)) {
+            let topic = layout::topic_of(path).unwrap_or_default();
+            archives.entry(topic.to_owned()).or_default().push(path.clone());
+        }
+        for paths in archives.values_mut() {
+            paths.sort_by(|a, b| layout::archive_order(a).cmp(&layout::archive_order(b)));
+        }
+        archives
+    }
+
+    /// Returns the topic that `name` means, for writing to: an existing one that differs only in
+    /// spelling, or else a new one.
+    pub fn topic_named(&self, name: &str) -> Result<String> {
+        let name = input::topic_name(&self.snapshot.memory.guard, name)?;
+        let topic = super::topics::spelled_as_existing(&name, &self.topic_names()?);
+        let index_has_facts = || {
+            self.snapshot
+                .live()
+                .is_ok_and(|live| live.get(layout::INDEX).is_some_and(|index| index.is_topic()))
+        };
+        if names::same(&topic, INDEX_TOPIC) {
+            let is_existing = topic != INDEX_TOPIC && self.topic_names()?.contains(topic.as_str());
+            if !is_existing && !(topic == INDEX_TOPIC && index_has_facts()) {
+                let message =
+                    format!("`{name}` cannot name a topic: {} is the index", layout::INDEX);
+                return Err(Error::new(ErrorKind::Name, message, "choose another name"));
+            }
+        }
+        Ok(topic)
+    }
+
+    /// Returns the existing topic that `name` means.
+    pub fn existing_topic(&self, name: &str) -> Result<String> {
+        super::topics::existing(self.snapshot, name, &self.topic_names()?)
+    }
+
+    pub(super) fn topic_names(&self) -> Result<BTreeSet<&str>> {
+        let mut topics = self.snapshot.topic_names()?;
+        let created = self.pages.values().filter(|page| page.exists());
+        topics.extend(created.filter_map(|page| layout::topic_of(&page.path)));
+        Ok(topics)
+    }
+
+    /// Notes that a fact was just written, so that the caps move it last of all.
+    pub(super) fn mark_fresh(&mut self, identity: u64) {
+        self.written += 1;
+        self.fresh.insert(identity, self.written);
+    }
+}
+
+pub(super) fn keeps_changing(what: &str) -> Error {
+    let hint = "let the program that writes it finish, then try again";
+    Error::new(ErrorKind::Conflict, format!("{what} keeps changing"), hint)
+}
