@@ -16,7 +16,7 @@ use serde_json::Value;
 
 const SIZES: [usize; 2] = [1 << 18, 1 << 21];
 
-/// Each input is its pattern repeated. All but the first three aim at one rule's slowest path.
+/// Each input is its pattern repeated. All but the first four aim at one rule's slowest path.
 const INPUTS: &[(&str, &str)] = &[
     ("prose", "Dana prefers afternoon meetings, and wants the weekly summary kept short.\n"),
     (
@@ -30,6 +30,8 @@ const INPUTS: &[(&str, &str)] = &[
     ("cues and numbers", "pin 1 key 22 "),
     ("digit groups", "1 2 3 4 "),
     ("token prefixes", "sk-a-"),
+    ("bot prefixes", "bot"),
+    ("quotes", "password \""),
     ("assignments", "key=a;"),
     ("brackets", "(["),
     ("URL parameters", "http://a.b/?key=1&"),

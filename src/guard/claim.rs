@@ -114,6 +114,10 @@ impl<'a> Candidate<'a> {
         self.before(1).is_some_and(|token| token.is(role))
     }
 
+    pub fn follows_word(&self, words: &[&str]) -> bool {
+        self.before(1).is_some_and(|token| words.contains(&token.text))
+    }
+
     pub fn precedes(&self, role: Role) -> bool {
         self.following().first().is_some_and(|token| token.is(role))
     }
@@ -167,13 +171,18 @@ impl<'a> Candidate<'a> {
         (1..=distance).filter_map(|distance| self.before(distance)).any(is_name)
     }
 
+    fn is_link_text(&self) -> bool {
+        let rest = self.sentence.text.get(self.token.end()..);
+        self.token.form == Form::Number && rest.is_some_and(|rest| rest.starts_with("]("))
+    }
+
     fn claim(&mut self, cue: Role, bond: Bond) {
         self.claims.push(Claim { cue, bond });
     }
 
     fn read_link(&mut self) {
         // "Changed from 1289 to 7734" gives the old value as well.
-        if self.before(1).is_some_and(|token| matches!(token.text, "from" | "von"))
+        if self.follows_word(&["from", "von"])
             && self.precedes(Role::TO)
             && self.nearby.contains(Role::CHANGE)
         {
@@ -186,11 +195,13 @@ impl<'a> Candidate<'a> {
                 token.is(Role::IS | Role::FILLER | Role::QUOTE | Role::PRONOUN | Role::CLOSE)
             } else {
                 // "(4821)" is said of the noun before it, but "<key>" is a placeholder.
-                token.is(passable | Role::QUOTE) || matches!(token.text, "(" | "（" | "【")
+                token.is(passable | Role::QUOTE)
+                    || matches!(token.text, "(" | "（" | "【")
+                    || token.text == "[" && self.is_link_text()
             };
             // Japanese and Chinese may put a comma after the link: "パスワードは、".
             let is_pause = matches!(token.text, "、" | "，") && self.link.is_empty();
-            let is_article = matches!(token.text, "el" | "le" | "o" | "la" | "die")
+            let is_article = matches!(token.text, "el" | "le" | "o" | "la" | "die" | "der")
                 && self.token.text.starts_with(|c: char| c.is_ascii_digit())
                 && self.link.is_empty();
             // "Her room is number 9."

@@ -7,7 +7,7 @@ use unicode_normalization::char::decompose_compatible;
 /// Stands for a value that is already redacted or found.
 pub const MARK: char = '\u{FFFC}';
 
-/// Text with plain digits, spaces, dashes and quotes, and no invisible characters or bold marks.
+/// Text with plain digits, spaces, dashes and quotes, and no invisible characters or double marks.
 pub struct Folded {
     pub text: String,
     /// In order, the places where the two texts differ.
@@ -57,12 +57,12 @@ impl Folded {
                 return;
             };
             let length = match c {
-                '*' => bytes[at..].iter().take_while(|&&b| b == b'*').count(),
+                '*' | '~' => bytes[at..].iter().take_while(|&&b| b == bytes[at]).count(),
                 _ => c.len_utf8(),
             };
             let replacement = match c {
                 // Longer runs of stars mask a value.
-                '*' if length == 2 => None,
+                '*' | '~' if length == 2 => None,
                 '\\' if matches!(bytes.get(at + 1), Some(b'_' | b'"' | b'#' | b'-')) => None,
                 _ => plain_form(c),
             };
@@ -85,7 +85,7 @@ impl Folded {
 
 /// Returns how many of the first bytes need no folding.
 fn plain_length(bytes: &[u8]) -> usize {
-    let is_plain = |&b: &u8| b.is_ascii() & (b != b'*') & (b != b'\\');
+    let is_plain = |&b: &u8| b.is_ascii() & (b != b'*') & (b != b'~') & (b != b'\\');
     // Without an early exit, a block is tested in a few vector instructions.
     let is_all_plain = |block: &&[u8; 16]| block.iter().fold(true, |all, b| all & is_plain(b));
     let whole = 16 * bytes.as_chunks().0.iter().take_while(is_all_plain).count();

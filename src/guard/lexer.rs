@@ -222,6 +222,12 @@ impl Lexer<'_, '_> {
                 }
                 _ => Role::STOP,
             },
+            // "The door code? 4821."
+            "?" if previous.is_some_and(|cue| cue.is(Role::CUE))
+                && starts_with_value(&self.text[span.end..]) =>
+            {
+                Token::COLON.role
+            }
             "!" | "?" | "。" => Role::STOP,
             "," | ";" | "，" | "；" | "、" => Role::COMMA,
             ":" | "=" | "->" | "=>" | ":=" | "==" | "→" | "-" | "--" | "—" | "|" => {
@@ -247,6 +253,11 @@ pub fn is_delimiter(c: char) -> bool {
         || is_unspaced(c)
         || matches!(c, MARK | '—' | '→' | '，' | '；' | '（' | '）' | '・')
         || matches!(c, '\u{2600}'..='\u{27BF}' | '\u{3001}'..='\u{303F}' | '\u{1F000}'..)
+}
+
+fn starts_with_value(text: &str) -> bool {
+    let word = text.bytes().skip(1).take(LONGEST_NAME).take_while(|&b| b != b' ');
+    word.filter(u8::is_ascii_digit).count() >= 2
 }
 
 fn is_apostrophe(text: &str, at: usize) -> bool {
@@ -312,7 +323,7 @@ fn number_length(text: &str) -> Option<usize> {
             }
             let end = at + usize::from(bytes.get(at) == Some(&b'#'));
             let after = text[end..].chars().take(8).find(|c| !CLOSERS.contains(c));
-            if after.is_none_or(is_delimiter) {
+            if after.is_none_or(is_delimiter) || text[end..].starts_with("](") {
                 longest = Some(end);
             }
         }

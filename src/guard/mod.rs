@@ -37,7 +37,7 @@ use settings::Policy;
 const RULES_VERSION: u64 = 2;
 
 /// Bounds the rescans of one text. Ordinary text needs two: one that finds and one that confirms.
-const MAX_ROUNDS: usize = 8;
+const MAX_ROUNDS: usize = 12;
 
 /// A suspect value.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,16 +76,16 @@ impl Guard {
 
     /// Returns the suspect values in `text`, in order and without overlaps.
     pub fn scan(&self, text: &str) -> Vec<Finding> {
-        self.settle(Labels::default(), text, Vec::new())
+        self.settle(&[Labels::default()], text)
     }
 
     /// Like [`scan`](Self::scan), and also finds what only the key or headings give away.
     pub fn scan_under(&self, labels: Labels<'_>, text: &str) -> Vec<Finding> {
-        let findings = self.scan(text);
         if labels.headings.is_empty() && labels.key.is_none() {
-            return findings;
+            return self.scan(text);
         }
-        self.settle(labels, text, findings)
+        // A label may also explain a value away, so the text is always read without them too.
+        self.settle(&[Labels::default(), labels], text)
     }
 
     /// Returns `text` with each suspect value replaced by `[redacted: kind]`.
@@ -101,18 +101,20 @@ impl Guard {
         self.fingerprint
     }
 
-    /// Adds to `findings` until the text, as it would read once redacted, holds no more.
-    fn settle(&self, labels: Labels<'_>, text: &str, mut findings: Vec<Finding>) -> Vec<Finding> {
+    /// Collects findings until the text, as it would read once redacted, holds no more under any
+    /// of the `readings`.
+    fn settle(&self, readings: &[Labels<'_>], text: &str) -> Vec<Finding> {
+        let mut findings: Vec<Finding> = Vec::new();
         for _ in 0..MAX_ROUNDS {
             let mut hidden: Vec<_> = (findings.iter())
                 .flat_map(|finding| redaction::line_parts(text, finding.span.clone()))
                 .chain(redaction::marks(text))
                 .collect();
             hidden.sort_by_key(|span| span.start);
-            let fresh = self.find(labels, text, &hidden);
-            if fresh.is_empty() {
+            let mut found = readings.iter().map(|&labels| self.find(labels, text, &hidden));
+            let Some(fresh) = found.find(|fresh| !fresh.is_empty()) else {
                 break;
-            }
+            };
             findings.extend(fresh);
             findings = merged(findings);
         }

@@ -24,7 +24,7 @@ pub fn is_placeholder(value: &str) -> bool {
         || value.contains('_') && is_shouted(value) && wordiness(value) > 0.6
         || value.len() >= 3 && lower.bytes().all(|b| b == b'x')
         || MASKS.iter().any(|mask| value.contains(mask)) && value.len() < 48
-        || STAND_INS.iter().any(|word| lower.contains(word))
+        || STAND_INS.iter().any(|word| lower.contains(word)) && !value.contains(['!', '#', '&'])
 }
 
 /// A URL, path, file name, host name, e-mail address or dotted name.

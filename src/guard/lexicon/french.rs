@@ -59,7 +59,7 @@ pub const WORDS: Vocabulary = &[
     (Role::ROOM, "chambre, chambres, cabine"),
     (Role::LODGING, "hôtel, loge, logé, logée, séjourne, hôpital, clinique, ehpad"),
     (Role::VENUE, "réunion, cours, formation, rue, bureau, atelier, examen, conférence, salle"),
-    (Role::DOCUMENT, "feuille de calcul, feuille, tableur, classeur, dossier drive"),
+    (Role::DOCUMENT, "feuille de calcul, feuille, tableur, classeur, dossier"),
     (Role::PAYMENT,
         "virement, virements, loyer, salaire, paiement, banque, verser, bnp, crédit agricole,
          société générale, caisse d'épargne, virer, prélèvement, remboursement"),

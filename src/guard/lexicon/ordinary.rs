@@ -52,7 +52,7 @@ pub const WORDS: Vocabulary = &[
          namespace, cluster, brand, reader, ending, ends, last four, last 4, example, placeholder,
          note, notes, type of, kind, sharing, recovery email, json, yaml, yml, toml, txt, rs, py,
          js, ts, line, target, goal, revenue, profit, income, turnover, volume, costs, fees, prices,
-         charged, quoted, worth, area, depth, mileage, population"),
+         charged, quoted, worth, area, depth, mileage, population, improvement, temperature"),
     (Role::PREDICATE,
         "required, optional, mandatory, necessary, secret, private, public, confidential, sensitive,
          insensitive, secure, insecure, safe, unsafe, strong, stronger, weak, weaker, long, longer,

@@ -78,4 +78,5 @@ pub const WORDS: Vocabulary = &[
         "não, muito, mais, só, apenas, ele, ela, dele, dela, tem, deve, já, bem, bastante, aqui,
          outra, outro, sim, tão, quase"),
     (Role::DIGIT, "um, dois, três, quatro, sete, oito, nove, meia"),
+    (Role::ABBREVIATION, "dra, srta, apto"),
 ];

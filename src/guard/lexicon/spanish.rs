@@ -109,5 +109,5 @@ pub const WORDS: Vocabulary = &[
         "que, nunca, muy, más, menos, solo, está, están, hay, lo, le, nadie, algo, demasiado,
          también, bastante, casi, tan, mínimo, máximo, aquí, otra, otro, cosa, parte, nada"),
     (Role::DIGIT, "cero, uno, dos, tres, cuatro, cinco, seis, siete, ocho, nueve"),
-    (Role::ABBREVIATION, "sr, sra, hab, núm, tfno, tlf, telf, cel"),
+    (Role::ABBREVIATION, "sr, sra, hab, núm, tfno, tlf, telf, cel, dña, lic, ing"),
 ];

@@ -145,7 +145,9 @@ fn is_implied(candidate: &Candidate, digits: &Digits) -> bool {
         return is_operated || candidate.is_bound(Role::BARRIER, Bond::Listed);
     }
     let is_plain = digits.groups.len() == 1 && digits.count() >= 4 && !digits.text.starts_with('#');
-    let is_barrier_named = candidate.is_bound(Role::BARRIER, Bond::Listed)
+    let least =
+        if candidate.is_bound(Role::NUMBER, Bond::Stated) { Bond::Indirect } else { Bond::Listed };
+    let is_barrier_named = candidate.is_bound(Role::BARRIER, least)
         && (candidate.link.contains(Role::IS) || nearby.contains(Role::CODE))
         && candidate.explained.is_empty()
         && match candidate.following() {
@@ -155,7 +157,8 @@ fn is_implied(candidate: &Candidate, digits: &Digits) -> bool {
             [] => true,
         };
     let is_for_barrier = nearby.contains(Role::BARRIER) && candidate.link.contains(Role::WITH);
-    is_plain && !candidate.is_circumstance() && (is_operated || is_barrier_named || is_for_barrier)
+    is_plain
+        && (is_for_barrier || !candidate.is_circumstance() && (is_operated || is_barrier_named))
 }
 
 /// India's postcodes are called PIN codes.

@@ -135,6 +135,7 @@ fn judge(candidate: &Candidate) -> Option<Finding> {
             .or_else(|| password::judge_number(candidate, &digits))
             .or_else(|| identity::judge(candidate))
             .or_else(|| money::judge_account(candidate, &digits))
+            .or_else(|| token::judge_number(candidate))
             .or_else(|| phone::judge(candidate, &digits))
             .or_else(|| room::judge(candidate));
     }

@@ -42,7 +42,7 @@ pub fn judge(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     let by_prefix = is_mobile(digits)
         && candidate.explained.is_empty()
         && !candidate.nearby.intersects(Role::REFERENCE | Role::OPAQUE)
-        && !candidate.follows(Role::QUOTE);
+        && !candidate.follows(Role::QUOTE | Role::USER | Role::ACCOUNT);
     let is_phone = by_noun
         || by_name
         || by_prefix

@@ -43,14 +43,12 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
     // "They put her in 614 at the Hilton."
     let is_stayed_in = is_lodging
         && matches!(value.parse(), Ok(101..=1899))
-        && candidate
-            .before(1)
-            .is_some_and(|token| matches!(token.text, "in" | "into" | "住" | "住在"))
+        && candidate.follows_word(&["in", "into", "住", "住在"])
         && candidate.following().first().is_none_or(|next| next.is(Role::GRAMMAR - Role::OF));
     let is_room = is_stayed_in
         || match bond? {
             Bond::Adjacent => {
-                let is_suite = candidate.before(1).is_some_and(|cue| cue.text == "suite");
+                let is_suite = candidate.follows_word(&["suite"]);
                 (digits >= 2 + usize::from(is_suite) || is_lodging) && !is_year
             }
             // "The room is 189 a night" gives a price.

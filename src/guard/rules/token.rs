@@ -107,6 +107,16 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
     Some(finding)
 }
 
+/// Judges a run of digits too long to be a count of tokens.
+pub fn judge_number(candidate: &Candidate) -> Option<Finding> {
+    let value = candidate.token.text;
+    let is_token = value.len() >= 16
+        && shape::is_varied(value)
+        && value.bytes().all(|b| b.is_ascii_digit())
+        && candidate.is_bound(Role::TOKEN, Bond::Adjacent);
+    is_token.then(|| candidate.as_finding(Kind::Token))
+}
+
 /// Judges a secret that is shown in groups of four, as authenticator apps do.
 pub fn judge_spaced(candidate: &Candidate) -> Option<Finding> {
     if !candidate.is_bound(Role::TOKEN | Role::RECOVERY, Bond::Listed) {
@@ -136,9 +146,10 @@ pub fn judge_spaced(candidate: &Candidate) -> Option<Finding> {
 fn is_announced(candidate: &Candidate, cues: Role) -> bool {
     match candidate.bond(cues) {
         Some(Bond::Loose) => {
-            !candidate.nearby.contains(Role::OPAQUE)
-                && !candidate.explained.contains(Role::REFERENCE)
-                && !(candidate.is_circumstance() && shape::is_hex(candidate.token.text))
+            let may_be_commit = candidate.is_circumstance() && shape::is_hex(candidate.token.text);
+            !(may_be_commit
+                || candidate.nearby.contains(Role::OPAQUE)
+                || candidate.explained.contains(Role::REFERENCE))
         }
         Some(Bond::Indirect | Bond::Listed) => !candidate.explained.contains(Role::OPAQUE),
         Some(Bond::Adjacent | Bond::Stated) => true,
@@ -235,7 +246,7 @@ fn is_unannounced_token(candidate: &Candidate, is_random: bool) -> bool {
             && value.len() <= 512
             && value.bytes().all(is_encoded)
             && cases.iter().all(|&count| count * 6 >= value.len())
-            && shape::wordiness(value) < 0.5
+            && (shape::wordiness(value) < 0.5 || shape::count(value, u8::is_ascii_digit) >= 4)
             && !candidate.explained.contains(Role::REFERENCE)
             && !candidate.nearby.contains(Role::OPAQUE)
 }

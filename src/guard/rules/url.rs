@@ -114,6 +114,9 @@ pub fn find(token: &Token, found: &mut Vec<Finding>) {
     for span in user_password(url).into_iter().chain(webhook(url)).chain(parameters(url)) {
         add(Kind::UrlCredential, span);
     }
+    if let Some(span) = chat_number(url) {
+        add(Kind::Phone, span);
+    }
     if let Some(span) = document_id(url) {
         add(Kind::DocumentId, span);
     }
@@ -207,6 +210,12 @@ fn parameters(url: &str) -> impl Iterator<Item = Range<usize>> {
         let end = start + parameter.len();
         (is_secret && is_password(value) && !is_badge()).then(|| end - value.len()..end)
     })
+}
+
+fn chat_number(url: &str) -> Option<Range<usize>> {
+    let (_, start) = end_of_any(url, &["wa.me/", "whatsapp.com/send?phone="])?;
+    let digits = url[start..].bytes().take_while(u8::is_ascii_digit).count();
+    (digits >= 9).then_some(start..start + digits)
 }
 
 fn document_id(url: &str) -> Option<Range<usize>> {

@@ -48,6 +48,21 @@ fn a_value_over_several_lines_keeps_their_number_and_indentation() {
 }
 
 #[test]
+fn markup_hides_nothing() {
+    check("The PIN is ~~4821~~.", "The PIN is ~~[redacted: access-code]~~.");
+    check("The PIN is [4821](a.md).", "The PIN is [[redacted: access-code]](a.md).");
+    check("<password>mango77</password>", "<password>[redacted: password]</password>");
+    check("The door code? 4821.", "The door code? [redacted: access-code].");
+}
+
+#[test]
+fn a_guessed_word_does_not_spread_through_a_file() {
+    let file = format!("The password is mango.\n{}", "Dana likes mango.\n".repeat(100));
+    assert_eq!(guard().scan(&file).len(), 1);
+    assert_eq!(guard().scan(&file[..60]).len(), 3);
+}
+
+#[test]
 fn a_certificate_is_public() {
     let certificate = fake("{{pem:CERTIFICATE}}");
     check(&certificate, &certificate);

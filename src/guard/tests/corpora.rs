@@ -14,6 +14,7 @@ use crate::guard::{Labels, redact};
 
 /// Each set is filled this many times, since a rule may depend on the luck of a random value.
 const SEEDS: u64 = 20;
+const REWORDED_SETS: usize = 6;
 
 #[derive(Default)]
 struct Row {
@@ -130,32 +131,11 @@ fn facts_are_told_apart() {
     assert_accuracy("facts.jsonl", rows, 98.5, 0.5);
 }
 
-fn assert_reworded(name: &str) {
-    let set = read(name);
-    assert_accuracy(name, |rng| marked_rows(&set, rng), 97.0, 1.0);
-}
-
 #[test]
-fn reworded_set_1_is_told_apart() {
-    assert_reworded("reworded-1.txt");
-}
-
-#[test]
-fn reworded_set_2_is_told_apart() {
-    assert_reworded("reworded-2.txt");
-}
-
-#[test]
-fn reworded_set_3_is_told_apart() {
-    assert_reworded("reworded-3.txt");
-}
-
-#[test]
-fn reworded_set_4_is_told_apart() {
-    assert_reworded("reworded-4.txt");
-}
-
-#[test]
-fn reworded_set_5_is_told_apart() {
-    assert_reworded("reworded-5.txt");
+fn reworded_facts_are_told_apart() {
+    for number in 1..=REWORDED_SETS {
+        let name = format!("reworded-{number}.txt");
+        let set = read(&name);
+        assert_accuracy(&name, |rng| marked_rows(&set, rng), 97.0, 1.0);
+    }
 }

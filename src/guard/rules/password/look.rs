@@ -28,7 +28,9 @@ pub fn look(value: &str) -> Option<Look> {
     let symbols = shape::count(value, |b| b"!#$%&*@?^+=~".contains(b));
     let ends_in_number = value.trim_end_matches(|c: char| c.is_ascii_digit()).len() == letters;
     let is_code = value.starts_with(['-', '&', '#', '@', '*']) && digits == 0
-        || value.contains(['(', '<', '[']) && (symbols == 0 || digits == 0);
+        || value.contains(['(', '<', '['])
+            && (symbols == 0 || digits == 0)
+            && !(value.contains(')') && value.ends_with(char::is_numeric));
     Some(match (digits, symbols) {
         _ if letters == 0 && symbols == 0 || letters + digits < 3 || is_code => return None,
         (0, 0) => Look::Words,

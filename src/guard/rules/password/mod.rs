@@ -62,79 +62,86 @@ fn is_single(candidate: &Candidate) -> bool {
     if look == Look::Words {
         return is_plain_word(candidate);
     }
-    let is_named_thing =
-        candidate.is_circumstance() || token.is(Role::UNIT) || candidate.precedes(Role::COLON);
-    let by_password = match candidate.bond(Role::PASSWORD) {
+    // A long random string without a firm cue is a token, and is left to that rule.
+    let is_token = token.text.len() >= 20 && shape::is_random(token.text);
+    is_called_password(candidate, value, look)
+        || !is_token
+            && (is_used_as_password(candidate, value, look)
+                || has_weaker_cue(candidate, value, look))
+}
+
+/// Whether the grammar ties it to a word for "password" firmly enough for its look.
+fn is_called_password(candidate: &Candidate, value: &str, look: Look) -> bool {
+    match candidate.bond(Role::PASSWORD) {
         Some(Bond::Stated) => true,
+        _ if is_username(candidate) => false,
         Some(Bond::Adjacent | Bond::Listed) => {
-            !is_named_thing
-                && token.text.len() >= 5
+            !is_named_thing(candidate)
+                && candidate.token.text.len() >= 5
                 && !shape::is_ticket(value)
-                && !is_username(candidate)
         }
         Some(Bond::Indirect) => {
             let is_destination =
-                candidate.before(1).is_some_and(|t| matches!(t.text, "to" | "into"))
-                    && !candidate.link.contains(Role::IS);
-            look >= Look::Typical && !is_username(candidate) && !is_destination
+                candidate.follows_word(&["to", "into"]) && !candidate.link.contains(Role::IS);
+            look >= Look::Typical && !is_destination
         }
         Some(Bond::Loose) => {
-            look >= Look::Typical
-                && !is_named_thing
-                && !is_username(candidate)
-                && (look >= Look::Strong || candidate.follows(Role::PUNCTUATION))
+            !is_named_thing(candidate)
+                && (look >= Look::Strong
+                    || look == Look::Typical && candidate.follows(Role::PUNCTUATION))
         }
         None => false,
-    };
-    let is_free = !is_named_thing && !is_username(candidate) && !candidate.is_labelled_harmless();
+    }
+}
+
+/// Whether its look, or what is done with it, gives it away where the grammar is unclear.
+fn is_used_as_password(candidate: &Candidate, value: &str, look: Look) -> bool {
+    if is_username(candidate) {
+        return false;
+    }
+    if look == Look::Unmistakable {
+        return !candidate.follows_word(&["a", "an"]) && !names_network(candidate);
+    }
+    if is_named_thing(candidate) || candidate.is_labelled_harmless() {
+        return false;
+    }
+    let is_near_cue = candidate.nearby.contains(Role::PASSWORD);
+    if look == Look::Fair {
+        return is_near_cue && value.len() >= 6 && candidate.follows(Role::UNLOCK);
+    }
+    let next = candidate.following().first();
     let is_typed = candidate.follows(Role::UNLOCK)
         || candidate.precedes(Role::UNLOCK)
         || candidate.link.contains(Role::WITH);
-    let is_near = |cues| candidate.nearby.intersects(cues);
-    let by_look = match look {
-        Look::Unmistakable => {
-            !candidate.before(1).is_some_and(|t| matches!(t.text, "a" | "an"))
-                && !is_username(candidate)
-                && !names_network(candidate)
-        }
-        Look::Typical | Look::Strong => {
-            // A bare verb, as in "the Uint8Array type", is as often a noun.
-            let opens_something = candidate.following().first().is_some_and(|verb| {
-                verb.is(Role::UNLOCK) && (verb.is(Role::LOCK) || verb.text.contains(' '))
-            });
-            let is_afterthought = candidate.follows(Role::COMMA)
-                && candidate.following().first().is_none_or(|next| next.is(Role::STOP));
-            is_free && (is_near(Role::PASSWORD) && (is_typed || is_afterthought) || opens_something)
-        }
-        Look::Fair => {
-            is_free
-                && value.len() >= 6
-                && candidate.follows(Role::UNLOCK)
-                && is_near(Role::PASSWORD)
-        }
-        Look::Words => false,
-    };
-    let is_wifi_key = is_near(Role::WIFI)
+    let is_afterthought =
+        candidate.follows(Role::COMMA) && next.is_none_or(|next| next.is(Role::STOP));
+    // A bare verb, as in "the Uint8Array type", is as often a noun.
+    let opens_something = next.is_some_and(|verb| {
+        verb.is(Role::UNLOCK) && (verb.is(Role::LOCK) || verb.text.contains(' '))
+    });
+    is_near_cue && (is_typed || is_afterthought) || opens_something
+}
+
+/// Whether it belongs to "pass", "login" or "wifi", which have other things besides passwords.
+fn has_weaker_cue(candidate: &Candidate, value: &str, look: Look) -> bool {
+    let is_wifi_key = candidate.nearby.contains(Role::WIFI)
         && candidate.is_bound(Role::KEY | Role::CODE, Bond::Adjacent)
         && value.len() >= 8;
-    // A long random string beside a weaker cue is a token, and is left to that rule.
-    let is_token = token.text.len() >= 20 && shape::is_random(token.text);
-    let has_symbol = value.contains(['!', '#', '$', '%', '&', '*', '@', '^']);
-    let is_handed_over = candidate.link.contains(Role::WITH);
-    let by_weaker_cue = match look {
-        _ if is_named_thing || is_token => false,
+    match look {
+        _ if is_named_thing(candidate) => false,
+        _ if is_wifi_key => true,
         _ if !candidate.explained.is_empty() => {
             look >= Look::Typical && candidate.is_bound(Role::PASS, Bond::Stated)
         }
-        Look::Words => false,
-        Look::Fair => {
+        Look::Words | Look::Fair => {
             let is_beside_user = candidate.nearby.intersects(Role::USER | Role::LOGIN | Role::WIFI);
             is_beside_user && value.len() >= 6 && candidate.is_bound(Role::PASS, Bond::Adjacent)
         }
         Look::Typical | Look::Strong | Look::Unmistakable => {
+            let has_symbol = value.contains(['!', '#', '$', '%', '&', '*', '@', '^']);
             candidate.is_bound(Role::PASS, Bond::Indirect)
                 || candidate.is_bound(Role::LOGIN | Role::WIFI | Role::UNLOCK, Bond::Indirect)
-                    && is_handed_over
+                    && candidate.link.contains(Role::WITH)
                 || candidate.is_bound(Role::LOGIN | Role::WIFI, Bond::Indirect) && has_symbol
                 || candidate.is_bound(Role::WIFI, Bond::Listed)
                     && look == Look::Typical
@@ -143,8 +150,11 @@ fn is_single(candidate: &Candidate) -> bool {
                     && look >= Look::Strong
                     && !is_username(candidate)
         }
-    };
-    by_password || by_weaker_cue || !is_token && (by_look || is_wifi_key)
+    }
+}
+
+fn is_named_thing(candidate: &Candidate) -> bool {
+    candidate.is_circumstance() || candidate.token.is(Role::UNIT) || candidate.precedes(Role::COLON)
 }
 
 /// Whether the value is given as the user's name, whatever else is near.

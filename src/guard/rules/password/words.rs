@@ -57,9 +57,11 @@ pub fn is_plain_word(candidate: &Candidate) -> bool {
         && !candidate.precedes(Role::COLON);
     let ends_value = candidate.following().first().is_none_or(|next| {
         let ending = Role::PUNCTUATION | Role::PREPOSITION | Role::CONJUNCTION | Role::FILLER;
-        next.is(ending)
+        (next.is(ending) || next.form == Form::Unspaced && next.is(Role::CHANGE))
             && !next.is(Role::OF)
-            && !matches!(next.text, "à" | "au" | "aux")
+            && !matches!(next.text, "has" | "have" | "had" | "will" | "should" | "must" | "would")
+            // An adjective's complement: "hard to guess", "propre à chacun".
+            && !matches!(next.text, "to" | "zu" | "à" | "au" | "aux")
             && next.text != ":"
             && next.text != "="
             && !(next.form == Form::Unspaced && next.is(Role::PREPOSITION))
