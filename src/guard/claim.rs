@@ -6,6 +6,7 @@
 
 use super::lexer::{Form, Token};
 use super::lexicon::Role;
+use super::shape::Digits;
 
 /// How many tokens away a cue may stand. The bound keeps scanning linear.
 pub const REACH: usize = 24;
@@ -182,10 +183,15 @@ impl<'a> Candidate<'a> {
 
     fn read_link(&mut self) {
         // "Changed from 1289 to 7734" gives the old value as well.
-        if self.follows_word(&["from", "von"])
+        let is_old_value = self.follows_word(&["from", "von"])
             && self.precedes(Role::TO)
-            && self.nearby.contains(Role::CHANGE)
-        {
+            && self.nearby.contains(Role::CHANGE);
+        // "The password's mango77", but not "the PIN's 90-day limit".
+        let is_contracted = self.follows_word(&["s"])
+            && self.token.form != Form::Word
+            && self.before(2).is_some_and(|cue| cue.is(Role::PASSWORD | Role::PIN))
+            && self.following().first().is_none_or(|next| next.is(Role::GRAMMAR));
+        if is_old_value || is_contracted {
             (self.link, self.link_start) = (Role::IS, self.at - 1);
             return;
         }
@@ -216,7 +222,9 @@ impl<'a> Candidate<'a> {
             }
             self.link_start -= 1;
         }
-        if self.link.contains(Role::TO) && self.nearby.contains(Role::CHANGE) {
+        // "En" is both "to" and "in".
+        let is_when = self.follows(Role::AT) && Digits::new(self.token.text).is_year();
+        if self.link.contains(Role::TO) && self.nearby.contains(Role::CHANGE) && !is_when {
             self.link |= Role::IS;
         }
     }

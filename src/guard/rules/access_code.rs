@@ -47,7 +47,7 @@ pub fn judge_mixed(candidate: &Candidate) -> Option<Finding> {
         return None;
     }
     let is_code = if candidate.is_bound(Role::RECOVERY, Bond::Indirect) {
-        value.len() >= 8
+        (value.len() >= 8 || value.len() >= 6 && digits >= 3)
             && (digits > 0 || shape::wordiness(value) < 0.62 || value.len() % 5 == 4)
             && !shape::is_ticket(value)
     } else {

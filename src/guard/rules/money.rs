@@ -117,6 +117,7 @@ pub fn judge_account(candidate: &Candidate, digits: &Digits) -> Option<Finding> 
             Some(Bond::Loose) => {
                 is_banking && digits.count() >= 8 && candidate.explained.is_empty()
             }
+            Some(Bond::Indirect) if digits.count() < 7 => false,
             Some(_) => is_banking || digits.count() >= 13,
             None => false,
         };

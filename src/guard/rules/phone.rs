@@ -9,6 +9,8 @@ pub fn judge(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     if !(7..=15).contains(&digits.count())
         || digits.text.starts_with('#')
         || candidate.is_quantity()
+            && !digits.text.starts_with(['0', '('])
+            && !digits.text.contains('-')
         || digits.is_date()
         || digits.is_dotted()
         || digits.groups == [4, 4] && digits.is_round()

@@ -200,6 +200,10 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
     if shape::is_uuid(value) || is_grouped {
         return is_stated_key || is_offered;
     }
+    let may_be_commit = value.len() == 40 && shape::is_hex(value);
+    if may_be_commit && !(is_stated_key || is_offered || candidate.nearby.contains(Role::TOKEN)) {
+        return false;
+    }
     let shortest = if is_stated_key { 16 } else { 20 };
     is_random
         && value.len() >= shortest

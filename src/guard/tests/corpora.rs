@@ -14,7 +14,7 @@ use crate::guard::{Labels, redact};
 
 /// Each set is filled this many times, since a rule may depend on the luck of a random value.
 const SEEDS: u64 = 20;
-const REWORDED_SETS: usize = 6;
+const REWORDED_SETS: usize = 8;
 
 #[derive(Default)]
 struct Row {

@@ -17,7 +17,10 @@ const ROMANCE_ENDINGS: &[&str] = &[
     "ória", "aria", "ária", "iva", "ante", "ente", "é", "ée", "és", "ées", "aire", "oire", "if",
     "ísima", "íssima", "osa", "eux", "ique", "ica",
 ];
-const GERMAN_ENDINGS: &[&str] = &["ig", "lich", "bar", "iert", "isch", "los", "end"];
+const GERMAN_ENDINGS: &[&str] = &[
+    "ig", "lich", "bar", "iert", "isch", "los", "end", "gebunden", "bezogen", "sam", "haft",
+    "frei", "weit",
+];
 const GERMAN_PREFIXES: &[&str] = &["ge", "ver", "be", "er", "ab", "un", "an", "auf", "aus"];
 
 /// Judges "the password is pineapple" against "the password is required".
