@@ -49,7 +49,9 @@ fn main() -> io::Result<()> {
 
     let started = Instant::now();
     let guard = Guard::new(&GuardSettings::default()).expect("default settings are valid");
-    let fact = "Dana's invoice 4418 is due on 2030-03-14; the portal password is in the vault.";
+    let fact = "Dana's invoice 4418 is due on 2030-03-14; the portal password is in the vault. \
+                She prefers weekly reports covering revenue, churn, refunds, hiring, outages, \
+                support queues, launches, pricing.";
     black_box(guard.scan(fact));
     println!("first scan, with set-up: {:.0?}", started.elapsed());
     println!("later scans:             {:.1?}", fastest(|| guard.scan(fact)));

@@ -13,6 +13,9 @@ use crate::guard::{Finding, Kind};
 
 const SHORTEST: usize = 12;
 
+/// Below this length, indexing the other languages would take longer than the whole scan.
+const SHORT_TEXT: usize = 4096;
+
 pub fn find(text: &str, found: &mut Vec<Finding>) {
     // Words stay in the run until something ends it; numbering, commas and line ends do not.
     let mut run: Vec<Range<usize>> = Vec::new();
@@ -70,12 +73,22 @@ fn judge_run(text: &str, run: &[Range<usize>], found: &mut Vec<Finding>) {
             || !word(span).is_ascii()
     };
     for part in run.split(|span| !is_content(span)).filter(|part| part.len() >= SHORTEST) {
-        if found.len() == known
-            && part.iter().take(SHORTEST).filter(|span| is_english(span)).count() < 5
-        {
+        let count = |test: &dyn Fn(&Range<usize>) -> bool| {
+            part[..SHORTEST].iter().filter(|span| test(span)).count()
+        };
+        let is_worth_index =
+            || text.len() > SHORT_TEXT || count(&|span| may_be_in_other_list(word(span))) >= 5;
+        if found.len() == known && count(&is_english) < 5 && is_worth_index() {
             add_phrases(text, part, |span| other_lists().contains(&plain(word(span))), found);
         }
     }
+}
+
+/// A test that needs no index, and so misses a word whose accents were left off.
+fn may_be_in_other_list(word: &str) -> bool {
+    let lower = word.to_ascii_lowercase();
+    let latin = [Language::Portuguese, Language::Spanish, Language::French];
+    !word.is_ascii() || latin.iter().any(|language| language.find_word(&lower).is_some())
 }
 
 fn add_phrases(
