@@ -73,12 +73,13 @@ fn judge_run(text: &str, run: &[Range<usize>], found: &mut Vec<Finding>) {
             || !word(span).is_ascii()
     };
     for part in run.split(|span| !is_content(span)).filter(|part| part.len() >= SHORTEST) {
-        let count = |test: &dyn Fn(&Range<usize>) -> bool| {
-            part[..SHORTEST].iter().filter(|span| test(span)).count()
-        };
-        let is_worth_index =
-            || text.len() > SHORT_TEXT || count(&|span| may_be_in_other_list(word(span))) >= 5;
-        if found.len() == known && count(&is_english) < 5 && is_worth_index() {
+        let is_foreign = || part[..SHORTEST].iter().filter(|span| is_english(span)).count() < 5;
+        // Any twelve words in a row include two of these.
+        let mut probes = part.iter().skip(5).step_by(6).map(word);
+        if found.len() == known
+            && is_foreign()
+            && (text.len() > SHORT_TEXT || probes.any(may_be_in_other_list))
+        {
             add_phrases(text, part, |span| other_lists().contains(&plain(word(span))), found);
         }
     }
