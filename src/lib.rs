@@ -25,7 +25,11 @@
 #![forbid(unsafe_code)]
 
 mod config;
+#[cfg(feature = "confine")]
+mod confine;
 mod consolidate;
+mod context;
+mod conversation;
 mod document;
 mod error;
 mod guard;
@@ -33,21 +37,29 @@ mod memory;
 #[cfg(feature = "semantic")]
 mod model;
 mod search;
+#[cfg(feature = "semantic")]
+mod semantic;
 mod store;
 mod text;
 
 pub use config::{Cap, Caps};
+#[cfg(feature = "confine")]
+pub use confine::Allowed;
 pub use consolidate::{Brief, Consolidated, Step, Suggestion};
+pub use context::Context;
+pub use conversation::{Logged, Search, Searched, State, Turn, TurnHit, Utterance};
 pub use error::{Error, ErrorKind, Outcome, Result, Warning};
 pub use guard::{Finding, Guard, GuardSettings, Kind, Labels};
 pub use memory::{
     Action, Archived, Change, Checked, Draft, Fact, Forgotten, Hit, Memory, Moved, Operation,
-    Operations, Pinned, Problem, Purged, Query, Recalled, Restored, Shown, Status, Tokens, Topic,
-    TopicChanged, TopicStatus, Undone, Written, WrittenBatch,
+    Operations, Passage, Passages, Pinned, Problem, Purged, Query, Recalled, Restored, Shown,
+    Status, Tokens, Topic, TopicChanged, TopicStatus, Undone, Written, WrittenBatch,
 };
 pub use search::Signal;
 pub use store::{AgentName, Root};
 pub use text::dates::Clock;
+#[cfg(feature = "semantic")]
+pub use {model::Progress, semantic::DEFAULT_MODEL};
 
 /// Helpers for a program that takes text from people, or shows it to them.
 pub mod plain {

@@ -4,14 +4,22 @@ mod agents;
 mod archive;
 mod check;
 mod consolidate;
+mod context;
 mod curate;
 mod history;
 mod input;
+mod log;
 mod purge;
 mod recall;
 mod reply;
+#[cfg(feature = "confine")]
+mod run;
+mod search;
+#[cfg(feature = "semantic")]
+mod semantic;
 mod session;
 mod show;
+mod state;
 mod status;
 mod topic;
 mod usage;
@@ -81,6 +89,21 @@ enum Command {
     Check(check::Args),
     /// Destroy every fact, turn and record that holds some words, for good
     Purge(purge::Args),
+    /// Append a turn to a conversation's transcript
+    Log(log::Args),
+    /// Search the transcripts, or the reference folders
+    Search(search::Args),
+    /// Read or rewrite a conversation's rolling state
+    State(state::Args),
+    /// Get a block for the prompt: pinned facts, state, what bears on a message, last turns
+    Context(context::Args),
+    /// Match by meaning too, with a small local model
+    #[cfg(feature = "semantic")]
+    #[command(subcommand)]
+    Semantic(semantic::Command),
+    /// Run a command that the kernel confines to one agent's memory
+    #[cfg(feature = "confine")]
+    Run(run::Args),
     /// Create the store and the agent; the first write does this too
     Init,
     /// List the agents in the store
@@ -116,6 +139,14 @@ fn run(command: Command, session: &Session) -> Result<Reply> {
         Command::Status(args) => status::run(&args, session),
         Command::Check(args) => check::run(&args, session),
         Command::Purge(args) => purge::run(args, session),
+        Command::Log(args) => log::run(args, session),
+        Command::Search(args) => search::run(args, session),
+        Command::State(args) => state::run(args, session),
+        Command::Context(args) => context::run(args, session),
+        #[cfg(feature = "semantic")]
+        Command::Semantic(command) => semantic::run(command, session),
+        #[cfg(feature = "confine")]
+        Command::Run(args) => run::run(args, session),
         Command::Init => agents::init(session),
         Command::Agents => agents::list(session),
     }

@@ -1,7 +1,9 @@
 //! The owner's settings: `mem.yaml`, and an agent's overrides of it.
 //!
-//! These files are only ever read, so their comments and layout survive any command.
+//! No command writes these files but `mem semantic`, which changes one line.
 
+#[cfg(feature = "semantic")]
+mod edit;
 mod node;
 mod units;
 
@@ -9,6 +11,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+#[cfg(feature = "semantic")]
+pub use self::edit::with_setting;
 use self::node::Node;
 pub use self::node::SettingsFile;
 use crate::error::{Error, ErrorKind, Result};
@@ -180,7 +184,7 @@ fn semantic_model(node: &Node<'_>) -> Result<String> {
     node.allow_keys(&["model"])?;
     let model = node.get("model").ok_or_else(|| node.expected("{model: NAME}"))?;
     let name = model.text()?;
-    Ok(if name.starts_with(['.', '~']) {
+    Ok(if name.starts_with(['.', '~']) || model.path()?.is_dir() {
         model.path()?.to_string_lossy().into_owned()
     } else {
         name

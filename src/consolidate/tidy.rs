@@ -129,5 +129,11 @@ pub(super) fn retention(transaction: &mut Transaction<'_>) -> Result<Vec<Step>> 
         );
         steps.extend((dropped > 0).then(|| Step::new("retention", None, reason)));
     }
+    if let Some((days, cutoff)) = cutoff(memory.settings.retention.transcripts) {
+        let (files, states) = crate::conversation::retention::apply(transaction, cutoff)?;
+        let (transcripts, ended) = (counted(files, "transcript file"), counted(states, "state"));
+        let reason = format!("destroyed {transcripts} and {ended} older than {days} days");
+        steps.extend((files + states > 0).then(|| Step::new("retention", None, reason)));
+    }
     Ok(steps)
 }

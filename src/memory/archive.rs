@@ -302,7 +302,8 @@ pub(super) fn mend_stubs(transaction: &mut Transaction<'_>) -> Result<()> {
         .iter()
         .filter(|file| file.head.has_stub && file.head.secret_in_name.is_none())
     {
-        if !touched.contains(file.topic()) && !(transaction.mends_all_stubs && is_readable) {
+        let is_due = touched.contains(file.topic()) || (transaction.mends_all_stubs && is_readable);
+        if !is_due {
             continue;
         }
         let own = archives.get(file.topic()).map_or(&[][..], Vec::as_slice);

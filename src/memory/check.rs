@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::layout::{self, CONVERSATIONS, INDEX};
 use super::records::{self, Records};
-use super::{CapRule, Memory, Snapshot, Transaction, archive, caps, history, index, page, shelf};
+use super::{CapRule, Memory, Snapshot, Transaction, archive, caps, history, index, page};
 use crate::document::Body;
 use crate::error::{Error, Outcome, Result, Warning};
 use crate::guard::{self, Kind};
@@ -173,7 +173,8 @@ impl Checker<'_> {
                     );
                 }
                 file.head.secrets.iter().for_each(|(line, kind)| self.secret(path, *line, *kind));
-                shelf::flaws(file)
+                file.head
+                    .flaws()
                     .for_each(|(kind, line, message)| self.report(kind, path, Some(line), message));
             }
         }

@@ -85,7 +85,13 @@ impl Day {
     }
 }
 
-impl Row<'_> {
+impl<'a> Row<'a> {
+    /// Returns the fact as the ranking takes it.
+    pub fn entry(&self) -> Entry<'a> {
+        let (date, until) = (self.recency.and_then(Day::date), self.until.and_then(Day::date));
+        Entry { section: self.section, key: self.key, text: self.text, date, until }
+    }
+
     pub fn has_expired(&self, today: NaiveDate) -> bool {
         self.until.is_some_and(|until| until < today.into())
     }
@@ -184,20 +190,11 @@ impl Digest {
         (0..self.head.facts).map(|position| self.fact(position))
     }
 
-    /// Returns the facts as the ranking takes them.
-    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        self.rows().map(|row| Entry {
-            section: row.section,
-            key: row.key,
-            text: row.text,
-            date: row.recency.and_then(Day::date),
-            until: row.until.and_then(Day::date),
-        })
-    }
-
     pub fn sheet(&self) -> &Sheet {
         let description = self.head.description.as_deref();
-        self.sheet.get_or_init(|| Sheet::build(self.topic(), description, self.entries()))
+        self.sheet.get_or_init(|| {
+            Sheet::build(self.topic(), description, self.rows().map(|row| row.entry()))
+        })
     }
 
     /// Appends the cached form.
@@ -221,6 +218,14 @@ impl Digest {
 }
 
 impl Head {
+    /// Returns the kind, line and description of what is wrong in a file that still answers.
+    pub fn flaws(&self) -> impl Iterator<Item = (&'static str, usize, &'static str)> + use<> {
+        let front = "the front matter is not valid YAML; mend it or quote the value (facts are not affected)";
+        let conflict = "a merge left conflict markers; keep one side and delete the markers";
+        let front = self.broken_front.map(|line| ("front-matter", line, front));
+        front.into_iter().chain(self.conflict.map(|line| ("conflict", line, conflict)))
+    }
+
     fn of(
         screen: &Screen<'_>,
         path: &str,

@@ -55,6 +55,17 @@ impl Memory {
         change().map_err(|error| self.without_secrets(error))
     }
 
+    /// Does work that only appends, and so needs nothing of the gate but its lock.
+    pub(crate) fn with_write_lock<T>(&self, work: impl FnOnce(&Folder) -> Result<T>) -> Result<T> {
+        let locked = || {
+            let folder = self.create_folder()?;
+            let _lock = Lock::to_write(&folder)?;
+            finish_pending(&folder)?;
+            work(&folder)
+        };
+        locked().map_err(|error| self.without_secrets(error))
+    }
+
     /// Works out what a change would do, and does nothing.
     pub(crate) fn rehearse<T>(
         &self,
@@ -137,11 +148,7 @@ impl Memory {
         copies.into_iter().for_each(|(path, copy)| commit.copy_to_base(&path, copy));
 
         erase(&transaction, folder)?;
-        match commit
-            .is_empty()
-            .then_some(Ok(Committed::Done))
-            .unwrap_or_else(|| commit.run(folder))?
-        {
+        match commit.run(folder)? {
             Committed::Overtaken => return Ok(None),
             Committed::Unfinished(warning) => snapshot.warn(warning),
             Committed::Done => {}

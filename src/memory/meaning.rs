@@ -1,15 +1,52 @@
-//! Ranking by words and, where the owner has switched a model on, by meaning too.
+//! Ranking facts by their words and, where the owner has switched a model on, by meaning too.
 
-use super::Snapshot;
 use super::digest::Digest;
+use super::{Snapshot, Vectors, layout};
 use crate::search::{self, Hit, Request};
 
-/// Ranks the facts of `files`.
+/// Ranks the facts of `files`. With `is_whole`, no live file was left out.
 pub(super) fn rank(
-    _: &Snapshot<'_>,
-    files: &[(usize, &Digest)],
+    snapshot: &Snapshot<'_>,
+    files: &[&Digest],
+    is_whole: bool,
     request: &Request<'_>,
 ) -> Vec<Hit> {
-    let sheets: Vec<_> = files.iter().map(|(_, file)| file.sheet()).collect();
-    search::rank(&sheets, request)
+    let sheets: Vec<_> = files.iter().map(|file| file.sheet()).collect();
+    let has_meaning = snapshot.memory.settings.semantic.is_some();
+    let query = has_meaning.then(|| search::query_to_embed(&sheets, request.query));
+    match query.and_then(|query| cosines(snapshot, files, is_whole, &query)) {
+        Some(cosines) => {
+            let mut cosines = cosines.into_iter();
+            search::rank_with_meaning(&sheets, request, |_| cosines.next().flatten())
+        }
+        None => search::rank(&sheets, request),
+    }
+}
+
+/// Returns the cosine of each fact with a query, in order. Live files come before archive files,
+/// and each kind has a cache of its own, so that a look at one does not age the other.
+pub(super) fn cosines(
+    snapshot: &Snapshot<'_>,
+    files: &[&Digest],
+    is_whole: bool,
+    query: &str,
+) -> Option<Vec<Option<f32>>> {
+    let (live, archive) =
+        files.split_at(files.partition_point(|file| !layout::is_archived(&file.head.path)));
+    let mut cosines = Vec::new();
+    for (name, files) in [("facts", live), ("archive", archive)] {
+        let places: Vec<_> =
+            files.iter().flat_map(|file| (0..file.head.facts).map(move |at| (*file, at))).collect();
+        // A fact's identity covers all that its vector is made from.
+        let keys: Vec<u64> = places.iter().map(|(file, at)| file.row(*at).identity).collect();
+        let text_of = |number: usize| {
+            let (file, at) = places[number];
+            search::fact_to_embed(file.topic(), &file.row(at).entry())
+        };
+        if !keys.is_empty() {
+            cosines
+                .extend(Vectors::open(snapshot, name, is_whole)?.cosines(query, &keys, text_of)?);
+        }
+    }
+    Some(cosines)
 }

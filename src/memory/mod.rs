@@ -29,10 +29,13 @@ mod screen;
 mod shelf;
 mod show;
 mod snapshot;
+mod sources;
 mod status;
 mod topics;
 mod transaction;
 mod undo;
+#[cfg_attr(not(feature = "semantic"), path = "no_vectors.rs")]
+mod vectors;
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -46,16 +49,20 @@ pub use self::fact::Fact;
 pub(crate) use self::fact::outline;
 pub(crate) use self::gate::Changed;
 pub use self::history::{Change, Operation, Operations};
+pub(crate) use self::input::{refuse_excess, refuse_secrets};
 pub use self::purge::Purged;
+pub(crate) use self::recall::{Found, explanation};
 pub use self::recall::{Hit, Query, Recalled};
 pub use self::restore::Restored;
 pub(crate) use self::shelf::Shelf;
 pub use self::show::Shown;
 pub(crate) use self::snapshot::Snapshot;
+pub use self::sources::{Passage, Passages};
 pub use self::status::{Status, Tokens, TopicStatus};
 pub use self::topics::{Topic, TopicChanged};
 pub(crate) use self::transaction::Transaction;
 pub use self::undo::Undone;
+pub(crate) use self::vectors::Vectors;
 pub use self::write::{Action, Draft, Written, WrittenBatch};
 use crate::config::{GuardLists, Settings};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
@@ -173,6 +180,11 @@ impl Memory {
             }
         };
         read().map_err(|error| self.without_secrets(error))
+    }
+
+    #[cfg(any(feature = "confine", feature = "semantic"))]
+    pub(crate) fn root(&self) -> &Root {
+        &self.root
     }
 
     /// Opens the directory, if it exists.

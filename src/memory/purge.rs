@@ -13,7 +13,7 @@ use super::{CapRule, Memory, Transaction, history, page, topics};
 use crate::document::{Body, Document};
 use crate::error::{Error, Outcome, Result, Warning};
 use crate::store::history::Entry;
-use crate::store::{OWN_FOLDER, base};
+use crate::store::{OWN_FOLDER, alias, base};
 use crate::text::encoding::{self, readable};
 use crate::text::lines;
 use crate::text::phrase::Phrase;
@@ -44,13 +44,13 @@ impl Memory {
     /// Destroys all that holds `text` as whole words, in any case. This cannot be undone.
     pub fn purge(&self, text: &str) -> Result<Outcome<Purged>> {
         let phrase = phrase(text)?;
-        Ok(self.change(history::PURGE, |transaction| purge(transaction, &phrase))?.outcome)
+        Ok(self.change(history::PURGE, |transaction| purge(transaction, text, &phrase))?.outcome)
     }
 
     /// Returns what [`Self::purge`] would destroy, and changes nothing.
     pub fn rehearse_purge(&self, text: &str) -> Result<Outcome<Purged>> {
         let phrase = phrase(text)?;
-        Ok(self.rehearse(|transaction| purge(transaction, &phrase))?.outcome)
+        Ok(self.rehearse(|transaction| purge(transaction, text, &phrase))?.outcome)
     }
 }
 
@@ -63,18 +63,25 @@ fn phrase(text: &str) -> Result<Phrase> {
     })
 }
 
-fn purge(transaction: &mut Transaction<'_>, phrase: &Phrase) -> Result<Purged> {
+fn purge(transaction: &mut Transaction<'_>, text: &str, phrase: &Phrase) -> Result<Purged> {
     let snapshot = transaction.snapshot;
     (transaction.destroys, transaction.caps) = (true, CapRule::Nowhere);
     let mut purge = Purge { phrase, result: Purged::default() };
+    // A conversation whose id is the text goes whole, even if only an alias of that is on disk.
+    let key =
+        snapshot.view.folder().and_then(|folder| alias::Key::of(folder, false).ok().flatten());
+    let alias = key.map(|key| key.alias(text.trim()));
+    let is_named = |id: &str| phrase.is_in(id) || alias.as_deref() == Some(id);
     let everything = snapshot.view.list("", "", &|_| true)?;
     let mut unreached: Vec<String> =
         everything.skipped.iter().map(|(path, _)| path.clone()).collect();
     for path in everything.files.iter().map(|file| &file.path) {
-        let conversation = path.strip_prefix(CONVERSATIONS).and_then(|rest| rest.split('/').nth(1));
+        let conversation = path
+            .strip_prefix(CONVERSATIONS)
+            .and_then(|rest| Some(rest.strip_prefix('/')?.split_once('/')?.0));
         let reached = if conversation.is_some() && path.ends_with(records::SUFFIX) {
-            purge.transcript(transaction, path, conversation.is_some_and(|id| phrase.is_in(id)))
-        } else if conversation.is_some_and(|id| phrase.is_in(id)) {
+            purge.transcript(transaction, path, conversation.is_some_and(is_named))
+        } else if conversation.is_some_and(is_named) {
             purge.count(path, 0, 0, 1);
             transaction.erasures.insert(path.clone(), None);
             Ok(())
@@ -94,8 +101,15 @@ fn purge(transaction: &mut Transaction<'_>, phrase: &Phrase) -> Result<Purged> {
     purge.names(transaction)?;
     purge.base(transaction)?;
     let holds = |line: &[u8]| Record::of(line).texts().iter().any(|text| phrase.is_in(text));
-    let entries =
-        transaction.rewrite_history(|entry| scrub_entry(phrase, entry), |line| !holds(line))?;
+    let is_aliased = |entry: &Entry| {
+        alias
+            .as_ref()
+            .is_some_and(|alias| entry.patches.iter().any(|patch| patch.path.contains(alias)))
+    };
+    let entries = transaction.rewrite_history(
+        |entry| !is_aliased(entry) && scrub_entry(phrase, entry),
+        |line| !holds(line),
+    )?;
     purge.count(crate::store::history::PATH, 0, 0, entries);
 
     let mut result = purge.result;

@@ -61,7 +61,10 @@ pub struct Hit {
     /// The fact.
     #[serde(flatten)]
     pub fact: Fact,
-    /// With [`Query::explain`], the parts of its score.
+    /// With [`Query::explain`], its score.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<f32>,
+    /// With [`Query::explain`], the parts of that score.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub signals: Vec<Signal>,
 }
@@ -88,7 +91,7 @@ impl Memory {
 }
 
 pub(super) fn recall(snapshot: &Snapshot<'_>, query: &Query) -> Result<Recalled> {
-    let found = Found::for_query(snapshot, query)?;
+    let found = Found::for_query(snapshot, query, true)?;
     let warning = caps::soft_warning(&snapshot.memory.settings.caps, snapshot.live()?);
     let opening = warning.as_ref().map(|warning| format!("{}\n", visible(&warning.message)));
     warning.into_iter().for_each(|warning| snapshot.warn(warning));
@@ -127,7 +130,8 @@ pub(crate) struct Found<'a> {
 }
 
 impl<'a> Found<'a> {
-    pub fn for_query(snapshot: &'a Snapshot<'a>, query: &Query) -> Result<Self> {
+    /// Without `is_recall`, the archive's matches are not counted and a blank query finds nothing.
+    pub fn for_query(snapshot: &'a Snapshot<'a>, query: &Query, is_recall: bool) -> Result<Self> {
         let today = snapshot.memory.clock().today();
         let topic = query.topic.as_deref().map(|name| snapshot.topic_to_read(name)).transpose()?;
         let meant = |shelf: &'a super::Shelf| -> Vec<(usize, &'a Digest)> {
@@ -155,13 +159,14 @@ impl<'a> Found<'a> {
         };
 
         if query.text.trim().is_empty() {
-            found.ranked = found.newest_first();
+            found.ranked = if is_recall { found.newest_first() } else { Vec::new() };
         } else {
             let explain = if query.explain { usize::MAX } else { 0 };
             let request =
                 Request { query: &query.text, today, include_expired: query.archived, explain };
-            found.ranked = super::meaning::rank(snapshot, &found.files, &request);
-            if !query.archived {
+            let files: Vec<&Digest> = found.files.iter().map(|(_, file)| *file).collect();
+            found.ranked = super::meaning::rank(snapshot, &files, topic.is_none(), &request);
+            if is_recall && !query.archived {
                 let sheets: Vec<_> =
                     meant(snapshot.archive()).iter().map(|(_, file)| file.sheet()).collect();
                 found.archived_matches = search::rank(
@@ -254,7 +259,11 @@ impl<'a> Found<'a> {
             let fact = self.fact(hit.place)?;
             let why = explanation(&hit.signals);
             if answer.pinned.contains(&fact) || budget.push(&(fact.item() + &why)) {
-                answer.hits.push(Hit { fact, signals: hit.signals.clone() });
+                answer.hits.push(Hit {
+                    fact,
+                    score: query.explain.then_some(hit.score),
+                    signals: hit.signals.clone(),
+                });
             } else if note.is_empty() && estimate(&fact.text) > query.budget / 2 {
                 note = format!(
                     "(a match at {}:{} is too long to show)\n",
@@ -309,8 +318,10 @@ impl<'a> Found<'a> {
         let mut chosen: Vec<_> = chosen.into_iter().map(start_of).collect();
         chosen.sort_by_key(|(start, _)| *start);
         if budget.push(&fact::outline(chosen.iter().map(|(_, fact)| fact))) {
-            answer.hits =
-                chosen.into_iter().map(|(_, fact)| Hit { fact, signals: Vec::new() }).collect();
+            answer.hits = chosen
+                .into_iter()
+                .map(|(_, fact)| Hit { fact, score: None, signals: Vec::new() })
+                .collect();
         }
         answer.omitted = self.ranked.len() - answer.hits.len();
         Ok(())

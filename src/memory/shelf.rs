@@ -7,13 +7,10 @@ use foldhash::HashMap;
 
 use super::digest::Digest;
 use super::{Fact, Snapshot, fact, layout, page};
-use crate::error::{Error, Warning};
-use crate::search::{self, Sheet};
+use crate::error::Error;
+use crate::search::Sheet;
 use crate::store::{Folder, Listed, Listing, Stat, cache};
-use crate::text::names;
 
-/// Raise this with any change to how files are read or digests are laid out.
-const LAYOUT_VERSION: u64 = 1;
 /// Up to this many bytes of files, a writer keeps the cache current, which costs next to nothing.
 const SMALL: u64 = 32 * 1024;
 /// Past `SMALL`, a writer saves the cache only when this much had to be read afresh.
@@ -35,7 +32,7 @@ impl Shelf {
     /// Digests the listed files, taking from the cache called `name` what still holds.
     pub(super) fn load(snapshot: &Snapshot<'_>, name: &str, listing: &Listing) -> Self {
         let cached = snapshot.cache().filter(|_| !listing.files.is_empty());
-        let cached = cached.and_then(|folder| cache::load(folder, name, rules(snapshot)));
+        let cached = cached.and_then(|folder| cache::load(folder, name, snapshot.cache_rules()));
         let cached = cached.and_then(entries).unwrap_or_default();
         let mut shelf = Self { skipped: listing.skipped.clone(), ..Self::default() };
         let known: HashMap<&str, _> =
@@ -103,7 +100,7 @@ impl Shelf {
                 file.save(&mut bytes);
             }
         }
-        cache::save(folder, name, rules(snapshot), bytes);
+        cache::save(folder, name, snapshot.cache_rules(), bytes);
     }
 
     /// Tells whether a writer should spend time on the cache, or leave that to the next reader.
@@ -153,31 +150,6 @@ impl Shelf {
     pub fn sheets(&self) -> Vec<&Sheet> {
         self.files.iter().map(|file| file.sheet()).collect()
     }
-
-    /// Returns a located warning for each file that is damaged or could not be read.
-    pub(super) fn damage(&self) -> impl Iterator<Item = Warning> {
-        let skipped = self.skipped.iter().map(|(_, error)| {
-            Warning::new("damaged", format!("{error}, so it is left out; {}", error.hint()))
-        });
-        let flawed = self.files.iter().flat_map(|file| {
-            let located = |(kind, line, message)| {
-                Warning::new(kind, format!("{}:{line}: {message}", file.head.path))
-            };
-            flaws(file).map(located)
-        });
-        skipped.chain(flawed)
-    }
-}
-
-/// Returns the kind, line and description of what is wrong in a file that still answers.
-pub(super) fn flaws(
-    file: &Digest,
-) -> impl Iterator<Item = (&'static str, usize, &'static str)> + use<> {
-    let front =
-        "the front matter is not valid YAML; mend it or quote the value (facts are not affected)";
-    let conflict = "a merge left conflict markers; keep one side and delete the markers";
-    let front = file.head.broken_front.map(|line| ("front-matter", line, front));
-    front.into_iter().chain(file.head.conflict.map(|line| ("conflict", line, conflict)))
 }
 
 type Cached = (Rc<Digest>, (Stat, bool));
@@ -214,10 +186,4 @@ fn read(
     let topic = layout::topic_of(&file.path).unwrap_or_default();
     let findings = snapshot.screen.findings(topic, &document);
     Ok(Some(Rc::new(Digest::build(&snapshot.screen, &file.path, size, &document, &findings))))
-}
-
-/// Returns a number that changes with anything that a digest depends on, besides its file.
-fn rules(snapshot: &Snapshot<'_>) -> u64 {
-    let fingerprint = snapshot.memory.guard.fingerprint();
-    names::hash_parts([format!("{LAYOUT_VERSION} {} {fingerprint}", search::FORMAT).as_str()])
 }

@@ -9,9 +9,13 @@ use super::digest::Digest;
 use super::layout::{self, ARCHIVE, CONVERSATIONS, SUFFIX};
 use super::screen::Screen;
 use super::{Fact, Memory, Shelf, fact};
-use crate::error::{Result, Warning};
+use crate::error::{Error, Result, Warning};
+use crate::search;
 use crate::store::{Folder, Listing, View};
+use crate::text::names;
 
+/// Raise this with any change to how files are read or caches are laid out.
+const CACHE_LAYOUT: u64 = 1;
 pub(super) const LIVE_CACHE: &str = "facts";
 const ARCHIVE_CACHE: &str = "archive";
 
@@ -27,6 +31,9 @@ pub(crate) struct Snapshot<'a> {
     /// For each archived fact, how many facts with its identity are live or were archived earlier.
     repeats: OnceCell<Vec<Vec<usize>>>,
     warnings: RefCell<Vec<Warning>>,
+    /// The model, once it is asked for; `None` inside if it cannot be opened.
+    #[cfg(feature = "semantic")]
+    pub(super) embedder: OnceCell<Option<crate::model::Embedder>>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -41,6 +48,8 @@ impl<'a> Snapshot<'a> {
             archive: OnceCell::new(),
             repeats: OnceCell::new(),
             warnings: RefCell::default(),
+            #[cfg(feature = "semantic")]
+            embedder: OnceCell::new(),
         }
     }
 
@@ -116,6 +125,26 @@ impl<'a> Snapshot<'a> {
         }
     }
 
+    /// Warns that a file is left out because of `error`.
+    pub fn warn_of_skipped(&self, error: &Error) {
+        self.warn(Warning::new("damaged", format!("{error}, so it is left out; {}", error.hint())));
+    }
+
+    /// Returns a number that changes with anything that a cache depends on, besides its files.
+    pub fn cache_rules(&self) -> u64 {
+        let fingerprint = self.memory.guard.fingerprint();
+        names::hash_parts([format!("{CACHE_LAYOUT} {} {fingerprint}", search::FORMAT).as_str()])
+    }
+
+    /// Embeds facts that have no vector yet, and returns how many are still without.
+    #[cfg(feature = "semantic")]
+    pub fn embed_facts(&self) -> Result<usize> {
+        let files: Vec<&Digest> =
+            self.live()?.files.iter().chain(&self.archive().files).map(|file| &**file).collect();
+        let cosines = super::meaning::cosines(self, &files, true, "").unwrap_or_default();
+        Ok(cosines.iter().filter(|cosine| cosine.is_none()).count())
+    }
+
     pub(super) fn take_warnings(&self) -> Vec<Warning> {
         self.warnings.take()
     }
@@ -132,7 +161,12 @@ impl<'a> Snapshot<'a> {
 
     fn load(&self, cache: &str, listing: &Listing) -> Shelf {
         let shelf = Shelf::load(self, cache, listing);
-        shelf.damage().for_each(|warning| self.warn(warning));
+        shelf.skipped.iter().for_each(|(_, error)| self.warn_of_skipped(error));
+        for file in &shelf.files {
+            for (kind, line, message) in file.head.flaws() {
+                self.warn(Warning::new(kind, format!("{}:{line}: {message}", file.head.path)));
+            }
+        }
         shelf
     }
 }

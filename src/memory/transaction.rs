@@ -151,7 +151,8 @@ impl<'a> Transaction<'a> {
         };
         if names::same(&topic, INDEX_TOPIC) {
             let is_existing = topic != INDEX_TOPIC && self.topic_names()?.contains(topic.as_str());
-            if !is_existing && !(topic == INDEX_TOPIC && index_has_facts()) {
+            let is_existing = is_existing || (topic == INDEX_TOPIC && index_has_facts());
+            if !is_existing {
                 let message =
                     format!("`{name}` cannot name a topic: {} is the index", layout::INDEX);
                 return Err(Error::new(ErrorKind::Name, message, "choose another name"));

@@ -11,7 +11,7 @@ use super::{CapRule, Memory, Operation, Transaction};
 use crate::document::STUB_MARK;
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::store::history::{Entry, History};
-use crate::store::merge::{self, Line, Repeats};
+use crate::store::merge::{self, Line};
 use crate::store::{Patch, TextFile};
 use crate::text::visible::excerpt;
 use crate::text::{lines, names};
@@ -117,7 +117,7 @@ fn reverse(transaction: &mut Transaction<'_>, entry: &Entry) -> Result<()> {
         let redacted: Vec<&str> =
             file.redacted.iter().flat_map(|file| lines::split(&file.text)).collect();
         let fits = patch.starts_from(file.redacted.as_ref());
-        let merged = merge::apply(patch, &redacted, fits, Repeats::Skip);
+        let merged = merge::apply(patch, &redacted, fits);
         if let Some(line) = merged.missing.iter().find(|line| !is_mems_own(&patch.path, line)) {
             return Err(Error::new(
                 ErrorKind::Conflict,

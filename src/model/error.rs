@@ -47,9 +47,9 @@ impl ModelError {
             Self::InvalidName { .. } => {
                 "give a name such as sentence-transformers/all-MiniLM-L6-v2, or a folder's path"
             }
-            Self::NotDownloaded { .. } => "download the model first",
+            Self::NotDownloaded { .. } => "download it with `mem semantic on`",
             Self::Missing { .. } => {
-                "download the model again, or give a whole sentence-transformers folder"
+                "download the model with `mem semantic on`, or give a whole sentence-transformers folder"
             }
             Self::Damaged { .. } => "delete the model's folder and download it again",
             Self::Unsupported { .. } => {

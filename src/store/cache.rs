@@ -26,7 +26,3 @@ pub fn save(folder: &Folder, name: &str, rules: u64, mut content: Vec<u8>) {
         let _ = folder.remove(&path).or_else(|_| folder.remove(FOLDER));
     }
 }
-
-pub fn exists(folder: &Folder, name: &str) -> bool {
-    folder.stat(&format!("{FOLDER}/{name}")).is_some()
-}

@@ -77,11 +77,10 @@ impl Commit {
         self.copies.push((path.to_owned(), redacted));
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.files.is_empty() && self.appends.is_empty() && self.copies.is_empty()
-    }
-
     pub fn run(mut self, folder: &Folder) -> Result<Committed> {
+        if self.files.is_empty() && self.appends.is_empty() && self.copies.is_empty() {
+            return Ok(Committed::Done);
+        }
         let size = |file: &Option<TextFile>| file.as_ref().map_or(0, |file| file.text.len());
         self.files
             .sort_by_key(|file| (file.before.is_some(), size(&file.after) < size(&file.before)));

@@ -294,6 +294,11 @@ impl Folder {
         }
     }
 
+    /// Makes a new file's name durable.
+    pub fn sync_folder_of(&self, path: &str) -> io::Result<()> {
+        self.sync_folder(parent(path))
+    }
+
     pub(super) fn sync_folder(&self, path: &str) -> io::Result<()> {
         self.dir.open(if path.is_empty() { "." } else { path })?.sync_all()
     }

@@ -30,13 +30,6 @@ pub struct Merged<'a> {
     pub missing: Vec<&'a str>,
 }
 
-/// What to do with a hunk whose new lines are all in the file already.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Repeats {
-    Skip,
-    Add,
-}
-
 /// Finds the anchors of successive hunks in one pass over the file.
 pub(super) struct AnchorWalk<'a> {
     lines: &'a [&'a str],
@@ -64,12 +57,7 @@ impl<'a> AnchorWalk<'a> {
 }
 
 /// Applies a patch to `current`. With `is_exact`, these are the lines that it was made from.
-pub fn apply<'a>(
-    patch: &'a Patch,
-    current: &[&str],
-    is_exact: bool,
-    repeats: Repeats,
-) -> Merged<'a> {
+pub fn apply<'a>(patch: &'a Patch, current: &[&str], is_exact: bool) -> Merged<'a> {
     let mut merge = Merge::new(current);
     let fits = |hunk: &Hunk| {
         current
@@ -86,7 +74,7 @@ pub fn apply<'a>(
     } else {
         merge.index_lines();
         for hunk in &patch.hunks {
-            merge.place(hunk, repeats);
+            merge.place(hunk);
         }
     }
     merge.finish()
@@ -133,7 +121,7 @@ impl<'a, 'c> Merge<'a, 'c> {
         }
     }
 
-    fn place(&mut self, hunk: &'a Hunk, repeats: Repeats) {
+    fn place(&mut self, hunk: &'a Hunk) {
         // A line that only gained or lost its line end has not changed.
         let same = hunk
             .removed
@@ -142,10 +130,10 @@ impl<'a, 'c> Merge<'a, 'c> {
             .take_while(|(a, b)| a.trim_end() == b.trim_end())
             .count();
         let (removed, added) = (&hunk.removed[same..], &hunk.added[same..]);
+        // New lines that are all in the file already are not added twice.
         let is_there =
             |line: &String| lines::is_blank(line) || self.by_content.contains_key(line.trim_end());
-        let added =
-            if repeats == Repeats::Skip && added.iter().all(is_there) { &[] } else { added };
+        let added = if added.iter().all(is_there) { &[] } else { added };
 
         let found = self.locate(removed, hunk);
         found.iter().for_each(|at| self.gone[*at] = true);

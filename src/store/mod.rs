@@ -5,6 +5,7 @@
 //! [`Commit`], which is made of line [`Patch`]es, as the history is.
 
 mod agent;
+pub mod alias;
 pub mod base;
 pub mod cache;
 mod commit;
@@ -24,7 +25,7 @@ pub use self::lock::Lock;
 pub use self::patch::Patch;
 pub use self::platform::Stat;
 pub use self::root::Root;
-pub use self::view::View;
+pub use self::view::{Source, View};
 
 /// The folder of mem's own files in an agent's directory.
 pub const OWN_FOLDER: &str = ".mem";

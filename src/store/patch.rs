@@ -103,7 +103,7 @@ impl Patch {
             return file.cloned();
         }
         let current = lines_of(file);
-        let merged = merge::apply(self, &current, self.starts_from(file), merge::Repeats::Skip);
+        let merged = merge::apply(self, &current, self.starts_from(file));
         let spell = |line: &Line<'_>| match line {
             Line::Kept(at) => current[*at].to_owned(),
             Line::New(text) => (*text).to_owned(),

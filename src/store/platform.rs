@@ -100,6 +100,21 @@ pub fn create_ambient_folder(path: &Path) -> io::Result<()> {
     std::fs::DirBuilder::new().recursive(true).mode(FOLDER_MODE).create(path)
 }
 
+/// Replaces a file outside any agent's directory in one durable step, keeping its mode and owner.
+#[cfg(feature = "semantic")]
+pub(super) fn replace_ambient_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    use std::os::unix::fs::MetadataExt as _;
+    let old = path.metadata()?;
+    let mut new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    io::Write::write_all(&mut new, bytes)?;
+    new.as_file().set_permissions(old.permissions())?;
+    if rustix::process::geteuid().is_root() {
+        std::os::unix::fs::fchown(new.as_file(), Some(old.uid()), Some(old.gid()))?;
+    }
+    new.as_file().sync_all()?;
+    new.persist(path).map(drop).map_err(|fault| fault.error)
+}
+
 /// Gives a new file to the owner of `dir`, so that root's cron job locks no tenant out.
 pub(super) fn hand_over(dir: &Dir, file: &File) -> io::Result<()> {
     heir(dir)?
@@ -112,6 +127,10 @@ fn heir(dir: &Dir) -> io::Result<Option<(u32, u32)>> {
     }
     let metadata = dir.dir_metadata()?;
     Ok((metadata.uid() != 0).then(|| (metadata.uid(), metadata.gid())))
+}
+
+pub fn read_exact_at(file: &std::fs::File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
 }
 
 pub(super) fn set_mode(file: &File, mode: u32) -> io::Result<()> {

@@ -15,6 +15,7 @@ const SETTINGS: &str = "mem.yaml";
 const SETTINGS_TEMPLATE: &str = include_str!("../../memory-template/mem.yaml");
 const PROJECTS: &str = "projects.yaml";
 /// Where downloaded embedding models live. No tenant's name starts with a dot.
+#[cfg(any(feature = "confine", feature = "semantic"))]
 const MODELS: &str = ".models";
 
 /// A directory that holds the settings and every agent's memory. It need not exist yet.
@@ -73,8 +74,7 @@ impl Root {
     /// Returns the agent meant when none is named: that of the working directory in
     /// `projects.yaml`, else `default_agent`, else `local/main` while there is no other tenant.
     pub fn default_agent(&self, working_directory: Option<&Path>) -> Result<AgentName> {
-        if let (Some(here), Some(file)) =
-            (working_directory, read_settings(self.path.join(PROJECTS))?)
+        if let (Some(here), Some(file)) = (working_directory, read_settings(self.projects_path())?)
         {
             let real =
                 |(path, name): (PathBuf, String)| (path.canonicalize().unwrap_or(path), name);
@@ -104,6 +104,26 @@ impl Root {
         self.path.join(SETTINGS)
     }
 
+    pub(crate) fn projects_path(&self) -> PathBuf {
+        self.path.join(PROJECTS)
+    }
+
+    /// Sets a top-level setting in `mem.yaml`, and leaves every other line as it is.
+    #[cfg(feature = "semantic")]
+    pub(crate) fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let failed = |cause: io::Error| Error::io("write", self.settings_path().display(), &cause);
+        // The file may be a link into the owner's dotfiles, which has to stay one.
+        let path =
+            self.create().and_then(|_| self.settings_path().canonicalize()).map_err(failed)?;
+        let bytes =
+            crate::config::with_setting(&path, &std::fs::read(&path).map_err(failed)?, key, value)?;
+        let settings = Settings::of_store(&SettingsFile::parse(path.clone(), &bytes)?)?;
+        platform::replace_ambient_file(&path, &bytes).map_err(failed)?;
+        self.settings = settings;
+        Ok(())
+    }
+
+    #[cfg(any(feature = "confine", feature = "semantic"))]
     pub(crate) fn models_path(&self) -> PathBuf {
         self.path.join(MODELS)
     }

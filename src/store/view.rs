@@ -1,6 +1,7 @@
 //! An agent's files as they stand once every commit that has happened is finished.
 
 use std::collections::BTreeMap;
+use std::io::{Cursor, Read, Seek};
 use std::time::SystemTime;
 
 use super::base;
@@ -8,6 +9,11 @@ use super::commit::Record;
 use super::folder::{Folder, Listed, Listing, TextFile};
 use super::platform::Stat;
 use crate::error::Result;
+
+/// A file, or what it will hold once an interrupted commit is finished.
+pub trait Source: Read + Seek {}
+
+impl<T: Read + Seek> Source for T {}
 
 /// A read-only look at an agent's directory, or at the nothing of an agent that does not exist.
 pub struct View<'a> {
@@ -93,6 +99,15 @@ impl<'a> View<'a> {
         }
         listing.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         Ok(listing)
+    }
+
+    /// Opens a file that may be too large to read whole. One that has just vanished is empty.
+    pub fn open(&self, path: &str) -> Result<Box<dyn Source>> {
+        let on_disk = self.folder.filter(|_| !self.overlay.contains_key(path));
+        Ok(match on_disk.map(|folder| folder.open_to_read(path)).transpose()?.flatten() {
+            Some((file, _)) => Box::new(file),
+            None => Box::new(Cursor::new(self.read(path)?.unwrap_or_default())),
+        })
     }
 
     /// Tells whether anything is at a path.

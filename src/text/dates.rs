@@ -1,7 +1,13 @@
 //! The clock, and dates as people and scripts give them.
 
-use chrono::{DateTime, Local, NaiveDate, SecondsFormat, SubsecRound, Utc};
+use std::ops::Range;
 
+use chrono::{
+    DateTime, Local, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, SubsecRound, TimeDelta,
+    TimeZone, Utc,
+};
+
+use super::visible::excerpt;
 use crate::error::{Error, Result};
 
 /// Where the time comes from. The default is the system's clock.
@@ -26,6 +32,35 @@ impl Clock {
         local_day(self.now())
     }
 
+    /// Reads a time, as RFC 3339 or as local `YYYY-MM-DD HH:MM[:SS]`, or else a day as
+    /// [`Self::parse_day`] does. Returns all that it covers: an instant, or that local day.
+    pub fn parse_span(&self, text: &str) -> Result<Range<DateTime<Utc>>> {
+        // An hour that the clocks skip is read as the hour after it.
+        let local = |time: NaiveDateTime| {
+            let earliest = |time| Local.from_local_datetime(&time).earliest();
+            earliest(time)
+                .or_else(|| earliest(time + TimeDelta::hours(1)))
+                .map_or(time.and_utc(), |time| time.to_utc())
+        };
+        let spaced = text.trim().replacen('T', " ", 1);
+        let naive = || {
+            ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M"]
+                .iter()
+                .find_map(|form| NaiveDateTime::parse_from_str(&spaced, form).ok())
+        };
+        let is_dated = spaced.get(..10).and_then(iso_day).is_some();
+        let time = DateTime::parse_from_rfc3339(text.trim()).ok().map(|time| time.to_utc());
+        if let Some(time) = time.or_else(|| is_dated.then(naive).flatten().map(local)) {
+            return Ok(time..time + TimeDelta::microseconds(1));
+        }
+        let hint = "write it as 2026-03-31T09:00:00Z, 2026-03-31 09:00 or 2026-03-31";
+        let day = self
+            .parse_day(text)
+            .map_err(|_| Error::usage(format!("`{}` is not a time", excerpt(text, 40)), hint))?;
+        let start = day.and_time(NaiveTime::MIN);
+        Ok(local(start)..local(start + TimeDelta::days(1)))
+    }
+
     /// Reads `YYYY-MM-DD`, an RFC 3339 time, `today`, `yesterday` or `tomorrow` as a day.
     pub fn parse_day(&self, text: &str) -> Result<NaiveDate> {
         let day = match text.trim() {
@@ -38,7 +73,7 @@ impl Clock {
         };
         day.ok_or_else(|| {
             Error::usage(
-                format!("`{text}` is not a date"),
+                format!("`{}` is not a date", excerpt(text, 40)),
                 "write it as YYYY-MM-DD, such as 2026-03-31",
             )
         })

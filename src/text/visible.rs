@@ -32,6 +32,29 @@ pub fn excerpt(text: &str, most: usize) -> String {
     line.chars().take(most.saturating_sub(1)).chain(['…']).collect()
 }
 
+/// Returns at most `most` characters of a text, around the longest word of `query` that it holds
+/// or else from its start, and says how many are left out.
+pub fn passage<'t>(text: &'t str, query: &str, most: usize) -> Cow<'t, str> {
+    let length = text.chars().count();
+    if length <= most {
+        return Cow::Borrowed(text);
+    }
+    let (lowered, query) = (text.to_ascii_lowercase(), query.to_ascii_lowercase());
+    let mut words: Vec<&str> = query
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| word.len() > 2)
+        .take(64)
+        .collect();
+    words.sort_by_key(|word| std::cmp::Reverse(word.len()));
+    let found =
+        words.iter().find_map(|word| lowered.find(word)).map_or(0, |at| text[..at].chars().count());
+    let start = found.saturating_sub(most / 3).min(length - most);
+    let shown: String = text.chars().skip(start).take(most).collect();
+    let [opening, closing] =
+        [start > 0, start + most < length].map(|is_cut| if is_cut { "…" } else { "" });
+    Cow::Owned(format!("{opening}{shown}{closing} ({} more characters)", length - most))
+}
+
 /// Spells a number of bytes, such as `8.2 KiB`.
 pub fn size(bytes: u64) -> String {
     let (unit, name) = match bytes {

@@ -156,11 +156,6 @@ impl Sheet {
         self.len
     }
 
-    /// Returns whether the sheet has no facts.
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
     fn rows(&self) -> &[[u8; ROW_BYTES]] {
         self.bytes[HEADER_BYTES..][..self.len * ROW_BYTES].as_chunks().0
     }

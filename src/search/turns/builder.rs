@@ -75,11 +75,6 @@ impl SegmentBuilder {
         self.traits.len()
     }
 
-    /// Returns whether no turn has been added.
-    pub fn is_empty(&self) -> bool {
-        self.traits.is_empty()
-    }
-
     /// Returns the bytes to store, which [`super::Segment::open`] takes back.
     pub fn finish(self) -> Vec<u8> {
         let Lists { numbers, lists } = &self.lists;

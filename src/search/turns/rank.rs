@@ -57,8 +57,7 @@ pub struct TurnHit {
     pub place: TurnPlace,
     /// Its [`super::Turn::locator`].
     pub locator: u64,
-    /// Its [`super::Turn::at`].
-    pub at: DateTime<Utc>,
+
     /// The sum of the signals. Holding all of the query's words is worth about 1.
     pub score: f32,
     /// Whether the turn itself is about what was asked. Otherwise it was found only through its
@@ -138,7 +137,7 @@ fn rank(
         Ok(TurnHit {
             place: piece.place(position),
             locator: row.locator,
-            at: DateTime::from_timestamp_micros(row.time).ok_or(SegmentError::Damaged)?,
+
             score,
             is_direct,
             signals: if request.explain { score::explain(signals) } else { Vec::new() },

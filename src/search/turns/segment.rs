@@ -71,11 +71,6 @@ impl Segment {
         self.span(Section::Traits).len()
     }
 
-    /// Returns whether the segment has no turns.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
     pub(super) fn span(&self, section: Section) -> Range<usize> {
         self.bounds[section as usize]..self.bounds[section as usize + 1]
     }

@@ -1,0 +1,39 @@
+//! `mem state`.
+
+use mem::Result;
+
+use super::input;
+use super::reply::Reply;
+use super::session::Session;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The new state, or `-` for standard input; empty to remove it [default: print the state]
+    #[arg(allow_hyphen_values = true)]
+    text: Option<String>,
+    /// The conversation's id
+    #[arg(short, long, value_name = "ID", allow_hyphen_values = true)]
+    conversation: String,
+    /// Write only if the state still has this revision
+    #[arg(long, value_name = "REVISION", requires = "text")]
+    expect: Option<String>,
+}
+
+pub fn run(args: Args, session: &Session) -> Result<Reply> {
+    let memory = session.memory()?;
+    let Some(text) = args.text else {
+        return Ok(session.reply(memory.state(&args.conversation)?, |outcome| {
+            match outcome.value.text.as_str() {
+                "" => format!("(no state; revision {})\n", outcome.value.revision),
+                text => format!(
+                    "{}\n(revision {})\n",
+                    text.replace("\r\n", "\n"),
+                    outcome.value.revision
+                ),
+            }
+        }));
+    };
+    let outcome =
+        memory.set_state(&args.conversation, &input::text(text)?, args.expect.as_deref())?;
+    Ok(session.reply(outcome, |outcome| format!("saved revision {}\n", outcome.value.revision)))
+}

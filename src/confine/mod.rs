@@ -1,0 +1,49 @@
+//! Having the kernel hold a process, and all its children, to one agent's memory.
+//!
+//! Landlock is an allow-list, so `grants` lists all that a process needs, and refuses any grant
+//! that would open the store or another agent with it.
+
+mod grants;
+#[cfg(target_os = "linux")]
+mod landlock;
+
+use std::path::PathBuf;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory::Memory;
+
+/// What a confined process may use, besides the system's folders and its own memory.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Allowed {
+    /// Files and folders that it may read and change.
+    pub read_write: Vec<PathBuf>,
+    /// Files and folders that it may read and run.
+    pub read_only: Vec<PathBuf>,
+}
+
+impl Memory {
+    /// Confines the calling thread, and every process that it starts, for good. The agent is
+    /// created first. Where the kernel cannot enforce all of this, it is an error.
+    pub fn confine(&self, allowed: &Allowed) -> Result<()> {
+        grants::check(self, allowed)?;
+        self.init()?;
+        enforce(&grants::list(self, allowed))
+    }
+}
+
+#[cfg(target_os = "linux")]
+use self::landlock::enforce;
+
+#[cfg(not(target_os = "linux"))]
+fn enforce(_: &Allowed) -> Result<()> {
+    Err(unsupported("this system has no Landlock"))
+}
+
+fn unsupported(cause: impl std::fmt::Display) -> Error {
+    Error::new(
+        ErrorKind::Io,
+        format!("the kernel cannot confine the command, so it was not run: {cause}"),
+        "use Linux 6.2 or later with Landlock switched on, or give each tenant its own Unix user",
+    )
+}

@@ -1,0 +1,21 @@
+//! Conversations: an append-only transcript and a rolling state for each.
+//!
+//! A conversation is a folder (`place`) with a JSON Lines file for each day (`transcript`) and a
+//! `state.md`. `search` goes through a disposable `index` of the transcripts.
+
+mod index;
+mod log;
+mod manifest;
+mod place;
+pub(crate) mod retention;
+mod search;
+mod state;
+mod transcript;
+
+pub(crate) use self::index::Index;
+pub use self::log::{Logged, Utterance};
+pub(crate) use self::place::Conversation;
+pub use self::search::{Search, Searched, TurnHit};
+pub use self::state::State;
+pub(crate) use self::state::Stored;
+pub use self::transcript::Turn;

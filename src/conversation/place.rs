@@ -1,0 +1,120 @@
+//! From a conversation's id to its folder and files.
+
+use super::transcript::SUFFIX;
+use crate::error::{Error, ErrorKind, Result};
+use crate::guard::Guard;
+use crate::memory::Snapshot;
+use crate::memory::layout::CONVERSATIONS;
+use crate::store::{Folder, Listed, alias, platform};
+use crate::text::names;
+
+const LONGEST_ID: usize = 1024;
+
+/// One conversation of an agent.
+pub(crate) struct Conversation {
+    /// The name of its folder: its id, or an alias of that.
+    pub name: String,
+    /// The id, where the folder cannot have it as its name but the transcript may hold it.
+    pub(super) label: Option<String>,
+}
+
+impl Conversation {
+    /// Finds a conversation for reading. It need not exist.
+    pub fn find(snapshot: &Snapshot<'_>, id: &str) -> Result<Self> {
+        Self::locate(&snapshot.memory.guard, snapshot.view.folder(), id, false)
+    }
+
+    /// With `is_for_writing`, for which the caller holds the write lock, this makes the key for
+    /// aliases if it needs one.
+    pub(super) fn locate(
+        guard: &Guard,
+        folder: Option<&Folder>,
+        id: &str,
+        is_for_writing: bool,
+    ) -> Result<Self> {
+        check_id(id)?;
+        if alias::is_alias(id) {
+            return Ok(Self { name: id.to_owned(), label: None });
+        }
+        let is_secret = looks_secret(guard, id);
+        let exists = |name: &str| folder.is_some_and(|folder| has_folder(folder, name));
+        let is_taken_by_twin = || {
+            platform::MAY_IGNORE_CASE
+                && !exists(id)
+                && folder
+                    .is_some_and(|folder| folder.stat(&format!("{CONVERSATIONS}/{id}")).is_some())
+        };
+        let is_fit = names::unfit_for_a_file(id).is_none() && !is_taken_by_twin();
+        // A conversation stays where it began, should the guard's settings change.
+        if is_fit && exists(id) {
+            return Ok(Self { name: id.to_owned(), label: None });
+        }
+        let needs_alias = is_secret || !is_fit;
+        let key = folder
+            .map(|folder| alias::Key::of(folder, needs_alias && is_for_writing))
+            .transpose()?
+            .flatten();
+        let alias = key.unwrap_or_default().alias(id);
+        Ok(match needs_alias || exists(&alias) {
+            true => Self { name: alias, label: (!is_secret).then(|| id.to_owned()) },
+            false => Self { name: id.to_owned(), label: None },
+        })
+    }
+
+    pub fn folder(&self) -> String {
+        format!("{CONVERSATIONS}/{}", self.name)
+    }
+
+    pub(super) fn state_path(&self) -> String {
+        format!("{}/{}", self.folder(), super::state::FILE)
+    }
+}
+
+pub(super) fn check_id(id: &str) -> Result<()> {
+    if id.trim().is_empty() || id.len() > LONGEST_ID {
+        let message = "the conversation's id is empty, or longer than 1024 bytes";
+        return Err(Error::new(
+            ErrorKind::Name,
+            message,
+            "give any short text that names it, such as ticket-812",
+        ));
+    }
+    Ok(())
+}
+
+/// Messaging platforms name a chat by a bare phone number, which in prose would need a cue.
+fn looks_secret(guard: &Guard, id: &str) -> bool {
+    let is_phone = |part: &str| {
+        (10..=15).contains(&part.len())
+            && part.bytes().all(|byte| byte.is_ascii_digit())
+            && !guard.scan(&format!("phone: {part}")).is_empty()
+    };
+    !guard.scan(id).is_empty() || id.split(|c: char| !c.is_alphanumeric()).any(is_phone)
+}
+
+fn has_folder(folder: &Folder, name: &str) -> bool {
+    match platform::MAY_IGNORE_CASE {
+        true => {
+            folder.names(CONVERSATIONS).is_ok_and(|names| names.iter().any(|(own, _)| own == name))
+        }
+        false => folder.stat(&format!("{CONVERSATIONS}/{name}")).is_some(),
+    }
+}
+
+/// Returns the name of the conversation's folder that a file is in.
+pub(super) fn name_in(path: &str) -> &str {
+    path.split('/').nth(1).unwrap_or_default()
+}
+
+/// Lists the transcript files of one conversation or of all, each one's oldest first.
+pub(super) fn transcripts(
+    snapshot: &Snapshot<'_>,
+    conversation: Option<&Conversation>,
+) -> Result<Vec<Listed>> {
+    let start = conversation.map_or_else(|| CONVERSATIONS.to_owned(), Conversation::folder);
+    let mut listing =
+        snapshot.view.list(&start, SUFFIX, &|folder| folder.matches('/').count() < 2)?;
+    listing.skipped.iter().for_each(|(_, error)| snapshot.warn_of_skipped(error));
+    listing.files.retain(|file| file.path.matches('/').count() == 2);
+    Ok(listing.files)
+}

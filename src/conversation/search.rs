@@ -1,0 +1,185 @@
+//! Searching the transcripts.
+
+use chrono::{DateTime, Local, Utc};
+use serde::Serialize;
+
+use super::index::{Found, Index};
+use super::place::{self, Conversation};
+use super::transcript::{Reader, Turn};
+use crate::error::{Outcome, Result};
+use crate::memory::{Memory, Snapshot, explanation};
+use crate::search::{Signal, TurnRequest};
+use crate::text::visible::passage;
+
+/// How many characters of a turn the text of an answer shows.
+const SHOWN: usize = 600;
+
+/// What to search the transcripts for.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Search {
+    /// Any text.
+    pub query: String,
+    /// The one conversation to look in.
+    pub conversation: Option<String>,
+    /// The most hits to return.
+    pub limit: usize,
+    /// Leaves out the turns before this time.
+    pub since: Option<DateTime<Utc>>,
+    /// Leaves out the turns at and after this time.
+    pub before: Option<DateTime<Utc>>,
+    /// How many turns to return on each side of a hit.
+    pub around: usize,
+    /// Whether to say why each hit ranks where it does.
+    pub explain: bool,
+}
+
+/// The answer to a [`Search`].
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Searched {
+    /// The best turns, best first.
+    pub hits: Vec<TurnHit>,
+    /// Whether more turns match than the limit let through.
+    pub more: bool,
+}
+
+/// A turn that a search found.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct TurnHit {
+    /// The turn.
+    #[serde(flatten)]
+    pub turn: Turn,
+    /// With [`Search::around`], the turns before it, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub before: Vec<Turn>,
+    /// With [`Search::around`], the turns after it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<Turn>,
+    /// Whether the turn itself is about the query, and not only the turns beside it, its speaker or its date.
+    pub direct: bool,
+    /// With [`Search::explain`], its score.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<f32>,
+    /// With [`Search::explain`], the parts of that score.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub signals: Vec<Signal>,
+}
+
+impl Search {
+    /// Returns a search for the ten best turns of all conversations.
+    pub fn new(query: impl Into<String>) -> Self {
+        Self {
+            query: query.into(),
+            conversation: None,
+            limit: 10,
+            since: None,
+            before: None,
+            around: 0,
+            explain: false,
+        }
+    }
+}
+
+impl TurnHit {
+    /// Spells the hit, with the turns around it indented, safe to print. Of a long turn it shows
+    /// the passage that has most to do with `query`.
+    pub fn text(&self, query: &str) -> String {
+        let beside =
+            |turn: &Turn| format!("  {}", turn.item("", &passage(&turn.text, query, SHOWN)));
+        let own = self.turn.item(
+            &format!("[{}] ", self.turn.conversation),
+            &passage(&self.turn.text, query, SHOWN),
+        );
+        let own = [own, explanation(&self.signals)];
+        self.before.iter().map(beside).chain(own).chain(self.after.iter().map(beside)).collect()
+    }
+}
+
+impl Memory {
+    /// Returns the turns that best match a query.
+    pub fn search(&self, search: &Search) -> Result<Outcome<Searched>> {
+        self.read(|snapshot| {
+            let conversation = search
+                .conversation
+                .as_deref()
+                .map(|id| Conversation::find(snapshot, id))
+                .transpose()?;
+            let mut index = Index::open(snapshot, conversation.as_ref())?;
+            let Search { since, before, explain, .. } = *search;
+            let request = TurnRequest {
+                since,
+                before,
+                explain,
+                limit: search.limit.saturating_add(1),
+                ..request(snapshot, &search.query)
+            };
+            let found = index.rank(&request)?;
+            let more = found.len() > search.limit;
+            let hits = found
+                .into_iter()
+                .take(search.limit)
+                .filter_map(|found| index.hit(snapshot, found, search.around).transpose());
+            Ok(Searched { hits: hits.collect::<Result<_>>()?, more })
+        })
+    }
+}
+
+fn request<'q>(snapshot: &Snapshot<'_>, query: &'q str) -> TurnRequest<'q> {
+    TurnRequest::new(query, snapshot.memory.clock().now().with_timezone(&Local).fixed_offset())
+}
+
+impl Index<'_> {
+    /// Returns up to `limit` turns that are themselves about `message`, best first.
+    pub fn bearing_on(
+        &mut self,
+        snapshot: &Snapshot<'_>,
+        message: &str,
+        limit: usize,
+    ) -> Result<Vec<Turn>> {
+        let found =
+            self.rank(&TurnRequest { direct_only: true, limit, ..request(snapshot, message) })?;
+        let hits = found.into_iter().filter_map(|found| self.hit(snapshot, found, 0).transpose());
+        hits.map(|hit| Ok(hit?.turn)).collect()
+    }
+
+    fn hit(
+        &self,
+        snapshot: &Snapshot<'_>,
+        (file, hit): Found,
+        around: usize,
+    ) -> Result<Option<TurnHit>> {
+        let path = &self.files[file].path;
+        let mut reader = Reader::open(snapshot, path)?;
+        let mut after = reader.after(hit.locator, around.saturating_add(1))?;
+        if after.is_empty() {
+            return Ok(None);
+        }
+        let turn = after.remove(0);
+        let mut before = if around > 0 { reader.before(hit.locator, around)? } else { Vec::new() };
+        // A conversation goes on across midnight.
+        let is_same = |other: &&crate::store::Listed| {
+            around > 0 && place::name_in(&other.path) == place::name_in(path)
+        };
+        for earlier in self.files[..file].iter().rev().take_while(is_same) {
+            before.extend(
+                Reader::open(snapshot, &earlier.path)?
+                    .before(earlier.stat.size, around - before.len())?,
+            );
+        }
+        for later in self.files[file + 1..].iter().take_while(is_same) {
+            after.extend(Reader::open(snapshot, &later.path)?.after(0, around - after.len())?);
+        }
+        before.reverse();
+        let score = (!hit.signals.is_empty()).then_some(hit.score);
+        Ok(Some(TurnHit {
+            turn,
+            before,
+            after,
+            direct: hit.is_direct,
+            score,
+            signals: hit.signals,
+        }))
+    }
+}

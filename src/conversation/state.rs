@@ -1,0 +1,132 @@
+//! A conversation's rolling state: a short text that is rewritten as the conversation goes on.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use super::place::{self, Conversation};
+use super::transcript::Turn;
+use crate::error::{Error, ErrorKind, Outcome, Result};
+use crate::memory::{Memory, Snapshot, refuse_excess, refuse_secrets};
+use crate::text::dates::rfc3339;
+use crate::text::encoding::readable;
+use crate::text::{lines, names};
+
+pub(super) const FILE: &str = "state.md";
+/// Opens the comment that ends the file: `<!-- mem:state TIME after TURN -->`.
+const MARK: &str = "<!-- mem:state ";
+
+/// A conversation's rolling state.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct State {
+    /// The text, redacted; empty if there is no state.
+    pub text: String,
+    /// A hash of the text, for [`Memory::set_state`] to expect. A hand edit changes it too.
+    pub revision: String,
+    /// When it was last written.
+    pub updated: Option<DateTime<Utc>>,
+}
+
+/// A state as its file has it.
+pub(crate) struct Stored {
+    pub state: State,
+    /// The id of the turn that was the last when it was written.
+    after: Option<String>,
+}
+
+impl State {
+    fn new(text: String, updated: Option<DateTime<Utc>>) -> Self {
+        Self { revision: names::short_id(names::hash_parts([text.as_str()])), text, updated }
+    }
+}
+
+impl Stored {
+    pub fn of(snapshot: &Snapshot<'_>, conversation: &Conversation) -> Result<Self> {
+        Self::read(snapshot, &conversation.state_path())
+    }
+
+    pub(super) fn read(snapshot: &Snapshot<'_>, path: &str) -> Result<Self> {
+        let file = snapshot.view.read_text(path)?.map(|file| file.text).unwrap_or_default();
+        let redacted = snapshot.screen.redact_file(path, &file);
+        let redacted = readable(&redacted);
+        let mut lines: Vec<&str> = lines::split(&redacted).collect();
+        let comment =
+            lines.iter().rposition(|line| line.starts_with(MARK)).map(|at| lines.remove(at));
+        let mut words =
+            comment.into_iter().flat_map(|comment| comment[MARK.len()..].split_whitespace());
+        let modified = || Some(snapshot.view.folder()?.stat(path)?.modified().into());
+        let updated = words.next().and_then(|time| time.parse().ok()).or_else(modified);
+        let after =
+            words.next().filter(|word| *word == "after").and(words.next()).map(str::to_owned);
+        Ok(Self { state: State::new(lines.concat().trim().to_owned(), updated), after })
+    }
+
+    /// Returns how many of the `last` turns, newest first, came after the state was written.
+    pub fn lag(&self, last: &[Turn]) -> usize {
+        let known = last.iter().position(|turn| Some(&turn.id) == self.after.as_ref());
+        known.unwrap_or_else(|| {
+            last.iter().filter(|turn| Some(turn.at) >= self.state.updated).count()
+        })
+    }
+}
+
+impl Memory {
+    /// Returns a conversation's state.
+    pub fn state(&self, conversation: &str) -> Result<Outcome<State>> {
+        self.read(|snapshot| {
+            Ok(Stored::of(snapshot, &Conversation::find(snapshot, conversation)?)?.state)
+        })
+    }
+
+    /// Rewrites a conversation's state, or with an empty text removes it. With `expect`, this is a
+    /// conflict unless the state still has that revision. Earlier versions are in the history.
+    pub fn set_state(
+        &self,
+        conversation: &str,
+        text: &str,
+        expect: Option<&str>,
+    ) -> Result<Outcome<State>> {
+        let text = text.trim();
+        place::check_id(conversation)?;
+        refuse_secrets("state", text, &self.guard.scan(text))?;
+        refuse_excess(
+            "state",
+            text.len(),
+            self.settings.caps.state,
+            "keep what the next turn needs; the transcript has the rest",
+        )?;
+        if text.contains('\0') {
+            return Err(Error::usage("the state holds a zero byte", "give it as text"));
+        }
+        let changed = self.change("state", |transaction| {
+            let (snapshot, now) = (transaction.snapshot, self.clock().now());
+            let conversation =
+                Conversation::locate(&self.guard, snapshot.view.folder(), conversation, true)?;
+            let revision = Stored::of(snapshot, &conversation)?.state.revision;
+            if expect.is_some_and(|expected| expected.trim() != revision) {
+                let message = format!("the state has changed: its revision is now {revision}");
+                return Err(Error::new(
+                    ErrorKind::Conflict,
+                    message,
+                    "read it again with `mem state`, and write your change into that",
+                ));
+            }
+            let after = conversation
+                .last_turns(snapshot, 1)?
+                .pop()
+                .map(|turn| format!("after {} ", turn.id));
+            let page = transaction.page(&conversation.state_path())?;
+            match text {
+                "" => page.set(None),
+                _ => page.set_text(format!(
+                    "{text}\n\n{MARK}{} {}-->\n",
+                    rfc3339(now),
+                    after.unwrap_or_default()
+                )),
+            }
+            transaction.reason = format!("rewrote the state of {}", conversation.name);
+            Ok(State::new(text.to_owned(), (!text.is_empty()).then_some(now)))
+        })?;
+        Ok(changed.outcome)
+    }
+}

@@ -1,0 +1,231 @@
+//! The lines of a transcript file, and reading them from either end.
+
+use std::borrow::Cow;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+
+use chrono::{DateTime, Local, NaiveDate, NaiveTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::place::{self, Conversation};
+use crate::error::{Error, Result};
+use crate::memory::Snapshot;
+use crate::store::alias;
+use crate::text::visible::visible;
+use crate::text::{dates, encoding, names};
+
+pub(super) const SUFFIX: &str = ".jsonl";
+
+/// One thing that was said. Suspect values in it are redacted.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Turn {
+    /// Its id.
+    pub id: String,
+    /// The conversation's id or, if that looks like a secret, an alias that can be used for it.
+    pub conversation: String,
+    /// Who said it.
+    pub role: String,
+    /// What was said.
+    pub text: String,
+    /// When.
+    pub at: DateTime<Utc>,
+}
+
+/// A turn as it is stored. Only the text is needed, so that a person can add one.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Line<'a> {
+    #[serde(default, borrow)]
+    pub id: Cow<'a, str>,
+    pub at: Option<DateTime<Utc>>,
+    #[serde(default, borrow)]
+    pub role: Cow<'a, str>,
+    #[serde(borrow)]
+    pub text: Cow<'a, str>,
+    /// The conversation's id, where the folder has an alias.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<String>,
+    /// The latest time in the file so far, where that is later than `at`. The last line thus tells
+    /// whether a new turn could be a repeat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latest: Option<DateTime<Utc>>,
+}
+
+impl<'a> Line<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Option<Self> {
+        let bytes = encoding::without_mark(bytes);
+        if str::from_utf8(bytes).is_ok() {
+            return serde_json::from_slice(bytes).ok();
+        }
+        // An editor saved a stray byte in it.
+        let text = encoding::read_input(bytes).ok()?;
+        let Line { id, at, role, text, conversation, latest } = serde_json::from_str(&text).ok()?;
+        let [id, role, text] = [id, role, text].map(|part| Cow::Owned(part.into_owned()));
+        Some(Self { id, at, role, text, conversation, latest })
+    }
+
+    /// Returns its time, or else the start of the day that its file is named for.
+    pub fn time(&self, path: &str) -> DateTime<Utc> {
+        self.at
+            .or_else(|| Some(day_of(path)?.and_time(NaiveTime::MIN).and_utc()))
+            .unwrap_or_default()
+    }
+
+    fn into_turn(self, snapshot: &Snapshot<'_>, path: &str) -> Turn {
+        let (memory, at, name) = (snapshot.memory, self.time(path), place::name_in(path));
+        let (role, text) = (memory.redact(&self.role), memory.redact(&self.text));
+        Turn {
+            id: if self.id.is_empty() { id(&[path, &role, &text]) } else { self.id.into_owned() },
+            conversation: match (alias::is_alias(name), self.conversation) {
+                (true, Some(id)) => memory.redact(&id),
+                (true, None) => name.to_owned(),
+                (false, _) => memory.redact(name),
+            },
+            role,
+            text,
+            at,
+        }
+    }
+}
+
+impl Turn {
+    /// Spells time, speaker and text as a list item that is safe to print.
+    pub(crate) fn item(&self, label: &str, text: &str) -> String {
+        let at = self.at.with_timezone(&Local).format("%Y-%m-%d %H:%M");
+        visible(&format!("- {at} {label}{}: {text}", self.role).replace("\r\n", "\n"))
+            .replace('\n', "\n  ")
+            + "\n"
+    }
+}
+
+/// Returns a turn's id. It is longer than a fact's, since a repeat is known by it.
+pub(super) fn id(parts: &[&str]) -> String {
+    let hash = names::hash_parts(parts.iter().copied());
+    names::short_id(hash) + &names::short_id(hash >> 40)[..4]
+}
+
+/// Returns the day that a transcript file is named for.
+pub(super) fn day_of(path: &str) -> Option<NaiveDate> {
+    dates::iso_day(path.rsplit('/').next()?.strip_suffix(SUFFIX)?)
+}
+
+/// A transcript file that is open for reading.
+pub(super) struct Reader<'a> {
+    snapshot: &'a Snapshot<'a>,
+    path: &'a str,
+    file: BufReader<Box<dyn crate::store::Source>>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn open(snapshot: &'a Snapshot<'a>, path: &'a str) -> Result<Self> {
+        Ok(Self {
+            snapshot,
+            path,
+            file: BufReader::with_capacity(32 * 1024, snapshot.view.open(path)?),
+        })
+    }
+
+    /// Visits each line from `start` on, with its offset, for as long as `visit` says yes.
+    pub fn each_line(
+        &mut self,
+        mut start: u64,
+        mut visit: impl FnMut(u64, &[u8]) -> bool,
+    ) -> Result<()> {
+        let mut read = || {
+            self.file.seek(SeekFrom::Start(start))?;
+            let mut line = Vec::new();
+            while self.file.read_until(b'\n', &mut line)? > 0 && visit(start, &line) {
+                start += line.len() as u64;
+                line.clear();
+            }
+            Ok(())
+        };
+        read().map_err(|cause| Error::io("read", self.path, &cause))
+    }
+
+    /// Returns a hash of the bytes in a range.
+    pub fn hash(&mut self, range: std::ops::Range<u64>) -> Result<u64> {
+        let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+        let mut read = || {
+            self.file.seek(SeekFrom::Start(range.start))?;
+            let mut rest = (&mut self.file).take(range.end - range.start);
+            while !rest.fill_buf()?.is_empty() {
+                let length = rest.fill_buf().inspect(|chunk| hasher.update(chunk))?.len();
+                rest.consume(length);
+            }
+            Ok(())
+        };
+        read().map_err(|cause| Error::io("read", self.path, &cause))?;
+        Ok(hasher.digest())
+    }
+
+    /// Returns up to `count` turns from `start` on.
+    pub fn after(&mut self, start: u64, count: usize) -> Result<Vec<Turn>> {
+        let (snapshot, path, mut turns) = (self.snapshot, self.path, Vec::new());
+        self.each_line(start, |_, line| {
+            turns.extend(
+                Line::parse(line)
+                    .filter(|_| turns.len() < count)
+                    .map(|line| line.into_turn(snapshot, path)),
+            );
+            turns.len() < count
+        })?;
+        Ok(turns)
+    }
+
+    /// Returns up to `count` turns that end before `end`, newest first.
+    pub fn before(&mut self, end: u64, count: usize) -> Result<Vec<Turn>> {
+        let lines = last_lines(&mut self.file, end, count)
+            .map_err(|cause| Error::io("read", self.path, &cause))?;
+        Ok(lines
+            .iter()
+            .filter_map(|line| Line::parse(line))
+            .map(|line| line.into_turn(self.snapshot, self.path))
+            .collect())
+    }
+}
+
+/// Returns the last `count` lines before `end` that are turns, newest first, reading little else.
+pub(super) fn last_lines(
+    file: &mut (impl Read + Seek),
+    end: u64,
+    count: usize,
+) -> io::Result<Vec<Vec<u8>>> {
+    let mut length = 4096;
+    loop {
+        let (start, mut bytes) = (end.saturating_sub(length), Vec::new());
+        file.seek(SeekFrom::Start(start))?;
+        file.by_ref().take(end - start).read_to_end(&mut bytes)?;
+        let mut lines = bytes.split(|byte| *byte == b'\n');
+        if start > 0 {
+            lines.next();
+        }
+        let turns: Vec<_> = lines
+            .rev()
+            .filter(|line| Line::parse(line).is_some())
+            .take(count)
+            .map(<[u8]>::to_vec)
+            .collect();
+        if turns.len() == count || start == 0 {
+            return Ok(turns);
+        }
+        length *= 8;
+    }
+}
+
+impl Conversation {
+    /// Returns the last `count` turns, newest first.
+    pub fn last_turns(&self, snapshot: &Snapshot<'_>, count: usize) -> Result<Vec<Turn>> {
+        let mut turns = Vec::new();
+        for file in place::transcripts(snapshot, Some(self))?.iter().rev() {
+            if turns.len() < count {
+                match Reader::open(snapshot, &file.path)
+                    .and_then(|mut reader| reader.before(file.stat.size, count - turns.len()))
+                {
+                    Ok(more) => turns.extend(more),
+                    Err(error) => snapshot.warn_of_skipped(&error),
+                }
+            }
+        }
+        Ok(turns)
+    }
+}

@@ -1,0 +1,195 @@
+//! Searching the reference folders that the owner grants. Nothing of them is cached, since the
+//! cache lies in the agent's directory and they are never copied there.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::{Memory, Snapshot, explanation};
+use crate::document::Document;
+use crate::error::{Error, Outcome, Result, Warning};
+use crate::search::{self, Entry, Request, Sheet, Signal};
+use crate::store::Folder;
+use crate::text::names;
+use crate::text::visible::{passage, visible};
+
+const SUFFIXES: [&str; 5] = ["md", "markdown", "txt", "text", "rst"];
+/// How many characters of a paragraph the text of an answer shows.
+const SHOWN: usize = 1200;
+
+/// The answer to a search of the reference folders.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Passages {
+    /// The best paragraphs, best first.
+    pub hits: Vec<Passage>,
+    /// Whether more match than the limit let through.
+    pub more: bool,
+}
+
+/// A paragraph of a reference file. Suspect values in it are redacted.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Passage {
+    /// A short hash of its file and text.
+    pub id: String,
+    /// Its file, from the reference folder.
+    pub file: String,
+    /// The whole path of its file.
+    pub path: String,
+    /// The headings above it, or else the file's title.
+    pub heading: Option<String>,
+    /// The number of its first line, from 1.
+    pub line: usize,
+    /// What it says.
+    pub text: String,
+    /// If asked for, the parts of its score.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub signals: Vec<Signal>,
+}
+
+impl Passage {
+    /// Spells the passage as a list item that is safe to print.
+    pub fn item(&self, query: &str) -> String {
+        let heading =
+            self.heading.as_ref().map(|heading| format!("[{heading}] ")).unwrap_or_default();
+        let item =
+            format!("- {}:{} {heading}{}", self.path, self.line, passage(&self.text, query, SHOWN));
+        visible(&item).replace('\n', "\n  ") + "\n" + &explanation(&self.signals)
+    }
+}
+
+/// A reference file, redacted.
+struct Reference {
+    file: String,
+    path: String,
+    document: Document,
+}
+
+impl Memory {
+    /// Returns the paragraphs of the agent's reference folders that best match a query.
+    pub fn search_sources(
+        &self,
+        query: &str,
+        limit: usize,
+        explain: bool,
+    ) -> Result<Outcome<Passages>> {
+        let snapshot = Snapshot::new(self, crate::store::View::of_nothing());
+        if self.settings.sources.is_empty() {
+            snapshot.warn(Warning::new("no-sources", "this agent has no reference folders; its owner lists them under `sources` in its settings"));
+        }
+        let mut references = Vec::new();
+        for source in &self.settings.sources {
+            read_source(&snapshot, source, &mut references)
+                .unwrap_or_else(|error| snapshot.warn_of_skipped(&error));
+        }
+        let sheets: Vec<Sheet> = references.iter().map(Reference::sheet).collect();
+        let request = Request {
+            query,
+            today: self.clock().today(),
+            include_expired: true,
+            explain: if explain { limit } else { 0 },
+        };
+        let ranked = search::rank(&sheets.iter().collect::<Vec<_>>(), &request);
+        let more = ranked.len() > limit;
+        let hits = ranked
+            .into_iter()
+            .take(limit)
+            .filter_map(|hit| references[hit.place.sheet].passage(hit.place.fact, hit.signals));
+        Ok(Outcome::new(Passages { hits: hits.collect(), more }, snapshot.close()))
+    }
+}
+
+fn read_source(
+    snapshot: &Snapshot<'_>,
+    source: &Path,
+    references: &mut Vec<Reference>,
+) -> Result<()> {
+    let failed = |cause| Error::io("open", source.display(), &cause);
+    let source = source.canonicalize().map_err(failed)?;
+    let lone_file = source
+        .file_name()
+        .filter(|_| source.is_file())
+        .map(|name| name.to_string_lossy().into_owned());
+    let top = source.parent().filter(|_| lone_file.is_some()).unwrap_or(&source);
+    let folder = Folder::open(top).map_err(failed)?;
+    let is_text = |path: &String| {
+        path.rsplit_once('.').is_some_and(|(_, suffix)| {
+            SUFFIXES.iter().any(|known| suffix.eq_ignore_ascii_case(known))
+        })
+    };
+    let files = match lone_file {
+        Some(name) => vec![name],
+        None => {
+            // A grant that happens to hold the store does not open other agents' memory.
+            let store = snapshot
+                .memory
+                .root
+                .path()
+                .canonicalize()
+                .ok()
+                .filter(|store| store.starts_with(top));
+            let listing = folder.list("", "", &|path| {
+                store.as_ref().is_none_or(|store| !top.join(path).starts_with(store))
+            })?;
+            listing
+                .skipped
+                .iter()
+                .for_each(|(_, error)| snapshot.warn_of_skipped(&error.clone().at(top.display())));
+            listing.files.into_iter().map(|file| file.path).filter(is_text).collect()
+        }
+    };
+    for file in files {
+        match folder.read_text(&file) {
+            Ok(content) => {
+                let text = snapshot
+                    .screen
+                    .redact_file("", &content.map(|content| content.text).unwrap_or_default());
+                let file = snapshot.screen.redact_path(&file);
+                references.push(Reference {
+                    path: top.join(&file).display().to_string(),
+                    file,
+                    document: Document::parse(text),
+                });
+            }
+            Err(error) => snapshot.warn_of_skipped(&error.at(top.display())),
+        }
+    }
+    Ok(())
+}
+
+impl Reference {
+    fn title(&self) -> Option<&str> {
+        Some(&self.document.blocks()[self.document.title()?].heading()?.text)
+    }
+
+    fn sheet(&self) -> Sheet {
+        let entries = self.document.facts().map(|(at, fact)| Entry {
+            section: self.document.section_of(at),
+            key: fact.wording.key.as_deref(),
+            text: &fact.wording.text,
+            date: None,
+            until: None,
+        });
+        Sheet::build(
+            self.file.rsplit_once('.').map_or(&self.file, |(stem, _)| stem),
+            self.title(),
+            entries,
+        )
+    }
+
+    fn passage(&self, position: usize, signals: Vec<Signal>) -> Option<Passage> {
+        let (at, fact) = self.document.facts().nth(position)?;
+        let label = fact.wording.key.as_ref().map(|key| format!("**{key}**: ")).unwrap_or_default();
+        let text = label + &fact.wording.text;
+        Some(Passage {
+            id: names::short_id(names::hash_parts([self.path.as_str(), &text])),
+            file: self.file.clone(),
+            path: self.path.clone(),
+            heading: self.document.section_of(at).or(self.title()).map(str::to_owned),
+            line: self.document.blocks()[at].line,
+            text,
+            signals,
+        })
+    }
+}

@@ -1,0 +1,51 @@
+//! Names for what must not, or cannot, be a file's name: a keyed hash of it.
+//!
+//! The key stays in `.mem`, so that a copy of the conversations alone does not let anyone try
+//! every phone number against the names.
+
+use siphasher::sip128::SipHasher24;
+
+use super::Folder;
+use crate::error::{Error, ErrorKind, Result};
+use crate::text::names;
+
+const KEY: &str = ".mem/key";
+const PREFIX: &str = "alias-";
+
+/// The default key stands in where there is none yet, and so nothing has an alias.
+#[derive(Default)]
+pub struct Key([u8; 16]);
+
+impl Key {
+    /// Reads an agent's key. With `create`, for which the caller holds the write lock, makes one
+    /// if there is none.
+    pub fn of(folder: &Folder, create: bool) -> Result<Option<Self>> {
+        if let Some(bytes) = folder.read(KEY)? {
+            let key = u128::from_str_radix(String::from_utf8_lossy(&bytes).trim(), 16).map_err(|_| {
+                let hint = "restore it from a backup; deleting it cuts aliased conversations off from their ids";
+                Error::new(ErrorKind::Damaged, format!("{KEY}: it is not a key"), hint)
+            })?;
+            return Ok(Some(Self(key.to_le_bytes())));
+        }
+        if !create {
+            return Ok(None);
+        }
+        let mut key = [0; 16];
+        let made = getrandom::fill(&mut key).map_err(std::io::Error::other);
+        let text = format!("{:032x}\n", u128::from_le_bytes(key));
+        made.and_then(|()| folder.replace_durably(KEY, Some(text.as_bytes())))
+            .map_err(|cause| folder.error("write", KEY, &cause))?;
+        Ok(Some(Self(key)))
+    }
+
+    pub fn alias(&self, name: &str) -> String {
+        let (first, second) = SipHasher24::new_with_key(&self.0).hash(name.as_bytes()).as_u64();
+        format!("{PREFIX}{}-{}", names::short_id(first), names::short_id(second))
+    }
+}
+
+pub fn is_alias(name: &str) -> bool {
+    let halves = name.strip_prefix(PREFIX).and_then(|hash| hash.split_once('-'));
+    halves
+        .is_some_and(|(first, second)| names::hash_in(first).and(names::hash_in(second)).is_some())
+}
