@@ -106,16 +106,19 @@ pub(super) fn account_for_destroyed(transaction: &mut Transaction<'_>) -> Result
         let pairs = lines::split(raw)
             .zip(lines::split(&redacted))
             .filter(|(raw, redacted)| raw != redacted);
-        redactions
-            .extend(pairs.map(|(raw, redacted)| {
-                (unstamped(raw).to_owned(), unstamped(redacted).to_owned())
-            }));
+        redactions.extend(pairs.map(|(raw, redacted)| {
+            // Earlier versions of the line have other comments, unless the value is in the comment.
+            let part =
+                if unstamped(raw) == unstamped(redacted) { str::trim_end } else { unstamped };
+            (part(raw).to_owned(), part(redacted).to_owned())
+        }));
     }
     transaction.rewrite_history(
         |entry| {
             for line in entry.patches.iter_mut().flat_map(|patch| patch.lines_mut()).flatten() {
-                if let Some((raw, redacted)) =
-                    redactions.iter().find(|(raw, _)| raw == unstamped(line))
+                if let Some((raw, redacted)) = redactions
+                    .iter()
+                    .find(|(raw, _)| raw == unstamped(line) || raw == line.trim_end())
                 {
                     *line = line.replacen(raw, redacted, 1);
                 }

@@ -1,8 +1,6 @@
 //! Reversing an operation: its lines and no others, as an operation of its own.
 
-use std::collections::VecDeque;
-
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use serde::Serialize;
 
 use super::history::{self, HAND_EDIT, INIT, PURGE, UNDO};
@@ -90,10 +88,36 @@ fn choose(transaction: &Transaction<'_>, wanted: Option<&str>) -> Result<Option<
     })
 }
 
-/// A file's lines as they are, and as the history would spell them.
+/// A file's text as it is, and as the history would spell it.
 struct Current {
     raw: String,
     redacted: Option<TextFile>,
+}
+
+/// The suspect lines that an undo takes away, each redacted and as it is.
+///
+/// The history has only the redacted form of such a line. When an undo moves one, as it does out
+/// of the archive, the value comes from here.
+#[derive(Default)]
+struct Taken<'a>(Vec<(&'a str, &'a str)>);
+
+impl<'a> Taken<'a> {
+    fn add(&mut self, raw: &[&'a str], redacted: &[&'a str], merged: &[Line<'_>]) {
+        let suspect = (0..raw.len().min(redacted.len())).filter(|at| raw[*at] != redacted[*at]);
+        let gone = suspect.filter(|at| !merged.contains(&Line::Kept(*at)));
+        self.0.extend(gone.map(|at| (redacted[at], raw[at])));
+    }
+
+    /// Returns a line from the history with its value put back, if that was taken away.
+    fn refill(&mut self, line: &str) -> String {
+        // The comment may differ, as when a pin is undone.
+        for part in [str::trim_end, lines::unstamped] {
+            if let Some(at) = self.0.iter().position(|(redacted, _)| part(redacted) == part(line)) {
+                return format!("{}{}", part(self.0.remove(at).1), &line[part(line).len()..]);
+            }
+        }
+        line.to_owned()
+    }
 }
 
 fn reverse(transaction: &mut Transaction<'_>, entry: &Entry) -> Result<()> {
@@ -107,11 +131,7 @@ fn reverse(transaction: &mut Transaction<'_>, entry: &Entry) -> Result<()> {
             redacted: page.redacted(screen).1,
         });
     }
-    // The history has only the redacted form of a suspect line. When the undo moves such a line,
-    // as it does out of the archive, the value comes from the line that it takes away.
-    let mut taken: HashMap<&str, VecDeque<&str>> = HashMap::default();
-    let mut merges = Vec::new();
-    let mut is_exact = entry.kind != HAND_EDIT;
+    let (mut taken, mut merges, mut is_exact) = (Taken::default(), Vec::new(), true);
     for (patch, file) in patches.iter().zip(&files) {
         let raw: Vec<&str> = lines::split(&file.raw).collect();
         let redacted: Vec<&str> =
@@ -119,63 +139,37 @@ fn reverse(transaction: &mut Transaction<'_>, entry: &Entry) -> Result<()> {
         let fits = patch.starts_from(file.redacted.as_ref());
         let merged = merge::apply(patch, &redacted, fits);
         if let Some(line) = merged.missing.iter().find(|line| !is_mems_own(&patch.path, line)) {
+            let (Entry { kind, id, .. }, line) = (entry, excerpt(line, 60));
             return Err(Error::new(
                 ErrorKind::Conflict,
                 format!(
-                    "{} {} cannot be undone: `{}` in {} has changed since",
-                    entry.kind,
-                    entry.id,
-                    excerpt(line, 60),
+                    "{kind} {id} cannot be undone: `{line}` in {} has changed since",
                     patch.path
                 ),
                 "undo the later change first; `mem history` lists it, and `mem undo ID` reverses it",
             ));
         }
-        let kept: HashSet<usize> = merged
-            .lines
-            .iter()
-            .filter_map(|line| if let Line::Kept(at) = line { Some(*at) } else { None })
-            .collect();
-        for (_, (raw, redacted)) in raw
-            .iter()
-            .zip(&redacted)
-            .enumerate()
-            .filter(|(at, (raw, redacted))| raw != redacted && !kept.contains(at))
-        {
-            let (redacted, raw) = (lines::unstamped(redacted), lines::unstamped(raw));
-            taken.entry(redacted).or_default().push_back(raw);
-        }
+        taken.add(&raw, &redacted, &merged.lines);
         is_exact &= fits;
         merges.push((raw, merged.lines));
     }
     for (patch, (raw, merged)) in patches.iter().zip(merges) {
-        let spell = |line: Line<'_>| match line {
+        let text = merge::join(merged.into_iter().map(|line| match line {
             Line::Kept(at) => raw[at].to_owned(),
-            Line::New(line) => {
-                let own = lines::unstamped(line);
-                let value = taken.get_mut(own).and_then(VecDeque::pop_front);
-                format!("{}{}", value.unwrap_or(own), &line[own.len()..])
-            }
-        };
-        let text = merge::join(merged.into_iter().map(spell));
+            Line::New(line) => taken.refill(line),
+        }));
         let page = transaction.page(&patch.path)?;
         let keys = repeated_keys(page.document());
         page.set(patch.result(page.after().as_ref(), text));
         if !is_exact && repeated_keys(page.document()) > keys {
-            let message = format!(
-                "{} now has two facts with one key; forget the one that is out of date",
-                patch.path
-            );
+            let message =
+                format!("{} now has two facts with one key; forget the outdated one", patch.path);
             transaction.snapshot.warn(Warning::new("repeated-key", message));
         }
     }
     // Where every file goes back to the very bytes that it had, the index is left as it was too.
-    let changes_topics =
-        patches.iter().any(|patch| patch.before.is_none() || patch.after.is_none());
-    transaction.refreshes_index = !is_exact
-        || (changes_topics
-            && !patches.iter().any(|patch| patch.path == INDEX)
-            && transaction.hand_edit.is_some());
+    // A hand edit has no part in the index, which later operations brought in line with it.
+    transaction.refreshes_index = !is_exact || entry.kind == HAND_EDIT;
     Ok(())
 }
 

@@ -1,0 +1,181 @@
+use serde_json::json;
+
+use crate::store::{Store, each, tokens, tree};
+
+/// An agent that appended an entry per run: 492 KB in all, 165 KB in the largest file.
+fn journal() -> Store {
+    let store = Store::new();
+    let start = chrono::NaiveDate::from_ymd_opt(2019, 1, 1).unwrap();
+    let entries: [fn(usize, chrono::NaiveDate) -> String; 5] = [
+        |n, day| {
+            format!("- {day}: run {n} looked at the queue and left ticket Q{n}x for the morning\n")
+        },
+        |n, day| {
+            format!(
+                "## {day}\n\nThe import of batch {n} went through.\n\n- Retried supplier {n} twice\n\n"
+            )
+        },
+        |n, _| format!("Supplier {n} wants paper invoices and pays late.\n\n"),
+        |n, _| format!("### Run {n}\n* Nothing new in inbox {n}\r\n\n"),
+        |n, day| format!("1. **order-{n}**: shipped <!-- {day} -->\n"),
+    ];
+    for ((name, size), entry) in
+        [("runs", 165), ("imports", 120), ("suppliers", 90), ("inbox", 70), ("orders", 47)]
+            .into_iter()
+            .zip(entries)
+    {
+        let mut text = format!("# {name}\n\n");
+        for n in 0.. {
+            if text.len() >= size * 1000 {
+                break;
+            }
+            text.push_str(&entry(n, start + chrono::Days::new(n as u64)));
+        }
+        store.put(&format!("{name}.md"), text);
+    }
+    store
+}
+
+#[test]
+fn the_journal_case() {
+    let store = journal();
+    let before = store.files();
+    let result = store.json("consolidate");
+    assert!(
+        result["bytes_before"].as_u64() >= Some(492_000)
+            && result["bytes_after"].as_u64() <= Some(64 * 1024)
+    );
+    let after = store.files();
+    assert!(
+        after.iter().all(|(path, bytes)| path.starts_with("archive/") || bytes.len() <= 16 * 1024)
+    );
+    assert!(tokens(&store.ok("recall")) <= 2000);
+    let lines = |files: &crate::store::Tree| -> std::collections::HashSet<Vec<u8>> {
+        files
+            .values()
+            .flat_map(|bytes| bytes.split(|byte| *byte == b'\n').map(<[u8]>::to_vec))
+            .collect()
+    };
+    assert!(lines(&before).is_subset(&lines(&after)));
+    assert_eq!(store.texts("runs").len(), 3);
+    assert!(store.hits("recall --archived ticket Q0x")[0].starts_with("2019-01-01: run 0 "));
+    store.ok("check");
+
+    let again = store.json("consolidate");
+    assert_eq!(
+        (&again["applied"], again.get("operation"), store.files()),
+        (&json!([]), None, after)
+    );
+    store.ok("undo");
+    assert_eq!(store.files(), before);
+}
+
+#[test]
+fn only_true_duplicates_go_and_other_files_stay() {
+    let store = Store::new();
+    store.put("ann.md", "- Ann likes tea <!-- 2026-01-01 pinned -->\n- Ann likes jazz\n- ann likes tea. <!-- 2026-02-02 -->\n\n## Work\n- Ann likes jazz\n");
+    store.put("notes.json", "{}");
+    store.put("ann.md~", "- Old\n- Old\n");
+    assert_eq!(each(&store.json("consolidate")["applied"], "op"), ["duplicates", "index"]);
+    assert_eq!(
+        store.read("ann.md"),
+        "- Ann likes tea <!-- 2026-02-02 pinned -->\n- Ann likes jazz\n\n## Work\n- Ann likes jazz\n"
+    );
+    assert_eq!([store.read("notes.json"), store.read("ann.md~")], ["{}", "- Old\n- Old\n"]);
+}
+
+#[test]
+fn what_was_replaced_or_forgotten_does_not_come_back() {
+    let store = Store::new();
+    for line in [
+        "write A -k k",
+        "write Other",
+        "write B -k k",
+        "forget 'general#k'",
+        "consolidate",
+        "restore general",
+    ] {
+        store.ok(line);
+    }
+    assert_eq!(store.texts(""), ["Other"]);
+}
+
+#[test]
+fn expired_facts_are_archived_and_not_restored() {
+    let store = Store::new();
+    store.ok("write 'Dana is on leave' --until 2026-04-06");
+    store.set_time("2026-04-07T03:00:00Z");
+    store.ok("consolidate");
+    assert!(
+        store.read("archive/general/2026-04-07T030000Z.md").starts_with("---\nreason: expired\n")
+    );
+    store.ok("restore general");
+    assert!(store.texts("").is_empty());
+    assert_eq!(store.hits("recall Dana --archived"), ["Dana is on leave"]);
+}
+
+#[test]
+fn a_dry_run_is_a_diff_and_changes_nothing() {
+    let store = Store::new();
+    store.put("a.md", "- Twice\n- Twice\n");
+    let before = store.files();
+    assert!(
+        store
+            .ok("consolidate --dry-run")
+            .contains("--- a/a.md\n+++ b/a.md\n@@ -1,2 +1 @@\n - Twice\n-- Twice\n")
+    );
+    assert_eq!(store.files(), before);
+    assert_eq!(store.json("status --all")["agents"][0]["last_consolidation"], json!(null));
+}
+
+#[test]
+fn one_broken_agent_does_not_stop_the_rest() {
+    let store = Store::new();
+    store.put("a.md", "- Twice\n- Twice\n");
+    store.ok("write Fine -a acme/broken");
+    let quiet = store.run("consolidate --all --quiet");
+    assert_eq!((quiet.code, quiet.out + &quiet.err), (0, String::new()));
+    store.append("a.md", "- Twice\n");
+    store.settings("acme/broken.yaml", "capz: 1\n");
+    let ran = store.run("consolidate --all --json");
+    assert_eq!((ran.code, store.read("a.md")), (1, "- Twice\n".to_owned()));
+    assert_eq!(ran.json()["agents"][0]["error"]["hint"], "did you mean `caps`?");
+    assert!(store.run("consolidate --all --quiet").err.contains("acme/broken.yaml:1"));
+}
+
+#[test]
+fn retention_destroys_old_history_transcripts_and_dead_states() {
+    let store = Store::with_settings("retention: {transcripts: 30d, history: 60d}\n");
+    for line in [
+        "write Fleeting -k k",
+        "write Lasting -k k",
+        "log Zebra -c dead --role user",
+        "state Okapi -c dead",
+        "state Kept -c alive",
+    ] {
+        store.ok(line);
+    }
+    store.set_time("2026-05-15T00:00:00Z");
+    store.ok("log Recent -c alive --role user");
+    store.ok("consolidate");
+    assert!(
+        store.places_of("Zebra").is_empty()
+            && store.places_of("Okapi").is_empty()
+            && !store.path("conversations/dead").exists()
+    );
+    assert_eq!(store.json("state -c alive")["text"], "Kept");
+    assert!(!store.places_of("Fleeting").is_empty());
+    store.set_time("2026-06-01T00:00:00Z");
+    store.ok("consolidate");
+    assert!(store.places_of("Fleeting").is_empty());
+    let settled = tree(&store.root())
+        .into_iter()
+        .filter(|(path, _)| !path.contains("/cache/"))
+        .collect::<Vec<_>>();
+    assert_eq!(store.json("consolidate")["applied"], json!([]));
+    assert!(
+        settled
+            .iter()
+            .all(|(path, bytes)| std::fs::read(store.root().join(path)).unwrap() == *bytes)
+    );
+}

@@ -1,0 +1,235 @@
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::store::{Store, each, tokens, tree};
+
+fn store_with(texts: &[&str]) -> Store {
+    let store = Store::new();
+    store.batch("write", texts.iter().map(|text| json!({"text": text})));
+    store
+}
+
+#[test]
+fn punctuation_and_cjk_are_text() {
+    let facts = [
+        "Run the pre-edit hook",
+        "Due 2026-03-31",
+        "We don't deploy Fridays",
+        "The link does 4 GB/s",
+        "NEAR is a blockchain",
+        "The shop is \"open late",
+        "Engine in C++",
+        "Tools in C#",
+        "Driver in C",
+        "Never push with --force",
+        "明日は東京で会議",
+        "用Slack发消息",
+    ];
+    let store = store_with(&facts);
+    let queries = [
+        "pre-edit",
+        "2026-03-31",
+        "don't",
+        "GB/s",
+        "NEAR",
+        "\"open",
+        "C++",
+        "C#",
+        "C",
+        "--force",
+        "東京",
+        "消息",
+    ];
+    for (query, fact) in queries.iter().zip(facts) {
+        assert_eq!(store.hits(&format!("recall -- {}", shlex::try_quote(query).unwrap()))[0], fact);
+    }
+    assert_eq!(store.hits("recall Slack"), ["用Slack发消息"]);
+}
+
+#[test]
+fn a_sentence_finds_partial_matches_and_a_strange_subject_finds_none() {
+    let store = store_with(&["Bob replies only on weekdays", "The boiler is serviced in May"]);
+    assert_eq!(store.hits("recall why is Bob not replying"), ["Bob replies only on weekdays"]);
+    let answer = store.json("recall what is the capital of Peru");
+    assert_eq!(
+        (&answer["hits"], each(&answer["topics"], "name")),
+        (&json!([]), vec!["general".to_owned()])
+    );
+}
+
+#[test]
+fn pinned_facts_come_first_and_expired_ones_not_at_all() {
+    let store = Store::new();
+    store.ok("write 'Dana is on leave' --until 2026-03-31");
+    store.ok("write 'Answer in French' --pin -t style");
+    assert!(store.ok("recall Dana").lines().next().unwrap().ends_with("Answer in French"));
+    assert_eq!(store.hits("recall Dana"), ["Dana is on leave"]);
+    assert_eq!(store.ok("recall French").lines().count(), 1);
+    store.set_time("2026-04-01T00:00:00Z");
+    assert!(store.hits("recall Dana").is_empty() && store.hits("recall").is_empty());
+}
+
+#[test]
+fn every_budget_is_kept_and_no_fact_is_cut() {
+    let root = tempfile::tempdir().unwrap();
+    let memory = mem::Memory::open(
+        &mem::Root::open(root.path(), mem::Clock::default()).unwrap(),
+        &"a".parse().unwrap(),
+    )
+    .unwrap();
+    let draft = |n: usize| {
+        let mut draft = mem::Draft::new(format!("Launch {n} 🚀🎯👩‍👩‍👧 東京 end"));
+        (draft.topic, draft.pin) = (Some(format!("t{}", n % 4)), n == 0);
+        draft
+    };
+    memory.write_batch(&(0..30).map(draft).collect::<Vec<_>>()).unwrap();
+    for (budget, text) in (0..=500).flat_map(|budget| [(budget, ""), (budget, "launch")]) {
+        let mut query = mem::Query::new(text);
+        (query.budget, query.limit) = (budget, Some(30));
+        let outcome = memory.recall(&query).unwrap();
+        let answer = &outcome.value;
+        assert!(tokens(&answer.text).max(answer.tokens) <= budget, "{budget}: {}", answer.text);
+        let shown = answer.text.matches("Launch").count();
+        assert_eq!(
+            (shown + answer.omitted, answer.text.matches(" end\n").count()),
+            (30, shown),
+            "{budget}"
+        );
+        assert!(
+            answer.text.contains("not shown") || outcome.warnings[0].message.contains("not shown")
+        );
+    }
+}
+
+#[test]
+fn without_a_query_a_large_memory_gives_the_index_and_the_newest() {
+    let store = Store::new();
+    store.batch("write", (0..500).map(|n| json!({"topic": format!("topic-{n}"), "text": format!("Fact of topic {n}"), "on": format!("{}-01-01", 1500 + n)})));
+    let index = store.read("MEMORY.md");
+    assert!(
+        index.lines().count() <= 200
+            && index.contains("(topic-499.md)")
+            && !index.contains("(topic-0.md)")
+    );
+    assert!(
+        index
+            .lines()
+            .last()
+            .unwrap()
+            .starts_with(&format!("- {} more topics", 500 - index.matches("](").count()))
+    );
+    let (text, answer) = (store.ok("recall"), store.json("recall"));
+    let hits = each(&answer["hits"], "text");
+    assert!(tokens(&text) <= 2000 && hits.contains(&"Fact of topic 499".to_owned()));
+    assert_eq!(answer["omitted"], 500 - hits.len());
+    assert!(text.contains("more topics") && text.contains("more facts not shown"));
+    store.ok("write Again -t topic-0");
+    assert!(
+        store.read("MEMORY.md").contains("(topic-0.md)")
+            && store.read("MEMORY.md").lines().count() <= 200
+    );
+}
+
+#[test]
+fn reading_changes_nothing_and_creates_nothing() {
+    let store = Store::new();
+    let reads = [
+        "recall",
+        "recall tea",
+        "show",
+        "history",
+        "check",
+        "status --all",
+        "agents",
+        "search tea",
+        "state -c c",
+        "context tea -c c",
+    ];
+    for line in reads {
+        store.ok(line);
+    }
+    assert_eq!(store.json("recall")["warnings"][0]["kind"], "no-agent");
+    store.ok("undo");
+    store.ok("consolidate");
+    assert!(!store.root().exists());
+
+    store.ok("write 'Ann likes tea'");
+    let size = || tree(&store.root()).values().map(Vec::len).sum::<usize>();
+    let before = (store.files(), size());
+    for line in reads.repeat(3).into_iter().chain(["consolidate"; 20]) {
+        store.ok(line);
+    }
+    assert_eq!((store.files(), size()), before);
+}
+
+#[test]
+fn the_cache_can_be_damaged_without_changing_an_answer() {
+    let store = store_with(&["Ann likes tea", "Ann likes jazz"]);
+    store.batch(
+        "log -c c --role user",
+        (0..900).map(|n| json!({"text": format!("Turn {n} is about tea number {}", n * 7)})),
+    );
+    let answers = || [store.json("recall ann"), store.json("search tea 49"), store.json("history")];
+    let expected = answers();
+    let damages: [fn(Vec<u8>) -> Vec<u8>; 3] = [
+        |_| Vec::new(),
+        |bytes| bytes[..bytes.len() / 2].to_vec(),
+        |bytes| {
+            bytes
+                .iter()
+                .enumerate()
+                .map(|(at, byte)| byte ^ u8::from(at > 5000 || at == 50))
+                .collect()
+        },
+    ];
+    for (damage, only) in damages.into_iter().flat_map(|damage| [(damage, ""), (damage, "turns-")])
+    {
+        let files: Vec<_> = tree(&store.path(".mem/cache"))
+            .into_iter()
+            .filter(|(name, _)| name.starts_with(only))
+            .collect();
+        assert!(!files.is_empty());
+        for (name, bytes) in files {
+            store.put(&format!(".mem/cache/{name}"), damage(bytes));
+        }
+        assert_eq!(answers(), expected);
+    }
+}
+
+#[test]
+fn explain_gives_the_parts_of_a_score() {
+    let hit = &store_with(&["Ann likes tea"]).json("recall tea --explain")["hits"][0];
+    let sum: f64 = hit["signals"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|signal| signal["value"].as_f64().unwrap())
+        .sum();
+    assert!((sum - hit["score"].as_f64().unwrap()).abs() < 1e-4 && sum > 0.0);
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let store = store_with(&["Ann likes tea"]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = store.command("show").stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+fn status_counts_against_the_caps() {
+    let store = store_with(&["Ann likes tea"]);
+    let (status, file) = (store.json("status"), store.read("general.md"));
+    assert_eq!(
+        [&status["bytes"], &status["tokens"], &status["facts"]],
+        [file.len(), tokens(&file), 1]
+    );
+    assert_eq!(
+        (&status["over_soft"], &status["last_consolidation"]),
+        (&json!(false), &json!(null))
+    );
+    store.ok("consolidate");
+    assert_eq!(store.json("status --all")["agents"][0]["last_consolidation"], crate::store::NOW);
+}
