@@ -1,0 +1,94 @@
+//! The rows of `recall` and `write`.
+
+use std::path::Path;
+use std::process::Command;
+
+use chrono::{Days, Utc};
+use serde_json::json;
+
+use crate::common::store::{Store, run};
+use crate::common::{Arguments, Result};
+use crate::peers;
+use crate::prose::{Prose, QUESTION, WORD};
+use crate::report::{self, Target};
+use crate::timing::Trial;
+
+const RECALL: Target = Target { peer: "`rg -i`", ratio: Some(1.0), megabytes: Some(25.0) };
+const WRITE: Target = Target { peer: "`sqlite3` insert", ratio: Some(2.0), megabytes: Some(25.0) };
+const MODEL: Target = Target { peer: "no model", ratio: Some(20.0), megabytes: None };
+
+#[derive(Clone, Copy)]
+pub struct Layout {
+    name: &'static str,
+    facts: usize,
+    files: usize,
+}
+
+const SMALL: Layout = Layout { name: "200 facts", facts: 200, files: 10 };
+pub const LARGE: Layout = Layout { name: "2,000 facts", facts: 2000, files: 100 };
+const ONE_FILE: Layout = Layout { name: "2,000 facts in one file", facts: 2000, files: 1 };
+const HUGE: Layout = Layout { name: "20,000 facts", facts: 20_000, files: 1000 };
+
+impl Layout {
+    pub fn write_to(self, store: &Store, prose: &mut Prose) -> Result<()> {
+        let today = Utc::now().date_naive();
+        let line = |number: usize| {
+            let on = today - Days::new((365 - number * 365 / self.facts) as u64);
+            json!({"topic": format!("notes-{}", number % self.files), "text": prose.fact(), "on": on})
+        };
+        store.batch("write", (0..self.facts).map(line)).map(drop)
+    }
+
+    fn build(self) -> Result<(Store, Prose)> {
+        let (store, mut prose) = (Store::new()?, Prose::new());
+        self.write_to(&store, &mut prose)?;
+        Ok((store, prose))
+    }
+}
+
+pub fn measure(arguments: &Arguments) -> Result<()> {
+    for layout in [SMALL, LARGE, ONE_FILE, HUGE] {
+        let names = ["recall", "recall after a write", "write"];
+        let names = names.map(|command| format!("{command}, {}", layout.name));
+        if !names.iter().any(|name| arguments.selects(name)) {
+            continue;
+        }
+        let (store, mut prose) = layout.build()?;
+        let [at_rest, after_write, writing] = &names;
+        if arguments.selects(at_rest) {
+            report::row(at_rest, RECALL, &recall(&store).against(peers::ripgrep(&store))?);
+        }
+        if arguments.selects(after_write) {
+            let trial = Trial::new(WORD, || {
+                run(&mut write(&store, &mut prose))?;
+                Ok(store.command(&["recall", QUESTION]))
+            });
+            report::row(after_write, RECALL, &trial.against(peers::ripgrep(&store))?);
+        }
+        if arguments.selects(writing) {
+            let trial = Trial::new("added", || Ok(write(&store, &mut prose)));
+            report::row(writing, WRITE, &trial.against(peers::sqlite(&store, layout.facts)?)?);
+        }
+    }
+    Ok(())
+}
+
+pub fn measure_with_model(arguments: &Arguments, model: &Path) -> Result<()> {
+    for layout in [SMALL, LARGE] {
+        let name = format!("recall with the model, {}", layout.name);
+        if arguments.selects(&name) {
+            let ((with, _), (without, _)) = (layout.build()?, layout.build()?);
+            with.use_model(model)?;
+            report::row(&name, MODEL, &recall(&with).against(recall(&without))?);
+        }
+    }
+    Ok(())
+}
+
+fn recall(store: &Store) -> Trial<'_> {
+    Trial::new(WORD, || Ok(store.command(&["recall", QUESTION])))
+}
+
+fn write(store: &Store, prose: &mut Prose) -> Command {
+    store.command(&["write", "-t", "notes-0", &prose.fact()])
+}

@@ -1,0 +1,39 @@
+//! Times whole runs of the real binary against peers, on generated data.
+//!
+//! `cargo bench --bench speed -- [--model FOLDER] [FILTER…]`. A filter selects the rows whose names
+//! hold it.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod facts;
+mod peers;
+mod prose;
+mod report;
+mod timing;
+mod turns;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use common::store::Store;
+use common::{Arguments, Result};
+
+fn main() -> ExitCode {
+    common::main(&["--model"], benchmark)
+}
+
+fn benchmark(arguments: &Arguments) -> Result<()> {
+    peers::check_installed()?;
+    report::header();
+    facts::measure(arguments)?;
+    turns::measure(arguments)?;
+    match arguments.path("--model") {
+        Some(model) => facts::measure_with_model(arguments, model)?,
+        None => eprintln!("Recall with a model was not measured: it needs --model"),
+    }
+    Ok(())
+}
+
+fn agent_path(store: &Store) -> PathBuf {
+    store.root().join("local/main")
+}
