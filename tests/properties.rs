@@ -216,9 +216,9 @@ proptest! {
 
     #[test]
     fn consolidation_of_any_markdown_settles_and_is_undone_whole(source in markdown(), index in markdown()) {
-        let (_root, memory) = open("caps: {topic: {soft: 20, hard: 40}}");
-        fs::write(memory.path().join("general.md"), source).unwrap();
-        fs::write(memory.path().join("MEMORY.md"), index).unwrap();
+        let (_root, memory) = open("caps: {topic: {soft: 300, hard: 400}}");
+        fs::write(memory.path().join("general.md"), source.repeat(6)).unwrap();
+        fs::write(memory.path().join("MEMORY.md"), index.repeat(6)).unwrap();
         let before = files(&memory.path());
         memory.consolidate().unwrap();
         prop_assert_eq!(memory.consolidate().unwrap().operation, None);

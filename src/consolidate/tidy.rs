@@ -64,11 +64,12 @@ fn drop_duplicates(transaction: &mut Transaction<'_>, path: &str) -> Result<usiz
     let screen = &transaction.snapshot.screen;
     let page = transaction.page(path)?;
     let document = page.document();
-    let cues = page.cues();
+
     let mut sets: HashMap<_, Vec<_>> = HashMap::default();
-    // Dropping a suspect fact would destroy a value, and dropping a lead-in would uncover one.
-    for (at, fact) in
-        document.facts().filter(|(at, _)| !page.is_suspect(screen, *at) && !cues.contains(at))
+    // Dropping a suspect fact would destroy a value, and a lead-in belongs to the list after it.
+    for (at, fact) in document
+        .facts()
+        .filter(|(at, _)| !page.is_suspect(screen, *at) && !document.is_lead_in(*at))
     {
         let wording = &fact.wording;
         let set = (

@@ -11,7 +11,7 @@ use crate::text::encoding::spelled_like;
 use crate::text::lines;
 
 /// An empty comment, which keeps two blocks apart where a blank line would not.
-pub(super) const SEPARATOR: &str = "<!-- -->";
+pub const SEPARATOR: &str = "<!-- -->";
 
 /// No spelling of an edit left the other facts as they were.
 #[derive(Debug, PartialEq, Eq)]

@@ -19,7 +19,7 @@ use std::ops::Range;
 
 use chrono::NaiveDate;
 
-pub use self::edit::Unplaceable;
+pub use self::edit::{SEPARATOR, Unplaceable};
 pub use self::front::FrontMatter;
 pub use self::link::Link;
 pub use self::rearrange::{Piece, compose};
@@ -158,6 +158,15 @@ impl Document {
     /// Returns the blocks of the section headings above a block, innermost first.
     pub fn headings_above(&self, block: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(self.blocks[block].under, |at| self.blocks[*at].under)
+    }
+
+    /// Tells whether a block is a paragraph that ends in a colon, and so speaks of what follows.
+    pub fn is_lead_in(&self, block: usize) -> bool {
+        self.blocks[block].statement().is_some_and(|fact| {
+            let words = self.source[fact.lead..fact.text_span.end].trim_end();
+            fact.form == Form::Paragraph
+                && words.trim_end_matches(['*', '_']).ends_with([':', '：'])
+        })
     }
 
     /// Returns the sections that `name` could mean: the one with that whole path, or else all

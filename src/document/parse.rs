@@ -103,10 +103,12 @@ impl Document {
     fn read_body(&self, shape: Shape, span: Range<usize>) -> Body {
         let text = self.source[span.clone()].trim();
         let is_one_line = lines::end_of(text, 0) == text.len();
-        if is_one_line && text.ends_with(STUB_MARK) && !text.contains("\\<!--") {
+        let is_marked =
+            |mark: &str| is_one_line && text.ends_with(mark) && !text.contains("\\<!--");
+        if shape == Shape::Paragraph && is_marked(STUB_MARK) {
             return Body::Stub;
         }
-        if is_one_line && self.is_index && text.ends_with(FOLD_MARK) && !text.contains("\\<!--") {
+        if shape == Shape::Item && self.is_index && is_marked(FOLD_MARK) {
             return Body::Fold;
         }
         let (content, form) = match shape {

@@ -107,7 +107,12 @@ proptest! {
     ) {
         let mut document = Document::parse(source);
         let mut before = readings(&document);
-        let block = document.add(section.as_deref(), &dated(&text)).unwrap();
+        let Ok(block) = document.add(section.as_deref(), &dated(&text)) else {
+            // No heading can follow a block that never closes, and one before it would claim it.
+            let probe = Document::parse(format!("{}\n\n## probe\n", document.source()));
+            prop_assert!(section.is_some() && probe.sections_named("probe").is_empty());
+            return Ok(());
+        };
         before.insert(document.facts().position(|(at, _)| at == block).unwrap(), (section, dated(&text)));
         prop_assert_eq!(readings(&document), before);
         prop_assert_eq!(&Document::parse(document.source().to_owned()), &document);

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::layout::{self, ARCHIVE, SUFFIX};
 use super::page::{self, Page, unplaceable};
 use super::screen::{Screen, lead_ins, within};
-use super::{CapRule, Memory, Transaction};
+use super::{CapRule, Memory, Transaction, index};
 use crate::document::{Body, Document, Link, Piece, STUB_MARK, compose};
 use crate::error::{Outcome, Result};
 use crate::guard;
@@ -168,11 +168,11 @@ impl Cut {
 
     /// Returns what would count against the caps after the cut.
     pub fn size_left(&self, page: &Page) -> u64 {
-        self.rest.as_ref().map_or(0, |rest| {
-            let links = rest.find(|body| matches!(body, Body::Link(_) | Body::Fold));
-            page.size_of(rest.source())
-                .saturating_sub(links.map(|at| rest.lines_of(at).len() as u64).sum())
-        })
+        match &self.rest {
+            Some(rest) if page.path == layout::INDEX => index::own_size(rest),
+            Some(rest) => page.size_of(rest.source()),
+            None => 0,
+        }
     }
 }
 

@@ -8,8 +8,8 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::fact::{self, Fact};
-use super::layout;
 use super::screen::{Screen, redact_span, within};
+use super::{index, layout};
 use crate::document::{Body, Document, Heading, SECTION_SEPARATOR};
 use crate::guard::{Finding, Kind};
 use crate::search::{Entry, Sheet};
@@ -139,9 +139,7 @@ impl Digest {
             offsets.put_u32_le(rows.len() as u32);
             rows = postcard::to_extend(&row, rows).unwrap_or_default();
         }
-        if path == layout::INDEX && head.facts == 0 {
-            head.bytes = 0;
-        }
+
         offsets.append(&mut rows);
         Self { head, rows: offsets.into(), sheet: OnceCell::new() }
     }
@@ -237,7 +235,7 @@ impl Head {
         let front = document.front_matter().map(|_| blocks[0].span.clone());
         let front = Document::parse(redact_span(source, findings, front.unwrap_or_default()));
         let front = front.front_matter();
-        let links = document.find(|body| matches!(body, Body::Link(_) | Body::Fold));
+
         let secret_in_name = screen.in_path(path);
         let mut counted = (0, 1);
         let mut line_at = |at: usize| {
@@ -252,7 +250,7 @@ impl Head {
             title: document.title().and_then(|at| heading_text(document, findings, at)),
             description: front.and_then(|front| front.text("description")),
             requires: front.map(|front| front.list("requires")).unwrap_or_default(),
-            bytes: size.saturating_sub(links.map(|at| blocks[at].span.len() as u64).sum()),
+            bytes: if path == layout::INDEX { index::own_size(document) } else { size },
             has_stub: document.find(|body| *body == Body::Stub).next().is_some(),
             secrets: findings.iter().map(|found| (line_at(found.span.start), found.kind)).collect(),
             broken_front: document.front_matter().and_then(|front| front.broken_at()),

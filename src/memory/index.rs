@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::digest::Day;
 use super::layout::{self, INDEX};
 use super::{Shelf, Transaction};
-use crate::document::{Body, Document, FOLD_MARK, Link, Unplaceable};
+use crate::document::{Body, Document, FOLD_MARK, Link, SEPARATOR, Unplaceable};
 use crate::error::{Result, Warning};
 use crate::text::{lines, names};
 
@@ -255,4 +255,13 @@ pub(super) fn links(index: &Document) -> impl Iterator<Item = (usize, &Link)> {
         Body::Link(link) => Some((at, link)),
         _ => None,
     })
+}
+
+/// Returns what of the index counts against the caps: its own text, which does not change as link
+/// lines, and what sets them apart, come and go.
+pub(super) fn own_size(index: &Document) -> u64 {
+    let own = index.find(|body| !matches!(body, Body::Link(_) | Body::Fold));
+    let own = own.map(|at| lines::content(index.lines_of(at))).filter(|text| *text != SEPARATOR);
+    let size: usize = own.map(|text| text.len() + 1).sum();
+    if index.facts().next().is_some() { size as u64 } else { 0 }
 }

@@ -1,12 +1,12 @@
 //! A file that is open in a transaction.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
+
 use std::rc::Rc;
 
 use super::digest::Digest;
 use super::layout;
-use super::screen::{Screen, lead_ins, within};
+use super::screen::{Screen, within};
 use crate::document::{Document, Unplaceable};
 use crate::error::{Error, ErrorKind, Result};
 use crate::guard::{self, Finding};
@@ -114,11 +114,6 @@ impl Page {
     pub fn findings(&self, screen: &Screen<'_>) -> &[Finding] {
         let topic = layout::topic_of(&self.path).unwrap_or_default();
         self.findings.get_or_init(|| screen.findings(topic, &self.document))
-    }
-
-    /// Returns the blocks that lead up to others with a colon.
-    pub fn cues(&self) -> BTreeSet<usize> {
-        lead_ins(&self.document).into_iter().flatten().collect()
     }
 
     /// Tells whether a block holds a suspect value.

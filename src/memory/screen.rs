@@ -133,10 +133,7 @@ pub(super) fn lead_ins(document: &Document) -> Vec<Option<usize>> {
         };
         let is_item = matches!(statement.form, Form::Item(_));
         let own = open.filter(|lead_in| is_item || lead_in + 1 == at);
-        let words = document.source()[statement.lead..statement.text_span.end].trim_end();
-        let leads = statement.form == Form::Paragraph
-            && words.trim_end_matches(['*', '_']).ends_with([':', '：']);
-        open = if leads { Some(at) } else { own.filter(|_| is_item) };
+        open = if document.is_lead_in(at) { Some(at) } else { own.filter(|_| is_item) };
         own
     };
     document.blocks().iter().enumerate().map(lead_in).collect()

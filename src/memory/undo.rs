@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::history::{self, HAND_EDIT, INIT, PURGE, UNDO};
 use super::layout::INDEX;
-use super::{CapRule, Memory, Operation, Transaction};
-use crate::document::STUB_MARK;
+use super::{CapRule, Memory, Operation, Transaction, page};
+use crate::document::{Document, STUB_MARK};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::store::history::{Entry, History};
 use crate::store::merge::{self, Line};
@@ -154,11 +154,16 @@ fn reverse(transaction: &mut Transaction<'_>, entry: &Entry) -> Result<()> {
         merges.push((raw, merged.lines));
     }
     for (patch, (raw, merged)) in patches.iter().zip(merges) {
-        let text = merge::join(merged.into_iter().map(|line| match line {
+        let spell = |line: &Line<'_>| match *line {
             Line::Kept(at) => raw[at].to_owned(),
             Line::New(line) => taken.refill(line),
-        }));
+        };
+        let spelled: Vec<String> = merged.iter().map(spell).collect();
         let page = transaction.page(&patch.path)?;
+        let text = match is_exact {
+            true => merge::join(spelled.into_iter()),
+            false => join_apart(&patch.path, page.document(), &merged, &spelled),
+        };
         let keys = repeated_keys(page.document());
         page.set(patch.result(page.after().as_ref(), text));
         if !is_exact && repeated_keys(page.document()) > keys {
@@ -173,14 +178,39 @@ fn reverse(transaction: &mut Transaction<'_>, entry: &Entry) -> Result<()> {
     Ok(())
 }
 
+/// Joins lines that never stood side by side. Where that would run two facts into one, as an item
+/// does with a paragraph right below it, they get a blank line at each seam.
+fn join_apart(path: &str, before: &Document, merged: &[Line<'_>], spelled: &[String]) -> String {
+    let is_seam = |at: usize| match (merged[at - 1], merged[at]) {
+        _ if lines::is_blank(&spelled[at - 1]) || lines::is_blank(&spelled[at]) => false,
+        (Line::Kept(above), Line::Kept(below)) => above + 1 != below,
+        (above, below) => matches!(above, Line::New(_)) != matches!(below, Line::New(_)),
+    };
+    let ending = lines::ending(before.source());
+    let padded = spelled.iter().enumerate().map(|(at, line)| match at > 0 && is_seam(at) {
+        true => format!("{ending}{line}"),
+        false => line.clone(),
+    });
+    let [plain, padded] = [merge::join(spelled.iter().cloned()), merge::join(padded)]
+        .map(|text| page::parse(path, text));
+    let count = |document: &Document| document.blocks().len();
+    let intact = |document: &Document| {
+        let texts: HashSet<&str> =
+            document.facts().map(|(_, fact)| fact.wording.text.as_str()).collect();
+        before.facts().filter(|(_, fact)| texts.contains(fact.wording.text.as_str())).count()
+    };
+    let is_better = count(&padded) > count(&plain) && intact(&padded) > intact(&plain);
+    (if is_better { padded } else { plain }).source().to_owned()
+}
+
 /// Tells whether mem keeps a line up to date by itself, so that its absence is no obstacle.
 fn is_mems_own(path: &str, line: &str) -> bool {
-    let line = super::page::parse(path, line.to_owned());
+    let line = page::parse(path, line.to_owned());
     line.source().contains(STUB_MARK) || (path == INDEX && line.facts().next().is_none())
 }
 
 /// Counts the written facts whose key another fact of the section has.
-fn repeated_keys(document: &crate::document::Document) -> usize {
+fn repeated_keys(document: &Document) -> usize {
     let written = document.facts().filter(|(_, fact)| fact.wording.stamp.date.is_some());
     let keys = written.filter_map(|(at, fact)| {
         Some((document.section_of(at), names::fold(fact.wording.key.as_deref()?)))

@@ -38,6 +38,16 @@ fn an_earlier_operation_is_undone_by_its_lines_alone() {
 }
 
 #[test]
+fn a_line_that_comes_back_does_not_run_into_its_new_neighbour() {
+    let store = Store::new();
+    store.put("a.md", "- First\n- Second\n");
+    let forgotten = store.json(&format!("forget {}", store.id_of("First")));
+    store.put("a.md", "Prose\n");
+    store.ok(&format!("undo {}", forgotten["operation"].as_str().unwrap()));
+    assert_eq!(store.texts("a"), ["First", "Prose"]);
+}
+
+#[test]
 fn files_that_vanish_are_reported_and_brought_back() {
     let store = Store::new();
     store.batch("write", (0..5).map(|n| json!({"topic": format!("t{n}"), "text": "Precious"})));
