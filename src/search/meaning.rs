@@ -9,6 +9,22 @@ use crate::text::terms::{Analyzer, Kind};
 pub(super) const CLOSE: f32 = 0.34;
 /// Below this cosine, a text is about something else.
 pub(super) const LOOSE: f32 = 0.2;
+/// From this cosine on, a fact may follow an answer. A terse fact lies far from any question.
+pub(super) const FAINT: f32 = 0.15;
+/// The cosine from which a fact stands out in a memory that has nothing else of the query.
+const DISTINCT: f32 = 0.23;
+
+/// In a query of more words than this, the form of a question weighs little.
+const SHORT_QUERY: usize = 24;
+
+/// Returns the cosine from which a fact stands out among all the `cosines`, at most [`CLOSE`].
+///
+/// A query from the memory's own field is somewhat like every fact, answerable or not.
+pub(super) fn standing_out(cosines: &[Option<f32>]) -> f32 {
+    let known = || cosines.iter().flatten();
+    let mean = known().sum::<f32>() / known().count().max(1) as f32;
+    (DISTINCT + mean / 2.0).min(CLOSE)
+}
 
 /// Returns the text to embed for a fact of `topic`. A short fact often leaves its subject to the
 /// topic, section and key, so these come first unless the text repeats them.
@@ -51,4 +67,25 @@ pub(super) fn without_names(text: &str, is_name: impl Fn(&str, &str) -> bool) ->
     };
     let kept: Vec<&str> = text.split_whitespace().filter(is_kept).collect();
     if has_subject { kept.join(" ") } else { text.trim().to_owned() }
+}
+
+/// Returns a short query with its content words repeated after it. Otherwise its form counts as
+/// much as its subject, and "When does the lease end?" is close to any fact that tells a time.
+pub(super) fn with_content_stressed(query: &str) -> String {
+    let words: Vec<&str> = query.split_whitespace().collect();
+    if words.len() > SHORT_QUERY {
+        return query.to_owned();
+    }
+    let mut analyzer = Analyzer::default();
+    let has_content = |word: &&str| {
+        let mut has_content = false;
+        analyzer.terms(word, |term| has_content |= term.kind >= Kind::Common);
+        has_content
+    };
+    let bare = words.iter().map(|word| word.trim_end_matches(['?', ',', '.']));
+    let content: Vec<&str> = bare.filter(has_content).collect();
+    if content.is_empty() || content.len() == words.len() {
+        return query.to_owned();
+    }
+    format!("{} {}", query.trim_end_matches('?'), content.join(" "))
 }

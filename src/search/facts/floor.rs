@@ -18,20 +18,25 @@ pub(super) struct Floor<'a> {
     weight: f32,
     /// The weight that a fact must match when none of its matches names a subject.
     enough: f32,
+    /// The cosine that a fact must have when its words are not enough.
+    close: f32,
     asks_only_date: bool,
 }
 
 impl<'a> Floor<'a> {
-    pub fn new(query: &'a Query) -> Self {
+    pub fn new(query: &'a Query, cosines: &[Option<f32>]) -> Self {
         let weight = query.weight();
+        let names_subject = query.clues.iter().any(Clue::names_subject);
         let enough = if query.is_literal {
             weight
-        } else if query.clues.iter().any(Clue::names_subject) {
+        } else if names_subject {
             (weight / 2.0).next_up()
         } else {
             weight / 2.0
         };
-        Self { query, weight, enough, asks_only_date: query.asks_only_date() }
+        // Small talk has a nearest fact too, so it gets no benefit of the doubt.
+        let close = if names_subject { meaning::standing_out(cosines) } else { meaning::CLOSE };
+        Self { query, weight, enough, close, asks_only_date: query.asks_only_date() }
     }
 
     #[inline]
@@ -44,9 +49,9 @@ impl<'a> Floor<'a> {
             matched.weight >= self.enough
         };
         let cosine = cosine.unwrap_or(0.0);
-        if is_clear || cosine >= meaning::CLOSE || self.asks_only_date && is_of_date() {
+        if is_clear || cosine >= self.close || self.asks_only_date && is_of_date() {
             Bearing::Clear
-        } else if matched.has_subject || matched.relatives > 0.0 || cosine >= meaning::LOOSE {
+        } else if matched.has_subject || matched.relatives > 0.0 || cosine >= meaning::FAINT {
             Bearing::Possible
         } else {
             Bearing::None

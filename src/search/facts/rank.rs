@@ -25,7 +25,7 @@ const NEIGHBOURS: f32 = 0.5;
 const SAME_DAY: f32 = 0.4;
 const DATE: f32 = 1.0;
 const TIME: f32 = 0.2;
-const MEANING: f32 = 2.0;
+const MEANING: f32 = 3.0;
 
 /// Up to this many words, facts are equals. A longer one matches more only by being long.
 const ORDINARY_WORDS: f32 = 16.0;
@@ -76,15 +76,17 @@ pub fn rank_with_meaning(
     rank_corpus(&corpus, request, &cosines)
 }
 
-/// Returns the text to embed for a search of facts: the query without the proper names that are
-/// topics. The words already favour such a topic, and its name would drown the rest of the query.
+/// Returns the text to embed for a search of facts: the query, with its content words stressed and
+/// without the proper names that are topics. The words already favour such a topic, and its name
+/// would drown the rest of the query.
 pub fn query_to_embed(sheets: &[&Sheet], query: &str) -> String {
     let topics = sheets.iter().flat_map(|sheet| sheet.terms(None));
     let names: HashSet<&[u8]> =
         topics.filter(|(_, field)| *field == Field::Topic).map(|(term, _)| term).collect();
-    meaning::without_names(query, |word, term| {
+    let query = meaning::without_names(query, |word, term| {
         word.starts_with(char::is_uppercase) && names.contains(term.as_bytes())
-    })
+    });
+    meaning::with_content_stressed(&query)
 }
 
 /// `cosines` is by fact number, and empty without a model.
@@ -145,7 +147,7 @@ fn above_floor<'a>(
     cosines: &[Option<f32>],
     request: &Request<'_>,
 ) -> Vec<Candidate<'a>> {
-    let floor = Floor::new(query);
+    let floor = Floor::new(query, cosines);
     let mut candidates = Vec::new();
     let mut is_answerable = false;
     for (number, (place, matched)) in corpus.places().zip(evidence.matches()).enumerate() {

@@ -61,7 +61,7 @@ impl<'a> Store<'a> {
 #[track_caller]
 fn assert_share(percent: usize, trials: impl Fn(&Memory) -> Vec<bool>) {
     let mut outcomes = Vec::new();
-    for name in ["clinic", "webshop-code", "household"] {
+    for name in ["clinic", "webshop-code", "household", "restaurant", "lab"] {
         let path = format!("{}/tests/data/everyday/{name}.json", env!("CARGO_MANIFEST_DIR"));
         outcomes.extend(trials(&serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()));
     }

@@ -21,6 +21,22 @@ fn loosely_related_facts_alone_are_no_answer() {
 }
 
 #[test]
+fn a_distant_fact_is_an_answer_only_if_it_stands_out() {
+    assert_eq!(find("rubbish", [0.3, 0.0, 0.0].map(Some)), [0]);
+    assert_eq!(find("rubbish", [0.3, 0.2, 0.2].map(Some)), [0; 0]);
+}
+
+#[test]
+fn close_facts_are_answers_although_none_stands_out() {
+    assert_eq!(find("rubbish", [0.37, 0.36, 0.35].map(Some)), [0, 1, 2]);
+}
+
+#[test]
+fn small_talk_needs_a_close_fact() {
+    assert_eq!(find("okay, thanks", [0.3, 0.0, 0.0].map(Some)), [0; 0]);
+}
+
+#[test]
 fn one_shared_word_in_another_sense_is_no_answer() {
     assert_eq!(find("which vendor supplies live chat", [Some(0.1); 3]), [0; 0]);
     assert_eq!(find("live", [Some(0.1); 3]), [1]);
@@ -48,6 +64,15 @@ fn a_fact_is_embedded_with_the_labels_that_it_does_not_repeat() {
 #[test]
 fn a_query_is_embedded_without_the_names_of_topics() {
     let sheets = [&sheet("ann", &[]), &sheet("pricing", &[])];
-    assert_eq!(query_to_embed(&sheets, "What is Ann's pricing?"), "What is pricing?");
-    assert_eq!(query_to_embed(&sheets, "Who is Ann?"), "Who is Ann?");
+    assert_eq!(query_to_embed(&sheets, "What is Ann's pricing?"), "What is pricing pricing");
+    assert_eq!(query_to_embed(&sheets, "Who is Ann?"), "Who is Ann Ann");
+}
+
+#[test]
+fn only_a_short_sentence_is_embedded_with_its_content_repeated() {
+    let question = "When does the lease end?";
+    assert_eq!(query_to_embed(&[], question), "When does the lease end lease end");
+    for query in ["lease end", "what is it?", "", &[question; 5].join(" ")] {
+        assert_eq!(query_to_embed(&[], query), query);
+    }
 }
