@@ -9,28 +9,19 @@ use chrono::NaiveDate;
 use foldhash::HashMap;
 
 use crate::document::{Document, Wording};
-use crate::text::dates::find_day;
+use crate::text::dates::{find_day, opening_day};
 
 /// Fewer entries than this are as likely a list as a log.
 const SHORTEST: usize = 5;
 const KEPT: usize = 3;
 
 /// Words that, with a number after them, label one turn of a repeated job.
-const RUN_WORDS: [&str; 14] = [
-    "attempt",
-    "batch",
-    "build",
-    "check",
-    "cycle",
-    "day",
-    "entry",
-    "execution",
-    "heartbeat",
-    "iteration",
-    "job",
-    "log",
-    "run",
-    "session",
+const RUN_WORDS: [&str; 8] =
+    ["cycle", "entry", "execution", "heartbeat", "iteration", "log", "run", "session"];
+/// Words of a rule or a habit. "Invoices are sent to office 12" reports no event.
+const STANDING_WORDS: [&str; 16] = [
+    "always", "are", "be", "can", "each", "every", "get", "gets", "has", "is", "may", "must",
+    "never", "should", "usually", "will",
 ];
 const EVENT_WORDS: [&str; 22] = [
     "checked",
@@ -99,7 +90,7 @@ pub(super) fn older_entries(document: &Document, today: NaiveDate) -> BTreeSet<u
 type When = (Option<NaiveDate>, Option<u64>);
 
 fn heading_label(text: &str, today: NaiveDate) -> Option<When> {
-    let (date, number) = (find_day(text).map(|(_, day)| day), run_number(text));
+    let (date, number) = (opening_day(text), run_number(text));
     (date.is_none_or(|date| date <= today) && (date.is_some() || number.is_some()))
         .then_some((date, number))
 }
@@ -110,12 +101,13 @@ fn own_label(wording: &Wording, today: NaiveDate) -> Option<(String, When)> {
         return heading_label(key, today).map(|when| (String::new(), when));
     }
     let text = wording.text.trim_start_matches(|c: char| !c.is_alphanumeric());
-    let (date, number) = (find_day(text), run_number(text));
-    if date.is_some_and(|(_, date)| date > today) {
+    let (date, number) =
+        (opening_day(text).or(find_day(text).map(|(_, date)| date)), run_number(text));
+    if date.is_some_and(|date| date > today) {
         return None;
     }
-    let when = (date.map(|(_, date)| date), number);
-    if number.is_some() || date.is_some_and(|(at, _)| at == 0) {
+    let when = (date, number);
+    if number.is_some() || opening_day(text).is_some() {
         return Some((String::new(), when));
     }
     let words: Vec<String> = text
@@ -124,8 +116,9 @@ fn own_label(wording: &Wording, today: NaiveDate) -> Option<(String, When)> {
         .map(str::to_lowercase)
         .collect();
     let is_number = |word: &String| word.contains(|c: char| c.is_ascii_digit());
-    let is_event = words.iter().any(is_number)
-        && words.iter().any(|word| EVENT_WORDS.contains(&word.as_str()));
+    let has_any = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
+    let is_event =
+        words.iter().any(is_number) && has_any(&EVENT_WORDS) && !has_any(&STANDING_WORDS);
     let opening: Vec<&str> =
         words.iter().filter(|word| !is_number(word)).take(3).map(String::as_str).collect();
     is_event.then(|| (opening.join(" "), when))
@@ -177,7 +170,19 @@ mod tests {
         assert!(
             older((1..=9).map(|n| format!("- Customer {n} is on the annual plan\n"))).is_empty()
         );
-        assert!(older((1..=9).map(|n| format!("- 2026-09-0{n} is a holiday\n"))).is_empty());
+        let standing = [
+            "- 2026-09-0@ is a holiday\n",
+            "- Invoices are sent to office @\n",
+            "- **job-@**: Owned by the data team\n",
+            "## Person @ (joined 2024-03-05)\n- Vegan\n",
+            "## Day @\n- Kyoto\n",
+        ];
+        for lines in standing {
+            assert!(
+                older((1..=9).map(|n| lines.replace('@', &n.to_string()))).is_empty(),
+                "{lines}"
+            );
+        }
         assert!(older((1..=9).map(|n| format!("- Run {n}: fine <!-- pinned -->\n"))).is_empty());
     }
 }

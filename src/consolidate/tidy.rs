@@ -6,6 +6,7 @@ use chrono::TimeDelta;
 use foldhash::HashMap;
 
 use super::{Step, series};
+use crate::document::Form;
 use crate::error::{ErrorKind, Result, Warning};
 use crate::memory::{Reason, Transaction, layout};
 use crate::text::names;
@@ -59,7 +60,7 @@ fn archive_expired(transaction: &mut Transaction<'_>, path: &str) -> Result<usiz
 }
 
 /// Of each set of duplicates, keeps the pinned one, else the one stated last. It takes the latest
-/// date of them all.
+/// date and the flags of them all, and holds for as long as any did.
 fn drop_duplicates(transaction: &mut Transaction<'_>, path: &str) -> Result<usize> {
     let screen = &transaction.snapshot.screen;
     let page = transaction.page(path)?;
@@ -75,7 +76,12 @@ fn drop_duplicates(transaction: &mut Transaction<'_>, path: &str) -> Result<usiz
         let set = (
             document.section_of(at),
             wording.key.as_deref().map(names::fold),
-            wording.essence().collect::<String>(),
+            // In code, spacing has meaning.
+            if fact.form == Form::Code {
+                wording.text.clone()
+            } else {
+                wording.essence().collect()
+            },
         );
         sets.entry(set).or_default().push((at, wording));
     }
@@ -89,6 +95,11 @@ fn drop_duplicates(transaction: &mut Transaction<'_>, path: &str) -> Result<usiz
         for (other, duplicate) in set {
             wording.stamp.date = wording.stamp.date.max(duplicate.stamp.date);
             wording.stamp.source = wording.stamp.source.or_else(|| duplicate.stamp.source.clone());
+            let flags =
+                duplicate.stamp.unknown.iter().filter(|flag| !wording.stamp.unknown.contains(flag));
+            wording.stamp.unknown.extend(flags.cloned().collect::<Vec<_>>());
+            wording.stamp.until =
+                wording.stamp.until.zip(duplicate.stamp.until).map(|(a, b)| a.max(b));
             gone.insert(other);
         }
         renewed.extend((wording != *survivor).then_some((at, wording)));

@@ -202,11 +202,12 @@ impl Document {
 
     /// Returns the date that a fact opens with, or that heads its section, as a journal's do.
     pub fn entry_date(&self, block: usize) -> Option<NaiveDate> {
-        let opening =
-            &self.source[self.blocks[block].statement()?.lead..self.blocks[block].span.end];
-        let opening = opening.trim_start_matches(['*', '[', '(', '_', '`']).get(..10);
-        let own = opening.and_then(dates::find_day);
-        own.or_else(|| dates::find_day(self.section_of(block)?)).map(|(_, day)| day)
+        let Wording { key, text, .. } = &self.blocks[block].statement()?.wording;
+        let headings = self.headings_above(block).filter_map(|at| self.blocks[at].heading());
+        key.iter()
+            .chain([text])
+            .chain(headings.map(|heading| &heading.text))
+            .find_map(|text| dates::opening_day(text))
     }
 
     fn ending(&self) -> &'static str {

@@ -16,6 +16,9 @@ use crate::store::platform::FILE_MODE;
 use crate::text::dates::rfc3339;
 use crate::text::visible::counted;
 
+const STUB_OPENING: &str = "Older facts are in [the archive](";
+const STUB_CLOSING: &str = "): `mem recall --archived`. ";
+
 /// Why facts are in the archive.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reason {
@@ -61,11 +64,12 @@ impl Memory {
             let (path, link) = (layout::live_path(&topic), next_path(transaction, &topic));
             let screen = &transaction.snapshot.screen;
             let page = transaction.page(&path)?;
+            let has_facts = page.document().facts().any(|(_, fact)| !fact.wording.stamp.pinned);
             let pinned = page.document().facts().filter(|(_, fact)| fact.wording.stamp.pinned);
             let moved =
                 match Cut::to_stub(page, screen, &pinned.map(|(at, _)| at).collect(), &link)? {
-                    Some(cut) => apply(transaction, &path, cut, Reason::Manual)?,
-                    None => 0,
+                    Some(cut) if has_facts => apply(transaction, &path, cut, Reason::Manual)?,
+                    _ => 0,
                 };
             transaction.caps = CapRule::Nowhere;
             transaction.reason = format!("archived {} of {topic}", counted(moved, "fact"));
@@ -135,8 +139,7 @@ impl Cut {
         stays.extend(document.find(is_own));
         let gone: BTreeSet<usize> =
             document.find(|_| true).filter(|at| !stays.contains(at)).collect();
-        let has_content = gone.iter().any(|at| document.blocks()[*at].heading().is_none());
-        has_content.then(|| Self::new(page, gone, Some(link))).transpose()
+        (!gone.is_empty()).then(|| Self::new(page, gone, Some(link))).transpose()
     }
 
     fn new(page: &Page, mut gone: BTreeSet<usize>, link: Option<&str>) -> Result<Self> {
@@ -269,7 +272,18 @@ pub(super) fn next_path(transaction: &Transaction<'_>, topic: &str) -> String {
 pub(super) fn stub_line(path: &str, archive: &str) -> String {
     let up = "../".repeat(path.matches('/').count());
     let link = Link::spell_target(archive);
-    format!("Older facts are in [the archive]({up}{link}): `mem recall --archived`. {STUB_MARK}")
+    format!("{STUB_OPENING}{up}{link}{STUB_CLOSING}{STUB_MARK}")
+}
+
+/// Tells whether a stub line is as [`stub_line`] spells it, with nothing typed into it.
+pub(super) fn is_plain_stub(line: &str) -> bool {
+    let link = line
+        .trim()
+        .strip_prefix(STUB_OPENING)
+        .and_then(|rest| rest.strip_suffix(STUB_MARK)?.strip_suffix(STUB_CLOSING));
+    link.is_some_and(|link| {
+        !link.contains(' ') && layout::is_archived(link.trim_start_matches("../"))
+    })
 }
 
 /// Returns each stub line of a page whose link leads to none of `archives`.

@@ -93,40 +93,80 @@ pub(super) fn account_for_destroyed(transaction: &mut Transaction<'_>) -> Result
                 tally.place(),
                 tally.kind
             );
-            transaction.snapshot.warn(Warning::new("secret-destroyed", message));
+            transaction.snapshot.warn_verbatim(Warning::new("secret-destroyed", message));
         }
     }
     if !is_any_destroyed {
         return Ok(());
     }
-    let mut redactions = Vec::new();
-    for page in transaction.changed() {
-        let raw = page.before.as_ref().map_or("", |file| &file.text);
-        let redacted = guard::redact(raw, &page.secrets_before);
-        let pairs = lines::split(raw)
-            .zip(lines::split(&redacted))
-            .filter(|(raw, redacted)| raw != redacted);
-        redactions.extend(pairs.map(|(raw, redacted)| {
-            // Earlier versions of the line have other comments, unless the value is in the comment.
-            let part =
-                if unstamped(raw) == unstamped(redacted) { str::trim_end } else { unstamped };
-            (part(raw).to_owned(), part(redacted).to_owned())
-        }));
-    }
+    let redactions = Redactions::of(transaction);
     transaction.rewrite_history(
         |entry| {
-            for line in entry.patches.iter_mut().flat_map(|patch| patch.lines_mut()).flatten() {
-                if let Some((raw, redacted)) = redactions
-                    .iter()
-                    .find(|(raw, _)| raw == unstamped(line) || raw == line.trim_end())
-                {
-                    *line = line.replacen(raw, redacted, 1);
-                }
-            }
+            let runs = entry.patches.iter_mut().flat_map(|patch| patch.lines_mut());
+            runs.flatten().for_each(|line| *line = redactions.apply(line));
             true
         },
         |_| true,
     )?;
     transaction.clears_caches = true;
     Ok(())
+}
+
+/// Destroys the suspect values that a purge has left without the words that gave them away. The
+/// purge must not be held up, and they must not be served.
+pub(super) fn cover_after_purge(transaction: &mut Transaction<'_>) {
+    if !transaction.destroys {
+        return;
+    }
+    let is_bare = |(value, tally): &(&str, Tally<'_>)| {
+        tally.after < tally.before && is_uncovered(transaction, value, tally)
+    };
+    let values: Vec<String> = tallies(transaction)
+        .into_iter()
+        .filter(is_bare)
+        .map(|(value, _)| value.to_owned())
+        .collect();
+    if values.is_empty() {
+        return;
+    }
+    let mut redactions = Redactions::of(transaction);
+    redactions.0.retain(|(raw, _)| {
+        values.iter().any(|value| raw.contains(value) || value.contains(raw.trim()))
+    });
+    for page in transaction.pages.values_mut().filter(|page| page.is_changed() && page.exists()) {
+        page.set_text(
+            lines::split(page.document().source()).map(|line| redactions.apply(line)).collect(),
+        );
+    }
+    let message = "the purged words were all that marked a value near them as a secret, so that is destroyed too";
+    transaction.snapshot.warn(Warning::new("secret-destroyed", message));
+}
+
+/// The suspect lines that the changed files had, each as it was and redacted.
+struct Redactions(Vec<(String, String)>);
+
+impl Redactions {
+    fn of(transaction: &Transaction<'_>) -> Self {
+        let mut redactions = Vec::new();
+        for page in transaction.changed() {
+            let raw = page.before.as_ref().map_or("", |file| &file.text);
+            let redacted = guard::redact(raw, &page.secrets_before);
+            for (raw, redacted) in lines::split(raw)
+                .zip(lines::split(&redacted))
+                .filter(|(raw, redacted)| raw != redacted)
+            {
+                // Other versions of the line have other comments, unless the value is in the comment.
+                let part =
+                    if unstamped(raw) == unstamped(redacted) { str::trim_end } else { unstamped };
+                redactions.push((part(raw).to_owned(), part(redacted).to_owned()));
+            }
+        }
+        Self(redactions)
+    }
+
+    /// Returns a line redacted if it is one of these, and otherwise as it is.
+    fn apply(&self, line: &str) -> String {
+        let known = self.0.iter().find(|(raw, _)| raw == unstamped(line) || raw == line.trim_end());
+        known.map_or_else(|| line.to_owned(), |(raw, redacted)| line.replacen(raw, redacted, 1))
+    }
 }

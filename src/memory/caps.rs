@@ -59,9 +59,12 @@ pub(super) fn apply(transaction: &mut Transaction<'_>) -> Result<()> {
         bytes > hard
             && (rule == CapRule::Everywhere || (rule == CapRule::WhereGrown && bytes > before))
     };
-    let mut plan = Plan { cuts: BTreeMap::new(), total: now.bytes() };
+
     let topics = now.topics().filter(|file| file.head.secret_in_name.is_none());
     let mut topics: Vec<&Digest> = topics.map(|file| &**file).collect();
+    // The others must not pay for a file that cannot be cut.
+    let mut plan =
+        Plan { cuts: BTreeMap::new(), total: topics.iter().map(|file| file.head.bytes).sum() };
     for file in topics.iter().filter(|file| file.head.bytes > caps.topic.hard) {
         let was = before.get(&file.head.path).map_or(0, |file| file.head.bytes);
         if is_due(file.head.bytes, was, caps.topic.hard) {
@@ -168,13 +171,19 @@ fn keep_newest(
     let fixed: u64 = counted.iter().copied().chain(document.head()).map(size_of).sum();
     let stub_line = page.size_of(&archive::stub_line(&page.path, &page.path)) + 64;
     let mut room = (caps.topic.soft / 2).min(caps.topic.soft.saturating_sub(fixed + stub_line));
+    let longest = room / 2;
     for at in newest_first {
-        let blocks = document.headings_above(at).chain([at]).filter(|at| counted.insert(*at));
-        let Some(left) = room.checked_sub(blocks.map(size_of).sum()) else {
+        let blocks = document.headings_above(at).chain([at]).filter(|at| !counted.contains(at));
+        let blocks: Vec<usize> = blocks.collect();
+        let size: u64 = blocks.iter().copied().map(size_of).sum();
+        if size <= room {
+            room -= size;
+            counted.extend(blocks);
+            kept.insert(at);
+        } else if size <= longest || kept.contains(&at) {
+            // One long fact does not end the run of newest facts; a full stub does.
             return;
-        };
-        room = left;
-        kept.insert(at);
+        }
     }
 }
 

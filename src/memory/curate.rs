@@ -69,7 +69,10 @@ impl Memory {
             let snapshot = transaction.snapshot;
             let mut removed = Vec::new();
             for file in snapshot.live()?.files.iter().chain(&snapshot.archive().files) {
-                removed.extend(empty(transaction, &file.head.path)?);
+                match empty(transaction, &file.head.path) {
+                    Err(error) if error.kind() == ErrorKind::Secret => snapshot.warn_of_skipped(&error),
+                    facts => removed.extend(facts?),
+                }
             }
             let message = format!(
                 "transcripts remain in {CONVERSATIONS}/, and the history keeps these facts for undo; `mem purge` destroys text"

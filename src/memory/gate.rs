@@ -10,11 +10,11 @@ use super::transaction::keeps_changing;
 use super::{Memory, Shelf, Snapshot, Transaction, archive, audit, caps, history, index, layout};
 use crate::error::{Outcome, Result};
 use crate::store::{
-    Commit, Committed, Folder, Lock, Patch, TextFile, View, base, cache, finish_pending,
+    Commit, Committed, Folder, Lock, TextFile, View, base, cache, finish_pending, let_editor_finish,
 };
 
 /// How often a change is made again because an editor saved one of its files meanwhile.
-const ATTEMPTS: usize = 50;
+const ATTEMPTS: u32 = 50;
 
 /// What a transaction did, or in a rehearsal would do.
 pub(crate) struct Changed<T> {
@@ -44,7 +44,8 @@ impl Memory {
                 None => self.create_folder()?,
             };
             let _lock = Lock::to_write(&folder)?;
-            for _ in 0..ATTEMPTS {
+            for attempt in 0..ATTEMPTS {
+                let_editor_finish(attempt);
                 finish_pending(&folder)?;
                 if let Some(changed) = self.attempt(&folder, kind, &edit)? {
                     return Ok(changed);
@@ -123,12 +124,18 @@ impl Memory {
             copies.insert(path.clone(), after.as_ref().map(|file| file.text.clone()));
         }
         if !changed.versions.is_empty() || transaction.is_always_recorded {
-            let recorded = changed
-                .versions
-                .iter()
-                .filter(|(_, before, after)| before != after && !transaction.destroys);
-            let patches = recorded
-                .map(|(path, before, after)| Patch::between(path, before.as_ref(), after.as_ref()));
+            let recorded =
+                transaction.changed().zip(&changed.versions).filter(|_| !transaction.destroys);
+            let patches = recorded.map(|(page, (path, before, after))| {
+                history::patch(
+                    path,
+                    [before.as_ref(), after.as_ref()],
+                    [page.before.as_ref(), page.after().as_ref()],
+                )
+            });
+            let patches = patches.filter(|patch| {
+                !patch.hunks.is_empty() || patch.before.is_none() || patch.after.is_none()
+            });
             let entry =
                 history::entry(&transaction, kind, by_hand.history_length, patches.collect());
             changed.outcome.operation = Some(entry.id.clone());
@@ -173,6 +180,7 @@ fn prepare<T>(
     transaction.snapshot.live()?;
     let value = edit(transaction)?;
     audit::refuse_secrets(transaction)?;
+    audit::cover_after_purge(transaction);
     caps::refuse_excess_pins(transaction)?;
     caps::apply(transaction)?;
     if transaction.refreshes_index {

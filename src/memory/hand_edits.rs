@@ -97,7 +97,8 @@ impl HandEdits {
             None => TextFile::new(copy),
         });
         if before != file {
-            self.patches.push(Patch::between(path, before.as_ref(), file.as_ref()));
+            let versions = [before.as_ref(), file.as_ref()];
+            self.patches.push(history::patch(path, versions, versions));
         }
         false
     }

@@ -1,17 +1,23 @@
 //! The history as callers see it, and the making and rewriting of its entries.
 
+use std::ops::Range;
+
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::hand_edits::HandEdits;
 use super::screen::Screen;
-use super::{Memory, Snapshot, Transaction, layout};
+use super::{Memory, Snapshot, Transaction, layout, page};
+use crate::document::Document;
 use crate::error::{ErrorKind, Outcome, Result, Warning};
-use crate::store::Patch;
 use crate::store::history::{Entry, History, PATH};
+use crate::store::{Patch, TextFile};
 use crate::text::encoding::readable;
 use crate::text::visible::counted;
 use crate::text::{lines, names};
+
+/// How many unchanged lines of a fact are kept on each side of a change to it.
+const REST_LINES: usize = 40;
 
 pub(super) const HAND_EDIT: &str = "hand-edit";
 pub(super) const INIT: &str = "init";
@@ -160,6 +166,56 @@ pub(super) fn redact(screen: &Screen<'_>, entry: &mut Entry) -> bool {
         }
     }
     is_changed
+}
+
+/// Returns the history's record of a change to one file.
+pub(super) fn patch(
+    path: &str,
+    redacted: [Option<&TextFile>; 2],
+    raw: [Option<&TextFile>; 2],
+) -> Patch {
+    let mut patch = Patch::aligned(path, redacted, raw);
+    for (side, file) in
+        redacted.into_iter().enumerate().filter(|_| redacted.iter().all(Option::is_some))
+    {
+        let text = file.map_or("", |file| &file.text);
+        let all: Vec<&str> = lines::split(text).collect();
+        // Nearly every change is of whole one-line items, which needs no parsing to tell.
+        let is_edge = |at: usize| at == 0 || all.get(at).is_none_or(|line| line.starts_with("- "));
+        let mut document = None;
+        for hunk in &mut patch.hunks {
+            let (start, length) = if side == 0 {
+                (hunk.at.0, hunk.removed.len())
+            } else {
+                (hunk.at.1, hunk.added.len())
+            };
+            if !(is_edge(start) && is_edge(start + length)) {
+                let document = document.get_or_insert_with(|| page::parse(path, text.to_owned()));
+                let around = lines_of_fact(document, start).start
+                    ..lines_of_fact(document, start + length).end;
+                let rest = (around.start.max(start.saturating_sub(REST_LINES))..start)
+                    .chain((start + length..around.end).take(REST_LINES));
+                let rest: Vec<String> = rest
+                    .map(|at| all[at].to_owned())
+                    .filter(|line| !hunk.rest.contains(line))
+                    .collect();
+                hunk.rest.extend(rest);
+            }
+        }
+    }
+    patch
+}
+
+/// Returns the indexes of the lines of the fact that runs on across the start of line `index`, or
+/// an empty range there if none does.
+fn lines_of_fact(document: &Document, index: usize) -> Range<usize> {
+    let above = document.blocks().partition_point(|block| block.line <= index).checked_sub(1);
+    let range = |at: usize| {
+        let first = document.blocks()[at].line - 1;
+        first..first + lines::split(document.lines_of(at)).count()
+    };
+    let fact = above.filter(|at| document.blocks()[*at].statement().is_some());
+    fact.map(range).filter(|lines| lines.contains(&index)).unwrap_or(index..index)
 }
 
 /// Returns the entry that records a transaction.

@@ -19,7 +19,7 @@ pub(super) const MOST_BYTES: usize = 24_000;
 /// Room for the fold line and the blank lines around a new list.
 const SLACK: (usize, usize) = (3, 128);
 /// The description of a topic that is only in the archive.
-const MENTION: &str = "archived; `mem restore` brings it back";
+pub(super) const MENTION: &str = "archived; `mem restore` brings it back";
 
 /// A topic that should have a line.
 struct Wanted {
@@ -60,7 +60,10 @@ pub(super) fn refresh(transaction: &mut Transaction<'_>) -> Result<()> {
             old_descriptions.get(&wanted.target).is_some_and(|old| *old == link.description);
         link.description != wanted.description && (link.description.is_none() || was_ours)
     };
-    let edits = Edits::for_index(page.document(), wanted, exists, is_outdated);
+    let mut edits = Edits::for_index(page.document(), wanted, exists, is_outdated);
+    // No automatic step may destroy a suspect value, so a line with one stays as it is.
+    edits.removed.retain(|at| !page.is_suspect(&snapshot.screen, *at));
+    edits.respelled.retain(|(at, _)| !page.is_suspect(&snapshot.screen, *at));
     if edits.is_empty(page.document()) {
         return Ok(());
     }

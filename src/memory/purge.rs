@@ -7,20 +7,18 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::layout::{self, CONVERSATIONS, INDEX};
+use super::layout::{self, CONVERSATIONS};
 use super::records::{self, Record, Records};
+use super::scrub::{self, FILLER, Scrubbed, given_name};
 use super::{CapRule, Memory, Transaction, history, page, topics};
-use crate::document::{Body, Document};
+
 use crate::error::{Error, Outcome, Result, Warning};
 use crate::store::history::Entry;
 use crate::store::{OWN_FOLDER, alias, base};
 use crate::text::encoding::{self, readable};
-use crate::text::lines;
+
 use crate::text::phrase::Phrase;
 use crate::text::visible::some_of;
-
-/// Stands where the phrase stood in a heading, a name or front matter.
-const FILLER: &str = "purged";
 
 /// The result of a purge.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -76,9 +74,8 @@ fn purge(transaction: &mut Transaction<'_>, text: &str, phrase: &Phrase) -> Resu
     let mut unreached: Vec<String> =
         everything.skipped.iter().map(|(path, _)| path.clone()).collect();
     for path in everything.files.iter().map(|file| &file.path) {
-        let conversation = path
-            .strip_prefix(CONVERSATIONS)
-            .and_then(|rest| Some(rest.strip_prefix('/')?.split_once('/')?.0));
+        let conversation =
+            Some(given_name(path)).filter(|id| path.starts_with(&format!("{CONVERSATIONS}/{id}/")));
         let reached = if conversation.is_some() && path.ends_with(records::SUFFIX) {
             purge.transcript(transaction, path, conversation.is_some_and(is_named))
         } else if conversation.is_some_and(is_named) {
@@ -107,7 +104,7 @@ fn purge(transaction: &mut Transaction<'_>, text: &str, phrase: &Phrase) -> Resu
             .is_some_and(|alias| entry.patches.iter().any(|patch| patch.path.contains(alias)))
     };
     let entries = transaction.rewrite_history(
-        |entry| !is_aliased(entry) && scrub_entry(phrase, entry),
+        |entry| !is_aliased(entry) && scrub::entry(phrase, entry),
         |line| !holds(line),
     )?;
     purge.count(crate::store::history::PATH, 0, 0, entries);
@@ -147,13 +144,22 @@ impl Purge<'_> {
             (result.facts + facts, result.turns + turns, result.records + records);
         result.removed += facts + turns + records;
         if facts + turns + records > 0 {
-            result.paths.insert(self.phrase.replaced(path, FILLER));
+            let is_named = self.phrase.is_in(given_name(path));
+            result.paths.insert(if is_named {
+                self.phrase.replaced(path, FILLER)
+            } else {
+                path.to_owned()
+            });
         }
     }
 
     fn markdown(&mut self, transaction: &mut Transaction<'_>, path: &str) -> Result<()> {
         let page = transaction.page(path)?;
-        let (text, facts, others) = scrub(self.phrase, page.document());
+        let Some(Scrubbed { text, facts, others }) =
+            scrub::document(self.phrase, path, page.document())
+        else {
+            return Ok(());
+        };
         let is_topic = layout::topic_of(path).is_some();
         self.count(
             path,
@@ -161,9 +167,7 @@ impl Purge<'_> {
             0,
             if is_topic { others } else { facts + others },
         );
-        if facts + others > 0 {
-            page.set_text(text);
-        }
+        page.set_text(text);
         if facts > 0 && layout::is_archived(path) && page.document().facts().next().is_none() {
             page.set(None);
         }
@@ -214,7 +218,14 @@ impl Purge<'_> {
     /// that it changes; this is for those that cannot be read any more.
     fn base(&self, transaction: &mut Transaction<'_>) -> Result<()> {
         for copy in transaction.snapshot.view.list(base::FOLDER, "", &|_| true)?.files {
-            if self.is_in_file(transaction, &copy.path) {
+            let path = &copy.path[base::FOLDER.len() + 1..];
+            let holds = |text: String| {
+                scrub::document(self.phrase, path, &page::parse(path, text)).is_some()
+            };
+            let content = base::copy_of(&transaction.snapshot.view, path);
+            if self.phrase.is_in(given_name(path))
+                || content.map_or(true, |text| text.is_some_and(holds))
+            {
                 transaction.erasures.insert(copy.path, None);
             }
         }
@@ -257,63 +268,4 @@ impl Purge<'_> {
         self.phrase.is_in(path)
             || transaction.snapshot.view.read(path).map_or(true, |bytes| bytes.is_some_and(holds))
     }
-}
-
-/// Returns a document's text without the phrase, and how many facts and other blocks held it.
-fn scrub(phrase: &Phrase, document: &Document) -> (String, usize, usize) {
-    let holds = |at: &usize| {
-        let text = document.blocks()[*at].statement().map(|fact| fact.wording.text.as_str());
-        text.is_some_and(|text| phrase.is_in(text))
-            || phrase.is_in(&readable(document.lines_of(*at)))
-    };
-    let holding: Vec<usize> = document.find(|_| true).filter(holds).collect();
-    let stays = |at: &usize| {
-        matches!(
-            document.blocks()[*at].body,
-            Body::FrontMatter | Body::Title(_) | Body::Section(_) | Body::Stub
-        )
-    };
-    let gone: BTreeSet<usize> = holding.iter().copied().filter(|at| !stays(at)).collect();
-    let facts = gone.iter().filter(|at| document.blocks()[**at].statement().is_some()).count();
-    if holding.is_empty() {
-        return (document.source().to_owned(), 0, 0);
-    }
-    let mut rest = document.clone();
-    let text = match rest.remove(&gone) {
-        Ok(()) => rest.source().to_owned(),
-        // However the lines around them will read, these have to go.
-        Err(_) => document
-            .find(|_| true)
-            .filter(|at| !gone.contains(at))
-            .flat_map(|at| [document.lines_of(at), "\n"])
-            .collect(),
-    };
-    let line = |line: &str| match readable(line) {
-        shown if phrase.is_in(&shown) => phrase.replaced(&shown, FILLER),
-        _ => line.to_owned(),
-    };
-    let text: String = lines::split(&text).map(line).collect();
-    // A heading or front matter may have the phrase across two lines.
-    (phrase.replaced(&text, FILLER), facts, holding.len() - facts)
-}
-
-/// Takes the phrase out of an entry, and tells whether anything worth undoing is left.
-fn scrub_entry(phrase: &Phrase, entry: &mut Entry) -> bool {
-    let before = entry.clone();
-    entry.reason = phrase.replaced(&entry.reason, FILLER);
-    entry.patches.retain(|patch| {
-        !phrase.is_in(patch.path.trim_end_matches(layout::SUFFIX)) || patch.path == INDEX
-    });
-    let mut has_facts = false;
-    for patch in &mut entry.patches {
-        let path = patch.path.clone();
-        for run in patch.lines_mut() {
-            let (text, facts, others) = scrub(phrase, &page::parse(&path, run.concat()));
-            if facts + others > 0 {
-                *run = lines::split(&text).map(str::to_owned).collect();
-            }
-            has_facts |= page::parse(&path, text).facts().next().is_some();
-        }
-    }
-    has_facts || entry.patches == before.patches
 }

@@ -11,9 +11,11 @@ use crate::error::{Outcome, Result, Warning};
 use crate::search::{self, Place, Request, Signal};
 use crate::text::budget::Budget;
 use crate::text::tokens::estimate;
-use crate::text::visible::{counted, visible};
+use crate::text::visible::{counted, passage, visible};
 
 const DEFAULT_LIMIT: usize = 5;
+/// How many characters are shown of a block that is too long to show whole.
+const EXCERPT: usize = 400;
 
 /// What to recall.
 #[derive(Debug, Clone)]
@@ -61,6 +63,10 @@ pub struct Hit {
     /// The fact.
     #[serde(flatten)]
     pub fact: Fact,
+    /// Whether the text is only a passage, of a hand-written block that is over the cap on facts
+    /// and does not fit the budget.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub excerpt: bool,
     /// With [`Query::explain`], its score.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<f32>,
@@ -256,14 +262,19 @@ impl<'a> Found<'a> {
         let mut note = String::new();
         let limit = query.limit.unwrap_or(DEFAULT_LIMIT);
         for hit in self.ranked.iter().take(limit) {
-            let fact = self.fact(hit.place)?;
+            let mut fact = self.fact(hit.place)?;
             let why = explanation(&hit.signals);
-            if answer.pinned.contains(&fact) || budget.push(&(fact.item() + &why)) {
-                answer.hits.push(Hit {
-                    fact,
-                    score: query.explain.then_some(hit.score),
-                    signals: hit.signals.clone(),
-                });
+            let is_shown = answer.pinned.contains(&fact) || budget.push(&(fact.item() + &why));
+            // A table or a run of lines that outgrew the cap on facts is a document: no budget
+            // holds it, so it would never be found.
+            let is_excerpt =
+                !is_shown && fact.text.len() as u64 > self.snapshot.memory.settings.caps.fact;
+            if is_excerpt {
+                fact.text = passage(&fact.text, &query.text, EXCERPT).into_owned();
+            }
+            if is_shown || (is_excerpt && budget.push(&(fact.item() + &why))) {
+                let (score, signals) = (query.explain.then_some(hit.score), hit.signals.clone());
+                answer.hits.push(Hit { fact, excerpt: is_excerpt, score, signals });
             } else if note.is_empty() && estimate(&fact.text) > query.budget / 2 {
                 note = format!(
                     "(a match at {}:{} is too long to show)\n",
@@ -320,7 +331,7 @@ impl<'a> Found<'a> {
         if budget.push(&fact::outline(chosen.iter().map(|(_, fact)| fact))) {
             answer.hits = chosen
                 .into_iter()
-                .map(|(_, fact)| Hit { fact, score: None, signals: Vec::new() })
+                .map(|(_, fact)| Hit { fact, excerpt: false, score: None, signals: Vec::new() })
                 .collect();
         }
         answer.omitted = self.ranked.len() - answer.hits.len();

@@ -76,14 +76,18 @@ impl<'a> Record<'a> {
     }
 }
 
-/// Visits the strings that say something, which a turn's id and time do not.
+/// Visits the strings that say something, which a turn's id, times and nameless role do not.
 fn each_text(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
     match value {
         Value::String(text) => visit(text),
         Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, visit)),
         Value::Object(fields) => {
-            let telling =
-                fields.iter_mut().filter(|(name, _)| !["id", "at"].contains(&name.as_str()));
+            let telling = fields.iter_mut().filter(|(name, value)| match name.as_str() {
+                "role" => {
+                    !["user", "assistant", "system", "tool"].iter().any(|role| *value == role)
+                }
+                name => !["id", "at", "latest"].contains(&name),
+            });
             telling.for_each(|(_, field)| each_text(field, visit));
         }
         _ => {}

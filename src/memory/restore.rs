@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
+use super::page::Page;
+use super::screen::{Screen, redact_span};
 use super::{CapRule, Memory, Reason, Transaction, layout};
 use crate::document::{Body, Document, Wording};
 use crate::error::{Outcome, Result, Warning};
@@ -74,7 +76,9 @@ fn restore_file(
     }) {
         return Ok(());
     }
+    let screen = &transaction.snapshot.screen;
     let live = transaction.page(&layout::live_path(&result.topic))?;
+    let older = with_headings_of(live, screen, older);
     let blocked = blocked(live.document(), &older);
     let is_content = |body: &Body| !matches!(body, Body::FrontMatter | Body::Title(_) | Body::Stub);
     let held = older.with_headings(blocked.iter().copied());
@@ -93,6 +97,29 @@ fn restore_file(
         return Ok(());
     }
     archive.edit(|document| document.remove(&coming))
+}
+
+/// Returns an archive file with each heading that is the redacted copy of a live one spelled as
+/// that is, so that the two count as one section.
+fn with_headings_of(live: &Page, screen: &Screen<'_>, archive: Document) -> Document {
+    let (document, findings) = (live.document(), live.findings(screen));
+    let suspect = document
+        .find(|body| matches!(body, Body::Section(_)))
+        .filter(|at| live.is_suspect(screen, *at));
+    let copy = |at: usize| {
+        (
+            redact_span(document.source(), findings, document.blocks()[at].span.clone()),
+            document.lines_of(at),
+        )
+    };
+    let copies: Vec<(String, &str)> = suspect.map(copy).collect();
+    let original =
+        |line| copies.iter().find(|(copy, _)| copy == line).map_or(line, |(_, original)| *original);
+    if copies.is_empty() {
+        archive
+    } else {
+        Document::parse(lines::split(archive.source()).map(original).collect())
+    }
 }
 
 /// Returns the front matter and title that the topic had when its file went to the archive.

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
-use crate::document::{Document, Form};
+use crate::document::{Body, Document, Form};
 use crate::guard::{self, Finding, Guard, Kind, Labels};
 use crate::text::encoding::readable;
 use crate::text::names;
@@ -147,7 +147,7 @@ fn each_part(topic: &str, document: &Document, mut visit: impl FnMut(Labels<'_>,
     let mut headings = Vec::new();
     for ((at, block), lead_in) in blocks.iter().enumerate().zip(lead_ins(document)) {
         let Some(statement) = block.statement() else {
-            visit(Labels::default(), block.span.clone());
+            unjoined(document, at).into_iter().for_each(|span| visit(Labels::default(), span));
             continue;
         };
         let lead_in = lead_in.and_then(|at| blocks[at].statement());
@@ -170,6 +170,28 @@ fn each_part(topic: &str, document: &Document, mut visit: impl FnMut(Labels<'_>,
             let start = flag.map_or("<!--".len(), |at| at + "source=".len());
             visit(Labels::default(), comment.start + start..comment.end - "-->".len());
         }
+    }
+}
+
+/// Returns the spans of a block that is no fact. In a line that mem made, a topic called
+/// `passwords` is no cue for the words that happen to follow it.
+fn unjoined(document: &Document, block: usize) -> Vec<Range<usize>> {
+    let (span, line) = (document.blocks()[block].span.clone(), document.lines_of(block));
+    let target = line.find("](").and_then(|start| Some(start..start + line[start..].find(".md")?));
+    match (&document.blocks()[block].body, target) {
+        (Body::Stub, _) if super::archive::is_plain_stub(line) => Vec::new(),
+        (Body::Link(_), Some(target)) => {
+            let mut at = span.start + target.start + "](".len();
+            let parts = line[at - span.start..target.end].split('/').map(|part| {
+                at += part.len() + 1;
+                at - part.len() - 1..at - 1
+            });
+            [span.start..span.start + target.start, span.start + target.end..span.end]
+                .into_iter()
+                .chain(parts)
+                .collect()
+        }
+        _ => vec![span],
     }
 }
 

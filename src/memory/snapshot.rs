@@ -117,6 +117,12 @@ impl<'a> Snapshot<'a> {
 
     pub fn warn(&self, mut warning: Warning) {
         warning.message = self.memory.redact(&warning.message);
+        self.warn_verbatim(warning);
+    }
+
+    /// Warns with a message that quotes nothing unchecked. One that speaks of a secret would have
+    /// the path beside that word redacted.
+    pub(super) fn warn_verbatim(&self, warning: Warning) {
         let mut warnings = self.warnings.borrow_mut();
         if !warnings.contains(&warning) {
             // The soft cap is the one warning that an agent has to act on, so it comes first.

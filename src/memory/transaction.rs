@@ -79,22 +79,25 @@ impl<'a> Transaction<'a> {
             Entry::Occupied(open) => return Ok(open.into_mut()),
             Entry::Vacant(vacant) => vacant,
         };
+        let (screen, known) = (&self.snapshot.screen, self.snapshot.known(path));
+        let is_misnamed = match known {
+            Some(known) => known.head.secret_in_name.is_some(),
+            None => {
+                !self.destroys && layout::topic_of(path).is_some() && screen.in_path(path).is_some()
+            }
+        };
+        if is_misnamed {
+            return Err(Error::new(
+                ErrorKind::Secret,
+                format!("{}: its name looks like a secret", screen.redact_path(path)),
+                "rename the file by hand; until then it is read but not changed",
+            ));
+        }
         let file = self.snapshot.view.read_text(path)?;
-        let known = self.snapshot.known(path);
         if known.is_some_and(|known| Some(known.head.hash) != file.as_ref().map(|file| file.hash()))
         {
             self.is_overtaken = true;
             return Err(keeps_changing(path));
-        }
-        let is_unnamed = known.is_none() && !self.destroys && layout::topic_of(path).is_some();
-        if is_unnamed
-            && (path.contains("[redacted: ") || self.snapshot.screen.in_path(path).is_some())
-        {
-            return Err(Error::new(
-                ErrorKind::Secret,
-                format!("{}: its name looks like a secret", self.snapshot.screen.redact_path(path)),
-                "rename the file by hand; until then it is read but not changed",
-            ));
         }
         let is_clean = known.is_some_and(|known| known.head.secrets.is_empty());
         Ok(vacant.insert(Page::open(&self.snapshot.screen, path, file, is_clean)))

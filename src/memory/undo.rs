@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::history::{self, HAND_EDIT, INIT, PURGE, UNDO};
 use super::layout::INDEX;
+use super::refill::Taken;
 use super::{CapRule, Memory, Operation, Transaction, page};
 use crate::document::{Document, STUB_MARK};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
@@ -94,32 +95,6 @@ struct Current {
     redacted: Option<TextFile>,
 }
 
-/// The suspect lines that an undo takes away, each redacted and as it is.
-///
-/// The history has only the redacted form of such a line. When an undo moves one, as it does out
-/// of the archive, the value comes from here.
-#[derive(Default)]
-struct Taken<'a>(Vec<(&'a str, &'a str)>);
-
-impl<'a> Taken<'a> {
-    fn add(&mut self, raw: &[&'a str], redacted: &[&'a str], merged: &[Line<'_>]) {
-        let suspect = (0..raw.len().min(redacted.len())).filter(|at| raw[*at] != redacted[*at]);
-        let gone = suspect.filter(|at| !merged.contains(&Line::Kept(*at)));
-        self.0.extend(gone.map(|at| (redacted[at], raw[at])));
-    }
-
-    /// Returns a line from the history with its value put back, if that was taken away.
-    fn refill(&mut self, line: &str) -> String {
-        // The comment may differ, as when a pin is undone.
-        for part in [str::trim_end, lines::unstamped] {
-            if let Some(at) = self.0.iter().position(|(redacted, _)| part(redacted) == part(line)) {
-                return format!("{}{}", part(self.0.remove(at).1), &line[part(line).len()..]);
-            }
-        }
-        line.to_owned()
-    }
-}
-
 fn reverse(transaction: &mut Transaction<'_>, entry: &Entry) -> Result<()> {
     let patches: Vec<Patch> = entry.patches.iter().map(Patch::reversed).collect();
     let screen = &transaction.snapshot.screen;
@@ -149,16 +124,12 @@ fn reverse(transaction: &mut Transaction<'_>, entry: &Entry) -> Result<()> {
                 "undo the later change first; `mem history` lists it, and `mem undo ID` reverses it",
             ));
         }
-        taken.add(&raw, &redacted, &merged.lines);
+        taken.add(&patch.path, &raw, &redacted, &merged.lines);
         is_exact &= fits;
-        merges.push((raw, merged.lines));
+        merges.push((raw, redacted, merged.lines));
     }
-    for (patch, (raw, merged)) in patches.iter().zip(merges) {
-        let spell = |line: &Line<'_>| match *line {
-            Line::Kept(at) => raw[at].to_owned(),
-            Line::New(line) => taken.refill(line),
-        };
-        let spelled: Vec<String> = merged.iter().map(spell).collect();
+    for (patch, (raw, redacted, merged)) in patches.iter().zip(merges) {
+        let spelled = taken.spell(&patch.path, &raw, &redacted, &merged);
         let page = transaction.page(&patch.path)?;
         let text = match is_exact {
             true => merge::join(spelled.into_iter()),

@@ -20,7 +20,7 @@ use crate::error::{Error, ErrorKind, Result, Warning};
 const RECORD: &str = ".mem/commit";
 const STAGE: &str = ".mem/tmp";
 /// How often a file is merged again while an editor keeps saving it.
-const MERGE_ROUNDS: usize = 16;
+const MERGE_ROUNDS: u32 = 100;
 
 /// Changes to make, all or none. The caller holds the write lock.
 #[derive(Default)]
@@ -229,6 +229,13 @@ impl Append {
     }
 }
 
+/// Waits a little longer with each try that an editor has got in the way of.
+pub fn let_editor_finish(tries: u32) {
+    if tries > 1 {
+        std::thread::sleep(std::time::Duration::from_millis(5) * tries);
+    }
+}
+
 /// Finishes a commit that was interrupted, and clears away what one left behind.
 pub fn finish_pending(folder: &Folder) -> Result<()> {
     clear_stage(folder)?;
@@ -314,7 +321,8 @@ fn settle(folder: &Folder, mut patch: Patch) -> Result<()> {
     let path = patch.path.clone();
     let staged = format!("{STAGE}/merged");
     let failed = |cause: io::Error| folder.error("write", &path, &cause);
-    for _ in 0..MERGE_ROUNDS {
+    for round in 0..MERGE_ROUNDS {
+        let_editor_finish(round);
         let current = folder.read_text(&path)?;
         let merged = patch.finish(current.as_ref());
         if merged == current {

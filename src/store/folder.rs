@@ -1,6 +1,6 @@
 //! One directory, and no way out of it. Links are reported and never followed.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use cap_fs_ext::DirExt;
@@ -223,12 +223,7 @@ impl Folder {
     }
 
     fn read_all(&self, path: &str, file: &std::fs::File, stat: Stat) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        let reserved = bytes.try_reserve_exact(stat.size as usize + 1).map_err(io::Error::from);
-        // `take` spares the second look at the file's size that `File::read_to_end` makes.
-        let read = reserved.and_then(|()| file.take(u64::MAX).read_to_end(&mut bytes));
-        read.map_err(|cause| self.error("read", path, &cause))?;
-        Ok(bytes)
+        platform::read_all(file, stat.size).map_err(|cause| self.error("read", path, &cause))
     }
 
     /// Opens a file to read and write, creating it and its folders if need be. Also returns

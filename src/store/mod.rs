@@ -19,7 +19,7 @@ mod root;
 mod view;
 
 pub use self::agent::AgentName;
-pub use self::commit::{Commit, Committed, finish_pending};
+pub use self::commit::{Commit, Committed, finish_pending, let_editor_finish};
 pub use self::folder::{Folder, Listed, Listing, TextFile};
 pub use self::lock::Lock;
 pub use self::patch::Patch;

@@ -42,6 +42,10 @@ pub struct Hunk {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub added: Vec<String>,
     pub near: Anchors,
+    /// In the history, the unchanged lines of the facts that it changes a part of. They let a
+    /// purge know which fact these lines belong to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rest: Vec<String>,
 }
 
 impl Version {
@@ -52,18 +56,42 @@ impl Version {
 
 impl Patch {
     pub fn between(path: &str, before: Option<&TextFile>, after: Option<&TextFile>) -> Self {
-        let (old, new) = (lines_of(before), lines_of(after));
+        Self::aligned(path, [before, after], [before, after])
+    }
+
+    /// Returns the patch between two `redacted` versions, at the lines where the `raw` ones differ.
+    /// Lines that are redacted alike would otherwise be taken for one another.
+    pub fn aligned(
+        path: &str,
+        redacted: [Option<&TextFile>; 2],
+        raw: [Option<&TextFile>; 2],
+    ) -> Self {
+        let ([before, after], [old, new], raw) =
+            (redacted, redacted.map(lines_of), raw.map(lines_of));
+        let is_line_for_line = (raw[0].len(), raw[1].len()) == (old.len(), new.len());
+        let compared = if is_line_for_line { [&raw[0], &raw[1]] } else { [&old, &new] };
         let deadline = Some(Instant::now() + DIFF_TIME);
-        let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline);
+        let steps = similar::capture_diff_slices_deadline(
+            Algorithm::Myers,
+            compared[0],
+            compared[1],
+            deadline,
+        );
         let owned = |lines: &[&str]| lines.iter().map(|line| (*line).to_owned()).collect();
         let mut hunks = Vec::new();
         let mut walk = merge::AnchorWalk::new(&new);
         let mut at = (0, 0);
         for (tag, gone, come) in steps.iter().map(|step| step.as_tag_tuple()) {
             let end = (at.0 + gone.len(), at.1 + come.len());
-            if tag != DiffTag::Equal {
+            if tag != DiffTag::Equal && old[at.0..end.0] != new[at.1..end.1] {
                 let (removed, added) = (owned(&old[at.0..end.0]), owned(&new[at.1..end.1]));
-                hunks.push(Hunk { at, removed, added, near: walk.around(at.1..end.1) });
+                hunks.push(Hunk {
+                    at,
+                    removed,
+                    added,
+                    near: walk.around(at.1..end.1),
+                    rest: Vec::new(),
+                });
             }
             at = end;
         }
@@ -82,6 +110,7 @@ impl Patch {
             removed: hunk.added.clone(),
             added: hunk.removed.clone(),
             near: hunk.near,
+            rest: hunk.rest.clone(),
         };
         Self {
             path: self.path.clone(),
@@ -127,9 +156,9 @@ impl Patch {
         })
     }
 
-    /// Returns every line that the patch removes or adds.
+    /// Returns every run of lines that the patch holds.
     pub fn lines_mut(&mut self) -> impl Iterator<Item = &mut Vec<String>> {
-        self.hunks.iter_mut().flat_map(|hunk| [&mut hunk.removed, &mut hunk.added])
+        self.hunks.iter_mut().flat_map(|hunk| [&mut hunk.removed, &mut hunk.added, &mut hunk.rest])
     }
 }
 

@@ -129,6 +129,22 @@ fn heir(dir: &Dir) -> io::Result<Option<(u32, u32)>> {
     Ok((metadata.uid() != 0).then(|| (metadata.uid(), metadata.gid())))
 }
 
+/// Reads a file that had `size` bytes a moment ago: as a rule with one call, into memory that is
+/// not cleared first.
+pub(super) fn read_all(file: &std::fs::File, size: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size as usize + 1)?;
+    loop {
+        match rustix::io::read(file, rustix::buffer::spare_capacity(&mut bytes)) {
+            Ok(0) => return Ok(bytes),
+            // There was room for one byte more, and it did not come.
+            Ok(_) if bytes.len() as u64 == size => return Ok(bytes),
+            Ok(_) | Err(Errno::INTR) => bytes.try_reserve(1)?,
+            Err(errno) => return Err(errno.into()),
+        }
+    }
+}
+
 pub fn read_exact_at(file: &std::fs::File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
     std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
 }

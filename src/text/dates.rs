@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use chrono::{
-    DateTime, Local, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, SubsecRound, TimeDelta,
-    TimeZone, Utc,
+    DateTime, Local, Month, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, SubsecRound,
+    TimeDelta, TimeZone, Utc, Weekday,
 };
 
 use super::visible::excerpt;
@@ -100,6 +100,44 @@ pub fn find_day(text: &str) -> Option<(usize, NaiveDate)> {
     text.as_bytes().windows(10).enumerate().find_map(|(at, window)| Some((at, day_from(window)?)))
 }
 
+/// Reads the date with which a journal's entry or heading opens: `2026-12-24`, `December 24, 2026`
+/// or `24 Dec 2026`, after nothing but words such as `Run 7 on Thursday`.
+pub fn opening_day(text: &str) -> Option<NaiveDate> {
+    const LABELS: [&str; 14] = [
+        "at", "daily", "date", "entry", "for", "journal", "log", "nightly", "notes", "of", "on",
+        "run", "session", "update",
+    ];
+    let opening = &text[..text.char_indices().nth(48).map_or(text.len(), |(at, _)| at)];
+    // Every date has a year.
+    memchr::memchr2(b'1', b'2', opening.as_bytes())?;
+    let numeric = find_day(opening);
+    let before = &opening[..numeric.map_or(opening.len(), |(at, _)| at)];
+    let words: Vec<&str> =
+        before.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    for (at, word) in words.iter().enumerate() {
+        if let Some(day) = words.get(at..at + 3).and_then(spelled_day) {
+            return Some(day);
+        }
+        let is_label = LABELS.iter().any(|label| word.eq_ignore_ascii_case(label));
+        if !(is_label || word.parse::<Weekday>().is_ok() || word.parse::<u64>().is_ok()) {
+            return None;
+        }
+    }
+    numeric.map(|(_, day)| day)
+}
+
+fn spelled_day(words: &[&str]) -> Option<NaiveDate> {
+    let (month, day) = [(words[0], words[1]), (words[1], words[0])]
+        .into_iter()
+        .find_map(|(month, day)| Some((month.parse::<Month>().ok()?, day)))?;
+    let year = words[2].parse().ok().filter(|year| *year > 999)?;
+    NaiveDate::from_ymd_opt(
+        year,
+        month.number_from_month(),
+        day.trim_end_matches(char::is_alphabetic).parse().ok()?,
+    )
+}
+
 fn day_from(bytes: &[u8]) -> Option<NaiveDate> {
     let number = |digits: &[u8]| {
         digits.iter().try_fold(0, |sum, digit| Some(sum * 10 + char::from(*digit).to_digit(10)?))
@@ -109,4 +147,25 @@ fn day_from(bytes: &[u8]) -> Option<NaiveDate> {
     }
     let year = number(&bytes[..4])?.try_into().ok()?;
     NaiveDate::from_ymd_opt(year, number(&bytes[5..7])?, number(&bytes[8..])?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_opens_with_its_date_and_a_fact_only_mentions_one() {
+        for text in [
+            "2026-12-24: ok",
+            "[2026/12/24 03:00]",
+            "December 24th, 2026",
+            "Thu 24 Dec 2026 - ok",
+            "Run 7 on 2026-12-24",
+        ] {
+            assert_eq!(opening_day(text), NaiveDate::from_ymd_opt(2026, 12, 24), "{text}");
+        }
+        for text in ["Ana (joined 2026-12-24)", "Due on December 24, 2026", "May 24 people come"] {
+            assert_eq!(opening_day(text), None, "{text}");
+        }
+    }
 }

@@ -32,7 +32,7 @@ pub fn excerpt(text: &str, most: usize) -> String {
     line.chars().take(most.saturating_sub(1)).chain(['…']).collect()
 }
 
-/// Returns at most `most` characters of a text, around the longest word of `query` that it holds
+/// Returns at most `most` characters of a text, around the rarest word of `query` that it holds
 /// or else from its start, and says how many are left out.
 pub fn passage<'t>(text: &'t str, query: &str, most: usize) -> Cow<'t, str> {
     let length = text.chars().count();
@@ -45,9 +45,13 @@ pub fn passage<'t>(text: &'t str, query: &str, most: usize) -> Cow<'t, str> {
         .filter(|word| word.len() > 2)
         .take(64)
         .collect();
-    words.sort_by_key(|word| std::cmp::Reverse(word.len()));
+    // The rarest word is the one that singles a place out.
+    words.retain(|word| lowered.contains(word));
+    let rarest = words
+        .iter()
+        .min_by_key(|word| (lowered.matches(**word).count(), std::cmp::Reverse(word.len())));
     let found =
-        words.iter().find_map(|word| lowered.find(word)).map_or(0, |at| text[..at].chars().count());
+        rarest.and_then(|word| lowered.find(word)).map_or(0, |at| text[..at].chars().count());
     let start = found.saturating_sub(most / 3).min(length - most);
     let shown: String = text.chars().skip(start).take(most).collect();
     let [opening, closing] =

@@ -179,3 +179,46 @@ fn retention_destroys_old_history_transcripts_and_dead_states() {
             .all(|(path, bytes)| std::fs::read(store.root().join(path)).unwrap() == *bytes)
     );
 }
+
+#[test]
+fn journals_of_other_styles_come_under_the_cap_and_stay_searchable() {
+    let store = Store::new();
+    let day = |n: u64| chrono::NaiveDate::from_ymd_opt(2024, 1, 1).unwrap() + chrono::Days::new(n);
+    store.put(
+        "lines.md",
+        (0..700)
+            .map(|n| format!("{} talked to client{n}x about the rent\n", day(n)))
+            .collect::<String>(),
+    );
+    store.put(
+        "headings.md",
+        (0..700).map(|n| format!("### {} talked to somebody\n", day(n))).collect::<String>(),
+    );
+    store.put(
+        "upward.md",
+        (0..700)
+            .rev()
+            .map(|n| format!("## {}\nVisit {n}.\n\n", day(n).format("%B %-d, %Y")))
+            .collect::<String>(),
+    );
+    store.put("code.md", format!("- Short\n\n```\n{}```\n", "a line of code\n".repeat(1400)));
+    store.ok("consolidate");
+    store.ok("check");
+    assert_eq!(
+        [store.texts("upward"), store.texts("code")].concat(),
+        ["Visit 699.", "Visit 698.", "Visit 697.", "Short"]
+    );
+    let hit = &store.json("recall --archived talked to client5x")["hits"][0];
+    assert!(hit["excerpt"] == true && hit["text"].as_str().unwrap().contains("client5x"));
+}
+
+#[test]
+fn the_duplicate_that_stays_holds_for_as_long_as_any_did() {
+    let store = Store::new();
+    store.put(
+        "a.md",
+        "- Tea <!-- 2026-01-01 by=ana -->\n- Tea <!-- 2026-02-02 until=2026-05-05 -->\n",
+    );
+    store.ok("consolidate");
+    assert_eq!(store.read("a.md"), "- Tea <!-- 2026-02-02 by=ana -->\n");
+}

@@ -137,7 +137,10 @@ fn a_hand_typed_secret_is_never_served_or_copied() {
                 && store.json("show").to_string().contains("[redacted: access-code]"),
             "{line}"
         );
-        assert!(store.hits(&format!("recall {CODE}")).is_empty());
+        assert!(
+            store.hits(&format!("recall {CODE}")).is_empty()
+                && !store.read("home.md").contains("[redacted")
+        );
         let ran = store.run("check --json");
         assert_eq!(
             (ran.code, each(&ran.json()["problems"], "kind")),
@@ -207,6 +210,7 @@ fn a_secret_in_a_files_name_is_not_copied() {
         assert!(!(ran.out + &ran.err).contains(&token), "{line}");
     }
     assert_eq!((store.hits("recall tea").len(), store.places_of(&token).len()), (1, 1));
+    assert!(store.run("forget --everything").err.contains("rename the file"));
     store.ok(&format!("purge {token} --yes"));
     assert_eq!((store.hits("recall tea").len(), store.places_of(&token).len()), (1, 0));
 }
@@ -265,4 +269,90 @@ fn purge_names_the_files_that_are_not_its_own() {
         store.json("purge zorblat --yes")["unreached"],
         json!(["general.md~", ".general.md.swp"])
     );
+}
+
+#[test]
+fn purge_does_not_match_dates_flags_or_mems_own_lines() {
+    let store = Store::new();
+    for line in [
+        "write Old -t a",
+        "archive a",
+        "write 'Likes tea' -t a --pin --source email",
+        "log Hello -c c --role user",
+        "state Waiting -c c",
+    ] {
+        store.ok(line);
+    }
+    store.put("b.md", "31. Numbered\n");
+    store.ok("consolidate");
+    let before = store.files();
+    for text in ["31", "2026", "source", "pinned", "user", "mem", "archive", "md", "manual", "base"]
+    {
+        store.ok(&format!("purge {text} --yes"));
+        assert_eq!(store.files(), before, "{text}");
+    }
+    assert_eq!(store.json("purge email --yes")["facts"], 1);
+}
+
+#[test]
+fn purge_takes_every_line_of_a_fact_out_of_the_history() {
+    let store = Store::new();
+    for (number, condition) in ["diabetes", "asthma"].iter().enumerate() {
+        store.put(
+            "people.md",
+            format!("- Ann Lee\n  - has {condition}\n- Bob\n  - likes {number} jazz\n"),
+        );
+        store.ok("write Tick");
+    }
+    store.ok("purge Ann --yes");
+    assert!(store.places_of("diabetes").is_empty() && store.places_of("asthma").is_empty());
+    assert!(!store.places_of("likes 0 jazz").is_empty());
+}
+
+#[test]
+fn purge_does_not_uncover_a_secret() {
+    let store = Store::new();
+    store.put("home.md", format!("Ann's door code:\n\n- {CODE}\n"));
+    assert!(store.run("purge Ann --yes").err.contains("destroyed too"));
+    assert!(store.places_of(CODE).is_empty());
+}
+
+#[test]
+fn undo_gives_each_line_its_own_secret_back() {
+    let store = Store::new();
+    let expired = |code: u32| format!("- The door code is {code} <!-- until=2026-01-01 -->\n");
+    store.put("trips.md", expired(111_193));
+    store.put("trips/2025.md", expired(222_284));
+    store
+        .put("a.md", "## Front\n- The door code is 333375\n\n## Back\n- The door code is 444466\n");
+    store.put("b.md", "## Back\n- Steep\n\n## Front\n- Flat\n");
+    store.put("c.md", "- North\n  The door code is 555557\n- South\n  The door code is 666648\n");
+    store.ok("init");
+    let before = store.files();
+    let ids = each(&store.json("show a")["facts"], "id").join(" ");
+    for line in [
+        "consolidate".to_owned(),
+        format!("move {ids} -t b"),
+        format!("move {} -t b", store.id_of("South")),
+    ] {
+        store.ok(&line);
+        store.ok("undo");
+        assert_eq!(store.files(), before, "{line}");
+    }
+}
+
+#[test]
+fn mems_own_lines_are_no_secrets_and_automatic_steps_destroy_none() {
+    let store = Store::new();
+    for line in [
+        "write 'Ask Dana about this one' -t passwords",
+        "topic describe passwords Logins",
+        "archive passwords",
+        "check",
+    ] {
+        store.ok(line);
+    }
+    store.append("MEMORY.md", &format!("- [Gone](gone.md) — door code is {CODE}\n"));
+    store.ok("write More");
+    assert_eq!(store.places_of(CODE), ["local/main/MEMORY.md"]);
 }

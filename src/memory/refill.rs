@@ -1,0 +1,98 @@
+//! Putting suspect values back into the lines that an undo moves.
+//!
+//! The history has only the redacted form of such a line. When an undo takes the line from one
+//! file and puts it in another, as it does out of the archive, the value goes along. Two lines may
+//! be redacted alike, so each is also known by where it stands.
+
+use super::{layout, page};
+use crate::store::merge::{self, Line};
+use crate::text::lines;
+
+/// The suspect lines that an undo takes away.
+#[derive(Default)]
+pub(super) struct Taken(Vec<Suspect>);
+
+struct Suspect {
+    redacted: String,
+    raw: String,
+    setting: Setting,
+}
+
+/// Where a line stands: in which fact, section and topic, all as the history would spell them.
+type Setting = [String; 3];
+
+impl Taken {
+    /// Notes the suspect lines of a file that are not among the `merged` ones.
+    pub fn add(&mut self, path: &str, raw: &[&str], redacted: &[&str], merged: &[Line<'_>]) {
+        let suspect = (0..raw.len().min(redacted.len())).filter(|at| raw[*at] != redacted[*at]);
+        let gone: Vec<usize> = suspect.filter(|at| !merged.contains(&Line::Kept(*at))).collect();
+        if !gone.is_empty() {
+            let setting = settings(path, redacted.concat());
+            self.0.extend(gone.into_iter().map(|at| Suspect {
+                redacted: redacted[at].to_owned(),
+                raw: raw[at].to_owned(),
+                setting: setting(at),
+            }));
+        }
+    }
+
+    /// Spells the merged lines of a file: those that it has as they are, and those from the history
+    /// with their values put back.
+    pub fn spell(
+        &mut self,
+        path: &str,
+        raw: &[&str],
+        redacted: &[&str],
+        merged: &[Line<'_>],
+    ) -> Vec<String> {
+        let spell = |own: &[&str], line: &Line<'_>| match *line {
+            Line::Kept(at) => own[at].to_owned(),
+            Line::New(line) => line.to_owned(),
+        };
+        let mut spelled: Vec<String> = merged.iter().map(|line| spell(raw, line)).collect();
+        if self.0.is_empty() {
+            return spelled;
+        }
+        let setting = settings(path, merge::join(merged.iter().map(|line| spell(redacted, line))));
+        for (at, line) in
+            spelled.iter_mut().enumerate().filter(|(at, _)| matches!(merged[*at], Line::New(_)))
+        {
+            self.refill(line, || setting(at));
+        }
+        spelled
+    }
+
+    fn refill(&mut self, line: &mut String, setting: impl Fn() -> Setting) {
+        // The comment may differ, as when a pin is undone.
+        for part in [str::trim_end, lines::unstamped] {
+            let alike = self
+                .0
+                .iter()
+                .enumerate()
+                .filter(|(_, suspect)| part(&suspect.redacted) == part(line));
+            let differences = |suspect: &Suspect| {
+                let setting = setting();
+                std::array::from_fn::<_, 3, _>(|at| suspect.setting[at] != setting[at])
+            };
+            if let Some((at, _)) = alike.min_by_key(|(_, suspect)| differences(suspect)) {
+                *line = format!("{}{}", part(&self.0.remove(at).raw), &line[part(line).len()..]);
+                return;
+            }
+        }
+    }
+}
+
+/// Returns what gives the setting of a line of a file, by its index.
+fn settings(path: &str, text: String) -> impl Fn(usize) -> Setting {
+    let (topic, document) =
+        (layout::topic_of(path).unwrap_or_default().to_owned(), page::parse(path, text));
+    move |index| {
+        let block =
+            document.blocks().partition_point(|block| block.line <= index + 1).checked_sub(1);
+        let fact = block
+            .and_then(|at| document.blocks()[at].statement())
+            .map(|fact| fact.wording.text.clone());
+        let section = block.and_then(|at| document.section_of(at)).unwrap_or_default();
+        [fact.unwrap_or_default(), section.to_owned(), topic.clone()]
+    }
+}

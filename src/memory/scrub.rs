@@ -1,0 +1,129 @@
+//! Taking a phrase out of a document or a history entry.
+//!
+//! Only what somebody said can hold the phrase. Dates, flags, list numbers and mem's own lines do
+//! not, or purging `12` would take every fact of December.
+
+use std::collections::BTreeSet;
+
+use super::layout::{self, CONVERSATIONS};
+use super::{index, page};
+use crate::document::{Body, Document, Stamp, Wording};
+use crate::store::history::Entry;
+use crate::text::encoding::readable;
+use crate::text::lines;
+use crate::text::phrase::Phrase;
+
+/// Stands where the phrase stood in a heading, a name or front matter.
+pub(super) const FILLER: &str = "purged";
+
+/// A document without the phrase.
+pub(super) struct Scrubbed {
+    pub text: String,
+    /// How many facts held it.
+    pub facts: usize,
+    /// How many other blocks did.
+    pub others: usize,
+}
+
+/// Returns the name that somebody gave a file: its topic's, or its conversation's.
+pub(super) fn given_name(path: &str) -> &str {
+    let conversation = path
+        .strip_prefix(CONVERSATIONS)
+        .and_then(|rest| Some(rest.strip_prefix('/')?.split_once('/')?.0));
+    conversation.or(layout::topic_of(path).filter(|_| path != layout::INDEX)).unwrap_or_default()
+}
+
+/// Returns `None` if nothing in the document holds the phrase.
+pub(super) fn document(phrase: &Phrase, path: &str, document: &Document) -> Option<Scrubbed> {
+    let holding: Vec<usize> =
+        document.find(|_| true).filter(|at| holds(phrase, path, document, *at)).collect();
+    if holding.is_empty() {
+        return None;
+    }
+    let is_frame =
+        |body: &Body| matches!(body, Body::FrontMatter | Body::Title(_) | Body::Section(_));
+    let gone: BTreeSet<usize> =
+        holding.iter().copied().filter(|at| !is_frame(&document.blocks()[*at].body)).collect();
+    let facts = gone.iter().filter(|at| document.blocks()[**at].statement().is_some()).count();
+    let mut rest = document.clone();
+    if rest.remove(&gone).is_err() {
+        // However the lines around them will read, these have to go.
+        let staying = document.find(|_| true).filter(|at| !gone.contains(at));
+        rest = page::parse(path, staying.flat_map(|at| [document.lines_of(at), "\n"]).collect());
+    }
+    let mut text = rest.source().to_owned();
+    for at in rest.find(is_frame).rev() {
+        let span = said_in(path, &rest, at);
+        if phrase.is_in(&readable(&text[span.clone()])) {
+            text.replace_range(
+                span.clone(),
+                &phrase.replaced(&readable(&rest.source()[span]), FILLER),
+            );
+        }
+    }
+    Some(Scrubbed { text, facts, others: holding.len() - facts })
+}
+
+fn holds(phrase: &Phrase, path: &str, document: &Document, block: usize) -> bool {
+    let spelled = readable(&document.source()[said_in(path, document, block)]);
+    match &document.blocks()[block].body {
+        Body::Fact(fact) => {
+            let Wording { key, text, stamp: Stamp { source, unknown, .. } } = &fact.wording;
+            let labelled = format!("{} {text}", key.as_deref().unwrap_or_default());
+            [labelled, unknown.join(" ")].iter().chain(source).any(|part| phrase.is_in(part))
+        }
+        Body::Link(link) => {
+            let description = link.description.as_deref().filter(|text| *text != index::MENTION);
+            [&link.title, given_name(&link.target)]
+                .into_iter()
+                .chain(description)
+                .any(|part| phrase.is_in(part))
+        }
+        // A stub's link follows its topic, should that be renamed.
+        Body::Stub if super::archive::is_plain_stub(&spelled) => false,
+        Body::Fold => false,
+        Body::Layout if spelled.starts_with("<!-- mem:") => false,
+        _ => phrase.is_in(&spelled),
+    }
+}
+
+/// Returns the span of a block, less the lines that mem put at the top of an archive file.
+fn said_in(path: &str, document: &Document, block: usize) -> std::ops::Range<usize> {
+    let span = document.blocks()[block].span.clone();
+    if !layout::is_archived(path) || document.blocks()[block].body != Body::FrontMatter {
+        return span;
+    }
+    let own = lines::split(document.lines_of(block)).zip(["---", "reason:", "archived:"]);
+    span.start
+        + own
+            .take_while(|(line, name)| line.starts_with(name))
+            .map(|(line, _)| line.len())
+            .sum::<usize>()..span.end
+}
+
+/// Takes the phrase out of an entry, and tells whether anything worth undoing is left.
+pub(super) fn entry(phrase: &Phrase, entry: &mut Entry) -> bool {
+    let before = entry.patches.clone();
+    entry.patches.retain(|patch| !phrase.is_in(given_name(&patch.path)));
+    let mut has_facts = false;
+    for patch in &mut entry.patches {
+        let path = patch.path.clone();
+        let scrubbed = |run: &[String]| document(phrase, &path, &page::parse(&path, run.concat()));
+        // Lines of a longer fact go with it, whichever of its lines holds the phrase.
+        patch.hunks.retain(|hunk| {
+            hunk.rest.is_empty()
+                || [&hunk.rest, &hunk.removed, &hunk.added]
+                    .iter()
+                    .all(|run| scrubbed(run).is_none())
+        });
+        for run in patch.lines_mut() {
+            if let Some(scrubbed) = scrubbed(run) {
+                *run = lines::split(&scrubbed.text).map(str::to_owned).collect();
+            }
+            has_facts |= page::parse(&path, run.concat()).facts().next().is_some();
+        }
+    }
+    // The reason may name a topic or conversation.
+    entry.reason = phrase.replaced(&entry.reason, FILLER);
+    has_facts || entry.patches == before
+}
