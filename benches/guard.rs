@@ -44,6 +44,10 @@ const INPUTS: &[(&str, &str)] = &[
 
 fn main() -> io::Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
+    // Only `cargo bench` passes this, so under `cargo test` nothing runs.
+    if !arguments.iter().any(|argument| argument == "--bench") {
+        return Ok(());
+    }
     let show = arguments.iter().any(|argument| argument == "--show");
     let paths: Vec<_> = arguments.iter().filter(|a| !a.starts_with("--")).collect();
 

@@ -139,6 +139,8 @@ pub(super) fn retention(transaction: &mut Transaction<'_>) -> Result<Vec<Step>> 
             "dropped {} older than {days} days from the history",
             counted(dropped, "operation")
         );
+        // A cache may still hold an older version of a file.
+        transaction.clears_caches |= dropped > 0;
         steps.extend((dropped > 0).then(|| Step::new("retention", None, reason)));
     }
     if let Some((days, cutoff)) = cutoff(memory.settings.retention.transcripts) {

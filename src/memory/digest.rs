@@ -1,6 +1,7 @@
 //! What readers need of one file: its facts, redacted, in a form that is used as it is cached.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use bytes::{Buf, BufMut, Bytes};
 use chrono::{Datelike, NaiveDate};
@@ -22,6 +23,8 @@ pub(crate) struct Digest {
     /// The offset of each row as a `u32`, then the rows.
     rows: Bytes,
     sheet: OnceCell<Sheet>,
+    /// An earlier digest of the file, whose facts need not be analysed again.
+    earlier: Option<Rc<Digest>>,
 }
 
 /// What is known of a file without a look at its rows.
@@ -141,7 +144,7 @@ impl Digest {
         }
 
         offsets.append(&mut rows);
-        Self { head, rows: offsets.into(), sheet: OnceCell::new() }
+        Self { head, rows: offsets.into(), sheet: OnceCell::new(), earlier: None }
     }
 
     pub fn topic(&self) -> &str {
@@ -188,10 +191,23 @@ impl Digest {
         (0..self.head.facts).map(|position| self.fact(position))
     }
 
+    /// Notes an earlier digest of the same file.
+    pub fn following(self, earlier: Option<Rc<Self>>) -> Self {
+        Self { earlier, ..self }
+    }
+
     pub fn sheet(&self) -> &Sheet {
-        let description = self.head.description.as_deref();
         self.sheet.get_or_init(|| {
-            Sheet::build(self.topic(), description, self.rows().map(|row| row.entry()))
+            let earlier =
+                self.earlier.as_deref().and_then(|earlier| Some((earlier, earlier.sheet.get()?)));
+            let rows = earlier.iter().flat_map(|(earlier, _)| earlier.rows().enumerate());
+            let known: HashMap<u64, (usize, &str)> =
+                rows.map(|(at, row)| (row.identity, (at, row.text))).collect();
+            let entries = self.rows().map(|row| {
+                let same = known.get(&row.identity).filter(|(_, text)| *text == row.text);
+                (row.entry(), earlier.zip(same).map(|((_, sheet), (at, _))| (sheet, *at)))
+            });
+            Sheet::rebuild(self.topic(), self.head.description.as_deref(), entries)
         })
     }
 
@@ -211,7 +227,7 @@ impl Digest {
             (length <= cache.len()).then(|| cache.split_to(length))
         };
         let head = postcard::from_bytes(&part()?).ok()?;
-        Some(Self { head, rows: part()?, sheet: Sheet::from_bytes(part()?)?.into() })
+        Some(Self { head, rows: part()?, sheet: Sheet::from_bytes(part()?)?.into(), earlier: None })
     }
 }
 

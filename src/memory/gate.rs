@@ -164,7 +164,7 @@ impl Memory {
             folder
                 .remove(cache::FOLDER)
                 .map_err(|cause| folder.error("clear", cache::FOLDER, &cause))?;
-        } else if changed.live.is_worth_saving() {
+        } else {
             changed.live.save(&snapshot, folder, LIVE_CACHE);
         }
         changed.outcome.warnings = snapshot.take_warnings();

@@ -29,6 +29,7 @@ mod restore;
 mod screen;
 mod scrub;
 mod shelf;
+mod shelf_cache;
 mod show;
 mod snapshot;
 mod sources;

@@ -25,6 +25,8 @@ pub(crate) struct Page {
     form: Option<TextFile>,
     findings: OnceCell<Vec<Finding>>,
     digest: OnceCell<Rc<Digest>>,
+    /// The digest of `before`.
+    known: Option<Rc<Digest>>,
 }
 
 /// Parses the text of the file at `path`.
@@ -33,13 +35,14 @@ pub(super) fn parse(path: &str, text: String) -> Document {
 }
 
 impl Page {
-    /// Opens a file. With `is_clean` it is known to hold no suspect value, and is not scanned.
+    /// Opens a file. If its `known` digest has no suspect value, it is not scanned.
     pub(super) fn open(
         screen: &Screen<'_>,
         path: &str,
         before: Option<TextFile>,
-        is_clean: bool,
+        known: Option<Rc<Digest>>,
     ) -> Self {
+        let is_clean = known.as_ref().is_some_and(|known| known.head.secrets.is_empty());
         let document =
             parse(path, before.as_ref().map(|file| file.text.clone()).unwrap_or_default());
         let topic = layout::topic_of(path).unwrap_or_default();
@@ -55,6 +58,7 @@ impl Page {
             secrets_before,
             document,
             digest: OnceCell::new(),
+            known,
         }
     }
 
@@ -132,7 +136,9 @@ impl Page {
     pub fn digest(&self, screen: &Screen<'_>) -> Option<Rc<Digest>> {
         let build = || {
             let size = self.size_of(self.document.source());
-            Rc::new(Digest::build(screen, &self.path, size, &self.document, self.findings(screen)))
+            let digest =
+                Digest::build(screen, &self.path, size, &self.document, self.findings(screen));
+            Rc::new(digest.following(self.known.clone()))
         };
         self.exists().then(|| self.digest.get_or_init(build).clone())
     }

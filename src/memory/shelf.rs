@@ -2,19 +2,14 @@
 
 use std::rc::Rc;
 
-use bytes::{Buf, Bytes};
 use foldhash::HashMap;
 
 use super::digest::Digest;
+use super::shelf_cache::{self, Saved, Slot};
 use super::{Fact, Snapshot, fact, layout, page};
 use crate::error::Error;
 use crate::search::Sheet;
-use crate::store::{Folder, Listed, Listing, Stat, cache};
-
-/// Up to this many bytes of files, a writer keeps the cache current, which costs next to nothing.
-const SMALL: u64 = 32 * 1024;
-/// Past `SMALL`, a writer saves the cache only when this much had to be read afresh.
-const WORTH_SAVING: u64 = 16 * 1024;
+use crate::store::{Folder, Listed, Listing};
 
 /// The digests of a set of files, sorted by path.
 #[derive(Default)]
@@ -22,49 +17,47 @@ pub(crate) struct Shelf {
     pub files: Vec<Rc<Digest>>,
     /// The files and folders that could not be read, each with the reason.
     pub skipped: Vec<(String, Error)>,
-    /// For each file, the stat at which its digest holds, and whether that stat can be trusted.
-    stats: Vec<(Stat, bool)>,
-    /// How many bytes of files had to be read; `None` while the cache is current.
-    reread: Option<u64>,
+    slots: Vec<Slot>,
+    /// Whether the cache holds a file that is gone.
+    has_lost: bool,
 }
 
 impl Shelf {
     /// Digests the listed files, taking from the cache called `name` what still holds.
     pub(super) fn load(snapshot: &Snapshot<'_>, name: &str, listing: &Listing) -> Self {
-        let cached = snapshot.cache().filter(|_| !listing.files.is_empty());
-        let cached = cached.and_then(|folder| cache::load(folder, name, snapshot.cache_rules()));
-        let cached = cached.and_then(entries).unwrap_or_default();
-        let mut shelf = Self { skipped: listing.skipped.clone(), ..Self::default() };
-        let known: HashMap<&str, _> =
+        let cached = snapshot
+            .cache()
+            .map(|folder| shelf_cache::load(snapshot, folder, name))
+            .unwrap_or_default();
+        let mut known: HashMap<&str, _> =
             cached.iter().map(|entry| (entry.0.head.path.as_str(), entry)).collect();
+        let mut shelf = Self { skipped: listing.skipped.clone(), ..Self::default() };
         for file in &listing.files {
-            let is_settled = snapshot.view.is_settled(file);
-            let known = known.get(file.path.as_str());
-            let digest = match known {
-                Some((digest, (stat, true))) if *stat == file.stat && is_settled => {
-                    Ok(Some(digest.clone()))
-                }
+            let mut slot = Slot {
+                stat: file.stat,
+                is_trusted: snapshot.view.is_settled(file),
+                saved: Saved::Not,
+            };
+            let known = known.remove(file.path.as_str());
+            let same =
+                known.filter(|(_, old)| (old.stat, old.is_trusted) == (slot.stat, slot.is_trusted));
+            let digest = match same {
+                Some((digest, _)) if slot.is_trusted => Ok(Some(digest.clone())),
                 _ => read(snapshot, file, known.map(|(digest, _)| digest)),
             };
             match digest {
                 Ok(Some(digest)) => {
-                    let stat = (file.stat, is_settled);
-                    let is_current =
-                        known.is_some_and(|known| known.1 == stat && Rc::ptr_eq(&known.0, &digest));
-                    if !is_current && digest.head.secret_in_name.is_none() {
-                        *shelf.reread.get_or_insert(0) += file.stat.size;
-                    }
+                    slot.saved = same
+                        .filter(|(old, _)| Rc::ptr_eq(old, &digest))
+                        .map_or(Saved::Not, |(_, old)| old.saved);
                     shelf.files.push(digest);
-                    shelf.stats.push(stat);
+                    shelf.slots.push(slot);
                 }
                 Ok(None) => {}
                 Err(error) => shelf.skipped.push((file.path.clone(), error)),
             }
         }
-        if cached.len() > shelf.files.len() {
-            shelf.reread.get_or_insert(0);
-        }
-        shelf
+        Self { has_lost: !known.is_empty(), ..shelf }
     }
 
     /// Returns this shelf with some files replaced, added or, for `None`, gone.
@@ -73,39 +66,22 @@ impl Shelf {
         changes: impl Iterator<Item = (&'p str, Option<Rc<Digest>>)>,
     ) -> Self {
         let changes: HashMap<&str, _> = changes.collect();
-        let own = self.files.iter().cloned().zip(self.stats.iter().copied());
+        let own = self.files.iter().cloned().zip(self.slots.iter().copied());
         let kept = own.filter(|(file, _)| !changes.contains_key(file.head.path.as_str()));
-        let come = changes.values().flatten().map(|file| (file.clone(), (Stat::default(), false)));
+        let come = changes.values().flatten().map(|file| (file.clone(), Slot::default()));
         let mut all: Vec<_> = kept.chain(come).collect();
         all.sort_by(|a, b| a.0.head.path.cmp(&b.0.head.path));
-        let written = changes.values().flatten().map(|file| file.head.bytes);
-        let reread = self
-            .reread
-            .or((!changes.is_empty()).then_some(0))
-            .map(|read| read + written.sum::<u64>());
-        let (files, stats) = all.into_iter().unzip();
-        Self { files, stats, skipped: self.skipped.clone(), reread }
+        let (files, slots) = all.into_iter().unzip();
+        let has_lost = self.has_lost || changes.values().any(Option::is_none);
+        Self { files, slots, skipped: self.skipped.clone(), has_lost }
     }
 
     /// Saves the cache if it is out of date.
     pub(super) fn save(&self, snapshot: &Snapshot<'_>, folder: &Folder, name: &str) {
-        if self.reread.is_none() {
-            return;
-        }
-        let mut bytes = Vec::new();
-        for (file, (stat, is_trusted)) in self.files.iter().zip(&self.stats) {
-            if file.head.secret_in_name.is_none() {
-                bytes.extend(stat.to_bytes());
-                bytes.push(u8::from(*is_trusted));
-                file.save(&mut bytes);
-            }
-        }
-        cache::save(folder, name, snapshot.cache_rules(), bytes);
-    }
-
-    /// Tells whether a writer should spend time on the cache, or leave that to the next reader.
-    pub(super) fn is_worth_saving(&self) -> bool {
-        self.reread.is_some_and(|read| read >= WORTH_SAVING || self.bytes() <= SMALL)
+        let entries = self.files.iter().map(|file| &**file).zip(self.slots.iter().copied());
+        let entries: Vec<_> =
+            entries.filter(|(file, _)| file.head.secret_in_name.is_none()).collect();
+        shelf_cache::save(snapshot, folder, name, &entries, self.has_lost);
     }
 
     pub fn get(&self, path: &str) -> Option<&Rc<Digest>> {
@@ -152,18 +128,6 @@ impl Shelf {
     }
 }
 
-type Cached = (Rc<Digest>, (Stat, bool));
-
-fn entries(mut bytes: Bytes) -> Option<Vec<Cached>> {
-    let mut entries = Vec::new();
-    while !bytes.is_empty() {
-        let stat = Stat::take_from(&mut bytes)?;
-        let is_trusted = bytes.try_get_u8().ok()? == 1;
-        entries.push((Rc::new(Digest::load(&mut bytes)?), (stat, is_trusted)));
-    }
-    Some(entries)
-}
-
 /// Reads a file, and digests it unless its text is that of the `known` digest.
 fn read(
     snapshot: &Snapshot<'_>,
@@ -185,5 +149,6 @@ fn read(
     let document = page::parse(&file.path, content.text);
     let topic = layout::topic_of(&file.path).unwrap_or_default();
     let findings = snapshot.screen.findings(topic, &document);
-    Ok(Some(Rc::new(Digest::build(&snapshot.screen, &file.path, size, &document, &findings))))
+    let digest = Digest::build(&snapshot.screen, &file.path, size, &document, &findings);
+    Ok(Some(Rc::new(digest.following(known.cloned()))))
 }

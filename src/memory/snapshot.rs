@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use foldhash::HashMap;
 
@@ -77,9 +78,9 @@ impl<'a> Snapshot<'a> {
     }
 
     /// Returns the digest of a file, if its shelf has been read.
-    pub(super) fn known(&self, path: &str) -> Option<&Digest> {
+    pub(super) fn known(&self, path: &str) -> Option<&Rc<Digest>> {
         let shelf = if layout::is_archived(path) { &self.archive } else { &self.live };
-        shelf.get()?.get(path).map(|digest| &**digest)
+        shelf.get()?.get(path)
     }
 
     /// Returns a fact of the archive. Its id differs from that of any repeat, live or archived.
@@ -92,7 +93,7 @@ impl<'a> Snapshot<'a> {
     fn repeats(&self) -> Result<&Vec<Vec<usize>>> {
         filled(&self.repeats, || {
             let mut seen: HashMap<u64, usize> = HashMap::default();
-            let mut count = |file: &std::rc::Rc<Digest>| -> Vec<usize> {
+            let mut count = |file: &Rc<Digest>| -> Vec<usize> {
                 let rows = file.rows();
                 rows.map(|row| *seen.entry(row.identity).and_modify(|n| *n += 1).or_default())
                     .collect()

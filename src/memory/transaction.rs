@@ -99,8 +99,8 @@ impl<'a> Transaction<'a> {
             self.is_overtaken = true;
             return Err(keeps_changing(path));
         }
-        let is_clean = known.is_some_and(|known| known.head.secrets.is_empty());
-        Ok(vacant.insert(Page::open(&self.snapshot.screen, path, file, is_clean)))
+
+        Ok(vacant.insert(Page::open(screen, path, file, known.cloned())))
     }
 
     /// Opens a topic's live file, creating it with a title if need be.

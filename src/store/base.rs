@@ -61,7 +61,7 @@ fn recalled(bytes: bytes::Bytes) -> Option<Seen> {
 }
 
 pub(super) fn forget_what_was_seen(folder: &Folder) {
-    let _ = folder.remove(&format!("{}/{SEEN}", cache::FOLDER));
+    cache::remove(folder, SEEN);
 }
 
 /// Reads the copy of a file. `Err` means that the copy is damaged and says nothing.

@@ -26,3 +26,7 @@ pub fn save(folder: &Folder, name: &str, rules: u64, mut content: Vec<u8>) {
         let _ = folder.remove(&path).or_else(|_| folder.remove(FOLDER));
     }
 }
+
+pub fn remove(folder: &Folder, name: &str) {
+    let _ = folder.remove(&format!("{FOLDER}/{name}"));
+}

@@ -198,6 +198,26 @@ fn the_cache_can_be_damaged_without_changing_an_answer() {
 }
 
 #[test]
+fn a_large_store_answers_the_same_from_its_recent_changes_as_afresh() {
+    let store = Store::with_settings(crate::store::RAISED_CAPS);
+    store.batch(
+        "write",
+        (0..1200).map(
+            |n| json!({"topic": format!("t{}", n / 20), "text": format!("Client {n} likes tea")}),
+        ),
+    );
+    store.ok("consolidate");
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    store.ok("recall");
+    store.ok("write 'Client 7 now likes gin' -t t0");
+    store.ok(&format!("forget {}", store.id_of("Client 27 ")));
+    assert!(store.path(".mem/cache/facts-recent").exists());
+    let answer = store.json("recall client 7 27 gin --explain");
+    std::fs::remove_dir_all(store.path(".mem/cache")).unwrap();
+    assert_eq!(store.json("recall client 7 27 gin --explain"), answer);
+}
+
+#[test]
 fn explain_gives_the_parts_of_a_score() {
     let hit = &store_with(&["Ann likes tea"]).json("recall tea --explain")["hits"][0];
     let sum: f64 = hit["signals"]

@@ -116,6 +116,16 @@ impl Sheet {
         description: Option<&str>,
         entries: impl Iterator<Item = Entry<'a>>,
     ) -> Self {
+        Self::rebuild(topic, description, entries.map(|entry| (entry, None)))
+    }
+
+    /// Like [`Self::build`], but a fact may come with its position in another sheet, where it had
+    /// the same section, key and text. Its terms are then copied from there.
+    pub fn rebuild<'a>(
+        topic: &str,
+        description: Option<&str>,
+        entries: impl Iterator<Item = (Entry<'a>, Option<(&'a Self, usize)>)>,
+    ) -> Self {
         let mut column = Column::default();
         column.push_heading(topic, Field::Topic);
         column.push_heading(description.unwrap_or_default(), Field::Description);
@@ -124,11 +134,17 @@ impl Sheet {
             |date: Option<NaiveDate>| date.map_or(NO_DATE, |date| date.num_days_from_ce());
         let mut bytes = vec![0; HEADER_BYTES];
         let mut len = 0;
-        for entry in entries {
+        for (entry, known) in entries {
             bytes.put_u32_le(u32::try_from(column.bytes.len()).unwrap_or(u32::MAX));
             bytes.put_i32_le(day_number(entry.date));
             bytes.put_i32_le(day_number(entry.until));
-            let (words, tells_time) = column.push_fact(&entry);
+            let (words, tells_time) = match known.filter(|(sheet, fact)| *fact < sheet.len) {
+                Some((sheet, fact)) => {
+                    column.bytes.extend_from_slice(sheet.spelled_terms(Some(fact)));
+                    (sheet.row(fact).words(), sheet.row(fact).tells_time())
+                }
+                None => column.push_fact(&entry),
+            };
             bytes.put_u16_le(words);
             bytes.put_u16_le(tells_time.into());
             len += 1;
@@ -174,12 +190,16 @@ impl Sheet {
         self.rows().partition_point(|row| Row(row).start() <= offset).checked_sub(1)
     }
 
-    /// Returns the terms of a fact, or with `None` those of the topic.
-    pub(super) fn terms(&self, fact: Option<usize>) -> impl Iterator<Item = (&[u8], Field)> {
+    fn spelled_terms(&self, fact: Option<usize>) -> &[u8] {
         let start =
             |fact: usize| self.rows().get(fact).map_or(self.column().len(), |row| Row(row).start());
         let span = fact.map_or(0..start(0), |fact| start(fact)..start(fact + 1));
-        let mut rest = self.column().get(span).unwrap_or_default();
+        self.column().get(span).unwrap_or_default()
+    }
+
+    /// Returns the terms of a fact, or with `None` those of the topic.
+    pub(super) fn terms(&self, fact: Option<usize>) -> impl Iterator<Item = (&[u8], Field)> {
+        let mut rest = self.spelled_terms(fact);
         std::iter::from_fn(move || {
             let (term, field) = term_at(rest)?;
             rest = &rest[term.len() + 2..];

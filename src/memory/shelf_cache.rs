@@ -1,0 +1,102 @@
+//! A shelf on disk, in two files: all its digests, and those that have changed since.
+//!
+//! A write thus saves only what is recent, and now and then folds that into the whole. Each entry
+//! says for which stat and text it holds, so any mix of old and new files gives right answers.
+
+use std::rc::Rc;
+
+use bytes::{Buf, Bytes};
+
+use super::Snapshot;
+use super::digest::Digest;
+use crate::store::{Folder, Stat, cache};
+
+/// Up to this many bytes of files, saving the whole costs no more than saving a part.
+const SMALL: u64 = 32 * 1024;
+/// The recent entries are folded in once they stand for this many bytes, or for a share of all.
+const MOST_RECENT: u64 = 16 * 1024;
+const RECENT_SHARE: u64 = 16;
+
+/// What is known of a digest's file, and where the digest is saved.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Slot {
+    pub stat: Stat,
+    /// Whether the digest holds for as long as the stat does.
+    pub is_trusted: bool,
+    pub saved: Saved,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Saved {
+    #[default]
+    Not,
+    Recently,
+    InWhole,
+}
+
+/// Returns the saved digests. Of two for one path, the later is the newer.
+pub(super) fn load(
+    snapshot: &Snapshot<'_>,
+    folder: &Folder,
+    name: &str,
+) -> Vec<(Rc<Digest>, Slot)> {
+    let read = |name: &str, saved: Saved| {
+        entries(cache::load(folder, name, snapshot.cache_rules())?, saved)
+    };
+    let mut all = read(name, Saved::InWhole).unwrap_or_default();
+    all.extend(read(&recent(name), Saved::Recently).unwrap_or_default());
+    all
+}
+
+/// Saves what is not saved yet. With `has_lost`, the cache holds a file that is gone.
+pub(super) fn save(
+    snapshot: &Snapshot<'_>,
+    folder: &Folder,
+    name: &str,
+    shelf: &[(&Digest, Slot)],
+    has_lost: bool,
+) {
+    let unsaved = || shelf.iter().filter(|(_, slot)| slot.saved == Saved::Not);
+    if !has_lost && unsaved().next().is_none() {
+        return;
+    }
+    let newer = || shelf.iter().filter(|(_, slot)| slot.saved != Saved::InWhole);
+    let all: u64 = shelf.iter().map(|(file, _)| file.head.bytes).sum();
+    let is_long =
+        newer().map(|(file, _)| file.head.bytes).sum::<u64>() > MOST_RECENT.max(all / RECENT_SHARE);
+    // The older digest of a file may hold a value that the guard has only now had a cue for.
+    let is_suspect = unsaved().any(|(file, _)| !file.head.secrets.is_empty());
+    if has_lost || is_suspect || is_long || all <= SMALL {
+        cache::save(folder, name, snapshot.cache_rules(), encoded(shelf.iter()));
+        cache::remove(folder, &recent(name));
+    } else {
+        cache::save(folder, &recent(name), snapshot.cache_rules(), encoded(newer()));
+    }
+}
+
+fn recent(name: &str) -> String {
+    format!("{name}-recent")
+}
+
+fn encoded<'a>(entries: impl Iterator<Item = &'a (&'a Digest, Slot)>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for (file, slot) in entries {
+        bytes.extend(slot.stat.to_bytes());
+        bytes.push(u8::from(slot.is_trusted));
+        file.save(&mut bytes);
+    }
+    bytes
+}
+
+fn entries(mut bytes: Bytes, saved: Saved) -> Option<Vec<(Rc<Digest>, Slot)>> {
+    let mut entries = Vec::new();
+    while !bytes.is_empty() {
+        let slot = Slot {
+            stat: Stat::take_from(&mut bytes)?,
+            is_trusted: bytes.try_get_u8().ok()? == 1,
+            saved,
+        };
+        entries.push((Rc::new(Digest::load(&mut bytes)?), slot));
+    }
+    Some(entries)
+}
