@@ -136,7 +136,7 @@ pub(super) fn retention(transaction: &mut Transaction<'_>) -> Result<Vec<Step>> 
     if let Some((days, cutoff)) = cutoff(memory.settings.retention.history) {
         let dropped = transaction.rewrite_history(|entry| entry.at >= cutoff, |_| true)?;
         let reason = format!(
-            "dropped {} older than {days} days from the history",
+            "retention takes {} older than {days} days from the history, for good",
             counted(dropped, "operation")
         );
         // A cache may still hold an older version of a file.
@@ -146,7 +146,8 @@ pub(super) fn retention(transaction: &mut Transaction<'_>) -> Result<Vec<Step>> 
     if let Some((days, cutoff)) = cutoff(memory.settings.retention.transcripts) {
         let (files, states) = crate::conversation::retention::apply(transaction, cutoff)?;
         let (transcripts, ended) = (counted(files, "transcript file"), counted(states, "state"));
-        let reason = format!("destroyed {transcripts} and {ended} older than {days} days");
+        let reason =
+            format!("retention takes {transcripts} and {ended} older than {days} days, for good");
         steps.extend((files + states > 0).then(|| Step::new("retention", None, reason)));
     }
     Ok(steps)

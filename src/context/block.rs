@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::Context;
 use crate::text::budget::Budget;
 use crate::text::tokens::estimate;
@@ -29,7 +31,7 @@ pub(super) enum Part {
 }
 
 impl Part {
-    fn heading(self) -> &'static str {
+    pub fn heading(self) -> &'static str {
         match self {
             Self::Pinned => "## Pinned facts\n",
             Self::Topics => "## Topics\n",
@@ -49,6 +51,7 @@ pub(super) struct Block {
     has_frame: bool,
     /// The tokens that are set aside for the note.
     note_room: usize,
+    kept: usize,
     parts: BTreeMap<Part, Vec<String>>,
     left_out: Vec<String>,
     omitted: usize,
@@ -63,6 +66,7 @@ impl Block {
             budget,
             has_frame: room.is_some(),
             note_room,
+            kept: 0,
             parts: BTreeMap::new(),
             left_out: Vec::new(),
             omitted: 0,
@@ -70,7 +74,15 @@ impl Block {
     }
 
     pub fn left(&self) -> usize {
-        self.budget.left()
+        self.budget.left().saturating_sub(self.kept)
+    }
+
+    /// Fills the block while some tokens are kept back for later.
+    pub fn keeping<T>(&mut self, tokens: usize, fill: impl FnOnce(&mut Self) -> T) -> T {
+        self.kept = tokens;
+        let result = fill(self);
+        self.kept = 0;
+        result
     }
 
     pub fn has(&self, part: Part) -> bool {
@@ -98,29 +110,30 @@ impl Block {
     }
 
     /// Adds the longest spelling that fits in `room` tokens. `spell` is given the most characters
-    /// that it may show of a text of `length`.
+    /// that it may show of a text of `length`, and that number is returned.
     pub fn add_part_of(
         &mut self,
         part: Part,
         spell: impl Fn(usize) -> String,
         length: usize,
         room: usize,
-    ) -> bool {
+    ) -> Option<usize> {
         // No token stands for more than a few dozen characters.
         let mut most = length.min(room.saturating_mul(16)).max(1);
         while !self.add_in(part, &spell(most), room) {
             most = most * 3 / 4;
             if most < SHORTEST_PASSAGE {
-                return false;
+                return None;
             }
         }
-        true
+        Some(most)
     }
 
     fn add_in(&mut self, part: Part, lines: &str, room: usize) -> bool {
         let lines = without_marks(lines);
         let with_heading = format!("{}{lines}", if self.has(part) { "" } else { part.heading() });
-        let fits = estimate(&with_heading) <= room && self.budget.reserve(&with_heading);
+        let fits =
+            estimate(&with_heading) <= room.min(self.left()) && self.budget.reserve(&with_heading);
         if fits {
             self.parts.entry(part).or_default().push(lines);
         }
@@ -160,15 +173,17 @@ impl Block {
 
 /// Escapes the angle bracket of anything in stored text that could be read as one of the marks.
 fn without_marks(lines: &str) -> String {
-    let mut pieces = lines.split('<');
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |text, piece| {
-        let letters = piece
-            .chars()
-            .take(64)
-            .filter(char::is_ascii_alphabetic)
-            .map(|c| c.to_ascii_lowercase());
-        let is_mark = letters.take(TAG.len() - 1).eq(TAG.chars().filter(|c| *c != '-'));
-        text + if is_mark { "&lt;" } else { "<" } + piece
-    })
+    let opens_a_mark = |rest: &str| {
+        let letters =
+            rest.nfkc().take(64).filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase());
+        letters.take(TAG.len() - 1).eq(TAG.chars().filter(|c| *c != '-'))
+    };
+    let mut text = String::with_capacity(lines.len());
+    for (at, c) in lines.char_indices() {
+        match c {
+            '<' | '＜' | '﹤' if opens_a_mark(&lines[at..]) => text.push_str("&lt;"),
+            c => text.push(c),
+        }
+    }
+    text
 }

@@ -5,19 +5,20 @@
 //! do without.
 
 mod block;
+mod turns;
 
-use chrono::{DateTime, Local, Utc};
 use serde::Serialize;
 
 use self::block::{Block, Part};
+use self::turns::Turns;
 use crate::conversation::{Conversation, Index, Stored, Turn};
 use crate::error::{Outcome, Result, Warning};
 use crate::memory::{Found, Memory, Query, Snapshot};
-use crate::text::tokens::estimate;
+
 use crate::text::visible::{counted, passage, visible};
 
 const MOST_FACTS: usize = 5;
-const MOST_EARLIER_TURNS: usize = 4;
+
 const MOST_LAST_TURNS: usize = 20;
 
 /// A block of text to put in a model's prompt.
@@ -28,7 +29,8 @@ pub struct Context {
     pub text: String,
     /// The estimated number of tokens in it.
     pub tokens: usize,
-    /// How many pinned facts, topics, lines of the state, matching facts and turns it leaves out.
+    /// How many pinned facts, topics, lines of the state, matching facts, turns and passages of
+    /// long turns it leaves out.
     pub omitted: usize,
 }
 
@@ -47,29 +49,28 @@ impl Memory {
             let mut block = Block::new(budget);
             let found = Found::for_query(snapshot, &Query::new(message), false)?;
             add_standing(snapshot, &found, &mut block, budget)?;
-            let last = conversation
-                .as_ref()
-                .map(|it| it.last_turns(snapshot, MOST_LAST_TURNS))
-                .transpose()?
-                .unwrap_or_default();
-            let mut shown = add_last_turns(&mut block, &last, 0, budget / 8, snapshot);
-            if let Some(conversation) = &conversation {
-                add_state(snapshot, conversation, &last, &mut block);
-            }
-            if !message.trim().is_empty() {
-                add_facts(&found, &mut block)?;
-            }
+            let mut turns = Turns {
+                last: Vec::new(),
+                bearing: Vec::new(),
+                total: 0,
+                message,
+                now: self.clock().now(),
+            };
             if let Some(conversation) = &conversation {
                 let mut index = Index::open(snapshot, Some(conversation))?;
-                let mut earlier =
-                    index.bearing_on(snapshot, message, MOST_EARLIER_TURNS + MOST_LAST_TURNS)?;
-                // A third of the room is kept for earlier turns, if there are any to show.
-                let room = block.left() - if earlier.is_empty() { 0 } else { block.left() / 3 };
-                shown = add_last_turns(&mut block, &last, shown, room, snapshot);
-                earlier.retain(|turn| !last[..shown].contains(turn));
-                shown += add_earlier_turns(&mut block, earlier, message);
-                block.leave_out(index.turn_count().saturating_sub(shown), "turn");
+                turns.bearing = index.bearing_on(snapshot, message, 2 * MOST_LAST_TURNS)?;
+                (turns.last, turns.total) =
+                    (conversation.last_turns(snapshot, MOST_LAST_TURNS)?, index.turn_count());
             }
+            // Neither the state nor the facts may take the room of the very last turn.
+            block.keeping(turns.cost_of_newest().min(budget / 8), |block| {
+                conversation
+                    .iter()
+                    .for_each(|conversation| add_state(snapshot, conversation, &turns.last, block));
+                add_facts(&found, block)
+            })?;
+            turns.last.sort_by_key(|turn| std::cmp::Reverse(turn.at));
+            turns.add_to(&mut block);
             let (context, unsaid) = block.finish();
             unsaid.into_iter().for_each(|note| snapshot.warn(Warning::new("omitted", note)));
             Ok(context)
@@ -110,7 +111,7 @@ fn add_state(
         Ok(stored) => stored,
         Err(error) => return snapshot.warn_of_skipped(&error),
     };
-    let lag = match stored.lag(last) {
+    let lag = match stored.lag(last, last.len() == MOST_LAST_TURNS) {
         0 => None,
         MOST_LAST_TURNS => Some(format!("{MOST_LAST_TURNS} or more turns")),
         turns => Some(counted(turns, "turn")),
@@ -139,67 +140,13 @@ fn add_state(
 }
 
 fn add_facts(found: &Found<'_>, block: &mut Block) -> Result<()> {
-    let facts =
-        found.ranked.iter().take(MOST_FACTS + found.pinned.len()).map(|hit| found.fact(hit.place));
-    let facts = facts
-        .filter(|fact| !fact.as_ref().is_ok_and(|fact| fact.pinned))
-        .take(MOST_FACTS)
-        .collect::<Result<Vec<_>>>()?;
-    let left_out =
-        block.add_within(Part::Facts, facts.iter().map(|fact| fact.item()), block.left() / 2);
-    block.leave_out(left_out, "matching fact");
+    let mut unpinned = found.ranked.iter().filter(|hit| !found.is_pinned(hit.place));
+    let facts = unpinned.by_ref().take(MOST_FACTS).map(|hit| Ok(found.fact(hit.place)?.item()));
+    let left_out = block.add_within(
+        Part::Facts,
+        facts.collect::<Result<Vec<_>>>()?.into_iter(),
+        block.left() / 2,
+    );
+    block.leave_out(left_out + unpinned.count(), "matching fact");
     Ok(())
-}
-
-/// Adds turns from `last`, newest first, beyond the `shown` that are there already: at first only
-/// one. Returns how many are there now.
-fn add_last_turns(
-    block: &mut Block,
-    last: &[Turn],
-    mut shown: usize,
-    room: usize,
-    snapshot: &Snapshot<'_>,
-) -> usize {
-    let floor = block.left().saturating_sub(room);
-    let most = if block.has(Part::LastTurns) { last.len() } else { 1 };
-    while let Some(turn) = last.get(shown).filter(|_| shown < most) {
-        let next = shown.checked_sub(1).map(|newer| last[newer].at);
-        let gap = gap(turn.at, next, snapshot.memory.clock().now());
-        let spell = |most: usize| turn.item("", &passage(&turn.text, "", most)) + &gap;
-        // No single turn may crowd out the rest.
-        let share = block.left().saturating_sub(floor).min(if shown == 0 {
-            room
-        } else {
-            (room / 3).max(estimate(&gap) + 60)
-        });
-        if !block.add_part_of(Part::LastTurns, spell, turn.text.len(), share) {
-            break;
-        }
-        shown += 1;
-    }
-    shown
-}
-
-/// Says how long it was from a turn to the `next`, or with none to `now`, if that is a day or more.
-fn gap(at: DateTime<Utc>, next: Option<DateTime<Utc>>, now: DateTime<Utc>) -> String {
-    let days = counted(usize::try_from((next.unwrap_or(now) - at).num_days()).unwrap_or(0), "day");
-    match next {
-        _ if days.starts_with("0 ") => String::new(),
-        Some(_) => format!("({days} passed.)\n"),
-        None => format!(
-            "(It has been {days} since the last turn; today is {}.)\n",
-            now.with_timezone(&Local).date_naive()
-        ),
-    }
-}
-
-fn add_earlier_turns(block: &mut Block, mut best_first: Vec<Turn>, message: &str) -> usize {
-    best_first.truncate(MOST_EARLIER_TURNS);
-    let mut added = 0;
-    for (turn, rest) in best_first.iter().zip((1..=best_first.len()).rev()) {
-        let share = block.left() / rest.min(2);
-        let spell = |most: usize| turn.item("", &passage(&turn.text, message, most.min(1200)));
-        added += usize::from(block.add_part_of(Part::EarlierTurns, spell, turn.text.len(), share));
-    }
-    added
 }

@@ -1,5 +1,7 @@
 //! From a conversation's id to its folder and files.
 
+use chrono::NaiveDate;
+
 use super::transcript::SUFFIX;
 use crate::error::{Error, ErrorKind, Result};
 use crate::guard::Guard;
@@ -82,14 +84,26 @@ pub(super) fn check_id(id: &str) -> Result<()> {
     Ok(())
 }
 
-/// Messaging platforms name a chat by a bare phone number, which in prose would need a cue.
+/// Messaging platforms name a chat by a bare phone number, which in prose would need a cue. Other
+/// programs name one by a UUID or by the time, whose digits are no phone number.
 fn looks_secret(guard: &Guard, id: &str) -> bool {
+    let is_time = |digits: &str| match digits.len() {
+        10 | 13 => digits.starts_with('1') && !id.contains(['+', '@']),
+        12 | 14 => {
+            digits.starts_with("20") && NaiveDate::parse_from_str(&digits[..8], "%Y%m%d").is_ok()
+        }
+        _ => false,
+    };
     let is_phone = |part: &str| {
         (10..=15).contains(&part.len())
             && part.bytes().all(|byte| byte.is_ascii_digit())
+            && !is_time(part)
             && !guard.scan(&format!("phone: {part}")).is_empty()
     };
-    !guard.scan(id).is_empty() || id.split(|c: char| !c.is_alphanumeric()).any(is_phone)
+    let parts: Vec<&str> = id.split(|c: char| !c.is_alphanumeric()).collect();
+    let has_uuid =
+        parts.windows(5).any(|five| five.iter().map(|part| part.len()).eq([8, 4, 4, 4, 12]));
+    !guard.scan(id).is_empty() || (!has_uuid && parts.into_iter().any(is_phone))
 }
 
 fn has_folder(folder: &Folder, name: &str) -> bool {

@@ -27,9 +27,15 @@ pub fn apply(transaction: &mut Transaction<'_>, cutoff: DateTime<Utc>) -> Result
     };
     let states = snapshot.view.list(CONVERSATIONS, state::FILE, &|_| true)?.files;
     let dead: HashSet<String> = states.into_iter().map(|file| file.path).filter(is_dead).collect();
-    if !dead.is_empty() {
+    let has_ended = |path: &str| {
+        path.starts_with(&format!("{CONVERSATIONS}/"))
+            && !alive.contains(place::name_in(path))
+            && (dead.contains(path) || !snapshot.view.exists(path))
+    };
+    if !(old.is_empty() && dead.is_empty()) {
+        // Earlier versions of a state go with it.
         transaction.rewrite_history(
-            |entry| !entry.patches.iter().any(|patch| dead.contains(&patch.path)),
+            |entry| entry.at >= cutoff || !entry.patches.iter().any(|patch| has_ended(&patch.path)),
             |_| true,
         )?;
     }

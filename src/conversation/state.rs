@@ -12,7 +12,7 @@ use crate::text::encoding::readable;
 use crate::text::{lines, names};
 
 pub(super) const FILE: &str = "state.md";
-/// Opens the comment that ends the file: `<!-- mem:state TIME after TURN -->`.
+/// Opens the comment that ends the file: `<!-- mem:state TIME REVISION after TURN -->`.
 const MARK: &str = "<!-- mem:state ";
 
 /// A conversation's rolling state.
@@ -30,8 +30,14 @@ pub struct State {
 /// A state as its file has it.
 pub(crate) struct Stored {
     pub state: State,
-    /// The id of the turn that was the last when it was written.
-    after: Option<String>,
+    after: After,
+}
+
+/// The turn that was the last when a state was written.
+enum After {
+    Turn(String),
+    Nothing,
+    Unknown,
 }
 
 impl State {
@@ -52,21 +58,36 @@ impl Stored {
         let mut lines: Vec<&str> = lines::split(&redacted).collect();
         let comment =
             lines.iter().rposition(|line| line.starts_with(MARK)).map(|at| lines.remove(at));
-        let mut words =
-            comment.into_iter().flat_map(|comment| comment[MARK.len()..].split_whitespace());
+        let words: Vec<&str> = comment
+            .into_iter()
+            .flat_map(|comment| comment[MARK.len()..].split_whitespace())
+            .collect();
+        let mut state = State::new(lines.concat().trim().to_owned(), None);
+        // The comment says nothing of a text that was edited by hand since.
+        let words = if words.get(1) == Some(&state.revision.as_str()) { &words[..] } else { &[] };
         let modified = || Some(snapshot.view.folder()?.stat(path)?.modified().into());
-        let updated = words.next().and_then(|time| time.parse().ok()).or_else(modified);
-        let after =
-            words.next().filter(|word| *word == "after").and(words.next()).map(str::to_owned);
-        Ok(Self { state: State::new(lines.concat().trim().to_owned(), updated), after })
+        state.updated = words.first().and_then(|time| time.parse().ok()).or_else(modified);
+        let after = match words {
+            [] => After::Unknown,
+            [_, _, "after", turn, ..] => After::Turn((*turn).to_owned()),
+            _ => After::Nothing,
+        };
+        Ok(Self { state, after })
     }
 
-    /// Returns how many of the `last` turns, newest first, came after the state was written.
-    pub fn lag(&self, last: &[Turn]) -> usize {
-        let known = last.iter().position(|turn| Some(&turn.id) == self.after.as_ref());
-        known.unwrap_or_else(|| {
-            last.iter().filter(|turn| Some(turn.at) >= self.state.updated).count()
-        })
+    /// Returns how many of the `last` turns, newest first, came after the state was written. With
+    /// `has_more`, there may be turns before them.
+    pub fn lag(&self, last: &[Turn], has_more: bool) -> usize {
+        let by_time = || last.iter().filter(|turn| Some(turn.at) >= self.state.updated).count();
+        match &self.after {
+            After::Nothing => last.len(),
+            After::Turn(id) => match last.iter().position(|turn| turn.id == *id) {
+                Some(position) => position,
+                None if has_more => last.len(),
+                None => by_time(),
+            },
+            After::Unknown => by_time(),
+        }
     }
 }
 
@@ -86,7 +107,7 @@ impl Memory {
         text: &str,
         expect: Option<&str>,
     ) -> Result<Outcome<State>> {
-        let text = text.trim();
+        let text = text.trim_start_matches('\u{FEFF}').trim();
         place::check_id(conversation)?;
         refuse_secrets("state", text, &self.guard.scan(text))?;
         refuse_excess(
@@ -115,17 +136,19 @@ impl Memory {
                 .last_turns(snapshot, 1)?
                 .pop()
                 .map(|turn| format!("after {} ", turn.id));
+            let state = State::new(text.to_owned(), (!text.is_empty()).then_some(now));
             let page = transaction.page(&conversation.state_path())?;
             match text {
                 "" => page.set(None),
                 _ => page.set_text(format!(
-                    "{text}\n\n{MARK}{} {}-->\n",
+                    "{text}\n\n{MARK}{} {} {}-->\n",
                     rfc3339(now),
+                    state.revision,
                     after.unwrap_or_default()
                 )),
             }
             transaction.reason = format!("rewrote the state of {}", conversation.name);
-            Ok(State::new(text.to_owned(), (!text.is_empty()).then_some(now)))
+            Ok(state)
         })?;
         Ok(changed.outcome)
     }

@@ -53,14 +53,30 @@ pub(super) struct Line<'a> {
 impl<'a> Line<'a> {
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
         let bytes = encoding::without_mark(bytes);
-        if str::from_utf8(bytes).is_ok() {
-            return serde_json::from_slice(bytes).ok();
-        }
-        // An editor saved a stray byte in it.
-        let text = encoding::read_input(bytes).ok()?;
-        let Line { id, at, role, text, conversation, latest } = serde_json::from_str(&text).ok()?;
-        let [id, role, text] = [id, role, text].map(|part| Cow::Owned(part.into_owned()));
-        Some(Self { id, at, role, text, conversation, latest })
+        serde_json::from_slice(bytes).ok().or_else(|| Self::parse_typed(bytes))
+    }
+
+    /// Reads a line as a person may have typed it: with a local time, a number for an id, or a
+    /// stray byte.
+    fn parse_typed(bytes: &[u8]) -> Option<Self> {
+        let fields: serde_json::Value =
+            serde_json::from_str(&encoding::read_input(bytes).ok()?).ok()?;
+        let text = |name: &str| {
+            fields[name]
+                .as_str()
+                .map(str::to_owned)
+                .or_else(|| Some(fields[name].as_number()?.to_string()))
+        };
+        // A word such as "today" would mean another day each time that it is read.
+        let time = text("at").filter(|time| time.starts_with(|c: char| c.is_ascii_digit()));
+        Some(Self {
+            id: text("id").unwrap_or_default().into(),
+            at: time.and_then(|time| Some(dates::Clock::default().parse_span(&time).ok()?.start)),
+            role: text("role").unwrap_or_default().into(),
+            text: fields["text"].as_str()?.to_owned().into(),
+            conversation: text("conversation"),
+            latest: None,
+        })
     }
 
     /// Returns its time, or else the start of the day that its file is named for.
@@ -74,7 +90,11 @@ impl<'a> Line<'a> {
         let (memory, at, name) = (snapshot.memory, self.time(path), place::name_in(path));
         let (role, text) = (memory.redact(&self.role), memory.redact(&self.text));
         Turn {
-            id: if self.id.is_empty() { id(&[path, &role, &text]) } else { self.id.into_owned() },
+            id: if self.id.is_empty() {
+                id(&[path, &role, &text])
+            } else {
+                memory.redact(&self.id)
+            },
             conversation: match (alias::is_alias(name), self.conversation) {
                 (true, Some(id)) => memory.redact(&id),
                 (true, None) => name.to_owned(),

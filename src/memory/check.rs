@@ -326,7 +326,7 @@ impl Checker<'_> {
                     "damaged",
                     path,
                     Some(line),
-                    "this line is not JSON, so search passes over it; mend or delete it",
+                    "this line is not JSON with a `text`, so search passes over it; mend or delete it",
                 );
             }
             let found = record

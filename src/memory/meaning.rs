@@ -1,23 +1,45 @@
 //! Ranking facts by their words and, where the owner has switched a model on, by meaning too.
 
+use foldhash::HashSet;
+
 use super::digest::Digest;
 use super::{Snapshot, Vectors, layout};
-use crate::search::{self, Hit, Request};
+use crate::search::{self, Hit, Place, Request};
 
-/// Ranks the facts of `files`. With `is_whole`, no live file was left out.
+/// The cosine that a fact needs to be offered unasked, without a word of the message and with one.
+/// Small talk is this near to almost anything.
+const CLOSE: f32 = 0.38;
+const NEAR: f32 = 0.2;
+
+/// Ranks the facts of `files`. With `is_whole`, no live file was left out. With `is_unasked`, the
+/// query is a message that need not be after any fact.
 pub(super) fn rank(
     snapshot: &Snapshot<'_>,
     files: &[&Digest],
     is_whole: bool,
     request: &Request<'_>,
+    is_unasked: bool,
 ) -> Vec<Hit> {
     let sheets: Vec<_> = files.iter().map(|file| file.sheet()).collect();
     let has_meaning = snapshot.memory.settings.semantic.is_some();
     let query = has_meaning.then(|| search::query_to_embed(&sheets, request.query));
     match query.and_then(|query| cosines(snapshot, files, is_whole, &query)) {
         Some(cosines) => {
-            let mut cosines = cosines.into_iter();
-            search::rank_with_meaning(&sheets, request, |_| cosines.next().flatten())
+            let starts: Vec<usize> = sheets
+                .iter()
+                .scan(0, |sum, sheet| Some(std::mem::replace(sum, *sum + sheet.len())))
+                .collect();
+            let cosine = |place: Place| cosines[starts[place.sheet] + place.fact];
+            let mut hits = search::rank_with_meaning(&sheets, request, cosine);
+            if is_unasked {
+                let by_words: HashSet<Place> =
+                    search::rank(&sheets, request).iter().map(|hit| hit.place).collect();
+                let least = |place: Place| if by_words.contains(&place) { NEAR } else { CLOSE };
+                hits.retain(|hit| {
+                    cosine(hit.place).is_none_or(|cosine| cosine >= least(hit.place))
+                });
+            }
+            hits
         }
         None => search::rank(&sheets, request),
     }

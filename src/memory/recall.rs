@@ -136,7 +136,8 @@ pub(crate) struct Found<'a> {
 }
 
 impl<'a> Found<'a> {
-    /// Without `is_recall`, the archive's matches are not counted and a blank query finds nothing.
+    /// Without `is_recall`, the archive's matches are not counted, a blank query finds nothing,
+    /// and a fact has to be closer in meaning.
     pub fn for_query(snapshot: &'a Snapshot<'a>, query: &Query, is_recall: bool) -> Result<Self> {
         let today = snapshot.memory.clock().today();
         let topic = query.topic.as_deref().map(|name| snapshot.topic_to_read(name)).transpose()?;
@@ -171,7 +172,8 @@ impl<'a> Found<'a> {
             let request =
                 Request { query: &query.text, today, include_expired: query.archived, explain };
             let files: Vec<&Digest> = found.files.iter().map(|(_, file)| *file).collect();
-            found.ranked = super::meaning::rank(snapshot, &files, topic.is_none(), &request);
+            found.ranked =
+                super::meaning::rank(snapshot, &files, topic.is_none(), &request, !is_recall);
             if is_recall && !query.archived {
                 let sheets: Vec<_> =
                     meant(snapshot.archive()).iter().map(|(_, file)| file.sheet()).collect();
@@ -199,6 +201,11 @@ impl<'a> Found<'a> {
             true => Ok(file.fact(place.fact)),
             false => self.snapshot.archived_fact(number, place.fact),
         }
+    }
+
+    pub fn is_pinned(&self, place: Place) -> bool {
+        place.sheet < self.first_archived
+            && self.files[place.sheet].1.head.pinned.contains(&place.fact)
     }
 
     fn newest_first(&self) -> Vec<search::Hit> {
@@ -283,10 +290,7 @@ impl<'a> Found<'a> {
                 );
             }
         }
-        let is_pinned = |hit: &&search::Hit| {
-            hit.place.sheet < self.first_archived
-                && self.files[hit.place.sheet].1.head.pinned.contains(&hit.place.fact)
-        };
+        let is_pinned = |hit: &&search::Hit| self.is_pinned(hit.place);
         let unpinned_shown =
             answer.hits.iter().filter(|hit| !hit.fact.pinned || hit.fact.archived).count();
         answer.omitted =

@@ -56,7 +56,8 @@ impl<'a> Record<'a> {
     }
 
     pub fn is_torn(&self) -> bool {
-        self.value.is_none() && !self.line.trim_ascii().is_empty()
+        self.value.as_ref().is_none_or(|value| !value["text"].is_string())
+            && !self.line.trim_ascii().is_empty()
     }
 
     /// Returns the strings in the line. A torn line is one string, with its escapes blanked so
@@ -86,7 +87,8 @@ fn each_text(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
                 "role" => {
                     !["user", "assistant", "system", "tool"].iter().any(|role| *value == role)
                 }
-                name => !["id", "at", "latest"].contains(&name),
+                "id" => value.as_str().is_some_and(|id| id.len() > 12),
+                name => !["at", "latest"].contains(&name),
             });
             telling.for_each(|(_, field)| each_text(field, visit));
         }

@@ -45,7 +45,9 @@ impl Memory {
                 return Ok(Shown { facts, fields: None, missing: None });
             }
             let today = self.clock().today();
-            let holding = facts.iter().filter(|fact| fact.until.is_none_or(|until| until >= today));
+            let holding = facts.iter().filter(|fact| {
+                !fact.text.is_empty() && fact.until.is_none_or(|until| until >= today)
+            });
             let fields: Map<_, _> = holding
                 .filter_map(|fact| Some((fact.key.clone()?, fact.text.clone().into())))
                 .collect();

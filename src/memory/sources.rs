@@ -10,9 +10,13 @@ use crate::document::Document;
 use crate::error::{Error, Outcome, Result, Warning};
 use crate::search::{self, Entry, Request, Sheet, Signal};
 use crate::store::Folder;
-use crate::text::names;
+use crate::text::encoding::readable;
 use crate::text::visible::{passage, visible};
+use crate::text::{lines, names};
 
+/// A run of lines is divided into paragraphs of at most this many bytes.
+const LONGEST: usize = 2400;
+/// The files that are read. The first two kinds are Markdown.
 const SUFFIXES: [&str; 5] = ["md", "markdown", "txt", "text", "rst"];
 /// How many characters of a paragraph the text of an answer shows.
 const SHOWN: usize = 1200;
@@ -63,7 +67,14 @@ impl Passage {
 struct Reference {
     file: String,
     path: String,
-    document: Document,
+    title: Option<String>,
+    paragraphs: Vec<Paragraph>,
+}
+
+struct Paragraph {
+    section: Option<String>,
+    line: usize,
+    text: String,
 }
 
 impl Memory {
@@ -95,7 +106,7 @@ impl Memory {
         let hits = ranked
             .into_iter()
             .take(limit)
-            .filter_map(|hit| references[hit.place.sheet].passage(hit.place.fact, hit.signals));
+            .map(|hit| references[hit.place.sheet].passage(hit.place.fact, hit.signals));
         Ok(Outcome::new(Passages { hits: hits.collect(), more }, snapshot.close()))
     }
 }
@@ -146,11 +157,7 @@ fn read_source(
                     .screen
                     .redact_file("", &content.map(|content| content.text).unwrap_or_default());
                 let file = snapshot.screen.redact_path(&file);
-                references.push(Reference {
-                    path: top.join(&file).display().to_string(),
-                    file,
-                    document: Document::parse(text),
-                });
+                references.push(Reference::of(top.join(&file).display().to_string(), file, text));
             }
             Err(error) => snapshot.warn_of_skipped(&error.at(top.display())),
         }
@@ -159,37 +166,75 @@ fn read_source(
 }
 
 impl Reference {
-    fn title(&self) -> Option<&str> {
-        Some(&self.document.blocks()[self.document.title()?].heading()?.text)
+    fn of(path: String, file: String, text: String) -> Self {
+        let mut reference = Self { file, path, title: None, paragraphs: Vec::new() };
+        if !reference
+            .file
+            .to_ascii_lowercase()
+            .rsplit('.')
+            .take(1)
+            .any(|suffix| SUFFIXES[..2].contains(&suffix))
+        {
+            reference.add(None, 1, &text);
+            return reference;
+        }
+        let document = Document::parse(text);
+        reference.title =
+            document.title().and_then(|at| Some(document.blocks()[at].heading()?.text.clone()));
+        for (at, fact) in document.facts() {
+            reference.add(
+                document.section_of(at),
+                document.blocks()[at].line,
+                &document.source()[fact.lead..fact.text_span.end],
+            );
+        }
+        reference
+    }
+
+    /// Adds text that starts on `line`, divided at blank lines and wherever it runs long.
+    fn add(&mut self, section: Option<&str>, line: usize, text: &str) {
+        let mut is_open = false;
+        for (content, line) in lines::split(&readable(text)).map(str::trim_end).zip(line..) {
+            match self.paragraphs.last_mut() {
+                _ if content.is_empty() => {}
+                Some(last) if is_open && last.text.len() + content.len() < LONGEST => {
+                    last.text.extend(["\n", content])
+                }
+                _ => self.paragraphs.push(Paragraph {
+                    section: section.map(str::to_owned),
+                    line,
+                    text: content.to_owned(),
+                }),
+            }
+            is_open = !content.is_empty();
+        }
     }
 
     fn sheet(&self) -> Sheet {
-        let entries = self.document.facts().map(|(at, fact)| Entry {
-            section: self.document.section_of(at),
-            key: fact.wording.key.as_deref(),
-            text: &fact.wording.text,
+        let entries = self.paragraphs.iter().map(|paragraph| Entry {
+            section: paragraph.section.as_deref(),
+            key: None,
+            text: &paragraph.text,
             date: None,
             until: None,
         });
         Sheet::build(
             self.file.rsplit_once('.').map_or(&self.file, |(stem, _)| stem),
-            self.title(),
+            self.title.as_deref(),
             entries,
         )
     }
 
-    fn passage(&self, position: usize, signals: Vec<Signal>) -> Option<Passage> {
-        let (at, fact) = self.document.facts().nth(position)?;
-        let label = fact.wording.key.as_ref().map(|key| format!("**{key}**: ")).unwrap_or_default();
-        let text = label + &fact.wording.text;
-        Some(Passage {
-            id: names::short_id(names::hash_parts([self.path.as_str(), &text])),
+    fn passage(&self, position: usize, signals: Vec<Signal>) -> Passage {
+        let Paragraph { section, line, text } = &self.paragraphs[position];
+        Passage {
+            id: names::short_id(names::hash_parts([self.path.as_str(), text])),
             file: self.file.clone(),
             path: self.path.clone(),
-            heading: self.document.section_of(at).or(self.title()).map(str::to_owned),
-            line: self.document.blocks()[at].line,
-            text,
+            heading: section.clone().or_else(|| self.title.clone()),
+            line: *line,
+            text: text.clone(),
             signals,
-        })
+        }
     }
 }

@@ -194,7 +194,23 @@ impl Record {
         if folder.stat(RECORD).is_none_or(|stat| stat.size == 0) {
             return Ok(None);
         }
-        Ok(folder.read(RECORD)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+        let record: Option<Self> =
+            folder.read(RECORD)?.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        // A file whose old version is in the stage was renamed into place. That spares a guess, if
+        // it has been edited since, at whether a line that it removes is gone already.
+        let is_installed = |number: usize, patch: &Patch| {
+            folder
+                .read_text(&staged(number))
+                .is_ok_and(|old| old.is_some() && patch.starts_from(old.as_ref()))
+        };
+        Ok(record.map(|mut record| {
+            for (number, patch) in record.patches.iter_mut().enumerate() {
+                if is_installed(number, patch) {
+                    patch.hunks.clear();
+                }
+            }
+            record
+        }))
     }
 }
 
@@ -238,9 +254,8 @@ pub fn let_editor_finish(tries: u32) {
 
 /// Finishes a commit that was interrupted, and clears away what one left behind.
 pub fn finish_pending(folder: &Folder) -> Result<()> {
-    clear_stage(folder)?;
     if folder.stat(RECORD).is_none_or(|stat| stat.size == 0) {
-        return Ok(());
+        return clear_stage(folder);
     }
     let record = Record::pending(folder)?.unwrap_or_default();
     for patch in &record.patches {

@@ -130,12 +130,17 @@ impl<'a, 'c> Merge<'a, 'c> {
             .take_while(|(a, b)| a.trim_end() == b.trim_end())
             .count();
         let (removed, added) = (&hunk.removed[same..], &hunk.added[same..]);
-        // New lines that are all in the file already are not added twice.
-        let is_there =
-            |line: &String| lines::is_blank(line) || self.by_content.contains_key(line.trim_end());
-        let added = if added.iter().all(is_there) { &[] } else { added };
-
-        let found = self.locate(removed, hunk);
+        // The same line may stand in another section, where it says something else.
+        let scope = self.scope(hunk);
+        let is_there = |run: &[String]| self.holds(run, &scope, hunk.near);
+        if !lines::is_blank(&added.concat())
+            && is_there(added)
+            && (lines::is_blank(&removed.concat()) || !is_there(removed))
+        {
+            return;
+        }
+        let found = self.locate(removed, hunk, &scope);
+        let added = if lines::is_blank(&added.concat()) { &[] } else { added };
         found.iter().for_each(|at| self.gone[*at] = true);
         if added.is_empty() {
             self.spare_frame(&found, hunk.near);
@@ -146,8 +151,56 @@ impl<'a, 'c> Merge<'a, 'c> {
         }
     }
 
+    /// Returns the lines of the section that a hunk was in. For one that spans sections, or whose
+    /// heading is gone, that is the whole file.
+    fn scope(&self, hunk: &Hunk) -> Range<usize> {
+        let end = self.current.len();
+        let start = if hunk.near.2 == 0 {
+            Some(0)
+        } else {
+            self.nearest(hunk.near.2, hunk.at.0).map(|at| at + 1)
+        };
+        match start.filter(|_| !hunk.removed.iter().chain(&hunk.added).any(|line| level(line) > 1))
+        {
+            Some(start) => {
+                start..(start..end).find(|at| level(self.current[*at]) > 1).unwrap_or(end)
+            }
+            None => 0..end,
+        }
+    }
+
+    /// Tells whether a run of lines stands in `scope`, in one piece. Lines that are nested in a fact
+    /// count only below the line that they were below.
+    fn holds(&self, run: &[String], scope: &Range<usize>, near: Anchors) -> bool {
+        let wanted = || run.iter().map(|line| line.trim_end()).filter(|line| !line.is_empty());
+        let Some(first) = wanted().next() else {
+            return false;
+        };
+        let starts =
+            self.by_content.get(first).into_iter().flatten().filter(|at| scope.contains(at));
+        starts
+            .filter(|at| !first.starts_with([' ', '\t']) || self.neighbours(**at).0 == near.0)
+            .any(|at| {
+                let own = self.current[*at..]
+                    .iter()
+                    .map(|line| line.trim_end())
+                    .filter(|line| !line.is_empty());
+                own.take(wanted().count()).eq(wanted())
+            })
+    }
+
+    /// Returns the anchors of the lines above and below one.
+    fn neighbours(&self, at: usize) -> (u16, u16) {
+        let is_content = |line: &&&str| !lines::is_blank(line);
+        let (above, below) = (
+            self.current[..at].iter().rfind(is_content),
+            self.current[at + 1..].iter().find(is_content),
+        );
+        (above.map_or(0, |line| anchor(line)), below.map_or(0, |line| anchor(line)))
+    }
+
     /// Finds the lines to remove, each nearest to where it is expected.
-    fn locate(&mut self, removed: &'a [String], hunk: &Hunk) -> Vec<usize> {
+    fn locate(&mut self, removed: &'a [String], hunk: &Hunk, scope: &Range<usize>) -> Vec<usize> {
         let above =
             self.nearest(hunk.near.0, hunk.at.0).or_else(|| self.nearest(hunk.near.2, hunk.at.0));
         let mut expected = above.map_or(hunk.at.0, |at| at + 1);
@@ -163,9 +216,16 @@ impl<'a, 'c> Merge<'a, 'c> {
                 continue;
             }
             let places = self.by_content.get(line.trim_end()).into_iter().flatten().copied();
+            // A person may have put a heading above the line since; its neighbours then vouch for it.
+            let is_vouched_for = |at: usize| {
+                let (above, below) = self.neighbours(at);
+                (above != 0 && above == hunk.near.0)
+                    || (below != 0 && below == hunk.near.1)
+                    || (at == expected && !found.is_empty())
+            };
             match places
-                .filter(|at| !self.gone[*at])
-                .min_by_key(|at| (*at < expected, at.abs_diff(expected)))
+                .filter(|at| !self.gone[*at] && (scope.contains(at) || is_vouched_for(*at)))
+                .min_by_key(|at| (!scope.contains(at), *at < expected, at.abs_diff(expected)))
             {
                 Some(at) => {
                     let opens_with_blank =
@@ -277,7 +337,7 @@ fn recreate<'a>(patch: &'a Patch, current: &[&str]) -> Merged<'a> {
     // The new file's front matter and title stay in front, and displace the old title.
     let head = current[..split].iter().position(|line| level(line) == 1).map_or(0, |at| at + 1);
     let old_head = old_top.iter().position(|line| level(line) == 1).map_or(0, |at| at + 1);
-    let is_new = |at: &usize| lines::is_blank(current[*at]) || !old.contains(&current[*at]);
+    let is_new = |at: &usize| lines::is_blank(current[*at]) || !old_top.contains(&current[*at]);
     let mut lines: Vec<Line<'a>> = Vec::new();
     if head > 1 || old_head == 0 {
         lines.extend((0..head).map(Line::Kept));
@@ -287,7 +347,7 @@ fn recreate<'a>(patch: &'a Patch, current: &[&str]) -> Merged<'a> {
     }
     lines.extend((head..split).filter(is_new).map(Line::Kept));
     lines.extend(old_sections.iter().copied().map(Line::New));
-    if !current[split..].iter().all(|line| old.contains(line)) {
+    if current[split..] != *old_sections {
         lines.extend((split..current.len()).map(Line::Kept));
     }
     Merged { lines, missing: Vec::new() }

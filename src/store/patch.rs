@@ -196,6 +196,14 @@ mod tests {
     }
 
     #[test]
+    fn the_same_line_in_another_section_is_another_fact() {
+        let (before, after) = ("## A\n- open\n\n## B\n- done\n", "## A\n- done\n\n## B\n- done\n");
+        assert_eq!(finish(before, after, &format!("{before}- x\n")), format!("{after}- x\n"));
+        let (before, after) = ("## A\n- open\n\n## B\n- open\n", "## A\n- done\n\n## B\n- open\n");
+        assert_eq!(finish(before, after, &format!("{after}- x\n")), format!("{after}- x\n"));
+    }
+
+    #[test]
     fn a_line_lands_in_its_section_when_its_neighbours_are_gone() {
         let current = "## A\n- x\n\n## B\n- y\n";
         let merged = finish("## A\n- a\n- c\n", "## A\n- a\n- b\n- c\n", current);

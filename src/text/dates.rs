@@ -49,7 +49,13 @@ impl Clock {
                 .find_map(|form| NaiveDateTime::parse_from_str(&spaced, form).ok())
         };
         let is_dated = spaced.get(..10).and_then(iso_day).is_some();
-        let time = DateTime::parse_from_rfc3339(text.trim()).ok().map(|time| time.to_utc());
+        let zoned = ["%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M%#z"]
+            .iter()
+            .find_map(|form| DateTime::parse_from_str(&spaced, form).ok());
+        let time = DateTime::parse_from_rfc3339(text.trim())
+            .ok()
+            .or(zoned.filter(|_| is_dated))
+            .map(|time| time.to_utc());
         if let Some(time) = time.or_else(|| is_dated.then(naive).flatten().map(local)) {
             return Ok(time..time + TimeDelta::microseconds(1));
         }
@@ -152,6 +158,21 @@ fn day_from(bytes: &[u8]) -> Option<NaiveDate> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_time_may_be_spelled_as_tools_spell_it() {
+        for text in [
+            "2026-03-17T08:00:00Z",
+            "2026-03-17T08:00Z",
+            "2026-03-17T13:30:00+0530",
+            "2026-03-17 09:00:00.0+01:00",
+        ] {
+            assert_eq!(
+                rfc3339(Clock::default().parse_span(text).unwrap().start),
+                "2026-03-17T08:00:00Z"
+            );
+        }
+    }
 
     #[test]
     fn an_entry_opens_with_its_date_and_a_fact_only_mentions_one() {

@@ -33,7 +33,7 @@ pub fn excerpt(text: &str, most: usize) -> String {
 }
 
 /// Returns at most `most` characters of a text, around the rarest word of `query` that it holds
-/// or else from its start, and says how many are left out.
+/// or else from both ends, and says how many are left out.
 pub fn passage<'t>(text: &'t str, query: &str, most: usize) -> Cow<'t, str> {
     let length = text.chars().count();
     if length <= most {
@@ -50,8 +50,15 @@ pub fn passage<'t>(text: &'t str, query: &str, most: usize) -> Cow<'t, str> {
     let rarest = words
         .iter()
         .min_by_key(|word| (lowered.matches(**word).count(), std::cmp::Reverse(word.len())));
-    let found =
-        rarest.and_then(|word| lowered.find(word)).map_or(0, |at| text[..at].chars().count());
+    let Some(found) =
+        rarest.and_then(|word| lowered.find(word)).map(|at| text[..at].chars().count())
+    else {
+        // A message often has its point at the end.
+        let (head, tail) = (most - most / 3, most / 3);
+        let [head, tail]: [String; 2] = [(0, head), (length - tail, tail)]
+            .map(|(from, count)| text.chars().skip(from).take(count).collect());
+        return Cow::Owned(format!("{head}… ({} more characters) …{tail}", length - most));
+    };
     let start = found.saturating_sub(most / 3).min(length - most);
     let shown: String = text.chars().skip(start).take(most).collect();
     let [opening, closing] =

@@ -145,3 +145,61 @@ fn every_budget_is_kept() {
         );
     }
 }
+
+#[test]
+fn the_answer_to_a_question_about_the_subject_is_found() {
+    let store = Store::new();
+    let opening = [
+        ("user", "Hi"),
+        ("assistant", "Hello, what is your order number?"),
+        ("user", "It is 77410-QP"),
+    ];
+    let turns = opening
+        .map(|(role, text)| (role, text.to_owned()))
+        .into_iter()
+        .chain((3..100).map(support_turn));
+    store.batch("log -c c", turns.map(|(role, text)| json!({"role": role, "text": text})));
+    for budget in [300, 2000] {
+        assert!(
+            store
+                .ok(&format!("context 'what about my order' -c c --budget {budget}"))
+                .contains("77410-QP"),
+            "{budget}"
+        );
+    }
+}
+
+#[test]
+fn a_long_last_turn_has_the_room_that_is_left() {
+    let store = Store::new();
+    let answer = format!("{}Finally, call Bob.", "Do the next step with care. ".repeat(60));
+    store.batch(
+        "log -c c",
+        [json!({"role": "user", "text": "How?"}), json!({"role": "assistant", "text": answer})],
+    );
+    let whole = store.json("context -c c");
+    assert!(whole["text"].as_str().unwrap().contains(&answer) && whole["omitted"] == 0);
+    let cut = store.json("context -c c --budget 250");
+    assert!(cut["text"].as_str().unwrap().contains("call Bob") && cut["omitted"] == 1, "{cut}");
+}
+
+#[test]
+fn a_state_lags_however_old_the_turns_after_it_are() {
+    let store = Store::new();
+    store.ok("state Early -c c");
+    store.ok("log Hi -c c --role user --at 2026-03-01");
+    assert!(store.ok("context -c c").contains("written 1 turn ago"));
+    store.ok("state Later -c c");
+    store.batch(
+        "log -c c --role user --at 2026-03-02",
+        (0..25).map(|n| json!({"text": format!("Turn {n}")})),
+    );
+    assert!(store.ok("context -c c").contains("20 or more turns"));
+}
+
+#[test]
+fn matching_facts_beyond_the_few_are_counted() {
+    let store = Store::new();
+    store.batch("write", (0..12).map(|n| json!({"text": format!("Parcel rule {n}")})));
+    assert_eq!(store.json("context 'parcel rules'")["omitted"], 7);
+}

@@ -68,7 +68,17 @@ fn a_turn_may_have_a_mebibyte_and_a_batch_is_all_or_none() {
 #[test]
 fn any_id_is_exact_and_a_secret_one_is_not_stored() {
     let store = Store::new();
-    let ids = ["../up", "a/b", ".", "Chat", "chat", "+14155550132", "14155550132@s.whatsapp.net"];
+    let ids = [
+        "../up",
+        "a/b",
+        ".",
+        "Chat",
+        "chat",
+        "550e8400-e29b-41d4-a716-446655440000",
+        "1711234567.123456",
+        "+14155550132",
+        "14155550132@s.whatsapp.net",
+    ];
     for (number, id) in ids.iter().enumerate() {
         store.ok(&format!("log 'Zebra {number}' -c '{id}' --role user"));
         store.ok(&format!("state 'State {number}' -c '{id}'"));
@@ -77,13 +87,13 @@ fn any_id_is_exact_and_a_secret_one_is_not_stored() {
         let hits = &store.json(&format!("search zebra -c '{id}'"))["hits"];
         assert_eq!(each(hits, "text"), [format!("Zebra {number}")]);
         let shown = hits[0]["conversation"].as_str().unwrap();
-        assert_eq!(shown == *id, number < 5);
+        assert_eq!(shown == *id, number < 7);
         assert_eq!(store.json(&format!("state -c '{shown}'"))["text"], format!("State {number}"));
     }
     assert!(store.places_of("4155550132").is_empty());
     store.ok("check");
     store.ok("purge +14155550132 --yes");
-    assert!(store.places_of("Zebra 5").is_empty() && store.places_of("State 5").is_empty());
+    assert!(store.places_of("Zebra 7").is_empty() && store.places_of("State 7").is_empty());
 }
 
 #[test]
@@ -146,7 +156,7 @@ fn sources_are_searched_and_never_copied() {
         &store.home().join("handbook/hr/leave.md"),
         "# Leave\n\n## Parents\n\nParental leave is sixteen weeks.\n\nThe door code is 739154.\n",
     );
-    put(&store.home().join("handbook/travel.txt"), "Trains first.\n\nFlights need approval.\n");
+    put(&store.home().join("handbook/travel.txt"), "# of trains is 3.\n\nFlights need approval.\n");
     store.settings("local/main.yaml", "sources: [../../handbook]\n");
     store.ok("write Own");
     let hit = &store.json("search --sources how long is parental leave")["hits"][0];
@@ -155,10 +165,33 @@ fn sources_are_searched_and_never_copied() {
         (&json!("hr/leave.md"), &json!("Parents"), &json!(5))
     );
     assert_eq!(store.hits("search --sources flights"), ["Flights need approval."]);
+    assert_eq!(store.hits("search --sources trains"), ["# of trains is 3."]);
     assert_eq!(
         store.hits("search --sources door code"),
         ["The door code is [redacted: access-code]."]
     );
     assert!(store.places_of("sixteen").is_empty() && store.hits("recall parental").is_empty());
     assert!(store.hits("-a other search --sources flights").is_empty());
+}
+
+#[test]
+fn a_turn_can_be_typed_by_hand() {
+    let store = Store::new();
+    store.put(DAY, "{\"id\": 7, \"at\": \"2026-03-31 10:00\", \"role\": null, \"text\": \"Zebra\"}\r\n{\"txt\": \"Zebra\"}");
+    assert_eq!(each(&store.json("search zebra")["hits"], "at"), ["2026-03-31T10:00:00Z"]);
+    assert_eq!(store.run("check --json").json()["problems"][0]["line"], 2);
+}
+
+#[test]
+fn retention_spares_a_state_that_was_edited_by_hand_lately() {
+    let store = Store::new();
+    store.set_time("2020-01-01T00:00:00Z");
+    store.ok("state Old -c c");
+    store.put(
+        "conversations/c/state.md",
+        store.read("conversations/c/state.md").replace("Old", "New"),
+    );
+    store.set_time("2021-01-01T00:00:00Z");
+    store.ok("consolidate");
+    assert_eq!(store.json("state -c c")["text"], "New");
 }

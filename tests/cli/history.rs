@@ -48,6 +48,17 @@ fn a_line_that_comes_back_does_not_run_into_its_new_neighbour() {
 }
 
 #[test]
+fn undo_tells_the_same_line_in_two_sections_apart() {
+    let store = Store::new();
+    store.ok("write open -k status --section Ann");
+    store.ok("write open -k status --section Bob");
+    let replaced = store.json("write done -k status --section Bob");
+    store.ok("write tea --section Ann");
+    store.ok(&format!("undo {}", replaced["operation"].as_str().unwrap()));
+    assert_eq!(store.texts(""), ["open", "tea", "open"]);
+}
+
+#[test]
 fn files_that_vanish_are_reported_and_brought_back() {
     let store = Store::new();
     store.batch("write", (0..5).map(|n| json!({"topic": format!("t{n}"), "text": "Precious"})));

@@ -141,6 +141,19 @@ impl<'a> Scorer<'a> {
         let turn = &self.evidence.turns[position];
         turn.marks.contains(Marks::SUBJECT) && turn.own.get() >= self.least_direct
             || self.names_subject && self.cosine(position) >= DIRECT_COSINE
+            || self.answered_words(position) >= self.least_direct.max(f32::MIN_POSITIVE)
+    }
+
+    /// Returns what the query's words are worth in a question that this turn answers with a code,
+    /// as "It is 77410" answers "What is your order number?". The answer has none of them itself.
+    #[inline]
+    fn answered_words(&self, position: usize) -> f32 {
+        let (turns, traits) = (&self.evidence.turns, &self.evidence.traits);
+        let is_answer = traits[position].has(Traits::HOLDS_CODE)
+            && traits[position - 1].has(Traits::ASKS)
+            && turns[position - 1].marks.contains(Marks::SUBJECT)
+            && !turns[position].marks.contains(Marks::SUBJECT);
+        when(is_answer, turns[position - 1].own.get())
     }
 
     #[inline]
@@ -162,7 +175,7 @@ impl<'a> Scorer<'a> {
         piece: &Piece,
         position: usize,
         timing: Timing,
-    ) -> [(&'static str, f32); 15] {
+    ) -> [(&'static str, f32); 16] {
         let (turn, traits) = (&self.evidence.turns[position], self.evidence.traits[position]);
         let words = turn.own.get() / self.unit;
 
@@ -179,6 +192,7 @@ impl<'a> Scorer<'a> {
             ("opening", when(is_opening, OPENING)),
             ("identifier", when(turn.marks.contains(Marks::IDENTIFIER), IDENTIFIER)),
             ("code", code * words),
+            ("answer", (1.0 + FIRST_CODE) * self.answered_words(position) / self.unit),
             ("speaker", when(turn.marks.contains(Marks::SPEAKER), SPEAKER)),
             ("date", DATE * timing.fit),
             ("time", when(traits.has(Traits::TELLS_TIME), time)),
