@@ -34,7 +34,6 @@ mod document;
 mod error;
 mod guard;
 mod memory;
-#[cfg(feature = "semantic")]
 mod model;
 mod search;
 #[cfg(feature = "semantic")]

@@ -4,6 +4,7 @@
 
 #[cfg(feature = "semantic")]
 mod edit;
+mod model;
 mod node;
 mod units;
 
@@ -13,6 +14,9 @@ use serde::Serialize;
 
 #[cfg(feature = "semantic")]
 pub use self::edit::with_setting;
+#[cfg(feature = "http-models")]
+pub use self::model::{Api, Server};
+pub use self::model::{ModelSettings, Provider};
 use self::node::Node;
 pub use self::node::SettingsFile;
 use crate::error::{Error, ErrorKind, Result};
@@ -31,8 +35,8 @@ pub struct Settings {
     pub caps: Caps,
     pub retention: Retention,
     pub guard: GuardLists,
-    /// Whether the owner named a model for consolidation.
-    pub has_model: bool,
+    /// The language model for consolidation.
+    pub model: Option<ModelSettings>,
     /// The embedding model: a hub name or a folder.
     pub semantic: Option<String>,
     /// Where the agent's directory is, if not under the root.
@@ -95,7 +99,7 @@ impl Default for Settings {
             },
             retention: Retention { transcripts: Some(90), history: Some(90) },
             guard: GuardLists::default(),
-            has_model: false,
+            model: None,
             semantic: None,
             path: None,
             sources: Vec::new(),
@@ -159,7 +163,7 @@ impl Settings {
             }
         }
         if top.has("model") {
-            self.has_model = top.get("model").is_some();
+            self.model = top.get("model").map(|node| ModelSettings::read(&node)).transpose()?;
         }
         if top.has("semantic") {
             self.semantic = top.get("semantic").map(|node| semantic_model(&node)).transpose()?;

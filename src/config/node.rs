@@ -121,6 +121,10 @@ impl<'a> Node<'a> {
         self.parsed("text", |text| Some(text.to_owned()))
     }
 
+    pub fn flag(&self) -> Result<bool> {
+        self.value.as_bool().ok_or_else(|| self.expected("true or false"))
+    }
+
     pub fn path(&self) -> Result<PathBuf> {
         self.parsed("a path", |text| (!text.is_empty()).then(|| self.file.resolve(text)))
     }

@@ -98,7 +98,7 @@ impl Memory {
                 "brought the index and the links to the archive up to date".to_owned(),
             ));
         }
-        if self.settings.has_model {
+        if self.settings.model.is_some() {
             let message = "this version does not call the model in the settings; `mem consolidate --brief` gives the task to an agent";
             outcome.warnings.push(Warning::new("model", message));
         }

@@ -2,16 +2,14 @@
 
 use std::fmt::Display;
 use std::io::Read;
-use std::sync::Arc;
 use std::time::Duration;
 
 use ring::digest;
 use ureq::http::{HeaderMap, Uri};
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
 
-use super::ModelError;
 use super::location::HubName;
+use super::{ModelError, network};
 
 const MAX_REDIRECTS: u32 = 10;
 const CHUNK_BYTES: usize = 256 << 10;
@@ -53,12 +51,8 @@ impl Repository {
             return Err(ModelError::InvalidEndpoint);
         };
         let patience = Some(connection.patience);
-        let agent = Agent::config_builder()
-            .user_agent(concat!("mem/", env!("CARGO_PKG_VERSION")))
-            .proxy(connection.proxy)
-            .tls_config(system_tls())
+        let agent = network::agent_config(connection.proxy)
             .https_only(scheme == "https")
-            .http_status_as_error(false)
             .max_redirects(MAX_REDIRECTS)
             .timeout_resolve(patience)
             .timeout_connect(patience)
@@ -157,21 +151,6 @@ impl Repository {
         }
         Ok(())
     }
-}
-
-/// Trusts the system's certificates, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name.
-fn system_tls() -> TlsConfig {
-    // A certificate that cannot be read matters only if the hub needs it, and then TLS fails.
-    let roots: Vec<_> = (rustls_native_certs::load_native_certs().certs.iter())
-        .map(|root| Certificate::from_der(root).to_owned())
-        .collect();
-    // The alternative, aws-lc, runs an initialiser in every process and is slow to build.
-    #[allow(deprecated, reason = "public files need no post-quantum secrecy")]
-    let provider = rustls::crypto::ring::default_provider();
-    TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(provider))
-        .root_certs(RootCerts::Specific(Arc::new(roots)))
-        .build()
 }
 
 /// Starts the kind of hash that `hash` is. A Git blob id cannot be computed without the size.

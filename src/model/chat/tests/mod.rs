@@ -1,0 +1,1 @@
+//! The clients against mock servers and small shell commands.
