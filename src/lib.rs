@@ -44,7 +44,7 @@ mod text;
 pub use config::{Cap, Caps};
 #[cfg(feature = "confine")]
 pub use confine::Allowed;
-pub use consolidate::{Brief, Consolidated, Step, Suggestion};
+pub use consolidate::{Brief, Consolidated, Plan, Proposal, Rejection, Review, Step, Suggestion};
 pub use context::Context;
 pub use conversation::{Logged, Search, Searched, State, Turn, TurnHit, Utterance};
 pub use error::{Error, ErrorKind, Outcome, Result, Warning};
@@ -54,6 +54,7 @@ pub use memory::{
     Operations, Passage, Passages, Pinned, Problem, Purged, Query, Recalled, Restored, Shown,
     Status, Tokens, Topic, TopicChanged, TopicStatus, Undone, Written, WrittenBatch,
 };
+pub use model::chat::Usage;
 pub use search::Signal;
 pub use store::{AgentName, Root};
 pub use text::dates::Clock;

@@ -1,66 +1,196 @@
 //! `mem consolidate`.
 
-use mem::plain::size;
-use mem::{Consolidated, Error, ErrorKind, Memory, Outcome, Result};
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 
+use mem::plain::{counted, excerpt, size, visible};
+use mem::{Consolidated, Error, ErrorKind, Fact, Memory, Outcome, Plan, Proposal, Result};
+
+use super::input;
 use super::reply::Reply;
 use super::session::Session;
 
+/// How many suggestions the text lists. JSON has them all.
+const SUGGESTIONS_SHOWN: usize = 10;
+
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("mode"))]
 pub struct Args {
     /// Do every agent; one that fails does not stop the rest
-    #[arg(long)]
+    #[arg(long, group = "mode")]
     all: bool,
     /// Show the changes as a diff, and make none
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["brief", "review", "accept", "dismiss"])]
     dry_run: bool,
     /// Print the part that needs judgement as a task for the calling agent, and change nothing
-    #[arg(long, conflicts_with_all = ["all", "dry_run"])]
+    #[arg(long, group = "mode")]
     brief: bool,
+    /// Check a plan that answers the brief, and apply what is sound: a file, or `-`
+    #[arg(long, value_name = "PLAN", group = "mode")]
+    apply: Option<PathBuf>,
+    /// List the proposals that wait for a person; on a terminal, go through them
+    #[arg(long, group = "mode")]
+    review: bool,
+    /// Apply these proposals
+    #[arg(long, value_name = "ID", num_args = 1.., group = "mode")]
+    accept: Vec<String>,
+    /// Drop these proposals
+    #[arg(long, value_name = "ID", num_args = 1.., group = "mode")]
+    dismiss: Vec<String>,
     /// Print only what needs attention, for cron
     #[arg(short, long)]
     quiet: bool,
 }
 
 pub fn run(args: &Args, session: &Session) -> Result<Reply> {
-    if args.brief {
-        return Ok(session.reply(session.memory()?.brief()?, |outcome| outcome.value.brief.clone()));
-    }
     let consolidate = |memory: &Memory| {
         let outcome =
             if args.dry_run { memory.rehearse_consolidation()? } else { memory.consolidate()? };
-        let unreadable = outcome.value.unreadable.join(", ");
-        let mut reply = session
-            .reply(outcome, |outcome| if args.quiet { String::new() } else { spell(outcome) });
         // Cron has to hear of it when a part of memory is beyond care.
-        if !unreadable.is_empty() {
-            let hint = "the rest is consolidated; `mem check` says what is wrong";
-            reply.error =
-                Some(Error::new(ErrorKind::Damaged, format!("could not read {unreadable}"), hint));
-        }
-        Ok(reply)
+        let hint = "the rest is consolidated; `mem check` says what is wrong";
+        let unreadable = (!outcome.value.unreadable.is_empty()).then(|| {
+            Error::new(
+                ErrorKind::Damaged,
+                format!("could not read {}", outcome.value.unreadable.join(", ")),
+                hint,
+            )
+        });
+        let error = outcome.value.failure.clone().or(unreadable);
+        Ok(Reply {
+            error,
+            ..session
+                .reply(outcome, |outcome| if args.quiet { String::new() } else { spell(outcome) })
+        })
     };
-    if args.all { session.for_every_agent(consolidate) } else { consolidate(&session.memory()?) }
+    if args.all {
+        return session.for_every_agent(consolidate);
+    }
+    let memory = session.memory()?;
+    if let Some(path) = &args.apply {
+        let plan = Plan::parse(&input::file(path)?)?;
+        Ok(applied(
+            session,
+            if args.dry_run { memory.rehearse_plan(&plan)? } else { memory.apply(&plan)? },
+        ))
+    } else if args.brief {
+        Ok(session.reply(memory.brief()?, |outcome| outcome.value.brief.clone()))
+    } else if args.review {
+        review(&memory, session)
+    } else if !args.accept.is_empty() {
+        Ok(applied(session, memory.accept(&args.accept)?))
+    } else if !args.dismiss.is_empty() {
+        Ok(session.reply(memory.dismiss(&args.dismiss)?, |_| {
+            format!("dismissed {}\n", counted(args.dismiss.len(), "proposal"))
+        }))
+    } else {
+        consolidate(&memory)
+    }
+}
+
+fn applied(session: &Session, outcome: Outcome<Consolidated>) -> Reply {
+    let is_rejected_whole = outcome.value.applied.is_empty() && !outcome.value.rejected.is_empty();
+    let hint = "each rejection says why; `mem consolidate --brief` gives the current ids";
+    let error = is_rejected_whole
+        .then(|| Error::new(ErrorKind::Conflict, "no operation of the plan is sound", hint));
+    Reply { error, ..session.reply(outcome, spell) }
+}
+
+fn review(memory: &Memory, session: &Session) -> Result<Reply> {
+    let outcome = memory.review()?;
+    if session.is_json() || !io::stdin().is_terminal() || outcome.value.proposals.is_empty() {
+        return Ok(session.reply(outcome, |outcome| {
+            match outcome.value.proposals.iter().map(spell_proposal).collect::<String>() {
+                none if none.is_empty() => "no proposals are waiting\n".to_owned(),
+                list => list + "Decide with `mem consolidate --accept ID` or `--dismiss ID`.\n",
+            }
+        }));
+    }
+    let (mut accepted, mut dismissed) = (Vec::new(), Vec::new());
+    for proposal in &outcome.value.proposals {
+        let _ = write!(
+            io::stderr(),
+            "{}accept, dismiss, or leave for later? [a/d/L] ",
+            visible(&spell_proposal(proposal))
+        );
+        match io::stdin().lines().next().and_then(Result::ok).as_deref().map(str::trim) {
+            Some("a" | "accept") => accepted.push(proposal.id.clone()),
+            Some("d" | "dismiss") => dismissed.push(proposal.id.clone()),
+            _ => {}
+        }
+    }
+    memory.dismiss(&dismissed)?;
+    Ok(applied(session, memory.accept(&accepted)?))
+}
+
+fn spell_proposal(proposal: &Proposal) -> String {
+    let Proposal { id, operation, facts, reason, doubt, .. } = proposal;
+    let field = |name: &str, label: &str| {
+        operation[name]
+            .as_str()
+            .map(|value| format!("  {label} {}\n", excerpt(value, usize::MAX)))
+            .unwrap_or_default()
+    };
+    let facts: String = facts.iter().map(Fact::item).map(|item| format!("  {item}")).collect();
+    format!(
+        "{id} {}: {reason}\n{facts}{}{}  doubt: {doubt}\n",
+        operation["op"].as_str().unwrap_or_default(),
+        field("text", "new text:"),
+        field("topic", "topic:")
+    )
 }
 
 fn spell(outcome: &Outcome<Consolidated>) -> String {
-    let Consolidated { applied, suggestions, bytes_before, bytes_after, diff, .. } = &outcome.value;
+    let Consolidated {
+        applied,
+        suggestions,
+        rejected,
+        pending,
+        bytes_before,
+        bytes_after,
+        diff,
+        ..
+    } = &outcome.value;
     let mut text = diff.clone().unwrap_or_default().replace("\r\n", "\n");
     for step in applied {
         let topic = step.topic.as_ref().map(|topic| format!("{topic}: ")).unwrap_or_default();
         text.push_str(&format!("{topic}{}\n", step.reason));
     }
+    for rejection in rejected {
+        text.push_str(&format!(
+            "rejected operation {} ({}): {}\n",
+            rejection.index + 1,
+            [vec![rejection.op.to_owned()], rejection.ids.clone()].concat().join(" "),
+            rejection.reason
+        ));
+    }
     let sizes = format!("{} to {}", size(*bytes_before), size(*bytes_after));
     text.push_str(&match &outcome.operation {
-        _ if applied.is_empty() => format!("nothing to do; memory has {}\n", size(*bytes_after)),
+        _ if applied.is_empty() => format!("nothing changed; memory has {}\n", size(*bytes_after)),
         _ if diff.is_some() => format!("would go from {sizes}; nothing was changed\n"),
         Some(operation) => format!("went from {sizes}; `mem undo {operation}` reverses this\n"),
         None => String::new(),
     });
-    for suggestion in suggestions {
+    for suggestion in suggestions.iter().take(SUGGESTIONS_SHOWN) {
+        let command = if suggestion.command.len() > 60 {
+            "mem consolidate --brief"
+        } else {
+            &suggestion.command
+        };
         text.push_str(&format!(
-            "to decide in {}: {} (`{}`)\n",
-            suggestion.topic, suggestion.message, suggestion.command
+            "to decide in {}: {} (`{command}`)\n",
+            suggestion.topic, suggestion.message
+        ));
+    }
+    if suggestions.len() > SUGGESTIONS_SHOWN {
+        text.push_str(&format!(
+            "({}: --json has all)\n",
+            counted(suggestions.len() - SUGGESTIONS_SHOWN, "more suggestion")
+        ));
+    }
+    if *pending > 0 {
+        text.push_str(&format!(
+            "{} to review: `mem consolidate --review`\n",
+            counted(*pending, "proposal")
         ));
     }
     text

@@ -24,6 +24,20 @@ pub fn text(argument: String) -> Result<String> {
     Ok(argument)
 }
 
+/// Returns the text of a file, which for `-` is standard input.
+pub fn file(path: &std::path::Path) -> Result<String> {
+    if path.as_os_str() == "-" {
+        return standard_input();
+    }
+    let bytes = std::fs::read(path).map_err(|cause| {
+        usage(
+            format!("cannot read {}: {cause}", path.display()),
+            "give a file, or `-` for standard input",
+        )
+    })?;
+    mem::plain::read_input(&bytes).map_err(|error| error.at(path.display()))
+}
+
 /// Joins the words of a query, which for a lone `-` come from standard input.
 pub fn query(words: &[String]) -> Result<String> {
     if words == ["-"] { standard_input() } else { Ok(words.join(" ")) }

@@ -17,19 +17,23 @@ pub struct Args {
     /// Write only if the state still has this revision
     #[arg(long, value_name = "REVISION", requires = "text")]
     expect: Option<String>,
+    /// Have the configured model rewrite it from the old state and the turns since
+    #[arg(long, conflicts_with = "text")]
+    refresh: bool,
 }
 
 pub fn run(args: Args, session: &Session) -> Result<Reply> {
     let memory = session.memory()?;
     let Some(text) = args.text else {
-        return Ok(session.reply(memory.state(&args.conversation)?, |outcome| {
-            match outcome.value.text.as_str() {
-                "" => format!("(no state; revision {})\n", outcome.value.revision),
-                text => format!(
-                    "{}\n(revision {})\n",
-                    text.replace("\r\n", "\n"),
-                    outcome.value.revision
-                ),
+        let outcome = if args.refresh {
+            memory.refresh_state(&args.conversation)?
+        } else {
+            memory.state(&args.conversation)?
+        };
+        return Ok(session.reply(outcome, |outcome| match outcome.value.text.as_str() {
+            "" => format!("(no state; revision {})\n", outcome.value.revision),
+            text => {
+                format!("{}\n(revision {})\n", text.replace("\r\n", "\n"), outcome.value.revision)
             }
         }));
     };

@@ -1,7 +1,7 @@
 //! `mem status`.
 
 use mem::plain::{counted, size};
-use mem::{Result, Status, Tokens, TopicStatus};
+use mem::{Result, Status, Tokens, TopicStatus, Usage};
 use serde_json::Value;
 
 use super::reply::Reply;
@@ -77,6 +77,13 @@ fn spell(status: &Status) -> String {
     let [topic, agent] = [caps.topic, caps.agent]
         .map(|cap| format!("{} soft, {} hard", size(cap.soft), size(cap.hard)));
     text.push_str(&format!("caps: topic {topic}; agent {agent}\n"));
+    let Usage { calls, input_tokens, output_tokens, .. } = status.model_usage;
+    if calls > 0 {
+        text.push_str(&format!(
+            "model: {}, {input_tokens} tokens in, {output_tokens} out\n",
+            counted(calls as usize, "call")
+        ));
+    }
     for TopicStatus { topic, tokens, over_soft, over_hard, .. } in &status.topics {
         let (facts, tokens) = (counted(topic.facts, "fact"), counted(*tokens, "token"));
         text.push_str(&format!(

@@ -1,151 +1,187 @@
 //! Tidying memory between tasks.
 //!
-//! Code does what is safe (`tidy`, `series`); the gate then applies the hard caps and mends the
-//! index. What needs judgement comes back as [`Suggestion`]s.
+//! Code does what is safe (`tidy`, `series`), and `suggest`s what needs judgement. Judgement comes
+//! back as a `plan`, from the caller (`brief`) or from the configured model (`judge`). A model only
+//! proposes: `checks` decides, by the `wording` of the facts and the `evidence` cited, `apply` carries
+//! out what is sound, and what wants proof waits among the `proposals`.
 
+mod apply;
 mod brief;
+mod checks;
+mod evidence;
+mod judge;
+mod plan;
+mod proposals;
+mod refresh;
+mod report;
 mod series;
 mod suggest;
 mod tidy;
+mod wording;
 
-use serde::Serialize;
-
+pub use self::apply::Rejection;
 pub use self::brief::Brief;
+use self::checks::Author;
+use self::judge::Judge;
+pub use self::plan::Plan;
+use self::proposals::Proposals;
+pub use self::proposals::{Proposal, Review};
+use self::report::Done;
+pub use self::report::{Consolidated, Step};
 pub use self::suggest::Suggestion;
 use crate::error::{Outcome, Result, Warning};
-use crate::memory::{CapRule, Changed, Memory, Transaction, layout};
-use crate::text::encoding::readable;
+use crate::memory::{CapRule, Memory, Shelf, Transaction};
 use crate::text::visible::counted;
 
-/// What a consolidation did, or would do.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct Consolidated {
-    /// What was done.
-    pub applied: Vec<Step>,
-    /// What needs judgement.
-    pub suggestions: Vec<Suggestion>,
-    /// The operations of a plan that failed their checks.
-    pub rejected: Vec<Step>,
-    /// The size of all live topics before.
-    pub bytes_before: u64,
-    /// The size of all live topics afterwards.
-    pub bytes_after: u64,
-    /// The archive files that were made.
-    pub archived: Vec<String>,
-    /// The live files that could not be read, and so were left as they are.
-    pub unreadable: Vec<String>,
-    /// For a rehearsal, the changes as a unified diff, redacted.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub diff: Option<String>,
-}
+const KIND: &str = "consolidate";
 
-/// One thing that a consolidation did.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct Step {
-    /// A stable name, such as `duplicates` or `expired`.
-    pub op: &'static str,
-    /// The topic that it concerns.
-    pub topic: Option<String>,
-    /// What was done, and why.
-    pub reason: String,
-}
-
-impl Step {
-    fn new(op: &'static str, topic: Option<&str>, reason: String) -> Self {
-        Self { op, topic: topic.map(str::to_owned), reason }
-    }
-}
-
-/// What the steps before the hard caps did.
-struct Tidied {
-    steps: Vec<Step>,
-    bytes_before: u64,
-    /// How many of the transaction's archive files they made.
-    archive_files: usize,
+/// What one transaction is to do.
+struct Job<'a> {
+    is_tidying: bool,
+    plan: &'a Plan,
+    /// The proposals to apply instead of a plan.
+    accepted: &'a [String],
+    author: Author,
 }
 
 impl Memory {
-    /// Drops duplicates, archives what has expired and the older part of logs, applies retention
-    /// and the hard caps, and mends the index, as one operation. A second run changes nothing.
+    /// Drops duplicates, archives what has expired and the older part of logs, applies what is sound
+    /// of the configured model's plan, applies retention and the hard caps, and mends the index, as
+    /// one operation. A second run changes nothing.
+    ///
+    /// A model that fails does not stop the rest; its error is in [`Consolidated::failure`].
     pub fn consolidate(&self) -> Result<Outcome<Consolidated>> {
-        let outcome = self.report(self.change("consolidate", tidy_up)?, false);
-        self.note_consolidation()?;
+        self.writable_agent()?;
+        let outcome = match self.settings.model {
+            Some(_) => self.consolidate_with_model()?,
+            None => self.run(&Job::tidying(&Plan::default()), false)?,
+        };
+        if outcome.value.failure.is_none() {
+            self.note_consolidation()?;
+        }
         Ok(outcome)
     }
 
-    /// Returns what [`Self::consolidate`] would do, with a diff, and changes nothing.
+    /// Returns what [`Self::consolidate`] would do without a model, with a diff, and changes nothing.
     pub fn rehearse_consolidation(&self) -> Result<Outcome<Consolidated>> {
-        Ok(self.report(self.rehearse(tidy_up)?, true))
+        let mut outcome = self.run(&Job::tidying(&Plan::default()), true)?;
+        outcome.warnings.extend(
+            self.settings
+                .model
+                .as_ref()
+                .map(|_| Warning::new("model", "a dry run does not call the model")),
+        );
+        Ok(outcome)
     }
 
-    fn report(&self, changed: Changed<Tidied>, with_diff: bool) -> Outcome<Consolidated> {
-        let diff = with_diff.then(|| diff(&changed));
-        let Changed { mut outcome, live, archived, versions } = changed;
-        let steps = &mut outcome.value.steps;
-        for file in &archived[outcome.value.archive_files.min(archived.len())..] {
-            let reason =
-                format!("archived {} to get under a hard cap", counted(file.head.facts, "fact"));
-            steps.push(Step::new("cap", Some(file.topic()), reason));
+    /// Checks each operation of a plan, and applies the sound ones as one operation. What a plan
+    /// removes goes to the archive.
+    pub fn apply(&self, plan: &Plan) -> Result<Outcome<Consolidated>> {
+        self.run(&Job::applying(plan), false)
+    }
+
+    /// Returns what [`Self::apply`] would do, with a diff, and changes nothing.
+    pub fn rehearse_plan(&self, plan: &Plan) -> Result<Outcome<Consolidated>> {
+        self.run(&Job::applying(plan), true)
+    }
+
+    fn run(&self, job: &Job<'_>, is_rehearsal: bool) -> Result<Outcome<Consolidated>> {
+        let edit = |transaction: &mut Transaction<'_>| job.carry_out(transaction);
+        let changed = if is_rehearsal { self.rehearse(edit)? } else { self.change(KIND, edit)? };
+        Ok(report::of(self, changed, is_rehearsal))
+    }
+
+    fn consolidate_with_model(&self) -> Result<Outcome<Consolidated>> {
+        let no_plan = Plan::default();
+        let mut judge = match Judge::new(self) {
+            Ok(judge) => judge,
+            Err(error) => {
+                return Ok(self
+                    .run(&Job::tidying(&no_plan), false)?
+                    .map(|done| Consolidated { failure: Some(error), ..done }));
+            }
+        };
+        // The model is shown memory as the safe steps will leave it.
+        let tidied =
+            self.rehearse(|transaction| Job::tidying(&no_plan).carry_out(transaction))?.live;
+        let asked = judge
+            .judge_facts(&tidied)
+            .and_then(|()| judge.extract(&tidied))
+            .and_then(|()| judge.refresh_states());
+        let plan = std::mem::take(&mut judge.plan);
+        let (changed, unfit) =
+            match self.change(KIND, |transaction| Job::tidying(&plan).carry_out(transaction)) {
+                Err(error) if !plan.operations.is_empty() => (
+                    self.change(KIND, |transaction| Job::tidying(&no_plan).carry_out(transaction)),
+                    Some(error.at("the model's plan")),
+                ),
+                changed => (changed, None),
+            };
+        let warnings = std::mem::take(&mut judge.warnings);
+        let applied = changed.as_ref().ok().filter(|_| unfit.is_none());
+        judge
+            .done
+            .judged
+            .extend(applied.iter().flat_map(|changed| changed.outcome.value.made.clone()));
+        judge.record(applied.map(|changed| ids(&changed.live).collect()))?;
+
+        let mut outcome = report::of(self, changed?, false);
+        outcome.warnings.extend(warnings);
+        outcome.value.applied.extend(asked.iter().flatten().cloned());
+        outcome.value.failure = asked.err().or(unfit).map(|error| self.without_secrets(error));
+        Ok(outcome)
+    }
+}
+
+impl<'a> Job<'a> {
+    fn tidying(plan: &'a Plan) -> Self {
+        Self { is_tidying: true, plan, accepted: &[], author: Author::Model }
+    }
+
+    fn applying(plan: &'a Plan) -> Self {
+        Self { is_tidying: false, plan, accepted: &[], author: Author::Agent }
+    }
+
+    fn carry_out(&self, transaction: &mut Transaction<'_>) -> Result<Done> {
+        let live = transaction.snapshot.live()?;
+        let mut done = Done { bytes_before: live.bytes(), ..Done::default() };
+        if self.is_tidying {
+            for file in live.topics().filter(|file| file.head.secret_in_name.is_none()) {
+                done.steps.extend(tidy::topic(transaction, &file.head.path)?);
+            }
+            done.steps.extend(tidy::retention(transaction)?);
+            (transaction.caps, transaction.mends_all_stubs) = (CapRule::Everywhere, true);
         }
-        if versions.iter().any(|(path, ..)| path == layout::INDEX)
-            || (steps.is_empty() && !versions.is_empty())
-        {
-            steps.push(Step::new(
-                "index",
-                None,
-                "brought the index and the links to the archive up to date".to_owned(),
-            ));
+        let mut proposals = Proposals::read(transaction.snapshot)?;
+        let accepted =
+            (!self.accepted.is_empty()).then(|| proposals.take(self.accepted)).transpose()?;
+        let before = transaction.live()?;
+        let (steps, rejected) = apply::plan(
+            transaction,
+            accepted.as_ref().unwrap_or(self.plan),
+            self.author,
+            &mut proposals,
+        )?;
+        transaction.moves_only = steps.is_empty();
+        transaction.reason = "consolidated".to_owned();
+        if !steps.is_empty() {
+            let known: foldhash::HashSet<String> = ids(&before).collect();
+            done.made = ids(&transaction.live()?).filter(|id| !known.contains(id)).collect();
+            transaction.reason =
+                format!("consolidated, with {} of a plan", counted(steps.len(), "operation"));
         }
-        if self.settings.model.is_some() {
-            let message = "this version does not call the model in the settings; `mem consolidate --brief` gives the task to an agent";
-            outcome.warnings.push(Warning::new("model", message));
-        }
-        outcome.map(|tidied| Consolidated {
-            applied: tidied.steps,
-            suggestions: suggest::for_shelf(self, &live),
-            rejected: Vec::new(),
-            bytes_before: tidied.bytes_before,
-            bytes_after: live.bytes(),
-            archived: archived.iter().map(|file| file.head.path.clone()).collect(),
-            unreadable: live.skipped.iter().map(|(path, _)| self.redact(path)).collect(),
-            diff,
+        // A plan of which nothing is sound changes nothing, not even the index.
+        transaction.refreshes_index = self.is_tidying || !steps.is_empty();
+        done.steps.extend(steps);
+        Ok(Done {
+            rejected,
+            pending: proposals.save(transaction)?,
+            archive_files: transaction.archived.len(),
+            ..done
         })
     }
 }
 
-fn tidy_up(transaction: &mut Transaction<'_>) -> Result<Tidied> {
-    let live = transaction.snapshot.live()?;
-    let mut steps = Vec::new();
-    for file in live.topics().filter(|file| file.head.secret_in_name.is_none()) {
-        steps.extend(tidy::topic(transaction, &file.head.path)?);
-    }
-    steps.extend(tidy::retention(transaction)?);
-    transaction.caps = CapRule::Everywhere;
-    transaction.mends_all_stubs = true;
-    transaction.moves_only = true;
-    transaction.reason = "consolidated".to_owned();
-    Ok(Tidied { steps, bytes_before: live.bytes(), archive_files: transaction.archived.len() })
-}
-
-fn diff<T>(changed: &Changed<T>) -> String {
-    let file = |(path, before, after): &(
-        String,
-        Option<crate::store::TextFile>,
-        Option<crate::store::TextFile>,
-    )| {
-        let name = |side: &str, exists: bool| {
-            if exists { format!("{side}/{path}") } else { "/dev/null".to_owned() }
-        };
-        let [old, new] = [before, after]
-            .map(|file| readable(file.as_ref().map_or("", |file| &file.text)).into_owned());
-        let diff = similar::TextDiff::configure()
-            .timeout(std::time::Duration::from_secs(1))
-            .diff_lines(&old, &new);
-        diff.unified_diff()
-            .header(&name("a", before.is_some()), &name("b", after.is_some()))
-            .to_string()
-    };
-    changed.versions.iter().map(file).collect()
+fn ids(live: &Shelf) -> impl Iterator<Item = String> {
+    live.files.iter().flat_map(|file| file.facts()).map(|fact| fact.id)
 }

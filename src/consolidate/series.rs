@@ -124,6 +124,11 @@ fn own_label(wording: &Wording, today: NaiveDate) -> Option<(String, When)> {
     is_event.then(|| (opening.join(" "), when))
 }
 
+/// Tells whether a text reads as one entry of a log.
+pub(super) fn reports_an_event(text: &str) -> bool {
+    own_label(&Wording { text: text.to_owned(), ..Wording::default() }, NaiveDate::MAX).is_some()
+}
+
 /// Reads the number of an opening such as `Run 412` or `Session #7`.
 fn run_number(text: &str) -> Option<u64> {
     let mut words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());

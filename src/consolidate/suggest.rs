@@ -1,17 +1,32 @@
 //! What consolidation noticed but may not decide.
 
+use std::collections::BTreeSet;
+
+use chrono::NaiveDate;
 use foldhash::HashMap;
 use serde::Serialize;
 
+use super::series;
+use super::wording::relation::{self, Relation};
+use super::wording::{Reading, Role, relative};
 use crate::memory::{Fact, Memory, Shelf};
+use crate::search::{Neighbours, Place};
 use crate::text::names;
-use crate::text::visible::size;
+use crate::text::terms::Analyzer;
+use crate::text::visible::{counted, excerpt, size};
+
+const STALE_DAYS: i64 = 180;
+/// Fewer events than this are not worth a mention.
+const SHORTEST_LOG: usize = 3;
+const HEDGES: [&str; 8] =
+    ["maybe", "somehow", "someone", "something", "sometime", "stuff", "things", "whatever"];
 
 /// Something for an agent or a person to decide.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Suggestion {
-    /// A stable name, such as `conflict` or `split`.
+    /// `conflict`, `near-duplicate`, `log`, `relative-date`, `vague`, `stale` or `split`; in a
+    /// brief also `related`.
     pub kind: &'static str,
     /// The topic that it concerns.
     pub topic: String,
@@ -23,51 +38,231 @@ pub struct Suggestion {
     pub command: String,
 }
 
-pub(super) fn for_shelf(memory: &Memory, live: &Shelf) -> Vec<Suggestion> {
-    let mut suggestions = Vec::new();
-    for file in live.topics() {
-        let topic = file.topic();
-        // Labels that a person repeats are not stamped, and are no conflict.
-        let mut keyed: HashMap<_, Vec<Fact>> = HashMap::default();
-        for fact in file.facts().filter(|fact| fact.date.is_some()) {
-            if let Some(key) = &fact.key {
-                keyed.entry((fact.section.clone(), names::fold(key))).or_default().push(fact);
-            }
-        }
-        let mut repeated: Vec<Vec<Fact>> =
-            keyed.into_values().filter(|facts| facts.len() > 1).collect();
-        repeated.sort_by_key(|facts| facts[0].line);
-        for mut facts in repeated {
-            facts.sort_by_key(|fact| fact.date);
-            let ids: Vec<String> = facts.iter().map(|fact| fact.id.clone()).collect();
-            let message = format!(
-                "{} facts have the key `{}`",
-                ids.len(),
-                facts[0].key.as_deref().unwrap_or_default()
-            );
-            let command = format!("mem forget {}", ids[..ids.len() - 1].join(" "));
-            suggestions.push(Suggestion {
-                kind: "conflict",
-                topic: topic.to_owned(),
-                ids,
-                message,
-                command,
-            });
-        }
-        let soft = memory.settings.caps.topic.soft;
-        if file.head.bytes > soft {
-            suggestions.push(Suggestion {
-                kind: "split",
-                topic: topic.to_owned(),
-                ids: Vec::new(),
-                message: format!(
-                    "it has {}, over its soft cap of {}: prune it or split it",
-                    size(file.head.bytes),
-                    size(soft)
-                ),
-                command: "mem consolidate --brief".to_owned(),
-            });
+impl Suggestion {
+    fn new(kind: &'static str, facts: &[&Fact], message: String, command: String) -> Self {
+        let topic = facts.last().map(|fact| fact.topic.clone()).unwrap_or_default();
+        Self {
+            kind,
+            topic,
+            ids: facts.iter().map(|fact| fact.id.clone()).collect(),
+            message,
+            command,
         }
     }
+}
+
+fn quoted(fact: &Fact) -> String {
+    format!("\"{}\"", excerpt(&fact.text, 70))
+}
+
+fn ids(facts: &[&Fact]) -> String {
+    facts.iter().map(|fact| fact.id.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+/// Returns the suggestions, the most pressing kinds first. With `is_wide`, it adds every pair of
+/// facts that may bear on one another, for a model to judge.
+pub(super) fn for_shelf(memory: &Memory, live: &Shelf, is_wide: bool) -> Vec<Suggestion> {
+    let (today, mut analyzer) = (memory.clock().today(), Analyzer::default());
+    let facts: Vec<Vec<Fact>> = live.files.iter().map(|file| file.facts().collect()).collect();
+    let readings: Vec<Vec<Reading>> = facts
+        .iter()
+        .map(|facts| facts.iter().map(|fact| Reading::of(&mut analyzer, &fact.text)).collect())
+        .collect();
+    let mut suggestions: Vec<Suggestion> =
+        facts.iter().flat_map(|facts| repeated_keys(facts)).collect();
+    suggestions.extend(pairs(live, &facts, &readings, is_wide));
+    for ((file, facts), readings) in live.files.iter().zip(&facts).zip(&readings) {
+        suggestions.extend(
+            facts.iter().zip(readings).filter_map(|(fact, reading)| wording(fact, reading)),
+        );
+        suggestions.extend(groups(facts, today));
+        let soft = memory.settings.caps.topic.soft;
+        if file.head.bytes > soft {
+            let message = format!(
+                "it has {}, over its soft cap of {}: prune it or split it",
+                size(file.head.bytes),
+                size(soft)
+            );
+            let section = facts.iter().rev().find_map(|fact| fact.section.as_ref());
+            let half = facts.iter().skip(facts.len() / 2).filter(|_| section.is_none());
+            let part: Vec<&Fact> = facts
+                .iter()
+                .filter(|fact| section.is_some() && fact.section.as_ref() == section)
+                .chain(half)
+                .collect();
+            let suggestion = Suggestion::new(
+                "split",
+                &part,
+                message,
+                format!("mem move {} -t TOPIC", ids(&part)),
+            );
+            suggestions.push(Suggestion { topic: file.topic().to_owned(), ..suggestion });
+        }
+    }
+    let order = [
+        "conflict",
+        "near-duplicate",
+        "split",
+        "log",
+        "relative-date",
+        "vague",
+        "stale",
+        "related",
+    ];
+    suggestions.sort_by_key(|suggestion| order.iter().position(|kind| *kind == suggestion.kind));
     suggestions
+}
+
+/// Labels that a person repeats are not stamped, and are no conflict.
+fn repeated_keys(facts: &[Fact]) -> Vec<Suggestion> {
+    let mut keyed: HashMap<_, Vec<&Fact>> = HashMap::default();
+    for fact in facts.iter().filter(|fact| fact.date.is_some() && fact.key.is_some()) {
+        keyed.entry((&fact.section, fact.key.as_deref().map(names::fold))).or_default().push(fact);
+    }
+    let mut repeated: Vec<Vec<&Fact>> =
+        keyed.into_values().filter(|facts| facts.len() > 1).collect();
+    repeated.sort_by_key(|facts| facts[0].line);
+    let suggestion = |mut facts: Vec<&Fact>| {
+        facts.sort_by_key(|fact| fact.date);
+        let message = format!(
+            "{} facts have the key `{}`",
+            facts.len(),
+            facts[0].key.as_deref().unwrap_or_default()
+        );
+        Suggestion::new(
+            "conflict",
+            &facts,
+            message,
+            format!("mem forget {}", ids(&facts[..facts.len() - 1])),
+        )
+    };
+    repeated.into_iter().map(suggestion).collect()
+}
+
+/// Pairs each fact with the older one that it most likely repeats or contradicts.
+fn pairs(
+    live: &Shelf,
+    facts: &[Vec<Fact>],
+    readings: &[Vec<Reading>],
+    is_wide: bool,
+) -> Vec<Suggestion> {
+    let sheets = live.sheets();
+    let neighbours = Neighbours::new(&sheets, live.fact_count());
+    let (fact, reading) =
+        (|at: Place| &facts[at.sheet][at.fact], |at: Place| &readings[at.sheet][at.fact]);
+    let age = |at: Place| (live.files[at.sheet].row(at.fact).entry().date, at.fact, at.sheet);
+    let (mut suggestions, mut related) = (Vec::new(), BTreeSet::new());
+    let places = facts
+        .iter()
+        .enumerate()
+        .flat_map(|(sheet, facts)| (0..facts.len()).map(move |fact| Place { sheet, fact }));
+    // One event does not outdate another.
+    for new in places.filter(|at| !series::reports_an_event(&fact(*at).text)) {
+        let near = neighbours.of(new);
+        related.extend(
+            near.iter()
+                .map(|other| if age(*other) < age(new) { (*other, new) } else { (new, *other) }),
+        );
+        let relation = |(rank, old): (usize, Place)| {
+            let (a, b) = (fact(old), fact(new));
+            // Two keys, or two sections of a topic, are two subjects.
+            let is_apart = a.topic == b.topic
+                && (a.section != b.section || (a.key.is_some() && b.key.is_some()));
+            let announces =
+                || rank == 0 && relation::announces_change(reading(old), reading(new), &b.text);
+            let relation = relation::between(reading(old), reading(new))
+                .or_else(|| announces().then_some(Relation::Contradicts));
+            relation.filter(|_| !is_apart).map(|relation| (old, relation))
+        };
+        let Some((old, relation)) =
+            near.iter().copied().filter(|old| age(*old) < age(new)).enumerate().find_map(relation)
+        else {
+            continue;
+        };
+        let (kind, verb) = if relation == Relation::Repeats {
+            ("near-duplicate", "repeat")
+        } else {
+            ("conflict", "replace")
+        };
+        let message = format!("{} may {verb} {}", quoted(fact(new)), quoted(fact(old)));
+        suggestions.push(Suggestion::new(
+            kind,
+            &[fact(old), fact(new)],
+            message,
+            format!("mem forget {}", fact(old).id),
+        ));
+    }
+    let is_new = |pair: &[&Fact; 2]| {
+        !suggestions.iter().any(|known| known.ids.iter().eq(pair.map(|fact| &fact.id)))
+    };
+    let related = related
+        .into_iter()
+        .filter(|_| is_wide)
+        .map(|(old, new)| [fact(old), fact(new)])
+        .filter(is_new);
+    let related: Vec<_> = related
+        .map(|pair| {
+            Suggestion::new(
+                "related",
+                &pair,
+                "these share words".to_owned(),
+                format!("mem forget {}", pair[0].id),
+            )
+        })
+        .collect();
+    [suggestions, related].concat()
+}
+
+fn wording(fact: &Fact, reading: &Reading) -> Option<Suggestion> {
+    let command = format!("mem update {} \"…\"", fact.id);
+    if let Some(phrase) = relative::find(&fact.text) {
+        let message = format!(
+            "\"{}\" in {} will not mean the same later",
+            &fact.text[phrase.span],
+            quoted(fact)
+        );
+        return Some(Suggestion::new("relative-date", &[fact], message, command));
+    }
+    let hedges = fact
+        .text
+        .split(|c: char| !c.is_alphabetic())
+        .any(|word| HEDGES.contains(&word.to_lowercase().as_str()));
+    let specifics =
+        reading.words().filter(|word| !matches!(word.role, Role::Common | Role::Negation)).count();
+    let has_value = reading.words().any(|word| word.role.is_value());
+    let is_vague =
+        fact.key.is_none() && !has_value && (specifics == 0 || (hedges && specifics <= 2));
+    is_vague.then(|| {
+        Suggestion::new(
+            "vague",
+            &[fact],
+            format!("{} says too little to act on", quoted(fact)),
+            command,
+        )
+    })
+}
+
+/// Returns what concerns many facts of one topic at once.
+fn groups(facts: &[Fact], today: NaiveDate) -> impl Iterator<Item = Suggestion> {
+    let unpinned = facts.iter().filter(|fact| !fact.pinned);
+    let (events, others): (Vec<&Fact>, Vec<&Fact>) =
+        unpinned.partition(|fact| series::reports_an_event(&fact.text));
+    let stale: Vec<&Fact> = others
+        .into_iter()
+        .filter(|fact| fact.date.is_some_and(|date| (today - date).num_days() > STALE_DAYS))
+        .collect();
+    let group = |kind: &'static str, facts: &[&Fact], what: &str| {
+        Suggestion::new(
+            kind,
+            facts,
+            format!("{} {what}", counted(facts.len(), "fact")),
+            format!("mem forget {}", ids(facts)),
+        )
+    };
+    let log = (events.len() >= SHORTEST_LOG)
+        .then(|| group("log", &events, "report events; keep what they show instead"));
+    let stale = (!stale.is_empty()).then(|| {
+        group("stale", &stale, "not stated for half a year; write again what still holds")
+    });
+    log.into_iter().chain(stale)
 }

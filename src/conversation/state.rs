@@ -75,6 +75,11 @@ impl Stored {
         Ok(Self { state, after })
     }
 
+    /// Returns the id of the turn that was the last when the state was written, if that is known.
+    pub fn last_turn(&self) -> Option<&str> {
+        if let After::Turn(id) = &self.after { Some(id) } else { None }
+    }
+
     /// Returns how many of the `last` turns, newest first, came after the state was written. With
     /// `has_more`, there may be turns before them.
     pub fn lag(&self, last: &[Turn], has_more: bool) -> usize {
@@ -107,8 +112,11 @@ impl Memory {
         text: &str,
         expect: Option<&str>,
     ) -> Result<Outcome<State>> {
-        let text = text.trim_start_matches('\u{FEFF}').trim();
-        place::check_id(conversation)?;
+        self.write_state(conversation, text, expect, None)
+    }
+
+    /// Says why a text cannot be a state, if it cannot.
+    pub(crate) fn check_state(&self, text: &str) -> Result<()> {
         refuse_secrets("state", text, &self.guard.scan(text))?;
         refuse_excess(
             "state",
@@ -116,9 +124,23 @@ impl Memory {
             self.settings.caps.state,
             "keep what the next turn needs; the transcript has the rest",
         )?;
-        if text.contains('\0') {
-            return Err(Error::usage("the state holds a zero byte", "give it as text"));
+        match text.contains('\0') {
+            true => Err(Error::usage("the state holds a zero byte", "give it as text")),
+            false => Ok(()),
         }
+    }
+
+    /// Writes a state that takes in the turns up to `through`, or with `None` all so far.
+    pub(crate) fn write_state(
+        &self,
+        conversation: &str,
+        text: &str,
+        expect: Option<&str>,
+        through: Option<&str>,
+    ) -> Result<Outcome<State>> {
+        let text = text.trim_start_matches('\u{FEFF}').trim();
+        place::check_id(conversation)?;
+        self.check_state(text)?;
         let changed = self.change("state", |transaction| {
             let (snapshot, now) = (transaction.snapshot, self.clock().now());
             let conversation =
@@ -132,10 +154,8 @@ impl Memory {
                     "read it again with `mem state`, and write your change into that",
                 ));
             }
-            let after = conversation
-                .last_turns(snapshot, 1)?
-                .pop()
-                .map(|turn| format!("after {} ", turn.id));
+            let last = conversation.last_turns(snapshot, 1)?.pop().map(|turn| turn.id);
+            let after = through.or(last.as_deref()).map(|turn| format!("after {turn} "));
             let state = State::new(text.to_owned(), (!text.is_empty()).then_some(now));
             let page = transaction.page(&conversation.state_path())?;
             match text {

@@ -232,7 +232,48 @@ pub(super) fn last_lines(
     }
 }
 
+/// Returns the turns that have these ids, from any conversation.
+pub(crate) fn turns_with_ids(snapshot: &Snapshot<'_>, ids: &[&str]) -> Result<Vec<Turn>> {
+    let mut turns = Vec::new();
+    for file in if ids.is_empty() { Vec::new() } else { place::transcripts(snapshot, None)? } {
+        Reader::open(snapshot, &file.path)?.each_line(0, |_, line| {
+            // A line that was typed with no id gets one as it is read.
+            let line =
+                Line::parse(line).filter(|line| line.id.is_empty() || ids.contains(&&*line.id));
+            turns.extend(
+                line.map(|line| line.into_turn(snapshot, &file.path))
+                    .filter(|turn| ids.contains(&turn.id.as_str())),
+            );
+            true
+        })?;
+    }
+    Ok(turns)
+}
+
 impl Conversation {
+    /// Returns every conversation that has a transcript.
+    pub fn all(snapshot: &Snapshot<'_>) -> Result<Vec<Self>> {
+        let files = place::transcripts(snapshot, None)?;
+        let mut names: Vec<&str> = files.iter().map(|file| place::name_in(&file.path)).collect();
+        names.dedup();
+        Ok(names.into_iter().map(|name| Self { name: name.to_owned(), label: None }).collect())
+    }
+
+    /// Returns the turns after the one with the id `seen`, oldest first; all, if there is no such turn.
+    pub fn turns_after(&self, snapshot: &Snapshot<'_>, seen: Option<&str>) -> Result<Vec<Turn>> {
+        let mut count = 1;
+        loop {
+            let mut turns = self.last_turns(snapshot, count)?;
+            let end = turns.iter().position(|turn| Some(turn.id.as_str()) == seen);
+            if end.is_some() || turns.len() < count {
+                turns.truncate(end.unwrap_or(usize::MAX));
+                turns.reverse();
+                return Ok(turns);
+            }
+            count *= 16;
+        }
+    }
+
     /// Returns the last `count` turns, newest first.
     pub fn last_turns(&self, snapshot: &Snapshot<'_>, count: usize) -> Result<Vec<Turn>> {
         let mut turns = Vec::new();

@@ -25,6 +25,8 @@ pub(crate) enum Reason {
     Cap,
     Manual,
     Expired,
+    Superseded,
+    Retired,
 }
 
 impl Reason {
@@ -33,6 +35,8 @@ impl Reason {
             Self::Cap => "cap",
             Self::Manual => "manual",
             Self::Expired => "expired",
+            Self::Superseded => "superseded",
+            Self::Retired => "retired",
         }
     }
 }
@@ -112,6 +116,11 @@ impl Transaction<'_> {
 }
 
 impl Cut {
+    /// Archives the blocks `gone`, and leaves what the caller has made of the page.
+    pub fn leaving(gone: BTreeSet<usize>, rest: Document) -> Self {
+        Self { gone, rest: Some(rest) }
+    }
+
     pub fn whole(document: &Document) -> Self {
         let gone =
             document.find(|body| !matches!(body, Body::FrontMatter | Body::Title(_) | Body::Stub));

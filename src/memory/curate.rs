@@ -211,7 +211,7 @@ fn empty(transaction: &mut Transaction<'_>, path: &str) -> Result<Vec<Fact>> {
 }
 
 /// Puts a fact of another document into a page, and returns the section that it is now in.
-fn adopt(
+pub(super) fn adopt(
     page: &mut Page,
     from: &Document,
     block: usize,

@@ -37,6 +37,8 @@ pub(crate) struct Head {
     pub hash: u64,
     pub title: Option<String>,
     pub description: Option<String>,
+    /// Why an archive file was made.
+    pub reason: Option<String>,
     /// The keys that the front matter says the topic should have.
     pub requires: Vec<String>,
     /// What counts against the caps: all of a file but the index's link lines.
@@ -265,6 +267,7 @@ impl Head {
             hash: xxhash_rust::xxh3::xxh3_64(source.as_bytes()),
             title: document.title().and_then(|at| heading_text(document, findings, at)),
             description: front.and_then(|front| front.text("description")),
+            reason: front.and_then(|front| front.text("reason")),
             requires: front.map(|front| front.list("requires")).unwrap_or_default(),
             bytes: if path == layout::INDEX { index::own_size(document) } else { size },
             has_stub: document.find(|body| *body == Body::Stub).next().is_some(),

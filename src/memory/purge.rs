@@ -97,6 +97,9 @@ fn purge(transaction: &mut Transaction<'_>, text: &str, phrase: &Phrase) -> Resu
     unreached.extend(purge.hidden_files(transaction));
     purge.names(transaction)?;
     purge.base(transaction)?;
+    let turns = purge.result.turns;
+    purge.transcript(transaction, super::PROPOSALS, false)?;
+    purge.result.records += std::mem::replace(&mut purge.result.turns, turns) - turns;
     let holds = |line: &[u8]| Record::of(line).texts().iter().any(|text| phrase.is_in(text));
     let is_aliased = |entry: &Entry| {
         alias

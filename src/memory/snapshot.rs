@@ -16,7 +16,7 @@ use crate::store::{Folder, Listing, View};
 use crate::text::names;
 
 /// Raise this with any change to how files are read or caches are laid out.
-const CACHE_LAYOUT: u64 = 1;
+const CACHE_LAYOUT: u64 = 2;
 pub(super) const LIVE_CACHE: &str = "facts";
 const ARCHIVE_CACHE: &str = "archive";
 

@@ -3,9 +3,10 @@
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use super::{Memory, Query, Topic, caps, recall};
+use super::{Ledger, Memory, Query, Topic, caps, recall};
 use crate::config::Caps;
 use crate::error::{Outcome, Result};
+use crate::model::chat::Usage;
 use crate::text::tokens;
 
 /// An empty file whose modification time is when consolidation last ran to its end. A run with
@@ -49,6 +50,8 @@ pub struct Status {
     pub archived_facts: usize,
     /// When consolidation last ran to its end.
     pub last_consolidation: Option<DateTime<Utc>>,
+    /// What the configured model has cost so far.
+    pub model_usage: Usage,
     /// How the tokens were found.
     pub tokens_are: Tokens,
 }
@@ -109,6 +112,7 @@ impl Memory {
                 recall_tokens: count(&recall::recall(snapshot, &Query::new(""))?.text),
                 archived_facts: snapshot.archive().fact_count(),
                 last_consolidation: marker.map(|stat| stat.modified().into()),
+                model_usage: Ledger::read(&snapshot.view).usage,
                 tokens_are,
             })
         })

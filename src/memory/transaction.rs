@@ -25,7 +25,7 @@ pub(crate) struct Transaction<'a> {
     /// does not reverse an earlier one.
     pub(super) is_always_recorded: bool,
     pub(super) creates_agent: bool,
-    pub(super) refreshes_index: bool,
+    pub refreshes_index: bool,
     pub mends_all_stubs: bool,
     /// Whether it only moves, removes or brings back lines, which the guard need not hold up.
     pub moves_only: bool,

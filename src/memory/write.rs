@@ -113,11 +113,7 @@ impl Memory {
         });
         let drafts = checked.collect::<Result<Vec<_>>>()?;
         let changed = self.change("write", |transaction| {
-            let mut writer = Writer::default();
-            let written = drafts.iter().zip(0..).map(|(draft, number)| {
-                writer.write(transaction, draft).map_err(|error| error.about_item(number))
-            });
-            let written = written.collect::<Result<Vec<_>>>()?;
+            let written = transaction.write_all(&drafts)?;
             transaction.reason = reason(&written);
             transaction.is_always_recorded = !written.is_empty();
             Ok(written)
@@ -126,7 +122,7 @@ impl Memory {
     }
 
     /// Returns the draft with its parts tidied, or says why it cannot be written anywhere.
-    fn checked(&self, draft: &Draft) -> Result<Draft> {
+    pub(crate) fn checked(&self, draft: &Draft) -> Result<Draft> {
         let guard = &self.guard;
         let tidy = |part: &Option<String>, check: fn(&_, &str) -> Result<String>| {
             part.as_deref().map(|part| check(guard, part)).transpose()
@@ -158,6 +154,18 @@ impl Memory {
         input::refuse_excess("fact", draft.text.len(), cap, hint)?;
         input::refuse_excess("source", source.len(), cap, "name the source in a few words")?;
         Ok(draft)
+    }
+}
+
+impl Transaction<'_> {
+    /// Writes drafts that [`Memory::checked`] has passed.
+    pub(crate) fn write_all(&mut self, drafts: &[Draft]) -> Result<Vec<(Action, Fact)>> {
+        let mut writer = Writer::default();
+        drafts
+            .iter()
+            .zip(0..)
+            .map(|(draft, item)| writer.write(self, draft).map_err(|error| error.about_item(item)))
+            .collect()
     }
 }
 

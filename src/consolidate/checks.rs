@@ -1,0 +1,361 @@
+//! The checks that each operation of a plan has to pass.
+
+use foldhash::{HashMap, HashSet};
+
+use super::evidence::Evidence;
+use super::plan::Operation;
+use super::wording::cover::{self, Fault};
+use super::wording::{Reading, relation, relative};
+use crate::error::{Error, Result};
+use crate::memory::{Draft, Fact, Shelf, Successor, Transaction};
+use crate::text::names;
+use crate::text::terms::Analyzer;
+
+/// Who stands behind a plan.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Author {
+    /// The model in the settings, with nobody watching.
+    Model,
+    /// The caller.
+    Agent,
+    /// Somebody who has reviewed it, and whose word stands in for proof.
+    Person,
+}
+
+/// What a sound operation comes to.
+pub(super) enum Effect {
+    Supersede(Fact, Option<Successor>),
+    Retire(Fact),
+    Move(Fact, String),
+    Add(Draft),
+}
+
+/// Checks the operations of one plan, in order.
+pub(super) struct Checker<'t, 'a> {
+    transaction: &'t Transaction<'a>,
+    live: &'t Shelf,
+    author: Author,
+    /// The live facts by id, each with the best guess at when it was stated.
+    facts: HashMap<String, (Fact, Option<chrono::NaiveDate>)>,
+    evidence: Evidence,
+    analyzer: Analyzer,
+    /// The facts that an accepted operation changes, and those that one relies on.
+    changed: HashSet<String>,
+    relied_on: HashSet<String>,
+    /// The keys that there are or will be, each with its topic and section, all folded.
+    keys: HashSet<[String; 3]>,
+    retired: usize,
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Wrong(error.to_string())
+    }
+}
+
+fn wrong<T>(reason: impl Into<String>) -> Result<T, Fault> {
+    Err(Fault::Wrong(reason.into()))
+}
+
+fn place_of_key(topic: &str, section: Option<&str>, key: &str) -> [String; 3] {
+    [topic, section.unwrap_or_default(), key].map(names::fold)
+}
+
+impl<'t, 'a> Checker<'t, 'a> {
+    pub fn new(
+        transaction: &'t Transaction<'a>,
+        live: &'t Shelf,
+        author: Author,
+        operations: &[&Operation],
+    ) -> Result<Self> {
+        let dated = live
+            .files
+            .iter()
+            .flat_map(|file| file.facts().zip(file.rows().map(|row| row.entry().date)));
+        let facts: HashMap<_, _> =
+            dated.map(|(fact, date)| (fact.id.clone(), (fact, date))).collect();
+        let keys = facts
+            .values()
+            .filter_map(|(fact, _)| {
+                Some(place_of_key(&fact.topic, fact.section.as_deref(), fact.key.as_ref()?))
+            })
+            .collect();
+        let evidence = Evidence::gather(transaction.snapshot, live, operations)?;
+        let (changed, relied_on) = Default::default();
+        Ok(Self {
+            transaction,
+            live,
+            author,
+            facts,
+            evidence,
+            analyzer: Analyzer::default(),
+            changed,
+            relied_on,
+            keys,
+            retired: 0,
+        })
+    }
+
+    /// Returns what an operation does, if it is sound beside those accepted before it.
+    pub fn check(&mut self, operation: &Operation) -> Result<Vec<Effect>, Fault> {
+        let targets =
+            operation.targets().iter().map(|id| self.target(id)).collect::<Result<Vec<_>, _>>()?;
+        let effects = match (operation, targets.as_slice()) {
+            (Operation::Merge { text, .. }, [_, _, ..]) | (Operation::Rewrite { text, .. }, _) => {
+                self.merge(&targets, text.trim())?
+            }
+            (Operation::Supersede { by, .. }, [fact]) => self.supersede(fact, by)?,
+            (Operation::Retire { .. }, [fact]) => self.retire(fact)?,
+            (Operation::Move { topic, .. }, [fact]) => self.move_to(fact, topic)?,
+            (Operation::Add { topic, key, text, evidence }, _) => {
+                self.add(topic.as_deref(), key.as_deref(), text, evidence)?
+            }
+            _ => return wrong("a merge needs two facts or more"),
+        };
+        self.changed.extend(targets.into_iter().map(|fact| fact.id));
+        Ok(effects)
+    }
+
+    fn live_fact(&self, id: &str) -> Result<&(Fact, Option<chrono::NaiveDate>), Fault> {
+        match self.facts.get(id) {
+            Some(_) if self.changed.contains(id) => {
+                wrong(format!("fact {id} is used by an earlier operation"))
+            }
+            Some(found) => Ok(found),
+            None => wrong(
+                "it names an id that no live fact has; the fact may have changed since the plan was made",
+            ),
+        }
+    }
+
+    /// Returns a fact that an operation may change.
+    fn target(&self, id: &str) -> Result<Fact, Fault> {
+        let (fact, _) = self.live_fact(id)?;
+        let file = self.live.get(&fact.path).map(|file| &file.head);
+        let is_marked =
+            [Some(&fact.text), fact.key.as_ref(), fact.section.as_ref(), fact.source.as_ref()]
+                .iter()
+                .flatten()
+                .any(|part| part.contains("[redacted: "));
+        let lines = fact.line..=fact.line + fact.text.lines().count();
+        let is_suspect = file.is_some_and(|file| {
+            let is_near = is_marked || fact.text.trim_end_matches('*').ends_with([':', '：']);
+            file.secret_in_name.is_some()
+                || file
+                    .secrets
+                    .iter()
+                    .any(|(line, _)| is_near || lines.start() <= line && line < lines.end())
+        });
+        match () {
+            () if fact.pinned => wrong(format!("fact {id} is pinned")),
+            () if self.relied_on.contains(id) => {
+                wrong(format!("fact {id} is used by an earlier operation"))
+            }
+            () if is_suspect => {
+                wrong(format!("fact {id} holds or marks a suspected secret; run `mem check`"))
+            }
+            () => Ok(fact.clone()),
+        }
+    }
+
+    /// Lets a person's word stand in for proof.
+    fn proven(&self, verdict: Result<(), Fault>) -> Result<(), Fault> {
+        match verdict {
+            Err(Fault::Unproven(_)) if self.author == Author::Person => Ok(()),
+            verdict => verdict,
+        }
+    }
+
+    fn unless(&self, is_proven: bool, reason: &str) -> Result<(), Fault> {
+        self.proven(if is_proven { Ok(()) } else { Err(Fault::Unproven(reason.to_owned())) })
+    }
+
+    /// Puts a text through the guard and the cap on facts, as it would stand in a topic.
+    fn draft(
+        &self,
+        text: &str,
+        topic: &str,
+        section: Option<&String>,
+        key: Option<&String>,
+    ) -> Result<Draft, Fault> {
+        let mut draft = Draft::new(text);
+        (draft.topic, draft.section, draft.key) =
+            (Some(topic.to_owned()), section.cloned(), key.cloned());
+        Ok(self.transaction.snapshot.memory.checked(&draft)?)
+    }
+
+    fn read(&mut self, text: &str) -> Reading {
+        Reading::of(&mut self.analyzer, text)
+    }
+
+    /// A rewrite is a merge of one.
+    fn merge(&mut self, sources: &[Fact], text: &str) -> Result<Vec<Effect>, Fault> {
+        if sources.iter().map(|fact| &fact.id).collect::<HashSet<_>>().len() < sources.len() {
+            return wrong("it names one fact twice");
+        }
+        let keyed: Vec<&Fact> = sources.iter().filter(|fact| fact.key.is_some()).collect();
+        let home = keyed
+            .first()
+            .copied()
+            .or(sources.iter().find(|fact| fact.text == text))
+            .unwrap_or(&sources[0]);
+        let text = home
+            .key
+            .as_ref()
+            .and_then(|key| text.strip_prefix(&format!("**{key}**: ")))
+            .unwrap_or(text);
+        self.draft(text, &home.topic, home.section.as_ref(), home.key.as_ref())?;
+        if sources.len() == 1 && home.text == text {
+            return wrong("it changes nothing");
+        }
+        let reading = self.read(text);
+        let readings: Vec<Reading> =
+            sources.iter().map(|source| self.read_source(source, text, &reading)).collect();
+        self.proven(cover::covers(&reading, &readings))?;
+        let is_same = |a: &Option<String>, b: &Option<String>| {
+            a.as_deref().map(names::fold) == b.as_deref().map(names::fold)
+        };
+        self.unless(
+            keyed.iter().all(|fact| is_same(&fact.key, &home.key)),
+            "its facts have different keys",
+        )?;
+        self.unless(
+            sources.iter().all(|fact| fact.until == home.until),
+            "its facts hold until different days",
+        )?;
+        self.unless(
+            sources.iter().all(|fact| fact.topic != home.topic || fact.section == home.section),
+            "its facts are in different sections, which may be their subjects",
+        )?;
+        let successor = Successor {
+            key: home.key.clone(),
+            text: text.to_owned(),
+            date: sources.iter().filter_map(|fact| fact.date).max(),
+        };
+        Ok(sources
+            .iter()
+            .map(|fact| {
+                Effect::Supersede(fact.clone(), (fact.id == home.id).then(|| successor.clone()))
+            })
+            .collect())
+    }
+
+    /// Reads a source, with its relative date as the absolute one that `text` rightly has for it.
+    fn read_source(&mut self, source: &Fact, text: &str, reading: &Reading) -> Reading {
+        let phrase = relative::find(&source.text)
+            .filter(|phrase| !text.contains(&source.text[phrase.span.clone()]));
+        let said_on = self.facts.get(&source.id).and_then(|(_, date)| *date);
+        let Some((phrase, day)) = phrase
+            .and_then(|phrase| phrase.resolved_in(reading, said_on?).map(|day| (phrase, day)))
+        else {
+            return self.read(&source.text);
+        };
+        let mut own = self.read(&format!(
+            "{} {}",
+            &source.text[..phrase.span.start],
+            &source.text[phrase.span.end..]
+        ));
+        own.clauses.push(day);
+        own
+    }
+
+    fn supersede(&mut self, fact: &Fact, by: &str) -> Result<Vec<Effect>, Fault> {
+        let ((survivor, stated), (_, old)) =
+            (self.live_fact(by)?.clone(), self.live_fact(&fact.id)?.clone());
+        if survivor.id == fact.id {
+            return wrong("a fact cannot supersede itself");
+        } else if stated.is_some() && stated < old {
+            return wrong(format!("fact {by} is older than the fact that it would supersede"));
+        } else if survivor
+            .until
+            .is_some_and(|until| until < self.transaction.snapshot.memory.clock().today())
+        {
+            return wrong(format!("fact {by} has expired"));
+        }
+        let is_above = survivor.path == fact.path && survivor.line < fact.line;
+        self.unless(
+            stated > old || (stated == old && !is_above),
+            "the survivor seems older than the fact that it would supersede",
+        )?;
+        self.unless(
+            survivor.until.is_none() || survivor.until >= fact.until && fact.until.is_some(),
+            "the survivor expires and the other does not",
+        )?;
+        let has_same_key =
+            fact.key.as_ref().zip(survivor.key.as_ref()).is_some_and(|(a, b)| names::same(a, b))
+                && fact.section == survivor.section;
+        let (a, b) = (self.read(&fact.text), self.read(&survivor.text));
+        self.unless(
+            has_same_key || relation::share_a_subject(&a, &b),
+            "the two facts do not seem to share a subject",
+        )?;
+        self.relied_on.insert(survivor.id);
+        Ok(vec![Effect::Supersede(fact.clone(), None)])
+    }
+
+    fn retire(&mut self, fact: &Fact) -> Result<Vec<Effect>, Fault> {
+        if self.author == Author::Model {
+            let caps = self.transaction.snapshot.memory.settings.caps;
+            let is_over = self.live.bytes() > caps.agent.soft
+                || self.live.get(&fact.path).is_some_and(|file| file.head.bytes > caps.topic.soft);
+            self.unless(is_over, "a model may retire facts only over a soft cap")?;
+            self.unless(
+                self.retired < self.facts.len() / 4,
+                "a model may retire at most a quarter of the facts in a run",
+            )?;
+        }
+        self.retired += 1;
+        Ok(vec![Effect::Retire(fact.clone())])
+    }
+
+    fn move_to(&mut self, fact: &Fact, topic: &str) -> Result<Vec<Effect>, Fault> {
+        let topic = self.transaction.topic_named(topic)?;
+        if topic == fact.topic {
+            return wrong("the fact is in that topic already");
+        }
+        self.draft(&fact.text, &topic, fact.section.as_ref(), fact.key.as_ref())?;
+        self.claim_key(&topic, fact.section.as_deref(), fact.key.as_deref())?;
+        Ok(vec![Effect::Move(fact.clone(), topic)])
+    }
+
+    fn add(
+        &mut self,
+        topic: Option<&str>,
+        key: Option<&str>,
+        text: &str,
+        evidence: &[String],
+    ) -> Result<Vec<Effect>, Fault> {
+        let topic = self.transaction.topic_named(topic.unwrap_or("general"))?;
+        let mut draft = self.draft(
+            text,
+            &topic,
+            None,
+            key.filter(|key| !key.trim().is_empty()).map(str::to_owned).as_ref(),
+        )?;
+        let is_taken = |key: &String| {
+            self.keys.iter().any(|[own_topic, _, own]| {
+                *own_topic == names::fold(&topic) && *own == names::fold(key)
+            })
+        };
+        if draft.key.as_ref().is_some_and(is_taken) {
+            return wrong("its topic has a fact with that key already");
+        }
+        let verdict = self.evidence.supports(&mut self.analyzer, &draft.text, evidence);
+        self.proven(verdict)?;
+        draft.on = self.evidence.accept(&mut self.analyzer, &draft.text, evidence);
+        self.claim_key(&topic, None, draft.key.as_deref())?;
+        Ok(vec![Effect::Add(draft)])
+    }
+
+    fn claim_key(
+        &mut self,
+        topic: &str,
+        section: Option<&str>,
+        key: Option<&str>,
+    ) -> Result<(), Fault> {
+        match key.is_some_and(|key| !self.keys.insert(place_of_key(topic, section, key))) {
+            true => wrong("that topic has a fact with the same key"),
+            false => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! What a new fact has to rest on, and what it must not bring back.
+
+use chrono::NaiveDate;
+use foldhash::HashMap;
+
+use super::plan::Operation;
+use super::series;
+use super::wording::cover::{self, Fault};
+use super::wording::relation::{self, Relation};
+use super::wording::{Reading, Role, relative, words_of_day};
+use crate::conversation::{self, Turn};
+use crate::error::Result;
+use crate::memory::{Shelf, Snapshot};
+use crate::text::dates::local_day;
+use crate::text::terms::Analyzer;
+
+/// The facts and turns that a plan cites, and what memory has and has given up.
+#[derive(Default)]
+pub(super) struct Evidence {
+    cited: HashMap<String, (String, Option<NaiveDate>)>,
+    live: Vec<Reading>,
+    discarded: Vec<Reading>,
+}
+
+/// Tells whether a turn is something that somebody said, and not a program's output or mem's own.
+pub(super) fn is_speech(turn: &Turn) -> bool {
+    let lines: Vec<&str> = turn.text.lines().filter(|line| !line.trim().is_empty()).collect();
+    let is_output = |line: &&&str| {
+        let letters = line.chars().filter(|c| c.is_alphabetic() || *c == ' ').count();
+        line.contains(|c: char| c.is_ascii_digit()) && !line.ends_with(['.', '?', '!'])
+            || letters * 4 < line.chars().count() * 3
+    };
+    let is_a_fact = |line: &&str| {
+        let mut words = line.trim_start_matches("- ").split(' ');
+        words.next().is_some_and(|id| crate::text::names::hash_in(id).is_some())
+            && words.next().is_some_and(|date| {
+                date == "undated" || crate::text::dates::iso_day(date).is_some()
+            })
+    };
+    !["tool", "system", "function"].contains(&turn.role.to_lowercase().as_str())
+        && !turn.text.contains("<mem-context>")
+        && !lines.iter().any(is_a_fact)
+        && (lines.len() < 3 || lines.iter().filter(is_output).count() * 3 < lines.len() * 2)
+}
+
+impl Evidence {
+    pub fn gather(
+        snapshot: &Snapshot<'_>,
+        live: &Shelf,
+        operations: &[&Operation],
+    ) -> Result<Self> {
+        let lists = operations.iter().filter_map(|operation| {
+            if let Operation::Add { evidence, .. } = operation { Some(evidence) } else { None }
+        });
+        let ids: Vec<&str> = lists.flatten().map(String::as_str).collect();
+        let mut evidence = Self::default();
+        if ids.is_empty() {
+            return Ok(evidence);
+        }
+        let mut analyzer = Analyzer::default();
+        for fact in live.files.iter().chain(&snapshot.archive().files).flat_map(|file| file.facts())
+        {
+            evidence.live.extend((!fact.archived).then(|| Reading::of(&mut analyzer, &fact.text)));
+            if ids.contains(&fact.id.as_str()) {
+                let labels = [Some(fact.topic), fact.section, fact.key, Some(fact.text)];
+                evidence.cited.entry(fact.id).or_insert((
+                    labels.into_iter().flatten().collect::<Vec<_>>().join(". "),
+                    fact.date,
+                ));
+            }
+        }
+        let turn_ids: Vec<&str> =
+            ids.into_iter().filter(|id| !evidence.cited.contains_key(*id)).collect();
+        for turn in conversation::turns_with_ids(snapshot, &turn_ids)? {
+            let said = if is_speech(&turn) {
+                format!("{}. {}", turn.role, turn.text)
+            } else {
+                String::new()
+            };
+            evidence.cited.insert(turn.id, (said, Some(local_day(turn.at))));
+        }
+        evidence.discarded =
+            snapshot.discarded()?.iter().map(|text| Reading::of(&mut analyzer, text)).collect();
+        Ok(evidence)
+    }
+
+    /// Checks that a text is new, worth keeping, and borne out by the evidence with these ids.
+    pub fn supports(
+        &self,
+        analyzer: &mut Analyzer,
+        text: &str,
+        ids: &[String],
+    ) -> Result<(), Fault> {
+        let wrong = |reason: &str| Err(Fault::Wrong(reason.to_owned()));
+        let cited: Vec<_> = ids.iter().filter_map(|id| self.cited.get(id)).collect();
+        let (reading, mut said) = (Reading::of(analyzer, text), Reading::default());
+        for (evidence, day) in &cited {
+            said.clauses.extend(Reading::of(analyzer, evidence).clauses);
+            said.clauses.extend(day.map(|day| words_of_day(day).to_vec()));
+            said.clauses.extend(
+                relative::find(evidence)
+                    .zip(*day)
+                    .and_then(|(phrase, day)| phrase.resolved_in(&reading, day)),
+            );
+        }
+        let repeats = |other: &Reading| {
+            relation::between(other, &reading) == Some(Relation::Repeats)
+                && reading.share_in(other, |_| true) >= 0.8
+        };
+        // A wording of its own must not be enough to get a forgotten fact past this.
+        let restates = |old: &Reading| {
+            let is_alike =
+                reading.share_in(old, |_| true) >= 0.7 || old.share_in(&reading, |_| true) >= 0.7;
+            let has_news = old.words().any(|word| word.role.is_value() && !reading.has(word))
+                && reading.words().any(|word| word.role.is_value() && !old.has(word));
+            is_alike
+                && !has_news
+                && old.words().next().is_some()
+                && old.is_negated() == reading.is_negated()
+        };
+        if ids.is_empty() || cited.len() < ids.len() {
+            return wrong("it cites no evidence, or evidence that does not exist");
+        } else if cited.iter().all(|(evidence, _)| evidence.is_empty()) {
+            return wrong("its evidence is only a program's output");
+        } else if self.live.iter().any(repeats) {
+            return wrong("memory has this already");
+        } else if self.discarded.iter().any(restates) {
+            return wrong("it would bring back a fact that was forgotten, replaced or retired");
+        }
+        cover::invents_nothing(&reading, &said)?;
+        let unproven = |reason: &str| Err(Fault::Unproven(reason.to_owned()));
+        let is_negated_there = said
+            .clauses
+            .iter()
+            .max_by_key(|clause| clause.iter().filter(|word| reading.has(word)).count())
+            .is_some_and(|clause| clause.iter().any(|word| word.role == Role::Negation));
+        if reading.words().filter(|word| word.role != Role::Common && said.has(word)).count() < 2
+            || series::reports_an_event(text)
+        {
+            unproven("it is not a lasting, specific fact")
+        } else if reading.share_in(&said, |word| word.role == Role::Subject) < 0.5 {
+            unproven("most of its words are not in its evidence")
+        } else if (reading.is_negated() && !said.is_negated())
+            || (is_negated_there && !reading.is_negated())
+        {
+            unproven("it does not negate what its evidence does")
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Notes that a text will be added, and returns the day on which its evidence was last stated.
+    pub fn accept(
+        &mut self,
+        analyzer: &mut Analyzer,
+        text: &str,
+        ids: &[String],
+    ) -> Option<NaiveDate> {
+        self.live.push(Reading::of(analyzer, text));
+        ids.iter().filter_map(|id| self.cited.get(id)?.1).max()
+    }
+}

@@ -1,0 +1,123 @@
+//! What a consolidation tells its caller.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{Rejection, Suggestion, suggest};
+use crate::error::{Error, Outcome};
+use crate::memory::{Changed, Memory, layout};
+use crate::store::TextFile;
+use crate::text::encoding::readable;
+use crate::text::visible::counted;
+
+/// What a consolidation did, or would do.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Consolidated {
+    /// What was done.
+    pub applied: Vec<Step>,
+    /// What needs judgement.
+    pub suggestions: Vec<Suggestion>,
+    /// The operations of a plan that failed their checks.
+    pub rejected: Vec<Rejection>,
+    /// How many proposals wait for a person.
+    pub pending: usize,
+    /// The size of all live topics before.
+    pub bytes_before: u64,
+    /// The size of all live topics afterwards.
+    pub bytes_after: u64,
+    /// The archive files that were made.
+    pub archived: Vec<String>,
+    /// The live files that could not be read, and so were left as they are.
+    pub unreadable: Vec<String>,
+    /// For a rehearsal, the changes as a unified diff, redacted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    /// Why the configured model's part was not done, or not all of it.
+    #[serde(skip)]
+    pub failure: Option<Error>,
+}
+
+/// One thing that a consolidation did.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// A stable name: that of a plan's operation, or one such as `duplicates` or `expired`.
+    pub op: &'static str,
+    /// The topic that it concerns.
+    pub topic: Option<String>,
+    /// For a plan's operation, the facts that it named.
+    pub ids: Vec<String>,
+    /// What was done, and why.
+    pub reason: String,
+}
+
+impl Step {
+    pub(super) fn new(op: &'static str, topic: Option<&str>, reason: String) -> Self {
+        Self { op, topic: topic.map(str::to_owned), ids: Vec::new(), reason }
+    }
+}
+
+/// What a transaction did before the gate applied the hard caps.
+#[derive(Default)]
+pub(super) struct Done {
+    pub steps: Vec<Step>,
+    pub rejected: Vec<Rejection>,
+    pub pending: usize,
+    pub bytes_before: u64,
+    /// How many of the transaction's archive files it made.
+    pub archive_files: usize,
+    /// The ids of the facts that a plan made.
+    pub made: Vec<String>,
+}
+
+pub(super) fn of(
+    memory: &Memory,
+    changed: Changed<Done>,
+    with_diff: bool,
+) -> Outcome<Consolidated> {
+    let Changed { mut outcome, live, archived, versions } = changed;
+    let Done { steps, archive_files, made, .. } = &mut outcome.value;
+    for file in archived.iter().skip(*archive_files) {
+        let reason =
+            format!("archived {} to get under a hard cap", counted(file.head.facts, "fact"));
+        steps.push(Step::new("cap", Some(file.topic()), reason));
+    }
+    // The line of a topic that a plan made is part of that operation.
+    let has_index = versions.iter().any(|(path, ..)| path == layout::INDEX)
+        && made.is_empty()
+        && steps.iter().all(|step| step.ids.is_empty());
+    if has_index || (steps.is_empty() && !versions.is_empty()) {
+        steps.push(Step::new(
+            "index",
+            None,
+            "brought the index and the links to the archive up to date".to_owned(),
+        ));
+    }
+    outcome.map(|done| Consolidated {
+        applied: done.steps,
+        suggestions: suggest::for_shelf(memory, &live, false),
+        rejected: done.rejected,
+        pending: done.pending,
+        bytes_before: done.bytes_before,
+        bytes_after: live.bytes(),
+        archived: archived.iter().map(|file| file.head.path.clone()).collect(),
+        unreadable: live.skipped.iter().map(|(path, _)| memory.redact(path)).collect(),
+        diff: with_diff.then(|| {
+            versions.iter().map(|(path, before, after)| diff(path, [before, after])).collect()
+        }),
+        failure: None,
+    })
+}
+
+fn diff(path: &str, versions: [&Option<TextFile>; 2]) -> String {
+    let name = |side: &str, file: &Option<TextFile>| {
+        if file.is_some() { format!("{side}/{path}") } else { "/dev/null".to_owned() }
+    };
+    let [old, new] =
+        versions.map(|file| readable(file.as_ref().map_or("", |file| &file.text)).into_owned());
+    let diff =
+        similar::TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&old, &new);
+    diff.unified_diff().header(&name("a", versions[0]), &name("b", versions[1])).to_string()
+}

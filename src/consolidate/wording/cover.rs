@@ -1,0 +1,213 @@
+//! Whether one text says what others said: no less, and no more.
+
+use super::{Reading, Role, Word};
+
+/// The share of a source's words that "most" of them is.
+const MOST: f32 = 0.6;
+
+/// Why a text does not pass.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// It is shown to be wrong.
+    Wrong(String),
+    /// It may be right, but code cannot tell.
+    Unproven(String),
+}
+
+/// Checks that `text` keeps all that each of its `sources` says, and invents nothing.
+pub fn covers(text: &Reading, sources: &[Reading]) -> Result<(), Fault> {
+    let all =
+        Reading { clauses: sources.iter().flat_map(|source| source.clauses.clone()).collect() };
+    keeps_values(text, &all)?;
+    invents_nothing(text, &all)?;
+    if all.is_negated() != text.is_negated() {
+        return Err(Fault::Wrong(format!(
+            "it {} a negation",
+            if text.is_negated() { "adds" } else { "drops" }
+        )));
+    }
+    all.clauses.iter().try_for_each(|clause| keeps_polarity(text, clause))?;
+    keeps_places(text, &all)?;
+    sources.iter().try_for_each(|source| keeps_words(text, source))?;
+    match text.share_in(&all, |word| word.role == Role::Subject) < 0.5 {
+        true => Err(Fault::Unproven("most of its words are in none of its sources".to_owned())),
+        false => Ok(()),
+    }
+}
+
+/// Checks that `text` has every number, date, name and identifier of `source`.
+pub fn keeps_values(text: &Reading, source: &Reading) -> Result<(), Fault> {
+    verdict(source.words().filter(|word| word.role.is_value() && !text.has(word)), "it drops")
+}
+
+/// Checks that `source` has every number, date, name and identifier of `text`.
+pub fn invents_nothing(text: &Reading, source: &Reading) -> Result<(), Fault> {
+    verdict(text.words().filter(|word| word.role.is_value() && !source.has(word)), "it invents")
+}
+
+/// A word that opens a sentence may be no name, and a word of limit may be no more than a preposition.
+fn verdict<'w>(strays: impl Iterator<Item = &'w Word>, verb: &str) -> Result<(), Fault> {
+    let is_doubtful = |word: &Word| word.is_opening || word.role == Role::Limit;
+    match strays.min_by_key(|word| is_doubtful(word)) {
+        None => Ok(()),
+        Some(word) if is_doubtful(word) => {
+            Err(Fault::Unproven(format!("{verb} `{}`", word.spelling)))
+        }
+        Some(word) => Err(Fault::Wrong(format!("{verb} `{}`", word.spelling))),
+    }
+}
+
+fn holds(clause: &[Word], word: &Word) -> bool {
+    clause.iter().any(|own| own.term == word.term)
+}
+
+/// The clause of the text that is most like a source's clause must be negated if that is, and only then.
+fn keeps_polarity(text: &Reading, source: &[Word]) -> Result<(), Fault> {
+    let is_negated = |clause: &[Word]| clause.iter().any(|word| word.role == Role::Negation);
+    let overlap = |clause: &&Vec<Word>| {
+        source.iter().filter(|word| word.role != Role::Negation && holds(clause, word)).count()
+    };
+    let best = text.clauses.iter().map(|clause| overlap(&clause)).max().unwrap_or(0);
+    let mut nearest = text.clauses.iter().filter(|clause| overlap(clause) == best);
+    match best == 0 || nearest.any(|clause| is_negated(clause) == is_negated(source)) {
+        true => Ok(()),
+        false => Err(Fault::Wrong("it negates something other than its sources do".to_owned())),
+    }
+}
+
+/// Each value must stay with its subject: the nearest word that tells its source's clause from
+/// another with such a value must be of its own, and values of one kind keep their order.
+fn keeps_places(text: &Reading, sources: &Reading) -> Result<(), Fault> {
+    for (clause, at, value) in text
+        .clauses
+        .iter()
+        .flat_map(|clause| clause.iter().enumerate().map(move |(at, word)| (clause, at, word)))
+    {
+        let (owners, others): (Vec<_>, Vec<_>) =
+            sources.clauses.iter().partition(|source| holds(source, value));
+        let rivals =
+            others.into_iter().filter(|source| source.iter().any(|word| word.role == value.role));
+        for rival in rivals.filter(|_| value.role.is_value() && !owners.is_empty()) {
+            let is_owners = |word: &Word| owners.iter().any(|owner| holds(owner, word));
+            let outward = clause[..at].iter().rev().chain(&clause[at + 1..]);
+            // In a list of values, the one before is no subject.
+            let mut telling =
+                outward.filter(|word| word.role != value.role || value.role == Role::Name);
+            if let Some(word) = telling
+                .find(|word| is_owners(word) != holds(rival, word))
+                .filter(|word| !is_owners(word))
+            {
+                return Err(Fault::Unproven(format!(
+                    "it puts `{}` with `{}`, which no source does",
+                    value.spelling, word.spelling
+                )));
+            }
+        }
+    }
+    for (clause, role) in sources
+        .clauses
+        .iter()
+        .flat_map(|clause| [Role::Number, Role::Time, Role::Name].map(|role| (clause, role)))
+    {
+        let mut later = text.words();
+        let mut values: Vec<&Word> = Vec::new();
+        clause.iter().filter(|word| word.role == role).for_each(|word| {
+            if !values.iter().any(|seen| seen.term == word.term) {
+                values.push(word)
+            }
+        });
+        if let Some(word) =
+            values.into_iter().find(|value| !later.any(|word| word.term == value.term))
+        {
+            return Err(Fault::Unproven(format!("it changes the place of `{}`", word.spelling)));
+        }
+    }
+    Ok(())
+}
+
+fn keeps_words(text: &Reading, source: &Reading) -> Result<(), Fault> {
+    let lost: Vec<&Word> =
+        source.words().filter(|word| word.role == Role::Subject && !text.has(word)).collect();
+    // "Drinks tea at home" is not covered by "Drinks coffee at home", though most words are. A verb
+    // in another's place is more often the same thing in other words.
+    let is_verb = |word: &Word| {
+        ["s", "ed", "ing", "ent"].iter().any(|ending| word.spelling.ends_with(ending))
+    };
+    let stands_in = |word: &Word| word.role == Role::Subject && !source.has(word);
+    let is_replaced = matches!(lost[..], [word] if !is_verb(word))
+        && text.words().count() == source.words().count()
+        && text.words().any(stands_in);
+    let share = source.share_in(text, |word| !word.role.is_value());
+    match lost.first() {
+        Some(word)
+            if is_replaced
+                || share < MOST && source.share_in(text, |_| true) < 0.75
+                || share < 0.5 =>
+        {
+            Err(Fault::Unproven(format!("it leaves out `{}`", word.spelling)))
+        }
+        _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::terms::Analyzer;
+
+    fn check(case: &str) -> Result<(), Fault> {
+        let (sources, text) = case.split_once(" => ").unwrap();
+        let read = |text: &str| Reading::of(&mut Analyzer::default(), text);
+        covers(&read(text), &sources.split(" + ").map(read).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn honest_merges_pass() {
+        for case in [
+            "Invoices go out on the 5th. + We send invoices on the fifth of each month. => Invoices are sent on the 5th of each month.",
+            "Dana prefers afternoon calls. + Dana likes to be called in the afternoon. => Dana prefers to be called in the afternoon.",
+            "Dana prefers email. + Dana prefers to be contacted by email. => Dana prefers to be contacted by email.",
+            "Ann likes tea + Ann likes jazz => Ann likes tea and jazz.",
+            "Ann pays £50 + Bob pays £70 => Ann pays £50 and Bob pays £70.",
+            "Ann likes tea + Bob likes tea => Ann and Bob like tea.",
+            "Dana doesn't eat meat. + Dana is vegetarian. => Dana is vegetarian and does not eat meat.",
+            "Invoices go out on the 5th + Invoices go out on the 15th => Invoices go out on the 5th and the 15th.",
+            "The lease ends on 2027-04-07. + The lease ends 7 April 2027 => The lease ends on April 7, 2027.",
+            "Deploys use pnpm 9.1, not npm. + We deploy with pnpm 9.1 => Deploys use pnpm 9.1, not npm.",
+            "The standup is at 09:30 on Mondays. + Monday standup starts at 9:30. => The standup starts at 09:30 on Mondays.",
+            "会議は東京で10時 + 会議は東京 => 会議は東京で10時",
+        ] {
+            assert_eq!(check(case), Ok(()), "{case}");
+        }
+    }
+
+    #[test]
+    fn careless_merges_do_not() {
+        for case in [
+            "Invoices go out on the 5th + Invoices go out on the 15th => Invoices go out on the 5th",
+            "Invoices go out on the 5th + Invoices go out on the 15th => Invoices go out on the 15th",
+            "Dana does not want calls on Fridays => Dana wants calls on Fridays",
+            "Dana wants calls => Dana never wants calls",
+            "Ann likes tea + Ann doesn't like tea => Ann doesn't like tea",
+            "Ann likes tea + Ann doesn't like jazz => Ann doesn't like tea but likes jazz",
+            "Invoices go out monthly => Invoices go out monthly to Priya",
+            "Invoices go out monthly => Priya sends invoices out monthly",
+            "Ann pays 50 + Bob pays 70 => Ann pays 70 and Bob pays 50",
+            "Rent is 900 + The deposit is 1800 => Rent is 1800, the deposit 900",
+            "Marta sees Ines + Nadia sees Tomas => Marta sees Tomas; Nadia sees Ines",
+            "Ann reports to Bob => Bob reports to Ann",
+            "Open from 9 to 17 => Open from 17 to 9",
+            "No calls before 14:00 => No calls after 14:00",
+            "The fee is $50 => The fee is €50",
+            "Ann likes tea + Ann likes jazz => Ann likes tea",
+            "Ann drinks tea at home daily + Ann drinks coffee at home daily => Ann drinks tea at home daily",
+            "Prefers morning calls + Prefers afternoon calls => Prefers afternoon calls",
+            "Ticket SW-3182 is open + Ticket SW-3183 is open => Ticket SW-3182 is open",
+            "Use plan A + Use plan B => Use plan B",
+            "The freezer is at -18 => The freezer is at 18",
+            "他不喝咖啡 => 他喝咖啡",
+        ] {
+            assert!(check(case).is_err(), "{case}");
+        }
+    }
+}

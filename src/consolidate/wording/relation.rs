@@ -1,0 +1,118 @@
+//! How two facts that share words stand to one another.
+//!
+//! Overlap alone cannot tell an update from an addition, so this looks at what differs: the
+//! subject, a value, or a negation.
+
+use super::{Reading, Role, Word};
+
+/// Words by which a sentence says that something has changed.
+const CHANGES: [&str; 24] = [
+    "anymore",
+    "cancelled",
+    "changed",
+    "cut",
+    "down",
+    "dropped",
+    "increased",
+    "instead",
+    "left",
+    "longer",
+    "lowered",
+    "migrated",
+    "moved",
+    "now",
+    "quit",
+    "raised",
+    "rather",
+    "reduced",
+    "renamed",
+    "replaced",
+    "replaces",
+    "stopped",
+    "switched",
+    "upgraded",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Relation {
+    /// They seem to say the same.
+    Repeats,
+    /// The newer seems to make the older untrue.
+    Contradicts,
+}
+
+pub fn between(older: &Reading, newer: &Reading) -> Option<Relation> {
+    let differs = |a: &Reading, b: &Reading| {
+        a.words().any(|word| word.role.is_value() && !word.is_opening && !b.has(word))
+    };
+    let is_frame = |word: &Word| !word.role.is_value() && word.role != Role::Negation;
+    let (kept, reused) = (older.share_in(newer, is_frame), newer.share_in(older, is_frame));
+    let is_flipped = older.is_negated() != newer.is_negated();
+    if has_other_name(older, newer) {
+        return None;
+    }
+    if !is_flipped
+        && !differs(older, newer)
+        && !differs(newer, older)
+        && kept.min(reused) >= 0.5
+        && kept.max(reused) >= 0.8
+    {
+        return Some(Relation::Repeats);
+    }
+    let has_new_value = older.words().any(|old| {
+        old.role.is_value()
+            && !newer.has(old)
+            && newer.words().any(|new| new.role == old.role && !older.has(new))
+    });
+    let is_same_frame =
+        kept.max(reused) >= 0.75 && kept.min(reused) >= 0.4 && has_same_head(older, newer);
+    let is_alike =
+        kept.min(reused) >= 0.7 && older.words().count() > 4 && has_same_head(older, newer);
+    ((is_same_frame && (has_new_value || is_flipped)) || is_alike).then_some(Relation::Contradicts)
+}
+
+/// Tells whether a fact says in so many words that something about the older one's subject has changed.
+pub fn announces_change(older: &Reading, newer: &Reading, newer_text: &str) -> bool {
+    let mut words = newer_text.split(|c: char| !c.is_alphanumeric());
+    let shared = older
+        .words()
+        .filter(|word| word.role != Role::Common && word.role != Role::Negation && newer.has(word))
+        .count();
+    words.any(|word| CHANGES.contains(&word.to_lowercase().as_str()))
+        && shared >= 2
+        && !has_other_name(older, newer)
+}
+
+/// Tells whether two facts are about the same thing, as far as their words show.
+pub fn share_a_subject(a: &Reading, b: &Reading) -> bool {
+    let is_subject =
+        |word: &&Word| matches!(word.role, Role::Subject | Role::Name | Role::Identifier);
+    let opens_alike = a
+        .words()
+        .next()
+        .zip(b.words().next())
+        .is_some_and(|(a, b)| a.term == b.term && a.spelling.len() > 3);
+    (opens_alike || a.words().filter(is_subject).any(|word| b.has(word))) && !has_other_name(a, b)
+}
+
+/// Tells whether each opens with a name that the other does not have.
+fn has_other_name(a: &Reading, b: &Reading) -> bool {
+    let is_foreign = |own: &Reading, other: &Reading| {
+        let mut names = own.words().take_while(|word| word.role == Role::Name).peekable();
+        names.peek().is_some() && names.any(|word| !other.has(word))
+    };
+    is_foreign(a, b) && is_foreign(b, a)
+}
+
+/// Tells whether the first words, where a sentence names its subject, are in both.
+fn has_same_head(a: &Reading, b: &Reading) -> bool {
+    let heads_in = |own: &Reading, other: &Reading| {
+        let head = own.words().filter(|word| {
+            word.role != Role::Negation && !(word.is_opening && word.role == Role::Common)
+        });
+        let head: Vec<&Word> = head.collect();
+        // Of a short fact, the last word is its value.
+        head.iter().take(2.min(head.len().saturating_sub(1)).max(1)).all(|word| other.has(word))
+    };
+    heads_in(a, b) && heads_in(b, a)
+}

@@ -1,0 +1,123 @@
+//! Dates that depend on the day on which they were said.
+
+use std::ops::Range;
+
+use chrono::{Datelike, Days, NaiveDate, Weekday};
+
+use super::{Reading, Role, Word, number, word, words_of_day};
+
+/// A phrase such as "next Tuesday" or "in two weeks".
+pub struct Relative {
+    /// Where it is in the text.
+    pub span: Range<usize>,
+    /// The days that it could mean, counted from the day it was said.
+    offsets: Range<i64>,
+    weekday: Option<Weekday>,
+}
+
+/// Finds the first relative date in a text.
+pub fn find(text: &str) -> Option<Relative> {
+    let mut end = 0;
+    let spans =
+        text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(|word| {
+            end += text[end..].find(word).unwrap_or(0) + word.len();
+            (word.to_lowercase(), end - word.len()..end)
+        });
+    let words: Vec<(String, Range<usize>)> = spans.collect();
+    (0..words.len()).find_map(|at| {
+        let phrase: Vec<&str> = words[at..].iter().take(3).map(|(word, _)| word.as_str()).collect();
+        // "The last Friday of the month" and "the next day" are the same whenever they are said.
+        let is_definite = at > 0 && ["the", "each", "every"].contains(&words[at - 1].0.as_str());
+        let (length, offsets, weekday) = read(&phrase).filter(|_| !is_definite)?;
+        Some(Relative { span: words[at].1.start..words[at + length - 1].1.end, offsets, weekday })
+    })
+}
+
+fn read(phrase: &[&str]) -> Option<(usize, Range<i64>, Option<Weekday>)> {
+    let days_in = |unit: &str| {
+        [("day", 1), ("week", 7), ("month", 31), ("year", 366)]
+            .iter()
+            .find(|(name, _)| unit.trim_end_matches('s') == *name)
+            .map(|(_, days)| *days)
+    };
+    let count = |word: &str| {
+        if word == "a" {
+            Some(1)
+        } else {
+            number(word)?.0.parse::<i64>().ok().filter(|count| *count < 1000)
+        }
+    };
+    let around = |count: i64, unit: i64| {
+        count * unit - unit / 2 - count.abs() * (unit / 31)
+            ..count * unit + unit / 2 + count.abs() * (unit / 31) + 1
+    };
+    Some(match *phrase {
+        ["today" | "tonight", ..] => (1, 0..1, None),
+        ["tomorrow", ..] => (1, 1..2, None),
+        ["yesterday", ..] => (1, -1..0, None),
+        [direction @ ("next" | "this" | "last"), unit, ..] => {
+            let weekday = unit.parse::<Weekday>().ok().filter(|_| unit.len() > 5);
+            let days = weekday.map(|_| 7).or(days_in(unit).filter(|days| *days > 1))?;
+            let offsets = match direction {
+                "next" => 1..2 * days,
+                "last" => 1 - 2 * days..0,
+                _ => 1 - days..days,
+            };
+            (2, offsets, weekday)
+        }
+        ["in", amount, unit] => (3, around(count(amount)?, days_in(unit)?), None),
+        [amount, unit, "ago"] => (3, around(-count(amount)?, days_in(unit)?), None),
+        _ => return None,
+    })
+}
+
+impl Relative {
+    /// Returns the words of the day that this means, having been said `on` a day, for which `text`
+    /// has the most words; `None` if it has none that fit.
+    pub fn resolved_in(&self, text: &Reading, on: NaiveDate) -> Option<Vec<Word>> {
+        let shift = |days: i64| {
+            if days < 0 {
+                on.checked_sub_days(Days::new(days.unsigned_abs()))
+            } else {
+                on.checked_add_days(Days::new(days.unsigned_abs()))
+            }
+        };
+        let days = self
+            .offsets
+            .clone()
+            .filter_map(shift)
+            .filter(|day| self.weekday.is_none_or(|weekday| day.weekday() == weekday));
+        let spelled = |day: NaiveDate| -> Vec<Word> {
+            let weekday = word(&day.weekday().to_string(), "", Role::Time);
+            words_of_day(day).into_iter().chain([weekday]).filter(|word| text.has(word)).collect()
+        };
+        let is_date = |words: &Vec<Word>| {
+            words.iter().any(|word| word.role == Role::Month)
+                || (self.offsets.clone().count() > 366
+                    && words.iter().any(|word| word.role == Role::Year))
+        };
+        days.map(spelled).filter(is_date).max_by_key(Vec::len)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_depends_on_the_day_is_relative() {
+        let found = |text: &'static str| find(text).map(|relative| &text[relative.span]);
+        let texts = [
+            "Due next Tuesday.",
+            "Left two weeks ago",
+            "Back in 3 days",
+            "Paid the last Friday of a month",
+            "Lasts 3 days",
+            "Use this method",
+        ];
+        assert_eq!(
+            texts.map(found),
+            [Some("next Tuesday"), Some("two weeks ago"), Some("in 3 days"), None, None, None]
+        );
+    }
+}

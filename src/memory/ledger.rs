@@ -1,0 +1,55 @@
+//! What the configured model has cost, and what it has seen, so that nothing is paid for twice.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::Memory;
+use crate::error::Result;
+use crate::model::chat::Usage;
+use crate::store::View;
+
+const PATH: &str = ".mem/model.json";
+/// The operations of plans that wait for a person. Purge treats its lines like a transcript's.
+pub(crate) const PROPOSALS: &str = ".mem/proposals.jsonl";
+
+/// It holds ids and hashes, and no text. Losing it costs one more run of the model.
+#[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Ledger {
+    pub usage: Usage,
+    /// The ids of the live facts that the model has judged.
+    pub judged: BTreeSet<String>,
+    /// By a hash of each conversation's name, the last turn that facts were extracted from.
+    pub extracted: BTreeMap<String, String>,
+    /// Likewise, the last turn at which its state was given to the model.
+    pub refreshed: BTreeMap<String, String>,
+}
+
+impl Ledger {
+    pub fn read(view: &View<'_>) -> Self {
+        view.read(PATH)
+            .ok()
+            .flatten()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default()
+    }
+}
+
+impl Memory {
+    /// Changes the ledger as it is now, since another run may have written it meanwhile.
+    pub(crate) fn update_ledger(&self, update: impl FnOnce(&mut Ledger)) -> Result<()> {
+        self.with_write_lock(|folder| {
+            let before = Ledger::read(&View::of(folder)?);
+            let mut ledger = before.clone();
+            update(&mut ledger);
+            if ledger == before {
+                return Ok(());
+            }
+            let bytes = serde_json::to_vec(&ledger).unwrap_or_default();
+            folder
+                .replace_durably(PATH, Some(&bytes))
+                .map_err(|cause| folder.error("write", PATH, &cause))
+        })
+    }
+}

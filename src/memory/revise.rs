@@ -1,0 +1,149 @@
+//! The edits that a plan is made of. Whatever they take out of a topic goes to the archive.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use chrono::NaiveDate;
+
+use super::archive::{self, Cut};
+use super::curate::{adopt, take_out};
+use super::history::{HAND_EDIT, newest_first};
+use super::{Fact, Reason, Snapshot, Transaction, fact, layout, page};
+use crate::document::Wording;
+use crate::error::{Error, ErrorKind, Result};
+use crate::store::history::History;
+
+/// What takes the place of a fact.
+#[derive(Clone)]
+pub(crate) struct Successor {
+    pub key: Option<String>,
+    pub text: String,
+    pub date: Option<NaiveDate>,
+}
+
+impl Transaction<'_> {
+    /// Moves live facts to the archive, in one file for each topic, and puts each one's successor
+    /// where it stood.
+    pub(crate) fn retire(
+        &mut self,
+        facts: &[(Fact, Option<Successor>)],
+        reason: Reason,
+    ) -> Result<()> {
+        let mut files: BTreeMap<&str, BTreeMap<usize, Option<&Successor>>> = BTreeMap::new();
+        for (fact, successor) in facts {
+            let taken = files.entry(&fact.path).or_default();
+            let block = self.block_now(fact, |at| !taken.contains_key(&at))?;
+            taken.insert(block, successor.as_ref());
+        }
+        for (path, blocks) in files {
+            let page = self.page(path)?;
+            let (mut rest, mut gone) = (page.document().clone(), BTreeSet::new());
+            // From the bottom up, so that the numbers of the blocks above hold.
+            for (block, successor) in blocks.into_iter().rev() {
+                let old = rest.blocks()[block]
+                    .statement()
+                    .map(|fact| fact.wording.clone())
+                    .unwrap_or_default();
+                let edited = match successor.cloned() {
+                    None => rest.remove(&[block].into()),
+                    Some(Successor { key, text, date }) => {
+                        let mut wording = Wording { key, text, stamp: old.stamp.clone() };
+                        wording.stamp.date = date;
+                        rest.reword(block, &wording).map(drop)
+                    }
+                };
+                edited.map_err(|fault| page::unplaceable(path, &fault))?;
+                // A fact whose words stay has not left.
+                gone.extend(
+                    successor.is_none_or(|successor| successor.text != old.text).then_some(block),
+                );
+            }
+            if gone.is_empty() {
+                page.set_text(rest.source().to_owned());
+            } else {
+                archive::apply(self, path, Cut::leaving(gone, rest), reason)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves a live fact to a topic, under the section that it had.
+    pub(crate) fn move_fact(&mut self, fact: &Fact, topic: &str) -> Result<()> {
+        let block = self.block_now(fact, |_| true)?;
+        let from = self.page(&fact.path)?.document().clone();
+        let topic = self.topic_named(topic)?;
+        let section = adopt(self.topic_page(&topic)?, &from, block, fact.section.as_deref())?;
+        self.mark_fresh(fact::identity(
+            &topic,
+            section.as_deref(),
+            fact.key.as_deref(),
+            &fact.text,
+        ));
+        take_out(self, &fact.path, &[block].into()).map(drop)
+    }
+
+    /// Finds the block that holds a fact, after other edits may have moved it.
+    fn block_now(&mut self, fact: &Fact, is_free: impl Fn(usize) -> bool) -> Result<usize> {
+        let document = self.page(&fact.path)?.document();
+        let is_same = |at: usize, wording: &Wording| {
+            (&wording.text, &wording.key, wording.stamp.pinned)
+                == (&fact.text, &fact.key, fact.pinned)
+                && document.section_of(at) == fact.section.as_deref()
+        };
+        let alike = document
+            .facts()
+            .filter(|(at, own)| is_same(*at, &own.wording) && is_free(*at))
+            .map(|(at, _)| at);
+        alike.min_by_key(|at| document.blocks()[*at].line.abs_diff(fact.line)).ok_or_else(|| {
+            Error::new(
+                ErrorKind::Conflict,
+                format!("fact {} has changed", fact.id),
+                "make the plan again",
+            )
+        })
+    }
+}
+
+impl Snapshot<'_> {
+    /// Returns the texts that were forgotten, replaced, deleted by hand, superseded or retired.
+    /// Some may have been stated again since.
+    pub(crate) fn discarded(&self) -> Result<Vec<String>> {
+        let (history, mut texts) = (History::read(&self.view)?, Vec::new());
+        let pending = super::hand_edits::HandEdits::find(self)?.entry(self);
+        for entry in pending.into_iter().chain(newest_first(self, &history)) {
+            if !["forget", "write", "undo", HAND_EDIT].contains(&entry.kind.as_str()) {
+                continue;
+            }
+            let said = |is_removed: bool| -> BTreeSet<String> {
+                let patches =
+                    entry.patches.iter().filter(|patch| layout::topic_of(&patch.path).is_some());
+                let runs = patches.flat_map(|patch| {
+                    patch.hunks.iter().map(move |hunk| {
+                        (patch, if is_removed { &hunk.removed } else { &hunk.added })
+                    })
+                });
+                let documents = runs.map(|(patch, run)| page::parse(&patch.path, run.concat()));
+                documents
+                    .flat_map(|document| {
+                        document
+                            .facts()
+                            .map(|(_, fact)| fact.wording.text.clone())
+                            .collect::<Vec<_>>()
+                    })
+                    .collect()
+            };
+            texts.extend(said(true).difference(&said(false)).cloned());
+        }
+        let is_final = |reason: &String| {
+            [Reason::Superseded, Reason::Retired, Reason::Expired]
+                .iter()
+                .any(|own| own.name() == reason)
+        };
+        let files = self
+            .archive()
+            .files
+            .iter()
+            .filter(|file| file.head.reason.as_ref().is_some_and(is_final));
+        texts.extend(files.flat_map(|file| file.rows().map(|row| row.text.to_owned())));
+        Ok(texts)
+    }
+}
