@@ -19,8 +19,8 @@ impl From<ModelError> for Error {
 
 impl Root {
     /// Switches recall by meaning on for every agent, and returns the setting's value. `model` is
-    /// a folder, or a name to download from `endpoint` or else from Hugging Face. This is the only
-    /// call in the library that uses the network.
+    /// a folder, or a name to download from `endpoint` or else from Hugging Face. Recall itself never
+    /// uses the network.
     pub fn switch_semantic_on(
         &mut self,
         model: &str,

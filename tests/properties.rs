@@ -264,3 +264,63 @@ proptest! {
         prop_assert!(known.iter().all(|text| kept.contains(text)));
     }
 }
+
+/// An operation as a careless model might propose it: any ids, and text patched together from facts.
+fn careless_operation(
+    facts: &[Fact],
+    (kind, [a, b, c], cut): (u8, [usize; 3], usize),
+) -> serde_json::Value {
+    let [a, b, c] = [a, b, c].map(|pick| &facts[pick % facts.len()]);
+    let half: Vec<&str> = b.text.split(' ').skip(cut % 3).collect();
+    let texts = [
+        format!("{} {}", a.text, b.text),
+        format!("{} {}", a.text, half.join(" ")),
+        c.text.clone(),
+        format!("Note: {}", a.text),
+        String::new(),
+    ];
+    let text = &texts[cut % texts.len()];
+    match kind {
+        0 => serde_json::json!({"op": "merge", "ids": [a.id, b.id], "text": text}),
+        1 => serde_json::json!({"op": "rewrite", "id": a.id, "text": text}),
+        2 => serde_json::json!({"op": "supersede", "id": a.id, "by": b.id}),
+        3 => serde_json::json!({"op": "retire", "id": a.id}),
+        4 => serde_json::json!({"op": "move", "id": a.id, "topic": format!("t{}", cut % 4)}),
+        5 => {
+            serde_json::json!({"op": "add", "topic": b.topic, "key": c.key, "text": text, "evidence": [a.id, b.id]})
+        }
+        _ => serde_json::json!({"op": "merge", "ids": a.id, "text": 7}),
+    }
+}
+
+proptest! {
+    #![proptest_config(config(100))]
+
+    #[test]
+    fn no_plan_loses_a_fact_and_one_undo_restores_every_byte(
+        source in markdown(),
+        drafts in prop::collection::vec(("(Ann|Bob|Rent) (pays|is not|likes) (5|15|tea|jazz)\\.", 0..3_u8, 0..8_u8), 2..14),
+        operations in prop::collection::vec((0..7_u8, any::<[usize; 3]>(), 0..30_usize), 1..12),
+    ) {
+        let (_root, memory) = open("");
+        fs::write(memory.path().join("t0.md"), source).unwrap();
+        let draft = |(text, topic, flag): (String, u8, u8)| {
+            let mut draft = Draft::new(text);
+            (draft.topic, draft.pin, draft.key) = (Some(format!("t{topic}")), flag == 0, (flag == 1).then(|| "key".to_owned()));
+            draft
+        };
+        memory.write_batch(&drafts.into_iter().map(draft).collect::<Vec<_>>()).unwrap();
+        let (bytes, before) = (files(&memory.path()), facts(&memory));
+        let operations: Vec<_> = operations.into_iter().map(|operation| careless_operation(&before, operation)).collect();
+        let outcome = memory.apply(&mem::Plan::parse(&serde_json::json!({"operations": operations}).to_string()).unwrap()).unwrap();
+        prop_assert_eq!(outcome.value.applied.len() + outcome.value.rejected.len(), operations.len());
+        let after = facts(&memory);
+        for fact in &before {
+            prop_assert!(after.iter().any(|kept| kept.text == fact.text && (!fact.pinned || kept.pinned && !kept.archived && kept.topic == fact.topic)), "{:?}", fact);
+        }
+        if outcome.operation.is_some() {
+            memory.undo(None).unwrap();
+        }
+        prop_assert_eq!(files(&memory.path()), bytes);
+    }
+}

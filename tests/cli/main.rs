@@ -11,6 +11,8 @@ mod files;
 mod history;
 mod isolation;
 mod manual;
+mod models;
+mod plans;
 mod recall;
 mod secrets;
 #[cfg(feature = "semantic")]

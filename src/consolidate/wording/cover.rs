@@ -111,11 +111,14 @@ fn keeps_places(text: &Reading, sources: &Reading) -> Result<(), Fault> {
     {
         let mut later = text.words();
         let mut values: Vec<&Word> = Vec::new();
-        clause.iter().filter(|word| word.role == role).for_each(|word| {
-            if !values.iter().any(|seen| seen.term == word.term) {
-                values.push(word)
-            }
-        });
+        clause
+            .iter()
+            .filter(|word| word.role == role && (role != Role::Time || word.term.contains(':')))
+            .for_each(|word| {
+                if !values.iter().any(|seen| seen.term == word.term) {
+                    values.push(word)
+                }
+            });
         if let Some(word) =
             values.into_iter().find(|value| !later.any(|word| word.term == value.term))
         {

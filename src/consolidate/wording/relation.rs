@@ -6,32 +6,21 @@
 use super::{Reading, Role, Word};
 
 /// Words by which a sentence says that something has changed.
-const CHANGES: [&str; 24] = [
-    "anymore",
-    "cancelled",
-    "changed",
-    "cut",
-    "down",
-    "dropped",
-    "increased",
-    "instead",
-    "left",
-    "longer",
-    "lowered",
-    "migrated",
-    "moved",
-    "now",
-    "quit",
-    "raised",
-    "rather",
-    "reduced",
-    "renamed",
-    "replaced",
-    "replaces",
-    "stopped",
-    "switched",
-    "upgraded",
+const CHANGES: &str = "anymore changed closed ended fixed increased instead lowered migrated moved now ported postponed quit raised \
+    reduced relocated removed renamed replaced replaces rescheduled sold stopped switched upgraded";
+const CHANGING_PHRASES: [&str; 9] = [
+    "cut back",
+    "down to",
+    "gave up",
+    "no longer",
+    "taken over",
+    "took over",
+    "up to",
+    "was cancelled",
+    "went up",
 ];
+/// What only one person does to a thing at a time.
+const OFFICES: [&str; 6] = ["chairs", "heads", "leads", "maintains", "manages", "owns"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
@@ -49,7 +38,8 @@ pub fn between(older: &Reading, newer: &Reading) -> Option<Relation> {
     let (kept, reused) = (older.share_in(newer, is_frame), newer.share_in(older, is_frame));
     let is_flipped = older.is_negated() != newer.is_negated();
     if has_other_name(older, newer) {
-        return None;
+        let is_office = newer.words().any(|word| OFFICES.contains(&word.spelling.as_str()));
+        return (is_office && kept.min(reused) == 1.0).then_some(Relation::Contradicts);
     }
     if !is_flipped
         && !differs(older, newer)
@@ -73,14 +63,21 @@ pub fn between(older: &Reading, newer: &Reading) -> Option<Relation> {
 
 /// Tells whether a fact says in so many words that something about the older one's subject has changed.
 pub fn announces_change(older: &Reading, newer: &Reading, newer_text: &str) -> bool {
-    let mut words = newer_text.split(|c: char| !c.is_alphanumeric());
-    let shared = older
+    let text = newer_text.to_lowercase();
+    let has_cue = text
+        .split(|c: char| !c.is_alphanumeric())
+        .any(|word| CHANGES.split_whitespace().any(|cue| cue == word))
+        || CHANGING_PHRASES.iter().any(|phrase| text.contains(phrase));
+    let subjects: Vec<&Word> = older
         .words()
-        .filter(|word| word.role != Role::Common && word.role != Role::Negation && newer.has(word))
-        .count();
-    words.any(|word| CHANGES.contains(&word.to_lowercase().as_str()))
-        && shared >= 2
-        && !has_other_name(older, newer)
+        .filter(|word| matches!(word.role, Role::Subject | Role::Name | Role::Identifier))
+        .collect();
+    let shared: Vec<&&Word> = subjects.iter().filter(|word| newer.has(word)).collect();
+    // Many things are true of one person, so a full name in common is not enough.
+    let is_one_name = shared.len() == 2 && shared.iter().all(|word| word.role == Role::Name);
+    let is_about_it =
+        !is_one_name && (shared.len() >= 2 || (shared.len() == 1 && subjects.len() <= 3));
+    has_cue && is_about_it && !has_other_name(older, newer)
 }
 
 /// Tells whether two facts are about the same thing, as far as their words show.

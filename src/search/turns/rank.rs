@@ -119,7 +119,14 @@ fn rank(
     let since = request.since.map_or(i64::MIN, |time| time.timestamp_micros());
     let before = request.before.map_or(i64::MAX, |time| time.timestamp_micros());
     evidence.leave_out_all_but(since..before, timeline)?;
-    let scorer = Scorer::new(timeline, &query, evidence, *request.now.offset(), cosines);
+    let scorer = Scorer::new(
+        timeline,
+        &query,
+        evidence,
+        *request.now.offset(),
+        cosines,
+        request.direct_only,
+    );
     let mut best = Best { limit: request.limit, kept: Vec::new(), bar: f32::MIN };
     for piece in &timeline.pieces {
         offer_piece(timeline, piece, request, &scorer, &mut best)?;

@@ -69,6 +69,8 @@ pub(super) struct Scorer<'a> {
     /// How many clues a turn must hold when none of them names a subject.
     enough_clues: usize,
     asks_only_date: bool,
+    /// Whether an answer stands in for its question. Where neighbours are listed, it need not.
+    seeks_answers: bool,
     /// Whether the query names a subject, and whether any turn holds one that it names.
     names_subject: bool,
     has_subject: bool,
@@ -81,6 +83,7 @@ impl<'a> Scorer<'a> {
         evidence: Evidence,
         zone: FixedOffset,
         cosines: &'a [f32],
+        seeks_answers: bool,
     ) -> Self {
         let (mut best, mut best_own, mut has_subject) = (0.0_f32, 0.0_f32, false);
         let matches = evidence.turns.iter().filter(|turn| turn.clues > 0);
@@ -113,6 +116,7 @@ impl<'a> Scorer<'a> {
             least_cosine: if is_answerable { meaning::LOOSE } else { f32::INFINITY },
             enough_clues: if names_subject { query.clues.len() / 2 + 1 } else { query.clues.len() },
             asks_only_date: query.asks_only_date(),
+            seeks_answers,
             names_subject,
             has_subject,
             evidence,
@@ -149,7 +153,8 @@ impl<'a> Scorer<'a> {
     #[inline]
     fn answered_words(&self, position: usize) -> f32 {
         let (turns, traits) = (&self.evidence.turns, &self.evidence.traits);
-        let is_answer = traits[position].has(Traits::HOLDS_CODE)
+        let is_answer = self.seeks_answers
+            && traits[position].has(Traits::HOLDS_CODE)
             && traits[position - 1].has(Traits::ASKS)
             && turns[position - 1].marks.contains(Marks::SUBJECT)
             && !turns[position].marks.contains(Marks::SUBJECT);
