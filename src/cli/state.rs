@@ -33,7 +33,7 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
         return Ok(session.reply(outcome, |outcome| match outcome.value.text.as_str() {
             "" => format!("(no state; revision {})\n", outcome.value.revision),
             text => {
-                format!("{}\n(revision {})\n", text.replace("\r\n", "\n"), outcome.value.revision)
+                format!("{text}\n(revision {})\n", outcome.value.revision)
             }
         }));
     };

@@ -62,7 +62,8 @@ impl Stored {
             .into_iter()
             .flat_map(|comment| comment[MARK.len()..].split_whitespace())
             .collect();
-        let mut state = State::new(lines.concat().trim().to_owned(), None);
+        let mut state =
+            State::new(lines::with_ending(&lines.concat(), "\n").trim().to_owned(), None);
         // The comment says nothing of a text that was edited by hand since.
         let words = if words.get(1) == Some(&state.revision.as_str()) { &words[..] } else { &[] };
         let modified = || Some(snapshot.view.folder()?.stat(path)?.modified().into());
@@ -138,7 +139,8 @@ impl Memory {
         expect: Option<&str>,
         through: Option<&str>,
     ) -> Result<Outcome<State>> {
-        let text = text.trim_start_matches('\u{FEFF}').trim();
+        let text = lines::with_ending(text.trim_start_matches('\u{FEFF}'), "\n");
+        let text = text.trim();
         place::check_id(conversation)?;
         self.check_state(text)?;
         let changed = self.change("state", |transaction| {

@@ -208,15 +208,34 @@ fn shape_of(tag: &Tag<'_>) -> Shape {
 
 /// Returns a copy of the same length for the parser. Without `[`, a line such as `[done]: today`
 /// is a paragraph and not an invisible link definition; a lone CR becomes the line end it is; and
-/// the rare blanks on which Markdown parsers disagree become letters.
+/// the rare blanks on which Markdown parsers disagree become letters. Text that was copied from a web
+/// page has no-break spaces after its markers, which become spaces.
 fn plain_copy(source: &str) -> String {
     let mut bytes = source.as_bytes().to_vec();
     for at in 0..bytes.len() {
         match bytes[at] {
             b'[' | 0x0B | 0x0C => bytes[at] = b'x',
+            0xC2 if bytes.get(at + 1) == Some(&0xA0) && follows_marker(&bytes[..at]) => {
+                bytes[at..at + 2].fill(b' ')
+            }
             b'\r' if bytes.get(at + 1) != Some(&b'\n') => bytes[at] = b'\n',
             _ => {}
         }
     }
     String::from_utf8(bytes).unwrap_or_else(|_| source.to_owned())
+}
+
+/// Tells whether the last line of `before` is only the marker of an item or a heading.
+fn follows_marker(before: &[u8]) -> bool {
+    let line = before[before.len().saturating_sub(8)..]
+        .rsplit(|byte| *byte == b'\n')
+        .next()
+        .unwrap_or_default();
+    match line {
+        [b'-' | b'*' | b'+'] => true,
+        [digits @ .., b'.'] => {
+            (1..4).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit)
+        }
+        _ => (1..=6).contains(&line.len()) && line.iter().all(|byte| *byte == b'#'),
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::Stamp;
 use super::escape::{escape, unescape};
 use crate::text::encoding::readable;
@@ -57,7 +59,10 @@ impl Wording {
         let mut words = self.without_full_stop().split_whitespace();
         let mut first = words.next().unwrap_or_default().chars();
         let initial = first.next().into_iter().flat_map(char::to_lowercase);
-        initial.chain(first).chain(words.flat_map(|word| [' '].into_iter().chain(word.chars())))
+        initial
+            .chain(first)
+            .chain(words.flat_map(|word| [' '].into_iter().chain(word.chars())))
+            .nfc()
     }
 
     /// A quick test that spares most comparisons in a long series of like-worded facts.
@@ -65,7 +70,8 @@ impl Wording {
         fn last_word(wording: &Wording) -> Option<&str> {
             Some(wording.without_full_stop().rsplit_once(char::is_whitespace)?.1)
         }
-        last_word(self) == last_word(other)
+        let (own, others) = (last_word(self), last_word(other));
+        own == others || own.is_some_and(|word| !word.is_ascii())
     }
 
     fn without_full_stop(&self) -> &str {

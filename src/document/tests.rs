@@ -37,6 +37,15 @@ fn sections_are_the_headings_above_without_the_title() {
 }
 
 #[test]
+fn no_break_spaces_and_normal_forms_make_no_difference() {
+    let document =
+        Document::parse("##\u{A0}S\n-\u{A0}cafe\u{301}\u{A0}open\n-\u{A0}Café open.\n".to_owned());
+    let facts: Vec<_> = document.facts().collect();
+    assert_eq!((facts.len(), document.section_of(facts[1].0)), (2, Some("S")));
+    assert!(facts[0].1.wording.duplicates(&facts[1].1.wording));
+}
+
+#[test]
 fn both_spellings_of_a_key_are_read() {
     let document = Document::parse("- **One**: a\n- **Two:** b\n- **Three** c\n".to_owned());
     let keys: Vec<_> = document.facts().map(|(_, fact)| fact.wording.key.as_deref()).collect();

@@ -67,16 +67,18 @@ impl Clock {
         Ok(local(start)..local(start + TimeDelta::days(1)))
     }
 
-    /// Reads `YYYY-MM-DD`, an RFC 3339 time, `today`, `yesterday` or `tomorrow` as a day.
+    /// Reads `2026-03-31`, `2026/03/31`, `31 Mar 2026`, an RFC 3339 time, `today`,
+    /// `yesterday` or `tomorrow` as a day.
     pub fn parse_day(&self, text: &str) -> Result<NaiveDate> {
-        let day = match text.trim() {
-            "today" => Some(self.today()),
-            "yesterday" => self.today().pred_opt(),
-            "tomorrow" => self.today().succ_opt(),
-            text => iso_day(text).or_else(|| {
-                DateTime::parse_from_rfc3339(text).ok().map(|time| local_day(time.to_utc()))
-            }),
-        };
+        let day =
+            match text.trim() {
+                "today" => Some(self.today()),
+                "yesterday" => self.today().pred_opt(),
+                "tomorrow" => self.today().succ_opt(),
+                text => day_from(text.as_bytes()).or_else(|| spelled_day(&words_of(text))).or_else(
+                    || DateTime::parse_from_rfc3339(text).ok().map(|time| local_day(time.to_utc())),
+                ),
+            };
         day.ok_or_else(|| {
             Error::usage(
                 format!("`{}` is not a date", excerpt(text, 40)),
@@ -118,8 +120,7 @@ pub fn opening_day(text: &str) -> Option<NaiveDate> {
     memchr::memchr2(b'1', b'2', opening.as_bytes())?;
     let numeric = find_day(opening);
     let before = &opening[..numeric.map_or(opening.len(), |(at, _)| at)];
-    let words: Vec<&str> =
-        before.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = words_of(before);
     for (at, word) in words.iter().enumerate() {
         if let Some(day) = words.get(at..at + 3).and_then(spelled_day) {
             return Some(day);
@@ -132,7 +133,12 @@ pub fn opening_day(text: &str) -> Option<NaiveDate> {
     numeric.map(|(_, day)| day)
 }
 
+fn words_of(text: &str) -> Vec<&str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
+}
+
 fn spelled_day(words: &[&str]) -> Option<NaiveDate> {
+    let words: [&str; 3] = words.try_into().ok()?;
     let (month, day) = [(words[0], words[1]), (words[1], words[0])]
         .into_iter()
         .find_map(|(month, day)| Some((month.parse::<Month>().ok()?, day)))?;
@@ -172,6 +178,14 @@ mod tests {
                 "2026-03-17T08:00:00Z"
             );
         }
+    }
+
+    #[test]
+    fn a_day_may_be_spelled_in_any_way_that_is_not_ambiguous() {
+        let read = ["2026/03/01", "1 Mar 2026", "March 1, 2026", "01/03/2026"]
+            .map(|text| Clock::default().parse_day(text).ok());
+        let day = NaiveDate::from_ymd_opt(2026, 3, 1);
+        assert_eq!(read, [day, day, day, None]);
     }
 
     #[test]
