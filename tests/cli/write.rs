@@ -261,10 +261,10 @@ fn a_topic_is_renamed_with_its_archive_and_its_line() {
     store.ok("topic describe notes 'What: came up'");
     store.ok("archive notes");
     let before = store.files();
-    store.ok("topic rename notes work/log");
-    assert_eq!(store.read("MEMORY.md"), "# Memory\n\n- [Log](work/log.md) — What: came up\n");
-    assert!(store.read("work/log.md").contains("(../archive/work/log/2026-03-31T090000Z.md)"));
-    assert_eq!(store.json("recall old --archived")["hits"][0]["topic"], "work/log");
+    store.ok("topic rename notes team/log");
+    assert_eq!(store.read("MEMORY.md"), "# Memory\n\n- [Log](team/log.md) — What: came up\n");
+    assert!(store.read("team/log.md").contains("(../archive/team/log/2026-03-31T090000Z.md)"));
+    assert_eq!(store.json("recall old --archived")["hits"][0]["topic"], "team/log");
     store.ok("check");
     store.ok("undo");
     assert_eq!(store.files(), before);
