@@ -48,6 +48,7 @@ pub enum Retry {
 }
 
 impl Call {
+    #[cfg(feature = "http-models")]
     pub fn failed(error: Error, retry: Retry) -> Self {
         Self { failed: Some(Failed { error, retry }), ..Self::default() }
     }
