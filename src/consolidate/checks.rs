@@ -5,7 +5,8 @@ use foldhash::{HashMap, HashSet};
 use super::evidence::Evidence;
 use super::plan::Operation;
 use super::wording::cover::{self, Fault};
-use super::wording::{Reading, relation, relative};
+use super::wording::relation::{self, Kinship};
+use super::wording::{Reading, relative};
 use crate::error::{Error, Result};
 use crate::memory::{Draft, Fact, Shelf, Successor, Transaction};
 use crate::text::names;
@@ -55,6 +56,19 @@ impl From<Error> for Fault {
 
 fn wrong<T>(reason: impl Into<String>) -> Result<T, Fault> {
     Err(Fault::Wrong(reason.into()))
+}
+
+const APART: &str =
+    "its facts are under different headings or in sibling topics, which may be their subjects";
+
+/// Tells whether two facts are filed as being about different things, as under `## Acme` and
+/// `## Globex`, or in `clients/acme` and `clients/globex`.
+fn are_apart(a: &Fact, b: &Fact) -> bool {
+    let [own, other] = [a, b].map(|fact| fact.topic.rsplit_once('/').map(|(folder, _)| folder));
+    match a.topic == b.topic {
+        true => a.section.is_some() && b.section.is_some() && a.section != b.section,
+        false => own.is_some() && own == other,
+    }
 }
 
 fn place_of_key(topic: &str, section: Option<&str>, key: &str) -> [String; 3] {
@@ -223,15 +237,18 @@ impl<'t, 'a> Checker<'t, 'a> {
             sources.iter().all(|fact| fact.until == home.until),
             "its facts hold until different days",
         )?;
-        self.unless(
-            sources.iter().all(|fact| fact.topic != home.topic || fact.section == home.section),
-            "its facts are in different sections, which may be their subjects",
-        )?;
-        let successor = Successor {
-            key: home.key.clone(),
-            text: text.to_owned(),
-            date: sources.iter().filter_map(|fact| fact.date).max(),
+        self.unless(!sources.iter().any(|fact| are_apart(fact, home)), APART)?;
+        let date = sources.iter().filter_map(|fact| fact.date).max();
+        let shifts = |fact: &Fact| {
+            fact.date != date
+                && relative::find(&fact.text)
+                    .is_some_and(|phrase| text.contains(&fact.text[phrase.span]))
         };
+        self.unless(
+            !sources.iter().any(shifts),
+            "a relative date in it would come to mean another day",
+        )?;
+        let successor = Successor { key: home.key.clone(), text: text.to_owned(), date };
         Ok(sources
             .iter()
             .map(|fact| {
@@ -242,21 +259,24 @@ impl<'t, 'a> Checker<'t, 'a> {
 
     /// Reads a source, with its relative date as the absolute one that `text` rightly has for it.
     fn read_source(&mut self, source: &Fact, text: &str, reading: &Reading) -> Reading {
-        let phrase = relative::find(&source.text)
-            .filter(|phrase| !text.contains(&source.text[phrase.span.clone()]));
         let said_on = self.facts.get(&source.id).and_then(|(_, date)| *date);
-        let Some((phrase, day)) = phrase
-            .and_then(|phrase| phrase.resolved_in(reading, said_on?).map(|day| (phrase, day)))
-        else {
-            return self.read(&source.text);
-        };
-        let mut own = self.read(&format!(
-            "{} {}",
-            &source.text[..phrase.span.start],
-            &source.text[phrase.span.end..]
-        ));
-        own.clauses.push(day);
-        own
+        let (mut spelled, mut rest) = (String::new(), source.text.as_str());
+        while let Some(phrase) = relative::find(rest) {
+            let own = &rest[phrase.span.clone()];
+            let day = said_on
+                .filter(|_| !text.contains(own))
+                .and_then(|on| phrase.resolved_in(reading, on));
+            let day = day.map(|words| {
+                words
+                    .iter()
+                    .map(|word| word.term[..1].to_uppercase() + &word.term[1..])
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            });
+            spelled.extend([&rest[..phrase.span.start], day.as_deref().unwrap_or(own)]);
+            rest = &rest[phrase.span.end..];
+        }
+        self.read(&(spelled + rest))
     }
 
     fn supersede(&mut self, fact: &Fact, by: &str) -> Result<Vec<Effect>, Fault> {
@@ -281,12 +301,28 @@ impl<'t, 'a> Checker<'t, 'a> {
             survivor.until.is_none() || survivor.until >= fact.until && fact.until.is_some(),
             "the survivor expires and the other does not",
         )?;
-        let has_same_key =
-            fact.key.as_ref().zip(survivor.key.as_ref()).is_some_and(|(a, b)| names::same(a, b))
-                && fact.section == survivor.section;
-        let (a, b) = (self.read(&fact.text), self.read(&survivor.text));
+        let is_same_topic = fact.topic == survivor.topic;
+        self.unless(!are_apart(fact, &survivor), APART)?;
+        let has_same_key = is_same_topic
+            && fact.key.as_ref().zip(survivor.key.as_ref()).is_some_and(|(a, b)| names::same(a, b));
+        // In another topic, the same key is the same property of something else.
+        let mut read = |fact: &Fact| {
+            let key = fact
+                .key
+                .as_deref()
+                .filter(|_| is_same_topic)
+                .map(|key| format!("{} ", key.to_lowercase()));
+            self.read(&(key.unwrap_or_default() + &fact.text))
+        };
+        let kinship = relation::kinship(&read(fact), &read(&survivor), &survivor.text);
+        // With nobody watching, one fact about a person must not push out all the others.
+        let least = match self.author {
+            Author::Model if self.relied_on.contains(by) => Kinship::Clear,
+            Author::Model => Kinship::Plausible,
+            Author::Agent | Author::Person => Kinship::Possible,
+        };
         self.unless(
-            has_same_key || relation::share_a_subject(&a, &b),
+            has_same_key || kinship >= least,
             "the two facts do not seem to share a subject",
         )?;
         self.relied_on.insert(survivor.id);
@@ -313,6 +349,7 @@ impl<'t, 'a> Checker<'t, 'a> {
         if topic == fact.topic {
             return wrong("the fact is in that topic already");
         }
+        self.unless(topic.contains(char::is_alphabetic), "that topic's name has no word in it")?;
         self.draft(&fact.text, &topic, fact.section.as_ref(), fact.key.as_ref())?;
         self.claim_key(&topic, fact.section.as_deref(), fact.key.as_deref())?;
         Ok(vec![Effect::Move(fact.clone(), topic)])
@@ -340,7 +377,8 @@ impl<'t, 'a> Checker<'t, 'a> {
         if draft.key.as_ref().is_some_and(is_taken) {
             return wrong("its topic has a fact with that key already");
         }
-        let verdict = self.evidence.supports(&mut self.analyzer, &draft.text, evidence);
+        let verdict =
+            self.evidence.supports(&mut self.analyzer, draft.key.as_deref(), &draft.text, evidence);
         self.proven(verdict)?;
         draft.on = self.evidence.accept(&mut self.analyzer, &draft.text, evidence);
         self.claim_key(&topic, None, draft.key.as_deref())?;

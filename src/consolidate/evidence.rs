@@ -7,7 +7,7 @@ use super::plan::Operation;
 use super::series;
 use super::wording::cover::{self, Fault};
 use super::wording::relation::{self, Relation};
-use super::wording::{Reading, Role, relative, words_of_day};
+use super::wording::{Reading, Role, Word, relative, words_of_day};
 use crate::conversation::{self, Turn};
 use crate::error::Result;
 use crate::memory::{Shelf, Snapshot};
@@ -40,7 +40,14 @@ pub(super) fn is_speech(turn: &Turn) -> bool {
     !["tool", "system", "function"].contains(&turn.role.to_lowercase().as_str())
         && !turn.text.contains("<mem-context>")
         && !lines.iter().any(is_a_fact)
-        && (lines.len() < 3 || lines.iter().filter(is_output).count() * 3 < lines.len() * 2)
+        && (lines.len() < 4 || lines.iter().filter(is_output).count() * 3 < lines.len() * 2)
+}
+
+/// Tells whether a word could be the point of a fact, as a greeting or a speaker's role cannot.
+pub(super) fn is_specific(word: &Word) -> bool {
+    const PLEASANTRIES: &str = "afternoon assistant bye cheers evening goodbye hello hey hi morning ok okay thank thanks today user welcome";
+    !matches!(word.role, Role::Common | Role::Negation)
+        && !PLEASANTRIES.split(' ').any(|own| word.spelling.eq_ignore_ascii_case(own))
 }
 
 impl Evidence {
@@ -88,6 +95,7 @@ impl Evidence {
     pub fn supports(
         &self,
         analyzer: &mut Analyzer,
+        key: Option<&str>,
         text: &str,
         ids: &[String],
     ) -> Result<(), Fault> {
@@ -128,13 +136,22 @@ impl Evidence {
             return wrong("it would bring back a fact that was forgotten, replaced or retired");
         }
         cover::invents_nothing(&reading, &said)?;
+        cover::invents_nothing(
+            &Reading::of(
+                analyzer,
+                &key.unwrap_or_default().replace(['-', '_'], " ").to_lowercase(),
+            ),
+            &said,
+        )?;
+        cover::keeps_subjects(&reading, &said)?;
         let unproven = |reason: &str| Err(Fault::Unproven(reason.to_owned()));
         let is_negated_there = said
             .clauses
             .iter()
             .max_by_key(|clause| clause.iter().filter(|word| reading.has(word)).count())
             .is_some_and(|clause| clause.iter().any(|word| word.role == Role::Negation));
-        if reading.words().filter(|word| word.role != Role::Common && said.has(word)).count() < 2
+        if reading.words().count() < 2
+            || !reading.words().any(|word| is_specific(word) && said.has(word))
             || series::reports_an_event(text)
         {
             unproven("it is not a lasting, specific fact")

@@ -3,9 +3,9 @@
 use chrono::TimeDelta;
 use serde_json::Value;
 
-use super::evidence::is_speech;
+use super::evidence::{is_specific, is_speech};
 use super::plan::{self, Plan};
-use super::wording::{Reading, Role};
+use super::wording::Reading;
 use super::{brief, suggest};
 use crate::config::ModelSettings;
 use crate::conversation::{Conversation, Turn};
@@ -186,9 +186,7 @@ impl<'a> Judge<'a> {
             let mut says_something = |turn: &&Turn| {
                 Reading::of(&mut analyzer, &passage(&turn.text, "", TURN_LENGTH))
                     .words()
-                    .filter(|word| word.role != Role::Common)
-                    .count()
-                    >= 3
+                    .any(is_specific)
             };
             let speech: Vec<&Turn> = turns.iter().filter(|turn| is_speech(turn)).collect();
             let mut rest =
@@ -223,9 +221,11 @@ impl<'a> Judge<'a> {
             ledger.usage += usage;
             ledger.refreshed.extend(done.refreshed);
             if let Some(live) = live {
+                // What this run removed counts as seen too, or undoing it would have it done again.
                 ledger.judged = live
                     .into_iter()
-                    .filter(|id| ledger.judged.contains(id) || done.judged.contains(id))
+                    .filter(|id| ledger.judged.contains(id))
+                    .chain(done.judged)
                     .collect();
                 ledger.extracted.extend(done.extracted);
             }

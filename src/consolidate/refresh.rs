@@ -5,7 +5,7 @@ use serde_json::json;
 use super::Step;
 use super::judge::{Judge, fitting, ledger_name, spell_turn};
 use super::wording::cover::{self, Fault};
-use super::wording::{Reading, Role, words_of_day};
+use super::wording::{Reading, Role, Word, words_of_day};
 use crate::conversation::{Conversation, State, Stored, Turn};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::memory::Memory;
@@ -154,9 +154,12 @@ impl Judge<'_> {
 fn check(new: &str, old: &str, turns: &[Turn]) -> Result<(), Fault> {
     let mut analyzer = Analyzer::default();
     let values = |mut reading: Reading| {
-        let is_held =
-            |role: Role| matches!(role, Role::Number | Role::Identifier | Role::Name | Role::Year);
-        reading.clauses.iter_mut().for_each(|clause| clause.retain(|word| is_held(word.role)));
+        // A small count may well change, and a summary may count for itself.
+        let is_held = |word: &Word| match word.role {
+            Role::Number => word.term.len() > 1,
+            role => matches!(role, Role::Identifier | Role::Name | Role::Year),
+        };
+        reading.clauses.iter_mut().for_each(|clause| clause.retain(is_held));
         reading
     };
     let (new, mut known) = (Reading::of(&mut analyzer, new), Reading::of(&mut analyzer, old));

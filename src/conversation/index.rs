@@ -68,6 +68,7 @@ impl<'a> Index<'a> {
     }
 
     /// Embeds turns that have no vector yet, and returns how many are still without.
+    #[cfg(feature = "semantic")]
     pub fn embed(&self) -> usize {
         self.cosines("").map_or(0, |(_, missing)| missing)
     }

@@ -142,6 +142,36 @@ fn careless_operations_are_rejected_with_the_reason() {
 }
 
 #[test]
+fn a_survivor_has_to_be_about_the_same_thing() {
+    let pairs = [
+        ("Dana lives in Lisbon.", "Dana moved to Berlin.", true),
+        ("Prefers dark mode.", "Prefers light mode.", true),
+        ("Works at Acme.", "Works at Globex.", true),
+        ("Prefers dark mode.", "Prefers window seats.", false),
+        ("User is allergic to penicillin.", "User drives a Tesla.", false),
+        ("Staging uses port 8081.", "Production uses port 443.", false),
+        ("James pays 50 EUR.", "Lucas pays 70 EUR.", false),
+    ];
+    for (older, newer, is_sound) in pairs {
+        let (store, ids) = store_with(&[("01-01", older), ("02-01", newer)]);
+        assert_eq!(
+            apply(&store, json!([{"op": "supersede", "id": ids[0], "by": ids[1]}])).code == 0,
+            is_sound,
+            "{older} {newer}"
+        );
+    }
+}
+
+#[test]
+fn a_relative_date_becomes_absolute_beside_other_numbers() {
+    let (store, ids) = store_with(&[(
+        "03-02",
+        "Desk 4 is booked next Tuesday at 10:00 for 6 people, and paid tomorrow.",
+    )]);
+    apply(&store, json!([{"op": "rewrite", "id": ids[0], "text": "Desk 4 is booked on 2026-03-10 at 10:00 for 6 people, and paid on 3 March."}])).ok();
+}
+
+#[test]
 fn two_facts_cannot_supersede_each_other() {
     let store = Store::new();
     store.batch(

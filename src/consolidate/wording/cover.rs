@@ -5,6 +5,20 @@ use super::{Reading, Role, Word};
 /// The share of a source's words that "most" of them is.
 const MOST: f32 = 0.6;
 
+/// How the stems of words begin that cannot stand in for one another.
+const OPPOSITES: [[&str; 2]; 10] = [
+    ["open", "clos"],
+    ["enabl", "disabl"],
+    ["allow", "forbid"],
+    ["allow", "block"],
+    ["accept", "reject"],
+    ["approv", "reject"],
+    ["increas", "decreas"],
+    ["start", "end"],
+    ["like", "dislik"],
+    ["love", "hate"],
+];
+
 /// Why a text does not pass.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -27,7 +41,8 @@ pub fn covers(text: &Reading, sources: &[Reading]) -> Result<(), Fault> {
         )));
     }
     all.clauses.iter().try_for_each(|clause| keeps_polarity(text, clause))?;
-    keeps_places(text, &all)?;
+    keeps_subjects(text, &all)?;
+    keeps_order(text, &all)?;
     sources.iter().try_for_each(|source| keeps_words(text, source))?;
     match text.share_in(&all, |word| word.role == Role::Subject) < 0.5 {
         true => Err(Fault::Unproven("most of its words are in none of its sources".to_owned())),
@@ -69,15 +84,26 @@ fn keeps_polarity(text: &Reading, source: &[Word]) -> Result<(), Fault> {
     };
     let best = text.clauses.iter().map(|clause| overlap(&clause)).max().unwrap_or(0);
     let mut nearest = text.clauses.iter().filter(|clause| overlap(clause) == best);
-    match best == 0 || nearest.any(|clause| is_negated(clause) == is_negated(source)) {
+    // What is ruled out must not turn up, with its verb, in a clause that affirms.
+    let is_affirmed = |word: &Word| {
+        let mut holders = text.clauses.iter().filter(|clause| holds(clause, word)).peekable();
+        holders.peek().is_some()
+            && holders.all(|clause| !is_negated(clause) && overlap(&clause) > 1)
+    };
+    let is_turned = is_negated(source)
+        && (best == 0 && source.len() > 1
+            || source.iter().filter(|word| word.role == Role::Subject).any(is_affirmed));
+    match !is_turned
+        && (best == 0 || nearest.any(|clause| is_negated(clause) == is_negated(source)))
+    {
         true => Ok(()),
         false => Err(Fault::Wrong("it negates something other than its sources do".to_owned())),
     }
 }
 
 /// Each value must stay with its subject: the nearest word that tells its source's clause from
-/// another with such a value must be of its own, and values of one kind keep their order.
-fn keeps_places(text: &Reading, sources: &Reading) -> Result<(), Fault> {
+/// another with such a value must be of its own.
+pub fn keeps_subjects(text: &Reading, sources: &Reading) -> Result<(), Fault> {
     for (clause, at, value) in text
         .clauses
         .iter()
@@ -104,6 +130,11 @@ fn keeps_places(text: &Reading, sources: &Reading) -> Result<(), Fault> {
             }
         }
     }
+    Ok(())
+}
+
+/// Values of one kind keep their order, or "from 9 to 17" could become "from 17 to 9".
+fn keeps_order(text: &Reading, sources: &Reading) -> Result<(), Fault> {
     for (clause, role) in sources
         .clauses
         .iter()
@@ -140,6 +171,16 @@ fn keeps_words(text: &Reading, source: &Reading) -> Result<(), Fault> {
     let is_replaced = matches!(lost[..], [word] if !is_verb(word))
         && text.words().count() == source.words().count()
         && text.words().any(stands_in);
+    let is_opposed = |word: &&Word| {
+        let pairs = OPPOSITES.iter().flat_map(|[a, b]| [(a, b), (b, a)]);
+        !text.has(word)
+            && pairs
+                .filter(|(own, _)| word.term.starts_with(**own))
+                .any(|(_, other)| text.words().any(|word| word.term.starts_with(other)))
+    };
+    if let Some(word) = source.words().find(is_opposed) {
+        return Err(Fault::Wrong(format!("it has the opposite of `{}`", word.spelling)));
+    }
     let share = source.share_in(text, |word| !word.role.is_value());
     match lost.first() {
         Some(word)
@@ -179,6 +220,8 @@ mod tests {
             "Deploys use pnpm 9.1, not npm. + We deploy with pnpm 9.1 => Deploys use pnpm 9.1, not npm.",
             "The standup is at 09:30 on Mondays. + Monday standup starts at 9:30. => The standup starts at 09:30 on Mondays.",
             "会議は東京で10時 + 会議は東京 => 会議は東京で10時",
+            "Send invoices to Acme monthly. + Invoices go to Acme monthly. => Invoices go to Acme monthly.",
+            "Opens at 9am for $50.00 + Opens at 9 am for $50 => Opens at 9 am for $50",
         ] {
             assert_eq!(check(case), Ok(()), "{case}");
         }
@@ -209,6 +252,14 @@ mod tests {
             "Use plan A + Use plan B => Use plan B",
             "The freezer is at -18 => The freezer is at 18",
             "他不喝咖啡 => 他喝咖啡",
+            "Invoices are approved weekly. => Thomas approves invoices weekly.",
+            "James approves all travel expenses. => Lucas approves all travel expenses.",
+            "Sam does not eat pork. + Sam does not eat beef. => Sam does not eat pork and eats beef.",
+            "Do not deploy on Fridays and do not skip review. => Do not deploy on Fridays.",
+            "Retries wait 30 seconds. => Retries wait 30 minutes.",
+            "The office opens at 9. + The office closes at 9. => The office opens at 9.",
+            "Use tabs rather than spaces. => Use spaces rather than tabs.",
+            "Ravi starts at the Berlin office tomorrow. => Ravi starts at the Berlin office.",
         ] {
             assert!(check(case).is_err(), "{case}");
         }

@@ -13,9 +13,10 @@ use chrono::{Datelike, Month, NaiveDate, Weekday};
 use crate::text::dates::iso_day;
 use crate::text::terms::{Analyzer, Kind};
 
-const NEGATIONS: [&str; 22] = [
-    "cannot", "jamais", "kein", "keine", "neither", "never", "nicht", "nie", "no", "nobody", "non",
-    "none", "nor", "not", "nothing", "nunca", "não", "ohne", "pas", "sans", "sin", "without",
+const NEGATIONS: [&str; 24] = [
+    "avoid", "avoids", "cannot", "jamais", "kein", "keine", "neither", "never", "nicht", "nie",
+    "no", "nobody", "non", "none", "nor", "not", "nothing", "nunca", "não", "ohne", "pas", "sans",
+    "sin", "without",
 ];
 const UNSPACED_NEGATIONS: [&str; 6] = ["不", "没", "沒", "禁止", "ない", "ません"];
 /// Words that turn a value into a bound, or a fact into an exception.
@@ -51,9 +52,26 @@ const ORDINALS: [&str; 11] = [
     "tenth",
 ];
 const TENS: [&str; 7] = ["thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
-const PARTS_OF_DAY: [&str; 7] =
-    ["afternoon", "evening", "midnight", "morning", "night", "noon", "weekend"];
+const PARTS_OF_DAY: [&str; 11] = [
+    "today",
+    "tomorrow",
+    "tonight",
+    "yesterday",
+    "afternoon",
+    "evening",
+    "midnight",
+    "morning",
+    "night",
+    "noon",
+    "weekend",
+];
 const CONJUNCTIONS: [&str; 6] = ["and", "but", "although", "though", "whereas", "while"];
+
+/// What a number may count. After one, these are part of the value.
+const MEASURES: &str = "am pm ms second minute hour day week month year mg mcg g kg ml l km m cm mm mile kb mb gb tb percent";
+/// Words that often open a fact, as an order or as a role, and are no names.
+const OPENERS: &str = "add always ask book build call check client company customer deploy email format invoice keep \
+    next pay payment prefer project remember reply run send ship staff status team test update use user write";
 
 /// What a word does in its sentence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -63,7 +81,7 @@ pub(super) enum Role {
     Month,
     /// A time, a weekday or a part of the day.
     Time,
-    /// A sign of currency or percent.
+    /// A currency, or what a number counts.
     Unit,
     Identifier,
     Name,
@@ -102,21 +120,43 @@ impl Reading {
     pub fn of(analyzer: &mut Analyzer, text: &str) -> Self {
         let (mut reading, mut clause, mut is_opening) = (Self::default(), Vec::new(), true);
         let spaced = text.replace(['。', '；', '，', '、'], "; ");
+        let mut follows_number = false;
         let mut tokens = spaced.split_whitespace().peekable();
         while let Some(token) = tokens.next() {
-            let core = core_of(token);
-            if CONJUNCTIONS.contains(&core.to_lowercase().as_str()) {
+            let (core, next) = (core_of(token), tokens.peek().copied().unwrap_or_default());
+            let lower = core.to_lowercase();
+            let rules_out =
+                [("rather", "than"), ("instead", "of")].contains(&(lower.as_str(), next));
+            if rules_out || CONJUNCTIONS.contains(&lower.as_str()) {
                 reading.close(&mut clause);
             }
-            let units = token.chars().filter(|c| "$€£¥₹%".contains(*c));
-            clause.extend(units.map(|unit| word(&unit.to_string(), core, Role::Unit)));
+            let signs = token
+                .chars()
+                .filter(|c| "$€£¥₹%".contains(*c) || ("<>≤≥".contains(*c) && token.len() < 4));
+            clause.extend(signs.map(|sign| word(&sign.to_string(), token, Role::Unit)));
             let first = clause.len();
-            read_word(analyzer, core, &mut clause);
-            if let Some(word) =
-                clause.get_mut(first).filter(|word| is_opening && word.role == Role::Name)
+            match measure(&lower).filter(|_| follows_number) {
+                _ if rules_out => clause.push(word("not", core, Role::Negation)),
+                // The number of a list's item says nothing.
+                _ if is_opening
+                    && token.ends_with(['.', ')'])
+                    && lower.len() < 3
+                    && number(&lower).is_some()
+                    && !next.is_empty() =>
+                {
+                    continue;
+                }
+                Some(unit) => clause.push(word(unit, core, Role::Unit)),
+                None => read_word(analyzer, core, &mut clause),
+            }
+            follows_number = number(&lower).is_some();
+            let is_label = token.trim_end_matches('*').ends_with(':');
+            if let Some(word) = clause
+                .get_mut(first)
+                .filter(|word| (is_opening || is_label) && word.role == Role::Name)
             {
-                word.is_opening = true;
-                word.role = role_of_opening(analyzer, core, tokens.peek().copied());
+                word.role = role_of_opening(analyzer, core, next);
+                word.is_opening = word.role != Role::Name || !is_third_person(next);
             }
             let end = token.trim_end_matches(['"', '”', ')', '*', '`']);
             is_opening = end.ends_with(['.', '!', '?', ':']) || (is_opening && core.is_empty());
@@ -197,6 +237,12 @@ fn read_word(analyzer: &mut Analyzer, core: &str, words: &mut Vec<Word>) {
         words.extend(words_of_day(day));
     } else if NEGATIONS.contains(&lower.as_str()) || lower.ends_with("n't") {
         words.push(word("not", core, Role::Negation));
+    } else if let Some((count, unit)) = lower
+        .find(char::is_alphabetic)
+        .map(|at| lower.split_at(at))
+        .and_then(|(count, unit)| number(count).zip(measure(unit)))
+    {
+        words.extend([word(&count.0, core, count.1), word(unit, core, Role::Unit)]);
     } else if LIMITS.contains(&lower.as_str()) {
         words.push(word(&lower, core, Role::Limit));
     } else if let Some((number, role)) = number(&lower) {
@@ -249,24 +295,49 @@ fn read_terms(analyzer: &mut Analyzer, core: &str, words: &mut Vec<Word>) {
     }
 }
 
+fn measure(lower: &str) -> Option<&'static str> {
+    MEASURES.split(' ').find(|unit| lower == *unit || lower.strip_suffix('s') == Some(unit))
+}
+
+/// Tells whether a word looks like what one person does, as in "James approves".
+fn is_third_person(word: &str) -> bool {
+    word.len() > 3
+        && word.ends_with('s')
+        && !word.ends_with("ss")
+        && word.chars().all(char::is_lowercase)
+}
+
 /// Guesses whether the capital of a sentence's first word is that of a name.
-fn role_of_opening(analyzer: &mut Analyzer, core: &str, next: Option<&str>) -> Role {
-    let mut kind = Kind::Stop;
-    analyzer.terms(&core.to_lowercase(), |term| kind = kind.max(term.kind));
-    let next = next.unwrap_or_default();
-    let is_inflected = ["s", "ed", "ing", "ly", "tion", "ment"]
-        .iter()
-        .any(|ending| core.len() > 4 && core.ends_with(ending));
-    let is_command = ["a", "an", "the", "all", "every"].contains(&next);
+fn role_of_opening(analyzer: &mut Analyzer, core: &str, next: &str) -> Role {
+    let (lower, mut kind) = (core.to_lowercase(), Kind::Stop);
+    analyzer.terms(&lower, |term| kind = kind.max(term.kind));
+    let ends_in =
+        |endings: &[&str]| core.len() > 4 && endings.iter().any(|ending| core.ends_with(ending));
+    let is_opener = OPENERS
+        .split_whitespace()
+        .any(|opener| lower.strip_prefix(opener).is_some_and(|rest| ["", "s"].contains(&rest)));
+    // A plural is not followed by a singular verb.
+    let is_singular = (is_third_person(next)
+        || ["is", "has", "was"].contains(&next)
+        || ends_in(&["as", "os", "us"]))
+        && !ends_in(&["ing", "tion", "ment", "ed", "fers", "kes", "ses", "nts", "eds", "rks"]);
+    let is_inflected = ends_in(&["s", "ed", "ing", "ly", "tion", "ment"]) && !is_singular;
     match kind {
         Kind::Symbol | Kind::Stop | Kind::Common => Role::Common,
-        _ if (is_inflected || is_command) && !next.starts_with(char::is_uppercase) => Role::Subject,
+        _ if is_opener => Role::Subject,
+        _ if next.starts_with(char::is_uppercase) => Role::Name,
+        _ if is_inflected || ["a", "an", "the", "all", "every"].contains(&next) => Role::Subject,
         _ => Role::Name,
     }
 }
 
 /// Reads `5`, `5th`, `five`, `1,200.50` or `08:30`.
 fn number(lower: &str) -> Option<(String, Role)> {
+    let lower = [("twice", "2"), ("thrice", "3")]
+        .iter()
+        .find(|(word, _)| *word == lower)
+        .map_or(lower, |(_, digits)| digits);
+    let lower = lower.strip_suffix(".00").unwrap_or(lower);
     let place = |list: &[&str]| list.iter().position(|known| *known == lower);
     if let Some(number) =
         place(&NUMBERS).or(place(&ORDINALS)).or(place(&TENS).map(|tens| 30 + 10 * tens))

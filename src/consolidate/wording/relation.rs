@@ -49,25 +49,16 @@ pub fn between(older: &Reading, newer: &Reading) -> Option<Relation> {
     {
         return Some(Relation::Repeats);
     }
-    let has_new_value = older.words().any(|old| {
-        old.role.is_value()
-            && !newer.has(old)
-            && newer.words().any(|new| new.role == old.role && !older.has(new))
-    });
     let is_same_frame =
         kept.max(reused) >= 0.75 && kept.min(reused) >= 0.4 && has_same_head(older, newer);
     let is_alike =
         kept.min(reused) >= 0.7 && older.words().count() > 4 && has_same_head(older, newer);
-    ((is_same_frame && (has_new_value || is_flipped)) || is_alike).then_some(Relation::Contradicts)
+    ((is_same_frame && (has_new_value(older, newer) || is_flipped)) || is_alike)
+        .then_some(Relation::Contradicts)
 }
 
 /// Tells whether a fact says in so many words that something about the older one's subject has changed.
 pub fn announces_change(older: &Reading, newer: &Reading, newer_text: &str) -> bool {
-    let text = newer_text.to_lowercase();
-    let has_cue = text
-        .split(|c: char| !c.is_alphanumeric())
-        .any(|word| CHANGES.split_whitespace().any(|cue| cue == word))
-        || CHANGING_PHRASES.iter().any(|phrase| text.contains(phrase));
     let subjects: Vec<&Word> = older
         .words()
         .filter(|word| matches!(word.role, Role::Subject | Role::Name | Role::Identifier))
@@ -77,19 +68,62 @@ pub fn announces_change(older: &Reading, newer: &Reading, newer_text: &str) -> b
     let is_one_name = shared.len() == 2 && shared.iter().all(|word| word.role == Role::Name);
     let is_about_it =
         !is_one_name && (shared.len() >= 2 || (shared.len() == 1 && subjects.len() <= 3));
-    has_cue && is_about_it && !has_other_name(older, newer)
+    tells_of_change(newer_text) && is_about_it && !has_other_name(older, newer)
 }
 
-/// Tells whether two facts are about the same thing, as far as their words show.
-pub fn share_a_subject(a: &Reading, b: &Reading) -> bool {
-    let is_subject =
-        |word: &&Word| matches!(word.role, Role::Subject | Role::Name | Role::Identifier);
-    let opens_alike = a
+/// How surely two facts are about the same thing, as far as their words show.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kinship {
+    None,
+    /// They have one word or name in common, and the newer tells of a change.
+    Possible,
+    /// They have one in common, and the newer has another value in the place of one.
+    Plausible,
+    Clear,
+}
+
+pub fn kinship(older: &Reading, newer: &Reading, newer_text: &str) -> Kinship {
+    let mut shared: Vec<&Word> = older
         .words()
-        .next()
-        .zip(b.words().next())
-        .is_some_and(|(a, b)| a.term == b.term && a.spelling.len() > 3);
-    (opens_alike || a.words().filter(is_subject).any(|word| b.has(word))) && !has_other_name(a, b)
+        .filter(|word| {
+            !matches!(word.role, Role::Negation | Role::Unit | Role::Limit) && newer.has(word)
+        })
+        .collect();
+    // A full name is one thing.
+    shared.dedup_by(|a, b| a.term == b.term || (a.role, b.role) == (Role::Name, Role::Name));
+    let opens_apart = |own: &Reading, other: &Reading| {
+        own.words()
+            .next()
+            .is_some_and(|word| word.is_opening && word.role != Role::Common && !other.has(word))
+    };
+    let is_short = older.words().count() <= 2 && newer.words().count() <= 2;
+    let has_subject = shared.iter().any(|word| word.role != Role::Common);
+    match shared.len() {
+        _ if between(older, newer).is_some() => Kinship::Clear,
+        _ if has_other_name(older, newer)
+            || (opens_apart(older, newer)
+                && opens_apart(newer, older)
+                && !tells_of_change(newer_text)) =>
+        {
+            Kinship::None
+        }
+        2.. if has_subject => Kinship::Clear,
+        1.. if is_short || has_new_value(older, newer) => Kinship::Plausible,
+        1.. if has_subject && tells_of_change(newer_text) => Kinship::Possible,
+        _ => Kinship::None,
+    }
+}
+
+fn has_new_value(older: &Reading, newer: &Reading) -> bool {
+    let mut gone = older.words().filter(|old| old.role.is_value() && !newer.has(old));
+    gone.any(|old| newer.words().any(|new| new.role == old.role && !older.has(new)))
+}
+
+fn tells_of_change(text: &str) -> bool {
+    let text = text.to_lowercase();
+    let mut words = text.split(|c: char| !c.is_alphanumeric());
+    words.any(|word| CHANGES.split_whitespace().any(|cue| cue == word))
+        || CHANGING_PHRASES.iter().any(|phrase| text.contains(phrase))
 }
 
 /// Tells whether each opens with a name that the other does not have.

@@ -28,8 +28,10 @@ pub fn find(text: &str) -> Option<Relative> {
         let phrase: Vec<&str> = words[at..].iter().take(3).map(|(word, _)| word.as_str()).collect();
         // "The last Friday of the month" and "the next day" are the same whenever they are said.
         let is_in_path = text[..words[at].1.start].ends_with(['/', '_', '-', '.']);
-        let is_definite =
-            is_in_path || at > 0 && ["the", "each", "every"].contains(&words[at - 1].0.as_str());
+        let is_definite = is_in_path
+            || at > 0
+                && ["the", "each", "every"].contains(&words[at - 1].0.as_str())
+                && phrase[0] != "day";
         let (length, offsets, weekday) = read(&phrase).filter(|_| !is_definite)?;
         Some(Relative { span: words[at].1.start..words[at + length - 1].1.end, offsets, weekday })
     })
@@ -54,12 +56,18 @@ fn read(phrase: &[&str]) -> Option<(usize, Range<i64>, Option<Weekday>)> {
             ..count * unit + unit / 2 + count.abs() * (unit / 31) + 1
     };
     Some(match *phrase {
+        ["day", "after", "tomorrow"] => (3, 2..3, None),
+        ["day", "before", "yesterday"] => (3, -2..-1, None),
+        ["last", "night", ..] => (2, -1..0, None),
         ["today" | "tonight", ..] => (1, 0..1, None),
         ["tomorrow", ..] => (1, 1..2, None),
         ["yesterday", ..] => (1, -1..0, None),
         [direction @ ("next" | "this" | "last"), unit, ..] => {
             let weekday = unit.parse::<Weekday>().ok().filter(|_| unit.len() > 5);
-            let days = weekday.map(|_| 7).or(days_in(unit).filter(|days| *days > 1))?;
+            let days = weekday
+                .map(|_| 7)
+                .or((unit == "weekend").then_some(7))
+                .or(days_in(unit).filter(|days| *days > 1))?;
             let offsets = match direction {
                 "next" => 1..2 * days,
                 "last" => 1 - 2 * days..0,
