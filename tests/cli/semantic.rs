@@ -56,8 +56,10 @@ fn real_model_finds_a_paraphrase_and_embeds_only_what_changed() {
     store.ok("write 'The lift is broken.'");
     store.ok("semantic index");
     assert!(cached().starts_with(&before) && cached().len() == before.len() / 3 * 4);
+    let answer = store.json("recall the elevator does not work --explain");
+    assert_eq!(each(&answer["hits"], "text")[0], "The lift is broken.");
     store.put(".mem/cache/vectors-facts", vec![7; 1000]);
-    assert_eq!(store.hits("recall elevator out of order")[0], "The lift is broken.");
+    assert_eq!(store.json("recall the elevator does not work --explain"), answer);
 
     store.ok("semantic off");
     assert!(store.hits("recall when is the doctor absent").is_empty());
