@@ -32,6 +32,7 @@ mod context;
 mod conversation;
 mod document;
 mod error;
+mod exchange;
 mod guard;
 mod memory;
 mod model;

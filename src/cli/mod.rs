@@ -9,6 +9,7 @@ mod curate;
 mod history;
 mod input;
 mod log;
+mod progress;
 mod purge;
 mod recall;
 mod reply;

@@ -1,8 +1,7 @@
 //! The owner's settings: `mem.yaml`, and an agent's overrides of it.
 //!
-//! No command writes these files but `mem semantic`, which changes one line.
+//! A command that has to write these files changes one setting, and leaves the other lines alone.
 
-#[cfg(feature = "semantic")]
 mod edit;
 mod model;
 mod node;
@@ -12,7 +11,6 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-#[cfg(feature = "semantic")]
 pub use self::edit::with_setting;
 #[cfg(feature = "http-models")]
 pub use self::model::{Api, Server};

@@ -101,18 +101,23 @@ pub fn create_ambient_folder(path: &Path) -> io::Result<()> {
 }
 
 /// Replaces a file outside any agent's directory in one durable step, keeping its mode and owner.
-#[cfg(feature = "semantic")]
-pub(super) fn replace_ambient_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// A new one is private.
+pub fn replace_ambient_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     use std::os::unix::fs::MetadataExt as _;
-    let old = path.metadata()?;
-    let mut new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    let folder = path.parent().unwrap_or(path);
+    let old = super::folder::absent_is_none(path.metadata())?;
+    let mut new = tempfile::NamedTempFile::new_in(folder)?;
     io::Write::write_all(&mut new, bytes)?;
-    new.as_file().set_permissions(old.permissions())?;
+    if let Some(old) = &old {
+        new.as_file().set_permissions(old.permissions())?;
+    }
     if rustix::process::geteuid().is_root() {
-        std::os::unix::fs::fchown(new.as_file(), Some(old.uid()), Some(old.gid()))?;
+        let owned = old.map_or_else(|| folder.metadata(), Ok)?;
+        std::os::unix::fs::fchown(new.as_file(), Some(owned.uid()), Some(owned.gid()))?;
     }
     new.as_file().sync_all()?;
-    new.persist(path).map(drop).map_err(|fault| fault.error)
+    new.persist(path).map_err(|fault| fault.error)?;
+    std::fs::File::open(folder)?.sync_all()
 }
 
 /// Gives a new file to the owner of `dir`, so that root's cron job locks no tenant out.

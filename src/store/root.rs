@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::agent::{AgentName, LOCAL};
 use super::folder::{Folder, absent_is_none};
 use super::platform;
-use crate::config::{Settings, SettingsFile};
+use crate::config::{Settings, SettingsFile, with_setting};
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::dates::Clock;
 use crate::text::names;
@@ -111,16 +111,46 @@ impl Root {
     /// Sets a top-level setting in `mem.yaml`, and leaves every other line as it is.
     #[cfg(feature = "semantic")]
     pub(crate) fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        let failed = |cause: io::Error| Error::io("write", self.settings_path().display(), &cause);
-        // The file may be a link into the owner's dotfiles, which has to stay one.
-        let path =
-            self.create().and_then(|_| self.settings_path().canonicalize()).map_err(failed)?;
-        let bytes =
-            crate::config::with_setting(&path, &std::fs::read(&path).map_err(failed)?, key, value)?;
-        let settings = Settings::of_store(&SettingsFile::parse(path.clone(), &bytes)?)?;
-        platform::replace_ambient_file(&path, &bytes).map_err(failed)?;
-        self.settings = settings;
+        self.settings = self.edit_settings(&self.settings_path(), |path, bytes| {
+            let bytes = with_setting(path, bytes, key, value)?;
+            Ok((Settings::of_store(&SettingsFile::parse(path.to_owned(), &bytes)?)?, bytes))
+        })?;
         Ok(())
+    }
+
+    /// Sets top-level settings, given as YAML, in an agent's own file, which need not exist.
+    pub(crate) fn set_for(&self, name: &AgentName, values: &[(&str, &str)]) -> Result<()> {
+        self.refuse_twins(name)?;
+        let tenant = self.create().and_then(|root| root.create_folders(name.tenant()));
+        tenant.map_err(|cause| Error::io("create", self.path.display(), &cause))?;
+        self.edit_settings(&self.settings_path_of(name), |path, bytes| {
+            let set =
+                |bytes: Vec<u8>, (key, value): &(_, _)| with_setting(path, &bytes, key, value);
+            let bytes = values.iter().try_fold(bytes.to_vec(), set)?;
+            self.settings.overridden_by(&SettingsFile::parse(path.to_owned(), &bytes)?)?;
+            Ok(((), bytes))
+        })
+    }
+
+    /// Replaces a settings file with what `edit` makes of its bytes.
+    pub(crate) fn edit_settings<T>(
+        &self,
+        file: &Path,
+        edit: impl FnOnce(&Path, &[u8]) -> Result<(T, Vec<u8>)>,
+    ) -> Result<T> {
+        let failed = |cause: io::Error| Error::io("write", file.display(), &cause);
+        self.create().map_err(failed)?;
+        // Two commands that each changed one line would otherwise lose one of them.
+        let root = std::fs::File::open(&self.path).map_err(failed)?;
+        root.lock().map_err(failed)?;
+        // The file may be a link into the owner's dotfiles, which has to stay one.
+        let path = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+        let old = absent_is_none(std::fs::read(&path)).map_err(failed)?.unwrap_or_default();
+        let (value, new) = edit(&path, &old)?;
+        if new != old {
+            platform::replace_ambient_file(&path, &new).map_err(failed)?;
+        }
+        Ok(value)
     }
 
     #[cfg(any(feature = "confine", feature = "semantic"))]
