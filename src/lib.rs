@@ -22,7 +22,7 @@
 //! ```
 
 #![warn(missing_docs)]
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod config;
 #[cfg(feature = "confine")]
@@ -51,9 +51,10 @@ pub use conversation::{Logged, Search, Searched, State, Turn, TurnHit, Utterance
 pub use error::{Error, ErrorKind, Outcome, Result, Warning};
 pub use guard::{Finding, Guard, GuardSettings, Kind, Labels};
 pub use memory::{
-    Action, Archived, Change, Checked, Draft, Fact, Forgotten, Hit, Memory, Moved, Operation,
-    Operations, Passage, Passages, Pinned, Problem, Purged, Query, Recalled, Restored, Shown,
-    Status, Tokens, Topic, TopicChanged, TopicStatus, Undone, Written, WrittenBatch,
+    Action, Archived, Buffer, Change, Checked, Draft, Fact, Forgotten, Hit, Memory, Moved,
+    Operation, Operations, Passage, Passages, Pinned, Problem, Purged, Query, Recalled, Restored,
+    Saved, Shown, Status, TakenIn, Tokens, Topic, TopicChanged, TopicStatus, Undone, Written,
+    WrittenBatch,
 };
 pub use model::chat::Usage;
 pub use search::Signal;

@@ -20,7 +20,7 @@ pub struct Globals {
     agent: Option<String>,
     /// Look at any folder as one agent's memory, read-only
     #[arg(long, global = true)]
-    dir: Option<PathBuf>,
+    pub dir: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long, global = true)]
     pub json: bool,
@@ -28,17 +28,40 @@ pub struct Globals {
 
 pub struct Session {
     pub root: Root,
-    globals: Globals,
+    pub globals: Globals,
 }
 
 pub fn usage(message: impl Into<String>, hint: impl Into<String>) -> Error {
     Error::new(ErrorKind::Usage, message, hint)
 }
 
+impl Globals {
+    pub fn root_path(&self) -> Result<PathBuf> {
+        self.root.clone().map_or_else(default_root, Ok)
+    }
+
+    /// Tells whether the store is where a program with a bare environment would not look.
+    pub fn has_own_root(&self) -> bool {
+        let usual = env::home_dir().map(|home| home.join(".local/share/mem"));
+        self.root_path().ok() != usual
+    }
+
+    /// Returns the agent that the command line or the environment names.
+    pub fn named_agent(&self) -> Result<Option<AgentName>> {
+        match (&self.agent, env::var_os("MEM_AGENT")) {
+            (Some(name), _) => name.parse().map(Some),
+            (None, Some(name)) => match name.to_str() {
+                Some(name) => name.parse().map(Some).map_err(|error: Error| error.at("MEM_AGENT")),
+                None => Err(usage("MEM_AGENT is not UTF-8", "set it to NAME or TENANT/NAME")),
+            },
+            (None, None) => Ok(None),
+        }
+    }
+}
+
 impl Session {
     pub fn open(globals: Globals) -> Result<Self> {
-        let path = globals.root.clone().map_or_else(default_root, Ok)?;
-        Ok(Self { root: Root::open(path, clock()?)?, globals })
+        Ok(Self { root: Root::open(globals.root_path()?, clock()?)?, globals })
     }
 
     pub fn is_json(&self) -> bool {
@@ -57,15 +80,9 @@ impl Session {
         Ok(Memory::open(&self.root, agent)?.with_actor("cli"))
     }
 
-    fn agent(&self) -> Result<AgentName> {
-        match (&self.globals.agent, env::var_os("MEM_AGENT")) {
-            (Some(name), _) => name.parse(),
-            (None, Some(name)) => match name.to_str() {
-                Some(name) => name.parse().map_err(|error: Error| error.at("MEM_AGENT")),
-                None => Err(usage("MEM_AGENT is not UTF-8", "set it to NAME or TENANT/NAME")),
-            },
-            (None, None) => self.root.default_agent(env::current_dir().ok().as_deref()),
-        }
+    pub fn agent(&self) -> Result<AgentName> {
+        let here = || self.root.default_agent(env::current_dir().ok().as_deref());
+        self.globals.named_agent()?.map_or_else(here, Ok)
     }
 
     /// Turns an outcome into JSON, or into the text that `spell` makes of it.
@@ -140,7 +157,7 @@ fn default_root() -> Result<PathBuf> {
     }
 }
 
-fn clock() -> Result<Clock> {
+pub fn clock() -> Result<Clock> {
     let Some(time) = env::var_os("MEM_NOW").filter(|time| !time.is_empty()) else {
         return Ok(Clock::default());
     };

@@ -19,8 +19,9 @@ impl Link {
     /// Reads the content of a list item. A link to anywhere else makes an ordinary fact.
     pub(super) fn parse(content: &str) -> Option<Self> {
         let (title, rest) = content.trim_start_matches('*').strip_prefix('[')?.split_once("](")?;
+        let lowered = rest.to_ascii_lowercase();
         let end =
-            [".md>)", ".md)"].iter().filter_map(|end| Some((rest.find(end)?, end.len()))).min();
+            [".md>)", ".md)"].iter().filter_map(|end| Some((lowered.find(end)?, end.len()))).min();
         let (at, length) = end?;
         let spelled = rest[..at + 3].trim_start_matches('<').trim_start_matches("./");
         let is_local = !spelled.starts_with(['/', '~'])

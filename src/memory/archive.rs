@@ -65,7 +65,8 @@ impl Memory {
     pub fn archive(&self, topic: &str) -> Result<Outcome<Archived>> {
         let changed = self.change("archive", |transaction| {
             let topic = transaction.existing_topic(topic)?;
-            let (path, link) = (layout::live_path(&topic), next_path(transaction, &topic));
+            let (path, link) =
+                (transaction.snapshot.live_path(&topic), next_path(transaction, &topic));
             let screen = &transaction.snapshot.screen;
             let page = transaction.page(&path)?;
             let has_facts = page.document().facts().any(|(_, fact)| !fact.wording.stamp.pinned);

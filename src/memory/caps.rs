@@ -66,13 +66,16 @@ pub(super) fn apply(transaction: &mut Transaction<'_>) -> Result<()> {
     let mut plan =
         Plan { cuts: BTreeMap::new(), total: topics.iter().map(|file| file.head.bytes).sum() };
     for file in topics.iter().filter(|file| file.head.bytes > caps.topic.hard) {
-        let was = before.get(&file.head.path).map_or(0, |file| file.head.bytes);
+        let was =
+            before.get(&file.head.path).filter(|_| !transaction.grown.contains(&file.head.path));
+        let was = was.map_or(0, |file| file.head.bytes);
         if is_due(file.head.bytes, was, caps.topic.hard) {
             plan.deepen(transaction, file, Depth::Newest)?;
         }
     }
     // An agent that was over its cap already has grown if the write did, whatever was cut since.
-    if plan.total > caps.agent.hard && is_due(now.bytes(), before.bytes(), caps.agent.hard) {
+    let was = if transaction.grown.is_empty() { before.bytes() } else { 0 };
+    if plan.total > caps.agent.hard && is_due(now.bytes(), was, caps.agent.hard) {
         for depth in [Depth::Newest, Depth::Pinned, Depth::Mention] {
             topics.sort_by_cached_key(|file| (Reverse(plan.size_of(file)), file.head.newest));
             for file in &topics {

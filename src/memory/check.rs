@@ -5,7 +5,9 @@ use serde::Serialize;
 
 use super::layout::{self, CONVERSATIONS, INDEX};
 use super::records::{self, Records};
-use super::{CapRule, Memory, Snapshot, Transaction, archive, caps, history, index, page};
+use super::{
+    CapRule, Memory, Snapshot, Transaction, archive, caps, hand_edits, history, index, page,
+};
 use crate::document::Body;
 use crate::error::{Error, Outcome, Result, Warning};
 use crate::guard::{self, Kind};
@@ -49,10 +51,14 @@ impl Memory {
             checker.history();
             checker.conversations();
             checker.permissions()?;
+            // A history that cannot be read is among the problems already.
+            let _ = hand_edits::pending(snapshot);
             // Damage is in the problems, and need not be said twice.
             let warnings = snapshot.take_warnings().into_iter();
             warnings
-                .filter(|warning| ["no-agent", "unindexed"].contains(&warning.kind))
+                .filter(|warning| {
+                    ["no-agent", "unindexed", "deleted", "overwritten"].contains(&warning.kind)
+                })
                 .for_each(|warning| snapshot.warn(warning));
             caps::soft_warning(&self.settings.caps, snapshot.live()?)
                 .into_iter()
@@ -300,7 +306,7 @@ impl Checker<'_> {
         for path in listing.files.iter().map(|file| &file.path) {
             let checked = if path.ends_with(records::SUFFIX) {
                 Records::read(&snapshot.view, path).map(|records| self.transcript(path, &records))
-            } else if path.ends_with(layout::SUFFIX) {
+            } else if layout::stem(path).is_some() {
                 snapshot.view.read_text(path).map(|file| {
                     let document =
                         page::parse(path, file.map(|file| file.text).unwrap_or_default());

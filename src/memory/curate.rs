@@ -54,7 +54,7 @@ impl Memory {
     pub fn forget_topic(&self, topic: &str) -> Result<Outcome<Forgotten>> {
         self.forgetting(|transaction| {
             let topic = transaction.existing_topic(topic)?;
-            let removed = empty(transaction, &layout::live_path(&topic))?;
+            let removed = empty(transaction, &transaction.snapshot.live_path(&topic))?;
             if transaction.archives().contains_key(&topic) {
                 let message = format!("{topic} still has facts in the archive; `mem recall --archived -t {topic}` lists them");
                 transaction.snapshot.warn(Warning::new("archive-remains", message));
@@ -133,7 +133,7 @@ impl Memory {
     pub fn move_to(&self, references: &[impl AsRef<str>], topic: &str) -> Result<Outcome<Moved>> {
         let changed = self.change("move", |transaction| {
             let topic = transaction.topic_named(topic)?;
-            let target = layout::live_path(&topic);
+            let target = transaction.snapshot.live_path(&topic);
             let mut moved = Vec::new();
             let (here, elsewhere): (Vec<_>, Vec<_>) = find_all(transaction, references)?
                 .into_iter()

@@ -1,7 +1,10 @@
 //! A fact as callers get it.
 
+use std::borrow::Cow;
+
 use chrono::NaiveDate;
 use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::document::SECTION_SEPARATOR;
 use crate::text::names;
@@ -67,7 +70,15 @@ impl Fact {
 /// Returns the part of a hash that a fact's id spells.
 pub(super) fn identity(topic: &str, section: Option<&str>, key: Option<&str>, text: &str) -> u64 {
     let parts = [topic, section.unwrap_or_default(), key.unwrap_or_default(), text];
-    names::hash_parts(parts) & names::ID_MASK
+    names::hash_parts(parts.map(plainly_spelled).iter().map(|part| &**part)) & names::ID_MASK
+}
+
+/// Evens out what editors change unasked: the normal form, and no-break spaces.
+fn plainly_spelled(text: &str) -> Cow<'_, str> {
+    match text.is_ascii() {
+        true => Cow::Borrowed(text),
+        false => text.nfc().map(|c| if c == '\u{A0}' { ' ' } else { c }).collect(),
+    }
 }
 
 pub(super) fn identity_of(fact: &Fact) -> u64 {

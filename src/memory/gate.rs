@@ -7,14 +7,14 @@ use super::digest::Digest;
 use super::hand_edits::{self, HandEdits};
 use super::snapshot::LIVE_CACHE;
 use super::transaction::keeps_changing;
-use super::{Memory, Shelf, Snapshot, Transaction, archive, audit, caps, history, index, layout};
+use super::{
+    Memory, Shelf, Snapshot, Transaction, archive, audit, caps, history, index, layout, limits,
+};
 use crate::error::{Outcome, Result};
 use crate::store::{
-    Commit, Committed, Folder, Lock, TextFile, View, base, cache, finish_pending, let_editor_finish,
+    Commit, Committed, Folder, Lock, PATIENCE, TextFile, View, base, cache, finish_pending,
+    let_editor_finish,
 };
-
-/// How often a change is made again because an editor saved one of its files meanwhile.
-const ATTEMPTS: u32 = 50;
 
 /// What a transaction did, or in a rehearsal would do.
 pub(crate) struct Changed<T> {
@@ -44,7 +44,7 @@ impl Memory {
                 None => self.create_folder()?,
             };
             let _lock = Lock::to_write(&folder)?;
-            for attempt in 0..ATTEMPTS {
+            for attempt in 0..PATIENCE {
                 let_editor_finish(attempt);
                 finish_pending(&folder)?;
                 if let Some(changed) = self.attempt(&folder, kind, &edit)? {
@@ -107,12 +107,15 @@ impl Memory {
             Err(_) if transaction.is_overtaken => return Ok(None),
             prepared => prepared?,
         };
+        if transaction.changed().any(|page| by_hand.unfinished.contains(&page.path)) {
+            return Ok(None);
+        }
         let mut changed = summarise(&transaction, value)?;
 
         let mut commit = Commit::default();
         let mut entries = Vec::from_iter(transaction.hand_edit.take());
         for entry in entries.iter().filter(|entry| transaction.undoes.as_ref() != Some(&entry.id)) {
-            hand_edits::warn_of_deletions(&snapshot, entry);
+            hand_edits::warn_of_losses(&snapshot, entry, by_hand.history_length);
         }
         let mut copies = std::mem::take(&mut by_hand.copies);
         for page in transaction.changed() {
@@ -187,6 +190,7 @@ fn prepare<T>(
         archive::mend_stubs(transaction)?;
         index::refresh(transaction)?;
     }
+    limits::refuse_excess(transaction)?;
     audit::account_for_destroyed(transaction)?;
     Ok(value)
 }

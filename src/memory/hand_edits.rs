@@ -5,9 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Snapshot, history, layout, page};
 use crate::error::{Result, Warning};
 use crate::store::base::{self, Seen};
-use crate::store::history::{Entry, PATH, probe};
-use crate::store::{Patch, TextFile};
-use crate::text::visible::some_of;
+use crate::store::history::{Entry, History, PATH, probe};
+use crate::store::{Listed, Patch, TextFile};
+use crate::text::lines::{self, unstamped};
+use crate::text::visible::{counted, some_of};
+
+/// How many bytes of history are searched for what a stale save overwrote.
+const RECENT: u64 = 256 << 10;
 
 /// The differences between the files and the base.
 #[derive(Default)]
@@ -21,6 +25,8 @@ pub(super) struct HandEdits {
     /// The description that each edited topic had before, by path.
     pub old_descriptions: BTreeMap<String, Option<String>>,
     pub history_length: u64,
+    /// The files that are being saved just now. What they hold so far is no edit yet.
+    pub unfinished: BTreeSet<String>,
 }
 
 impl HandEdits {
@@ -46,8 +52,9 @@ impl HandEdits {
             } else if seen.is_some() || snapshot.screen.in_path(&file.path).is_none() {
                 // An unreadable file is not an empty one: its copy stays as it is.
                 let content = view.read_text(&file.path).ok().flatten();
-                let is_same = content
-                    .is_some_and(|content| edits.compare(snapshot, &file.path, Some(content)));
+                let is_same = content.is_some_and(|content| {
+                    edits.compare(snapshot, &file.path, Some((content, file)))
+                });
                 let stat = (is_same && view.is_settled(file)).then_some(file.stat);
                 edits.has_news |= stat.is_some();
                 edits.seen.insert(file.path.clone(), stat);
@@ -71,7 +78,13 @@ impl HandEdits {
     }
 
     /// Notes how a file differs from its copy, and tells whether it is the same.
-    fn compare(&mut self, snapshot: &Snapshot<'_>, path: &str, file: Option<TextFile>) -> bool {
+    fn compare(
+        &mut self,
+        snapshot: &Snapshot<'_>,
+        path: &str,
+        found: Option<(TextFile, &Listed)>,
+    ) -> bool {
+        let (file, listed) = found.unzip();
         let copy = base::copy_of(&snapshot.view, path);
         if copy.as_ref().is_ok_and(|copy| copy.as_ref() == file.as_ref().map(|file| &file.text)) {
             return true;
@@ -80,6 +93,10 @@ impl HandEdits {
         let text = file.as_ref().map(|file| file.text.clone());
         if copy.as_ref().is_ok_and(|copy| *copy == text) {
             return true;
+        }
+        if listed.is_some_and(|listed| snapshot.view.is_being_saved(listed)) {
+            self.unfinished.insert(path.to_owned());
+            return false;
         }
         self.copies.insert(path.to_owned(), text);
         let Ok(copy) = copy else {
@@ -123,8 +140,77 @@ impl HandEdits {
     }
 }
 
-/// Says which files vanished, since that is as likely an accident as an edit.
-pub(super) fn warn_of_deletions(snapshot: &Snapshot<'_>, entry: &Entry) {
+/// Returns the hand edits that no transaction has recorded yet, and warns of what they took.
+pub(super) fn pending(snapshot: &Snapshot<'_>) -> Result<Option<Entry>> {
+    let edits = HandEdits::find(snapshot)?;
+    let entry = edits.entry(snapshot);
+    entry.iter().for_each(|entry| warn_of_losses(snapshot, entry, edits.history_length));
+    Ok(entry)
+}
+
+/// Warns of what a hand edit took that is as likely an accident as an edit. `at` is where the edit
+/// stands, or will stand, in the history.
+pub(super) fn warn_of_losses(snapshot: &Snapshot<'_>, entry: &Entry, at: u64) {
+    warn_of_deletions(snapshot, entry);
+    let takes_stamped_lines = |patch: &&Patch| {
+        patch.after.is_some()
+            && patch.hunks.iter().flat_map(|hunk| &hunk.removed).any(|line| is_stamped(line))
+    };
+    let mut recent: Option<Vec<Entry>> = None;
+    for patch in entry.patches.iter().filter(takes_stamped_lines) {
+        let recent = recent
+            .get_or_insert_with(|| History::between(&snapshot.view, at.saturating_sub(RECENT)..at));
+        let count = overwritten(patch, recent);
+        if count > 0 {
+            let message = format!(
+                "{} was saved without {} that mem wrote last, perhaps from a stale editor buffer; `mem undo {}` reverses that save",
+                patch.path,
+                counted(count, "fact"),
+                entry.id
+            );
+            snapshot.warn(Warning::new("overwritten", message));
+        }
+    }
+}
+
+fn is_stamped(line: &str) -> bool {
+    unstamped(line) != line.trim_end()
+}
+
+/// Counts the facts of a file's latest operations that a hand edit takes back. A stale buffer lacks
+/// the last operation and all since it was opened; a correction leaves the line's comment in place.
+fn overwritten(edit: &Patch, recent: &[Entry]) -> usize {
+    let sides = |patch: &'_ Patch| -> [BTreeSet<String>; 2] {
+        let stamped = |lines: &[String]| -> Vec<String> {
+            lines
+                .iter()
+                .filter(|line| is_stamped(line))
+                .map(|line| lines::content(line).to_owned())
+                .collect()
+        };
+        [
+            patch.hunks.iter().flat_map(|hunk| stamped(&hunk.removed)).collect(),
+            patch.hunks.iter().flat_map(|hunk| stamped(&hunk.added)).collect(),
+        ]
+    };
+    let [before, after] = sides(edit);
+    let (taken, mut added, mut count) = (&before - &after, &after - &before, 0);
+    for entry in recent.iter().rev().filter(|entry| entry.kind != history::HAND_EDIT) {
+        let Some(patch) = entry.patches.iter().find(|patch| patch.path == edit.path) else {
+            continue;
+        };
+        let [replaced, written] = sides(patch);
+        match written.iter().filter(|line| taken.contains(*line)).count() {
+            0 => break,
+            lost => count += lost,
+        }
+        added.retain(|line| !replaced.contains(line));
+    }
+    // What is left of the added lines are rewordings.
+    count.saturating_sub(added.len())
+}
+
+fn warn_of_deletions(snapshot: &Snapshot<'_>, entry: &Entry) {
     let gone =
         entry.patches.iter().filter(|patch| patch.after.is_none() && patch.path != layout::INDEX);
     let gone: Vec<&str> = gone.map(|patch| patch.path.as_str()).collect();

@@ -5,9 +5,8 @@ use std::ops::Range;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use super::hand_edits::HandEdits;
 use super::screen::Screen;
-use super::{Memory, Snapshot, Transaction, layout, page};
+use super::{Memory, Snapshot, Transaction, hand_edits, layout, page};
 use crate::document::Document;
 use crate::error::{ErrorKind, Outcome, Result, Warning};
 use crate::store::history::{Entry, History, PATH};
@@ -20,6 +19,10 @@ use crate::text::{lines, names};
 const REST_LINES: usize = 40;
 
 pub(super) const HAND_EDIT: &str = "hand-edit";
+/// An edit that a host made with its own tools, and told of.
+pub(super) const HOST_EDIT: &str = "host-edit";
+/// What follows either kind of edit: the index and the caps.
+pub(super) const UPKEEP: &str = "upkeep";
 pub(super) const INIT: &str = "init";
 pub(super) const PURGE: &str = "purge";
 pub(super) const UNDO: &str = "undo";
@@ -92,7 +95,7 @@ impl Memory {
                     .is_none_or(|topic| entry.patches.iter().any(|patch| is_in_topic(patch, topic)))
             };
             let history = History::read(&snapshot.view)?;
-            let by_hand = HandEdits::find(snapshot)?.entry(snapshot);
+            let by_hand = hand_edits::pending(snapshot)?;
             let mut entries =
                 by_hand.into_iter().chain(newest_first(snapshot, &history)).filter(is_meant);
             let operations = entries

@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::layout::{ARCHIVE, CONVERSATIONS, SUFFIX};
+use super::layout::{self, ARCHIVE, CONVERSATIONS};
 use crate::document::SECTION_SEPARATOR;
 use crate::error::{Error, ErrorKind, Result};
 use crate::guard::{Finding, Guard, Kind};
@@ -46,14 +46,16 @@ pub(super) fn topic_name(guard: &Guard, name: &str) -> Result<String> {
     for part in name.split('/') {
         refuse_secrets("topic", part, &guard.scan(part))?;
     }
-    let topic: String = name.trim().strip_suffix(SUFFIX).unwrap_or(name.trim()).nfc().collect();
+    let topic: String = layout::stem(name.trim()).unwrap_or(name.trim()).nfc().collect();
     let folder = topic.split_once('/').map(|(folder, _)| folder);
     let is_reserved =
         |folder: &str| names::same(folder, ARCHIVE) || names::same(folder, CONVERSATIONS);
     let mut folders = topic.split('/').rev().skip(1);
     let fault = (topic.split('/').find_map(names::unfit_for_a_file))
         .or(folder.is_some_and(is_reserved).then_some("that folder is mem's own"))
-        .or(folders.any(|folder| folder.ends_with(SUFFIX)).then_some("a folder's name ends in .md"))
+        .or(folders
+            .any(|folder| layout::stem(folder).is_some())
+            .then_some("a folder's name ends in .md"))
         .or((topic.split('/').count() > DEEPEST_TOPIC).then_some("it is nested too deeply"));
     match fault {
         Some(fault) => {

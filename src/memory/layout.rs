@@ -7,6 +7,12 @@ pub const ARCHIVE: &str = "archive";
 pub const CONVERSATIONS: &str = "conversations";
 pub const SUFFIX: &str = ".md";
 
+/// Returns a Markdown file's path without its suffix; `None` for any other file.
+pub fn stem(path: &str) -> Option<&str> {
+    crate::text::names::without_suffix(path, SUFFIX)
+}
+
+/// Returns the path that a new topic gets. `Snapshot::live_path` knows that of an existing one.
 pub fn live_path(topic: &str) -> String {
     format!("{topic}{SUFFIX}")
 }
@@ -17,7 +23,7 @@ pub fn is_archived(path: &str) -> bool {
 
 /// Returns the topic that a live or archive file belongs to; `None` for any other file.
 pub fn topic_of(path: &str) -> Option<&str> {
-    let stem = path.strip_suffix(SUFFIX)?;
+    let stem = stem(path)?;
     match stem.split_once('/') {
         Some((CONVERSATIONS, _)) => None,
         Some((ARCHIVE, rest)) => Some(rest.rsplit_once('/').map_or(rest, |(topic, _)| topic)),
@@ -28,7 +34,7 @@ pub fn topic_of(path: &str) -> Option<&str> {
 /// Returns what sorts archive files oldest first: the time in the name, then the number that
 /// tells apart files of the same second.
 pub fn archive_order(path: &str) -> (&str, u64) {
-    let stem = path.strip_suffix(SUFFIX).unwrap_or(path);
+    let stem = stem(path).unwrap_or(path);
     let numbered = stem.rsplit_once('-').filter(|(time, _)| time.ends_with('Z'));
     numbered.and_then(|(time, number)| Some((time, number.parse().ok()?))).unwrap_or((stem, 1))
 }

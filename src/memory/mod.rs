@@ -11,7 +11,9 @@ mod caps;
 mod check;
 mod curate;
 mod digest;
+mod edit;
 mod fact;
+mod files;
 mod gate;
 mod hand_edits;
 mod history;
@@ -19,6 +21,7 @@ mod index;
 mod input;
 pub(crate) mod layout;
 mod ledger;
+mod limits;
 mod meaning;
 mod page;
 mod purge;
@@ -39,6 +42,7 @@ mod status;
 mod topics;
 mod transaction;
 mod undo;
+mod upkeep;
 #[cfg_attr(not(feature = "semantic"), path = "no_vectors.rs")]
 mod vectors;
 mod write;
@@ -50,6 +54,7 @@ pub(crate) use self::archive::Reason;
 pub(crate) use self::caps::CapRule;
 pub use self::check::{Checked, Problem};
 pub use self::curate::{Forgotten, Moved, Pinned};
+pub use self::edit::{Buffer, Saved};
 pub use self::fact::Fact;
 pub(crate) use self::fact::outline;
 pub(crate) use self::gate::Changed;
@@ -69,6 +74,7 @@ pub use self::status::{Status, Tokens, TopicStatus};
 pub use self::topics::{Topic, TopicChanged};
 pub(crate) use self::transaction::Transaction;
 pub use self::undo::Undone;
+pub use self::upkeep::TakenIn;
 pub(crate) use self::vectors::Vectors;
 pub use self::write::{Action, Draft, Written, WrittenBatch};
 use crate::config::{GuardLists, Settings};
@@ -189,7 +195,17 @@ impl Memory {
         read().map_err(|error| self.without_secrets(error))
     }
 
-    #[cfg(any(feature = "confine", feature = "semantic"))]
+    /// Returns this handle with the settings as they are now, for a door that stays open for long.
+    #[cfg_attr(not(any(feature = "mcp", feature = "watch")), allow(dead_code))]
+    pub(crate) fn reopen(&self) -> Result<Self> {
+        let root = Root::open(self.root.path(), self.clock())?;
+        let memory = match &self.home {
+            Home::Agent(name) => Self::open(&root, name)?,
+            Home::Foreign(path) => Self::open_dir(&root, path)?,
+        };
+        Ok(Self { actor: self.actor.clone(), ..memory })
+    }
+
     pub(crate) fn root(&self) -> &Root {
         &self.root
     }

@@ -82,7 +82,7 @@ fn purge(transaction: &mut Transaction<'_>, text: &str, phrase: &Phrase) -> Resu
             purge.count(path, 0, 0, 1);
             transaction.erasures.insert(path.clone(), None);
             Ok(())
-        } else if path.ends_with(layout::SUFFIX) {
+        } else if layout::stem(path).is_some() {
             purge.markdown(transaction, path)
         } else {
             unreached.extend(purge.is_in_file(transaction, path).then(|| path.clone()));
@@ -208,7 +208,7 @@ impl Purge<'_> {
                 .find(|name| !taken.contains(name.as_str()))
                 .unwrap_or_default();
             topics::rename(transaction, old, &new)?;
-            self.count(&layout::live_path(old), 0, 0, 1);
+            self.count(&transaction.snapshot.live_path(old), 0, 0, 1);
             let message = format!(
                 "a topic's name held the text, and it is now `{new}`; its other facts are kept"
             );

@@ -22,7 +22,7 @@ impl Transaction<'_> {
         let reference = reference.trim();
         let (path, block) = match reference.rsplit_once('#') {
             Some((topic, key)) => {
-                let path = layout::live_path(&self.existing_topic(topic)?);
+                let path = self.snapshot.live_path(&self.existing_topic(topic)?);
                 let block = by_key(self.page(&path)?.document(), topic, None, key)?;
                 (path, block)
             }

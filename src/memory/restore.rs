@@ -38,7 +38,7 @@ impl Memory {
             {
                 restore_file(transaction, path, &mut result)?;
             }
-            let page = transaction.page(&layout::live_path(&result.topic))?;
+            let page = transaction.page(&transaction.snapshot.live_path(&result.topic))?;
             if page.is_changed() {
                 page.edit(|document| {
                     document.remove(&document.find(|body| *body == Body::Stub).collect())
@@ -77,7 +77,7 @@ fn restore_file(
         return Ok(());
     }
     let screen = &transaction.snapshot.screen;
-    let live = transaction.page(&layout::live_path(&result.topic))?;
+    let live = transaction.page(&transaction.snapshot.live_path(&result.topic))?;
     let older = with_headings_of(live, screen, older);
     let blocked = blocked(live.document(), &older);
     let is_content = |body: &Body| !matches!(body, Body::FrontMatter | Body::Title(_) | Body::Stub);

@@ -72,13 +72,13 @@ impl<'a> Screen<'a> {
 
     /// Returns the kind of secret that a part of a path looks like, if one does.
     pub fn in_path(&self, path: &str) -> Option<Kind> {
-        let stem = path.strip_suffix(super::layout::SUFFIX).unwrap_or(path);
+        let stem = super::layout::stem(path).unwrap_or(path);
         stem.split('/').find_map(|part| Some(self.guard.scan(part).first()?.kind))
     }
 
     /// Redacts each part of a path by itself.
     pub fn redact_path(&self, path: &str) -> String {
-        let stem = path.strip_suffix(super::layout::SUFFIX).unwrap_or(path);
+        let stem = super::layout::stem(path).unwrap_or(path);
         let parts: Vec<_> = stem.split('/').map(|part| self.guard.redact(part)).collect();
         parts.join("/") + &path[stem.len()..]
     }
@@ -177,7 +177,9 @@ fn each_part(topic: &str, document: &Document, mut visit: impl FnMut(Labels<'_>,
 /// `passwords` is no cue for the words that happen to follow it.
 fn unjoined(document: &Document, block: usize) -> Vec<Range<usize>> {
     let (span, line) = (document.blocks()[block].span.clone(), document.lines_of(block));
-    let target = line.find("](").and_then(|start| Some(start..start + line[start..].find(".md")?));
+    let target = line
+        .find("](")
+        .and_then(|start| Some(start..start + line[start..].to_ascii_lowercase().find(".md")?));
     match (&document.blocks()[block].body, target) {
         (Body::Stub, _) if super::archive::is_plain_stub(line) => Vec::new(),
         (Body::Link(_), Some(target)) => {

@@ -85,7 +85,11 @@ impl Shelf {
     }
 
     pub fn get(&self, path: &str) -> Option<&Rc<Digest>> {
-        self.files.iter().find(|file| file.head.path == path)
+        let sorted = self.files.binary_search_by(|file| file.head.path.as_str().cmp(path)).ok();
+        // A name that is redacted stands where the file's own name sorts.
+        sorted
+            .map(|at| &self.files[at])
+            .or_else(|| self.files.iter().find(|file| file.head.path == path))
     }
 
     /// Returns a fact with the id and line that it has here, if it is here.

@@ -1,6 +1,6 @@
 //! An agent's files at one moment, read as far as they are asked for.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use super::digest::Digest;
 use super::layout::{self, ARCHIVE, CONVERSATIONS, SUFFIX};
+use super::limits::{self, MOST_TOPICS};
 use super::screen::Screen;
 use super::{Fact, Memory, Shelf, fact};
 use crate::error::{Error, Result, Warning};
@@ -16,7 +17,7 @@ use crate::store::{Folder, Listing, View};
 use crate::text::names;
 
 /// Raise this with any change to how files are read or caches are laid out.
-const CACHE_LAYOUT: u64 = 2;
+const CACHE_LAYOUT: u64 = 3;
 pub(super) const LIVE_CACHE: &str = "facts";
 const ARCHIVE_CACHE: &str = "archive";
 
@@ -56,7 +57,26 @@ impl<'a> Snapshot<'a> {
 
     pub fn live_listing(&self) -> Result<&Listing> {
         let is_topics = |folder: &str| folder != ARCHIVE && folder != CONVERSATIONS;
-        filled(&self.live_listing, || self.view.list("", SUFFIX, &is_topics))
+        filled(&self.live_listing, || {
+            // A whole home directory is turned down before it is walked to its end.
+            let folders = Cell::new(0);
+            let enter = |folder: &str| {
+                is_topics(folder) && folders.replace(folders.get() + 1) <= MOST_TOPICS
+            };
+            let listing = self.view.list("", SUFFIX, &enter)?;
+            limits::refuse_excess_files(listing.files.len().max(folders.get()))?;
+            Ok(listing)
+        })
+    }
+
+    /// Returns the path of a topic's live file, whose suffix a person may have spelled `.MD`.
+    pub fn live_path(&self, topic: &str) -> String {
+        let usual = layout::live_path(topic);
+        let Ok(listing) = self.live_listing() else { return usual };
+        let from = listing.files.partition_point(|file| file.path < format!("{topic}.MD"));
+        let near = listing.files[from..].iter().take_while(|file| file.path <= usual);
+        let own = near.filter(|file| layout::stem(&file.path) == Some(topic)).last();
+        own.map_or_else(|| usual.clone(), |file| file.path.clone())
     }
 
     /// Lists the archive. One that cannot be listed must not keep the topics from answering.

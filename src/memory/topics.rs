@@ -114,7 +114,7 @@ impl Memory {
                 .topic_page(&topic)?
                 .edit(|document| document.set_field("description", description))?;
             // Asked for by name, the new description also takes the place of one typed in the index.
-            let path = layout::live_path(&topic);
+            let path = transaction.snapshot.live_path(&topic);
             let listed = transaction.page(INDEX).ok().and_then(|page| {
                 index::links(page.document())
                     .find(|(_, link)| link.target == path)?
@@ -132,7 +132,8 @@ impl Memory {
 }
 
 pub(super) fn rename(transaction: &mut Transaction<'_>, old: &str, new: &str) -> Result<()> {
-    let (old_path, new_path) = (layout::live_path(old), layout::live_path(new));
+    let (old_path, new_path) =
+        (transaction.snapshot.live_path(old), transaction.snapshot.live_path(new));
     let archives = transaction.archives().remove(old).unwrap_or_default();
     let moved = |path: String| {
         let name = path.rsplit('/').next().unwrap_or_default().to_owned();

@@ -44,6 +44,8 @@ pub(crate) struct Transaction<'a> {
     pub(super) written: usize,
     /// The descriptions that topics had before they were last changed, by path.
     pub(super) old_descriptions: BTreeMap<String, Option<String>>,
+    /// The files that grew outside mem, to which the caps apply as if this had made them grow.
+    pub(super) grown: BTreeSet<String>,
     /// Whether a file turned out to have changed since the snapshot read it.
     pub(super) is_overtaken: bool,
 }
@@ -69,6 +71,7 @@ impl<'a> Transaction<'a> {
             fresh: HashMap::default(),
             written: 0,
             old_descriptions: BTreeMap::new(),
+            grown: BTreeSet::new(),
             is_overtaken: false,
         }
     }
@@ -105,7 +108,7 @@ impl<'a> Transaction<'a> {
 
     /// Opens a topic's live file, creating it with a title if need be.
     pub fn topic_page(&mut self, topic: &str) -> Result<&mut Page> {
-        let page = self.page(&layout::live_path(topic))?;
+        let page = self.page(&self.snapshot.live_path(topic))?;
         if !page.exists() {
             page.set_text(format!("# {}\n", layout::title_for(topic)));
         }
@@ -185,5 +188,9 @@ impl<'a> Transaction<'a> {
 
 pub(super) fn keeps_changing(what: &str) -> Error {
     let hint = "let the program that writes it finish, then try again";
-    Error::new(ErrorKind::Conflict, format!("{what} keeps changing"), hint)
+    Error::new(
+        ErrorKind::Conflict,
+        format!("{what} keeps changing, or is held open for writing"),
+        hint,
+    )
 }

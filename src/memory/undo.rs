@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use serde::Serialize;
 
-use super::history::{self, HAND_EDIT, INIT, PURGE, UNDO};
+use super::history::{self, HAND_EDIT, HOST_EDIT, INIT, PURGE, UNDO, UPKEEP};
 use super::layout::INDEX;
 use super::refill::Taken;
 use super::{CapRule, Memory, Operation, Transaction, page};
@@ -56,7 +56,7 @@ fn choose(transaction: &Transaction<'_>, wanted: Option<&str>) -> Result<Option<
         let is_undone = undone.contains(&entry.id);
         let is_meant = match &wanted {
             Some(id) => entry.id == *id,
-            None => !is_undone && ![UNDO, HAND_EDIT, INIT].contains(&entry.kind.as_str()),
+            None => !is_undone && !is_passed_over(&entry),
         };
         if !is_meant {
             // An undo that was itself undone no longer counts.
@@ -87,6 +87,12 @@ fn choose(transaction: &Transaction<'_>, wanted: Option<&str>) -> Result<Option<
             format!("there is no operation `{}`", excerpt(&snapshot.memory.redact(&id), 40));
         Err(Error::new(ErrorKind::NotFound, message, "`mem history` lists those that are kept"))
     })
+}
+
+/// Tells whether an operation is none that someone who asks for "the last one" could mean.
+fn is_passed_over(entry: &Entry) -> bool {
+    [UNDO, HAND_EDIT, INIT].contains(&entry.kind.as_str())
+        || (entry.kind == UPKEEP && entry.patches.iter().all(|patch| patch.path == INDEX))
 }
 
 /// A file's text as it is, and as the history would spell it.
@@ -145,7 +151,8 @@ fn reverse(transaction: &mut Transaction<'_>, entry: &Entry) -> Result<()> {
     }
     // Where every file goes back to the very bytes that it had, the index is left as it was too.
     // A hand edit has no part in the index, which later operations brought in line with it.
-    transaction.refreshes_index = !is_exact || entry.kind == HAND_EDIT;
+    transaction.refreshes_index =
+        !is_exact || [HAND_EDIT, HOST_EDIT].contains(&entry.kind.as_str());
     Ok(())
 }
 

@@ -16,7 +16,7 @@ use crate::search::{Neighbours, Place};
 use crate::text::names;
 use crate::text::visible::{counted, some_of};
 
-const DEFAULT_TOPIC: &str = "general";
+pub(super) const DEFAULT_TOPIC: &str = "general";
 
 /// A fact to write.
 #[derive(Debug, Clone, Default)]

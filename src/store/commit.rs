@@ -21,6 +21,8 @@ const RECORD: &str = ".mem/commit";
 const STAGE: &str = ".mem/tmp";
 /// How often a file is merged again while an editor keeps saving it.
 const MERGE_ROUNDS: u32 = 100;
+/// How often to wait for an editor to close a file. That makes six seconds.
+pub const PATIENCE: u32 = 50;
 
 /// Changes to make, all or none. The caller holds the write lock.
 #[derive(Default)]
@@ -152,7 +154,7 @@ impl Commit {
         let record_file = write().map_err(|cause| folder.error("write", RECORD, &cause))?;
         // Editors take no lock, so this look comes as late as it can.
         for file in &self.files {
-            if folder.read_text(&file.path)? != file.before {
+            if folder.is_being_saved(&file.path) || folder.read_text(&file.path)? != file.before {
                 return Ok(None);
             }
         }
@@ -324,6 +326,9 @@ fn leftover(
         Swapped::Plainly => None,
         Swapped::Not => Some(patch.clone()),
         Swapped::Displaced => {
+            for tries in (0..PATIENCE).take_while(|_| folder.is_being_saved(staged)) {
+                let_editor_finish(tries);
+            }
             let displaced = folder.read_text(staged)?;
             (displaced.as_ref() != before)
                 .then(|| Patch::between(&patch.path, before, displaced.as_ref()))

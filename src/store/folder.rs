@@ -9,9 +9,13 @@ use cap_std::fs::{Dir, File};
 use super::platform::{self, Stat};
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::encoding::{self, Encoding};
+use crate::text::names;
+use crate::text::visible::size;
 
 /// A larger file is no memory that anyone wrote, and reading it could exhaust the machine.
 const LARGEST_TEXT: u64 = 256 << 20;
+/// The limit on a Markdown file, which is parsed and searched whole.
+pub const LARGEST_TOPIC: u64 = 16 << 20;
 const DEEPEST: usize = 32;
 
 /// A handle on an agent's directory. Paths are relative to it, with `/` between their parts.
@@ -134,7 +138,7 @@ impl Folder {
             let entry = entry?;
             let name = entry.file_name();
             let shown = name.to_string_lossy();
-            let is_wanted = shown.ends_with(suffix);
+            let is_wanted = names::without_suffix(&shown, suffix).is_some();
             if shown.starts_with('.') || (!is_wanted && entry.file_type()?.is_file()) {
                 continue;
             }
@@ -197,6 +201,17 @@ impl Folder {
         absent_is_none(open()).map_err(|cause| self.error("read", path, &cause))
     }
 
+    /// Tells whether some program has a file open for writing, as far as the system can tell.
+    /// Whatever it writes after the file is replaced would be lost.
+    pub fn is_being_saved(&self, path: &str) -> bool {
+        let is_refused = |path: &str| {
+            let file = self.open_to_read(path).ok().flatten();
+            file.is_some_and(|(file, _)| platform::is_lease_refused(&file))
+        };
+        // Network file systems refuse every lease, also on a file that nobody writes.
+        is_refused(path) && !is_refused(super::lock::FORMAT_FILE)
+    }
+
     /// Reads a file's bytes. Only a missing file is `None`.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         self.open_to_read(path)?.map(|(file, stat)| self.read_all(path, &file, stat)).transpose()
@@ -207,12 +222,12 @@ impl Folder {
         let Some((file, stat)) = self.open_to_read(path)? else {
             return Ok(None);
         };
-        if stat.size > LARGEST_TEXT {
-            return Err(Error::new(
-                ErrorKind::Damaged,
-                format!("{path}: it is over 256 MiB"),
-                "split it or move it away",
-            ));
+        let is_topic = names::without_suffix(path, ".md").is_some();
+        let limit = if is_topic { LARGEST_TOPIC } else { LARGEST_TEXT };
+        if stat.size > limit {
+            let message =
+                format!("{path}: it has {}, over the limit of {}", size(stat.size), size(limit));
+            return Err(Error::new(ErrorKind::Limit, message, "split it or move it away"));
         }
         let (text, encoding) =
             encoding::decode(&self.read_all(path, &file, stat)?).map_err(|fault| {

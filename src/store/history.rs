@@ -1,6 +1,7 @@
 //! The history: one line of JSON per operation, oldest first. Its text is always redacted.
 
 use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -41,6 +42,18 @@ impl History {
 
     pub fn read(view: &View<'_>) -> Result<Self> {
         Ok(Self { bytes: view.read(PATH)?.unwrap_or_default() })
+    }
+
+    /// Returns the entries that lie wholly in a range of the file, oldest first. What cannot be
+    /// read is passed over, so this serves for notices and not for undo.
+    pub fn between(view: &View<'_>, range: Range<u64>) -> Vec<Entry> {
+        let mut bytes = Vec::new();
+        if let Ok(mut file) = view.open(PATH)
+            && file.seek(SeekFrom::Start(range.start)).is_ok()
+        {
+            let _ = file.take(range.end.saturating_sub(range.start)).read_to_end(&mut bytes);
+        }
+        Self { bytes }.lines().filter_map(|(_, entry)| entry).collect()
     }
 
     /// Returns each line with its entry, oldest first; `None` for a damaged line.

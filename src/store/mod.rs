@@ -19,8 +19,8 @@ mod root;
 mod view;
 
 pub use self::agent::AgentName;
-pub use self::commit::{Commit, Committed, finish_pending, let_editor_finish};
-pub use self::folder::{Folder, Listed, Listing, TextFile};
+pub use self::commit::{Commit, Committed, PATIENCE, finish_pending, let_editor_finish};
+pub use self::folder::{Folder, LARGEST_TOPIC, Listed, Listing, TextFile};
 pub use self::lock::Lock;
 pub use self::patch::Patch;
 pub use self::platform::Stat;

@@ -154,6 +154,31 @@ pub fn read_exact_at(file: &std::fs::File, buffer: &mut [u8], offset: u64) -> io
     std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
 }
 
+/// Tells whether the kernel refuses a read lease on a file, as it does while any process has the
+/// file open for writing. No other call can tell that, and no crate wraps this one.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+pub(super) fn is_lease_refused(file: &std::fs::File) -> bool {
+    const F_SETSIG: libc::c_int = 10;
+    let descriptor = std::os::fd::AsRawFd::as_raw_fd(file);
+    // SAFETY: the descriptor is open, and each command used below takes an integer.
+    let control = |command, value: libc::c_int| unsafe { libc::fcntl(descriptor, command, value) };
+    // A writer that comes while the lease is held raises a signal, by default a fatal one.
+    if control(F_SETSIG, libc::SIGURG) != 0 {
+        return false;
+    }
+    if control(libc::F_SETLEASE, libc::F_RDLCK) == 0 {
+        control(libc::F_SETLEASE, libc::F_UNLCK);
+        return false;
+    }
+    io::Error::last_os_error().kind() == io::ErrorKind::WouldBlock
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn is_lease_refused(_: &std::fs::File) -> bool {
+    false
+}
+
 pub(super) fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     file.set_permissions(Permissions::from_mode(mode))
 }

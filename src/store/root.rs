@@ -124,8 +124,9 @@ impl Root {
         let tenant = self.create().and_then(|root| root.create_folders(name.tenant()));
         tenant.map_err(|cause| Error::io("create", self.path.display(), &cause))?;
         self.edit_settings(&self.settings_path_of(name), |path, bytes| {
-            let set =
-                |bytes: Vec<u8>, (key, value): &(_, _)| with_setting(path, &bytes, key, value);
+            let set = |bytes: Vec<u8>, (key, value): &(&str, &str)| {
+                with_setting(path, &bytes, key, value)
+            };
             let bytes = values.iter().try_fold(bytes.to_vec(), set)?;
             self.settings.overridden_by(&SettingsFile::parse(path.to_owned(), &bytes)?)?;
             Ok(((), bytes))

@@ -9,6 +9,7 @@ use super::commit::Record;
 use super::folder::{Folder, Listed, Listing, TextFile};
 use super::platform::Stat;
 use crate::error::Result;
+use crate::text::names;
 
 /// A file, or what it will hold once an interrupted commit is finished.
 pub trait Source: Read + Seek {}
@@ -70,6 +71,14 @@ impl<'a> View<'a> {
         file.stat.was_settled_at(self.opened_at) && !self.overlay.contains_key(&file.path)
     }
 
+    /// Tells whether a file is open for writing, or has changed since it was listed.
+    pub fn is_being_saved(&self, file: &Listed) -> bool {
+        let on_disk = self.folder.filter(|_| !self.overlay.contains_key(&file.path));
+        on_disk.is_some_and(|folder| {
+            folder.is_being_saved(&file.path) || folder.stat(&file.path) != Some(file.stat)
+        })
+    }
+
     /// See [`Folder::list`].
     pub fn list(&self, start: &str, suffix: &str, enter: &dyn Fn(&str) -> bool) -> Result<Listing> {
         let mut listing = self
@@ -89,7 +98,9 @@ impl<'a> View<'a> {
             };
             let mut folders = path.match_indices('/').filter(|(at, _)| *at > start.len());
             if let Some(file) = file
-                && inner.is_some_and(|inner| !inner.starts_with('.') && inner.ends_with(suffix))
+                && inner.is_some_and(|inner| {
+                    !inner.starts_with('.') && names::without_suffix(inner, suffix).is_some()
+                })
                 && folders.all(|(at, _)| enter(&path[..at]))
             {
                 let mut stat = Stat::default();

@@ -57,6 +57,12 @@ pub fn unfit_for_a_file(name: &str) -> Option<&'static str> {
     }
 }
 
+/// Returns a file's name without a suffix, which may be in any case, as `.MD` is.
+pub fn without_suffix<'a>(name: &'a str, suffix: &str) -> Option<&'a str> {
+    let (stem, end) = name.split_at_checked(name.len().checked_sub(suffix.len())?)?;
+    end.eq_ignore_ascii_case(suffix).then_some(stem)
+}
+
 /// Hashes several strings so that moving a character from one to the next changes the result.
 pub fn hash_parts<'a>(parts: impl IntoIterator<Item = &'a str>) -> u64 {
     parts

@@ -1,0 +1,157 @@
+//! Taking in what was edited outside mem without waiting for the next write: it is recorded, the
+//! index is mended, the caps are applied, and secrets are reported.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+use serde::Serialize;
+
+use super::hand_edits::{self, HandEdits};
+use super::history::{HAND_EDIT, HOST_EDIT, UPKEEP};
+use super::{CapRule, Memory, Snapshot, Transaction, layout};
+use crate::error::{Outcome, Result, Warning};
+use crate::store::history::{Entry, History, probe};
+use crate::store::{Patch, base};
+use crate::text::lines;
+
+/// What was taken in.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct TakenIn {
+    /// The files that were edited, created or deleted outside mem.
+    pub edited: Vec<String>,
+    /// The ids under which those edits are in the history.
+    pub edits: Vec<String>,
+    /// The archive files that a hard cap made.
+    pub archived: Vec<String>,
+}
+
+impl Memory {
+    /// Records hand edits, and changes no memory file.
+    pub(crate) fn record_hand_edits(&self) -> Result<()> {
+        let recorded = self.change(UPKEEP, |transaction| {
+            (transaction.caps, transaction.refreshes_index) = (CapRule::Nowhere, false);
+            Ok(())
+        });
+        recorded.map(drop)
+    }
+
+    /// Takes in what a host's own tool has just done to the file at `path`. It is recorded under
+    /// this handle's actor, unless a person's edits are mixed up with it.
+    pub(crate) fn take_in_host_edit(&self, path: &str) -> Result<Outcome<TakenIn>> {
+        self.take_in(|transaction| {
+            let is_hosts =
+                |entry: &&mut Entry| entry.patches.iter().all(|patch| patch.path == path);
+            if let Some(entry) = transaction.hand_edit.as_mut().filter(is_hosts) {
+                (entry.kind, entry.actor) = (HOST_EDIT.to_owned(), self.actor.clone());
+            }
+            Vec::new()
+        })
+    }
+
+    /// Takes in the hand edits that are not recorded yet, and those that other commands have
+    /// recorded since the history had `seen` bytes, which is then moved on. With none, as after
+    /// mem's own writes, this only reads. Also tells whether a file is in the midst of being saved.
+    #[cfg_attr(not(feature = "watch"), allow(dead_code))]
+    pub(crate) fn take_in_since(&self, seen: &mut Option<u64>) -> Result<(Outcome<TakenIn>, bool)> {
+        let recorded = |snapshot: &Snapshot<'_>, length: u64| {
+            let mut entries = History::between(&snapshot.view, seen.unwrap_or(length)..length);
+            let mut at = seen.unwrap_or(length);
+            entries.retain(|entry| {
+                let start = at;
+                at += entry.line().len() as u64;
+                (entry.kind == HAND_EDIT)
+                    .then(|| hand_edits::warn_of_losses(snapshot, entry, start))
+                    .is_some()
+            });
+            entries
+        };
+        let (is_due, is_unfinished, length) = self
+            .read(|snapshot| {
+                let edits = HandEdits::find(snapshot)?;
+                let is_due = edits.entry(snapshot).is_some()
+                    || base::seen(&snapshot.view)?.is_none()
+                    || !recorded(snapshot, edits.history_length).is_empty();
+                Ok((is_due, !edits.unfinished.is_empty(), edits.history_length))
+            })?
+            .value;
+        if is_unfinished {
+            return Ok((Outcome::new(TakenIn::default(), Vec::new()), true));
+        }
+        let mut outcome = Outcome::new(TakenIn::default(), Vec::new());
+        let reached = std::cell::Cell::new(length);
+        if is_due {
+            outcome = self.take_in(|transaction| {
+                let snapshot = transaction.snapshot;
+                let length = probe(&snapshot.view).map_or(length, |(length, _)| length);
+                let own = transaction.hand_edit.as_ref().map_or(0, |entry| entry.line().len());
+                reached.set(length + own as u64);
+                recorded(snapshot, length)
+            })?;
+        }
+        *seen = Some(reached.get());
+        Ok((outcome, false))
+    }
+
+    /// Takes in the edits that `recorded` finds in the history, and those not yet there.
+    fn take_in(
+        &self,
+        recorded: impl Fn(&mut Transaction<'_>) -> Vec<Entry>,
+    ) -> Result<Outcome<TakenIn>> {
+        let changed = self.change(UPKEEP, |transaction| {
+            let mut edits = recorded(transaction);
+            edits.extend(transaction.hand_edit.clone());
+            let mut by_file: BTreeMap<&str, Vec<&Patch>> = BTreeMap::new();
+            for patch in edits.iter().flat_map(|entry| &entry.patches) {
+                by_file.entry(&patch.path).or_default().push(patch);
+            }
+            for (path, patches) in &by_file {
+                warn_of_secrets(transaction.snapshot, path);
+                note_growth(transaction, path, patches)?;
+            }
+            (transaction.refreshes_index, transaction.moves_only) = (!edits.is_empty(), true);
+            transaction.reason = "followed up on an edit".to_owned();
+            Ok(TakenIn {
+                edited: by_file
+                    .keys()
+                    .map(|path| transaction.snapshot.screen.redact_path(path))
+                    .collect(),
+                edits: edits.iter().map(|entry| entry.id.clone()).collect(),
+                archived: Vec::new(),
+            })
+        })?;
+        let archived = changed.archived.iter().map(|file| file.head.path.clone()).collect();
+        Ok(changed.outcome.map(|taken| TakenIn { archived, ..taken }))
+    }
+}
+
+fn warn_of_secrets(snapshot: &Snapshot<'_>, path: &str) {
+    let shelf = if layout::is_archived(path) { Ok(snapshot.archive()) } else { snapshot.live() };
+    let secrets = shelf.ok().and_then(|shelf| shelf.get(path)).map(|file| &file.head.secrets);
+    for (line, kind) in secrets.into_iter().flatten() {
+        let message = format!(
+            "{path}:{line}: this looks like a secret ({kind}); it is redacted in every answer, and `mem check --fix` destroys the value"
+        );
+        snapshot.warn_verbatim(Warning::new("secret", message));
+    }
+}
+
+/// Has the caps apply to a file that the edits made larger, and move what was just typed last.
+fn note_growth(transaction: &mut Transaction<'_>, path: &str, patches: &[&Patch]) -> Result<()> {
+    let hunks = || patches.iter().flat_map(|patch| &patch.hunks);
+    let added: Vec<&str> = hunks().flat_map(|hunk| &hunk.added).map(String::as_str).collect();
+    let removed: usize = hunks().flat_map(|hunk| &hunk.removed).map(String::len).sum();
+    let has_grown = added.iter().map(|line| line.len()).sum::<usize>() > removed;
+    let Some(file) = transaction.snapshot.live()?.get(path).filter(|_| has_grown) else {
+        return Ok(());
+    };
+    transaction.grown.insert(path.to_owned());
+    let added: HashSet<&str> = added.into_iter().collect();
+    let source = transaction.page(path)?.document().source().to_owned();
+    let lines: Vec<&str> = lines::split(&source).collect();
+    let is_typed = |line: usize| lines.get(line - 1).is_some_and(|line| added.contains(line));
+    file.rows()
+        .filter(|row| is_typed(row.line))
+        .for_each(|row| transaction.mark_fresh(row.identity));
+    Ok(())
+}
