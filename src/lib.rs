@@ -49,6 +49,7 @@ pub use consolidate::{Brief, Consolidated, Plan, Proposal, Rejection, Review, St
 pub use context::Context;
 pub use conversation::{Logged, Search, Searched, State, Turn, TurnHit, Utterance};
 pub use error::{Error, ErrorKind, Outcome, Result, Warning};
+pub use exchange::{Export, Exported, Format, Import, ImportProgress, Imported, Remark, Verdict};
 pub use guard::{Finding, Guard, GuardSettings, Kind, Labels};
 pub use memory::{
     Action, Archived, Buffer, Change, Checked, Draft, Fact, Forgotten, Hit, Memory, Moved,
@@ -66,5 +67,6 @@ pub use {model::Progress, semantic::DEFAULT_MODEL};
 /// Helpers for a program that takes text from people, or shows it to them.
 pub mod plain {
     pub use crate::text::encoding::read_input;
+    pub use crate::text::json::{JsonRecord, json_records};
     pub use crate::text::visible::{counted, excerpt, size, visible};
 }

@@ -6,7 +6,9 @@ mod check;
 mod consolidate;
 mod context;
 mod curate;
+mod export;
 mod history;
+mod import;
 mod input;
 mod log;
 mod progress;
@@ -90,6 +92,10 @@ enum Command {
     Check(check::Args),
     /// Destroy every fact, turn and record that holds some words, for good
     Purge(purge::Args),
+    /// Take in other tools' memory files and transcripts, or an export
+    Import(import::Args),
+    /// Print the whole memory as JSON Lines that import reads back
+    Export(export::Args),
     /// Append a turn to a conversation's transcript
     Log(log::Args),
     /// Search the transcripts, or the reference folders
@@ -140,6 +146,8 @@ fn run(command: Command, session: &Session) -> Result<Reply> {
         Command::Status(args) => status::run(&args, session),
         Command::Check(args) => check::run(&args, session),
         Command::Purge(args) => purge::run(args, session),
+        Command::Import(args) => import::run(args, session),
+        Command::Export(args) => export::run(&args, session),
         Command::Log(args) => log::run(args, session),
         Command::Search(args) => search::run(args, session),
         Command::State(args) => state::run(args, session),

@@ -89,7 +89,7 @@ fn put(mut stream: impl Write, text: &str) -> io::Result<()> {
 }
 
 /// Spells JSON with the control characters that it lets through escaped too, for terminals.
-fn json_line(value: &Value) -> String {
+pub fn json_line(value: &Value) -> String {
     let text = value.to_string();
     let steers = |c: char| matches!(c, '\u{7F}'..='\u{9F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
     let mut line = String::with_capacity(text.len() + 1);

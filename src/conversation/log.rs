@@ -56,7 +56,7 @@ impl Utterance {
         Self { conversation: conversation.into(), role: role.into(), text: text.into(), at: None }
     }
 
-    fn check(&self) -> Result<()> {
+    pub(super) fn check(&self) -> Result<()> {
         place::check_id(&self.conversation)?;
         if self.text.trim().is_empty() || self.role.trim().is_empty() {
             return Err(Error::usage(
@@ -143,12 +143,7 @@ impl Memory {
             });
             // With no time given, the same words twice are two turns, told apart by their place.
             let place = if turn.at.is_some() { 0 } else { 1 + day.length + day.lines.len() as u64 };
-            let id = transcript::id(&[
-                &conversation.name,
-                &format!("{} {place}", at.timestamp_micros()),
-                &role,
-                &text,
-            ]);
+            let id = transcript::id_of(conversation, at, place, &role, &text);
             logged.ids.push(id.clone());
             if turn.at.is_some() && day.holds(folder, &path, &id, at)? {
                 logged.duplicates += 1;

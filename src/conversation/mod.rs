@@ -11,12 +11,14 @@ pub(crate) mod retention;
 mod search;
 mod state;
 mod transcript;
+mod transfer;
 
 pub(crate) use self::index::Index;
 pub use self::log::{Logged, Utterance};
-pub(crate) use self::place::Conversation;
+pub(crate) use self::place::{Conversation, looks_secret};
 pub use self::search::{Search, Searched, TurnHit};
 pub use self::state::State;
 pub(crate) use self::state::Stored;
 pub use self::transcript::Turn;
 pub(crate) use self::transcript::turns_with_ids;
+pub(crate) use self::transfer::{ArrivingTurn, MovingState, everything};

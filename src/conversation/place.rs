@@ -13,6 +13,7 @@ use crate::text::names;
 const LONGEST_ID: usize = 1024;
 
 /// One conversation of an agent.
+#[derive(Clone)]
 pub(crate) struct Conversation {
     /// The name of its folder: its id, or an alias of that.
     pub name: String,
@@ -86,7 +87,7 @@ pub(super) fn check_id(id: &str) -> Result<()> {
 
 /// Messaging platforms name a chat by a bare phone number, which in prose would need a cue. Other
 /// programs name one by a UUID or by the time, whose digits are no phone number.
-fn looks_secret(guard: &Guard, id: &str) -> bool {
+pub(crate) fn looks_secret(guard: &Guard, id: &str) -> bool {
     let is_time = |digits: &str| match digits.len() {
         10 | 13 => digits.starts_with('1') && !id.contains(['+', '@']),
         12 | 14 => {

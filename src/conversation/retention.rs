@@ -35,7 +35,12 @@ pub fn apply(transaction: &mut Transaction<'_>, cutoff: DateTime<Utc>) -> Result
     if !(old.is_empty() && dead.is_empty()) {
         // Earlier versions of a state go with it.
         transaction.rewrite_history(
-            |entry| entry.at >= cutoff || !entry.patches.iter().any(|patch| has_ended(&patch.path)),
+            |entry| {
+                // An import also holds facts, which can still be undone.
+                let (count, is_old) = (entry.patches.len(), entry.at < cutoff);
+                entry.patches.retain(|patch| !(is_old && has_ended(&patch.path)));
+                count == 0 || !entry.patches.is_empty()
+            },
             |_| true,
         )?;
     }

@@ -41,7 +41,7 @@ enum After {
 }
 
 impl State {
-    fn new(text: String, updated: Option<DateTime<Utc>>) -> Self {
+    pub(super) fn new(text: String, updated: Option<DateTime<Utc>>) -> Self {
         Self { revision: names::short_id(names::hash_parts([text.as_str()])), text, updated }
     }
 }
@@ -53,9 +53,14 @@ impl Stored {
 
     pub(super) fn read(snapshot: &Snapshot<'_>, path: &str) -> Result<Self> {
         let file = snapshot.view.read_text(path)?.map(|file| file.text).unwrap_or_default();
-        let redacted = snapshot.screen.redact_file(path, &file);
-        let redacted = readable(&redacted);
-        let mut lines: Vec<&str> = lines::split(&redacted).collect();
+        let mut stored = Self::parse(&readable(&snapshot.screen.redact_file(path, &file)));
+        let modified = || Some(snapshot.view.folder()?.stat(path)?.modified().into());
+        stored.state.updated = stored.state.updated.or_else(modified);
+        Ok(stored)
+    }
+
+    pub(super) fn parse(file: &str) -> Self {
+        let mut lines: Vec<&str> = lines::split(file).collect();
         let comment =
             lines.iter().rposition(|line| line.starts_with(MARK)).map(|at| lines.remove(at));
         let words: Vec<&str> = comment
@@ -66,14 +71,13 @@ impl Stored {
             State::new(lines::with_ending(&lines.concat(), "\n").trim().to_owned(), None);
         // The comment says nothing of a text that was edited by hand since.
         let words = if words.get(1) == Some(&state.revision.as_str()) { &words[..] } else { &[] };
-        let modified = || Some(snapshot.view.folder()?.stat(path)?.modified().into());
-        state.updated = words.first().and_then(|time| time.parse().ok()).or_else(modified);
+        state.updated = words.first().and_then(|time| time.parse().ok());
         let after = match words {
             [] => After::Unknown,
             [_, _, "after", turn, ..] => After::Turn((*turn).to_owned()),
             _ => After::Nothing,
         };
-        Ok(Self { state, after })
+        Self { state, after }
     }
 
     /// Returns the id of the turn that was the last when the state was written, if that is known.
@@ -95,6 +99,12 @@ impl Stored {
             After::Unknown => by_time(),
         }
     }
+}
+
+/// Spells the file of a state that was written `at` some time, `after` some turn.
+pub(super) fn spell(state: &State, at: DateTime<Utc>, after: Option<&str>) -> String {
+    let after = after.map(|turn| format!("after {turn} ")).unwrap_or_default();
+    format!("{}\n\n{MARK}{} {} {after}-->\n", state.text, rfc3339(at), state.revision)
 }
 
 impl Memory {
@@ -157,17 +167,12 @@ impl Memory {
                 ));
             }
             let last = conversation.last_turns(snapshot, 1)?.pop().map(|turn| turn.id);
-            let after = through.or(last.as_deref()).map(|turn| format!("after {turn} "));
+
             let state = State::new(text.to_owned(), (!text.is_empty()).then_some(now));
             let page = transaction.page(&conversation.state_path())?;
             match text {
                 "" => page.set(None),
-                _ => page.set_text(format!(
-                    "{text}\n\n{MARK}{} {} {}-->\n",
-                    rfc3339(now),
-                    state.revision,
-                    after.unwrap_or_default()
-                )),
+                _ => page.set_text(spell(&state, now, through.or(last.as_deref()))),
             }
             transaction.reason = format!("rewrote the state of {}", conversation.name);
             Ok(state)

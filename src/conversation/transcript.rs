@@ -86,7 +86,7 @@ impl<'a> Line<'a> {
             .unwrap_or_default()
     }
 
-    fn into_turn(self, snapshot: &Snapshot<'_>, path: &str) -> Turn {
+    pub fn into_turn(self, snapshot: &Snapshot<'_>, path: &str) -> Turn {
         let (memory, at, name) = (snapshot.memory, self.time(path), place::name_in(path));
         let (role, text) = (memory.redact(&self.role), memory.redact(&self.text));
         Turn {
@@ -117,8 +117,19 @@ impl Turn {
     }
 }
 
+/// Returns the id of a new turn. `place` tells it from one with the same time and words.
+pub(super) fn id_of(
+    conversation: &Conversation,
+    at: DateTime<Utc>,
+    place: u64,
+    role: &str,
+    text: &str,
+) -> String {
+    id(&[&conversation.name, &format!("{} {place}", at.timestamp_micros()), role, text])
+}
+
 /// Returns a turn's id. It is longer than a fact's, since a repeat is known by it.
-pub(super) fn id(parts: &[&str]) -> String {
+fn id(parts: &[&str]) -> String {
     let hash = names::hash_parts(parts.iter().copied());
     names::short_id(hash) + &names::short_id(hash >> 40)[..4]
 }

@@ -4,6 +4,7 @@
 //! rendered afresh: edits splice the source, then parse it again and check that every other fact
 //! still reads the same, because in Markdown a line can change the meaning of its neighbours.
 
+mod append;
 mod edit;
 mod escape;
 mod front;
@@ -19,6 +20,7 @@ use std::ops::Range;
 
 use chrono::NaiveDate;
 
+pub use self::append::{Addition, Spacing};
 pub use self::edit::{SEPARATOR, Unplaceable};
 pub use self::front::FrontMatter;
 pub use self::link::Link;

@@ -7,6 +7,7 @@ use super::digest::Digest;
 use super::hand_edits::{self, HandEdits};
 use super::snapshot::LIVE_CACHE;
 use super::transaction::keeps_changing;
+use super::turn_edits::TurnEdit;
 use super::{
     Memory, Shelf, Snapshot, Transaction, archive, audit, caps, history, index, layout, limits,
 };
@@ -87,7 +88,8 @@ impl Memory {
         edit(&mut transaction)?;
         audit::refuse_secrets(&transaction)?;
         caps::refuse_excess_pins(&transaction)?;
-        Ok(transaction.creates_agent || transaction.changed().next().is_some())
+        let has_turns = !transaction.turn_edits.is_empty();
+        Ok(transaction.creates_agent || has_turns || transaction.changed().next().is_some())
     }
 
     /// Returns `None` if an editor got in between.
@@ -126,7 +128,12 @@ impl Memory {
         {
             copies.insert(path.clone(), after.as_ref().map(|file| file.text.clone()));
         }
-        if !changed.versions.is_empty() || transaction.is_always_recorded {
+        let mut of_turns = Vec::new();
+        for TurnEdit { before, after, patch } in std::mem::take(&mut transaction.turn_edits) {
+            commit.replace(&patch.path, before, after);
+            of_turns.push(patch);
+        }
+        if !changed.versions.is_empty() || !of_turns.is_empty() || transaction.is_always_recorded {
             let recorded =
                 transaction.changed().zip(&changed.versions).filter(|_| !transaction.destroys);
             let patches = recorded.map(|(page, (path, before, after))| {
@@ -139,8 +146,8 @@ impl Memory {
             let patches = patches.filter(|patch| {
                 !patch.hunks.is_empty() || patch.before.is_none() || patch.after.is_none()
             });
-            let entry =
-                history::entry(&transaction, kind, by_hand.history_length, patches.collect());
+            let patches = patches.chain(of_turns).collect();
+            let entry = history::entry(&transaction, kind, by_hand.history_length, patches);
             changed.outcome.operation = Some(entry.id.clone());
             entries.push(entry);
         }

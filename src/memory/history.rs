@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::screen::Screen;
-use super::{Memory, Snapshot, Transaction, hand_edits, layout, page};
+use super::{Memory, Snapshot, Transaction, hand_edits, layout, page, turn_edits};
 use crate::document::Document;
 use crate::error::{ErrorKind, Outcome, Result, Warning};
 use crate::store::history::{Entry, History, PATH};
@@ -158,6 +158,10 @@ pub(super) fn newest_first<'h>(
 pub(super) fn redact(screen: &Screen<'_>, entry: &mut Entry) -> bool {
     let mut is_changed = false;
     for patch in &mut entry.patches {
+        if turn_edits::is_of_turns(patch) {
+            is_changed |= turn_edits::redact(screen, patch);
+            continue;
+        }
         let path = patch.path.clone();
         for run in patch.lines_mut().filter(|run| !run.is_empty()) {
             let text = run.concat();

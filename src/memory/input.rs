@@ -11,9 +11,9 @@ use crate::text::names;
 use crate::text::visible::{excerpt, size};
 
 const LONGEST_LABEL: usize = 200;
-const DEEPEST_TOPIC: usize = 8;
+pub(super) const DEEPEST_TOPIC: usize = 8;
 /// Markdown has six levels of heading, and the title takes one.
-const DEEPEST_SECTION: usize = 5;
+pub(super) const DEEPEST_SECTION: usize = 5;
 
 /// Refuses `text`, which is the caller's `what`, if there are findings in it.
 pub(crate) fn refuse_secrets(what: &str, text: &str, findings: &[Finding]) -> Result<()> {

@@ -19,6 +19,7 @@ mod hand_edits;
 mod history;
 mod index;
 mod input;
+mod intake;
 pub(crate) mod layout;
 mod ledger;
 mod limits;
@@ -41,6 +42,7 @@ mod sources;
 mod status;
 mod topics;
 mod transaction;
+mod turn_edits;
 mod undo;
 mod upkeep;
 #[cfg_attr(not(feature = "semantic"), path = "no_vectors.rs")]
@@ -60,12 +62,14 @@ pub(crate) use self::fact::outline;
 pub(crate) use self::gate::Changed;
 pub use self::history::{Change, Operation, Operations};
 pub(crate) use self::input::{refuse_excess, refuse_secrets};
+pub(crate) use self::intake::{Arrival, Bundle, Fate, Intake, Shelved, file_name};
 pub(crate) use self::ledger::{Ledger, PROPOSALS};
 pub use self::purge::Purged;
 pub(crate) use self::recall::{Found, explanation};
 pub use self::recall::{Hit, Query, Recalled};
 pub use self::restore::Restored;
 pub(crate) use self::revise::Successor;
+pub(crate) use self::screen::Screen;
 pub(crate) use self::shelf::Shelf;
 pub use self::show::Shown;
 pub(crate) use self::snapshot::Snapshot;
@@ -208,6 +212,11 @@ impl Memory {
 
     pub(crate) fn root(&self) -> &Root {
         &self.root
+    }
+
+    /// Returns the directory of the whole store.
+    pub(crate) fn store_path(&self) -> &Path {
+        self.root.path()
     }
 
     /// Opens the directory, if it exists.

@@ -20,6 +20,10 @@ pub(super) struct Record<'a> {
 }
 
 impl Records {
+    pub fn of(bytes: Vec<u8>) -> Self {
+        Self { bytes }
+    }
+
     pub fn read(view: &View<'_>, path: &str) -> Result<Self> {
         Ok(Self { bytes: view.read(path)?.unwrap_or_default() })
     }

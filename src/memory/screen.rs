@@ -70,6 +70,11 @@ impl<'a> Screen<'a> {
         guard::redact(text, &self.findings(topic, &document))
     }
 
+    /// Redacts a text that is judged by itself, as a turn is.
+    pub fn redact_text(&self, text: &str) -> String {
+        self.guard.redact(text).into_owned()
+    }
+
     /// Returns the kind of secret that a part of a path looks like, if one does.
     pub fn in_path(&self, path: &str) -> Option<Kind> {
         let stem = super::layout::stem(path).unwrap_or(path);

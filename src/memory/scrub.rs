@@ -107,6 +107,11 @@ pub(super) fn entry(phrase: &Phrase, entry: &mut Entry) -> bool {
     entry.patches.retain(|patch| !phrase.is_in(given_name(&patch.path)));
     let mut has_facts = false;
     for patch in &mut entry.patches {
+        if super::turn_edits::is_of_turns(patch) {
+            super::turn_edits::purge(phrase, patch);
+            has_facts = true;
+            continue;
+        }
         let path = patch.path.clone();
         let scrubbed = |run: &[String]| document(phrase, &path, &page::parse(&path, run.concat()));
         // Lines of a longer fact go with it, whichever of its lines holds the phrase.

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::layout::{self, INDEX_TOPIC};
 use super::page::Page;
+use super::turn_edits::TurnEdit;
 use super::{CapRule, Shelf, Snapshot, input};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::history;
@@ -16,6 +17,7 @@ use crate::text::names;
 pub(crate) struct Transaction<'a> {
     pub snapshot: &'a Snapshot<'a>,
     pub(super) pages: BTreeMap<String, Page>,
+    pub(super) turn_edits: Vec<TurnEdit>,
     /// What the history says the change was for. It quotes no fact.
     pub reason: String,
     pub caps: CapRule,
@@ -55,6 +57,7 @@ impl<'a> Transaction<'a> {
         Self {
             snapshot,
             pages: BTreeMap::new(),
+            turn_edits: Vec::new(),
             reason: String::new(),
             caps: CapRule::WhereGrown,
             archived: Vec::new(),

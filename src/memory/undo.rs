@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::history::{self, HAND_EDIT, HOST_EDIT, INIT, PURGE, UNDO, UPKEEP};
 use super::layout::INDEX;
 use super::refill::Taken;
+use super::turn_edits::is_of_turns;
 use super::{CapRule, Memory, Operation, Transaction, page};
 use crate::document::{Document, STUB_MARK};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
@@ -102,7 +103,10 @@ struct Current {
 }
 
 fn reverse(transaction: &mut Transaction<'_>, entry: &Entry) -> Result<()> {
-    let patches: Vec<Patch> = entry.patches.iter().map(Patch::reversed).collect();
+    let (of_turns, of_pages): (Vec<&Patch>, Vec<&Patch>) =
+        entry.patches.iter().partition(|patch| is_of_turns(patch));
+    of_turns.into_iter().try_for_each(|patch| transaction.reverse_turns(patch))?;
+    let patches: Vec<Patch> = of_pages.into_iter().map(Patch::reversed).collect();
     let screen = &transaction.snapshot.screen;
     let mut files = Vec::new();
     for patch in &patches {

@@ -21,21 +21,43 @@ impl Key {
     /// if there is none.
     pub fn of(folder: &Folder, create: bool) -> Result<Option<Self>> {
         if let Some(bytes) = folder.read(KEY)? {
-            let key = u128::from_str_radix(String::from_utf8_lossy(&bytes).trim(), 16).map_err(|_| {
+            return Self::parse(&String::from_utf8_lossy(&bytes)).map(Some).ok_or_else(|| {
                 let hint = "restore it from a backup; deleting it cuts aliased conversations off from their ids";
                 Error::new(ErrorKind::Damaged, format!("{KEY}: it is not a key"), hint)
-            })?;
-            return Ok(Some(Self(key.to_le_bytes())));
+            });
         }
         if !create {
             return Ok(None);
         }
         let mut key = [0; 16];
-        let made = getrandom::fill(&mut key).map_err(std::io::Error::other);
-        let text = format!("{:032x}\n", u128::from_le_bytes(key));
-        made.and_then(|()| folder.replace_durably(KEY, Some(text.as_bytes())))
-            .map_err(|cause| folder.error("write", KEY, &cause))?;
-        Ok(Some(Self(key)))
+        getrandom::fill(&mut key)
+            .map_err(|cause| folder.error("write", KEY, &std::io::Error::other(cause)))?;
+        Self(key).save(folder).map(|()| Some(Self(key)))
+    }
+
+    /// Reads a key as [`Self::spell`] gives it.
+    pub fn parse(text: &str) -> Option<Self> {
+        Some(Self(u128::from_str_radix(text.trim(), 16).ok()?.to_le_bytes()))
+    }
+
+    pub fn spell(&self) -> String {
+        format!("{:032x}", u128::from_le_bytes(self.0))
+    }
+
+    /// Makes this the key of an agent that has none, and tells whether it is the agent's now. The
+    /// caller holds the write lock.
+    pub fn adopt(&self, folder: &Folder) -> Result<bool> {
+        match Self::of(folder, false)? {
+            Some(own) => Ok(own.0 == self.0),
+            None => self.save(folder).map(|()| true),
+        }
+    }
+
+    fn save(&self, folder: &Folder) -> Result<()> {
+        let text = self.spell() + "\n";
+        folder
+            .replace_durably(KEY, Some(text.as_bytes()))
+            .map_err(|cause| folder.error("write", KEY, &cause))
     }
 
     pub fn alias(&self, name: &str) -> String {

@@ -22,7 +22,7 @@ pub use self::agent::AgentName;
 pub use self::commit::{Commit, Committed, PATIENCE, finish_pending, let_editor_finish};
 pub use self::folder::{Folder, LARGEST_TOPIC, Listed, Listing, TextFile};
 pub use self::lock::Lock;
-pub use self::patch::Patch;
+pub use self::patch::{Hunk, Patch};
 pub use self::platform::Stat;
 pub use self::root::Root;
 pub use self::view::{Source, View};

@@ -3,6 +3,7 @@
 pub mod budget;
 pub mod dates;
 pub mod encoding;
+pub mod json;
 pub mod lines;
 pub mod names;
 pub mod periods;

@@ -1,0 +1,61 @@
+//! `mem export`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use mem::plain::counted;
+use mem::{Error, ErrorKind, Export, Exported, Result};
+use serde_json::Value;
+
+use super::reply::{Reply, json_line};
+use super::session::Session;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Write to this file, which only you can read, instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Keep conversation ids that look like secrets working after an import; they can then be guessed from the export
+    #[arg(long)]
+    with_alias_key: bool,
+}
+
+pub fn run(args: &Args, session: &Session) -> Result<Reply> {
+    let mut export = Export::default();
+    export.with_alias_key = args.with_alias_key;
+    let mut outcome = session.memory()?.export(&export)?;
+    let output = args.output.as_deref().filter(|path| *path != Path::new("-"));
+    if let Some(path) = output {
+        save(path, &std::mem::take(&mut outcome.value.records)).map_err(|cause| {
+            let message = format!("cannot write {}: {cause}", path.display());
+            Error::new(ErrorKind::Io, message, "choose a file in a folder that you can write to")
+        })?;
+    }
+    // A backup that lacks something must not pass for a good one.
+    let has_failed = !outcome.value.complete;
+    let reply = session.reply(outcome, |outcome| {
+        let Exported { facts, turns, states, records, .. } = &outcome.value;
+        let counts = [(facts, "fact"), (turns, "turn"), (states, "state")];
+        let counts = counts.map(|(count, noun)| counted(*count, noun)).join(", ");
+        match output {
+            Some(path) => {
+                format!("exported {counts} to {}\n", session.root.redact(&path.to_string_lossy()))
+            }
+            None => records.iter().map(json_line).collect(),
+        }
+    });
+    Ok(Reply { has_failed, ..reply })
+}
+
+/// Replaces the file only once the new one is whole.
+fn save(path: &Path, records: &[Value]) -> io::Result<()> {
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    if path.exists() && !path.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    let mut writer = BufWriter::new(&mut file);
+    records.iter().try_for_each(|record| writer.write_all(json_line(record).as_bytes()))?;
+    writer.into_inner()?.as_file().sync_all()?;
+    file.persist(path).map(drop).map_err(|fault| fault.error)
+}

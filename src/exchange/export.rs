@@ -1,0 +1,119 @@
+//! An agent's whole memory as records that an import reads back.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::records::{FORMAT, FactRecord, Record, Shape, TopicRecord};
+use crate::conversation::{self, MovingState, Turn};
+use crate::error::{Outcome, Result, Warning};
+use crate::memory::{Bundle, Fact, Memory, Snapshot};
+use crate::store::alias;
+
+/// What to export.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Export {
+    /// Whether to include the key of the aliases under which conversations are stored whose ids
+    /// look like secrets. With it those ids work after an import, and can also be guessed.
+    pub with_alias_key: bool,
+}
+
+/// An agent's memory, redacted. The history is not part of it.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Exported {
+    /// How many live and archived facts there are.
+    pub facts: usize,
+    /// How many turns.
+    pub turns: usize,
+    /// How many states.
+    pub states: usize,
+    /// Whether every file and line could be read; the warnings name those that could not.
+    pub complete: bool,
+    /// The records, one for each line of an export file.
+    pub records: Vec<Value>,
+}
+
+impl Memory {
+    /// Returns the topics, the archive, the transcripts and the states as they are at one moment.
+    pub fn export(&self, export: &Export) -> Result<Outcome<Exported>> {
+        let mut outcome = self.read(|snapshot| {
+            let key = snapshot.view.folder().filter(|_| export.with_alias_key);
+            let key = key.map(|folder| alias::Key::of(folder, false)).transpose()?.flatten();
+            let mut exported = Exported::default();
+            exported.push(Record::Export { format: FORMAT, alias_key: key.map(|key| key.spell()) });
+            for (path, bundle, facts) in snapshot.bundles()? {
+                exported.push_file(path, bundle, facts);
+            }
+            exported.push_conversations(snapshot, export)?;
+            Ok(exported)
+        })?;
+        outcome.value.complete = outcome.warnings.iter().all(|warning| warning.kind != "damaged");
+        Ok(outcome)
+    }
+}
+
+impl Exported {
+    fn push(&mut self, record: Record) {
+        self.records.push(serde_json::to_value(record).unwrap_or_default());
+    }
+
+    fn push_file(&mut self, path: String, bundle: Bundle, facts: Vec<Fact>) {
+        let Bundle { topic, title, description, front_matter, shelved, has_stub, .. } = bundle;
+        let (archived, reason) = (shelved.is_some(), shelved.and_then(|shelved| shelved.reason));
+        self.push(Record::Topic(TopicRecord {
+            topic,
+            path,
+            title,
+            description,
+            front_matter,
+            has_stub,
+            archived,
+            reason: reason.clone(),
+        }));
+        self.facts += facts.len();
+        for (fact, spelled) in facts.into_iter().zip(bundle.facts) {
+            let Fact {
+                id, topic, key, section, text, date, until, source, pinned, path, line, ..
+            } = fact;
+            self.push(Record::Fact(FactRecord {
+                id,
+                topic,
+                key,
+                section,
+                text,
+                date,
+                until,
+                source,
+                pinned,
+                archived,
+                path,
+                line,
+                reason: reason.clone(),
+                form: Shape::of(spelled.fact.form),
+                flags: spelled.fact.wording.stamp.unknown,
+            }));
+        }
+    }
+
+    fn push_conversations(&mut self, snapshot: &Snapshot<'_>, export: &Export) -> Result<()> {
+        let (turns, states) = conversation::everything(snapshot)?;
+        let mut ids = turns
+            .iter()
+            .map(|turn| &turn.conversation)
+            .chain(states.iter().map(|state| &state.conversation));
+        if !export.with_alias_key && ids.any(|id| alias::is_alias(id)) {
+            let message = "some conversations are exported under their alias, and after an import only \
+                           that finds them; --with-alias-key keeps their ids working";
+            snapshot.warn(Warning::new("alias", message));
+        }
+        (self.turns, self.states) = (turns.len(), states.len());
+        for Turn { id, conversation, role, text, at } in turns {
+            self.push(Record::Turn { id: Some(id), conversation, role, text, at });
+        }
+        for MovingState { conversation, text, updated, after } in states {
+            self.push(Record::State { conversation, text, updated, after });
+        }
+        Ok(())
+    }
+}

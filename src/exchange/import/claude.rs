@@ -1,0 +1,77 @@
+//! Claude Code's transcripts. Only what the user and the assistant said to each other is kept.
+
+use serde_json::Value;
+
+use super::haul::Haul;
+use super::json::{self, Timeline, Values};
+use super::sources::Source;
+
+const INJECTED: &str = "injected by the host";
+/// The flags of lines that only look like turns, each with what such a line is.
+const FLAGS: [(&str, &str); 4] = [
+    ("isMeta", INJECTED),
+    ("isSidechain", "a subagent's turn"),
+    ("isCompactSummary", "a summary of earlier turns"),
+    ("isApiErrorMessage", "an error of the API"),
+];
+/// The tags around what the host puts into a user's message.
+const TAGS: [&str; 13] = [
+    "bash-input",
+    "bash-stderr",
+    "bash-stdout",
+    "command-args",
+    "command-message",
+    "command-name",
+    "ide_opened_file",
+    "ide_selection",
+    "local-command-caveat",
+    "local-command-stderr",
+    "local-command-stdout",
+    "system-reminder",
+    "task-notification",
+];
+
+pub(super) fn recognises(line: &Value) -> bool {
+    let is_message = matches!(line["type"].as_str(), Some("user" | "assistant"));
+    (is_message && line["message"].is_object())
+        || (line["type"].is_string()
+            && (line["sessionId"].is_string() || line["leafUuid"].is_string()))
+}
+
+pub(super) fn read(haul: &mut Haul<'_>, source: &Source, values: &Values) {
+    let (mut timeline, mut session) = (Timeline::of(haul, values), source.name().to_owned());
+    values.each(haul, |haul, spot, line| {
+        if let Some(own) = json::name(&line["sessionId"]) {
+            session = own;
+        }
+        timeline.take(haul, (spot, line), &session, said(line));
+    });
+}
+
+/// Returns the role and the words of a line, or why it has none.
+fn said(line: &Value) -> Result<(&str, String), &'static str> {
+    let role = line["type"].as_str().filter(|role| ["user", "assistant"].contains(role));
+    let role = role.ok_or("not a message")?;
+    if let Some((_, reason)) = FLAGS.iter().find(|(flag, _)| line[flag] == true) {
+        return Err(reason);
+    }
+    let content = &line["message"]["content"];
+    let blocks = || json::items(content).map(|(_, block)| block);
+    let texts = blocks().filter(|block| block["type"] == "text").map(|block| &block["text"]);
+    let texts: Vec<&str> = texts.chain([content]).filter_map(Value::as_str).collect();
+    let tags = if role == "user" { &TAGS[..] } else { &[] };
+    let own = texts.iter().filter(|text| !text.starts_with("[Request interrupted by user"));
+    let own = own.map(|text| json::without_tagged(text, tags));
+    let own: Vec<String> = own.filter(|text| !text.is_empty()).collect();
+    if !own.is_empty() {
+        return Ok((role, own.join("\n\n")));
+    }
+    let kind = |block: &Value| match block["type"].as_str()? {
+        kind if kind.ends_with("tool_result") => Some("a tool's result"),
+        kind if kind.ends_with("tool_use") => Some("a call of a tool"),
+        kind if kind.ends_with("thinking") => Some("thinking"),
+        _ => None,
+    };
+    let has_words = texts.iter().any(|text| !text.trim().is_empty());
+    Err(blocks().find_map(kind).unwrap_or(if has_words { INJECTED } else { "it has no text" }))
+}

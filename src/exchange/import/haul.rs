@@ -1,0 +1,210 @@
+//! What the files of an import hold, with a numbered record for each thing in them.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use foldhash::HashMap;
+
+use super::markdown::Links;
+use super::mem0::Users;
+use super::sources::MOST_FILES;
+use super::{Format, Import, ImportProgress, over_limit};
+use crate::conversation::{ArrivingTurn, MovingState};
+use crate::document::Addition;
+use crate::error::{Result, Warning};
+use crate::guard::Kind;
+use crate::memory::{Arrival, Bundle, Memory};
+use crate::store::alias;
+
+pub(super) const MOST_RECORDS: usize = 2_000_000;
+
+/// Where in a file a record is.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Spot {
+    pub line: Option<usize>,
+    /// Its number, from 1, among those that share the line or the JSON value that starts there.
+    pub item: Option<usize>,
+}
+
+pub(super) struct Record {
+    /// The number of its file in [`Haul::paths`].
+    pub file: usize,
+    pub spot: Spot,
+    /// Why it is left out, if that is known before a look at the agent.
+    pub skipped: Option<Cow<'static, str>>,
+    pub redacted: Option<Kind>,
+    /// What to say of it, should it be imported.
+    pub remark: Option<&'static str>,
+}
+
+pub(super) struct Haul<'a> {
+    pub memory: &'a Memory,
+    pub import: &'a Import,
+    /// The path of each file, redacted. The last is the one that is being read.
+    pub paths: Vec<String>,
+    pub records: Vec<Record>,
+    pub formats: BTreeSet<Format>,
+    pub bundles: Vec<Bundle>,
+    pub turns: Vec<ArrivingTurn>,
+    pub states: Vec<(usize, MovingState)>,
+    /// The key for aliases that an export came with.
+    pub key: Option<alias::Key>,
+    pub warnings: Vec<Warning>,
+    pub links: Links,
+    pub users: Users,
+    /// The bundles that [`Self::bundle_called`] has made.
+    labels: HashMap<String, usize>,
+}
+
+impl Spot {
+    pub fn line(line: usize) -> Self {
+        Self { line: Some(line), item: None }
+    }
+
+    /// Returns the place of the item at `position`, from 0, in what stands here.
+    pub fn item(self, position: usize) -> Self {
+        Self { item: self.item.or(Some(position + 1)), ..self }
+    }
+}
+
+impl<'a> Haul<'a> {
+    pub fn new(memory: &'a Memory, import: &'a Import) -> Self {
+        Self {
+            memory,
+            import,
+            paths: Vec::new(),
+            records: Vec::new(),
+            formats: BTreeSet::new(),
+            bundles: Vec::new(),
+            turns: Vec::new(),
+            states: Vec::new(),
+            key: None,
+            warnings: Vec::new(),
+            links: Links::default(),
+            users: Users::default(),
+            labels: HashMap::default(),
+        }
+    }
+
+    /// Makes a file the one that further records belong to.
+    pub fn open(&mut self, path: &Path) {
+        let path =
+            if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() };
+        let (stem, extension) = path.split_at(path.rfind('.').unwrap_or(path.len()));
+        let parts: Vec<String> = stem.split('/').map(|part| self.memory.redact(part)).collect();
+        self.paths.push(self.memory.redact(&(parts.join("/") + extension)));
+    }
+
+    pub fn path(&self) -> &str {
+        self.paths.last().map_or("", String::as_str)
+    }
+
+    pub fn record(&mut self, spot: Spot) -> usize {
+        let file = self.paths.len().saturating_sub(1);
+        self.records.push(Record { file, spot, skipped: None, redacted: None, remark: None });
+        self.records.len() - 1
+    }
+
+    pub fn skip(&mut self, spot: Spot, reason: impl Into<Cow<'static, str>>) -> usize {
+        let record = self.record(spot);
+        self.records[record].skipped = Some(reason.into());
+        record
+    }
+
+    pub fn skip_file(&mut self, reason: impl AsRef<str>) {
+        self.skip(Spot::default(), self.memory.redact(reason.as_ref()));
+    }
+
+    pub fn warn(&mut self, kind: &'static str, message: &str) {
+        self.warnings.push(Warning::new(kind, format!("{}: {message}", self.path())));
+    }
+
+    /// Returns the number of the bundle with this label, which `make` makes the first time.
+    pub fn bundle_called(&mut self, label: String, make: impl FnOnce() -> Bundle) -> usize {
+        *self.labels.entry(label).or_insert_with(|| {
+            self.bundles.push(make());
+            self.bundles.len() - 1
+        })
+    }
+
+    /// Returns the number of the bundle for a topic that has no file of its own in the source.
+    pub fn topic(&mut self, topic: &str) -> usize {
+        self.bundle_called(format!("topic {topic}"), || Bundle {
+            topic: topic.to_owned(),
+            ..Bundle::default()
+        })
+    }
+
+    pub fn add_fact(&mut self, bundle: usize, spot: Spot, fact: Addition) {
+        if fact.wording.text.trim().is_empty() && fact.wording.key.is_none() {
+            self.skip(spot, "it has no text");
+            return;
+        }
+        let record = self.record(spot);
+        if fact.wording.text.len() as u64 > self.memory.settings.caps.fact {
+            self.records[record].remark = Some("over caps.fact, and kept whole");
+        }
+        self.bundles[bundle].facts.push(Arrival { fact, record });
+    }
+
+    pub fn add_turn(&mut self, spot: Spot, turn: ArrivingTurn) {
+        let record = self.record(spot);
+        self.turns.push(ArrivingTurn { record, ..turn });
+    }
+
+    pub fn add_state(&mut self, spot: Spot, state: MovingState) {
+        let record = self.record(spot);
+        self.states.push((record, state));
+    }
+
+    pub fn check_count(&self) -> Result<()> {
+        if self.records.len() > MOST_RECORDS {
+            return Err(too_many_records());
+        }
+        match self.bundles.iter().filter(|bundle| bundle.shelved.is_none()).nth(MOST_FILES) {
+            Some(_) => Err(over_limit(format!("the import has over {MOST_FILES} topics"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Redacts everything, and leaves out what cannot be stored.
+    pub fn fit(&mut self, progress: &dyn Fn(ImportProgress)) -> Result<()> {
+        let Self { memory, records, bundles, turns, states, warnings, .. } = self;
+        let total = records.len() as u64;
+        let mut done = records.iter().filter(|record| record.skipped.is_some()).count() as u64;
+        let mut advance = |count: usize| {
+            progress(ImportProgress { counting: "records checked", done, total });
+            done += count as u64;
+        };
+        for bundle in bundles {
+            advance(bundle.facts.len());
+            let (redactions, unfit) = bundle.fit(&memory.guard)?;
+            for (record, kind) in redactions.records {
+                records[record].redacted.get_or_insert(kind);
+            }
+            for record in unfit {
+                records[record].skipped = Some("it cannot be spelled as one fact".into());
+            }
+            warnings.extend(redactions.head.map(|kind| {
+                let place = format!("the name, title or front matter of `{}`", bundle.topic);
+                Warning::new("redacted", format!("a suspect value ({kind}) is redacted in {place}"))
+            }));
+        }
+        let mut note = |record: usize, fitted: Result<Option<Kind>>| {
+            advance(1);
+            match &fitted {
+                Ok(kind) => records[record].redacted = *kind,
+                Err(error) => records[record].skipped = Some(error.to_string().into()),
+            }
+            fitted.is_ok()
+        };
+        turns.retain_mut(|turn| note(turn.record, turn.fit(memory)));
+        states.retain_mut(|(record, state)| note(*record, state.fit(memory)));
+        Ok(())
+    }
+}
+
+pub(super) fn too_many_records() -> crate::error::Error {
+    over_limit(format!("the import has over {MOST_RECORDS} records"))
+}

@@ -1,0 +1,117 @@
+//! The result of mem0's `get_all`. Each user's memories get a topic of their own.
+
+use foldhash::{HashMap, HashSet};
+use serde_json::Value;
+
+use super::haul::{Haul, Spot};
+use super::json::{self, UNKNOWN};
+use crate::conversation::looks_secret;
+use crate::error::Warning;
+use crate::memory::file_name;
+use crate::text::names;
+use crate::text::visible::some_of;
+
+/// How many memories the local `get_all` returns unless it is asked for more.
+const DEFAULT_PAGE: usize = 20;
+const LISTS: [&str; 2] = ["results", "memories"];
+
+/// The topic of each user.
+#[derive(Default)]
+pub(super) struct Users {
+    topics: HashMap<String, String>,
+    /// The topics given out, folded, and how often each name was asked for.
+    taken: HashSet<String>,
+    asked: HashMap<String, usize>,
+}
+
+pub(super) fn recognises(value: &Value) -> bool {
+    let is_memory = |value: &Value| value["memory"].is_string();
+    let holds_memories = |list: &Vec<Value>| list.is_empty() || list.iter().any(is_memory);
+    is_memory(value) || list_in(value).and_then(Value::as_array).is_some_and(holds_memories)
+}
+
+fn list_in(value: &Value) -> Option<&Value> {
+    LISTS.iter().map(|name| &value[name]).find(|list| list.is_array())
+}
+
+pub(super) fn read(haul: &mut Haul<'_>, spot: Spot, value: &Value) {
+    let Some(list) = list_in(value) else {
+        return read_memory(haul, spot, value);
+    };
+    json::items(list).for_each(|(at, memory)| read_memory(haul, spot.item(at), memory));
+    let count = json::items(list).count();
+    for (at, _) in json::items(&value["relations"]) {
+        haul.skip(spot.item(count + at), "a relation, which mem0 derives from the memories");
+    }
+    if !value["next"].is_null() {
+        haul.warn("partial", "this is one page of several; import the others too");
+    } else if count == DEFAULT_PAGE && value.get("count").is_none() {
+        let message = "it has exactly 20 memories, which is where get_all stops; raise its top_k if there are more";
+        haul.warn("partial", message);
+    }
+}
+
+fn read_memory(haul: &mut Haul<'_>, spot: Spot, memory: &Value) {
+    let user = json::name(&memory["user_id"]);
+    let Some(text) = memory["memory"].as_str() else {
+        haul.skip(spot, UNKNOWN);
+        return;
+    };
+    if haul.import.user.is_some() && haul.import.user != user {
+        haul.skip(spot, "it is not of the user that was asked for");
+        return;
+    }
+    let guard = &haul.memory.guard;
+    let of_agent =
+        || Some(format!("agents/{}", file_name(guard, &json::name(&memory["agent_id"])?)));
+    let topic = user.map(|user| haul.users.topic_of(guard, user)).or_else(of_agent);
+    let mut fact = json::fact(text);
+    let stated =
+        ["updated_at", "created_at"].iter().find_map(|field| json::time(haul, &memory[field]));
+    fact.wording.stamp.date = stated.and_then(json::day_of);
+    let expiry =
+        [memory, &memory["metadata"]].into_iter().find_map(|at| at["expiration_date"].as_str());
+    fact.wording.stamp.until = expiry.and_then(|text| json::day(haul, text));
+    let bundle = haul.topic(topic.as_deref().unwrap_or("general"));
+    haul.add_fact(bundle, spot, fact);
+}
+
+impl Users {
+    /// Returns a topic that no other user of this import has, though their ids be redacted alike.
+    fn topic_of(&mut self, guard: &crate::guard::Guard, user: String) -> String {
+        let topic = self.topics.entry(user).or_insert_with_key(|user| {
+            let name = if looks_secret(guard, user) {
+                "redacted".to_owned()
+            } else {
+                file_name(guard, user)
+            };
+            let asked = self.asked.entry(names::fold(&name)).or_default();
+            loop {
+                *asked += 1;
+                let topic = if *asked == 1 {
+                    format!("users/{name}")
+                } else {
+                    format!("users/{name}-{asked}")
+                };
+                if self.taken.insert(names::fold(&topic)) {
+                    return topic;
+                }
+            }
+        });
+        topic.clone()
+    }
+}
+
+pub(super) fn warn_of_users(haul: &mut Haul<'_>) {
+    let mut topics: Vec<&String> = haul.users.topics.values().collect();
+    topics.sort_unstable();
+    if topics.len() > 1 {
+        let message = format!(
+            "the memories are of {} users, each in a topic of its own ({}), and this agent recalls \
+             them all; to keep users apart, import each into its own agent with --user ID",
+            topics.len(),
+            some_of(&topics, 3)
+        );
+        haul.warnings.push(Warning::new("several-users", message));
+    }
+}

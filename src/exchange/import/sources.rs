@@ -1,0 +1,272 @@
+//! The files that an import names, and reading them within the limits.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::{Format, Import, over_limit};
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory::Memory;
+use crate::store::{LARGEST_TOPIC, OWN_FOLDER};
+use crate::text::encoding;
+use crate::text::visible::size;
+
+/// Transcripts are mostly tool output, of which little is kept.
+const LARGEST_FILE: u64 = 256 << 20;
+const LARGEST_IMPORT: u64 = 1 << 30;
+pub(super) const MOST_FILES: usize = 10_000;
+const DEEPEST_FOLDER: usize = 32;
+
+const MARKDOWN: [&str; 3] = ["md", "markdown", "mdc"];
+const JSON: [&str; 4] = ["json", "jsonl", "ndjson", "af"];
+const ZSTD_MAGIC: &[u8] = b"\x28\xB5\x2F\xFD";
+
+/// A file that was named, or found in a folder that was.
+pub(super) struct Source {
+    /// Its path as the caller would spell it.
+    pub shown: PathBuf,
+    /// Its path from the named folder, or else its name.
+    pub relative: String,
+    pub is_named: bool,
+    /// Whether the named folder is an agent's directory.
+    pub is_agents: bool,
+    /// Why it is not read.
+    pub left_out: Option<String>,
+}
+
+/// What a file holds.
+pub(super) struct Content {
+    pub text: String,
+    pub is_cut_short: bool,
+    /// Why it is not wholly text. That costs JSON Lines only the lines in question.
+    fault: Option<Error>,
+}
+
+/// How many bytes an import has read, after decompression.
+#[derive(Default)]
+pub(super) struct Budget(u64);
+
+/// Lists the files, and refuses at once what their number and sizes show to be over a limit.
+pub(super) fn find(memory: &Memory, import: &Import) -> Result<Vec<Source>> {
+    let store = memory.store_path().canonicalize().ok();
+    let mut walk = Walk { import, store, found: Vec::new(), budget: Budget::default() };
+    for path in &import.paths {
+        let unreadable = |cause: io::Error| {
+            let message = format!("cannot read {}: {cause}", path.display());
+            Error::usage(message, "give a file or folder, or `-` for standard input")
+        };
+        let found = (path != Path::new("-")).then(|| fs::metadata(path).map_err(unreadable));
+        match found.transpose()? {
+            Some(found) if found.is_dir() => {
+                if path.canonicalize().ok() == memory.path().canonicalize().ok() {
+                    let message = format!("{} is this agent's own directory", path.display());
+                    return Err(Error::usage(message, "name the agent to import into with -a"));
+                }
+                let is_agents = path.join(OWN_FOLDER).is_dir();
+                walk.enter(path, "", is_agents).map_err(|stop| stop.or_else(unreadable))?;
+            }
+            found => {
+                let relative = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                let (shown, left_out) = (path.clone(), None);
+                let source = Source { shown, relative, is_named: true, is_agents: false, left_out };
+                walk.take(source, found.map_or(0, |found| found.len()))?;
+            }
+        }
+    }
+    Ok(walk.found)
+}
+
+struct Walk<'a> {
+    import: &'a Import,
+    store: Option<PathBuf>,
+    found: Vec<Source>,
+    budget: Budget,
+}
+
+/// Why a folder was not walked to its end.
+enum Stop {
+    Limit(Error),
+    Unreadable(io::Error),
+}
+
+impl Stop {
+    fn or_else(self, convert: impl FnOnce(io::Error) -> Error) -> Error {
+        match self {
+            Self::Limit(error) => error,
+            Self::Unreadable(cause) => convert(cause),
+        }
+    }
+}
+
+impl Walk<'_> {
+    fn enter(&mut self, folder: &Path, prefix: &str, is_agents: bool) -> Result<(), Stop> {
+        if prefix.matches('/').count() > DEEPEST_FOLDER {
+            let message =
+                format!("{}: folders are nested over {DEEPEST_FOLDER} deep", folder.display());
+            return Err(Stop::Limit(over_limit(message)));
+        }
+        let entries = fs::read_dir(folder).map_err(Stop::Unreadable)?.take(MOST_FILES + 1);
+        let mut entries = entries.collect::<io::Result<Vec<_>>>().map_err(Stop::Unreadable)?;
+        if entries.len() > MOST_FILES {
+            return Err(Stop::Limit(too_many_files()));
+        }
+        entries.sort_by_cached_key(fs::DirEntry::file_name);
+        for entry in entries {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let (shown, relative) = (entry.path(), format!("{prefix}{name}"));
+            let mut source = Source { shown, relative, is_named: false, is_agents, left_out: None };
+            let found = entry.metadata();
+            source.left_out = match &found {
+                _ if name == OWN_FOLDER && prefix.is_empty() => continue,
+                Err(cause) => Some(format!("it cannot be read: {cause}")),
+                Ok(found) => match self.objection(&source, &name, found) {
+                    None if found.is_dir() => {
+                        match self.enter(&source.shown, &format!("{}/", source.relative), is_agents)
+                        {
+                            Ok(()) => continue,
+                            Err(Stop::Unreadable(cause)) => {
+                                Some(format!("it cannot be read: {cause}"))
+                            }
+                            Err(limit) => return Err(limit),
+                        }
+                    }
+                    objection => objection.map(str::to_owned),
+                },
+            };
+            self.take(source, found.map_or(0, |found| found.len())).map_err(Stop::Limit)?;
+        }
+        Ok(())
+    }
+
+    /// Says why something in a folder is left out, if it is.
+    fn objection(&self, source: &Source, name: &str, found: &fs::Metadata) -> Option<&'static str> {
+        let (takes_text, takes_json) = self.import.format.map_or((true, true), Format::writes);
+        let is_store = || self.store.is_some() && source.shown.canonicalize().ok() == self.store;
+        if found.is_symlink() {
+            Some("a link is not followed; name it to import it")
+        } else if name.starts_with('.') || name == "node_modules" {
+            Some("hidden, or not the project's own; name it to import it")
+        } else if found.is_dir() {
+            (source.shown.join(OWN_FOLDER).is_dir() || is_store())
+                .then_some("an agent's memory is imported only by naming its directory")
+        } else if !found.is_file() {
+            Some("it is not a regular file")
+        } else if (takes_text && source.is_one_of(&MARKDOWN))
+            || (takes_json && source.is_one_of(&JSON))
+        {
+            None
+        } else {
+            Some("not a kind of file that is imported")
+        }
+    }
+
+    fn take(&mut self, source: Source, length: u64) -> Result<()> {
+        if source.left_out.is_none() {
+            self.budget
+                .spend(length, source.limit())
+                .map_err(|error| error.at(source.shown.display()))?;
+        }
+        self.found.push(source);
+        if self.found.len() > MOST_FILES { Err(too_many_files()) } else { Ok(()) }
+    }
+}
+
+fn too_many_files() -> Error {
+    over_limit(format!("the import has over {MOST_FILES} files"))
+}
+
+impl Budget {
+    fn spend(&mut self, length: u64, limit: u64) -> Result<()> {
+        self.0 = self.0.saturating_add(length);
+        if length > limit {
+            Err(too_large(limit))
+        } else if self.0 > LARGEST_IMPORT {
+            Err(over_limit("with this file the import is over 1 GiB".to_owned()))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn too_large(limit: u64) -> Error {
+    over_limit(format!("it holds over {}, the limit for a file of its kind", size(limit)))
+}
+
+impl Source {
+    /// Returns its relative path without `.zst`, divided at the dot before its extension.
+    pub fn stem_and_extension(&self) -> (&str, &str) {
+        let path = self.relative.strip_suffix(".zst").unwrap_or(&self.relative);
+        path.rsplit_once('.').filter(|(_, last)| !last.contains('/')).unwrap_or((path, ""))
+    }
+
+    /// Returns its name without folders and extension.
+    pub fn name(&self) -> &str {
+        self.stem_and_extension().0.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// Tells whether it is to be read as JSON rather than as text.
+    pub fn is_json(&self, given: Option<Format>, text: &str) -> bool {
+        let opens_like_json = || {
+            let text = text.trim_start();
+            text.strip_prefix('[').map_or(text, str::trim_start).starts_with('{')
+        };
+        match given.map(Format::writes) {
+            Some((takes_text, takes_json)) if takes_text != takes_json => takes_json,
+            _ => self.is_one_of(&JSON) || (!self.is_one_of(&MARKDOWN) && opens_like_json()),
+        }
+    }
+
+    pub fn read(&self, budget: &mut Budget) -> Result<Content> {
+        let (limit, mut bytes) = (self.limit(), Vec::new());
+        let read = match self.shown == Path::new("-") {
+            true => io::stdin().take(limit + 1).read_to_end(&mut bytes),
+            false => File::open(&self.shown)
+                .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)),
+        };
+        read.map_err(|cause| Error::io("read", "it", &cause))?;
+        let mut is_cut_short = false;
+        if bytes.starts_with(ZSTD_MAGIC) && bytes.len() as u64 <= limit {
+            let compressed = std::mem::take(&mut bytes);
+            is_cut_short = decompress(&compressed, limit + 1, &mut bytes).is_err();
+        }
+        budget.spend(bytes.len() as u64, limit)?;
+        if is_cut_short && bytes.is_empty() {
+            let hint = "check it with `zstd --test`";
+            return Err(Error::new(ErrorKind::Damaged, "its compressed data is damaged", hint));
+        }
+        let (text, fault) = match encoding::read_input(&bytes) {
+            Ok(text) => (text, None),
+            Err(fault) => (encoding_rs::UTF_8.decode(&bytes).0.into_owned(), Some(fault)),
+        };
+        Ok(Content { text, is_cut_short, fault })
+    }
+
+    fn is_one_of(&self, extensions: &[&str]) -> bool {
+        extensions.iter().any(|known| self.stem_and_extension().1.eq_ignore_ascii_case(known))
+    }
+
+    fn limit(&self) -> u64 {
+        if self.is_one_of(&MARKDOWN) { LARGEST_TOPIC } else { LARGEST_FILE }
+    }
+}
+
+impl Content {
+    /// Returns the text, if it can be that of a Markdown file.
+    pub fn as_document(&self) -> Result<&str> {
+        match &self.fault {
+            Some(fault) => Err(fault.clone()),
+            // No encoding takes less than a third of what UTF-8 does.
+            None if self.text.len() as u64 > 3 * LARGEST_TOPIC => Err(too_large(LARGEST_TOPIC)),
+            None => Ok(&self.text),
+        }
+    }
+}
+
+/// Decompresses frame after frame, as a file that was appended to has them, up to `most` bytes.
+fn decompress(mut compressed: &[u8], most: u64, into: &mut Vec<u8>) -> io::Result<()> {
+    while !compressed.is_empty() && (into.len() as u64) < most {
+        let frame = ruzstd::decoding::StreamingDecoder::new(&mut compressed);
+        frame.map_err(io::Error::other)?.take(most - into.len() as u64).read_to_end(into)?;
+    }
+    Ok(())
+}

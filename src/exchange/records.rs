@@ -1,0 +1,117 @@
+//! The lines of an export. Only what makes a fact or a turn is required, so that a file that was
+//! filtered, or written by a script, can be imported too.
+
+use chrono::{DateTime, NaiveDate, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::document::{Addition, Form, Stamp, Wording};
+
+/// Raise this with a change that an earlier version would misread.
+pub(super) const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub(super) enum Record {
+    Export {
+        format: u32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        alias_key: Option<String>,
+    },
+    Topic(TopicRecord),
+    Fact(FactRecord),
+    Turn {
+        id: Option<String>,
+        conversation: String,
+        #[serde(default)]
+        role: String,
+        text: String,
+        at: DateTime<Utc>,
+    },
+    State {
+        conversation: String,
+        text: String,
+        updated: Option<DateTime<Utc>>,
+        after: Option<String>,
+    },
+}
+
+impl Record {
+    pub const KINDS: [&str; 5] = ["export", "topic", "fact", "turn", "state"];
+}
+
+/// A live or archive file of a topic.
+#[derive(Serialize, Deserialize)]
+pub(super) struct TopicRecord {
+    pub topic: String,
+    #[serde(default)]
+    pub path: String,
+    pub title: Option<String>,
+    pub description: Option<String>,
+    pub front_matter: Option<String>,
+    #[serde(default)]
+    pub has_stub: bool,
+    #[serde(default)]
+    pub archived: bool,
+    pub reason: Option<String>,
+}
+
+/// A fact as every command gives it, and what it takes to spell it as it was.
+#[derive(Serialize, Deserialize)]
+pub(super) struct FactRecord {
+    #[serde(skip_deserializing)]
+    pub id: String,
+    pub topic: String,
+    pub key: Option<String>,
+    pub section: Option<String>,
+    pub text: String,
+    pub date: Option<NaiveDate>,
+    pub until: Option<NaiveDate>,
+    pub source: Option<String>,
+    #[serde(default)]
+    pub pinned: bool,
+    #[serde(default)]
+    pub archived: bool,
+    #[serde(default)]
+    pub path: String,
+    #[serde(skip_deserializing)]
+    pub line: usize,
+    /// Why it is in the archive.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The kind of block that it is, unless a list item.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub form: Option<Shape>,
+    /// The words of its comment that mean nothing to mem.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<String>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Shape {
+    Paragraph,
+    /// A table, quote, or block of code or HTML.
+    Block,
+}
+
+impl Shape {
+    pub fn of(form: Form) -> Option<Self> {
+        match form {
+            Form::Item(_) => None,
+            Form::Paragraph => Some(Self::Paragraph),
+            Form::Figure | Form::Code => Some(Self::Block),
+        }
+    }
+}
+
+impl FactRecord {
+    pub fn into_addition(self) -> Addition {
+        let Self { key, section, text, date, until, source, pinned, form, flags, .. } = self;
+        let stamp = Stamp { date, pinned, until, source, unknown: flags };
+        let form = form.map_or(Form::Item(2), |shape| match shape {
+            Shape::Paragraph => Form::Paragraph,
+            Shape::Block => Form::Figure,
+        });
+        Addition { section, wording: Wording { key, text, stamp }, form }
+    }
+}

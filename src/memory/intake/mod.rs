@@ -1,0 +1,55 @@
+//! Facts in bulk, on their way in from elsewhere or out to it.
+//!
+//! A [`Bundle`] is what one file of a topic holds. It is made fit for a file and redacted (`fit`)
+//! before the lock is taken, and then merged with what the agent has (`merge`).
+
+mod fit;
+mod merge;
+mod out;
+
+pub(crate) use self::fit::file_name;
+pub(crate) use self::merge::Intake;
+use crate::document::Addition;
+
+/// Facts that belong in one file, and what that file says of itself.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Bundle {
+    pub topic: String,
+    pub title: Option<String>,
+    pub description: Option<String>,
+    /// The lines between the fences of its front matter.
+    pub front_matter: Option<String>,
+    /// Set if the facts belong in the archive.
+    pub shelved: Option<Shelved>,
+    /// Whether the live file points at the archive.
+    pub has_stub: bool,
+    /// Whether it is a copy of a file of mem's own, to be made again as it was: its repeats are
+    /// kept, and it may be empty or the index.
+    pub is_copy: bool,
+    pub facts: Vec<Arrival>,
+}
+
+/// What is known of an archive file.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Shelved {
+    /// Its name without `.md`, which orders it among the topic's others.
+    pub name: Option<String>,
+    pub reason: Option<String>,
+}
+
+/// One fact of a bundle.
+#[derive(Debug, Clone)]
+pub(crate) struct Arrival {
+    pub fact: Addition,
+    /// The caller's number for it.
+    pub record: usize,
+}
+
+/// What became of a record.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Fate {
+    /// It was added, perhaps with something to say about that.
+    Added(Option<&'static str>),
+    Duplicate(&'static str),
+    Skipped(&'static str),
+}

@@ -1,0 +1,119 @@
+//! JSON records as people save them: one a line, in an array, or spread over several lines.
+
+use std::borrow::Cow;
+
+use serde::de::IgnoredAny;
+
+use super::lines;
+use crate::error::{Error, ErrorKind, Result};
+
+/// The text of one record. It need not be valid JSON.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct JsonRecord {
+    /// The number of the line on which it starts, from 1.
+    pub line: usize,
+    /// Its text.
+    pub text: String,
+}
+
+/// Splits JSON Lines, a JSON array, or values printed one after another into their records. In JSON
+/// Lines a broken line is a record like any other; in the other forms it leaves no way to go on.
+pub fn json_records(text: &str) -> Result<Vec<JsonRecord>> {
+    let text = tidy(text);
+    let fault = match values(&text) {
+        Ok(values) => return Ok(locate(&text, values)),
+        Err(fault) => fault,
+    };
+    let opening = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
+    if opening == "{" || opening.starts_with('[') {
+        return Err(Error::usage(format!("it is not valid JSON: {fault}"), "mend it there"));
+    }
+    let lines = text.lines().map(|line| line.trim().trim_end_matches(',')).zip(1..);
+    let lines = lines.filter(|(text, _)| !text.is_empty());
+    Ok(lines.map(|(text, line)| JsonRecord { line, text: text.to_owned() }).collect())
+}
+
+/// Returns the refusal for JSON that could not be read because of its depth, if that is the cause.
+pub fn too_deep(fault: &serde_json::Error) -> Option<Error> {
+    let message = "the JSON is nested more than 127 levels deep";
+    let is_deep = fault.to_string().starts_with("recursion limit exceeded");
+    is_deep.then(|| Error::new(ErrorKind::Limit, message, "check that it is the right input"))
+}
+
+/// Turns every line end into LF. Outside strings, it turns into a space what a web page or the
+/// joining of files leaves there: a no-break space, or a byte-order mark.
+pub fn tidy(text: &str) -> Cow<'_, str> {
+    let is_odd_blank = |c: char| c == '\u{FEFF}' || (c.is_whitespace() && !c.is_ascii());
+    if !text.contains('\r') && (text.is_ascii() || !text.contains(is_odd_blank)) {
+        return Cow::Borrowed(text);
+    }
+    let mut tidied = String::with_capacity(text.len());
+    for line in lines::split(text) {
+        let (mut in_string, mut is_escaped) = (false, false);
+        for c in lines::content(line).chars() {
+            tidied.push(if !in_string && is_odd_blank(c) { ' ' } else { c });
+            in_string ^= c == '"' && !is_escaped;
+            is_escaped = c == '\\' && !is_escaped;
+        }
+        tidied.push('\n');
+    }
+    Cow::Owned(tidied)
+}
+
+/// Returns each top-level value, or each item of one that is an array, with where it starts.
+fn values(text: &str) -> serde_json::Result<Vec<(usize, &str)>> {
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    let (mut values, mut end) = (Vec::new(), 0);
+    while stream.next().transpose()?.is_some() {
+        let value = text[end..stream.byte_offset()].trim_start();
+        end = stream.byte_offset();
+        let Some(mut items) = value.strip_prefix('[') else {
+            values.push((end - value.len(), value));
+            continue;
+        };
+        loop {
+            items = items.trim_start().trim_start_matches(',').trim_start();
+            let mut item = serde_json::Deserializer::from_str(items).into_iter::<IgnoredAny>();
+            let Some(Ok(_)) = item.next() else { break };
+            values.push((end - items.len(), &items[..item.byte_offset()]));
+            items = &items[item.byte_offset()..];
+        }
+    }
+    Ok(values)
+}
+
+fn locate(text: &str, values: Vec<(usize, &str)>) -> Vec<JsonRecord> {
+    let (mut passed, mut line) = (0, 1);
+    let record = |(start, value): (usize, &str)| {
+        line += memchr::memchr_iter(b'\n', &text.as_bytes()[passed..start]).count();
+        passed = start;
+        JsonRecord { line, text: value.to_owned() }
+    };
+    values.into_iter().map(record).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Vec<String> {
+        let records = json_records(text).unwrap().into_iter();
+        records.map(|record| format!("{} {}", record.line, record.text)).collect()
+    }
+
+    #[test]
+    fn every_layout_gives_the_records_and_their_lines() {
+        assert_eq!(
+            read("{}\r\r\u{A0}{\"a\":\u{A0}\"\\\"\u{A0}\"}"),
+            ["1 {}", "3 {\"a\": \"\\\"\u{A0}\"}"]
+        );
+        assert_eq!(read("[\n {\"a\":\n1},\n 2]\n[]"), ["2 {\"a\":\n1}", "4 2"]);
+    }
+
+    #[test]
+    fn a_broken_line_is_a_record_and_a_broken_array_is_an_error() {
+        assert_eq!(read("{\"a\":\n{}\n{},\n"), ["1 {\"a\":", "2 {}", "3 {}"]);
+        assert!(json_records("[\n{},\n{]").unwrap_err().to_string().contains("line 3"));
+    }
+}
