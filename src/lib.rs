@@ -30,6 +30,8 @@ mod confine;
 mod consolidate;
 mod context;
 mod conversation;
+#[cfg(feature = "dashboard")]
+mod dashboard;
 mod document;
 mod error;
 mod exchange;
@@ -48,6 +50,8 @@ pub use confine::Allowed;
 pub use consolidate::{Brief, Consolidated, Plan, Proposal, Rejection, Review, Step, Suggestion};
 pub use context::Context;
 pub use conversation::{Logged, Search, Searched, State, Turn, TurnHit, Utterance};
+#[cfg(feature = "dashboard")]
+pub use dashboard::{Dashboard, Scope};
 pub use error::{Error, ErrorKind, Outcome, Result, Warning};
 pub use exchange::{Export, Exported, Format, Import, ImportProgress, Imported, Remark, Verdict};
 pub use guard::{Finding, Guard, GuardSettings, Kind, Labels};

@@ -25,6 +25,8 @@ mod show;
 mod state;
 mod status;
 mod topic;
+#[cfg(feature = "dashboard")]
+mod ui;
 mod usage;
 mod write;
 
@@ -111,6 +113,9 @@ enum Command {
     /// Run a command that the kernel confines to one agent's memory
     #[cfg(feature = "confine")]
     Run(run::Args),
+    /// Open a web page on which to see, correct and clean memory
+    #[cfg(feature = "dashboard")]
+    Ui(ui::Args),
     /// Create the store and the agent; the first write does this too
     Init,
     /// List the agents in the store
@@ -156,6 +161,8 @@ fn run(command: Command, session: &Session) -> Result<Reply> {
         Command::Semantic(command) => semantic::run(command, session),
         #[cfg(feature = "confine")]
         Command::Run(args) => run::run(args, session),
+        #[cfg(feature = "dashboard")]
+        Command::Ui(args) => ui::run(args, session),
         Command::Init => agents::init(session),
         Command::Agents => agents::list(session),
     }

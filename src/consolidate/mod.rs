@@ -8,6 +8,9 @@
 mod apply;
 mod brief;
 mod checks;
+#[cfg(feature = "dashboard")]
+mod decide;
+mod dismissed;
 mod evidence;
 mod judge;
 mod plan;
@@ -22,6 +25,8 @@ mod wording;
 pub use self::apply::Rejection;
 pub use self::brief::Brief;
 use self::checks::Author;
+#[cfg(feature = "dashboard")]
+pub(crate) use self::decide::{Decision, Question};
 use self::judge::Judge;
 pub use self::plan::Plan;
 use self::proposals::Proposals;

@@ -6,9 +6,9 @@ use chrono::NaiveDate;
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::series;
 use super::wording::relation::{self, Relation};
 use super::wording::{Reading, Role, relative};
+use super::{dismissed, series};
 use crate::memory::{Fact, Memory, Shelf};
 use crate::search::{Neighbours, Place};
 use crate::text::names;
@@ -59,9 +59,19 @@ fn ids(facts: &[&Fact]) -> String {
     facts.iter().map(|fact| fact.id.as_str()).collect::<Vec<_>>().join(" ")
 }
 
+/// Returns those of [`all`] the suggestions that no person has dismissed.
+pub(super) fn for_shelf(memory: &Memory, live: &Shelf, is_wide: bool) -> Vec<Suggestion> {
+    let mut suggestions = all(memory, live, is_wide);
+    if !suggestions.is_empty() {
+        let dismissed = dismissed::read(memory);
+        suggestions.retain(|suggestion| !dismissed.contains(&dismissed::id_of(suggestion)));
+    }
+    suggestions
+}
+
 /// Returns the suggestions, the most pressing kinds first. With `is_wide`, it adds every pair of
 /// facts that may bear on one another, for a model to judge.
-pub(super) fn for_shelf(memory: &Memory, live: &Shelf, is_wide: bool) -> Vec<Suggestion> {
+pub(super) fn all(memory: &Memory, live: &Shelf, is_wide: bool) -> Vec<Suggestion> {
     let (today, mut analyzer) = (memory.clock().today(), Analyzer::default());
     let facts: Vec<Vec<Fact>> = live.files.iter().map(|file| file.facts().collect()).collect();
     let readings: Vec<Vec<Reading>> = facts

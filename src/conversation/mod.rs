@@ -4,6 +4,8 @@
 //! `state.md`. `search` goes through a disposable `index` of the transcripts.
 
 mod index;
+#[cfg(feature = "dashboard")]
+mod listing;
 mod log;
 mod manifest;
 mod place;
@@ -14,6 +16,8 @@ mod transcript;
 mod transfer;
 
 pub(crate) use self::index::Index;
+#[cfg(feature = "dashboard")]
+pub(crate) use self::listing::Thread;
 pub use self::log::{Logged, Utterance};
 pub(crate) use self::place::{Conversation, looks_secret};
 pub use self::search::{Search, Searched, TurnHit};

@@ -16,6 +16,7 @@ use crate::store::platform::FILE_MODE;
 use crate::text::dates::rfc3339;
 use crate::text::visible::counted;
 
+pub(super) const TIME_IN_NAME: &str = "%Y-%m-%dT%H%M%SZ";
 const STUB_OPENING: &str = "Older facts are in [the archive](";
 const STUB_CLOSING: &str = "): `mem recall --archived`. ";
 
@@ -263,7 +264,7 @@ fn with_copies_redacted(page: &Page, screen: &Screen<'_>, gone: &BTreeSet<usize>
 
 /// Returns the path for a topic's next archive file.
 pub(super) fn next_path(transaction: &Transaction<'_>, topic: &str) -> String {
-    let time = transaction.snapshot.memory.clock().now().format("%Y-%m-%dT%H%M%SZ");
+    let time = transaction.snapshot.memory.clock().now().format(TIME_IN_NAME);
     let stem = format!("{ARCHIVE}/{topic}/{time}");
     let listing = transaction.snapshot.archive_listing();
     let listed = listing

@@ -101,6 +101,17 @@ impl Memory {
     }
 }
 
+/// Returns the problems that are found without reading through the history and the conversations.
+#[cfg(feature = "dashboard")]
+pub(super) fn of_facts(snapshot: &Snapshot<'_>) -> Result<Vec<Problem>> {
+    let mut checker = Checker { snapshot, problems: Vec::new() };
+    checker.files()?;
+    checker.caps()?;
+    checker.links()?;
+    checker.permissions()?;
+    Ok(checker.problems)
+}
+
 fn destroy_secrets(transaction: &mut Transaction<'_>) -> Result<()> {
     let snapshot = transaction.snapshot;
     let (screen, memory) = (&snapshot.screen, snapshot.memory);

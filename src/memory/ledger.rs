@@ -12,6 +12,8 @@ use crate::store::View;
 const PATH: &str = ".mem/model.json";
 /// The operations of plans that wait for a person. Purge treats its lines like a transcript's.
 pub(crate) const PROPOSALS: &str = ".mem/proposals.jsonl";
+/// The ids of the suggestions that a person has turned down, one on each line.
+pub(crate) const DISMISSED: &str = ".mem/dismissed";
 
 /// It holds ids and hashes, and no text. Losing it costs one more run of the model.
 #[derive(Default, Clone, PartialEq, Serialize, Deserialize)]

@@ -9,6 +9,8 @@ mod archive;
 mod audit;
 mod caps;
 mod check;
+#[cfg(feature = "dashboard")]
+mod correct;
 mod curate;
 mod digest;
 mod edit;
@@ -40,6 +42,8 @@ mod show;
 mod snapshot;
 mod sources;
 mod status;
+#[cfg(feature = "dashboard")]
+mod survey;
 mod topics;
 mod transaction;
 mod turn_edits;
@@ -63,7 +67,7 @@ pub(crate) use self::gate::Changed;
 pub use self::history::{Change, Operation, Operations};
 pub(crate) use self::input::{refuse_excess, refuse_secrets};
 pub(crate) use self::intake::{Arrival, Bundle, Fate, Intake, Shelved, file_name};
-pub(crate) use self::ledger::{Ledger, PROPOSALS};
+pub(crate) use self::ledger::{DISMISSED, Ledger, PROPOSALS};
 pub use self::purge::Purged;
 pub(crate) use self::recall::{Found, explanation};
 pub use self::recall::{Hit, Query, Recalled};
@@ -75,6 +79,8 @@ pub use self::show::Shown;
 pub(crate) use self::snapshot::Snapshot;
 pub use self::sources::{Passage, Passages};
 pub use self::status::{Status, Tokens, TopicStatus};
+#[cfg(feature = "dashboard")]
+pub(crate) use self::survey::{ArchiveFile, Reach, Size, Summary};
 pub use self::topics::{Topic, TopicChanged};
 pub(crate) use self::transaction::Transaction;
 pub use self::undo::Undone;

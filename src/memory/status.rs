@@ -11,7 +11,7 @@ use crate::text::tokens;
 
 /// An empty file whose modification time is when consolidation last ran to its end. A run with
 /// nothing to do thus changes no byte anywhere.
-const LAST_CONSOLIDATION: &str = ".mem/consolidated";
+pub(super) const LAST_CONSOLIDATION: &str = ".mem/consolidated";
 
 /// How [`Memory::status`] gets its token counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -51,19 +51,25 @@ impl Root {
 
     /// Returns every agent, sorted by name.
     pub fn agents(&self) -> Result<Vec<AgentName>> {
+        let tenants = self.tenants()?;
+        let agents = tenants.iter().map(|tenant| self.agents_of(tenant));
+        let mut agents = agents.collect::<Result<Vec<_>>>()?.concat();
+        agents.sort();
+        Ok(agents)
+    }
+
+    /// Returns one tenant's agents, sorted by name.
+    pub(crate) fn agents_of(&self, tenant: &str) -> Result<Vec<AgentName>> {
         let mut agents = Vec::new();
-        for tenant in self.tenants()? {
-            for (entry, is_folder) in self.entries(&tenant)? {
-                let Ok(name) = format!("{tenant}/{}", entry.trim_end_matches(".yaml")).parse()
-                else {
-                    continue;
-                };
-                // Settings alone make an agent if they place it elsewhere, or are too broken to say.
-                let is_elsewhere =
-                    || self.settings_of(&name).map_or(true, |settings| settings.path.is_some());
-                if is_folder || (entry.ends_with(".yaml") && is_elsewhere()) {
-                    agents.push(name);
-                }
+        for (entry, is_folder) in self.entries(tenant)? {
+            let Ok(name) = format!("{tenant}/{}", entry.trim_end_matches(".yaml")).parse() else {
+                continue;
+            };
+            // Settings alone make an agent if they place it elsewhere, or are too broken to say.
+            let is_elsewhere =
+                || self.settings_of(&name).map_or(true, |settings| settings.path.is_some());
+            if is_folder || (entry.ends_with(".yaml") && is_elsewhere()) {
+                agents.push(name);
             }
         }
         agents.sort();

@@ -1,0 +1,109 @@
+//! The conversations that there are, and when retention will take each.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use chrono::{DateTime, Days, NaiveDate, Utc};
+
+use super::place::{self, Conversation};
+use super::state::{self, State, Stored};
+use super::transcript::{self, Turn};
+use crate::error::{Outcome, Result};
+use crate::memory::layout::CONVERSATIONS;
+use crate::memory::{Memory, Snapshot};
+use crate::store::alias;
+
+/// One conversation, with the end of its transcript.
+pub(crate) struct Thread {
+    /// What finds it again: its id, or the alias of that.
+    pub id: String,
+    /// Its id, unless that looks like a secret.
+    pub title: String,
+    pub state: State,
+    /// Its last turns, newest first.
+    pub turns: Vec<Turn>,
+    /// The days from which retention takes its oldest turns, and the last of it.
+    pub expiry: Option<(NaiveDate, NaiveDate)>,
+}
+
+/// What the names and times of a conversation's files tell.
+#[derive(Default)]
+struct Files {
+    days: Vec<NaiveDate>,
+    modified: DateTime<Utc>,
+}
+
+impl Memory {
+    /// Returns how many conversations there are, and the `part` of them, latest first, each with
+    /// its last turn.
+    pub(crate) fn threads(
+        &self,
+        part: impl Fn(usize) -> Range<usize>,
+    ) -> Result<Outcome<(usize, Vec<Thread>)>> {
+        self.read(|snapshot| {
+            let mut all = Vec::from_iter(files(snapshot, CONVERSATIONS)?);
+            all.sort_by_key(|(_, files)| {
+                let day = files.days.last().copied().unwrap_or(files.modified.date_naive());
+                Reverse((day, files.modified))
+            });
+            let chosen =
+                all.get(part(all.len())).unwrap_or_default().iter().map(|(name, files)| {
+                    thread(snapshot, &Conversation { name: name.clone(), label: None }, files, 1)
+                });
+            Ok((all.len(), chosen.collect::<Result<_>>()?))
+        })
+    }
+
+    /// Returns a conversation with up to `turns` of its last turns, if it exists.
+    pub(crate) fn thread(&self, id: &str, turns: usize) -> Result<Outcome<Option<Thread>>> {
+        self.read(|snapshot| {
+            let conversation = Conversation::find(snapshot, id)?;
+            let files = files(snapshot, &conversation.folder())?.remove(&conversation.name);
+            files.map(|files| thread(snapshot, &conversation, &files, turns)).transpose()
+        })
+    }
+}
+
+fn files(snapshot: &Snapshot<'_>, start: &str) -> Result<BTreeMap<String, Files>> {
+    let listing = snapshot.view.list(start, "", &|folder| folder.matches('/').count() < 2)?;
+    listing.skipped.iter().for_each(|(_, error)| snapshot.warn_of_skipped(error));
+    let mut all: BTreeMap<String, Files> = BTreeMap::new();
+    for file in &listing.files {
+        let name = file.path.splitn(3, '/').nth(2).unwrap_or_default();
+        if name == state::FILE || name.ends_with(transcript::SUFFIX) {
+            let files = all.entry(place::name_in(&file.path).to_owned()).or_default();
+            files.days.extend(transcript::day_of(&file.path));
+            files.modified = files.modified.max(file.stat.modified().into());
+        }
+    }
+    Ok(all)
+}
+
+fn thread(
+    snapshot: &Snapshot<'_>,
+    conversation: &Conversation,
+    files: &Files,
+    turns: usize,
+) -> Result<Thread> {
+    let (memory, name) = (snapshot.memory, &conversation.name);
+    let state =
+        Stored::of(snapshot, conversation).map(|stored| stored.state).unwrap_or_else(|error| {
+            snapshot.warn_of_skipped(&error);
+            State::new(String::new(), None)
+        });
+    let turns = conversation.last_turns(snapshot, turns)?;
+    let id = if alias::is_alias(name) { name.clone() } else { memory.redact(name) };
+    let days = || files.days.iter().copied().chain(state.updated.map(|time| time.date_naive()));
+    // A day's file goes once that whole day is older than the period.
+    let expiry = |day: Option<NaiveDate>| {
+        day?.checked_add_days(Days::new(u64::from(memory.settings.retention.transcripts?) + 1))
+    };
+    Ok(Thread {
+        title: turns.first().map_or(&id, |turn| &turn.conversation).clone(),
+        expiry: expiry(files.days.first().copied().or(days().min())).zip(expiry(days().max())),
+        id,
+        state,
+        turns,
+    })
+}

@@ -1,0 +1,147 @@
+//! What the page says in answer, in words for someone who has no terminal.
+
+use axum::http::StatusCode;
+
+use super::link::Fields;
+use crate::error::{Error, ErrorKind, Outcome, Warning};
+use crate::guard::{self, Labels};
+use crate::memory::Memory;
+
+/// What an action did, shown once on the page that follows.
+#[derive(Clone, Default)]
+pub(super) struct Notice {
+    pub text: String,
+    pub details: Vec<String>,
+    /// The operation that its button undoes.
+    pub operation: Option<String>,
+    pub is_failure: bool,
+    /// Earlier notices may name what a purge destroyed, and go with it.
+    pub is_of_purge: bool,
+}
+
+/// A form that comes back as it was filled in, with a refusal or a preview.
+pub(super) struct Returned {
+    pub action: String,
+    /// What was typed, but for suspect values. The script keeps those in the browser.
+    pub typed: Fields,
+    pub message: String,
+    /// Why it was refused, if it was.
+    pub refusal: Option<ErrorKind>,
+    pub status: StatusCode,
+}
+
+impl Notice {
+    pub fn of<T>(outcome: &Outcome<T>, text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            details: outcome.warnings.iter().filter_map(mention).collect(),
+            operation: outcome.operation.clone(),
+            ..Self::default()
+        }
+    }
+
+    pub fn failure(returned: &Returned) -> Self {
+        Self { text: returned.message.clone(), is_failure: true, ..Self::default() }
+    }
+
+    pub fn and(mut self, details: impl IntoIterator<Item = String>) -> Self {
+        self.details.splice(..0, details);
+        self
+    }
+}
+
+impl Returned {
+    pub fn refused(memory: &Memory, action: &str, form: &Fields, error: &Error) -> Self {
+        let mut returned = Self::preview(memory, action, form, explain(error));
+        // The cue may be a heading in the file, and then there is no telling which part to hide.
+        if error.kind() == ErrorKind::Secret && returned.typed.values().eq(form.values()) {
+            returned.typed = form.converted(|name, value| (name != "text").then(|| value.into()));
+        }
+        Self { refusal: Some(error.kind()), status: status_of(error), ..returned }
+    }
+
+    pub fn preview(memory: &Memory, action: &str, form: &Fields, message: String) -> Self {
+        let headings: Vec<&str> =
+            ["topic", "section"].iter().filter_map(|name| form.given(name)).collect();
+        let labels = Labels { headings: &headings, key: form.given("key") };
+        let typed = form.converted(|name, value| match name {
+            "text" => Some(guard::redact(value, &memory.guard.scan_under(labels, value))),
+            // With a mark in place of the value, it would be other words that are purged.
+            "words" => memory.guard.scan(value).is_empty().then(|| value.to_owned()),
+            _ => Some(memory.redact(value)),
+        });
+        Self { action: action.to_owned(), typed, message, refusal: None, status: StatusCode::OK }
+    }
+}
+
+pub(super) fn status_of(error: &Error) -> StatusCode {
+    match error.kind() {
+        ErrorKind::Usage | ErrorKind::Name | ErrorKind::Secret | ErrorKind::Limit => {
+            StatusCode::UNPROCESSABLE_ENTITY
+        }
+        ErrorKind::NotFound | ErrorKind::Ambiguous | ErrorKind::Conflict => StatusCode::CONFLICT,
+        _ => StatusCode::INTERNAL_SERVER_ERROR,
+    }
+}
+
+/// Spells an error with its next step.
+pub(super) fn explain(error: &Error) -> String {
+    let step = match (sentences(error.hint()), error.kind()) {
+        (step, _) if !step.is_empty() => step,
+        (_, ErrorKind::NotFound) => "The page now shows how things stand.".to_owned(),
+        (step, _) => step,
+    };
+    format!("{} {step}", sentences(&error.to_string())).trim_end().to_owned()
+}
+
+/// Spells a warning, unless the page shows that anyway.
+pub(super) fn mention(warning: &Warning) -> Option<String> {
+    match warning.kind {
+        "soft-cap" | "hard-cap" | "no-agent" | "no-topic" | "unindexed" => None,
+        "expired" => Some("Its last day has passed, so the agent is not given this fact.".into()),
+        "transcripts-remain" => {
+            Some("Conversations remain, and the history keeps these facts for undo.".into())
+        }
+        _ => Some(sentences(&warning.message)).filter(|text| !text.is_empty()),
+    }
+}
+
+/// Makes sentences of the library's clauses, without those that tell of commands and flags.
+pub(super) fn sentences(message: &str) -> String {
+    let is_for_a_terminal =
+        |clause: &&str| ["`mem ", ": mem ", " --"].iter().any(|mark| clause.contains(mark));
+    let mut clauses = message.split("; ");
+    // The first clause may quote someone's own words, and be all that there is.
+    let first =
+        clauses.next().filter(|first| !first.contains("`mem ") && !first.contains(": mem "));
+    let clauses = first.into_iter().chain(clauses.filter(|clause| !is_for_a_terminal(clause)));
+    clauses.map(sentence).collect::<Vec<_>>().join(" ").trim().to_owned()
+}
+
+/// Gives a clause its capital, its full stop, and quotation marks for its backticks.
+pub(super) fn sentence(clause: &str) -> String {
+    let mut marks = ['“', '”'].into_iter().cycle();
+    let quoted = clause.chars().map(|c| if c == '`' { marks.next().unwrap_or(c) } else { c });
+    let mut text: String = quoted.collect();
+    let opens_with_a_path = text.split(' ').next().is_some_and(|word| word.contains(['.', '/']));
+    if let Some(first) = text.get_mut(..1).filter(|_| !opens_with_a_path) {
+        first.make_ascii_uppercase();
+    }
+    if !text.is_empty() && !text.ends_with(['.', '?']) {
+        text.push('.');
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn advice_for_a_terminal_is_left_out() {
+        let hint = "undo the later change first; `mem history` lists it; or give its --section";
+        let error = Error::new(ErrorKind::Conflict, "`a` in b.md has changed since", hint);
+        assert_eq!(explain(&error), "“a” in b.md has changed since. Undo the later change first.");
+        assert_eq!(sentences("b.md is gone; `mem check --fix` mends it"), "b.md is gone.");
+    }
+}

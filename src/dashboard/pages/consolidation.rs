@@ -1,0 +1,106 @@
+//! What a consolidation would tidy, and what it leaves for a person to decide.
+
+use askama::Template;
+
+use super::shell::rendered;
+use crate::consolidate::{Consolidated, Proposal, Question};
+use crate::dashboard::diff::Diff;
+use crate::dashboard::link::Pager;
+use crate::dashboard::visit::Visit;
+use crate::dashboard::{feedback, spell};
+use crate::error::Result;
+use crate::memory::Fact;
+
+const PAGE: usize = 20;
+
+#[derive(Template)]
+#[template(path = "consolidation.html")]
+struct Consolidation<'a> {
+    v: &'a Visit<'a>,
+    preview: Consolidated,
+    diffs: Vec<Diff>,
+    has_model: bool,
+    proposals: Vec<Proposed>,
+    questions: Vec<Question>,
+    dismissed: usize,
+    pager: Pager,
+}
+
+/// A proposal, as what would go beside what would stand.
+struct Proposed {
+    proposal: Proposal,
+    title: String,
+    going: Vec<Fact>,
+    staying: Option<Fact>,
+    /// The text that it would write.
+    text: Option<String>,
+}
+
+pub fn show(visit: &Visit<'_>) -> Result<String> {
+    let mut preview = visit.memory.rehearse_consolidation()?;
+    // The page says that beside the button.
+    preview.warnings.retain(|warning| warning.kind != "model");
+    let preview = visit.take(preview);
+    let (dismissed, open): (Vec<_>, Vec<_>) =
+        visit.memory.questions()?.into_iter().partition(|question| question.is_dismissed);
+    let pager = visit.pager(PAGE, open.len());
+    let proposals = visit.take(visit.memory.review()?).proposals;
+    Ok(rendered(&Consolidation {
+        v: visit,
+        diffs: Diff::all_in(preview.diff.as_deref().unwrap_or_default()),
+        preview,
+        has_model: visit.memory.settings.model.is_some(),
+        proposals: proposals.into_iter().map(Proposed::of).collect(),
+        questions: pager.take(open),
+        dismissed: dismissed.len(),
+        pager,
+    }))
+}
+
+impl Proposed {
+    fn of(proposal: Proposal) -> Self {
+        let field = |name: &str| proposal.operation[name].as_str();
+        let topic = field("topic").unwrap_or("general");
+        let title = match field("op").unwrap_or_default() {
+            "merge" => "Merge these facts into one".to_owned(),
+            "rewrite" => "Reword this fact".to_owned(),
+            "supersede" => "Let one fact replace another".to_owned(),
+            "move" => format!("Move this fact to {topic}"),
+            "add" => format!("Add a fact to {topic}"),
+            _ => "Archive this fact".to_owned(),
+        };
+        let (mut staying, going): (Vec<Fact>, Vec<Fact>) =
+            proposal.facts.iter().cloned().partition(|fact| field("by") == Some(&fact.id));
+        let key = field("key").map(|key| format!("{key}: ")).unwrap_or_default();
+        let text = field("text").map(|text| key + text);
+        Self { title, going, staying: staying.pop(), text, proposal }
+    }
+}
+
+impl Question {
+    /// Returns its heading, and what accepting it does.
+    fn wording(&self) -> (&'static str, &'static str) {
+        match self.suggestion.kind {
+            "conflict" => (
+                "These may contradict each other",
+                "Keep the one that is true. The other goes to the archive.",
+            ),
+            "near-duplicate" => {
+                ("These may say the same", "Keep the better one. The other goes to the archive.")
+            }
+            "relative-date" => (
+                "This will not mean the same later",
+                "Put the date in place of words such as “tomorrow” or “next week”.",
+            ),
+            "vague" => ("This says too little to act on", "Say who, what or when."),
+            "split" => {
+                ("This topic is over its soft cap", "These facts could have a topic of their own.")
+            }
+            "log" => (
+                "These read like a diary",
+                "Memory works best when it holds what is true now, not what happened.",
+            ),
+            _ => ("Not confirmed for half a year", "Archive them if they no longer hold."),
+        }
+    }
+}

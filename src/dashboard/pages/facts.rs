@@ -1,0 +1,200 @@
+//! An agent's topics and facts, or those that match a search.
+
+use askama::Template;
+use foldhash::HashSet;
+
+use super::Tab;
+use super::shell::rendered;
+use crate::dashboard::feedback::Returned;
+use crate::dashboard::link::{Fields, Link, Pager};
+use crate::dashboard::spell::{self, Fill};
+use crate::dashboard::visit::Visit;
+use crate::error::{ErrorKind, Result};
+use crate::memory::{Fact, Query, Topic};
+
+const PAGE: usize = 100;
+/// How alike two texts must be for one to be offered as the later wording of the other.
+const ALIKE: f64 = 0.5;
+
+#[derive(Template)]
+#[template(path = "facts.html")]
+struct Facts<'a> {
+    v: &'a Visit<'a>,
+    view: Link,
+    /// The topic that the page is about, if it is about one.
+    topic: Option<&'a Topic>,
+    rows: Vec<Row>,
+    pager: Pager,
+    archived_matches: usize,
+    editor: Option<Editor>,
+    /// The form for a new fact.
+    new: Editor,
+}
+
+struct Row {
+    fact: Fact,
+    /// The topic that starts with it, the section, or what a search found from here on.
+    heading: Option<String>,
+    subheading: Option<String>,
+}
+
+/// A fact's form, as it is to be shown.
+#[derive(Default)]
+struct Editor {
+    id: String,
+    text: String,
+    key: String,
+    until: String,
+    source: String,
+    topic: String,
+    section: String,
+    pin: bool,
+    refusal: Option<String>,
+}
+
+pub fn show(visit: &Visit<'_>) -> Result<String> {
+    let name = visit.query.given("topic");
+    let mut facts = visit.take(visit.memory.show(name)?).facts;
+    let (editor, new) = editors(visit, &facts);
+    let focus = editor.as_ref().map_or(visit.query.get("show"), |editor| &editor.id);
+    let (mut ranked, mut archived_matches) = (None, 0);
+    if let Some(words) = visit.query.given("q") {
+        let mut query = Query::new(words);
+        (query.topic, query.limit) = (name.map(str::to_owned), Some(facts.len()));
+        query.budget = u32::MAX as usize;
+        let recalled = visit.take(visit.memory.recall(&query)?);
+        let hits: Vec<Fact> = recalled.hits.into_iter().map(|hit| hit.fact).collect();
+        // Half a word, or an expired fact, is nothing that the agent finds; a person should.
+        let (found, letters): (HashSet<&str>, _) =
+            (hits.iter().map(|fact| fact.id.as_str()).collect(), words.trim().to_lowercase());
+        facts.retain(|fact| {
+            !found.contains(&*fact.id) && (holds(fact, &letters) || fact.id == focus)
+        });
+        (ranked, archived_matches) = (Some(hits.len()), recalled.archived_matches);
+        facts.splice(..0, hits);
+    }
+
+    let number = facts.iter().position(|fact| fact.id == focus).map(|at| at / PAGE + 1);
+    let pager = Pager::new(&visit.view(), number.unwrap_or(visit.page_number()), PAGE, facts.len());
+    let mut rows: Vec<Row> = Vec::new();
+    for (at, fact) in pager.take(facts.into_iter().enumerate()) {
+        let above = rows.last().map(|row| &row.fact).filter(|above| above.topic == fact.topic);
+        let (heading, subheading) = match ranked {
+            Some(ranked) if at == ranked => (Some("Other facts with these letters".into()), None),
+            Some(_) if at == 0 => (Some("Best matches, as the agent ranks them".into()), None),
+            Some(_) => (None, None),
+            None => (
+                (above.is_none() && name.is_none()).then(|| fact.topic.clone()),
+                fact.section
+                    .clone()
+                    .filter(|_| above.is_none_or(|above| above.section != fact.section)),
+            ),
+        };
+        rows.push(Row { fact, heading, subheading });
+    }
+    let topics = &visit.standing.summary.topics;
+    Ok(rendered(&Facts {
+        v: visit,
+        view: if pager.number > 1 {
+            visit.view().with("page", pager.number)
+        } else {
+            visit.view().with("page", "")
+        },
+        topic: topics.iter().find(|topic| Some(topic.name.as_str()) == name),
+        rows,
+        pager,
+        archived_matches,
+        editor,
+        new,
+    }))
+}
+
+pub(super) fn holds(fact: &Fact, letters: &str) -> bool {
+    let parts = [Some(&fact.text), fact.key.as_ref(), fact.source.as_ref()];
+    parts.into_iter().flatten().any(|part| part.to_lowercase().contains(letters))
+}
+
+/// Returns the form of the fact that is being edited, if one is, and the form for a new fact.
+fn editors(visit: &Visit<'_>, facts: &[Fact]) -> (Option<Editor>, Editor) {
+    let new = match visit.returned_to("add", "") {
+        Some(form) => Editor::typed(&form.typed, &form.message),
+        None => Editor { topic: visit.query.get("topic").to_owned(), ..Editor::default() },
+    };
+    let with_id = |id: &str| facts.iter().find(|fact| fact.id == id);
+    let sent = |action| {
+        let form = visit.returned.as_ref()?;
+        visit.returned_to(action, form.typed.get("id"))
+    };
+    let Some(Returned { typed, message, refusal, .. }) = sent("edit") else {
+        let moved = visit.returned.as_ref().filter(|form| form.action == "move");
+        let id = moved.map_or(visit.query.get("edit"), |form| form.typed.get("id"));
+        return (with_id(id).map(Editor::of), new);
+    };
+    let on = |fact: &Fact, message: &str| Editor {
+        id: fact.id.clone(),
+        topic: fact.topic.clone(),
+        ..Editor::typed(typed, message)
+    };
+    let is_stale = matches!(refusal, Some(ErrorKind::NotFound | ErrorKind::Conflict));
+    match (with_id(typed.get("id")), successor(facts, typed)) {
+        (Some(fact), _) => (Some(on(fact, message)), new),
+        (None, _) if !is_stale => (None, Editor::typed(typed, message)),
+        (None, Some(fact)) => {
+            let message = "Not saved: this fact was changed while you were editing, and now reads \
+                           as shown above. Save again to replace that with your text.";
+            (Some(on(fact, message)), new)
+        }
+        (None, None) => {
+            let message = "Not saved: the fact was changed or removed while you were editing. Your \
+                           text is kept here, so that you can add it as a new fact.";
+            (None, Editor::typed(typed, message))
+        }
+    }
+}
+
+/// Guesses which fact has taken the place of an edited one. The person decides.
+fn successor<'f>(facts: &'f [Fact], typed: &Fields) -> Option<&'f Fact> {
+    let near = facts.iter().filter(|fact| {
+        fact.topic == typed.get("topic") && fact.section.as_deref() == typed.given("section")
+    });
+    let likeness = |fact: &Fact| match fact.key.as_deref() {
+        Some(key) if key == typed.get("key") => 2.0,
+        _ => strsim::sorensen_dice(&fact.text, typed.get("text")),
+    };
+    let alike = near.map(|fact| (likeness(fact), fact)).filter(|(likeness, _)| *likeness >= ALIKE);
+    alike.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, fact)| fact)
+}
+
+impl Editor {
+    fn of(fact: &Fact) -> Self {
+        let Fact { id, text, key, source, topic, section, .. } = fact.clone();
+        Self {
+            id,
+            text,
+            key: key.unwrap_or_default(),
+            until: fact.until.map(|day| day.to_string()).unwrap_or_default(),
+            source: source.unwrap_or_default(),
+            topic,
+            section: section.unwrap_or_default(),
+            ..Self::default()
+        }
+    }
+
+    fn typed(typed: &Fields, refusal: &str) -> Self {
+        let [text, key, until, source, topic, section] =
+            ["text", "key", "until", "source", "topic", "section"]
+                .map(|name| typed.get(name).into());
+        let (pin, refusal) = (typed.given("pin").is_some(), Some(refusal.to_owned()));
+        Self { id: String::new(), text, key, until, source, topic, section, pin, refusal }
+    }
+}
+
+impl Facts<'_> {
+    fn fill_of(&self, topic: &Topic) -> Fill {
+        Fill { bytes: topic.bytes, cap: self.v.standing.summary.caps.topic }
+    }
+
+    fn editor_of(&self, fact: &Fact) -> Option<&Editor> {
+        self.editor.as_ref().filter(|editor| editor.id == fact.id)
+    }
+}

@@ -1,0 +1,74 @@
+//! Which agents a dashboard reaches. Every handle that it opens is opened here.
+
+use std::path::PathBuf;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory::Memory;
+use crate::store::{AgentName, Root};
+
+/// The name in the history of whoever changes memory through the page.
+const ACTOR: &str = "dashboard";
+/// What stands for a folder in addresses.
+const FOLDER: &str = "local/folder";
+
+/// What a [`Dashboard`](super::Dashboard) shows. Nothing else can be reached through it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Scope {
+    /// Every agent of the store.
+    Store,
+    /// The agents of one tenant.
+    Tenant(String),
+    /// One agent, which need not exist yet.
+    Agent(AgentName),
+    /// Any folder, as one agent's memory that is only looked at.
+    Folder(PathBuf),
+}
+
+impl Scope {
+    /// Fails if there is nothing that a dashboard could ever show.
+    pub(super) fn check(&self, root: &Root) -> Result<()> {
+        match self {
+            Self::Store => Ok(()),
+            Self::Tenant(tenant) => match format!("{tenant}/main").parse::<AgentName>() {
+                Ok(name) if name.tenant() == tenant => Ok(()),
+                _ => Err(Error::new(
+                    ErrorKind::Name,
+                    format!("`{}` cannot name a tenant", root.redact(tenant)),
+                    "give the part before the slash, such as acme",
+                )),
+            },
+            Self::Agent(name) => Memory::open(root, name)?.folder().map(drop),
+            Self::Folder(path) => Memory::open_dir(root, path)?.folder().map(drop),
+        }
+    }
+
+    pub(super) fn agents(&self, root: &Root) -> Result<Vec<AgentName>> {
+        match self {
+            Self::Store => root.agents(),
+            Self::Tenant(tenant) => root.agents_of(tenant),
+            Self::Agent(name) => Ok(vec![name.clone()]),
+            Self::Folder(_) => Ok(vec![FOLDER.parse()?]),
+        }
+    }
+
+    /// Returns the agent to begin with while there is none.
+    pub(super) fn first_agent(&self, root: &Root) -> Option<AgentName> {
+        match self {
+            Self::Tenant(tenant) => format!("{tenant}/main").parse().ok(),
+            _ => root.default_agent(None).ok(),
+        }
+    }
+
+    /// Returns an agent's memory, or `None` if it is out of reach, whether it exists or not.
+    pub(super) fn open(&self, root: &Root, name: &AgentName) -> Option<Result<Memory>> {
+        let memory = match self {
+            Self::Tenant(tenant) if name.tenant() != tenant => return None,
+            Self::Agent(own) if name != own => return None,
+            Self::Folder(_) if name.to_string() != FOLDER => return None,
+            Self::Folder(path) => Memory::open_dir(root, path),
+            _ => Memory::open(root, name),
+        };
+        Some(memory.map(|memory| memory.with_actor(ACTOR)))
+    }
+}

@@ -1,0 +1,157 @@
+//! The routes, and what every request and response passes through.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, Form, Path, Query, Request, State};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{MethodRouter, get, post};
+use serde::Deserialize;
+
+use super::access::Verdict;
+use super::link::Fields;
+use super::pages::{self, Tab, shell};
+use super::site::Site;
+use super::visit::Visit;
+use super::{actions, feedback};
+use crate::error::Result;
+
+/// Far above any cap on a fact or a state, so that the gate is what explains an excess.
+const LARGEST_FORM: usize = 1024 * 1024;
+
+const HEADERS: [(&str, &str); 7] = [
+    (
+        "content-security-policy",
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+         connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    ),
+    ("cache-control", "no-store"),
+    // Under `no-referrer`, a browser would send this page's own forms with `Origin: null`.
+    ("referrer-policy", "same-origin"),
+    ("x-content-type-options", "nosniff"),
+    ("x-frame-options", "DENY"),
+    ("cross-origin-opener-policy", "same-origin"),
+    ("cross-origin-resource-policy", "same-origin"),
+];
+
+#[derive(Deserialize)]
+struct Place {
+    tenant: String,
+    agent: String,
+    tab: Option<String>,
+    action: Option<String>,
+}
+
+pub(super) fn router(site: Arc<Site>) -> Router {
+    Router::new()
+        .route("/", get(overview))
+        .route("/agents/{tenant}/{agent}", get(page))
+        .route("/agents/{tenant}/{agent}/{tab}", get(page))
+        .route("/agents/{tenant}/{agent}/{tab}/{action}", post(act))
+        .route("/style.css", asset("text/css; charset=utf-8", include_str!("assets/style.css")))
+        .route(
+            "/script.js",
+            asset("text/javascript; charset=utf-8", include_str!("assets/script.js")),
+        )
+        .route("/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
+        .fallback(async |State(site): State<Arc<Site>>| shell::not_found(&site))
+        .layer(DefaultBodyLimit::max(LARGEST_FORM))
+        .layer(middleware::from_fn_with_state(site.clone(), admit))
+        .with_state(site)
+}
+
+fn asset(kind: &'static str, text: &'static str) -> MethodRouter<Arc<Site>> {
+    get(async move || ([(header::CONTENT_TYPE, kind)], text))
+}
+
+async fn admit(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
+    let query =
+        Query::try_from_uri(request.uri()).map_or_else(|_| Fields::default(), |query| query.0);
+    let mut response = match site.access.judge(request.headers(), &query) {
+        // Plain text, since a page would have the token in its links.
+        Verdict::Refuse(reason) => (StatusCode::FORBIDDEN, reason).into_response(),
+        Verdict::GiveToken => Redirect::to(&site.link("/").address()).into_response(),
+        Verdict::Admit if site.is_read_only && !request.method().is_safe() => {
+            let reason = "This dashboard was started for looking only, so nothing was changed.";
+            shell::failure(&site, StatusCode::FORBIDDEN, "Read-only", reason)
+        }
+        Verdict::Admit => next.run(request).await,
+    };
+    for (name, value) in HEADERS {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    response
+}
+
+async fn overview(
+    State(site): State<Arc<Site>>,
+    Query(query): Query<Fields>,
+    headers: HeaderMap,
+) -> Response {
+    blocking(site, move |site| pages::overview::show(site, &query, &headers)).await
+}
+
+async fn page(
+    State(site): State<Arc<Site>>,
+    Path(place): Path<Place>,
+    Query(query): Query<Fields>,
+    headers: HeaderMap,
+) -> Response {
+    blocking(site, move |site| {
+        visiting(site, &place, &query, |visit| {
+            Ok(shell::unchanged(&headers, visit.version).unwrap_or_else(|| pages::show(&visit)))
+        })
+    })
+    .await
+}
+
+async fn act(
+    State(site): State<Arc<Site>>,
+    Path(place): Path<Place>,
+    Query(query): Query<Fields>,
+    Form(form): Form<Fields>,
+) -> Response {
+    // Browsers send every line break of a form as CRLF.
+    let form = form.converted(|_, value| Some(value.replace("\r\n", "\n")));
+    blocking(site, move |site| {
+        let action = place.action.as_deref().unwrap_or_default();
+        visiting(site, &place, &query, |visit| actions::run(visit, action, &form))
+    })
+    .await
+}
+
+fn visiting(
+    site: &Site,
+    place: &Place,
+    query: &Fields,
+    answer: impl FnOnce(Visit<'_>) -> Result<Response>,
+) -> Result<Response> {
+    let name = format!("{}/{}", place.tenant, place.agent).parse();
+    let (Ok(name), Some(tab)) = (name, place.tab.as_deref().map_or(Some(Tab::Facts), Tab::named))
+    else {
+        return Ok(shell::not_found(site));
+    };
+    match site.scope.open(&site.root()?, &name) {
+        Some(memory) => answer(Visit::new(site, name, memory?, tab, query)?),
+        None => {
+            let reason = "This dashboard was started for other agents than that one.";
+            Ok(shell::failure(site, StatusCode::FORBIDDEN, "Out of reach", reason))
+        }
+    }
+}
+
+/// Runs work that reads files or waits for a lock on a thread of its own.
+async fn blocking(
+    site: Arc<Site>,
+    work: impl FnOnce(&Site) -> Result<Response> + Send + 'static,
+) -> Response {
+    let answer = tokio::task::spawn_blocking(move || {
+        work(&site).unwrap_or_else(|error| {
+            let reason = shell::without_secrets(&site, &feedback::explain(&error));
+            shell::failure(&site, feedback::status_of(&error), "This cannot be shown", &reason)
+        })
+    });
+    answer.await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+}

@@ -1,0 +1,106 @@
+//! What all requests share.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use foldhash::HashMap;
+
+use super::access::Access;
+use super::feedback::Notice;
+use super::link::Link;
+use super::scope::Scope;
+use super::spell::Fill;
+use crate::error::Result;
+use crate::memory::{Memory, Reach, Summary};
+use crate::store::{AgentName, Root};
+use crate::text::dates::Clock;
+
+/// A notice only has to last until the page that it is for is fetched.
+const MOST_NOTICES: usize = 32;
+
+pub(super) struct Site {
+    path: PathBuf,
+    clock: Clock,
+    pub scope: Scope,
+    pub access: Access,
+    pub is_read_only: bool,
+    standings: Mutex<HashMap<AgentName, Arc<Standing>>>,
+    /// The latest notices by number, oldest first. An address has only the number, so that it
+    /// cannot put words on the page.
+    notices: Mutex<VecDeque<(u64, AgentName, Notice)>>,
+}
+
+/// How an agent stands, and the version of its files for which that holds.
+pub(super) struct Standing {
+    pub version: Option<u64>,
+    pub summary: Summary,
+    /// How many proposals wait for a person.
+    pub pending: usize,
+}
+
+impl Standing {
+    pub fn fill(&self) -> Fill {
+        Fill { bytes: self.summary.bytes, cap: self.summary.caps.agent }
+    }
+}
+
+impl Site {
+    pub fn new(root: &Root, scope: Scope, access: Access) -> Self {
+        Self {
+            path: root.path().to_owned(),
+            clock: root.clock(),
+            is_read_only: matches!(scope, Scope::Folder(_)),
+            scope,
+            access,
+            standings: Mutex::default(),
+            notices: Mutex::default(),
+        }
+    }
+
+    /// Reads the settings afresh, so that an edit of them counts from the next request on.
+    pub fn root(&self) -> Result<Root> {
+        Root::open(&self.path, self.clock)
+    }
+
+    pub fn link(&self, path: &str) -> Link {
+        Link::new(path, &self.access.token)
+    }
+
+    /// Measures an agent, unless its files are as they were the last time.
+    pub fn standing(&self, name: &AgentName, memory: &Memory) -> Result<Arc<Standing>> {
+        let version = memory.version(Reach::Facts);
+        let known = locked(&self.standings).get(name).cloned();
+        if let Some(known) = known.filter(|known| version.is_some() && known.version == version) {
+            return Ok(known);
+        }
+        let summary = memory.summary()?;
+        let pending =
+            if summary.has_proposals { memory.review()?.value.proposals.len() } else { 0 };
+        let standing = Arc::new(Standing { version, summary, pending });
+        locked(&self.standings).insert(name.clone(), standing.clone());
+        Ok(standing)
+    }
+
+    /// Keeps a notice, and returns its number.
+    pub fn post(&self, name: &AgentName, notice: Notice) -> u64 {
+        let mut notices = locked(&self.notices);
+        let number = notices.back().map_or(1, |(last, ..)| last + 1);
+        notices.retain(|(own, agent, _)| {
+            number - own < MOST_NOTICES as u64 && !(notice.is_of_purge && agent == name)
+        });
+        notices.push_back((number, name.clone(), notice));
+        number
+    }
+
+    pub fn notice(&self, name: &AgentName, number: u64) -> Option<Notice> {
+        let notices = locked(&self.notices);
+        let found = notices.iter().find(|(own, agent, _)| (*own, agent) == (number, name));
+        found.map(|(.., notice)| notice.clone())
+    }
+}
+
+/// Each of these collections is sound after any single step, so a panic elsewhere spoils none.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

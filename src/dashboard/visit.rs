@@ -1,0 +1,144 @@
+//! One request about one agent.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use super::feedback::{self, Notice, Returned};
+use super::link::{Fields, Link, Pager};
+use super::pages::Tab;
+use super::scope::Scope;
+use super::site::{Site, Standing};
+use crate::error::{Outcome, Result};
+use crate::memory::{Fact, Memory, Reach};
+use crate::store::{AgentName, alias};
+
+/// The fields of a query that say what a page shows, and so last from one request to the next.
+const VIEW: [&str; 6] = ["topic", "q", "page", "conversation", "message", "budget"];
+
+pub(super) struct Visit<'a> {
+    pub site: &'a Site,
+    pub name: AgentName,
+    pub memory: Memory,
+    pub tab: Tab,
+    /// The query, redacted, since the page repeats it.
+    pub query: Fields,
+    pub standing: Arc<Standing>,
+    /// The version of the files that the page is made from.
+    pub version: Option<u64>,
+    /// The form that was sent, if it comes back.
+    pub returned: Option<Returned>,
+    is_returned_shown: Cell<bool>,
+    warnings: RefCell<Vec<String>>,
+}
+
+impl<'a> Visit<'a> {
+    pub fn new(
+        site: &'a Site,
+        name: AgentName,
+        memory: Memory,
+        tab: Tab,
+        query: &Fields,
+    ) -> Result<Self> {
+        let standing = site.standing(&name, &memory)?;
+        let version = match tab.reach() {
+            Reach::Facts => standing.version,
+            // It must be no newer than the standing, which the page shows too.
+            reach => {
+                memory.version(reach).zip(standing.version).map(|(all, own)| all.wrapping_add(own))
+            }
+        };
+        let query = query.converted(|name, value| match name {
+            "conversation" if alias::is_alias(value) => Some(value.to_owned()),
+            "edit" | "show" | "notice" => Some(memory.redact(value)),
+            _ => VIEW.contains(&name).then(|| memory.redact(value)),
+        });
+        let (returned, is_returned_shown, warnings) = Default::default();
+        Ok(Self {
+            site,
+            name,
+            memory,
+            tab,
+            query,
+            standing,
+            version,
+            returned,
+            is_returned_shown,
+            warnings,
+        })
+    }
+
+    /// Returns the agent's name or the folder's path, as the page shows it.
+    pub fn title(&self) -> String {
+        match &self.site.scope {
+            Scope::Folder(path) => self.memory.redact(&path.display().to_string()),
+            _ => self.name.to_string(),
+        }
+    }
+
+    pub fn may_change(&self) -> bool {
+        !self.site.is_read_only
+    }
+
+    pub fn token(&self) -> &str {
+        &self.site.access.token
+    }
+
+    /// Returns the address of one of the agent's pages.
+    pub fn to(&self, tab: Tab) -> Link {
+        Link::to_agent(&self.name, self.token()).join(tab.slug())
+    }
+
+    /// Returns the address of what this page shows. An action is one step below it.
+    pub fn view(&self) -> Link {
+        let view = self.query.converted(|name, value| VIEW.contains(&name).then(|| value.into()));
+        self.to(self.tab).with_all(&view)
+    }
+
+    /// Returns the address at which the script finds this very page again.
+    pub fn here(&self) -> Link {
+        self.to(self.tab).with_all(&self.query).with("notice", "")
+    }
+
+    pub fn page_number(&self) -> usize {
+        self.query.get("page").parse().unwrap_or(1)
+    }
+
+    pub fn pager(&self, size: usize, total: usize) -> Pager {
+        Pager::new(&self.view(), self.page_number(), size, total)
+    }
+
+    pub fn has_expired(&self, fact: &Fact) -> bool {
+        fact.until.is_some_and(|until| until < self.memory.clock().today())
+    }
+
+    /// Returns an answer of the library, and keeps its warnings for the top of the page.
+    pub fn take<T>(&self, outcome: Outcome<T>) -> T {
+        let mut warnings = self.warnings.borrow_mut();
+        for warning in outcome.warnings.iter().filter_map(feedback::mention) {
+            if !warnings.contains(&warning) {
+                warnings.push(warning);
+            }
+        }
+        outcome.value
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.warnings.take()
+    }
+
+    /// Returns what came back, if it is the form for `action` on the thing with `id`. The caller
+    /// is to show it there.
+    pub fn returned_to(&self, action: &str, id: &str) -> Option<&Returned> {
+        let is_meant = |form: &&Returned| form.action == action && form.typed.get("id") == id;
+        self.returned.as_ref().filter(is_meant).inspect(|_| self.is_returned_shown.set(true))
+    }
+
+    /// Returns what the page has to announce, once its forms have been rendered.
+    pub fn notice(&self) -> Option<Notice> {
+        match &self.returned {
+            Some(returned) if !self.is_returned_shown.get() => Some(Notice::failure(returned)),
+            Some(_) => None,
+            None => self.site.notice(&self.name, self.query.get("notice").parse().ok()?),
+        }
+    }
+}

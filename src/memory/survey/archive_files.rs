@@ -1,0 +1,53 @@
+//! What is in the archive, and why.
+
+use std::cmp::Reverse;
+
+use chrono::{DateTime, NaiveDateTime, Utc};
+
+use crate::error::{Outcome, Result};
+use crate::memory::archive::TIME_IN_NAME;
+use crate::memory::{Fact, Memory, Reason, layout};
+
+/// The facts that went to the archive together.
+pub(crate) struct ArchiveFile {
+    pub topic: String,
+    /// Why they went. A file that a person put there counts as archived by hand.
+    pub reason: Reason,
+    /// When, if the file's name says.
+    pub at: Option<DateTime<Utc>>,
+    pub facts: Vec<Fact>,
+}
+
+impl Memory {
+    /// Returns the archive's files, newest first.
+    pub(crate) fn archive_files(&self) -> Result<Outcome<Vec<ArchiveFile>>> {
+        self.read(|snapshot| {
+            let mut all = Vec::new();
+            for (number, file) in snapshot.archive().files.iter().enumerate().rev() {
+                let facts = (0..file.head.facts).map(|at| snapshot.archived_fact(number, at));
+                let reason = match file.head.reason.as_deref() {
+                    None => Reason::Manual,
+                    Some(name) => {
+                        [Reason::Cap, Reason::Manual, Reason::Expired, Reason::Superseded]
+                            .into_iter()
+                            .find(|reason| reason.name() == name)
+                            .unwrap_or(Reason::Retired)
+                    }
+                };
+                all.push(ArchiveFile {
+                    topic: file.topic().to_owned(),
+                    reason,
+                    at: time_in_name(&file.head.path),
+                    facts: facts.collect::<Result<_>>()?,
+                });
+            }
+            all.sort_by_key(|shelved| Reverse(shelved.at));
+            Ok(all)
+        })
+    }
+}
+
+fn time_in_name(path: &str) -> Option<DateTime<Utc>> {
+    let name = layout::archive_order(path).0.rsplit('/').next()?;
+    Some(NaiveDateTime::parse_from_str(name, TIME_IN_NAME).ok()?.and_utc())
+}
