@@ -1,7 +1,9 @@
 //! Text and batches from the command line and from standard input.
 
+use std::fs::File;
 use std::io::{self, Read};
 
+use mem::plain::json_records;
 use mem::{Error, ErrorKind, Result};
 use serde::de::DeserializeOwned;
 
@@ -29,13 +31,14 @@ pub fn file(path: &std::path::Path) -> Result<String> {
     if path.as_os_str() == "-" {
         return standard_input();
     }
-    let bytes = std::fs::read(path).map_err(|cause| {
+    let unreadable = |cause: io::Error| {
         usage(
             format!("cannot read {}: {cause}", path.display()),
             "give a file, or `-` for standard input",
         )
-    })?;
-    mem::plain::read_input(&bytes).map_err(|error| error.at(path.display()))
+    };
+    let bytes = File::open(path).and_then(up_to_the_limit).map_err(unreadable)?;
+    as_text(&bytes).map_err(|error| error.at(path.display()))
 }
 
 /// Joins the words of a query, which for a lone `-` come from standard input.
@@ -43,33 +46,40 @@ pub fn query(words: &[String]) -> Result<String> {
     if words == ["-"] { standard_input() } else { Ok(words.join(" ")) }
 }
 
-/// The items of a JSON Lines batch, and the line that each came from.
+/// The items of a batch, and the line on which each starts.
 pub struct Batch<T> {
     pub items: Vec<T>,
     lines: Vec<usize>,
 }
 
 impl<T> Batch<T> {
-    /// Reads standard input, making an item of each line that is not blank.
+    /// Reads standard input, making an item of each line that is not blank, or of each object in a
+    /// JSON array.
     pub fn read<Line: DeserializeOwned>(convert: impl Fn(Line) -> Result<T>) -> Result<Self> {
-        let mut batch = Self { items: Vec::new(), lines: Vec::new() };
-        for (line, number) in
-            standard_input()?.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty())
-        {
-            let item = parse(line)
-                .and_then(&convert)
-                .map_err(|error| error.at(format_args!("line {number}")))?;
-            batch.items.push(item);
-            batch.lines.push(number);
+        let records =
+            json_records(&standard_input()?).map_err(|error| error.at("standard input"))?;
+        let mut batch =
+            Self { items: Vec::new(), lines: records.iter().map(|record| record.line).collect() };
+        for (item, record) in records.iter().enumerate() {
+            let read = parse(&record.text).and_then(&convert);
+            batch.items.push(read.map_err(|error| error.at(batch.place_of(item)))?);
         }
         Ok(batch)
     }
 
-    /// Puts the line of the item that an error is about in front of it.
+    /// Puts the place of the item that an error is about in front of it.
     pub fn locate(&self, error: Error) -> Error {
-        match error.item().and_then(|item| self.lines.get(item)) {
-            Some(line) => error.at(format_args!("line {line}")),
+        match error.item().filter(|item| *item < self.lines.len()) {
+            Some(item) => error.at(self.place_of(item)),
             None => error,
+        }
+    }
+
+    fn place_of(&self, item: usize) -> String {
+        let line = self.lines[item];
+        match self.lines.iter().filter(|other| **other == line).count() {
+            1 => format!("line {line}"),
+            _ => format!("line {line}, item {}", item + 1),
         }
     }
 }
@@ -95,16 +105,24 @@ fn parse<Line: DeserializeOwned>(line: &str) -> Result<Line> {
 }
 
 fn standard_input() -> Result<String> {
-    let mut bytes = Vec::new();
-    io::stdin().take(LARGEST_INPUT + 1).read_to_end(&mut bytes).map_err(|cause| {
+    let bytes = up_to_the_limit(io::stdin()).map_err(|cause| {
         Error::new(
             ErrorKind::Io,
             format!("cannot read standard input: {cause}"),
             "pipe the text in, or give it as an argument",
         )
     })?;
+    as_text(&bytes).map_err(|error| error.at("standard input"))
+}
+
+fn up_to_the_limit(input: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    input.take(LARGEST_INPUT + 1).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+fn as_text(bytes: &[u8]) -> Result<String> {
     if bytes.len() as u64 > LARGEST_INPUT {
-        return Err(Error::new(ErrorKind::Limit, "standard input has over 256 MiB", "split it"));
+        return Err(Error::new(ErrorKind::Limit, "it has over 256 MiB", "split it"));
     }
-    mem::plain::read_input(&bytes).map_err(|error| error.at("standard input"))
+    mem::plain::read_input(bytes)
 }

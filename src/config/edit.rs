@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
-use serde_yaml::Value;
-
 use crate::error::{Error, ErrorKind, Result};
-use crate::text::{encoding, lines};
+use crate::text::{encoding, lines, yaml};
 
 /// Returns the settings file at `path` with a top-level `key` set to the YAML `value`.
 pub fn with_setting(path: &Path, bytes: &[u8], key: &str, value: &str) -> Result<Vec<u8>> {
@@ -18,8 +16,8 @@ pub fn with_setting(path: &Path, bytes: &[u8], key: &str, value: &str) -> Result
     let (mut new, mut is_inside, mut is_set) = (String::new(), false, false);
     for line in lines::split(&old) {
         let opens = line.strip_prefix(key).is_some_and(|rest| rest.trim_start().starts_with(':'));
-        is_inside =
-            opens || (is_inside && (line.starts_with([' ', '\t']) || lines::is_blank(line)));
+        is_inside = opens
+            || (is_inside && (line.starts_with(char::is_whitespace) || lines::is_blank(line)));
         if opens {
             let comment =
                 lines::content(line).find(" #").map_or("", |at| &lines::content(line)[at..]);
@@ -36,7 +34,7 @@ pub fn with_setting(path: &Path, bytes: &[u8], key: &str, value: &str) -> Result
         ));
     }
     let others = |text: &str| {
-        let settings: Value = serde_yaml::from_str(&encoding::readable(text)).ok()?;
+        let settings = yaml::parse(&encoding::readable(text)).ok()?;
         let mut settings = settings.as_mapping().cloned().unwrap_or_default();
         settings.remove(key);
         Some(settings)

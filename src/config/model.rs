@@ -177,7 +177,7 @@ fn read_command(node: &Node<'_>) -> Result<Provider> {
     let items = node.items();
     let (first, rest) = items.split_first().ok_or_else(no_list)?;
     // YAML reads a bare `true` or `false` as a flag.
-    let word = |item: &Node<'_>| item.flag().map(|flag| flag.to_string()).or_else(|_| item.text());
+    let word = |item: &Node<'_>| item.text().or_else(|_| item.flag().map(|flag| flag.to_string()));
     let mut program = word(first)?;
     if program.contains(char::is_whitespace) && !first.path()?.exists() || program.is_empty() {
         return Err(no_list());
@@ -195,15 +195,7 @@ fn count_at(parent: &Node<'_>, key: &str) -> Result<Option<usize>> {
 
 /// Reads `90`, `90s`, `2m` or `1h`.
 fn span(text: &str) -> Option<Duration> {
-    let number = text.trim_end_matches(char::is_alphabetic);
-    let unit = match &text[number.len()..] {
-        "ms" => 0.001,
-        "" | "s" | "sec" | "second" | "seconds" => 1.0,
-        "m" | "min" | "minute" | "minutes" => 60.0,
-        "h" | "hour" | "hours" => 3600.0,
-        _ => return None,
-    };
-    let span = Duration::try_from_secs_f64(number.trim().parse::<f64>().ok()? * unit).ok()?;
+    let span = Duration::try_from_secs_f64(super::units::seconds(text)?).ok()?;
     (!span.is_zero() && span <= LONGEST_TIMEOUT).then_some(span)
 }
 

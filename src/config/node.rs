@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_yaml::Value;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::text::{encoding, lines, names};
+use crate::text::{encoding, lines, names, yaml};
 
 /// A parsed settings file.
 pub struct SettingsFile {
@@ -32,15 +32,12 @@ impl SettingsFile {
         };
         let (text, _) = encoding::decode(bytes).map_err(|fault| broken(fault.line, fault.cause))?;
         let text = encoding::readable(&text).into_owned();
-        let is_setting = |line: &str| !matches!(line.trim_start().chars().next(), None | Some('#'));
-        let value = if lines::split(&text).any(is_setting) {
-            serde_yaml::from_str(&text).map_err(|error| {
-                let line = error.location().map_or(1, |location| location.line());
-                broken(line, &format!("not valid YAML: {error}"))
-            })?
-        } else {
-            Value::Null
-        };
+        let value = yaml::parse(&text).map_err(|fault| match broken(fault.line, &fault.cause) {
+            error if fault.is_over_limit => {
+                Error::new(ErrorKind::Limit, error.to_string(), "write the settings out plainly")
+            }
+            error => error,
+        })?;
         Ok(Self { path, text, value })
     }
 
@@ -122,7 +119,12 @@ impl<'a> Node<'a> {
     }
 
     pub fn flag(&self) -> Result<bool> {
-        self.value.as_bool().ok_or_else(|| self.expected("true or false"))
+        let spelled = |text: &str| match text.trim().to_ascii_lowercase().as_str() {
+            "true" | "yes" | "on" => Some(true),
+            "false" | "no" | "off" => Some(false),
+            _ => None,
+        };
+        self.value.as_bool().map_or_else(|| self.parsed("true or false", spelled), Ok)
     }
 
     pub fn path(&self) -> Result<PathBuf> {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
+use crate::text::json;
 
 /// Operations to check and, where they are sound, to apply. One that is malformed is rejected by
 /// itself, like any other that is unsound.
@@ -24,16 +25,32 @@ pub(super) enum Operation {
 }
 
 impl Plan {
-    /// Reads `{"operations": […]}`. A code fence around it is passed over.
+    /// Reads `{"operations": […]}`, or only the operations, as an array or one a line. A code fence
+    /// around it, and any words around that, are passed over.
     pub fn parse(text: &str) -> Result<Self> {
-        let text = text.trim();
-        let fenced = text
-            .strip_prefix("```")
-            .and_then(|rest| rest.strip_suffix("```"))
-            .map(|inner| inner.trim_start_matches("json"));
-        let value = serde_json::from_str(fenced.unwrap_or(text))
-            .map_err(|fault| malformed(&format!("is not JSON: {fault}")))?;
-        Self::of(value)
+        let text = json::tidy(text);
+        let lines: Vec<&str> = text.lines().collect();
+        let mut parts = lines.split(|line| line.trim_start().starts_with("```"));
+        let fenced = parts.nth(1).filter(|_| parts.count() == 1).map(|lines| lines.join("\n"));
+        let inline = || {
+            Some(text.trim().strip_prefix("```")?.strip_suffix("```")?.trim_start_matches("json"))
+        };
+        let values =
+            serde_json::Deserializer::from_str(fenced.as_deref().or_else(inline).unwrap_or(&text));
+        let values = values.into_iter().collect::<Result<Vec<Value>, _>>().map_err(|fault| {
+            json::too_deep(&fault).unwrap_or_else(|| malformed(&format!("is not JSON: {fault}")))
+        })?;
+        let are_operations = |values: &[Value]| {
+            !values.is_empty() && values.iter().all(|value| value.get("op").is_some())
+        };
+        match &values[..] {
+            [Value::Array(operations)] if are_operations(operations) => {
+                Ok(Self { operations: operations.clone() })
+            }
+            [plan] if plan.get("op").is_none() => Self::of(plan.clone()),
+            operations if are_operations(operations) => Ok(Self { operations: values }),
+            _ => Err(malformed("is not one JSON object")),
+        }
     }
 
     pub(super) fn of(mut value: Value) -> Result<Self> {

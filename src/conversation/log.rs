@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::place::{self, Conversation};
+use super::plain::{self, Plain};
 use super::transcript::{self, Line, SUFFIX};
 use crate::error::{Error, Outcome, Result};
 use crate::guard;
@@ -180,15 +181,23 @@ struct Day {
 
 impl Day {
     fn open(folder: &Folder, path: &str) -> Result<Self> {
-        let Some((mut file, stat)) = folder.open_to_read(path)? else {
+        let Some((mut file, _)) = folder.open_to_read(path)? else {
             return Ok(Self::default());
         };
-        let last = transcript::last_lines(&mut file, stat.size, 1)
-            .map_err(|cause| folder.error("read", path, &cause))?;
+        let failed = |cause: io::Error| folder.error("read", path, &cause);
+        // No line can be appended to a file in another form.
+        if let Some((lines, _)) = plain::converted(&mut file).map_err(failed)? {
+            let saved = folder.replace_durably(path, Some(lines.as_bytes()));
+            saved.map_err(|cause| folder.error("write", path, &cause))?;
+            return Self::open(folder, path);
+        }
+        let mut file = Plain::lines(file);
+        let length = file.seek(SeekFrom::End(0)).map_err(failed)?;
+        let last = transcript::last_lines(&mut file, length, 1).map_err(failed)?;
         let last = last.first().and_then(|line| Line::parse(line));
         let latest = last.as_ref().and_then(|line| line.latest.max(line.at));
         Ok(Self {
-            length: stat.size,
+            length,
             unread: last.map(|_| latest.unwrap_or(DateTime::<Utc>::MAX_UTC)),
             latest,
             ..Self::default()
@@ -200,7 +209,7 @@ impl Day {
         if self.unread.take_if(|latest| at <= *latest).is_some()
             && let Some((file, _)) = folder.open_to_read(path)?
         {
-            for line in BufReader::new(file).split(b'\n') {
+            for line in BufReader::new(Plain::lines(file)).split(b'\n') {
                 let line = line.map_err(|cause| folder.error("read", path, &cause))?;
                 self.ids.extend(Line::parse(&line).map(|line| line.id.into_owned()));
             }

@@ -9,6 +9,7 @@ mod listing;
 mod log;
 mod manifest;
 mod place;
+mod plain;
 pub(crate) mod retention;
 mod search;
 mod state;

@@ -165,7 +165,7 @@ impl Index<'_> {
         for earlier in self.files[..file].iter().rev().take_while(is_same) {
             before.extend(
                 Reader::open(snapshot, &earlier.path)?
-                    .before(earlier.stat.size, around - before.len())?,
+                    .before(super::transcript::END, around - before.len())?,
             );
         }
         for later in self.files[file + 1..].iter().take_while(is_same) {

@@ -7,13 +7,17 @@ use chrono::{DateTime, Local, NaiveDate, NaiveTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::place::{self, Conversation};
+use super::plain::Plain;
 use crate::error::{Error, Result};
 use crate::memory::Snapshot;
 use crate::store::alias;
 use crate::text::visible::visible;
-use crate::text::{dates, encoding, names};
+use crate::text::{dates, encoding, json, names};
 
 pub(super) const SUFFIX: &str = ".jsonl";
+
+/// Stands for the end of a file, whatever its length.
+pub(super) const END: u64 = u64::MAX;
 
 /// One thing that was said. Suspect values in it are redacted.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -59,8 +63,7 @@ impl<'a> Line<'a> {
     /// Reads a line as a person may have typed it: with a local time, a number for an id, or a
     /// stray byte.
     fn parse_typed(bytes: &[u8]) -> Option<Self> {
-        let fields: serde_json::Value =
-            serde_json::from_str(&encoding::read_input(bytes).ok()?).ok()?;
+        let fields = json::typed_line(bytes)?;
         let text = |name: &str| {
             fields[name]
                 .as_str()
@@ -68,7 +71,7 @@ impl<'a> Line<'a> {
                 .or_else(|| Some(fields[name].as_number()?.to_string()))
         };
         // A word such as "today" would mean another day each time that it is read.
-        let time = text("at").filter(|time| time.starts_with(|c: char| c.is_ascii_digit()));
+        let time = text("at").filter(|time| dates::has_year(time));
         Some(Self {
             id: text("id").unwrap_or_default().into(),
             at: time.and_then(|time| Some(dates::Clock::default().parse_span(&time).ok()?.start)),
@@ -143,16 +146,14 @@ pub(super) fn day_of(path: &str) -> Option<NaiveDate> {
 pub(super) struct Reader<'a> {
     snapshot: &'a Snapshot<'a>,
     path: &'a str,
-    file: BufReader<Box<dyn crate::store::Source>>,
+    file: BufReader<Plain>,
 }
 
 impl<'a> Reader<'a> {
     pub fn open(snapshot: &'a Snapshot<'a>, path: &'a str) -> Result<Self> {
-        Ok(Self {
-            snapshot,
-            path,
-            file: BufReader::with_capacity(32 * 1024, snapshot.view.open(path)?),
-        })
+        let file = Plain::of(snapshot.view.open(path)?)
+            .map_err(|cause| Error::io("read", path, &cause))?;
+        Ok(Self { snapshot, path, file: BufReader::with_capacity(32 * 1024, file) })
     }
 
     /// Visits each line from `start` on, with its offset, for as long as `visit` says yes.
@@ -221,7 +222,7 @@ pub(super) fn last_lines(
     end: u64,
     count: usize,
 ) -> io::Result<Vec<Vec<u8>>> {
-    let mut length = 4096;
+    let (end, mut length) = (end.min(file.seek(SeekFrom::End(0))?), 4096);
     loop {
         let (start, mut bytes) = (end.saturating_sub(length), Vec::new());
         file.seek(SeekFrom::Start(start))?;
@@ -291,7 +292,7 @@ impl Conversation {
         for file in place::transcripts(snapshot, Some(self))?.iter().rev() {
             if turns.len() < count {
                 match Reader::open(snapshot, &file.path)
-                    .and_then(|mut reader| reader.before(file.stat.size, count - turns.len()))
+                    .and_then(|mut reader| reader.before(END, count - turns.len()))
                 {
                     Ok(more) => turns.extend(more),
                     Err(error) => snapshot.warn_of_skipped(&error),

@@ -15,7 +15,7 @@ use crate::guard::{self, Kind};
 use crate::memory::layout::CONVERSATIONS;
 use crate::memory::{Fate, Memory, Screen, Snapshot, Transaction};
 use crate::text::encoding::readable;
-use crate::text::lines;
+use crate::text::{json, lines};
 
 /// A turn from elsewhere.
 pub(crate) struct ArrivingTurn {
@@ -140,7 +140,9 @@ impl Transaction<'_> {
     ) -> Result<()> {
         let before = self.snapshot.view.read_text(path)?;
         let (mut held, mut latest) = (HashMap::<String, usize>::default(), None);
-        for line in lines::split(before.as_ref().map_or("", |file| &file.text)).map(readable) {
+        let converted = before.as_ref().and_then(|file| json::as_lines(&file.bytes()));
+        let text = converted.as_ref().or(before.as_ref().map(|file| &file.text));
+        for line in lines::split(text.map_or("", String::as_str)).map(readable) {
             if let Some(line) = Line::parse(line.as_bytes()) {
                 latest = latest.max(line.at);
                 let id = match line.id.is_empty() {
@@ -204,16 +206,15 @@ impl Transaction<'_> {
 pub(crate) fn everything(snapshot: &Snapshot<'_>) -> Result<(Vec<Turn>, Vec<MovingState>)> {
     let (mut turns, mut ids) = (Vec::<Turn>::new(), HashMap::default());
     for file in place::transcripts(snapshot, None)? {
-        let (path, mut number) = (&file.path, 0);
+        let path = &file.path;
         let visit = |_, bytes: &[u8]| {
-            number += 1;
             match Line::parse(bytes) {
                 Some(line) => turns.push(line.into_turn(snapshot, path)),
                 None if bytes.trim_ascii().is_empty() => {}
                 None => snapshot.warn_of_skipped(&Error::new(
                     ErrorKind::Damaged,
-                    format!("{path}:{number}: the line is not a turn"),
-                    "mend or delete it",
+                    format!("{path}: a line is not a turn"),
+                    "`mem check` locates it",
                 )),
             }
             true

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::store::View;
+use crate::text::json;
 
 pub(super) const SUFFIX: &str = ".jsonl";
 
@@ -25,11 +26,13 @@ impl Records {
     }
 
     pub fn read(view: &View<'_>, path: &str) -> Result<Self> {
-        Ok(Self { bytes: view.read(path)?.unwrap_or_default() })
+        let bytes = view.read(path)?.unwrap_or_default();
+        Ok(Self::of(json::as_lines(&bytes).map_or(bytes, String::into_bytes)))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Record<'_>> {
-        self.bytes.split_inclusive(|byte| *byte == b'\n').map(Record::of)
+        let goes_on = |byte: &u8, next: &u8| *byte != b'\n' && (*byte != b'\r' || *next == b'\n');
+        self.bytes.chunk_by(goes_on).map(Record::of)
     }
 
     /// Returns the file with each of its texts changed, or `None` if none changes.
@@ -56,7 +59,7 @@ impl Records {
 
 impl<'a> Record<'a> {
     pub fn of(line: &'a [u8]) -> Self {
-        Self { line, value: serde_json::from_slice(crate::text::encoding::without_mark(line)).ok() }
+        Self { line, value: serde_json::from_slice(line).ok().or_else(|| json::typed_line(line)) }
     }
 
     pub fn is_torn(&self) -> bool {

@@ -3,12 +3,16 @@
 use std::ops::Range;
 
 use chrono::{
-    DateTime, Local, Month, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, SubsecRound,
-    TimeDelta, TimeZone, Utc, Weekday,
+    DateTime, Datelike, Local, Month, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat,
+    SubsecRound, TimeDelta, TimeZone, Utc, Weekday,
 };
+use unicode_normalization::UnicodeNormalization;
 
 use super::visible::excerpt;
 use crate::error::{Error, Result};
+
+/// A fact's comment has four digits for the year.
+const LAST_YEAR: i32 = 9999;
 
 /// Where the time comes from. The default is the system's clock.
 #[derive(Debug, Clone, Copy, Default)]
@@ -32,60 +36,99 @@ impl Clock {
         local_day(self.now())
     }
 
-    /// Reads a time, as RFC 3339 or as local `YYYY-MM-DD HH:MM[:SS]`, or else a day as
-    /// [`Self::parse_day`] does. Returns all that it covers: an instant, or that local day.
+    /// Reads a day as [`Self::parse_day`] does, and perhaps a time of day after it, which is local
+    /// unless it has an offset. Returns all that it covers: an instant, or that local day.
     pub fn parse_span(&self, text: &str) -> Result<Range<DateTime<Utc>>> {
-        // An hour that the clocks skip is read as the hour after it.
-        let local = |time: NaiveDateTime| {
-            let earliest = |time| Local.from_local_datetime(&time).earliest();
-            earliest(time)
-                .or_else(|| earliest(time + TimeDelta::hours(1)))
-                .map_or(time.and_utc(), |time| time.to_utc())
-        };
-        let spaced = text.trim().replacen('T', " ", 1);
-        let naive = || {
-            ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M"]
-                .iter()
-                .find_map(|form| NaiveDateTime::parse_from_str(&spaced, form).ok())
-        };
-        let is_dated = spaced.get(..10).and_then(iso_day).is_some();
-        let zoned = ["%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M%#z"]
-            .iter()
-            .find_map(|form| DateTime::parse_from_str(&spaced, form).ok());
-        let time = DateTime::parse_from_rfc3339(text.trim())
-            .ok()
-            .or(zoned.filter(|_| is_dated))
-            .map(|time| time.to_utc());
-        if let Some(time) = time.or_else(|| is_dated.then(naive).flatten().map(local)) {
-            return Ok(time..time + TimeDelta::microseconds(1));
-        }
         let hint = "write it as 2026-03-31T09:00:00Z, 2026-03-31 09:00 or 2026-03-31";
-        let day = self
-            .parse_day(text)
-            .map_err(|_| Error::usage(format!("`{}` is not a time", excerpt(text, 40)), hint))?;
-        let start = day.and_time(NaiveTime::MIN);
-        Ok(local(start)..local(start + TimeDelta::days(1)))
-    }
-
-    /// Reads `2026-03-31`, `2026/03/31`, `31 Mar 2026`, an RFC 3339 time, `today`,
-    /// `yesterday` or `tomorrow` as a day.
-    pub fn parse_day(&self, text: &str) -> Result<NaiveDate> {
-        let day =
-            match text.trim() {
-                "today" => Some(self.today()),
-                "yesterday" => self.today().pred_opt(),
-                "tomorrow" => self.today().succ_opt(),
-                text => day_from(text.as_bytes()).or_else(|| spelled_day(&words_of(text))).or_else(
-                    || DateTime::parse_from_rfc3339(text).ok().map(|time| local_day(time.to_utc())),
-                ),
-            };
-        day.ok_or_else(|| {
-            Error::usage(
-                format!("`{}` is not a date", excerpt(text, 40)),
-                "write it as YYYY-MM-DD, such as 2026-03-31",
-            )
+        Ok(match self.parse(text, "time", hint)? {
+            (_, Some(time)) => time..time + TimeDelta::microseconds(1),
+            (day, None) => {
+                let start = day.and_time(NaiveTime::MIN);
+                from_local(start)..from_local(start + TimeDelta::days(1))
+            }
         })
     }
+
+    /// Reads `2026-03-31`, `2026/3/31`, `31 Mar 2026`, `Mar 31, 2026`, `31/03/2026`, a time, `today`,
+    /// `yesterday` or `tomorrow` as a day. One that could be two days, as `01/02/2026`, is refused.
+    pub fn parse_day(&self, text: &str) -> Result<NaiveDate> {
+        let (day, time) = self.parse(text, "date", "write it as YYYY-MM-DD, such as 2026-03-31")?;
+        Ok(time.map(local_day).filter(|day| day.year() <= LAST_YEAR).unwrap_or(day))
+    }
+
+    fn parse(
+        &self,
+        text: &str,
+        what: &str,
+        hint: &str,
+    ) -> Result<(NaiveDate, Option<DateTime<Utc>>)> {
+        let unreadable = || Error::usage(format!("`{}` is not a {what}", excerpt(text, 40)), hint);
+        let plain: String = text.trim().nfkc().collect();
+        let hour = plain
+            .find(':')
+            .map(|colon| plain[..colon].trim_end_matches(|c: char| c.is_ascii_digit()));
+        let (day, time) = plain.split_at(hour.map_or(plain.len(), str::len));
+        let day = if time.is_empty() { day } else { day.strip_suffix(['T', 't']).unwrap_or(day) };
+        let day = match self.days_meant(day)[..] {
+            [day] => day,
+            [first, second] => {
+                let (text, [one, other]) =
+                    (excerpt(text, 40), [first, second].map(|day| day.format("%-d %B")));
+                return Err(Error::usage(
+                    format!("`{text}` is ambiguous: it could be {one} or {other}"),
+                    format!("write it as YYYY-MM-DD: {first} or {second}"),
+                ));
+            }
+            _ => return Err(unreadable()),
+        };
+        let time = (!time.is_empty()).then(|| time_on(day, time).ok_or_else(unreadable));
+        Ok((day, time.transpose()?))
+    }
+
+    /// Returns each day that a text could mean.
+    fn days_meant(&self, text: &str) -> Vec<NaiveDate> {
+        let text = text.to_lowercase().replace(['年', '月', '日'], " ");
+        let is_filler =
+            |word: &&str| ["at", "of", "the"].contains(word) || word.parse::<Weekday>().is_ok();
+        let words: Vec<&str> =
+            words_of(&text).into_iter().filter(|word| !is_filler(word)).collect();
+        let numeric = |year: &str, month: &str, day: &str| {
+            let year = year.parse().ok().filter(|_| year.len() == 4)?;
+            NaiveDate::from_ymd_opt(year, month.parse().ok()?, day.parse().ok()?)
+        };
+        let readings = match words[..] {
+            ["today"] => vec![Some(self.today())],
+            ["yesterday"] => vec![self.today().pred_opt()],
+            ["tomorrow"] => vec![self.today().succ_opt()],
+            [year, month, day] if year.len() == 4 && year.parse::<u32>().is_ok() => {
+                vec![numeric(year, month, day).or_else(|| spelled_day(&[month, day, year]))]
+            }
+            [a, b, year] => vec![spelled_day(&words), numeric(year, b, a), numeric(year, a, b)],
+            _ => Vec::new(),
+        };
+        let mut days: Vec<NaiveDate> = readings.into_iter().flatten().collect();
+        days.dedup();
+        days
+    }
+}
+
+/// Reads `09:00`, `9:00:30.5 pm` or the like, with or without an offset, as a time on a day.
+fn time_on(day: NaiveDate, text: &str) -> Option<DateTime<Utc>> {
+    let time = text.to_uppercase().replace(' ', "").replace("UTC", "Z").replace("GMT", "Z");
+    let text = format!("{day} {}", time.replace("Z+", "+").replace("Z-", "-"));
+    ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%p", "%I:%M%p"].iter().find_map(|form| {
+        let zoned = DateTime::parse_from_str(&text, &format!("%Y-%m-%d {form}%#z"));
+        let local = || NaiveDateTime::parse_from_str(&text, &format!("%Y-%m-%d {form}"));
+        zoned.map(|time| time.to_utc()).or_else(|_| local().map(from_local)).ok()
+    })
+}
+
+/// An hour that the clocks skip is read as the hour after it.
+fn from_local(time: NaiveDateTime) -> DateTime<Utc> {
+    let earliest = |time| Local.from_local_datetime(&time).earliest();
+    earliest(time)
+        .or_else(|| earliest(time + TimeDelta::hours(1)))
+        .map_or(time.and_utc(), |time| time.to_utc())
 }
 
 /// Returns the local calendar day of a time.
@@ -96,6 +139,11 @@ pub fn local_day(time: DateTime<Utc>) -> NaiveDate {
 /// Spells a time the way it is stored.
 pub fn rfc3339(time: DateTime<Utc>) -> String {
     time.to_rfc3339_opts(SecondsFormat::Secs, true)
+}
+
+/// Tells whether a text has four digits in a row, as a date has that means the same on any day.
+pub fn has_year(text: &str) -> bool {
+    text.as_bytes().windows(4).any(|digits| digits.iter().all(u8::is_ascii_digit))
 }
 
 /// Reads exactly `YYYY-MM-DD`.
@@ -141,13 +189,17 @@ fn spelled_day(words: &[&str]) -> Option<NaiveDate> {
     let words: [&str; 3] = words.try_into().ok()?;
     let (month, day) = [(words[0], words[1]), (words[1], words[0])]
         .into_iter()
-        .find_map(|(month, day)| Some((month.parse::<Month>().ok()?, day)))?;
-    let year = words[2].parse().ok().filter(|year| *year > 999)?;
+        .find_map(|(month, day)| Some((month_named(month)?, day)))?;
+    let year = words[2].parse().ok().filter(|year| (1000..=LAST_YEAR).contains(year))?;
     NaiveDate::from_ymd_opt(
         year,
         month.number_from_month(),
         day.trim_end_matches(char::is_alphabetic).parse().ok()?,
     )
+}
+
+fn month_named(word: &str) -> Option<Month> {
+    word.parse().ok().or(word.eq_ignore_ascii_case("sept").then_some(Month::September))
 }
 
 fn day_from(bytes: &[u8]) -> Option<NaiveDate> {
@@ -172,6 +224,8 @@ mod tests {
             "2026-03-17T08:00Z",
             "2026-03-17T13:30:00+0530",
             "2026-03-17 09:00:00.0+01:00",
+            "Tue, 17 Mar 2026 08:00:00 GMT",
+            "2026/3/17 1:00\u{202F}pm +05:00",
         ] {
             assert_eq!(
                 rfc3339(Clock::default().parse_span(text).unwrap().start),

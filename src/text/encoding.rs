@@ -89,6 +89,11 @@ pub fn size(text: &str, encoding: Encoding) -> u64 {
     (if is_plain { text.len() } else { encode(text, encoding).len() }) as u64
 }
 
+/// Tells whether the bytes with which a file opens are UTF-16.
+pub fn is_utf16(opening: &[u8]) -> bool {
+    !matches!(detect(opening), Encoding::Utf8 | Encoding::Utf8Bom)
+}
+
 /// Returns UTF-8 without the byte-order mark that an editor may have put in front.
 pub fn without_mark(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes)
@@ -134,10 +139,21 @@ fn detect(bytes: &[u8]) -> Encoding {
         [0xFF, 0xFE, ..] => Encoding::Utf16Le,
         [0xFE, 0xFF, ..] => Encoding::Utf16Be,
         // With no mark, UTF-16 shows itself by the zero half of each opening ASCII character.
-        [b'\n'..=b'~', 0, b'\n'..=b'~', 0, ..] => Encoding::Utf16LeBare,
-        [0, b'\n'..=b'~', 0, b'\n'..=b'~', ..] => Encoding::Utf16BeBare,
-        _ => Encoding::Utf8,
+        [b'\t'..=b'~', 0, b'\t'..=b'~', 0, ..] => Encoding::Utf16LeBare,
+        [0, b'\t'..=b'~', 0, b'\t'..=b'~', ..] => Encoding::Utf16BeBare,
+        _ => by_line_ends(bytes).unwrap_or(Encoding::Utf8),
     }
+}
+
+/// Knows UTF-16 that opens in another script by the zero half of its line ends.
+fn by_line_ends(bytes: &[u8]) -> Option<Encoding> {
+    memchr::memchr(0, bytes)?;
+    let (units, odd) = bytes.as_chunks::<2>();
+    let count = |unit: [u8; 2]| units.iter().filter(|own| **own == unit).count();
+    let (all, is_text) =
+        (memchr::memchr_iter(b'\n', bytes).count(), odd.is_empty() && count([0, 0]) == 0);
+    let orders = [([b'\n', 0], Encoding::Utf16LeBare), ([0, b'\n'], Encoding::Utf16BeBare)];
+    orders.into_iter().find(|(end, _)| is_text && 2 * count(*end) > all).map(|(_, order)| order)
 }
 
 fn from_utf8(bytes: &[u8]) -> String {

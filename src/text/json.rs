@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 
-use super::lines;
+use super::{encoding, lines};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The text of one record. It need not be valid JSON.
@@ -32,6 +32,31 @@ pub fn json_records(text: &str) -> Result<Vec<JsonRecord>> {
     let lines = text.lines().map(|line| line.trim().trim_end_matches(',')).zip(1..);
     let lines = lines.filter(|(text, _)| !text.is_empty());
     Ok(lines.map(|(text, line)| JsonRecord { line, text: text.to_owned() }).collect())
+}
+
+/// How much of a file [`is_resaved`] needs.
+pub const OPENING: usize = 64;
+
+/// Tells from its opening whether a file of JSON Lines was saved in a form that cannot be read line
+/// by line: as UTF-16, as an array, or with each record spread over several lines.
+pub fn is_resaved(bytes: &[u8]) -> bool {
+    let opening = &bytes[..bytes.len().min(OPENING)];
+    let first = encoding::without_mark(opening).trim_ascii_start();
+    encoding::is_utf16(opening) || matches!(first, [b'[', ..] | [b'{', b'\r' | b'\n', ..])
+}
+
+/// Returns a file for which [`is_resaved`] holds as JSON Lines in UTF-8; `None` for any other, and
+/// for one that is too broken to tell its records apart.
+pub fn as_lines(bytes: &[u8]) -> Option<String> {
+    let text = is_resaved(bytes).then(|| encoding::read_input(bytes).ok())??;
+    let joined = |record: JsonRecord| record.text.lines().map(str::trim).collect::<String>() + "\n";
+    let lines: String = json_records(&text).ok()?.into_iter().map(joined).collect();
+    (!is_resaved(lines.as_bytes())).then_some(lines)
+}
+
+/// Reads one line as a person may have typed it: with a stray byte, or a no-break space.
+pub fn typed_line(bytes: &[u8]) -> Option<serde_json::Value> {
+    serde_json::from_str(&tidy(&encoding::read_input(bytes).ok()?)).ok()
 }
 
 /// Returns the refusal for JSON that could not be read because of its depth, if that is the cause.

@@ -11,3 +11,4 @@ pub mod phrase;
 pub mod terms;
 pub mod tokens;
 pub mod visible;
+pub mod yaml;

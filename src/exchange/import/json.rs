@@ -135,8 +135,7 @@ pub(super) fn day_of(time: DateTime<Utc>) -> Option<NaiveDate> {
 
 fn spelled_time(haul: &Haul<'_>, text: &str) -> Option<DateTime<Utc>> {
     // A word such as "today" tells nothing of when it was written.
-    let span =
-        text.contains(|c: char| c.is_ascii_digit()).then(|| haul.memory.clock().parse_span(text));
+    let span = dates::has_year(text).then(|| haul.memory.clock().parse_span(text));
     Some(span?.ok()?.start)
 }
 
