@@ -26,7 +26,10 @@ pub fn json_records(text: &str) -> Result<Vec<JsonRecord>> {
         Err(fault) => fault,
     };
     let opening = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
-    if opening == "{" || opening.starts_with('[') {
+    let is_record =
+        |line: &str| line.starts_with('{') && serde_json::from_str::<IgnoredAny>(line).is_ok();
+    let is_one_value = (opening == "{" || opening.starts_with('[')) && !text.lines().any(is_record);
+    if opening == "[" || is_one_value {
         return Err(Error::usage(format!("it is not valid JSON: {fault}"), "mend it there"));
     }
     let lines = text.lines().map(|line| line.trim().trim_end_matches(',')).zip(1..);

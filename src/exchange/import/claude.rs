@@ -14,7 +14,7 @@ const FLAGS: [(&str, &str); 4] = [
     ("isCompactSummary", "a summary of earlier turns"),
     ("isApiErrorMessage", "an error of the API"),
 ];
-/// The tags around what the host puts into a user's message.
+/// The tags around what the host puts in front of a user's message.
 const TAGS: [&str; 13] = [
     "bash-input",
     "bash-stderr",
@@ -59,9 +59,9 @@ fn said(line: &Value) -> Result<(&str, String), &'static str> {
     let blocks = || json::items(content).map(|(_, block)| block);
     let texts = blocks().filter(|block| block["type"] == "text").map(|block| &block["text"]);
     let texts: Vec<&str> = texts.chain([content]).filter_map(Value::as_str).collect();
-    let tags = if role == "user" { &TAGS[..] } else { &[] };
+
     let own = texts.iter().filter(|text| !text.starts_with("[Request interrupted by user"));
-    let own = own.map(|text| json::without_tagged(text, tags));
+    let own = own.map(|text| if role == "user" { own_words(text) } else { text.trim().to_owned() });
     let own: Vec<String> = own.filter(|text| !text.is_empty()).collect();
     if !own.is_empty() {
         return Ok((role, own.join("\n\n")));
@@ -74,4 +74,16 @@ fn said(line: &Value) -> Result<(&str, String), &'static str> {
     };
     let has_words = texts.iter().any(|text| !text.trim().is_empty());
     Err(blocks().find_map(kind).unwrap_or(if has_words { INJECTED } else { "it has no text" }))
+}
+
+/// Returns a user's message without what the host added. A reminder can stand anywhere in it.
+fn own_words(text: &str) -> String {
+    let (mut rest, mut own) = (json::without_opening(text, &TAGS), String::new());
+    while let Some((before, inside)) = rest.split_once("<system-reminder>")
+        && let Some((_, after)) = inside.split_once("</system-reminder>")
+    {
+        own.push_str(before);
+        rest = after;
+    }
+    (own + rest).trim().to_owned()
 }

@@ -93,8 +93,8 @@ fn own_words(role: &str, text: &str) -> Option<String> {
     let is_users = role == "user";
     let is_injected =
         text.trim_start().starts_with("# AGENTS.md instructions") || text == "</image>";
-    let own = json::without_tagged(text, if is_users { &TAGS } else { &[] });
-    (!(own.is_empty() || is_users && is_injected)).then_some(own)
+    let own = json::without_opening(text, if is_users { &TAGS } else { &[] });
+    (!(own.is_empty() || is_users && is_injected)).then(|| own.to_owned())
 }
 
 /// An event joins the parts of a message in its own way, so spacing does not count.

@@ -169,22 +169,13 @@ impl Timeline {
     }
 }
 
-/// Returns a message without what its host wrapped in one of `tags`, where that opens a line.
-pub(super) fn without_tagged(mut text: &str, tags: &[&str]) -> String {
-    let mut kept = String::new();
-    while !text.is_empty() {
-        let opening = text.trim_start_matches([' ', '\t']).strip_prefix('<').unwrap_or_default();
-        let opens = |tag: &&&str| {
-            opening.strip_prefix(**tag).is_some_and(|rest| rest.starts_with(['>', ' ']))
-        };
-        text = match tags.iter().find(opens) {
-            Some(tag) => opening.split_once(&format!("</{tag}>")).map_or("", |(_, rest)| rest),
-            None => {
-                let (line, rest) = text.split_at(lines::end_of(text, 0));
-                kept.push_str(line);
-                rest
-            }
-        };
+/// Returns a message without the parts in one of `tags` with which it opens, which are its host's.
+pub(super) fn without_opening<'t>(text: &'t str, tags: &[&str]) -> &'t str {
+    let mut text = text.trim();
+    while let Some((tag, inside)) = tags.iter().find_map(|tag| {
+        Some((tag, text.strip_prefix('<')?.strip_prefix(tag)?.strip_prefix(['>', ' '])?))
+    }) {
+        text = inside.split_once(&format!("</{tag}>")).map_or("", |(_, rest)| rest.trim_start());
     }
-    kept.trim().to_owned()
+    text
 }

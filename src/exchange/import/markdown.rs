@@ -56,7 +56,9 @@ fn detect(source: &Source, document: &Document) -> Format {
     let is_under = |folder: &str| path.iter().any(|part| part == folder);
     let fields = document.front_matter().map_or("", |front| front.fields());
     let has_field = |name: &str| fields.lines().any(|line| line.trim_start().starts_with(name));
-    let in_hermes = is_under(".hermes") && is_under("memories");
+    // A file with one entry has no separator, but Hermes keeps a lock file beside each.
+    let in_hermes =
+        is_under("memories") && (is_under(".hermes") || path.with_extension("md.lock").exists());
     if source.is_agents {
         Format::Mem
     } else if in_hermes || has_entries(document) {

@@ -13,6 +13,8 @@ use crate::text::visible::some_of;
 
 /// How many memories the local `get_all` returns unless it is asked for more.
 const DEFAULT_PAGE: usize = 20;
+/// Stands for a user whose id looks like a secret.
+const UNNAMED: &str = "redacted";
 const LISTS: [&str; 2] = ["results", "memories"];
 
 /// The topic of each user.
@@ -80,11 +82,8 @@ impl Users {
     /// Returns a topic that no other user of this import has, though their ids be redacted alike.
     fn topic_of(&mut self, guard: &crate::guard::Guard, user: String) -> String {
         let topic = self.topics.entry(user).or_insert_with_key(|user| {
-            let name = if looks_secret(guard, user) {
-                "redacted".to_owned()
-            } else {
-                file_name(guard, user)
-            };
+            let name =
+                if looks_secret(guard, user) { UNNAMED.to_owned() } else { file_name(guard, user) };
             let asked = self.asked.entry(names::fold(&name)).or_default();
             loop {
                 *asked += 1;
@@ -113,5 +112,12 @@ pub(super) fn warn_of_users(haul: &mut Haul<'_>) {
             some_of(&topics, 3)
         );
         haul.warnings.push(Warning::new("several-users", message));
+    }
+    if haul.users.asked.contains_key(UNNAMED) {
+        let message = format!(
+            "a user's id looks like a secret, so the topic is users/{UNNAMED}, which another import \
+             may use for another user; rename it with `mem topic rename`"
+        );
+        haul.warnings.push(Warning::new("redacted", message));
     }
 }

@@ -126,7 +126,7 @@ fn read(haul: &mut Haul<'_>, source: &Source, budget: &mut Budget) -> Result<()>
     }
     let content = source.read(budget)?;
     let (count, given) = (haul.records.len(), haul.import.format);
-    let is_json = source.is_json(given, &content.text);
+    let is_json = source.is_json(given, &content.text)?;
     let format = match content.text.trim().is_empty() {
         true => None,
         false if is_json => Some(json::read(haul, source, &content.text)?),

@@ -196,7 +196,9 @@ impl Source {
     /// Returns its relative path without `.zst`, divided at the dot before its extension.
     pub fn stem_and_extension(&self) -> (&str, &str) {
         let path = self.relative.strip_suffix(".zst").unwrap_or(&self.relative);
-        path.rsplit_once('.').filter(|(_, last)| !last.contains('/')).unwrap_or((path, ""))
+        let split =
+            path.rsplit_once('.').filter(|(stem, last)| !stem.is_empty() && !last.contains('/'));
+        split.unwrap_or((path, ""))
     }
 
     /// Returns its name without folders and extension.
@@ -204,15 +206,20 @@ impl Source {
         self.stem_and_extension().0.rsplit('/').next().unwrap_or_default()
     }
 
-    /// Tells whether it is to be read as JSON rather than as text.
-    pub fn is_json(&self, given: Option<Format>, text: &str) -> bool {
-        let opens_like_json = || {
-            let text = text.trim_start();
-            text.strip_prefix('[').map_or(text, str::trim_start).starts_with('{')
-        };
+    /// Tells whether it is to be read as JSON or else as Markdown, and fails if it looks like neither.
+    pub fn is_json(&self, given: Option<Format>, text: &str) -> Result<bool> {
+        let opening = text.trim_start();
+        let opens_like_json =
+            opening.strip_prefix('[').map_or(opening, str::trim_start).starts_with('{');
         match given.map(Format::writes) {
-            Some((takes_text, takes_json)) if takes_text != takes_json => takes_json,
-            _ => self.is_one_of(&JSON) || (!self.is_one_of(&MARKDOWN) && opens_like_json()),
+            Some((takes_text, takes_json)) if takes_text != takes_json => Ok(takes_json),
+            _ if self.is_one_of(&MARKDOWN) => Ok(false),
+            _ if self.is_one_of(&JSON) || opens_like_json => Ok(true),
+            _ if given.is_some() || self.is_one_of(&["", "txt"]) => Ok(false),
+            _ => Err(Error::usage(
+                "its name and content show none of the formats that can be imported",
+                "name one with --from, such as --from markdown",
+            )),
         }
     }
 

@@ -110,7 +110,7 @@ impl Transaction<'_> {
         let says_something = bundle.is_copy || bundle.description.is_some();
         if !page.exists() && (!additions.is_empty() || (says_something && !stock.exists)) {
             page.set_text(bundle.head(None).source().to_owned());
-        } else if page.exists()
+        } else if !additions.is_empty()
             && bundle.description.is_some()
             && description_of(page.document()).is_none()
         {
