@@ -24,9 +24,11 @@
 #![warn(missing_docs)]
 #![deny(unsafe_code)]
 
+mod adopt;
 mod config;
 #[cfg(feature = "confine")]
 mod confine;
+mod connect;
 mod consolidate;
 mod context;
 mod conversation;
@@ -43,11 +45,17 @@ mod search;
 mod semantic;
 mod store;
 mod text;
+#[cfg(feature = "watch")]
+mod watch;
 
+pub use adopt::{Adopted, Adoption};
 pub use config::{Cap, Caps};
 #[cfg(feature = "confine")]
 pub use confine::Allowed;
-pub use consolidate::{Brief, Consolidated, Plan, Proposal, Rejection, Review, Step, Suggestion};
+pub use connect::{Connected, Connection, HookEvent, Host, HostFile, ToolResult, instructions};
+pub use consolidate::{
+    Advice, Brief, Consolidated, IndexLoad, Plan, Proposal, Rejection, Review, Step, Suggestion,
+};
 pub use context::Context;
 pub use conversation::{Logged, Search, Searched, State, Turn, TurnHit, Utterance};
 #[cfg(feature = "dashboard")]
@@ -65,6 +73,8 @@ pub use model::chat::Usage;
 pub use search::Signal;
 pub use store::{AgentName, Root};
 pub use text::dates::Clock;
+#[cfg(feature = "watch")]
+pub use watch::{Noticed, Watcher};
 #[cfg(feature = "semantic")]
 pub use {model::Progress, semantic::DEFAULT_MODEL};
 
@@ -72,5 +82,5 @@ pub use {model::Progress, semantic::DEFAULT_MODEL};
 pub mod plain {
     pub use crate::text::encoding::read_input;
     pub use crate::text::json::{JsonRecord, json_records};
-    pub use crate::text::visible::{counted, excerpt, size, visible};
+    pub use crate::text::visible::{archived_line, counted, excerpt, size, visible};
 }

@@ -24,7 +24,8 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
         Ok(Reply { has_failed, ..session.reply(outcome, |outcome| spell(&outcome.value)) })
     };
     if !args.all {
-        return check(&session.memory()?);
+        let memory = session.memory()?;
+        return if args.fix { check(&memory) } else { examine(&memory, session) };
     }
     let mut reply = session.for_every_agent(check)?;
     let mut problems = Vec::new();
@@ -38,11 +39,34 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     Ok(reply)
 }
 
-fn spell(checked: &Checked) -> String {
-    let place = |problem: &Problem| match problem.line {
+/// Adds the advice to a check. In a folder that mem does not manage nothing tidies by itself, so
+/// there it counts as problems.
+fn examine(memory: &Memory, session: &Session) -> Result<Reply> {
+    let (mut outcome, mut advice) = (memory.check()?, memory.advise()?.value.advice);
+    let is_foreign = memory.agent().is_none();
+    if is_foreign {
+        outcome.value.problems.append(&mut advice);
+        outcome.warnings.retain(|warning| warning.kind != "unindexed");
+    }
+    advice.retain(|note| note.kind != "unindexed");
+    let has_failed = !outcome.value.problems.is_empty();
+    let mut reply = session.reply(outcome, |outcome| {
+        let notes = advice.iter().map(|note| format!("{}: note: {}\n", place(note), note.message));
+        let next = (is_foreign && has_failed).then(|| super::status::next_step(memory));
+        notes.chain([spell(&outcome.value)]).chain(next).collect()
+    });
+    reply.fields.insert("advice".to_owned(), serde_json::json!(advice));
+    Ok(Reply { has_failed, ..reply })
+}
+
+fn place(problem: &Problem) -> String {
+    match problem.line {
         Some(line) => format!("{}:{line}", problem.path),
         None => problem.path.clone(),
-    };
+    }
+}
+
+fn spell(checked: &Checked) -> String {
     let fixed = checked
         .fixed
         .iter()

@@ -140,29 +140,10 @@ fn spell_proposal(proposal: &Proposal) -> String {
 }
 
 fn spell(outcome: &Outcome<Consolidated>) -> String {
-    let Consolidated {
-        applied,
-        suggestions,
-        rejected,
-        pending,
-        bytes_before,
-        bytes_after,
-        diff,
-        ..
-    } = &outcome.value;
+    let Consolidated { applied, suggestions, pending, bytes_before, bytes_after, diff, .. } =
+        &outcome.value;
     let mut text = diff.clone().unwrap_or_default().replace("\r\n", "\n");
-    for step in applied {
-        let topic = step.topic.as_ref().map(|topic| format!("{topic}: ")).unwrap_or_default();
-        text.push_str(&format!("{topic}{}\n", step.reason));
-    }
-    for rejection in rejected {
-        text.push_str(&format!(
-            "rejected operation {} ({}): {}\n",
-            rejection.index + 1,
-            [vec![rejection.op.to_owned()], rejection.ids.clone()].concat().join(" "),
-            rejection.reason
-        ));
-    }
+    text.push_str(&outcome.value.steps_text());
     let sizes = format!("{} to {}", size(*bytes_before), size(*bytes_after));
     text.push_str(&match &outcome.operation {
         _ if applied.is_empty() => format!("nothing changed; memory has {}\n", size(*bytes_after)),

@@ -1,13 +1,9 @@
 //! `mem forget`, `pin`, `unpin` and `move`.
 
-use mem::plain::counted;
-use mem::{Fact, Result};
+use mem::Result;
 
-use super::reply::{Reply, archived_line};
+use super::reply::Reply;
 use super::session::Session;
-
-/// How many facts an answer lists before it only counts them.
-const LISTED: usize = 5;
 
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
@@ -49,8 +45,7 @@ pub fn forget(args: &ForgetArgs, session: &Session) -> Result<Reply> {
     };
     Ok(session.reply(outcome, |outcome| {
         let remark = outcome.warnings.iter().find(|warning| warning.kind == "transcripts-remain");
-        listed("forgot", &outcome.value.removed)
-            + &remark.map(|remark| format!("{remark}\n")).unwrap_or_default()
+        outcome.value.text() + &remark.map(|remark| format!("{remark}\n")).unwrap_or_default()
     }))
 }
 
@@ -66,13 +61,5 @@ pub fn pin(args: &PinArgs, pinned: bool, session: &Session) -> Result<Reply> {
 
 pub fn move_facts(args: &MoveArgs, session: &Session) -> Result<Reply> {
     let outcome = session.memory()?.move_to(&args.references, &args.topic)?;
-    Ok(session.reply(outcome, |outcome| {
-        listed("moved", &outcome.value.moved) + &archived_line(&outcome.value.archived)
-    }))
-}
-
-fn listed(verb: &str, facts: &[Fact]) -> String {
-    let items: String =
-        if facts.len() <= LISTED { facts.iter().map(Fact::item).collect() } else { String::new() };
-    format!("{verb} {}\n{items}", counted(facts.len(), "fact"))
+    Ok(session.reply(outcome, |outcome| outcome.value.text()))
 }

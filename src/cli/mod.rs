@@ -1,16 +1,22 @@
 //! Arguments in, text or JSON out. Each command has a file with its arguments and a `run`.
 
+mod adopt;
 mod agents;
 mod archive;
 mod check;
+mod connect;
 mod consolidate;
 mod context;
 mod curate;
+mod edit;
 mod export;
 mod history;
+mod hook;
 mod import;
 mod input;
 mod log;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod progress;
 mod purge;
 mod recall;
@@ -24,10 +30,13 @@ mod session;
 mod show;
 mod state;
 mod status;
+mod tool;
 mod topic;
 #[cfg(feature = "dashboard")]
 mod ui;
 mod usage;
+#[cfg(feature = "watch")]
+mod watch;
 mod write;
 
 use std::process::ExitCode;
@@ -78,6 +87,8 @@ enum Command {
     /// Rename or describe a topic
     #[command(subcommand)]
     Topic(topic::Command),
+    /// Open a topic in your editor, and save it through the guard and the caps
+    Edit(edit::Args),
     /// Move a topic's facts to the archive, all but the pinned ones
     Archive(archive::Args),
     /// Bring a topic's facts back from the archive
@@ -94,6 +105,11 @@ enum Command {
     Check(check::Args),
     /// Destroy every fact, turn and record that holds some words, for good
     Purge(purge::Args),
+    /// Manage a directory of Markdown files in place, as this agent's memory
+    Adopt(adopt::Args),
+    /// Record hand edits as they are saved, mend the index, apply caps, report secrets
+    #[cfg(feature = "watch")]
+    Watch(watch::Args),
     /// Take in other tools' memory files and transcripts, or an export
     Import(import::Args),
     /// Print the whole memory as JSON Lines that import reads back
@@ -116,6 +132,15 @@ enum Command {
     /// Open a web page on which to see, correct and clean memory
     #[cfg(feature = "dashboard")]
     Ui(ui::Args),
+    /// Set up a host such as Claude Code to use this memory
+    Connect(connect::Args),
+    /// Serve one agent's memory over the Model Context Protocol, on standard input and output
+    #[cfg(feature = "mcp")]
+    Mcp(mcp::Args),
+    /// Answer a Claude Code hook event from standard input
+    Hook,
+    /// Carry out a command of Anthropic's memory tool from standard input
+    Tool,
     /// Create the store and the agent; the first write does this too
     Init,
     /// List the agents in the store
@@ -128,11 +153,16 @@ pub fn main() -> ExitCode {
         Err(error) => return usage::report(&error),
     };
     let json = cli.globals.json;
-    let reply = Session::open(cli.globals).and_then(|session| run(cli.command, &session));
-    reply.unwrap_or_else(Reply::failure).print(json)
+    run(cli.command, cli.globals).unwrap_or_else(Reply::failure).print(json)
 }
 
-fn run(command: Command, session: &Session) -> Result<Reply> {
+fn run(command: Command, globals: Globals) -> Result<Reply> {
+    // These two answer in their host's own way even when the store does not open.
+    let session = match command {
+        Command::Hook => return Ok(hook::run(&globals)),
+        Command::Tool => return Ok(tool::run(globals)),
+        _ => &Session::open(globals)?,
+    };
     match command {
         Command::Write(args) => write::write(args, session),
         Command::Update(args) => write::update(args, session),
@@ -163,6 +193,14 @@ fn run(command: Command, session: &Session) -> Result<Reply> {
         Command::Run(args) => run::run(args, session),
         #[cfg(feature = "dashboard")]
         Command::Ui(args) => ui::run(args, session),
+        Command::Edit(args) => edit::run(&args, session),
+        Command::Adopt(args) => adopt::run(args, session),
+        #[cfg(feature = "watch")]
+        Command::Watch(args) => watch::run(&args, session),
+        Command::Connect(args) => connect::run(&args, session),
+        #[cfg(feature = "mcp")]
+        Command::Mcp(args) => mcp::run(&args, session),
+        Command::Hook | Command::Tool => Ok(Reply::default()),
         Command::Init => agents::init(session),
         Command::Agents => agents::list(session),
     }

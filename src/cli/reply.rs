@@ -18,20 +18,18 @@ pub struct Reply {
     pub error: Option<Error>,
     /// Whether to exit with 1 though there is no error, as when `check` finds problems.
     pub has_failed: bool,
-    /// The exit code of a program that ran in mem's place.
+    /// The exit code of a command whose output has a form of its own, and gets no JSON object.
     pub passed_on: Option<u8>,
 }
 
 impl Reply {
-    /// Reports an error. It may come from before any agent's guard was at hand, and quote what
-    /// was typed, so the default guard has a look at it.
     pub fn failure(error: Error) -> Self {
-        let guard = Guard::new(&GuardSettings::default());
-        let redact = |text: &str| {
-            guard.as_ref().map_or(text.into(), |guard| guard.redact(text)).into_owned()
-        };
-        let error = Error::new(error.kind(), redact(&error.to_string()), redact(error.hint()));
-        Self { error: Some(error), ..Self::default() }
+        Self { error: Some(without_secrets(&error)), ..Self::default() }
+    }
+
+    /// Ends a command that has written to standard output by itself.
+    pub fn already_given() -> Self {
+        Self { passed_on: Some(0), ..Self::default() }
     }
 
     /// Puts the soft-cap warning at the top of the text, where an agent cannot miss it.
@@ -84,6 +82,15 @@ impl Reply {
     }
 }
 
+/// An error may come from before any agent's guard was at hand, and quote what was typed, so the
+/// default guard has a look at it.
+pub fn without_secrets(error: &Error) -> Error {
+    let guard = Guard::new(&GuardSettings::default());
+    let redact =
+        |text: &str| guard.as_ref().map_or(text.into(), |guard| guard.redact(text)).into_owned();
+    Error::new(error.kind(), redact(&error.to_string()), redact(error.hint()))
+}
+
 fn put(mut stream: impl Write, text: &str) -> io::Result<()> {
     stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
 }
@@ -99,21 +106,12 @@ pub fn json_line(value: &Value) -> String {
     line + "\n"
 }
 
-fn exit_code(error: &Error) -> u8 {
+pub fn exit_code(error: &Error) -> u8 {
     match error.kind() {
         ErrorKind::Usage | ErrorKind::Name => 2,
         ErrorKind::Secret => 3,
         ErrorKind::NotFound | ErrorKind::Ambiguous | ErrorKind::Conflict => 4,
         ErrorKind::Limit => 5,
         _ => 1,
-    }
-}
-
-/// Says where a hard cap put facts, if it did.
-pub fn archived_line(paths: &[String]) -> String {
-    match paths {
-        [] => String::new(),
-        [path] => format!("A hard cap moved older facts to {path}\n"),
-        _ => format!("A hard cap moved older facts to {} files in archive/\n", paths.len()),
     }
 }

@@ -38,9 +38,7 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
     let (memory, query) = (session.memory()?, input::query(&args.query)?);
     if args.sources {
         let outcome = memory.search_sources(&query, args.limit, args.explain)?;
-        return Ok(session.reply(outcome, |outcome| {
-            listed(outcome.value.hits.iter().map(|hit| hit.item(&query)), outcome.value.more)
-        }));
+        return Ok(session.reply(outcome, |outcome| outcome.value.text(&query)));
     }
     let span = |text: &Option<String>| {
         text.as_deref().map(|text| memory.clock().parse_span(text)).transpose()
@@ -50,15 +48,5 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
         (span(&args.since)?.map(|span| span.start), span(&args.until)?.map(|span| span.end));
     (search.conversation, search.limit, search.around, search.explain) =
         (args.conversation, args.limit, args.around, args.explain);
-    Ok(session.reply(memory.search(&search)?, |outcome| {
-        listed(outcome.value.hits.iter().map(|hit| hit.text(&query)), outcome.value.more)
-    }))
-}
-
-fn listed(hits: impl Iterator<Item = String>, more: bool) -> String {
-    match hits.collect::<String>() {
-        text if more => text + "(more match: raise -n)\n",
-        text if text.is_empty() => "No match.\n".to_owned(),
-        text => text,
-    }
+    Ok(session.reply(memory.search(&search)?, |outcome| outcome.value.text(&query)))
 }

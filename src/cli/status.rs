@@ -1,8 +1,10 @@
 //! `mem status`.
 
+use std::collections::BTreeMap;
+
 use mem::plain::{counted, size};
-use mem::{Result, Status, Tokens, TopicStatus, Usage};
-use serde_json::Value;
+use mem::{Advice, IndexLoad, Memory, Problem, Result, Status, Tokens, TopicStatus, Usage};
+use serde_json::{Value, json};
 
 use super::reply::Reply;
 use super::session::Session;
@@ -19,9 +21,13 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
         let memory = session.memory()?;
         let name = memory.agent().map(|agent| format!("{agent} in ")).unwrap_or_default();
         let heading = memory.redact(&format!("{name}{}", memory.path().display()));
-        return Ok(session.reply(memory.status(Tokens::Counted)?, |outcome| {
-            format!("{heading}\n{}", spell(&outcome.value))
-        }));
+        let outcome = memory.status(Tokens::Counted)?;
+        let mut reply =
+            session.reply(outcome, |outcome| format!("{heading}\n{}", spell(&outcome.value)));
+        if memory.agent().is_none() {
+            add_findings(&mut reply, &memory)?;
+        }
+        return Ok(reply);
     }
     let mut reply = session.for_every_agent(|memory| {
         Ok(session.reply(memory.status(Tokens::Estimated)?, |outcome| summary(&outcome.value)))
@@ -38,6 +44,49 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
         agents.iter().any(|agent| agent["over_soft"] == true).into(),
     );
     Ok(reply)
+}
+
+/// Adds, for a folder that mem does not manage, what its host loads and what `check` finds.
+fn add_findings(reply: &mut Reply, memory: &Memory) -> Result<()> {
+    let Advice { index, advice, .. } = memory.advise()?.value;
+    let problems = [memory.check()?.value.problems, advice].concat();
+    if let Some(IndexLoad { tokens, lines, cut_lines, cut_from, .. }) = &index {
+        reply.text.push_str(&format!(
+            "A host loads {} of MEMORY.md into every session",
+            counted(*tokens, "token")
+        ));
+        reply.text.extend(cut_from.map(|line| {
+            format!(", and silently cuts off {cut_lines} of its {lines} lines, from line {line} on")
+        }));
+        reply.text.push_str(".\n");
+    }
+    let mut kinds: BTreeMap<&str, Vec<&Problem>> = BTreeMap::new();
+    problems.iter().for_each(|problem| kinds.entry(problem.kind).or_default().push(problem));
+    for (kind, found) in &kinds {
+        let first = if found.len() > 1 { "first " } else { "" };
+        reply.text.push_str(&format!(
+            "{kind}: {}, {first}in {}: {}\n",
+            found.len(),
+            found[0].path,
+            found[0].message
+        ));
+    }
+    if !problems.is_empty() {
+        reply.text.push_str(&format!("`check` lists them all. {}", next_step(memory)));
+    }
+    reply
+        .fields
+        .extend([("index".to_owned(), json!(index)), ("problems".to_owned(), json!(problems))]);
+    Ok(())
+}
+
+/// Says how the remedies come within reach of a folder that is only looked at.
+pub fn next_step(memory: &Memory) -> String {
+    let path = memory.redact(&memory.path().to_string_lossy());
+    format!(
+        "To let mem mend this folder in place: mem adopt {} -a NAME\n",
+        shlex::try_quote(&path).unwrap_or_default()
+    )
 }
 
 fn summary(status: &Status) -> String {

@@ -32,7 +32,22 @@ pub fn report(error: &clap::Error) -> ExitCode {
         _ if is_help => usage("a command is missing", "see `mem --help`"),
         _ => usage(cause, tip.unwrap_or("add --help to see the options")),
     };
-    Reply::failure(failure).print(as_json)
+    match is_hook() {
+        true => super::hook::report(&failure).print(false),
+        false => Reply::failure(failure).print(as_json),
+    }
+}
+
+/// Tells whether the line that did not parse was meant for `mem hook`, which must never exit with 2.
+fn is_hook() -> bool {
+    let commands = <super::Cli as clap::CommandFactory>::command();
+    let words: Vec<_> = std::env::args_os().collect();
+    let is_value =
+        |at: usize| ["-a", "--agent", "--root", "--dir"].iter().any(|flag| words[at - 1] == *flag);
+    let mut named = (1..words.len()).filter(|at| commands.find_subcommand(&words[*at]).is_some());
+    // `mem -a $UNSET hook` has lost its agent, and the command reads as that.
+    let meant = named.clone().find(|at| !is_value(*at)).or(named.next());
+    meant.is_some_and(|at| words[at] == "hook")
 }
 
 /// Tells whether a word is more likely a mistyped flag than text.

@@ -1,11 +1,11 @@
 //! `mem write` and `mem update`.
 
-use mem::plain::{counted, excerpt};
-use mem::{Action, Clock, Draft, Result, Written, WrittenBatch};
+use mem::plain::{archived_line, counted};
+use mem::{Action, Clock, Draft, Result, WrittenBatch};
 use serde::Deserialize;
 
 use super::input::{self, Batch};
-use super::reply::{Reply, archived_line};
+use super::reply::Reply;
 use super::session::Session;
 
 #[derive(clap::Args)]
@@ -100,7 +100,7 @@ pub fn write(args: WriteArgs, session: &Session) -> Result<Reply> {
         Some(text) => {
             let line = Line { text: input::text(text)?, replace: args.replace, ..Line::default() };
             let outcome = memory.write(&args.flags.draft(line, memory.clock())?)?;
-            session.reply(outcome, |outcome| spell(&outcome.value))
+            session.reply(outcome, |outcome| outcome.value.text())
         }
         None => {
             let batch = Batch::read(|line| args.flags.draft(line, memory.clock()))?;
@@ -114,19 +114,6 @@ pub fn write(args: WriteArgs, session: &Session) -> Result<Reply> {
 pub fn update(args: UpdateArgs, session: &Session) -> Result<Reply> {
     let UpdateArgs { reference, text, flags } = args;
     write(WriteArgs { text: Some(text), replace: Some(reference), batch: false, flags }, session)
-}
-
-fn spell(written: &Written) -> String {
-    let Written { action, fact, similar, archived, .. } = written;
-    let mut text = format!("{} {} in {}\n", action.name(), fact.id, fact.topic);
-    if !similar.is_empty() {
-        text.push_str("Similar; forget or update any that this makes untrue:\n");
-    }
-    for mut other in similar.iter().cloned() {
-        other.text = excerpt(&other.text, 160);
-        text.push_str(&other.item());
-    }
-    text + &archived_line(archived)
 }
 
 fn spell_batch(batch: &WrittenBatch) -> String {

@@ -13,15 +13,19 @@ pub fn with_setting(path: &Path, bytes: &[u8], key: &str, value: &str) -> Result
     };
     let (old, encoding) = encoding::decode(bytes).map_err(|_| by_hand())?;
     let ending = lines::ending(&old);
+    let quoted = serde_json::Value::from(key).to_string();
+    let is_plain = key.chars().all(|c| c.is_alphanumeric() || "/_-.".contains(c));
+    let spelled = if is_plain { key } else { &quoted };
     let (mut new, mut is_inside, mut is_set) = (String::new(), false, false);
     for line in lines::split(&old) {
-        let opens = line.strip_prefix(key).is_some_and(|rest| rest.trim_start().starts_with(':'));
+        let rest = line.strip_prefix(key).or_else(|| line.strip_prefix(&quoted));
+        let opens = rest.is_some_and(|rest| rest.trim_start().starts_with(':'));
         is_inside = opens
             || (is_inside && (line.starts_with(char::is_whitespace) || lines::is_blank(line)));
         if opens {
             let comment =
                 lines::content(line).find(" #").map_or("", |at| &lines::content(line)[at..]);
-            new.push_str(&format!("{key}: {value}{comment}{ending}"));
+            new.push_str(&format!("{spelled}: {value}{comment}{ending}"));
             is_set = true;
         } else if !is_inside || lines::is_blank(line) || line.trim_start().starts_with('#') {
             new.push_str(line);
@@ -29,7 +33,7 @@ pub fn with_setting(path: &Path, bytes: &[u8], key: &str, value: &str) -> Result
     }
     if !is_set {
         new.push_str(&format!(
-            "{}{key}: {value}{ending}",
+            "{}{spelled}: {value}{ending}",
             if lines::is_closed(&old) { "" } else { ending }
         ));
     }

@@ -40,12 +40,19 @@ impl Memory {
     /// Returns the task of consolidating this memory, and changes nothing. The answer to it is a
     /// plan for [`Self::apply`].
     pub fn brief(&self) -> Result<Outcome<Brief>> {
+        self.brief_closing("Give the plan to `mem consolidate --apply -` on standard input. `mem undo` reverses it.\n")
+    }
+
+    /// Returns the brief with a last line that says where the plan goes.
+    pub(crate) fn brief_closing(&self, closing: &str) -> Result<Outcome<Brief>> {
         self.read(|snapshot| {
             let live = snapshot.live()?;
             let suggestions = suggest::for_shelf(self, live, true);
             let facts: Vec<_> = live.files.iter().flat_map(|file| file.facts()).collect();
-            let closing = "Give the plan to `mem consolidate --apply -` on standard input. `mem undo` reverses it.\n";
-            Ok(Brief { brief: format!("{TASK}\n{}\n{closing}", material(self, live, &facts, &suggestions)), suggestions })
+            Ok(Brief {
+                brief: format!("{TASK}\n{}\n{closing}", material(self, live, &facts, &suggestions)),
+                suggestions,
+            })
         })
     }
 }

@@ -5,6 +5,7 @@
 //! proposes: `checks` decides, by the `wording` of the facts and the `evidence` cited, `apply` carries
 //! out what is sound, and what wants proof waits among the `proposals`.
 
+mod advice;
 mod apply;
 mod brief;
 mod checks;
@@ -22,6 +23,7 @@ mod suggest;
 mod tidy;
 mod wording;
 
+pub use self::advice::{Advice, IndexLoad};
 pub use self::apply::Rejection;
 pub use self::brief::Brief;
 use self::checks::Author;

@@ -53,6 +53,21 @@ pub struct Step {
     pub reason: String,
 }
 
+impl Consolidated {
+    /// Spells what was applied and what was rejected, a line each.
+    pub fn steps_text(&self) -> String {
+        let applied = self.applied.iter().map(|step| {
+            let topic = step.topic.as_ref().map(|topic| format!("{topic}: ")).unwrap_or_default();
+            format!("{topic}{}\n", step.reason)
+        });
+        let rejected = self.rejected.iter().map(|Rejection { index, op, ids, reason, .. }| {
+            let named = [vec![op.to_string()], ids.clone()].concat().join(" ");
+            format!("rejected operation {} ({named}): {reason}\n", index + 1)
+        });
+        applied.chain(rejected).collect()
+    }
+}
+
 impl Step {
     pub(super) fn new(op: &'static str, topic: Option<&str>, reason: String) -> Self {
         Self { op, topic: topic.map(str::to_owned), ids: Vec::new(), reason }

@@ -12,7 +12,7 @@ use crate::document::{Document, Wording};
 use crate::text::dates::{find_day, opening_day};
 
 /// Fewer entries than this are as likely a list as a log.
-const SHORTEST: usize = 5;
+pub(super) const SHORTEST: usize = 5;
 const KEPT: usize = 3;
 
 /// Words that, with a number after them, label one turn of a repeated job.

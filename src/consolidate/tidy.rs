@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 use foldhash::HashMap;
 
 use super::{Step, series};
-use crate::document::Form;
+use crate::document::{Document, Form, Wording};
 use crate::error::{ErrorKind, Result, Warning};
 use crate::memory::{Reason, Transaction, layout};
 use crate::text::names;
@@ -59,6 +59,27 @@ fn archive_expired(transaction: &mut Transaction<'_>, path: &str) -> Result<usiz
     transaction.shelve(path, expired, Reason::Expired)
 }
 
+/// Returns each set of duplicates among the facts that `counts`, with their blocks in order.
+pub(super) fn duplicate_sets(
+    document: &Document,
+    counts: impl Fn(usize) -> bool,
+) -> Vec<Vec<(usize, &Wording)>> {
+    let mut sets: HashMap<_, Vec<_>> = HashMap::default();
+    // A lead-in belongs to the list after it.
+    for (at, fact) in document.facts().filter(|(at, _)| counts(*at) && !document.is_lead_in(*at)) {
+        let wording = &fact.wording;
+        // In code, spacing has meaning.
+        let text = if fact.form == Form::Code {
+            wording.text.clone()
+        } else {
+            wording.essence().collect()
+        };
+        let set = (document.section_of(at), wording.key.as_deref().map(names::fold), text);
+        sets.entry(set).or_default().push((at, wording));
+    }
+    sets.into_values().filter(|set| set.len() > 1).collect()
+}
+
 /// Of each set of duplicates, keeps the pinned one, else the one stated last. It takes the latest
 /// date and the flags of them all, and holds for as long as any did.
 fn drop_duplicates(transaction: &mut Transaction<'_>, path: &str) -> Result<usize> {
@@ -66,27 +87,9 @@ fn drop_duplicates(transaction: &mut Transaction<'_>, path: &str) -> Result<usiz
     let page = transaction.page(path)?;
     let document = page.document();
 
-    let mut sets: HashMap<_, Vec<_>> = HashMap::default();
-    // Dropping a suspect fact would destroy a value, and a lead-in belongs to the list after it.
-    for (at, fact) in document
-        .facts()
-        .filter(|(at, _)| !page.is_suspect(screen, *at) && !document.is_lead_in(*at))
-    {
-        let wording = &fact.wording;
-        let set = (
-            document.section_of(at),
-            wording.key.as_deref().map(names::fold),
-            // In code, spacing has meaning.
-            if fact.form == Form::Code {
-                wording.text.clone()
-            } else {
-                wording.essence().collect()
-            },
-        );
-        sets.entry(set).or_default().push((at, wording));
-    }
     let (mut gone, mut renewed) = (BTreeSet::new(), Vec::new());
-    for mut set in sets.into_values().filter(|set| set.len() > 1) {
+    // Dropping a suspect fact would destroy a value.
+    for mut set in duplicate_sets(document, |at| !page.is_suspect(screen, at)) {
         set.sort_by_key(|(at, wording)| {
             (wording.stamp.pinned, wording.stamp.date, std::cmp::Reverse(*at))
         });

@@ -171,6 +171,11 @@ impl Block {
     }
 }
 
+/// Puts whole lines of stored text between the marks.
+pub(super) fn framed(lines: &str) -> String {
+    format!("{OPENING}{}{CLOSING}", without_marks(lines))
+}
+
 /// Escapes the angle bracket of anything in stored text that could be read as one of the marks.
 fn without_marks(lines: &str) -> String {
     let opens_a_mark = |rest: &str| {

@@ -5,6 +5,7 @@
 //! do without.
 
 mod block;
+mod session;
 mod turns;
 
 use serde::Serialize;

@@ -16,7 +16,7 @@ use crate::guard;
 use crate::memory::{Memory, refuse_excess};
 use crate::store::{Commit, Committed, Folder};
 
-const LONGEST_TURN: u64 = 1 << 20;
+pub(crate) const LONGEST_TURN: u64 = 1 << 20;
 const LONGEST_ROLE: u64 = 200;
 
 /// A turn to log.
@@ -85,6 +85,11 @@ impl Memory {
     /// Appends turns to their transcripts: all of them or, on any error, none. Secrets are
     /// redacted, not refused. Logging is not in the history; only retention and purge remove turns.
     pub fn log(&self, turns: &[Utterance]) -> Result<Outcome<Logged>> {
+        self.log_with(turns, true)
+    }
+
+    /// Without `syncs`, a single turn is left to the system to write, and a power cut may take it.
+    pub(crate) fn log_with(&self, turns: &[Utterance], syncs: bool) -> Result<Outcome<Logged>> {
         self.writable_agent()?;
         turns
             .iter()
@@ -100,7 +105,7 @@ impl Memory {
             // One line is whole or torn, and a torn line is no turn, so it needs no commit record.
             if outcome.value.logged <= 1 {
                 return days.try_for_each(|(path, day)| {
-                    append(folder, &path, &day.lines)
+                    append(folder, &path, &day.lines, syncs)
                         .map_err(|cause| folder.error("write", &path, &cause))
                 });
             }
@@ -218,7 +223,7 @@ impl Day {
     }
 }
 
-fn append(folder: &Folder, path: &str, line: &str) -> io::Result<()> {
+fn append(folder: &Folder, path: &str, line: &str, syncs: bool) -> io::Result<()> {
     let (mut file, is_new) = folder.open_to_write(path)?;
     let length = file.seek(SeekFrom::End(0))?;
     let mut last = [b'\n'];
@@ -228,7 +233,9 @@ fn append(folder: &Folder, path: &str, line: &str) -> io::Result<()> {
     }
     // A torn last line must not take the new one down with it.
     let line = if last == *b"\n" { line.to_owned() } else { format!("\n{line}") };
-    let written = file.write_all(line.as_bytes()).and_then(|()| file.sync_data());
+    let written = file
+        .write_all(line.as_bytes())
+        .and_then(|()| if syncs { file.sync_data() } else { Ok(()) });
     written.inspect_err(|_| _ = file.set_len(length))?;
     if is_new { folder.sync_folder_of(path) } else { Ok(()) }
 }

@@ -19,6 +19,7 @@ mod transfer;
 pub(crate) use self::index::Index;
 #[cfg(feature = "dashboard")]
 pub(crate) use self::listing::Thread;
+pub(crate) use self::log::LONGEST_TURN;
 pub use self::log::{Logged, Utterance};
 pub(crate) use self::place::{Conversation, looks_secret};
 pub use self::search::{Search, Searched, TurnHit};

@@ -9,7 +9,7 @@ use super::transcript::{Reader, Turn};
 use crate::error::{Outcome, Result};
 use crate::memory::{Memory, Snapshot, explanation};
 use crate::search::{Signal, TurnRequest};
-use crate::text::visible::passage;
+use crate::text::visible::{hit_list, passage};
 
 /// How many characters of a turn the text of an answer shows.
 const SHOWN: usize = 600;
@@ -79,6 +79,13 @@ impl Search {
             around: 0,
             explain: false,
         }
+    }
+}
+
+impl Searched {
+    /// Spells the hits for a query, safe to print.
+    pub fn text(&self, query: &str) -> String {
+        hit_list(self.hits.iter().map(|hit| hit.text(query)), self.more)
     }
 }
 

@@ -11,6 +11,7 @@ mod front;
 mod link;
 mod parse;
 mod rearrange;
+mod reference;
 mod stamp;
 mod statement;
 #[cfg(test)]
@@ -25,6 +26,7 @@ pub use self::edit::{SEPARATOR, Unplaceable};
 pub use self::front::FrontMatter;
 pub use self::link::Link;
 pub use self::rearrange::{Piece, compose};
+pub use self::reference::Reference;
 pub use self::stamp::Stamp;
 pub use self::statement::{Form, Statement, Wording};
 use crate::text::{dates, lines, names};

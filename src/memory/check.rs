@@ -266,7 +266,7 @@ impl Checker<'_> {
                 "index-size",
                 INDEX,
                 None,
-                "hosts load only its first 200 lines and 24 KB; move its own text to topics",
+                "a host silently cuts off what is past its first 200 lines or about 24 KB; move its own text to topics, and `mem check --fix` folds the links",
             );
         }
         let listed: HashSet<String> =

@@ -10,7 +10,10 @@ use super::write::section_named;
 use super::{Fact, Memory, Transaction, fact};
 use crate::document::{Body, Document, Wording};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
-use crate::text::visible::{counted, some_of};
+use crate::text::visible::{archived_line, counted, some_of};
+
+/// How many facts an answer lists before it only counts them.
+const LISTED: usize = 5;
 
 /// The result of forgetting.
 #[derive(Debug, Clone, Serialize)]
@@ -36,6 +39,26 @@ pub struct Moved {
     pub moved: Vec<Fact>,
     /// The archive files that a hard cap made.
     pub archived: Vec<String>,
+}
+
+impl Forgotten {
+    /// Says what was removed.
+    pub fn text(&self) -> String {
+        listed("forgot", &self.removed)
+    }
+}
+
+impl Moved {
+    /// Says what was moved.
+    pub fn text(&self) -> String {
+        listed("moved", &self.moved) + &archived_line(&self.archived)
+    }
+}
+
+fn listed(verb: &str, facts: &[Fact]) -> String {
+    let items: String =
+        if facts.len() <= LISTED { facts.iter().map(Fact::item).collect() } else { String::new() };
+    format!("{verb} {}\n{items}", counted(facts.len(), "fact"))
 }
 
 impl Memory {

@@ -55,6 +55,12 @@ impl Memory {
         })
     }
 
+    /// Returns what was made of a buffer's text with its suspect values redacted, each judged with
+    /// the headings above it.
+    pub fn redact_buffer(&self, buffer: &Buffer, edited: &str) -> String {
+        super::Screen::new(&self.guard).redact_file(&buffer.path, edited)
+    }
+
     /// Saves what was made of a buffer's text, keeping what others wrote since it was opened.
     /// A line that still has its `[redacted: kind]` mark keeps its value.
     pub fn save_buffer(&self, buffer: &Buffer, edited: &str) -> Result<Outcome<Saved>> {

@@ -39,6 +39,8 @@ mod scrub;
 mod shelf;
 mod shelf_cache;
 mod show;
+#[cfg(feature = "watch")]
+mod sighting;
 mod snapshot;
 mod sources;
 mod status;
@@ -57,7 +59,7 @@ use std::path::{Path, PathBuf};
 
 pub use self::archive::Archived;
 pub(crate) use self::archive::Reason;
-pub(crate) use self::caps::CapRule;
+pub(crate) use self::caps::{CapRule, SOFT_CAP, soft_warning};
 pub use self::check::{Checked, Problem};
 pub use self::curate::{Forgotten, Moved, Pinned};
 pub use self::edit::{Buffer, Saved};
@@ -76,6 +78,8 @@ pub(crate) use self::revise::Successor;
 pub(crate) use self::screen::Screen;
 pub(crate) use self::shelf::Shelf;
 pub use self::show::Shown;
+#[cfg(feature = "watch")]
+pub(crate) use self::sighting::{Bookmark, Sighting};
 pub(crate) use self::snapshot::Snapshot;
 pub use self::sources::{Passage, Passages};
 pub use self::status::{Status, Tokens, TopicStatus};
@@ -133,6 +137,11 @@ impl Memory {
         let guard = guard_for(&settings, &root.settings_path())?;
         let home = Home::Foreign(dir.into());
         Ok(Self { root: root.clone(), home, settings, guard, actor: "library".to_owned() })
+    }
+
+    /// Returns a look at any folder under this agent's settings.
+    pub(crate) fn looking_at(self, dir: &Path) -> Self {
+        Self { home: Home::Foreign(dir.to_owned()), ..self }
     }
 
     /// Sets the name under which this handle's changes appear in the history.
@@ -206,7 +215,7 @@ impl Memory {
     }
 
     /// Returns this handle with the settings as they are now, for a door that stays open for long.
-    #[cfg_attr(not(any(feature = "mcp", feature = "watch")), allow(dead_code))]
+    #[cfg(feature = "mcp")]
     pub(crate) fn reopen(&self) -> Result<Self> {
         let root = Root::open(self.root.path(), self.clock())?;
         let memory = match &self.home {

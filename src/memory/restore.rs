@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::page::Page;
 use super::screen::{Screen, redact_span};
-use super::{CapRule, Memory, Reason, Transaction, layout};
+use super::{CapRule, Memory, Reason, Transaction};
 use crate::document::{Body, Document, Wording};
 use crate::error::{Outcome, Result, Warning};
 use crate::text::visible::counted;

@@ -1,7 +1,7 @@
 //! An agent's files at one moment, read as far as they are asked for.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -15,11 +15,13 @@ use crate::error::{Error, Result, Warning};
 use crate::search;
 use crate::store::{Folder, Listing, View};
 use crate::text::names;
+use crate::text::visible::counted;
 
 /// Raise this with any change to how files are read or caches are laid out.
 const CACHE_LAYOUT: u64 = 3;
 pub(super) const LIVE_CACHE: &str = "facts";
 const ARCHIVE_CACHE: &str = "archive";
+const FLAWS_NAMED: usize = 3;
 
 /// What a reader, or a writer before its change, sees. The caller holds the lock.
 pub(crate) struct Snapshot<'a> {
@@ -189,10 +191,23 @@ impl<'a> Snapshot<'a> {
     fn load(&self, cache: &str, listing: &Listing) -> Shelf {
         let shelf = Shelf::load(self, cache, listing);
         shelf.skipped.iter().for_each(|(_, error)| self.warn_of_skipped(error));
-        for file in &shelf.files {
-            for (kind, line, message) in file.head.flaws() {
-                self.warn(Warning::new(kind, format!("{}:{line}: {message}", file.head.path)));
+        // A memory from another tool may have one flaw in a hundred files, and every answer has these.
+        let flaws = shelf
+            .files
+            .iter()
+            .flat_map(|file| file.head.flaws().map(|flaw| (&file.head.path, flaw)));
+        let mut counts: BTreeMap<&'static str, usize> = BTreeMap::new();
+        for (path, (kind, line, message)) in flaws {
+            if *counts.entry(kind).and_modify(|count| *count += 1).or_insert(1) <= FLAWS_NAMED {
+                self.warn(Warning::new(kind, format!("{path}:{line}: {message}")));
             }
+        }
+        for (kind, count) in counts.into_iter().filter(|(_, count)| *count > FLAWS_NAMED) {
+            let more = counted(count - FLAWS_NAMED, "more file");
+            self.warn(Warning::new(
+                kind,
+                format!("the same in {more} ({kind}); `mem check` lists them"),
+            ));
         }
         shelf
     }

@@ -52,6 +52,13 @@ pub struct Passage {
     pub signals: Vec<Signal>,
 }
 
+impl Passages {
+    /// Spells the hits for a query, safe to print.
+    pub fn text(&self, query: &str) -> String {
+        crate::text::visible::hit_list(self.hits.iter().map(|hit| hit.item(query)), self.more)
+    }
+}
+
 impl Passage {
     /// Spells the passage as a list item that is safe to print.
     pub fn item(&self, query: &str) -> String {

@@ -6,12 +6,11 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use serde::Serialize;
 
-use super::hand_edits::{self, HandEdits};
-use super::history::{HAND_EDIT, HOST_EDIT, UPKEEP};
+use super::history::{HOST_EDIT, UPKEEP};
 use super::{CapRule, Memory, Snapshot, Transaction, layout};
 use crate::error::{Outcome, Result, Warning};
-use crate::store::history::{Entry, History, probe};
-use crate::store::{Patch, base};
+use crate::store::Patch;
+use crate::store::history::Entry;
 use crate::text::lines;
 
 /// What was taken in.
@@ -45,61 +44,17 @@ impl Memory {
             if let Some(entry) = transaction.hand_edit.as_mut().filter(is_hosts) {
                 (entry.kind, entry.actor) = (HOST_EDIT.to_owned(), self.actor.clone());
             }
-            Vec::new()
+            Ok(Vec::new())
         })
     }
 
-    /// Takes in the hand edits that are not recorded yet, and those that other commands have
-    /// recorded since the history had `seen` bytes, which is then moved on. With none, as after
-    /// mem's own writes, this only reads. Also tells whether a file is in the midst of being saved.
-    #[cfg_attr(not(feature = "watch"), allow(dead_code))]
-    pub(crate) fn take_in_since(&self, seen: &mut Option<u64>) -> Result<(Outcome<TakenIn>, bool)> {
-        let recorded = |snapshot: &Snapshot<'_>, length: u64| {
-            let mut entries = History::between(&snapshot.view, seen.unwrap_or(length)..length);
-            let mut at = seen.unwrap_or(length);
-            entries.retain(|entry| {
-                let start = at;
-                at += entry.line().len() as u64;
-                (entry.kind == HAND_EDIT)
-                    .then(|| hand_edits::warn_of_losses(snapshot, entry, start))
-                    .is_some()
-            });
-            entries
-        };
-        let (is_due, is_unfinished, length) = self
-            .read(|snapshot| {
-                let edits = HandEdits::find(snapshot)?;
-                let is_due = edits.entry(snapshot).is_some()
-                    || base::seen(&snapshot.view)?.is_none()
-                    || !recorded(snapshot, edits.history_length).is_empty();
-                Ok((is_due, !edits.unfinished.is_empty(), edits.history_length))
-            })?
-            .value;
-        if is_unfinished {
-            return Ok((Outcome::new(TakenIn::default(), Vec::new()), true));
-        }
-        let mut outcome = Outcome::new(TakenIn::default(), Vec::new());
-        let reached = std::cell::Cell::new(length);
-        if is_due {
-            outcome = self.take_in(|transaction| {
-                let snapshot = transaction.snapshot;
-                let length = probe(&snapshot.view).map_or(length, |(length, _)| length);
-                let own = transaction.hand_edit.as_ref().map_or(0, |entry| entry.line().len());
-                reached.set(length + own as u64);
-                recorded(snapshot, length)
-            })?;
-        }
-        *seen = Some(reached.get());
-        Ok((outcome, false))
-    }
-
     /// Takes in the edits that `recorded` finds in the history, and those not yet there.
-    fn take_in(
+    pub(super) fn take_in(
         &self,
-        recorded: impl Fn(&mut Transaction<'_>) -> Vec<Entry>,
+        recorded: impl Fn(&mut Transaction<'_>) -> Result<Vec<Entry>>,
     ) -> Result<Outcome<TakenIn>> {
         let changed = self.change(UPKEEP, |transaction| {
-            let mut edits = recorded(transaction);
+            let mut edits = recorded(transaction)?;
             edits.extend(transaction.hand_edit.clone());
             let mut by_file: BTreeMap<&str, Vec<&Patch>> = BTreeMap::new();
             for patch in edits.iter().flat_map(|entry| &entry.patches) {

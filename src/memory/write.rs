@@ -14,7 +14,7 @@ use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::guard::Labels;
 use crate::search::{Neighbours, Place};
 use crate::text::names;
-use crate::text::visible::{counted, some_of};
+use crate::text::visible::{archived_line, counted, excerpt, some_of};
 
 pub(super) const DEFAULT_TOPIC: &str = "general";
 
@@ -83,6 +83,20 @@ impl Draft {
     /// Returns a draft with only its text set.
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
+    }
+}
+
+impl Written {
+    /// Says what was done, and which facts to look at because of it.
+    pub fn text(&self) -> String {
+        let mut text = format!("{} {} in {}\n", self.action.name(), self.fact.id, self.fact.topic);
+        if !self.similar.is_empty() {
+            text.push_str("Similar; forget or update any that this makes untrue:\n");
+        }
+        for other in &self.similar {
+            text.push_str(&Fact { text: excerpt(&other.text, 160), ..other.clone() }.item());
+        }
+        text + &archived_line(&self.archived)
     }
 }
 

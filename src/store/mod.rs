@@ -14,6 +14,7 @@ pub mod history;
 mod lock;
 pub mod merge;
 mod patch;
+mod places;
 pub mod platform;
 mod root;
 mod view;
@@ -23,6 +24,7 @@ pub use self::commit::{Commit, Committed, PATIENCE, finish_pending, let_editor_f
 pub use self::folder::{Folder, LARGEST_TOPIC, Listed, Listing, TextFile};
 pub use self::lock::Lock;
 pub use self::patch::{Hunk, Patch};
+pub use self::places::as_text;
 pub use self::platform::Stat;
 pub use self::root::Root;
 pub use self::view::{Source, View};

@@ -29,14 +29,26 @@ pub struct Root {
 impl Root {
     /// Reads the settings of the root at `path`. Creates nothing.
     pub fn open(path: impl AsRef<Path>, clock: Clock) -> Result<Self> {
-        let path = path.as_ref();
+        let mut root = Self::unconfigured(path.as_ref(), clock)?;
+        if let Some(file) = read_settings(root.settings_path())? {
+            root.settings = Settings::of_store(&file)?;
+        }
+        Ok(root)
+    }
+
+    /// Returns the root with the default settings, whatever its own say.
+    pub(crate) fn unconfigured(path: &Path, clock: Clock) -> Result<Self> {
         let path =
             std::path::absolute(path).map_err(|cause| Error::io("find", path.display(), &cause))?;
-        let settings = match read_settings(path.join(SETTINGS))? {
-            Some(file) => Settings::of_store(&file)?,
-            None => Settings::default(),
+        Ok(Self { path, settings: Settings::default(), clock })
+    }
+
+    /// Returns the path with its links resolved, as far as it exists.
+    pub(crate) fn real_path(&self) -> PathBuf {
+        let resolved = |above: &Path| {
+            Some(above.canonicalize().ok()?.join(self.path.strip_prefix(above).ok()?))
         };
-        Ok(Self { path, settings, clock })
+        self.path.ancestors().find_map(resolved).unwrap_or_else(|| self.path.clone())
     }
 
     /// Returns where the root is.
@@ -80,12 +92,8 @@ impl Root {
     /// Returns the agent meant when none is named: that of the working directory in
     /// `projects.yaml`, else `default_agent`, else `local/main` while there is no other tenant.
     pub fn default_agent(&self, working_directory: Option<&Path>) -> Result<AgentName> {
-        if let (Some(here), Some(file)) = (working_directory, read_settings(self.projects_path())?)
-        {
-            let real =
-                |(path, name): (PathBuf, String)| (path.canonicalize().unwrap_or(path), name);
-            let around =
-                file.path_map()?.into_iter().map(real).filter(|(path, _)| here.starts_with(path));
+        if let Some(here) = working_directory {
+            let around = self.projects()?.into_iter().filter(|(path, _)| here.starts_with(path));
             if let Some((_, name)) = around.max_by_key(|(path, _)| path.components().count()) {
                 return name.parse().map_err(|error: Error| error.at(PROJECTS));
             }
@@ -281,7 +289,7 @@ impl Root {
     }
 }
 
-fn read_settings(path: PathBuf) -> Result<Option<SettingsFile>> {
+pub(super) fn read_settings(path: PathBuf) -> Result<Option<SettingsFile>> {
     let bytes = absent_is_none(std::fs::read(&path))
         .map_err(|cause| Error::io("read", path.display(), &cause))?;
     bytes.map(|bytes| SettingsFile::parse(path, &bytes)).transpose()

@@ -90,3 +90,21 @@ pub fn some_of<T: AsRef<str>>(names: &[T], most: usize) -> String {
         more => format!("{} and {more} more", shown.join(", ")),
     }
 }
+
+/// Says where a hard cap put facts, if it did.
+pub fn archived_line(paths: &[String]) -> String {
+    match paths {
+        [] => String::new(),
+        [path] => format!("A hard cap moved older facts to {path}\n"),
+        _ => format!("A hard cap moved older facts to {} files in archive/\n", paths.len()),
+    }
+}
+
+/// Joins the hits of a search, and says if there are none, or more.
+pub fn hit_list(hits: impl Iterator<Item = String>, more: bool) -> String {
+    match hits.collect::<String>() {
+        text if more => text + "(more match: raise -n)\n",
+        text if text.is_empty() => "No match.\n".to_owned(),
+        text => text,
+    }
+}

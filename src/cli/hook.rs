@@ -1,0 +1,70 @@
+//! `mem hook`. To Claude Code, exit code 2 means "block the user's prompt", so whatever goes wrong
+//! here ends with 0 and a message for the user.
+
+use std::env;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use mem::plain::{excerpt, visible};
+use mem::{Error, ErrorKind, HookEvent, Result};
+use serde_json::{Value, json};
+
+use super::input;
+use super::reply::{self, Reply};
+use super::session::{Globals, clock, usage};
+
+/// How long a prompt may wait, as it would for a lock that a stopped process holds.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub fn run(globals: &Globals) -> Reply {
+    // mem's own model may be a host that has this hook, and its task is no conversation.
+    if env::var_os("MEM_INSIDE_MODEL").is_some() {
+        return Reply::already_given();
+    }
+    let _ = std::thread::Builder::new().spawn(|| {
+        std::thread::sleep(PATIENCE);
+        let _held = io::stdout().lock();
+        report(&Error::new(
+            ErrorKind::Io,
+            "memory did not answer in time",
+            "`mem check` may say why",
+        ));
+        // Stopping in the midst of a change is as safe as a crash is.
+        std::process::exit(0);
+    });
+    match answer(globals) {
+        Ok(answer) => answer.iter().for_each(print),
+        Err(error) => _ = report(&error),
+    }
+    Reply::already_given()
+}
+
+fn answer(globals: &Globals) -> Result<Option<Value>> {
+    let mut event = HookEvent::parse(&input::file(Path::new("-"))?)?;
+    if globals.dir.is_some() {
+        return Err(usage(
+            "a hook cannot be used with --dir",
+            "use `mem adopt`, and name that agent",
+        ));
+    }
+    event.cwd = project_directory().or(event.cwd.take()).or_else(|| env::current_dir().ok());
+    event.answer(&globals.root_path()?, clock()?, globals.named_agent()?.as_ref())
+}
+
+/// Returns where Claude Code was started. That stays when its shell changes directory.
+pub fn project_directory() -> Option<PathBuf> {
+    Path::new(&env::var_os("CLAUDE_PROJECT_DIR")?).canonicalize().ok()
+}
+
+pub fn report(error: &Error) -> Reply {
+    let error = reply::without_secrets(error);
+    let message = excerpt(&visible(&format!("mem: {error}; {}", error.hint())), 2000);
+    let _ = writeln!(io::stderr(), "{message}");
+    print(&json!({"systemMessage": message}));
+    Reply::already_given()
+}
+
+fn print(answer: &Value) {
+    let _ = io::stdout().write_all(reply::json_line(answer).as_bytes());
+}

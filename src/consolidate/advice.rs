@@ -1,0 +1,227 @@
+//! What is untidy, though not broken, in a memory that grew under another tool.
+
+use foldhash::{HashMap, HashSet};
+use serde::Serialize;
+
+use super::{series, tidy};
+use crate::document::{Body, Document, Reference};
+use crate::error::{Outcome, Result};
+use crate::memory::layout::{self, INDEX};
+use crate::memory::{Memory, Problem, Snapshot};
+use crate::text::visible::{counted, excerpt, some_of};
+use crate::text::{dates, lines, names, tokens};
+
+/// What Claude Code loads of the index at the start of a session.
+const HOST_LINES: usize = 200;
+const HOST_BYTES: usize = 25_000;
+/// A shorter text, such as "None.", may well stand in two topics by right.
+const SHORTEST_REPEAT: usize = 40;
+
+/// What a memory costs its host, and what could be tidier in it.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Advice {
+    /// What a host loads of `MEMORY.md`, if there is one.
+    pub index: Option<IndexLoad>,
+    /// Topics that the index lacks, dead links in topics, duplicates and logs, each with its remedy.
+    pub advice: Vec<Problem>,
+}
+
+/// The part of the index that a host loads into every session: 200 lines, and 25 KB.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct IndexLoad {
+    /// How many lines the file has, front matter and comments aside.
+    pub lines: usize,
+    /// The estimated tokens of those that are loaded.
+    pub tokens: usize,
+    /// How many lines are cut off.
+    pub cut_lines: usize,
+    /// The number of the first of those.
+    pub cut_from: Option<usize>,
+}
+
+struct File {
+    path: String,
+    document: Document,
+}
+
+impl Memory {
+    /// Looks for what [`Self::check`] lets pass but a person would want to know of.
+    pub fn advise(&self) -> Result<Outcome<Advice>> {
+        self.read(|snapshot| {
+            let mut files = Vec::new();
+            for path in snapshot.live()?.files.iter().map(|file| &file.head.path) {
+                let text = snapshot.shown_file(path)?;
+                files.extend(text.map(|text| File {
+                    path: path.clone(),
+                    document: Document::parse_as(text, path == INDEX),
+                }));
+            }
+            let index =
+                files.iter().find(|file| file.path == INDEX).map(|file| load_of(&file.document));
+            let mut advice = links(snapshot, &files);
+            advice.extend(duplicates(&files));
+            advice.extend(logs(self, &files));
+            Ok(Advice { index, advice })
+        })
+    }
+}
+
+impl File {
+    fn problem(&self, kind: &'static str, line: Option<usize>, message: String) -> Problem {
+        Problem { kind, path: self.path.clone(), line, message }
+    }
+
+    fn line_of(&self, block: usize) -> usize {
+        self.document.blocks()[block].line
+    }
+}
+
+fn load_of(index: &Document) -> IndexLoad {
+    let is_hidden = |at: &usize| match index.blocks()[*at].body {
+        Body::FrontMatter => true,
+        Body::Layout => index.lines_of(*at).trim_start().starts_with("<!--"),
+        _ => false,
+    };
+    let numbers =
+        |at: usize| (index.blocks()[at].line..).take(lines::split(index.lines_of(at)).count());
+    let hidden: HashSet<usize> = index.find(|_| true).filter(is_hidden).flat_map(numbers).collect();
+    let (mut load, mut loaded) = (IndexLoad::default(), String::new());
+    for (line, number) in lines::split(index.source().trim_end())
+        .zip(1..)
+        .filter(|(_, number)| !hidden.contains(number))
+    {
+        load.lines += 1;
+        if load.cut_from.is_none()
+            && load.lines <= HOST_LINES
+            && loaded.len() + line.len() <= HOST_BYTES
+        {
+            loaded.push_str(line);
+        } else {
+            load.cut_from.get_or_insert(number);
+            load.cut_lines += 1;
+        }
+    }
+    IndexLoad { tokens: tokens::estimate(&loaded), ..load }
+}
+
+/// Returns the links that lead nowhere, and the topics to which none in the index leads.
+fn links(snapshot: &Snapshot<'_>, files: &[File]) -> Vec<Problem> {
+    let loose = |name: &str| names::fold(layout::stem(name).unwrap_or(name)).replace('_', "-");
+    // A wikilink may give a file's path, its bare name, its title or the name in its front matter.
+    let mut by_name: HashMap<String, &str> = HashMap::default();
+    let archived =
+        snapshot.archive_listing().files.iter().filter_map(|file| layout::topic_of(&file.path));
+    by_name.extend(archived.map(|topic| (loose(topic), topic)));
+    for File { path, document } in files {
+        let title =
+            document.title().and_then(|at| Some(document.blocks()[at].heading()?.text.clone()));
+        let named = document.front_matter().and_then(|front| front.text("name"));
+        let names = title.iter().chain(&named).map(String::as_str).chain(path.rsplit('/').next());
+        by_name.extend(names.map(|name| (loose(name), path.as_str())));
+    }
+    by_name.extend(files.iter().map(|file| (loose(&file.path), file.path.as_str())));
+
+    let (mut problems, mut indexed) = (Vec::new(), HashSet::<&str>::default());
+    for file in files {
+        for Reference { target, is_wikilink, block } in file.document.references() {
+            let Some(path) =
+                (if is_wikilink { Some(target.clone()) } else { beside(&file.path, &target) })
+            else {
+                continue;
+            };
+            let found = by_name.get(&loose(&path));
+            indexed.extend(found.filter(|_| file.path == INDEX));
+            // `check` reports the index's own link lines.
+            let is_link_line =
+                matches!(file.document.blocks()[block].body, Body::Link(_) | Body::Stub);
+            if found.is_none() && !is_link_line && !snapshot.view.exists(&path) {
+                let message = format!(
+                    "the link to `{}` leads nowhere; mend it, or write that topic",
+                    excerpt(&target, 80)
+                );
+                problems.push(file.problem("dead-link", Some(file.line_of(block)), message));
+            }
+        }
+    }
+    let index = files.iter().find(|file| file.path == INDEX);
+    if index.is_some_and(|index| index.document.find(|body| *body == Body::Fold).next().is_none()) {
+        let message = "it is not in the index, so a host does not know of it; `mem check --fix` adds its line";
+        let unindexed = files
+            .iter()
+            .filter(|file| file.path != INDEX && !indexed.contains(&file.path.as_str()));
+        problems.extend(unindexed.map(|file| file.problem("unindexed", None, message.to_owned())));
+    }
+    problems
+}
+
+/// Returns the path that a relative link in a file leads to, if that is inside the directory.
+fn beside(file: &str, target: &str) -> Option<String> {
+    let mut parts: Vec<&str> = file.split('/').collect();
+    parts.pop();
+    for part in target.split('/').filter(|part| *part != ".") {
+        if part == ".." { _ = parts.pop()? } else { parts.push(part) }
+    }
+    Some(parts.join("/"))
+}
+
+fn duplicates(files: &[File]) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    let mut first_seen: HashMap<String, &File> = HashMap::default();
+    for file in files {
+        let sets = tidy::duplicate_sets(&file.document, |_| true);
+        let mut repeats: Vec<usize> =
+            sets.iter().flat_map(|set| &set[1..]).map(|(at, _)| file.line_of(*at)).collect();
+        repeats.sort_unstable();
+        if let Some(first) = repeats.first() {
+            let message = format!(
+                "{} that another here repeats; `mem consolidate` drops such duplicates",
+                counted(repeats.len(), "fact")
+            );
+            problems.push(file.problem("duplicate", Some(*first), message));
+        }
+        let mut elsewhere = Vec::new();
+        for (at, fact) in
+            file.document.facts().filter(|(_, fact)| fact.wording.text.len() >= SHORTEST_REPEAT)
+        {
+            let other = *first_seen.entry(fact.wording.essence().collect()).or_insert(file);
+            elsewhere.extend((other.path != file.path).then_some((file.line_of(at), &other.path)));
+        }
+        if let Some((line, other)) = elsewhere.first() {
+            let message = format!(
+                "{} that another topic has too, first {other}; `mem forget` one copy",
+                counted(elsewhere.len(), "fact")
+            );
+            problems.push(file.problem("duplicate", Some(*line), message));
+        }
+    }
+    problems
+}
+
+fn logs(memory: &Memory, files: &[File]) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for file in files {
+        let older = series::older_entries(&file.document, memory.clock().today());
+        let message = format!(
+            "it reads like a log, with {} in older entries; `mem consolidate` archives those once the topic is over its soft cap, and `mem archive` takes all now",
+            counted(older.len(), "fact")
+        );
+        problems.extend(
+            older.first().map(|at| file.problem("log-like", Some(file.line_of(*at)), message)),
+        );
+    }
+    let is_daily = |file: &&File| {
+        file.path.rsplit('/').next().and_then(|name| dates::iso_day(name.get(..10)?)).is_some()
+    };
+    let daily: Vec<&File> = files.iter().filter(is_daily).collect();
+    if let Some(first) = daily.first().filter(|_| daily.len() >= series::SHORTEST) {
+        let paths: Vec<&str> = daily.iter().map(|file| file.path.as_str()).collect();
+        let message = format!(
+            "files named by day are a log ({}); move what still holds to topics, and `mem archive` the rest",
+            some_of(&paths, 2)
+        );
+        problems.push(first.problem("log-like", None, message));
+    }
+    problems
+}

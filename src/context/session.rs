@@ -1,0 +1,86 @@
+//! Blocks for a host that keeps the conversation itself: one to open a session, and one to go with
+//! each message.
+
+use std::collections::BTreeSet;
+
+use super::MOST_FACTS;
+use super::block::framed;
+use crate::error::{Outcome, Result};
+use crate::memory::{Found, Memory, Query, SOFT_CAP};
+use crate::text::visible::{counted, passage};
+
+/// How many characters of a long fact go with a message.
+const LONGEST_FACT: usize = 1200;
+
+/// A block of text, and the facts that it gives.
+#[derive(Default)]
+pub(crate) struct Offer {
+    /// Empty if there is nothing to give.
+    pub text: String,
+    pub ids: Vec<String>,
+}
+
+impl Memory {
+    /// Returns a recall with no query, in at most `room` UTF-16 units.
+    pub(crate) fn opening(&self, room: usize) -> Result<Outcome<Offer>> {
+        let mut query = Query::new("");
+        loop {
+            let outcome = self.recall(&query)?;
+            // The soft cap's instruction is mem's own, and stands outside the marks of data.
+            let over = outcome.warnings.iter().find(|warning| warning.kind == SOFT_CAP);
+            let text = &outcome.value.text;
+            let (notice, facts) = match over.and_then(|_| text.split_once('\n')) {
+                Some((notice, facts)) => (format!("{notice}\n"), facts),
+                None => (String::new(), text.as_str()),
+            };
+            let text = notice + &if facts.is_empty() { String::new() } else { framed(facts) };
+            let length = text.encode_utf16().count();
+            if length <= room {
+                return Ok(outcome.map(|recalled| {
+                    let facts = recalled
+                        .pinned
+                        .into_iter()
+                        .chain(recalled.hits.into_iter().map(|hit| hit.fact));
+                    Offer { text, ids: facts.map(|fact| fact.id).collect() }
+                }));
+            }
+            query.budget = query.budget * room / length * 9 / 10;
+        }
+    }
+
+    /// Returns those of the few facts that bear on a message that are not among `known`, in at most
+    /// `room` UTF-16 units.
+    pub(crate) fn reminder(
+        &self,
+        message: &str,
+        known: &BTreeSet<String>,
+        room: usize,
+    ) -> Result<Outcome<Offer>> {
+        self.read(|snapshot| {
+            let found = Found::for_query(snapshot, &Query::new(message), false)?;
+            let (mut items, mut ids, mut left_out) = (String::new(), Vec::new(), 0);
+            for hit in found.ranked.iter().take(MOST_FACTS) {
+                let mut fact = found.fact(hit.place)?;
+                if known.contains(&fact.id) {
+                    continue;
+                }
+                fact.text = passage(&fact.text, message, LONGEST_FACT).into_owned();
+                let longer = format!("{items}{}", fact.item());
+                if framed(&longer).encode_utf16().count() > room {
+                    left_out += 1;
+                    continue;
+                }
+                items = longer;
+                ids.push(fact.id);
+            }
+            left_out += found.ranked.len().saturating_sub(MOST_FACTS);
+            if left_out > 0 {
+                items.push_str(&format!(
+                    "({}: recall finds them)\n",
+                    counted(left_out, "more matching fact")
+                ));
+            }
+            Ok(if ids.is_empty() { Offer::default() } else { Offer { text: framed(&items), ids } })
+        })
+    }
+}

@@ -1,0 +1,99 @@
+//! Looking for edits that have not been followed up, without taking the write lock.
+
+use std::cell::Cell;
+
+use super::hand_edits::{self, HandEdits};
+use super::history::HAND_EDIT;
+use super::{Memory, Snapshot, TakenIn};
+use crate::error::{Outcome, Result};
+use crate::store::base;
+use crate::store::history::{Entry, History, probe};
+use crate::text::names;
+
+/// How far in the history edits have been followed up; `None` before the first look.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Bookmark(Option<u64>);
+
+/// What one look found. mem's own writes leave nothing to find.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sighting {
+    Nothing,
+    /// A program has an edited file open for writing.
+    Unfinished,
+    Edits {
+        /// Stays the same for as long as the edited files do.
+        mark: u64,
+        /// Whether a file is gone or empty, as it is for a moment when some editors save.
+        is_doubtful: bool,
+    },
+}
+
+impl Memory {
+    pub(crate) fn look_for_edits(&self, bookmark: &mut Bookmark) -> Result<Sighting> {
+        let looked = self.read(|snapshot| {
+            let edits = HandEdits::find(snapshot)?;
+            let mut entries = recorded(snapshot, *bookmark, edits.history_length);
+            entries.extend(edits.entry(snapshot));
+            let patches = || entries.iter().flat_map(|entry| &entry.patches);
+            let is_empty = |path: &str| {
+                snapshot
+                    .view
+                    .folder()
+                    .and_then(|folder| folder.stat(path))
+                    .is_none_or(|stat| stat.size == 0)
+            };
+            let versions = patches().flat_map(|patch| {
+                [&patch.path].into_iter().chain(patch.after.iter().map(|after| &after.hash))
+            });
+            let sighting = match () {
+                () if !edits.unfinished.is_empty() => Sighting::Unfinished,
+                () if entries.is_empty() => Sighting::Nothing,
+                () => Sighting::Edits {
+                    mark: names::hash_parts(versions.map(String::as_str)),
+                    is_doubtful: patches().any(|patch| is_empty(&patch.path)),
+                },
+            };
+            let is_new_to_mem = !edits.copies.is_empty() && base::seen(&snapshot.view)?.is_none();
+            Ok((sighting, edits.history_length, is_new_to_mem))
+        });
+        let (sighting, length, is_new_to_mem) = looked?.value;
+        if is_new_to_mem {
+            // Edits are told by the base, so there has to be one.
+            self.record_hand_edits()?;
+        }
+        if sighting == Sighting::Nothing || bookmark.0.is_none() {
+            bookmark.0 = Some(length);
+        }
+        Ok(sighting)
+    }
+
+    /// Takes in the hand edits that are not recorded yet, and those that other commands have
+    /// recorded since the bookmark, which is moved on.
+    pub(crate) fn take_in_since(&self, bookmark: &mut Bookmark) -> Result<Outcome<TakenIn>> {
+        let reached = Cell::new(*bookmark);
+        let outcome = self.take_in(|transaction| {
+            let snapshot = transaction.snapshot;
+            let (length, _) = probe(&snapshot.view)?;
+            let own = transaction.hand_edit.as_ref().map_or(0, |entry| entry.line().len());
+            reached.set(Bookmark(Some(length + own as u64)));
+            Ok(recorded(snapshot, *bookmark, length))
+        })?;
+        *bookmark = reached.get();
+        Ok(outcome)
+    }
+}
+
+/// Returns the hand edits in the history between the bookmark and `end`, and warns of what they took.
+fn recorded(snapshot: &Snapshot<'_>, bookmark: Bookmark, end: u64) -> Vec<Entry> {
+    let mut at = bookmark.0.unwrap_or(end);
+    let mut edits = Vec::new();
+    for entry in History::between(&snapshot.view, at..end) {
+        let length = entry.line().len() as u64;
+        if entry.kind == HAND_EDIT {
+            hand_edits::warn_of_losses(snapshot, &entry, at);
+            edits.push(entry);
+        }
+        at += length;
+    }
+    edits
+}
