@@ -23,7 +23,7 @@ pub(crate) struct Thread {
     pub state: State,
     /// Its last turns, newest first.
     pub turns: Vec<Turn>,
-    /// The days from which retention takes its oldest turns, and the last of it.
+    /// The last days on which retention spares its oldest turns, and any of it.
     pub expiry: Option<(NaiveDate, NaiveDate)>,
 }
 
@@ -95,9 +95,8 @@ fn thread(
     let turns = conversation.last_turns(snapshot, turns)?;
     let id = if alias::is_alias(name) { name.clone() } else { memory.redact(name) };
     let days = || files.days.iter().copied().chain(state.updated.map(|time| time.date_naive()));
-    // A day's file goes once that whole day is older than the period.
     let expiry = |day: Option<NaiveDate>| {
-        day?.checked_add_days(Days::new(u64::from(memory.settings.retention.transcripts?) + 1))
+        day?.checked_add_days(Days::new(u64::from(memory.settings.retention.transcripts?)))
     };
     Ok(Thread {
         title: turns.first().map_or(&id, |turn| &turn.conversation).clone(),

@@ -9,7 +9,7 @@ use super::visit::Visit;
 use crate::consolidate::Decision;
 use crate::error::{Error, ErrorKind, Outcome, Result};
 use crate::memory::{Action, Draft, Fact, Memory, Purged};
-use crate::text::visible::{counted, size};
+use crate::text::visible::{counted, excerpt, size};
 
 /// What has to be typed to confirm a purge.
 pub(super) const PURGE: &str = "purge";
@@ -104,8 +104,11 @@ fn add(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
     };
     let capped = (!written.archived.is_empty())
         .then(|| "The hard cap was reached, so older facts moved to the archive.".to_owned());
+    let similar = written.similar.first().map(|fact| {
+        format!("It may repeat or replace “{}” in {}.", excerpt(&fact.text, 80), fact.topic)
+    });
     let page = showing(visit, &written.fact).with("q", "");
-    Ok(Answer::Done(Notice::of(&outcome, text).and(capped), page))
+    Ok(Answer::Done(Notice::of(&outcome, text).and(capped.into_iter().chain(similar)), page))
 }
 
 fn edit(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
@@ -257,5 +260,5 @@ fn purge(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
     }
     let outcome = visit.memory.purge(words)?;
     let notice = Notice::of(&outcome, format!("Destroyed {}.", spell(&outcome.value)));
-    Ok(Answer::Done(Notice { operation: None, is_of_purge: true, ..notice }, visit.view()))
+    Ok(Answer::Done(Notice { operation: None, ..notice }, visit.view()))
 }

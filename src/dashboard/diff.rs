@@ -1,5 +1,6 @@
 //! Changed lines, laid out for someone who does not read Markdown or patches.
 
+use crate::document::STUB_MARK;
 use crate::memory::{Change, layout};
 
 /// How many lines of a file show before the rest is unfolded.
@@ -53,7 +54,9 @@ impl Diff {
     }
 
     fn push(&mut self, is_added: bool, line: &str) {
-        let line = line.trim_end();
+        // The stub's own words are for an agent, and the comment on a state is for mem.
+        let line = if line.contains(STUB_MARK) { "Older facts are in the archive." } else { line };
+        let line = if line.starts_with("<!-- mem:") { "" } else { line.trim_end() };
         let commented = line.strip_suffix("-->").and_then(|rest| rest.rsplit_once("<!--"));
         let (text, note) = commented.unwrap_or((line, ""));
         let text = text.strip_prefix("- ").unwrap_or(text).trim_end();

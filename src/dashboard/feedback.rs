@@ -15,8 +15,6 @@ pub(super) struct Notice {
     /// The operation that its button undoes.
     pub operation: Option<String>,
     pub is_failure: bool,
-    /// Earlier notices may name what a purge destroyed, and go with it.
-    pub is_of_purge: bool,
 }
 
 /// A form that comes back as it was filled in, with a refusal or a preview.
@@ -86,11 +84,10 @@ pub(super) fn status_of(error: &Error) -> StatusCode {
 
 /// Spells an error with its next step.
 pub(super) fn explain(error: &Error) -> String {
-    let step = match (sentences(error.hint()), error.kind()) {
-        (step, _) if !step.is_empty() => step,
-        (_, ErrorKind::NotFound) => "The page now shows how things stand.".to_owned(),
-        (step, _) => step,
-    };
+    let mut step = sentences(error.hint());
+    if step.is_empty() && error.kind() == ErrorKind::NotFound {
+        step = "The page now shows how things stand.".to_owned();
+    }
     format!("{} {step}", sentences(&error.to_string())).trim_end().to_owned()
 }
 
@@ -106,16 +103,21 @@ pub(super) fn mention(warning: &Warning) -> Option<String> {
     }
 }
 
-/// Makes sentences of the library's clauses, without those that tell of commands and flags.
+/// Makes sentences of the library's clauses, without those that are meant for a terminal or a model.
 pub(super) fn sentences(message: &str) -> String {
-    let is_for_a_terminal =
-        |clause: &&str| ["`mem ", ": mem ", " --"].iter().any(|mark| clause.contains(mark));
-    let mut clauses = message.split("; ");
-    // The first clause may quote someone's own words, and be all that there is.
-    let first =
-        clauses.next().filter(|first| !first.contains("`mem ") && !first.contains(": mem "));
-    let clauses = first.into_iter().chain(clauses.filter(|clause| !is_for_a_terminal(clause)));
-    clauses.map(sentence).collect::<Vec<_>>().join(" ").trim().to_owned()
+    let is_for_others = |clause: &str| {
+        // What is quoted may be someone's own words, with dashes of their own.
+        let unquoted: String = clause.split('`').step_by(2).collect();
+        clause.contains("`mem ")
+            || [": mem ", " --", "retrying or rewording"].iter().any(|mark| unquoted.contains(mark))
+    };
+    let mut is_quoting = false;
+    let clauses = message.split(|c| {
+        is_quoting ^= c == '`';
+        c == ';' && !is_quoting
+    });
+    let clauses = clauses.filter(|clause| !is_for_others(clause));
+    clauses.map(|clause| sentence(clause.trim())).collect::<Vec<_>>().join(" ")
 }
 
 /// Gives a clause its capital, its full stop, and quotation marks for its backticks.
@@ -140,8 +142,11 @@ mod tests {
     #[test]
     fn advice_for_a_terminal_is_left_out() {
         let hint = "undo the later change first; `mem history` lists it; or give its --section";
-        let error = Error::new(ErrorKind::Conflict, "`a` in b.md has changed since", hint);
-        assert_eq!(explain(&error), "“a” in b.md has changed since. Undo the later change first.");
+        let error = Error::new(ErrorKind::Conflict, "`a; --b` in b.md has changed since", hint);
+        assert_eq!(
+            explain(&error),
+            "“a; --b” in b.md has changed since. Undo the later change first."
+        );
         assert_eq!(sentences("b.md is gone; `mem check --fix` mends it"), "b.md is gone.");
     }
 }

@@ -25,6 +25,13 @@ pub enum Scope {
     Folder(PathBuf),
 }
 
+#[derive(Default)]
+pub(super) struct Listing {
+    pub agents: Vec<AgentName>,
+    /// The tenants whose agents cannot be told, each with the reason.
+    pub unlisted: Vec<(String, Error)>,
+}
+
 impl Scope {
     /// Fails if there is nothing that a dashboard could ever show.
     pub(super) fn check(&self, root: &Root) -> Result<()> {
@@ -43,19 +50,24 @@ impl Scope {
         }
     }
 
-    pub(super) fn agents(&self, root: &Root) -> Result<Vec<AgentName>> {
+    /// Lists the agents in reach. One tenant that cannot be listed does not hide the others.
+    pub(super) fn list(&self, root: &Root) -> Result<Listing> {
+        let mut listing = Listing::default();
         match self {
-            Self::Store => root.agents(),
-            Self::Tenant(tenant) => root.agents_of(tenant),
-            Self::Agent(name) => Ok(vec![name.clone()]),
-            Self::Folder(_) => Ok(vec![FOLDER.parse()?]),
+            Self::Store => listing.agents = root.agents()?,
+            Self::Tenant(tenant) => listing.agents = root.agents_of(tenant)?,
+            Self::Agent(name) => listing.agents.push(name.clone()),
+            Self::Folder(_) => listing.agents.push(FOLDER.parse()?),
         }
+        listing.agents.sort();
+        Ok(listing)
     }
 
     /// Returns the agent to begin with while there is none.
     pub(super) fn first_agent(&self, root: &Root) -> Option<AgentName> {
         match self {
             Self::Tenant(tenant) => format!("{tenant}/main").parse().ok(),
+            Self::Agent(name) => Some(name.clone()),
             _ => root.default_agent(None).ok(),
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use axum::Router;
+use axum::extract::rejection::FormRejection;
 use axum::extract::{DefaultBodyLimit, Form, Path, Query, Request, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
@@ -111,8 +112,14 @@ async fn act(
     State(site): State<Arc<Site>>,
     Path(place): Path<Place>,
     Query(query): Query<Fields>,
-    Form(form): Form<Fields>,
+    form: Result<Form<Fields>, FormRejection>,
 ) -> Response {
+    let form = match form {
+        Ok(Form(form)) => form,
+        // Some clients give a form without fields no type.
+        Err(FormRejection::InvalidFormContentType(_)) => Fields::default(),
+        Err(rejection) => return rejection.into_response(),
+    };
     // Browsers send every line break of a form as CRLF.
     let form = form.converted(|_, value| Some(value.replace("\r\n", "\n")));
     blocking(site, move |site| {
@@ -133,13 +140,19 @@ fn visiting(
     else {
         return Ok(shell::not_found(site));
     };
-    match site.scope.open(&site.root()?, &name) {
-        Some(memory) => answer(Visit::new(site, name, memory?, tab, query)?),
-        None => {
-            let reason = "This dashboard was started for other agents than that one.";
-            Ok(shell::failure(site, StatusCode::FORBIDDEN, "Out of reach", reason))
-        }
+    let root = site.root()?;
+    let Some(memory) = site.scope.open(&root, &name).transpose()? else {
+        let reason = "This dashboard was started for other agents than that one.";
+        return Ok(shell::failure(site, StatusCode::FORBIDDEN, "Out of reach", reason));
+    };
+    // A slip in an address must not be a way to create an agent.
+    let is_known = memory.settings.path.is_some()
+        || memory.folder()?.is_some()
+        || site.scope.first_agent(&root).as_ref() == Some(&name);
+    if !is_known {
+        return Ok(shell::not_found(site));
     }
+    answer(Visit::new(site, name, memory, tab, query)?)
 }
 
 /// Runs work that reads files or waits for a lock on a thread of its own.

@@ -1,7 +1,7 @@
 //! What all requests share.
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
@@ -17,7 +17,7 @@ use crate::store::{AgentName, Root};
 use crate::text::dates::Clock;
 
 /// A notice only has to last until the page that it is for is fetched.
-const MOST_NOTICES: usize = 32;
+const MOST_NOTICES: u64 = 32;
 
 pub(super) struct Site {
     path: PathBuf,
@@ -26,9 +26,10 @@ pub(super) struct Site {
     pub access: Access,
     pub is_read_only: bool,
     standings: Mutex<HashMap<AgentName, Arc<Standing>>>,
-    /// The latest notices by number, oldest first. An address has only the number, so that it
+    /// The notices that are yet to be shown. An address has only a notice's number, so that it
     /// cannot put words on the page.
-    notices: Mutex<VecDeque<(u64, AgentName, Notice)>>,
+    notices: Mutex<HashMap<(AgentName, u64), Notice>>,
+    last_notice: AtomicU64,
 }
 
 /// How an agent stands, and the version of its files for which that holds.
@@ -55,6 +56,7 @@ impl Site {
             access,
             standings: Mutex::default(),
             notices: Mutex::default(),
+            last_notice: AtomicU64::new(0),
         }
     }
 
@@ -84,19 +86,16 @@ impl Site {
 
     /// Keeps a notice, and returns its number.
     pub fn post(&self, name: &AgentName, notice: Notice) -> u64 {
+        let number = self.last_notice.fetch_add(1, Ordering::Relaxed) + 1;
         let mut notices = locked(&self.notices);
-        let number = notices.back().map_or(1, |(last, ..)| last + 1);
-        notices.retain(|(own, agent, _)| {
-            number - own < MOST_NOTICES as u64 && !(notice.is_of_purge && agent == name)
-        });
-        notices.push_back((number, name.clone(), notice));
+        notices.retain(|(_, own), _| own + MOST_NOTICES > number);
+        notices.insert((name.clone(), number), notice);
         number
     }
 
-    pub fn notice(&self, name: &AgentName, number: u64) -> Option<Notice> {
-        let notices = locked(&self.notices);
-        let found = notices.iter().find(|(own, agent, _)| (*own, agent) == (number, name));
-        found.map(|(.., notice)| notice.clone())
+    /// Gives a notice out once: it may quote a fact, which must not outlast a purge here.
+    pub fn take_notice(&self, name: &AgentName, number: u64) -> Option<Notice> {
+        locked(&self.notices).remove(&(name.clone(), number))
     }
 }
 

@@ -138,7 +138,7 @@ impl<'a> Visit<'a> {
         match &self.returned {
             Some(returned) if !self.is_returned_shown.get() => Some(Notice::failure(returned)),
             Some(_) => None,
-            None => self.site.notice(&self.name, self.query.get("notice").parse().ok()?),
+            None => self.site.take_notice(&self.name, self.query.get("notice").parse().ok()?),
         }
     }
 }

@@ -10,9 +10,11 @@ const offline = document.getElementById("offline");
 
 // Counts what the person has asked for. An answer that a later request has overtaken is dropped.
 let asked = 0;
-let sending = 0;
+let waiting = 0;
 let typing;
 
+// A form has a field called `id`, which hides the property.
+const idOf = (node) => node.getAttribute?.("id") ?? "";
 const fieldsOf = (form) => [...form.querySelectorAll("textarea, input:not([type=hidden])")];
 const isChanged = (field) =>
   field.type === "checkbox"
@@ -48,8 +50,6 @@ function patch(old, fresh) {
   }
   if (isInUse(old) || (old.matches(".editing") && holdsFormInUse(old))) return;
   patchAttributes(old, fresh);
-  // A form has a field called `id`, which hides the property.
-  const idOf = (node) => node.getAttribute?.("id") ?? "";
   const kindOf = (node) => idOf(node) || node.nodeName + (node.getAttribute?.("name") ?? "");
   const unmatched = Map.groupBy(old.childNodes, kindOf);
   const pairs = [...fresh.childNodes].map((node) => [unmatched.get(kindOf(node))?.shift(), node]);
@@ -125,13 +125,15 @@ function announce(text) {
   notice.replaceChildren(box);
 }
 
-// Lets the next patch have the forms around an element.
-function release(element) {
-  const forms = element.closest(".editing")?.querySelectorAll("form") ?? [element.closest("form")];
-  for (const form of forms) {
-    form?.reset();
-    form?.setAttribute("data-released", "");
-  }
+// The form that edits a fact and the one that moves it come and go together.
+function formsAround(element) {
+  return [...(element.closest(".editing")?.querySelectorAll("form") ?? [element.closest("form")])];
+}
+
+// Lets the next patch have a form.
+function release(form) {
+  form.reset();
+  form.dataset.released = "";
 }
 
 // Puts the focus where the person was, or else on what they have just changed.
@@ -143,10 +145,18 @@ function refocus(row) {
   (near.querySelector("a, button") ?? main).focus({ preventScroll: true });
 }
 
-async function visit(address) {
+// Fetches what the person has asked for. Until it is there, no poll starts or is shown.
+async function ask(address, options) {
   const number = ++asked;
-  const { page } = await load(address);
-  if (page && number === asked) show(page);
+  waiting++;
+  const answer = await load(address, options);
+  waiting--;
+  return { ...answer, isLatest: number === asked };
+}
+
+async function visit(address) {
+  const { page, isLatest } = await ask(address);
+  if (page && isLatest) show(page);
 }
 
 function search(form) {
@@ -157,36 +167,49 @@ async function send(form, button) {
   if (form.ariaBusy) return;
   const body = new URLSearchParams(new FormData(form, button));
   const row = form.closest("li");
-  asked++;
-  sending++;
   form.ariaBusy = "true";
-  const { response, page, text } = await load(form.getAttribute("action"), { method: "POST", body });
+  const { response, page, text } = await ask(form.getAttribute("action"), { method: "POST", body });
   form.ariaBusy = null;
-  sending--;
-  asked++;
   if (!page) return announce(text);
-  if (!page.getElementById("main").dataset.here) {
+  if (!page.querySelector("main[data-here]")) {
     return announce(page.querySelector("main p").textContent);
   }
-  const typed = fieldsOf(form).map(({ name, value, checked }) => ({ name, value, checked }));
-  const returned = page.querySelector("[data-returned]")?.getAttribute("id");
-  // If the form is refused and has no place on the new page, this copy of it is all there is.
-  if (response.redirected || returned) release(form);
-  if (returned) document.getElementById(returned)?.setAttribute("data-released", "");
+  const returned = page.querySelector("[data-returned]");
+  if (returned) return takeBack(form, idOf(returned), page);
+  // A form that is refused and has no place on the new page stays as it is.
+  if (response.redirected) formsAround(form).forEach(release);
   show(page);
   notice.replaceChildren(...page.getElementById("notice").childNodes);
-  if (!returned) return refocus(row);
-  // The server never sends a suspected secret back, so the words are put back from here.
-  const fields = fieldsOf(document.getElementById(returned));
-  for (const { name, ...state } of typed) {
-    Object.assign(fields.find((field) => field.name === name) ?? {}, state);
+  refocus(row);
+}
+
+// Shows a page on which a form has come back, under this id, with a refusal or a preview. The server
+// never returns a suspected secret, so what was typed is put back from here.
+function takeBack(form, id, page) {
+  const place = document.getElementById(id);
+  if (place && place !== form && fieldsOf(place).some(isChanged)) {
+    return announce(page.querySelector(".refusal").textContent);
   }
+  const typed = formsAround(form).map((own) => [
+    own === form ? id : idOf(own),
+    fieldsOf(own).map(({ name, value, checked }) => ({ name, value, checked })),
+  ]);
+  [...formsAround(form), place ?? form].forEach(release);
+  show(page);
+  notice.replaceChildren();
+  for (const [id, states] of typed) {
+    const fields = fieldsOf(document.getElementById(id) ?? form);
+    for (const { name, ...state } of states) {
+      Object.assign(fields.find((field) => field.name === name) ?? {}, state);
+    }
+  }
+  const fields = fieldsOf(document.getElementById(id));
   (fields.find((field) => field.ariaInvalid) ?? fields.find((field) => !field.value))?.focus();
 }
 
 async function poll() {
   const [started, number] = [performance.now(), asked];
-  if (!document.hidden && !sending) {
+  if (!document.hidden && !waiting) {
     const headers = main.dataset.tag ? { "If-None-Match": main.dataset.tag } : {};
     const { page } = await load(main.dataset.here, { headers });
     if (page && number === asked && !typing) show(page);
@@ -216,7 +239,7 @@ document.addEventListener("click", async (event) => {
   event.preventDefault();
   if ("close" in link.dataset) return notice.replaceChildren();
   const row = link.closest("li");
-  if ("cancel" in link.dataset) release(link);
+  if ("cancel" in link.dataset) formsAround(link).forEach(release);
   await visit(link.href);
   const field = row.querySelector("textarea");
   field?.focus();
@@ -226,8 +249,10 @@ document.addEventListener("click", async (event) => {
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (key === "/" && !target.matches("input, textarea")) {
-    document.getElementById("q")?.focus();
+  const searchField = document.getElementById("q");
+  if (event.isComposing) return;
+  if (key === "/" && searchField && !target.matches("input, textarea")) {
+    searchField.focus();
     event.preventDefault();
   } else if (key === "Escape") {
     (target.closest(".editing") ?? notice).querySelector("[data-cancel], [data-close]")?.click();
@@ -236,7 +261,16 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// The form stays unfolded: folding it as the focus leaves would move things under the pointer.
+document.addEventListener("focusin", ({ target }) => {
+  if (target.matches(".composer textarea")) document.documentElement.classList.add("composing");
+});
+
 document.documentElement.classList.add("scripted");
+for (const current of main.querySelectorAll("nav [aria-current]")) {
+  const { left, width } = current.getBoundingClientRect();
+  current.parentElement.scrollLeft = left - (innerWidth - width) / 2;
+}
 if (main.dataset.here) {
   history.replaceState(null, "", main.dataset.here + location.hash);
   highlight();

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::shell::rendered;
-use crate::consolidate::{Consolidated, Proposal, Question};
+use crate::consolidate::{Consolidated, Proposal, Question, Step};
 use crate::dashboard::diff::Diff;
 use crate::dashboard::link::Pager;
 use crate::dashboard::visit::Visit;
@@ -103,4 +103,13 @@ impl Question {
             _ => ("Not confirmed for half a year", "Archive them if they no longer hold."),
         }
     }
+}
+
+/// Spells a step, which the library reports as done, as one that is yet to be.
+fn planned(step: &Step) -> String {
+    let verbs = [("archived ", "archives "), ("dropped ", "drops "), ("brought ", "brings ")];
+    let planned = verbs
+        .iter()
+        .find_map(|(past, present)| Some(format!("{present}{}", step.reason.strip_prefix(past)?)));
+    feedback::sentence(planned.as_ref().unwrap_or(&step.reason))
 }

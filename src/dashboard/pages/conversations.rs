@@ -65,12 +65,14 @@ impl Conversations<'_> {
         let today = self.v.memory.clock().today();
         match thread.expiry {
             None => "Kept for good".to_owned(),
-            Some((_, last)) if last <= today => {
-                "Expired; goes at the next consolidation".to_owned()
-            }
-            Some((first, last)) if first == last => format!("Expires {}", spell::day(&last)),
+            Some((_, last)) if last < today => "Expired; goes at the next consolidation".to_owned(),
+            Some((first, last)) if first == last => format!("Expires after {}", spell::day(&last)),
             Some((first, last)) => {
-                format!("Expires {} (oldest messages {})", spell::day(&last), spell::day(&first))
+                format!(
+                    "Expires after {} (its oldest messages after {})",
+                    spell::day(&last),
+                    spell::day(&first)
+                )
             }
         }
     }

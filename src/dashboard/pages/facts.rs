@@ -95,11 +95,7 @@ pub fn show(visit: &Visit<'_>) -> Result<String> {
     let topics = &visit.standing.summary.topics;
     Ok(rendered(&Facts {
         v: visit,
-        view: if pager.number > 1 {
-            visit.view().with("page", pager.number)
-        } else {
-            visit.view().with("page", "")
-        },
+        view: visit.view().with("page", pager.number),
         topic: topics.iter().find(|topic| Some(topic.name.as_str()) == name),
         rows,
         pager,
@@ -121,11 +117,9 @@ fn editors(visit: &Visit<'_>, facts: &[Fact]) -> (Option<Editor>, Editor) {
         None => Editor { topic: visit.query.get("topic").to_owned(), ..Editor::default() },
     };
     let with_id = |id: &str| facts.iter().find(|fact| fact.id == id);
-    let sent = |action| {
-        let form = visit.returned.as_ref()?;
-        visit.returned_to(action, form.typed.get("id"))
-    };
-    let Some(Returned { typed, message, refusal, .. }) = sent("edit") else {
+    let sent =
+        visit.returned.as_ref().and_then(|form| visit.returned_to("edit", form.typed.get("id")));
+    let Some(Returned { typed, message, refusal, .. }) = sent else {
         let moved = visit.returned.as_ref().filter(|form| form.action == "move");
         let id = moved.map_or(visit.query.get("edit"), |form| form.typed.get("id"));
         return (with_id(id).map(Editor::of), new);

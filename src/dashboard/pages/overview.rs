@@ -76,7 +76,14 @@ struct Totals {
 
 pub fn show(site: &Site, query: &Fields, headers: &HeaderMap) -> Result<Response> {
     let root = site.root()?;
-    let all = survey(site, &root, &site.scope.agents(&root)?);
+    let listing = site.scope.list(&root)?;
+    let mut all = survey(site, &root, &listing.agents);
+    all.extend(listing.unlisted.iter().map(|(tenant, error)| Row {
+        tenant: root.redact(tenant),
+        agent: "…".to_owned(),
+        link: None,
+        standing: Err(root.redact(&feedback::explain(error))),
+    }));
     let version = version_of(&all);
     if let Some(response) = shell::unchanged(headers, version) {
         return Ok(response);
