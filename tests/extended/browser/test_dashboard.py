@@ -1,0 +1,245 @@
+"""The dashboard as its owner uses it."""
+
+import pytest
+from playwright.sync_api import expect
+
+TABS = [
+    "Facts",
+    "What the agent sees",
+    "Consolidation",
+    "Conversations",
+    "History",
+    "Archive",
+    "Problems",
+    "Erase",
+]
+
+
+def row(page, text):
+    return page.get_by_role("listitem").filter(has_text=text)
+
+
+def press(place, name):
+    place.get_by_role("button", name=name, exact=True).click()
+
+
+def open_tab(page, name):
+    link = page.get_by_role("navigation", name="This agent").get_by_role("link", name=name)
+    link.click()
+    expect(link).to_have_attribute("aria-current", "page")
+    page.wait_for_load_state()
+
+
+def edit(page, old, new):
+    row(page, old).get_by_role("link", name="Edit").click()
+    field = page.get_by_label("Fact", exact=True)
+    field.fill(new)
+    return field
+
+
+def expect_notice(page, text):
+    expect(page.locator("#notice")).to_contain_text(text)
+
+
+def test_correcting_a_fact_changes_its_file_and_undo_changes_it_back(page, store):
+    before = store.read("clients.md")
+    edit(page, "Prefers morning", "Prefers afternoon calls.")
+    press(page, "Save")
+    expect_notice(page, "Saved.")
+    assert store.read("clients.md") == before.replace("morning", "afternoon")
+    expect(page.get_by_label("Fact", exact=True)).to_have_count(0)
+
+    press(page, "Undo")
+    expect(row(page, "Prefers morning calls.")).to_be_visible()
+    assert store.read("clients.md") == before
+
+
+def test_a_secret_is_refused_beside_the_field_which_keeps_what_was_typed(page, store):
+    typed = "The door code is " + str(4800 + 21)
+    field = page.get_by_label("New fact")
+    field.fill(typed)
+    page.get_by_label("Source").fill("Mara")
+    press(page, "Add fact")
+    expect(field).to_have_accessible_description(
+        "Refused: the text holds what looks like a secret (access-code) at characters 18 to 21. "
+        'Store who knows it, as in "ask Dana for the door code".'
+    )
+    expect(field).to_have_value(typed)
+    expect(field).to_be_focused()
+    assert not (store.folder / "general.md").exists()
+
+    field.fill("Ask Dana for the door code.")
+    press(page, "Add fact")
+    expect(row(page, "Ask Dana")).to_contain_text("Source: Mara")
+    expect(field).to_have_value("")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_the_history_undoes_an_older_change(page, store):
+    open_tab(page, "History")
+    press(row(page, "Prefers morning calls."), "Undo")
+    expect_notice(page, "Undone.")
+    assert not (store.folder / "clients.md").exists()
+    assert "5th" in store.read("billing.md")
+
+
+def test_a_fact_is_restored_from_the_archive(page, store):
+    store.run("archive", "billing")
+    open_tab(page, "Archive")
+    press(row(page, "Invoices go out"), "Restore")
+    expect(page.get_by_text("The archive is empty")).to_be_visible()
+    assert "Invoices go out on the 5th." in store.read("billing.md")
+
+
+def test_a_suggestion_shows_both_facts_side_by_side_and_is_accepted(page, store):
+    store.run("write", "-t", "billing", "Invoices go out on the 10th.")
+    open_tab(page, "Consolidation")
+    newer, older = (page.get_by_text(day).bounding_box() for day in ("the 10th", "the 5th"))
+    assert newer["y"] == older["y"] and newer["x"] < older["x"]
+    press(page, "Accept: keep the newer")
+    expect(page.get_by_text("Nothing to decide")).to_be_visible()
+    assert "10th" in store.read("billing.md") and "5th" not in store.read("billing.md")
+
+
+def test_a_hand_edit_arrives_and_disturbs_nobody_who_is_typing(page, store):
+    page.evaluate("window.wasNotReloaded = true")
+    page.get_by_label("New fact").fill("Half a thou")
+    field = edit(page, "Prefers morning", "Prefers late")
+    store.append("billing.md", "- Dana signs the contracts.\n")
+    expect(row(page, "Dana signs the contracts.")).to_be_visible()
+    page.keyboard.type(" calls.")
+    expect(field).to_have_value("Prefers late calls.")
+    expect(page.get_by_label("New fact")).to_have_value("Half a thou")
+    assert page.evaluate("window.wasNotReloaded")
+
+
+def test_a_new_agent_arrives_in_the_overview(page, store):
+    page.get_by_role("link", name="All agents").click()
+    expect(page.get_by_role("heading", name="Agents")).to_be_visible()
+    store.run("-a", "acme/booker", "write", "Hello.")
+    expect(page.get_by_role("link", name="acme/booker")).to_be_visible()
+    page.get_by_label("Search agents").fill("book")
+    expect(page.get_by_role("link", name="local/main")).to_have_count(0)
+
+
+def test_a_stale_edit_is_explained_and_can_be_saved_again(page, store):
+    field = edit(page, "Prefers morning", "Prefers texts.")
+    store.run("write", "-t", "clients", "-k", "calls", "Prefers evening calls.")
+    expect(row(page, "Prefers evening calls.")).to_be_visible()
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("changed while you were editing")
+    expect(field).to_have_value("Prefers texts.")
+    assert "evening" in store.read("clients.md")
+    press(page, "Save")
+    expect_notice(page, "Saved.")
+    assert "**calls**: Prefers texts." in store.read("clients.md")
+
+
+def test_a_refused_move_keeps_the_edit_beside_it(page):
+    field = edit(page, "Prefers morning", "Prefers texts.")
+    page.get_by_label("Move to another topic").fill("../up")
+    press(page, "Move")
+    expect(page.get_by_role("alert")).to_contain_text("cannot name a topic")
+    expect(field).to_have_value("Prefers texts.")
+
+
+def test_markup_in_a_fact_shows_as_text(page, store):
+    markup = '<script>alert(1)</script> <img src="x" onerror="alert(2)"> [a](javascript:alert(3))'
+    store.run("write", "--pin", markup)
+    # First as the script patches it in, then as each page is sent.
+    expect(page.get_by_text(markup)).to_be_visible()
+    for tab in ("History", "What the agent sees", "Facts"):
+        open_tab(page, tab)
+        expect(page.get_by_text(markup)).to_be_visible()
+        expect(page.locator("main :is(script, img, a[href^=javascript])")).to_have_count(0)
+
+
+def test_the_facts_and_the_context_follow_what_is_typed(page):
+    page.get_by_label("Search the facts").press_sequentially("invo", delay=60)
+    expect(page.locator(".fact .text")).to_have_text(["Invoices go out on the 5th."])
+    page.keyboard.type("ices")
+    expect(page.get_by_text("as the agent ranks them")).to_be_visible()
+    expect(page.get_by_label("Search the facts")).to_have_value("invoices")
+    page.reload()
+    expect(page.locator(".fact")).to_have_count(1)
+
+    open_tab(page, "What the agent sees")
+    page.get_by_label("Message").fill("when should I call?")
+    expect(page.locator("pre")).to_contain_text("Prefers morning calls.")
+
+
+def test_a_purge_needs_its_word(page, store):
+    open_tab(page, "Erase")
+    page.get_by_label("Name or words").fill("invoices")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("would destroy 1 fact")).to_be_visible()
+    press(page, "Purge for good")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was destroyed")
+    assert "Invoices" in store.read("billing.md")
+    page.get_by_label("to confirm").fill("purge")
+    press(page, "Purge for good")
+    expect_notice(page, "Destroyed 1 fact")
+    assert "Invoices" not in store.read("billing.md")
+
+
+def test_a_fact_is_found_and_corrected_by_keyboard_alone(page, store):
+    page.keyboard.type("/calls")
+    expect(page.locator(".fact")).to_have_count(1)
+    link, field = page.get_by_role("link", name="Edit"), page.get_by_label("Fact", exact=True)
+    for _ in range(12):
+        page.keyboard.press("Tab")
+        if link.evaluate("link => link.matches(':focus-visible')"):
+            break
+    page.keyboard.press("Enter")
+    expect(field).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(link).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(field).to_be_focused()
+    page.keyboard.type(" Never on Mondays.")
+    page.keyboard.press("Control+Enter")
+    expect(link).to_be_focused()
+    assert "Prefers morning calls. Never on Mondays." in store.read("clients.md")
+
+
+def test_it_works_without_script(chromium, server, store):
+    with chromium.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(server.url)
+        page.get_by_role("link", name="local/main").click()
+        page.get_by_label("Search the facts").fill("invoices")
+        press(page, "Search")
+        edit(page, "Invoices", "Invoices go out weekly.")
+        press(page, "Save")
+        expect_notice(page, "Saved.")
+    assert "weekly" in store.read("billing.md")
+
+
+def test_a_stopped_dashboard_is_noticed_and_nothing_typed_is_lost(page, server):
+    field = edit(page, "Prefers morning", "Prefers texts.")
+    server.terminate()
+    assert server.wait(timeout=20) == 0
+    expect(page.get_by_text("Not connected")).to_be_visible()
+    press(page, "Save")
+    expect_notice(page, "does not answer")
+    expect(field).to_have_value("Prefers texts.")
+
+
+@pytest.mark.parametrize(("scheme", "is_dark"), [("light", False), ("dark", True)])
+def test_every_page_fits_a_phone_and_labels_its_fields(page, store, scheme, is_dark):
+    store.run("write", "-t", "long" * 20, "See https://example.test/" + "path/" * 40)
+    store.run("write", "-t", "billing", "Invoices go out on the 10th.")
+    store.run("log", "-c", "ticket", "--role", "user", "Hello" * 60)
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.emulate_media(color_scheme=scheme)
+    for tab in [*TABS, None]:
+        if tab:
+            open_tab(page, tab)
+        else:
+            page.get_by_role("link", name="All agents").click()
+            page.wait_for_selector(".agents")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, tab
+        fields = page.locator("input:not([type=hidden]), textarea")
+        assert fields.evaluate_all("all => all.every(f => f.labels.length || f.ariaLabel)"), tab
+    red = page.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
+    assert (int(red) < 64) == is_dark
