@@ -4,16 +4,22 @@ mod caps;
 mod concurrency;
 #[cfg(all(feature = "confine", target_os = "linux"))]
 mod confinement;
+mod connect;
 mod consolidate;
 mod context;
 mod conversations;
+mod editors;
 mod export;
 mod files;
 mod history;
+mod hooks;
 mod import;
 mod inputs;
 mod isolation;
+mod lookalikes;
 mod manual;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod models;
 mod plans;
 mod recall;
@@ -21,4 +27,7 @@ mod secrets;
 #[cfg(feature = "semantic")]
 mod semantic;
 mod store;
+mod tool;
+#[cfg(feature = "watch")]
+mod watch;
 mod write;

@@ -1,0 +1,140 @@
+//! `mem connect`, on made-up hosts' settings in a temporary home.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::store::{Ran, Store, put, run, token, tree};
+
+fn project(store: &Store, path: &str) -> PathBuf {
+    fs::create_dir_all(store.home().join(path).join(".git")).unwrap();
+    store.home().join(path)
+}
+
+fn run_in(store: &Store, folder: &str, line: &str) -> Ran {
+    run(store.command(line).current_dir(store.home().join(folder)), "")
+}
+
+fn parsed(path: PathBuf) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+#[test]
+fn claude_code_gets_commands_that_work_and_the_terminal_means_the_same_agent() {
+    let store = Store::new();
+    let shop = project(&store, "my shop: \"v2\" #1");
+    fs::create_dir(shop.join("src")).unwrap();
+    let said = run_in(&store, "my shop: \"v2\" #1/src", "connect claude-code").ok();
+    assert!(said.contains("transcripts") && said.contains("for 90 days"), "{said}");
+    run_in(&store, "my shop: \"v2\" #1", "write --pin 'Prices are in euros.'").ok();
+
+    let settings = parsed(shop.join(".claude/settings.local.json"));
+    let mut shell = Command::new("sh");
+    store.enter(shell.args([
+        "-c",
+        settings["hooks"]["SessionStart"][0]["hooks"][0]["command"].as_str().unwrap(),
+    ]));
+    let start = json!({"hook_event_name": "SessionStart", "session_id": "s"}).to_string();
+    assert!(run(shell.env_remove("MEM_ROOT"), start).ok().contains("Prices are in euros."));
+    let server = &parsed(shop.join(".mcp.json"))["mcpServers"]["mem"];
+    assert_eq!(
+        *server,
+        json!({"command": "mem", "args": ["mcp", "--root", store.root(), "--agent", "local/my-shop:-\"v2\"-#1"]})
+    );
+}
+
+#[test]
+fn every_host_keeps_its_other_settings_byte_for_byte() {
+    let servers = format!(
+        "{{\r\n\t\"z\": 1.50,\r\n\t\"mcpServers\": {{\r\n\t\t\"other\": {{\"command\": \"x\", \"env\": {{\"K\": \"{}\"}}}}\r\n\t}}\r\n}}",
+        token()
+    );
+    let hooks = "{\n  \"hooks\": {\n    \"Stop\": [\n      {\"hooks\": [{\"type\": \"command\", \"command\": \"say done\"}]}\n    ]\n  }\n}\n";
+    let toml = "# mine\r\nmodel = 'o'  # why\r\n\r\n[mcp_servers.other]\r\ncommand = \"x\"\r\n";
+    for (line, path, text) in [
+        ("claude-code", "p/.mcp.json", servers.as_str()),
+        ("claude-code", "p/.claude/settings.local.json", hooks),
+        ("claude-code --global", ".claude/settings.json", hooks),
+        ("claude-code --global", ".claude.json", &servers),
+        ("cursor", "p/.cursor/mcp.json", &servers),
+        ("gemini", "p/.gemini/settings.json", "\u{feff}{\n  // mine\n  \"theme\": \"dark\"\n}\n"),
+        ("codex", "p/.codex/config.toml", toml),
+        ("codex --global", ".codex/config.toml", "mcp_servers = { other = { command = \"x\" } }\n"),
+        #[cfg(target_os = "linux")]
+        ("claude-desktop", ".config/Claude/claude_desktop_config.json", &servers),
+    ] {
+        let store = Store::new();
+        project(&store, "p");
+        put(&store.home().join(path), text);
+        let connect = |flags: &str| run_in(&store, "p", &format!("connect {line} {flags}")).ok();
+        let before = tree(store.home());
+        assert!(connect("--dry-run").contains("would be changed"));
+        assert_eq!(tree(store.home()), before);
+        assert!(!connect("--json").contains(&token()));
+        let connected = tree(store.home());
+        assert!(String::from_utf8_lossy(&connected[path]).contains("mem"), "{path}");
+        assert!(connect("").contains("connected already"));
+        assert_eq!(tree(store.home()), connected);
+        connect("--remove");
+        let mut after = tree(store.home());
+        after.retain(|path, _| !path.starts_with("store/"));
+        assert_eq!(String::from_utf8_lossy(&after[path]), text);
+        assert_eq!(after, before);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_edited_stops_the_whole() {
+    for (host, path, text) in [
+        ("claude-code", ".claude/settings.local.json", "{\"hooks\": {},}"),
+        ("claude-code", ".claude/settings.local.json", "{\"hooks\": []}"),
+        ("claude-code", ".mcp.json", "[]"),
+        (
+            "cursor",
+            ".cursor/mcp.json",
+            "{\"mcpServers\": {\"mem\": {\"url\": \"https://example.org\"}}}",
+        ),
+        ("gemini", ".gemini/settings.json", "{a: 1}"),
+        ("cursor", ".cursor/mcp.json", &"[".repeat(100_000)),
+        ("codex", ".codex/config.toml", &format!("key = \"{}", token())),
+        ("codex", ".codex/config.toml", "mcp_servers = 5"),
+    ] {
+        let store = Store::new();
+        put(&project(&store, "p").join(path), text);
+        let before = tree(store.home());
+        let ran = run_in(&store, "p", &format!("connect {host}"));
+        assert!(ran.code == 1 && ran.err.contains(path) && !ran.err.contains(&token()), "{ran:?}");
+        assert_eq!(tree(store.home()), before);
+    }
+}
+
+#[test]
+fn projects_with_one_name_get_agents_of_their_own_and_keep_them() {
+    let store = Store::new();
+    store.settings("projects.yaml", "# mine\n");
+    let agent = |path: &str, flags: &str| {
+        project(&store, path);
+        run_in(&store, path, &format!("connect cursor --json {flags}")).json()["agent"].clone()
+    };
+    assert_eq!(
+        [agent("a/api", ""), agent("b/API", ""), agent("c/main", "")],
+        ["local/api", "local/api-2", "local/main-2"]
+    );
+    assert_eq!([agent("b/API", "--remove"), agent("b/API", "")], ["local/api-2"; 2]);
+    assert_eq!([agent("a/api", "-a acme/shop"), agent("a/api", "")], ["acme/shop"; 2]);
+    let recorded = fs::read_to_string(store.root().join("projects.yaml")).unwrap();
+    assert!(recorded.starts_with("# mine\n") && recorded.lines().count() == 4, "{recorded}");
+}
+
+#[test]
+fn the_crontab_line_runs_in_a_bare_environment() {
+    let store = Store::new();
+    store.put("a.md", "- Twice.\n- Twice.\n");
+    let line = store.ok("connect cron");
+    let command = line.strip_prefix("17 3 * * * ").unwrap();
+    assert_eq!(run(Command::new("/bin/sh").env_clear().args(["-c", command]), "").ok(), "");
+    assert_eq!(store.texts("a"), ["Twice."]);
+    assert!(store.ok("connect instructions").contains("mem recall"));
+}
