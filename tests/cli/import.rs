@@ -90,7 +90,7 @@ fn a_claude_code_folder_keeps_its_dates_labels_and_descriptions() {
         listed(&store, "topic", "topic description"),
         ["clients/acme | Наш крупнейший клиент", "deploys | Tuesdays only", "general"]
     );
-    assert_eq!(counts(&answer), [8, 0, 0, 4]);
+    assert_eq!((counts(&answer), &answer["warnings"]), ([8, 0, 0, 4], &json!([])));
     let plain = store.ok("import in/claude-code/memory");
     assert!(plain.contains("deploys.md.bak") && plain.contains("settings.json"), "{plain}");
     store.ok("check");

@@ -35,7 +35,7 @@ pub const WORDS: Vocabulary = &[
          s3 key, row key, lookup key, dedupe key, dedup key, translation key, issue key,
          project key, key id, gpg key, pgp key, cid, ipfs, base64, encoded, slug, video, playlist,
          channel, image, pod, bundle, arn, site verification, tx, txid, account sid, keyserver,
-         recv-keys, merge, merged, buffer"),
+         recv-keys, merge, merged, buffer, origin session id, originsessionid"),
     (Role::ATTRIBUTE,
         "policy, policies, rule, rules, requirement, requirements, manager, managers, length, size,
          strength, complexity, format, pattern, prefix, suffix, hint, field, fields, box, form,

@@ -29,6 +29,7 @@ const FACTS: &[&str] = &[
     "Fixed in commit {{hex:7}}.",
     "Fixed in commit {{hex:40}}.",
     "The request id was {{uuid}}.",
+    "originSessionId: {{uuid}}",
     "Order {{digits:10}} has shipped.",
     "See ticket #{{digits:5}} and OPS-{{digits:4}}.",
     "Invoice INV-2026-{{digits:4}} is for $1,{{digits:3}}.50.",

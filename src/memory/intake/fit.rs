@@ -108,7 +108,7 @@ impl Arrival {
             kind = kind.or(findings.first().map(|finding| finding.kind));
             *text = guard::redact(text, &findings);
         };
-        self.fact.section = self.fact.section.as_deref().and_then(section);
+        self.fact.section = self.fact.section.as_deref().map(section);
         let wording = &mut self.fact.wording;
         wording.text = wording.text.trim().to_owned();
         wording.stamp.source.iter_mut().for_each(&mut redact);
@@ -198,14 +198,13 @@ pub(crate) fn file_name(guard: &Guard, name: &str) -> String {
 }
 
 /// Returns a section whose headings a file can hold, with the deepest ones joined.
-fn section(path: &str) -> Option<String> {
-    let parts = path.split(SECTION_SEPARATOR).map(heading);
-    let mut parts: Vec<String> = parts.filter(|part| !part.is_empty()).collect();
+fn section(path: &str) -> String {
+    let mut parts: Vec<String> = path.split(SECTION_SEPARATOR).map(heading).collect();
     if parts.len() > DEEPEST_SECTION {
         let deep = parts.split_off(DEEPEST_SECTION - 1).join(" / ");
         parts.push(deep);
     }
-    (!parts.is_empty()).then(|| parts.join(SECTION_SEPARATOR))
+    parts.join(SECTION_SEPARATOR)
 }
 
 /// Returns a text as a heading reads it: on one line, and with no closing hashes.
