@@ -48,6 +48,10 @@ pub enum ErrorKind {
     Io,
     /// The embedding model cannot be fetched or run.
     Model,
+    /// The git remote cannot be reached, or refused the push.
+    Remote,
+    /// The remote has lost facts, and it takes a person to say whether they should go here too.
+    Unconfirmed,
 }
 
 impl Error {

@@ -61,7 +61,10 @@ pub use conversation::{Logged, Search, Searched, State, Turn, TurnHit, Utterance
 #[cfg(feature = "dashboard")]
 pub use dashboard::{Dashboard, Scope};
 pub use error::{Error, ErrorKind, Outcome, Result, Warning};
-pub use exchange::{Export, Exported, Format, Import, ImportProgress, Imported, Remark, Verdict};
+pub use exchange::{
+    Clash, Difference, Export, Exported, Format, Import, ImportProgress, Imported, OnLoss, Origin,
+    Remark, SyncOptions, Synced, Verdict,
+};
 pub use guard::{Finding, Guard, GuardSettings, Kind, Labels};
 pub use memory::{
     Action, Archived, Buffer, Change, Checked, Draft, Fact, Forgotten, Hit, Memory, Moved,
@@ -71,7 +74,7 @@ pub use memory::{
 };
 pub use model::chat::Usage;
 pub use search::Signal;
-pub use store::{AgentName, Root};
+pub use store::{AgentName, Removal, Root};
 pub use text::dates::Clock;
 #[cfg(feature = "watch")]
 pub use watch::{Noticed, Watcher};
@@ -82,5 +85,5 @@ pub use {model::Progress, semantic::DEFAULT_MODEL};
 pub mod plain {
     pub use crate::text::encoding::read_input;
     pub use crate::text::json::{JsonRecord, json_records};
-    pub use crate::text::visible::{archived_line, counted, excerpt, size, visible};
+    pub use crate::text::visible::{archived_line, counted, excerpt, size, some_of, visible};
 }

@@ -1,10 +1,45 @@
 //! `mem init` and `mem agents`.
 
-use mem::Result;
+use std::io::{self, IsTerminal};
+
+use mem::plain::{counted, some_of};
+use mem::{AgentName, Outcome, Removal, Result};
 use serde_json::{Value, json};
 
+use super::purge::is_confirmed;
 use super::reply::Reply;
-use super::session::Session;
+use super::session::{Session, usage};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// List only this tenant's agents
+    #[arg(long, value_name = "NAME")]
+    tenant: Option<String>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Delete an agent or a whole tenant, for good
+    Remove(RemoveArgs),
+}
+
+#[derive(clap::Args)]
+struct RemoveArgs {
+    /// The agent, as NAME or TENANT/NAME
+    #[arg(required_unless_present = "tenant")]
+    name: Option<String>,
+    /// Delete this tenant with all its agents
+    #[arg(long, value_name = "NAME", conflicts_with = "name")]
+    tenant: Option<String>,
+    /// Go ahead; this cannot be undone
+    #[arg(long)]
+    yes: bool,
+    /// Say what would be deleted, and delete nothing
+    #[arg(long)]
+    dry_run: bool,
+}
 
 pub fn init(session: &Session) -> Result<Reply> {
     let memory = session.memory()?;
@@ -14,13 +49,20 @@ pub fn init(session: &Session) -> Result<Reply> {
     Ok(session.reply(outcome, |_| format!("{} is in {path}\n", name.unwrap_or_default())))
 }
 
-pub fn list(session: &Session) -> Result<Reply> {
-    let names: Vec<String> = session
-        .root
-        .agents()?
-        .iter()
-        .map(|agent| session.root.redact(&agent.to_string()))
-        .collect();
+pub fn run(args: Args, session: &Session) -> Result<Reply> {
+    let agents = match (args.command, args.tenant) {
+        (None, None) => session.root.agents()?,
+        (None, Some(tenant)) => session.root.agents_in(&tenant)?.value,
+        (Some(Command::Remove(args)), None) => return remove(args, session),
+        // Ignored, it would have `--tenant acme remove booker` delete `local/booker`.
+        (Some(_), Some(_)) => {
+            return Err(usage(
+                "--tenant stands before `remove`",
+                "put it last, or give TENANT/NAME",
+            ));
+        }
+    };
+    let names = names(session, &agents);
     let mut reply =
         Reply { text: names.iter().map(|name| format!("{name}\n")).collect(), ..Reply::default() };
     reply.fields.insert(
@@ -28,4 +70,48 @@ pub fn list(session: &Session) -> Result<Reply> {
         names.iter().map(|name| json!({"name": name})).collect::<Value>(),
     );
     Ok(reply)
+}
+
+fn names(session: &Session, agents: &[AgentName]) -> Vec<String> {
+    agents.iter().map(|agent| session.root.redact(&agent.to_string())).collect()
+}
+
+fn remove(args: RemoveArgs, session: &Session) -> Result<Reply> {
+    if session.globals.dir.is_some() {
+        return Err(usage("a folder opened with --dir is read-only", "name an agent instead"));
+    }
+    // The default agent is never meant: a deletion names what it deletes.
+    let removal = match (args.name, args.tenant) {
+        (Some(name), _) => Removal::Agent(name.parse()?),
+        (None, tenant) => Removal::Tenant(tenant.unwrap_or_default()),
+    };
+    let reply = |verb: &str, mut outcome: Outcome<Vec<AgentName>>| {
+        for warning in &mut outcome.warnings {
+            warning.message = session.root.redact(&warning.message);
+        }
+        let names = names(session, &outcome.value);
+        let text = format!("{verb} {}\n", spell(&removal, &names));
+        session.reply(outcome.map(|_| json!({"removed": names})), |_| text)
+    };
+    let rehearsal = session.root.rehearse_removal(&removal)?;
+    if args.dry_run {
+        return Ok(reply("would remove", rehearsal));
+    }
+    let what = spell(&removal, &names(session, &rehearsal.value));
+    let may_ask = io::stdin().is_terminal() && !session.is_json();
+    if !(args.yes || (may_ask && is_confirmed(&format!("would remove {what}\n")))) {
+        let message = format!("nothing was removed: this deletes {what} for good");
+        return Err(usage(message, "add --yes to go ahead"));
+    }
+    Ok(reply("removed", session.root.remove(&removal)?))
+}
+
+fn spell(removal: &Removal, names: &[String]) -> String {
+    match removal {
+        Removal::Tenant(_) if names.is_empty() => "a tenant with no agents".to_owned(),
+        Removal::Tenant(_) => {
+            format!("a tenant with {} ({})", counted(names.len(), "agent"), some_of(names, 10))
+        }
+        _ => names.concat(),
+    }
 }

@@ -4,14 +4,14 @@ use mem::plain::counted;
 use mem::{Checked, Memory, Problem, Result};
 use serde_json::Value;
 
+use super::fleet::{Fields, Selection, Work};
 use super::reply::Reply;
 use super::session::Session;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Check every agent
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    fleet: Selection,
     /// Destroy suspect values, mend the index, and make the files private
     #[arg(long)]
     fix: bool,
@@ -19,24 +19,28 @@ pub struct Args {
 
 pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let check = |memory: &Memory| {
-        let outcome = if args.fix { memory.fix()? } else { memory.check()? };
+        let outcome = match (args.fix, args.fleet.is_wanted()) {
+            (true, _) => memory.fix()?,
+            (false, true) => memory.quick_check()?,
+            (false, false) => memory.check()?,
+        };
         let has_failed = !outcome.value.problems.is_empty();
         Ok(Reply { has_failed, ..session.reply(outcome, |outcome| spell(&outcome.value)) })
     };
-    if !args.all {
-        let memory = session.memory()?;
-        return if args.fix { check(&memory) } else { examine(&memory, session) };
+    match args.fleet.is_wanted() {
+        true => args.fleet.run(session, Work::Computing, check, tally),
+        false if args.fix => check(&session.memory()?),
+        false => examine(&session.memory()?, session),
     }
-    let mut reply = session.for_every_agent(check)?;
-    let mut problems = Vec::new();
-    for agent in reply.fields.get("agents").and_then(Value::as_array).into_iter().flatten() {
+}
+
+fn tally(whole: &mut Fields, agent: &Value) {
+    if let Value::Array(problems) = whole.entry("problems").or_insert(Value::Array(Vec::new())) {
         for mut problem in agent["problems"].as_array().cloned().unwrap_or_default() {
             problem["agent"] = agent["agent"].clone();
             problems.push(problem);
         }
     }
-    reply.fields.insert("problems".to_owned(), problems.into());
-    Ok(reply)
 }
 
 /// Adds the advice to a check. In a folder that mem does not manage nothing tidies by itself, so

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use mem::plain::{counted, excerpt, size, visible};
 use mem::{Consolidated, Error, ErrorKind, Fact, Memory, Outcome, Plan, Proposal, Result};
 
+use super::fleet::{Selection, Work};
 use super::input;
 use super::reply::Reply;
 use super::session::Session;
@@ -14,11 +15,10 @@ use super::session::Session;
 const SUGGESTIONS_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("mode"))]
+#[command(group = clap::ArgGroup::new("mode").conflicts_with_all(["all", "tenant"]))]
 pub struct Args {
-    /// Do every agent; one that fails does not stop the rest
-    #[arg(long, group = "mode")]
-    all: bool,
+    #[command(flatten)]
+    fleet: Selection,
     /// Show the changes as a diff, and make none
     #[arg(long, conflicts_with_all = ["brief", "review", "accept", "dismiss"])]
     dry_run: bool,
@@ -44,8 +44,11 @@ pub struct Args {
 
 pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let consolidate = |memory: &Memory| {
-        let outcome =
-            if args.dry_run { memory.rehearse_consolidation()? } else { memory.consolidate()? };
+        let outcome = match (args.dry_run, args.fleet.is_wanted()) {
+            (true, _) => memory.rehearse_consolidation()?,
+            (false, true) => memory.consolidate_if_due()?,
+            (false, false) => memory.consolidate()?,
+        };
         // Cron has to hear of it when a part of memory is beyond care.
         let hint = "the rest is consolidated; `mem check` says what is wrong";
         let unreadable = (!outcome.value.unreadable.is_empty()).then(|| {
@@ -62,8 +65,8 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
                 .reply(outcome, |outcome| if args.quiet { String::new() } else { spell(outcome) })
         })
     };
-    if args.all {
-        return session.for_every_agent(consolidate);
+    if args.fleet.is_wanted() {
+        return args.fleet.run(session, Work::Computing, consolidate, |_, _| {});
     }
     let memory = session.memory()?;
     if let Some(path) = &args.apply {

@@ -10,6 +10,7 @@ mod context;
 mod curate;
 mod edit;
 mod export;
+mod fleet;
 mod history;
 mod hook;
 mod import;
@@ -30,6 +31,7 @@ mod session;
 mod show;
 mod state;
 mod status;
+mod sync;
 mod tool;
 mod topic;
 #[cfg(feature = "dashboard")]
@@ -114,6 +116,8 @@ enum Command {
     Import(import::Args),
     /// Print the whole memory as JSON Lines that import reads back
     Export(export::Args),
+    /// Merge with a git remote, so that memory follows an agent across machines
+    Sync(sync::Args),
     /// Append a turn to a conversation's transcript
     Log(log::Args),
     /// Search the transcripts, or the reference folders
@@ -143,8 +147,8 @@ enum Command {
     Tool,
     /// Create the store and the agent; the first write does this too
     Init,
-    /// List the agents in the store
-    Agents,
+    /// List the agents in the store, or remove some
+    Agents(agents::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -183,6 +187,7 @@ fn run(command: Command, globals: Globals) -> Result<Reply> {
         Command::Purge(args) => purge::run(args, session),
         Command::Import(args) => import::run(args, session),
         Command::Export(args) => export::run(&args, session),
+        Command::Sync(args) => sync::run(&args, session),
         Command::Log(args) => log::run(args, session),
         Command::Search(args) => search::run(args, session),
         Command::State(args) => state::run(args, session),
@@ -202,6 +207,6 @@ fn run(command: Command, globals: Globals) -> Result<Reply> {
         Command::Mcp(args) => mcp::run(&args, session),
         Command::Hook | Command::Tool => Ok(Reply::default()),
         Command::Init => agents::init(session),
-        Command::Agents => agents::list(session),
+        Command::Agents(args) => agents::run(args, session),
     }
 }

@@ -31,7 +31,9 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
         }));
     }
     let may_ask = io::stdin().is_terminal() && !session.is_json();
-    if !(args.yes || (may_ask && is_confirmed(&memory.rehearse_purge(&text)?.value))) {
+    if !(args.yes
+        || (may_ask && is_confirmed(&spell("would destroy", &memory.rehearse_purge(&text)?.value))))
+    {
         return Err(usage(
             "nothing was purged, since a purge cannot be undone",
             "look first with --dry-run, then add --yes",
@@ -40,12 +42,10 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
     Ok(session.reply(memory.purge(&text)?, |outcome| spell("destroyed", &outcome.value)))
 }
 
-fn is_confirmed(rehearsal: &Purged) -> bool {
-    let _ = write!(
-        io::stderr(),
-        "{}This cannot be undone. Type yes to go on: ",
-        visible(&spell("would destroy", rehearsal))
-    );
+/// Shows what would be destroyed, and asks.
+pub fn is_confirmed(rehearsal: &str) -> bool {
+    let _ =
+        write!(io::stderr(), "{}This cannot be undone. Type yes to go on: ", visible(rehearsal));
     let mut answer = String::new();
     io::stdin().read_line(&mut answer).is_ok() && answer.trim() == "yes"
 }

@@ -20,6 +20,8 @@ pub struct Reply {
     pub has_failed: bool,
     /// The exit code of a command whose output has a form of its own, and gets no JSON object.
     pub passed_on: Option<u8>,
+    /// Whether the JSON object has been opened, and its first field printed, already.
+    pub is_begun: bool,
 }
 
 impl Reply {
@@ -52,6 +54,9 @@ impl Reply {
             .or(self.error.as_ref().map(exit_code))
             .unwrap_or(u8::from(self.has_failed));
         let printed = match as_json && self.passed_on.is_none() {
+            true if self.is_begun => {
+                put(io::stdout(), &json_line(&self.into_json()).replacen('{', ",", 1))
+            }
             true => put(io::stdout(), &json_line(&self.into_json())),
             false => self.print_text(),
         };
@@ -73,10 +78,10 @@ impl Reply {
             self.warnings.iter().filter(|warning| !text.contains(&*visible(&warning.message)));
         let warnings = unsaid.map(|warning| format!("warning: {warning}"));
         let error = self.error.iter().map(|error| format!("error: {error}; {}", error.hint()));
-        let line = |line: String| visible(&line).replace('\n', " ") + "\n";
+
         let _ = put(
             io::stderr(),
-            &warnings.chain(self.notes).chain(error).map(line).collect::<String>(),
+            &warnings.chain(self.notes).chain(error).map(one_line).collect::<String>(),
         );
         put(io::stdout(), &text)
     }
@@ -89,6 +94,11 @@ pub fn without_secrets(error: &Error) -> Error {
     let redact =
         |text: &str| guard.as_ref().map_or(text.into(), |guard| guard.redact(text)).into_owned();
     Error::new(error.kind(), redact(&error.to_string()), redact(error.hint()))
+}
+
+/// Spells a warning or an error as one line that is safe to print.
+pub fn one_line(text: String) -> String {
+    visible(&text).replace('\n', " ") + "\n"
 }
 
 fn put(mut stream: impl Write, text: &str) -> io::Result<()> {
@@ -110,7 +120,10 @@ pub fn exit_code(error: &Error) -> u8 {
     match error.kind() {
         ErrorKind::Usage | ErrorKind::Name => 2,
         ErrorKind::Secret => 3,
-        ErrorKind::NotFound | ErrorKind::Ambiguous | ErrorKind::Conflict => 4,
+        ErrorKind::NotFound
+        | ErrorKind::Ambiguous
+        | ErrorKind::Conflict
+        | ErrorKind::Unconfirmed => 4,
         ErrorKind::Limit => 5,
         _ => 1,
     }

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use mem::plain::{size, visible};
 use mem::{DEFAULT_MODEL, Memory, Progress, Result};
 
+use super::fleet::{Selection, Work};
 use super::reply::Reply;
 use super::session::Session;
 
@@ -20,9 +21,8 @@ pub enum Command {
     Off,
     /// Embed a backlog of facts and turns now, and not in the first searches
     Index {
-        /// Do every agent
-        #[arg(long)]
-        all: bool,
+        #[command(flatten)]
+        fleet: Selection,
     },
 }
 
@@ -51,8 +51,10 @@ pub fn run(command: Command, session: &Session) -> Result<Reply> {
         Command::Off => root
             .switch_semantic_off()
             .map(|()| done("model", ().into(), "matching is by words alone")),
-        Command::Index { all: true } => session.for_every_agent(index),
-        Command::Index { all: false } => index(&session.memory()?),
+        Command::Index { fleet } if fleet.is_wanted() => {
+            fleet.run(session, Work::Computing, index, |_, _| {})
+        }
+        Command::Index { .. } => index(&session.memory()?),
     }
 }
 

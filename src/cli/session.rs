@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use mem::{AgentName, Clock, Error, ErrorKind, Memory, Outcome, Result, Root};
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
 use super::reply::Reply;
 
@@ -76,7 +76,7 @@ impl Session {
         }
     }
 
-    fn open_agent(&self, agent: &AgentName) -> Result<Memory> {
+    pub fn open_agent(&self, agent: &AgentName) -> Result<Memory> {
         Ok(Memory::open(&self.root, agent)?.with_actor("cli"))
     }
 
@@ -98,45 +98,6 @@ impl Session {
         }
         reply.warnings = outcome.warnings;
         reply
-    }
-
-    /// Runs a command for every agent. One that fails does not stop the rest, and fails the whole.
-    pub fn for_every_agent(&self, run: impl Fn(&Memory) -> Result<Reply>) -> Result<Reply> {
-        if self.globals.dir.is_some() {
-            return Err(usage("--all cannot be used with --dir", "leave one of them out"));
-        }
-        let mut all = Reply::default();
-        let (mut results, mut failed) = (Vec::new(), Vec::new());
-        for agent in self.root.agents()? {
-            let name = self.root.redact(&agent.to_string());
-            let mut reply = self
-                .open_agent(&agent)
-                .and_then(|memory| run(&memory))
-                .unwrap_or_else(Reply::failure);
-            all.has_failed |= reply.has_failed;
-            failed.extend(reply.error.is_some().then(|| name.clone()));
-            all.text.extend(reply.text.lines().map(|line| format!("{name}: {line}\n")));
-            all.notes.extend(
-                reply.error.iter().map(|error| format!("error: {name}: {error}; {}", error.hint())),
-            );
-            all.warnings.extend(reply.warnings.iter().cloned().map(|mut warning| {
-                warning.message = format!("{name}: {warning}");
-                warning
-            }));
-            reply.fields =
-                Map::from_iter([("agent".to_owned(), json!(name))].into_iter().chain(reply.fields));
-            results.push(reply.into_json());
-        }
-        all.fields.insert("agents".to_owned(), results.into());
-        if !failed.is_empty() {
-            let message = format!("failed for {}", failed.join(", "));
-            all.error = Some(Error::new(
-                ErrorKind::Damaged,
-                message,
-                "mend those; the other agents are done",
-            ));
-        }
-        Ok(all)
     }
 }
 

@@ -6,18 +6,18 @@ use mem::plain::{counted, size};
 use mem::{Advice, IndexLoad, Memory, Problem, Result, Status, Tokens, TopicStatus, Usage};
 use serde_json::{Value, json};
 
+use super::fleet::{Fields, Selection, Work};
 use super::reply::Reply;
 use super::session::Session;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// One line for each agent, with estimated tokens
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    fleet: Selection,
 }
 
 pub fn run(args: &Args, session: &Session) -> Result<Reply> {
-    if !args.all {
+    if !args.fleet.is_wanted() {
         let memory = session.memory()?;
         let name = memory.agent().map(|agent| format!("{agent} in ")).unwrap_or_default();
         let heading = memory.redact(&format!("{name}{}", memory.path().display()));
@@ -29,21 +29,19 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
         }
         return Ok(reply);
     }
-    let mut reply = session.for_every_agent(|memory| {
-        Ok(session.reply(memory.status(Tokens::Estimated)?, |outcome| summary(&outcome.value)))
-    })?;
-    let agents = reply.fields.get("agents").and_then(Value::as_array).cloned().unwrap_or_default();
+    let status = |memory: &Memory| {
+        Ok(session.reply(memory.quick_status()?, |outcome| summary(&outcome.value)))
+    };
+    args.fleet.run(session, Work::Computing, status, tally)
+}
+
+fn tally(whole: &mut Fields, agent: &Value) {
     for name in ["bytes", "tokens", "facts"] {
-        reply.fields.insert(
-            name.to_owned(),
-            agents.iter().filter_map(|agent| agent[name].as_u64()).sum::<u64>().into(),
-        );
+        let sum = whole.entry(name).or_insert(0.into());
+        *sum = (sum.as_u64().unwrap_or(0) + agent[name].as_u64().unwrap_or(0)).into();
     }
-    reply.fields.insert(
-        "over_soft".to_owned(),
-        agents.iter().any(|agent| agent["over_soft"] == true).into(),
-    );
-    Ok(reply)
+    let is_over = whole.entry("over_soft").or_insert(false.into());
+    *is_over = (*is_over == true || agent["over_soft"] == true).into();
 }
 
 /// Adds, for a folder that mem does not manage, what its host loads and what `check` finds.

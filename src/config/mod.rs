@@ -9,7 +9,7 @@ mod units;
 
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use self::edit::with_setting;
 #[cfg(feature = "http-models")]
@@ -23,8 +23,8 @@ use crate::error::{Error, ErrorKind, Result};
 pub const FORMAT: u64 = 1;
 
 const KIB: u64 = 1024;
-const SHARED_KEYS: [&str; 7] =
-    ["format", "caps", "retention", "guard", "model", "semantic", "remote"];
+const SHARED_KEYS: [&str; 8] =
+    ["format", "caps", "retention", "guard", "model", "semantic", "remote", "sync"];
 
 /// Everything that the owner can set, with defaults filled in.
 #[derive(Debug, Clone)]
@@ -41,10 +41,31 @@ pub struct Settings {
     pub path: Option<PathBuf>,
     /// Read-only reference folders.
     pub sources: Vec<PathBuf>,
+    /// The git repository to sync with.
+    pub remote: Option<RemoteSetting>,
+    /// Whether transcripts and states are synced too.
+    pub syncs_conversations: bool,
+}
+
+/// A git URL or path, in which `{tenant}` and `{agent}` stand for an agent's names.
+#[derive(Clone)]
+pub struct RemoteSetting {
+    pub url: String,
+    /// Where a relative path starts.
+    pub folder: PathBuf,
+    /// Whether it is set for all agents at once.
+    pub is_shared: bool,
+}
+
+/// The URL may hold credentials.
+impl std::fmt::Debug for RemoteSetting {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("RemoteSetting").finish_non_exhaustive()
+    }
 }
 
 /// The size limits of one agent, in bytes.
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Caps {
     /// One topic file.
@@ -60,7 +81,7 @@ pub struct Caps {
 }
 
 /// A pair of limits in bytes: over `soft` mem warns, over `hard` it archives.
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Cap {
     /// The size over which every write and recall asks for consolidation.
@@ -101,6 +122,8 @@ impl Default for Settings {
             semantic: None,
             path: None,
             sources: Vec::new(),
+            remote: None,
+            syncs_conversations: false,
         }
     }
 }
@@ -111,6 +134,7 @@ impl Settings {
         let mut settings = Self::default();
         let top = file.top();
         settings.take_shared(&top, &["default_agent"])?;
+        settings.take_remote(file, true)?;
         if let Some(node) = top.get("default_agent") {
             settings.default_agent = Some(node.text()?);
         }
@@ -122,6 +146,7 @@ impl Settings {
         let mut settings = self.clone();
         let top = file.top();
         settings.take_shared(&top, &["path", "sources"])?;
+        settings.take_remote(file, false)?;
         if let Some(node) = top.get("path") {
             settings.path = Some(node.path()?);
         }
@@ -129,6 +154,23 @@ impl Settings {
             settings.sources = node.items().iter().map(Node::path).collect::<Result<_>>()?;
         }
         Ok(settings)
+    }
+
+    fn take_remote(&mut self, file: &SettingsFile, is_shared: bool) -> Result<()> {
+        let top = file.top();
+        if top.has("remote") {
+            let url = |node: Node<'_>| {
+                node.parsed("a git URL or a path, in quotes", |url| Some(url.to_owned()))
+            };
+            let url = top.get("remote").map(url).transpose()?;
+            self.remote = url.map(|url| RemoteSetting { url, folder: file.resolve(""), is_shared });
+        }
+        if let Some(node) = top.get("sync") {
+            node.allow_keys(&["conversations"])?;
+            let flag = node.get("conversations").map(|node| node.flag()).transpose()?;
+            self.syncs_conversations = flag.unwrap_or(self.syncs_conversations);
+        }
+        Ok(())
     }
 
     fn take_shared(&mut self, top: &Node<'_>, own_keys: &[&str]) -> Result<()> {

@@ -56,7 +56,7 @@ impl SettingsFile {
     }
 
     /// Expands `~`, and takes a relative path from the file's own folder.
-    fn resolve(&self, path: &str) -> PathBuf {
+    pub(super) fn resolve(&self, path: &str) -> PathBuf {
         match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => self.path.parent().unwrap_or(Path::new("")).join(path),

@@ -21,6 +21,7 @@ mod report;
 mod series;
 mod suggest;
 mod tidy;
+mod unchanged;
 mod wording;
 
 pub use self::advice::{Advice, IndexLoad};

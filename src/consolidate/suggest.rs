@@ -15,7 +15,10 @@ use crate::text::names;
 use crate::text::terms::Analyzer;
 use crate::text::visible::{counted, excerpt, size};
 
-const STALE_DAYS: i64 = 180;
+/// Every kind of suggestion, the most pressing first.
+pub(super) const KINDS: [&str; 8] =
+    ["conflict", "near-duplicate", "split", "log", "relative-date", "vague", "stale", "related"];
+pub(super) const STALE_DAYS: i64 = 180;
 /// Fewer events than this are not worth a mention.
 const SHORTEST_LOG: usize = 3;
 const HEDGES: [&str; 8] =
@@ -109,17 +112,7 @@ pub(super) fn all(memory: &Memory, live: &Shelf, is_wide: bool) -> Vec<Suggestio
             suggestions.push(Suggestion { topic: file.topic().to_owned(), ..suggestion });
         }
     }
-    let order = [
-        "conflict",
-        "near-duplicate",
-        "split",
-        "log",
-        "relative-date",
-        "vague",
-        "stale",
-        "related",
-    ];
-    suggestions.sort_by_key(|suggestion| order.iter().position(|kind| *kind == suggestion.kind));
+    suggestions.sort_by_key(|suggestion| KINDS.iter().position(|kind| *kind == suggestion.kind));
     suggestions
 }
 

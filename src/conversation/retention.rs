@@ -1,13 +1,13 @@
 //! Letting old transcripts go, and the states of conversations that have ended.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveTime, Utc};
 use foldhash::HashSet;
 
 use super::state::{self, Stored};
 use super::{place, transcript};
 use crate::error::Result;
-use crate::memory::Transaction;
 use crate::memory::layout::CONVERSATIONS;
+use crate::memory::{Snapshot, Transaction};
 
 /// Destroys each day of transcript that ended before `cutoff`, and each state that is as old and
 /// has no transcript left. Returns how many of each.
@@ -48,4 +48,15 @@ pub fn apply(transaction: &mut Transaction<'_>, cutoff: DateTime<Utc>) -> Result
     // The index holds the words of those turns.
     transaction.clears_caches |= !old.is_empty();
     Ok((old.len(), dead.len()))
+}
+
+/// Returns the earliest cutoff at which [`apply`] could find something to destroy.
+pub fn earliest(snapshot: &Snapshot<'_>) -> Result<Option<DateTime<Utc>>> {
+    let files = place::transcripts(snapshot, None)?;
+    let days = files.iter().filter_map(|file| transcript::day_of(&file.path)?.succ_opt());
+    let alive: HashSet<&str> = files.iter().map(|file| place::name_in(&file.path)).collect();
+    let states = snapshot.view.list(CONVERSATIONS, state::FILE, &|_| true)?.files;
+    let ended = states.iter().filter(|file| !alive.contains(place::name_in(&file.path)));
+    let updates = ended.filter_map(|file| Stored::read(snapshot, &file.path).ok()?.state.updated);
+    Ok(days.map(|day| day.and_time(NaiveTime::MIN).and_utc()).chain(updates).min())
 }

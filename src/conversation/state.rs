@@ -59,7 +59,7 @@ impl Stored {
         Ok(stored)
     }
 
-    pub(super) fn parse(file: &str) -> Self {
+    pub fn parse(file: &str) -> Self {
         let mut lines: Vec<&str> = lines::split(file).collect();
         let comment =
             lines.iter().rposition(|line| line.starts_with(MARK)).map(|at| lines.remove(at));

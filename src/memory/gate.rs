@@ -88,8 +88,8 @@ impl Memory {
         edit(&mut transaction)?;
         audit::refuse_secrets(&transaction)?;
         caps::refuse_excess_pins(&transaction)?;
-        let has_turns = !transaction.turn_edits.is_empty();
-        Ok(transaction.creates_agent || has_turns || transaction.changed().next().is_some())
+        let has_others = !(transaction.turn_edits.is_empty() && transaction.own_files.is_empty());
+        Ok(transaction.creates_agent || has_others || transaction.changed().next().is_some())
     }
 
     /// Returns `None` if an editor got in between.
@@ -122,6 +122,9 @@ impl Memory {
         let mut copies = std::mem::take(&mut by_hand.copies);
         for page in transaction.changed() {
             commit.replace(&page.path, page.before.clone(), page.after());
+        }
+        for (path, text) in &transaction.own_files {
+            commit.replace(path, snapshot.view.read_text(path)?, Some(TextFile::new(text.clone())));
         }
         for (path, _, after) in
             changed.versions.iter().filter(|(path, ..)| layout::topic_of(path).is_some())

@@ -111,8 +111,8 @@ impl Page {
     }
 
     pub fn is_changed(&self) -> bool {
-        let after = self.exists().then(|| self.document.source());
-        self.before.as_ref().map(|file| file.text.as_str()) != after
+        let after = self.form.as_ref().map(|form| (self.document.source(), form.encoding));
+        self.before.as_ref().map(|file| (file.text.as_str(), file.encoding)) != after
     }
 
     pub fn findings(&self, screen: &Screen<'_>) -> &[Finding] {

@@ -14,11 +14,15 @@ use super::{CapRule, Memory, Transaction, history, page, topics};
 
 use crate::error::{Error, Outcome, Result, Warning};
 use crate::store::history::Entry;
-use crate::store::{OWN_FOLDER, alias, base};
+use crate::store::{OWN_FOLDER, SYNC_FILE, alias, base};
 use crate::text::encoding::{self, readable};
 
 use crate::text::phrase::Phrase;
 use crate::text::visible::some_of;
+
+const STILL_ON_THE_REMOTE: &str = "the git remote still holds all that was pushed: the next `mem sync` \
+    takes it out of its files, but not out of its history. To remove that, run `mem sync`, replace the \
+    remote repository with an empty one, and sync again; run this purge on every other machine too";
 
 /// The result of a purge.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -42,7 +46,18 @@ impl Memory {
     /// Destroys all that holds `text` as whole words, in any case. This cannot be undone.
     pub fn purge(&self, text: &str) -> Result<Outcome<Purged>> {
         let phrase = phrase(text)?;
-        Ok(self.change(history::PURGE, |transaction| purge(transaction, text, &phrase))?.outcome)
+        let mut outcome =
+            self.change(history::PURGE, |transaction| purge(transaction, text, &phrase))?.outcome;
+        // Git's objects cannot be searched, so all go. A sync may be waiting for the agent's lock,
+        // so this comes after that is given up.
+        let git_data = self.root.git_data(self.writable_agent()?);
+        if let Err(error) = git_data.clear() {
+            let message =
+                format!("the local git data may hold it still: {error}; {}", error.hint());
+            outcome.warnings.push(Warning::new("unreached", self.redact(&message)));
+            outcome.value.unreached.push(self.redact(&git_data.path().to_string_lossy()));
+        }
+        Ok(outcome)
     }
 
     /// Returns what [`Self::purge`] would destroy, and changes nothing.
@@ -127,6 +142,9 @@ fn purge(transaction: &mut Transaction<'_>, text: &str, phrase: &Phrase) -> Resu
     }
     let message = "purge cannot reach remotes, backups, copies that editors keep, other agents, or what a model was already sent";
     snapshot.warn(Warning::new("out-of-reach", message));
+    if snapshot.memory.settings.remote.is_some() || snapshot.view.exists(SYNC_FILE) {
+        snapshot.warn(Warning::new("remote", STILL_ON_THE_REMOTE));
+    }
     transaction.is_always_recorded = result.removed > 0;
     transaction.reason = format!(
         "destroyed {} facts, {} turns and {} records",

@@ -81,6 +81,12 @@ impl<'a> Screen<'a> {
         stem.split('/').find_map(|part| Some(self.guard.scan(part).first()?.kind))
     }
 
+    /// Returns the kind of secret that a line of a transcript seems to hold, if it does.
+    pub fn in_turn(&self, line: &str) -> Option<Kind> {
+        let texts = super::records::Record::of(line.as_bytes()).texts();
+        texts.iter().find_map(|text| Some(self.guard.scan(text).first()?.kind))
+    }
+
     /// Redacts each part of a path by itself.
     pub fn redact_path(&self, path: &str) -> String {
         let stem = super::layout::stem(path).unwrap_or(path);

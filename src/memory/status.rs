@@ -1,12 +1,13 @@
 //! How large memory is against its caps, and what it costs a task.
 
 use chrono::{DateTime, Utc};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Ledger, Memory, Query, Topic, caps, recall};
 use crate::config::Caps;
 use crate::error::{Outcome, Result};
 use crate::model::chat::Usage;
+use crate::store::Folder;
 use crate::text::tokens;
 
 /// An empty file whose modification time is when consolidation last ran to its end. A run with
@@ -14,7 +15,7 @@ use crate::text::tokens;
 pub(super) const LAST_CONSOLIDATION: &str = ".mem/consolidated";
 
 /// How [`Memory::status`] gets its token counts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Tokens {
@@ -25,7 +26,7 @@ pub enum Tokens {
 }
 
 /// The size of one agent's memory.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Status {
     /// The size of all live topics.
@@ -57,7 +58,7 @@ pub struct Status {
 }
 
 /// The size of one topic.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TopicStatus {
     /// The topic.
@@ -98,7 +99,7 @@ impl Memory {
                     over_hard,
                 });
             }
-            let marker = snapshot.view.folder().and_then(|folder| folder.stat(LAST_CONSOLIDATION));
+
             Ok(Status {
                 bytes: live.bytes(),
                 tokens: topics.iter().map(|topic| topic.tokens).sum(),
@@ -111,7 +112,7 @@ impl Memory {
                 pinned_bytes: live.pinned_bytes(),
                 recall_tokens: count(&recall::recall(snapshot, &Query::new(""))?.text),
                 archived_facts: snapshot.archive().fact_count(),
-                last_consolidation: marker.map(|stat| stat.modified().into()),
+                last_consolidation: snapshot.view.folder().and_then(last_consolidation),
                 model_usage: Ledger::read(&snapshot.view).usage,
                 tokens_are,
             })
@@ -128,4 +129,8 @@ impl Memory {
             .and_then(|(file, _)| file.set_modified(self.clock().now().into()));
         touched.map_err(|cause| folder.error("write", LAST_CONSOLIDATION, &cause))
     }
+}
+
+pub(super) fn last_consolidation(folder: &Folder) -> Option<DateTime<Utc>> {
+    folder.stat(LAST_CONSOLIDATION).map(|stat| stat.modified().into())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::digest::{Day, Digest};
 use super::layout::{self, ARCHIVE, INDEX, INDEX_TOPIC};
@@ -15,7 +15,7 @@ use crate::text::visible::{counted, visible};
 const LONGEST_DESCRIPTION: u64 = 1024;
 
 /// A topic in brief.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Topic {
     /// Its name: the path of its file without `.md`.

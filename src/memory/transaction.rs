@@ -40,6 +40,8 @@ pub(crate) struct Transaction<'a> {
     pub clears_caches: bool,
     /// Files to overwrite or delete with no record, as purge and retention do.
     pub(crate) erasures: BTreeMap<String, Option<Vec<u8>>>,
+    /// New contents for files in `.mem`, which change with the rest but are not in the history.
+    pub own_files: BTreeMap<&'static str, String>,
     /// The identities of the facts just written, each with its place in the order of writing.
     pub(super) fresh: HashMap<u64, usize>,
     /// How many facts were written, which is the place of the last.
@@ -71,6 +73,7 @@ impl<'a> Transaction<'a> {
             destroys: false,
             clears_caches: false,
             erasures: BTreeMap::new(),
+            own_files: BTreeMap::new(),
             fresh: HashMap::default(),
             written: 0,
             old_descriptions: BTreeMap::new(),
@@ -107,6 +110,12 @@ impl<'a> Transaction<'a> {
         }
 
         Ok(vacant.insert(Page::open(screen, path, file, known.cloned())))
+    }
+
+    /// Returns the error that has the gate make the change again, since a file changed under it.
+    pub fn overtaken(&mut self, path: &str) -> Error {
+        self.is_overtaken = true;
+        keeps_changing(path)
     }
 
     /// Opens a topic's live file, creating it with a title if need be.

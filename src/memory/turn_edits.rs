@@ -47,6 +47,27 @@ impl Transaction<'_> {
         self.turn_edits.push(TurnEdit { before, after: Some(file.with_text(text)), patch });
     }
 
+    /// Replaces or deletes a transcript file that holds `before`. An undo takes out the turns that
+    /// came. Those that went were purged or past retention elsewhere, so no copy of them is kept.
+    pub(crate) fn set_turns(
+        &mut self,
+        path: &str,
+        before: Option<TextFile>,
+        after: Option<TextFile>,
+    ) {
+        let ids = |file: &Option<TextFile>| -> Vec<String> {
+            file.iter().flat_map(|file| lines::split(&file.text)).filter_map(id_of).collect()
+        };
+        let (old, new) = (HashSet::from_iter(ids(&before)), ids(&after));
+        self.clears_caches |= new.iter().filter(|id| old.contains(*id)).count() < old.len();
+        let came = new.into_iter().filter(|id| !old.contains(id)).map(|id| id + "\n");
+        self.turn_edits.push(TurnEdit {
+            before,
+            after,
+            patch: patch(path, Vec::new(), came.collect()),
+        });
+    }
+
     /// Takes out the turns that a patch added, as far as they are still there, or brings back those
     /// that it took out.
     pub(super) fn reverse_turns(&mut self, recorded: &Patch) -> Result<()> {

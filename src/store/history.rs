@@ -56,6 +56,16 @@ impl History {
         Self { bytes }.lines().filter_map(|(_, entry)| entry).collect()
     }
 
+    /// Returns the time of the oldest entry, without building any.
+    pub fn earliest(&self) -> Option<DateTime<Utc>> {
+        #[derive(Deserialize)]
+        struct Dated {
+            at: DateTime<Utc>,
+        }
+        let lines = self.bytes.split(|byte| *byte == b'\n');
+        lines.filter_map(|line| Some(serde_json::from_slice::<Dated>(line).ok()?.at)).min()
+    }
+
     /// Returns each line with its entry, oldest first; `None` for a damaged line.
     pub fn lines(&self) -> impl DoubleEndedIterator<Item = (&[u8], Option<Entry>)> {
         self.bytes

@@ -10,6 +10,7 @@ pub mod base;
 pub mod cache;
 mod commit;
 mod folder;
+mod git_data;
 pub mod history;
 mod lock;
 pub mod merge;
@@ -17,6 +18,7 @@ mod patch;
 mod places;
 pub mod platform;
 mod root;
+mod roster;
 mod view;
 
 pub use self::agent::AgentName;
@@ -27,7 +29,10 @@ pub use self::patch::{Hunk, Patch};
 pub use self::places::as_text;
 pub use self::platform::Stat;
 pub use self::root::Root;
+pub use self::roster::Removal;
 pub use self::view::{Source, View};
 
 /// The folder of mem's own files in an agent's directory.
 pub const OWN_FOLDER: &str = ".mem";
+/// Says which commit of its remote an agent has taken in, if it was ever synced.
+pub const SYNC_FILE: &str = ".mem/sync";

@@ -248,7 +248,7 @@ impl Root {
 
     /// Refuses a name that differs from an existing one only in spelling: on some file systems
     /// the two would share a directory, and on others one customer would have two memories.
-    fn refuse_twins(&self, name: &AgentName) -> Result<()> {
+    pub(super) fn refuse_twins(&self, name: &AgentName) -> Result<()> {
         for (folder, wanted, what) in
             [("", name.tenant(), "tenant"), (name.tenant(), name.agent(), "agent")]
         {
@@ -276,9 +276,13 @@ impl Root {
         Ok(())
     }
 
-    fn tenants(&self) -> Result<Vec<String>> {
+    /// Returns the names of the folders that hold agents, sorted.
+    pub fn tenants(&self) -> Result<Vec<String>> {
         let is_tenant = |(name, is_folder): &(String, bool)| *is_folder && name != "lost+found";
-        Ok(self.entries("")?.into_iter().filter(is_tenant).map(|(name, _)| name).collect())
+        let tenants = self.entries("")?.into_iter().filter(is_tenant);
+        let mut tenants: Vec<String> = tenants.map(|(name, _)| name).collect();
+        tenants.sort();
+        Ok(tenants)
     }
 
     fn entries(&self, folder: &str) -> Result<Vec<(String, bool)>> {

@@ -1,0 +1,107 @@
+//! `mem sync`.
+
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
+
+use mem::plain::{counted, visible};
+use mem::{Difference, Error, ErrorKind, Memory, OnLoss, Outcome, Result, SyncOptions, Synced};
+
+use super::fleet::{Selection, Work};
+use super::reply::Reply;
+use super::session::Session;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The git repository; it is remembered. `{tenant}` and `{agent}` stand for the agent's names
+    #[arg(long, value_name = "URL")]
+    remote: Option<String>,
+    #[command(flatten)]
+    fleet: Selection,
+    /// Sync transcripts and states too
+    #[arg(long)]
+    conversations: bool,
+    /// If the remote has lost most of its facts, remove them here too
+    #[arg(long)]
+    yes: bool,
+    /// If the remote has lost most of its facts, keep them and send them again
+    #[arg(long, conflicts_with = "yes")]
+    keep: bool,
+    /// How long the remote has to answer, when no terminal is there
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..))]
+    timeout: u64,
+    /// Print only what needs attention, for cron
+    #[arg(short, long)]
+    quiet: bool,
+}
+
+pub fn run(args: &Args, session: &Session) -> Result<Reply> {
+    let mut options = SyncOptions::default();
+    options.remote = args.remote.clone();
+    options.conversations = args.conversations;
+    options.timeout = Duration::from_secs(args.timeout);
+    options.on_loss = match (args.yes, args.keep) {
+        (true, _) => OnLoss::Accept,
+        (_, true) => OnLoss::Keep,
+        _ => OnLoss::Stop,
+    };
+    let reply = |outcome: Outcome<Synced>| Reply {
+        error: outcome.value.failure.clone(),
+        ..session.reply(outcome, |outcome| if args.quiet { String::new() } else { spell(outcome) })
+    };
+    if args.fleet.is_wanted() {
+        options.is_template = true;
+        let sync = |memory: &Memory| match options.remote.is_some() || memory.has_remote() {
+            true => memory.sync(&options).map(reply),
+            false => Ok(without_remote(args.quiet)),
+        };
+        return args.fleet.run(session, Work::Waiting, sync, |_, _| {});
+    }
+    let memory = session.memory()?;
+    options.may_prompt = io::stdin().is_terminal();
+    match memory.sync(&options) {
+        Err(loss)
+            if loss.kind() == ErrorKind::Unconfirmed
+                && options.may_prompt
+                && !session.is_json() =>
+        {
+            options.on_loss = ask_about(&loss).ok_or(loss)?;
+            memory.sync(&options)
+        }
+        synced => synced,
+    }
+    .map(reply)
+}
+
+fn without_remote(is_quiet: bool) -> Reply {
+    let text = if is_quiet { "" } else { "no remote, so not synced\n" };
+    let mut reply = Reply { text: text.to_owned(), ..Reply::default() };
+    reply.fields.insert("remote".to_owned(), serde_json::Value::Null);
+    reply
+}
+
+fn ask_about(loss: &Error) -> Option<OnLoss> {
+    let question = "Type yes to remove them here too, or keep to send them again: ";
+    let _ = write!(io::stderr(), "{}\n{question}", visible(&loss.to_string()));
+    match io::stdin().lines().next()?.ok()?.trim() {
+        "yes" => Some(OnLoss::Accept),
+        "keep" => Some(OnLoss::Keep),
+        _ => None,
+    }
+}
+
+fn spell(outcome: &Outcome<Synced>) -> String {
+    let Synced { remote, received, sent, .. } = &outcome.value;
+    let line = |verb: &str, Difference { added, removed, files, .. }: &Difference| {
+        let (facts, files) = (counted(*added, "fact"), counted(files.len(), "file"));
+        format!("{verb} {files}: {facts} added, {removed} removed")
+    };
+    let mut text = String::new();
+    if !received.files.is_empty() {
+        let undo = outcome.operation.as_ref().map(|id| format!("; `mem undo {id}` reverses this"));
+        text.push_str(&format!("{}{}\n", line("received", received), undo.unwrap_or_default()));
+    }
+    if !sent.files.is_empty() {
+        text.push_str(&format!("{}\n", line("sent", sent)));
+    }
+    if text.is_empty() { format!("up to date with {remote}\n") } else { text }
+}

@@ -1,0 +1,157 @@
+//! Merging two versions of one file, block by block, with no conflict markers.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+
+use super::outline::{self, Id, Outline};
+use super::verdict::{Judge, Pick};
+use super::weave::weave;
+use super::{Clash, Sides, Times};
+use crate::document::{Body, Document, Form, SEPARATOR};
+use crate::error::Warning;
+use crate::memory::layout;
+use crate::text::lines;
+
+pub(super) struct Joined<'a> {
+    pub document: Document,
+    /// The facts that lost their key, each as a block of ours or theirs.
+    pub losers: Vec<(&'a Document, usize)>,
+    pub clashes: Vec<Clash>,
+    pub warnings: Vec<Warning>,
+}
+
+/// Returns `None` if no spelling of the result has every fact read as it did.
+pub(super) fn merge<'a>(
+    path: &str,
+    documents: &'a Sides<Document>,
+    times: &dyn Times,
+) -> Option<Joined<'a>> {
+    let outlines = outline::of(documents, !layout::is_archived(path));
+    let order = weave(outlines.map(|outline| &outline.ids[..]));
+    let mut judge = Judge::new(path, times);
+    let pick = |id: &Id| Some((*id, judge.pick(outlines.map(|outline| outline.get(*id)))?));
+    let mut picks: HashMap<Id, Pick<'_>> = order.iter().filter_map(pick).collect();
+    keep_headings(&outlines, &mut picks);
+    let blocks = arranged(&order, &picks);
+
+    let expected = blocks.iter().filter_map(|(_, pick)| {
+        Some((pick.from.document().section_of(pick.from.at), pick.wording.as_deref()?))
+    });
+    let expected: Vec<_> = expected.collect();
+    let mut attempts = [Seams::AsTheyWere, Seams::Blank, Seams::Walled]
+        .into_iter()
+        .map(|seams| Document::parse_as(spelled(&outlines, &blocks, seams), path == layout::INDEX));
+    let document = attempts.find(|joined| {
+        joined.facts().map(|(at, fact)| (joined.section_of(at), &fact.wording)).collect::<Vec<_>>()
+            == expected
+    })?;
+    let side_of = |document: &Document| -> &'a Document {
+        match std::ptr::eq(document, &documents.ours) {
+            true => &documents.ours,
+            false => &documents.theirs,
+        }
+    };
+    let losers = judge.losers.iter().map(|loser| (side_of(loser.document()), loser.at)).collect();
+    Some(Joined { document, losers, clashes: judge.clashes, warnings: judge.warnings })
+}
+
+/// Brings back the headings that one side removed and the other still has a use for. If one side
+/// removed the whole file, its front matter and title are among those.
+fn keep_headings<'a>(outlines: &'a Sides<Outline<'a>>, picks: &mut HashMap<Id, Pick<'a>>) {
+    let mut needed: Vec<Id> = picks.values().filter_map(|pick| pick.from.parent()).collect();
+    for (side, other) in [(&outlines.ours, &outlines.theirs), (&outlines.theirs, &outlines.ours)] {
+        if other.ids.is_empty() {
+            needed.extend(side.document.head().into_iter().map(|at| side.ids[at]));
+        }
+    }
+    while let Some(id) = needed.pop() {
+        let heading = outlines.theirs.get(id).or_else(|| outlines.ours.get(id));
+        if let Some(heading) = heading.filter(|_| !picks.contains_key(&id)) {
+            needed.extend(heading.parent());
+            picks.insert(id, Pick::of(heading));
+        }
+    }
+}
+
+/// Puts each block under its own heading, ahead of that heading's subsections.
+fn arranged<'p, 'a>(order: &[Id], picks: &'p HashMap<Id, Pick<'a>>) -> Vec<(Id, &'p Pick<'a>)> {
+    let mut children: HashMap<Option<Id>, Vec<(Id, &Pick<'_>)>> = HashMap::default();
+    for (id, pick) in order.iter().filter_map(|id| Some((*id, picks.get(id)?))) {
+        children.entry(pick.from.parent()).or_default().push((id, pick));
+    }
+    let mut below = |parent: Option<Id>| {
+        let mut blocks = children.remove(&parent).unwrap_or_default();
+        blocks.sort_by_key(|(_, pick)| match pick.from.body() {
+            Body::FrontMatter => (0, Reverse(0)),
+            Body::Title(_) if pick.from.at < pick.from.document().head().len() => (1, Reverse(0)),
+            // A deeper heading after a shallower one would fall under it.
+            Body::Section(heading) => (3, Reverse(heading.level)),
+            _ => (2, Reverse(0)),
+        });
+        blocks.into_iter().rev()
+    };
+    let (mut waiting, mut arranged) = (below(None).collect::<Vec<_>>(), Vec::new());
+    while let Some((id, pick)) = waiting.pop() {
+        arranged.push((id, pick));
+        waiting.extend(below(Some(id)));
+    }
+    arranged
+}
+
+/// What goes between blocks that were never neighbours, from the tidiest to the surest.
+#[derive(Clone, Copy, PartialEq)]
+enum Seams {
+    AsTheyWere,
+    Blank,
+    Walled,
+}
+
+fn spelled(outlines: &Sides<Outline<'_>>, blocks: &[(Id, &Pick<'_>)], seams: Seams) -> String {
+    let endings =
+        outlines.map(|side| (!side.ids.is_empty()).then(|| lines::ending(side.document.source())));
+    let ending = endings.agreed().flatten().or(endings.theirs).or(endings.ours).unwrap_or("\n");
+    let (mut source, mut above) = (String::new(), None::<(Id, &Pick<'_>)>);
+    for below in blocks.iter().copied().map(Some).chain([None]) {
+        let gaps = outlines.map(|side| side.gap(above.map(|it| it.0), below.map(|it| it.0)));
+        let known = gaps.agreed().flatten().or(gaps.theirs).or(gaps.ours);
+        let gap: Cow<'_, str> = match (known, above, below) {
+            (Some(gap), ..) => gap.into(),
+            (None, Some((_, above)), Some((_, below))) => seam(above, below, seams),
+            _ => "".into(),
+        };
+        if !lines::is_closed(&source) && (below.is_some() || !gap.is_empty()) {
+            source.push_str(ending);
+        }
+        push_lines(&mut source, &gap, ending);
+        match below.map(|(_, pick)| pick) {
+            Some(pick) if lines::ending(pick.from.document().source()) == ending => {
+                source.push_str(&pick.lines);
+            }
+            Some(pick) => push_lines(&mut source, &pick.lines, ending),
+            None => {}
+        }
+        above = below;
+    }
+    source
+}
+
+fn seam(above: &Pick<'_>, below: &Pick<'_>, seams: Seams) -> Cow<'static, str> {
+    let is_item = |pick: &Pick<'_>| match pick.from.body() {
+        Body::Fact(fact) => matches!(fact.form, Form::Item(_)),
+        body => matches!(body, Body::Link(_) | Body::Fold),
+    };
+    match seams {
+        _ if *above.from.body() == Body::FrontMatter => "".into(),
+        Seams::AsTheyWere if is_item(above) && is_item(below) => "".into(),
+        Seams::AsTheyWere | Seams::Blank => "\n".into(),
+        Seams::Walled => format!("\n{SEPARATOR}\n\n").into(),
+    }
+}
+
+fn push_lines(source: &mut String, text: &str, ending: &str) {
+    for line in lines::split(text) {
+        source.extend([lines::content(line), if lines::is_closed(line) { ending } else { "" }]);
+    }
+}

@@ -1,0 +1,127 @@
+//! Telling which block of one version of a file is which of another.
+
+use foldhash::{HashMap, HashSet};
+
+use super::{Sides, content_of};
+use crate::document::{Block, Body, Document, Wording};
+use crate::text::{lines, names};
+
+/// Names a block in every version that has it: a fact by its section and its key, or else its text.
+pub(super) type Id = u64;
+
+/// A document with the id of each block.
+pub(super) struct Outline<'a> {
+    pub document: &'a Document,
+    pub ids: Vec<Id>,
+    blocks: HashMap<Id, usize>,
+}
+
+/// A block as one side has it.
+#[derive(Clone, Copy)]
+pub(super) struct Version<'a> {
+    pub outline: &'a Outline<'a>,
+    pub at: usize,
+}
+
+/// Outlines the three versions. Without `has_keys`, as in the archive, a key may have many values.
+pub(super) fn of(documents: &Sides<Document>, has_keys: bool) -> Sides<Outline<'_>> {
+    let keys = if has_keys { single_keys(documents) } else { HashSet::default() };
+    documents.map(|document| Outline::new(document, &keys))
+}
+
+fn key_of(document: &Document, block: usize, wording: &Wording) -> Option<u64> {
+    let key = names::fold(wording.key.as_deref()?);
+    Some(names::hash_parts(["key", document.section_of(block).unwrap_or_default(), &key]))
+}
+
+/// Returns the keys that stand for one fact. People repeat labels such as `Why`, and a label that
+/// each side has only just typed, with no date, may well be one of those.
+fn single_keys(documents: &Sides<Document>) -> HashSet<u64> {
+    let (mut single, mut repeated) = (HashSet::default(), HashSet::default());
+    for (document, is_base) in
+        [(&documents.base, true), (&documents.ours, false), (&documents.theirs, false)]
+    {
+        let mut seen = HashSet::default();
+        for (at, fact) in document.facts() {
+            let Some(key) = key_of(document, at, &fact.wording) else { continue };
+            repeated.extend((!seen.insert(key)).then_some(key));
+            single.extend((is_base || fact.wording.stamp.date.is_some()).then_some(key));
+        }
+    }
+    &single - &repeated
+}
+
+impl<'a> Outline<'a> {
+    fn new(document: &'a Document, keys: &HashSet<u64>) -> Self {
+        let mut seen: HashMap<u64, usize> = HashMap::default();
+        let id = |(at, block): (usize, &Block)| {
+            let section = document.section_of(at).unwrap_or_default();
+            let name = match &block.body {
+                Body::Fact(fact) => {
+                    let key = key_of(document, at, &fact.wording).filter(|key| keys.contains(key));
+                    key.unwrap_or_else(|| {
+                        names::hash_parts(["fact", section, &content_of(&fact.wording).to_string()])
+                    })
+                }
+                Body::Section(heading) => names::hash_parts(["section", &heading.path]),
+                Body::Link(link) => names::hash_parts(["link", &names::fold(&link.target)]),
+                Body::Layout => {
+                    names::hash_parts(["layout", section, document.lines_of(at).trim()])
+                }
+                Body::FrontMatter => names::hash_parts(["front matter"]),
+                Body::Title(_) => names::hash_parts(["title"]),
+                Body::Stub => names::hash_parts(["stub"]),
+                Body::Fold => names::hash_parts(["fold"]),
+            };
+            name.wrapping_add(*seen.entry(name).and_modify(|count| *count += 1).or_default() as u64)
+        };
+        let ids: Vec<Id> = document.blocks().iter().enumerate().map(id).collect();
+        Self { document, blocks: ids.iter().copied().zip(0..).collect(), ids }
+    }
+
+    pub fn get(&'a self, id: Id) -> Option<Version<'a>> {
+        Some(Version { outline: self, at: *self.blocks.get(&id)? })
+    }
+
+    /// Returns the blank lines between two blocks, if they are neighbours here. `None` for a block
+    /// stands for that end of the file.
+    pub fn gap(&self, above: Option<Id>, below: Option<Id>) -> Option<&'a str> {
+        let (source, blocks) = (self.document.source(), self.document.blocks());
+        let next = above.map_or(Some(0), |id| Some(self.blocks.get(&id)? + 1))?;
+        let start = next.checked_sub(1).map_or(0, |at| blocks[at].span.end);
+        let end = blocks.get(next).map_or(source.len(), |block| block.span.start);
+        (self.ids.get(next).copied() == below).then(|| &source[start..end])
+    }
+}
+
+impl<'a> Version<'a> {
+    pub fn document(self) -> &'a Document {
+        self.outline.document
+    }
+
+    pub fn body(self) -> &'a Body {
+        &self.document().blocks()[self.at].body
+    }
+
+    pub fn lines(self) -> &'a str {
+        self.document().lines_of(self.at)
+    }
+
+    pub fn wording(self) -> Option<&'a Wording> {
+        Some(&self.document().blocks()[self.at].statement()?.wording)
+    }
+
+    /// Returns the heading that it stands under.
+    pub fn parent(self) -> Option<Id> {
+        Some(self.outline.ids[self.document().blocks()[self.at].under?])
+    }
+}
+
+/// Versions are equal if they differ at most in their line ends.
+impl PartialEq for Version<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        let [own, others] =
+            [self, other].map(|side| lines::split(side.lines()).map(lines::content));
+        own.eq(others)
+    }
+}

@@ -1,0 +1,204 @@
+//! What becomes of one block that either side may have changed.
+
+use std::borrow::Cow;
+
+use super::outline::Version;
+use super::weave::merge_named;
+use super::{Clash, Sides, Times, content_of};
+use crate::document::{Body, Document, Stamp, Wording};
+use crate::error::Warning;
+use crate::exchange::sync::Origin;
+use crate::memory::layout;
+use crate::text::dates::local_day;
+use crate::text::lines;
+
+/// A block of the merged file.
+pub(super) struct Pick<'a> {
+    pub from: Version<'a>,
+    pub lines: Cow<'a, str>,
+    /// How it should read, if it is a fact.
+    pub wording: Option<Cow<'a, Wording>>,
+}
+
+/// Decides on the blocks of one file, and notes what had to give way.
+pub(super) struct Judge<'a> {
+    path: &'a str,
+    times: &'a dyn Times,
+    /// The facts that lost their key to a newer one.
+    pub losers: Vec<Version<'a>>,
+    pub clashes: Vec<Clash>,
+    pub warnings: Vec<Warning>,
+}
+
+impl<'a> Pick<'a> {
+    pub fn of(from: Version<'a>) -> Self {
+        Self { from, lines: from.lines().into(), wording: from.wording().map(Cow::Borrowed) }
+    }
+
+    fn stamped(self, stamp: Stamp) -> Self {
+        let Some(old) = self.from.wording().filter(|old| old.stamp != stamp) else {
+            return self;
+        };
+        let wording = Wording { stamp, ..old.clone() };
+        let mut alone = Document::parse(self.from.lines().to_owned());
+        match (alone.blocks().len() == 1).then(|| alone.reword(0, &wording)) {
+            Some(Ok(_)) => Self {
+                lines: alone.source().to_owned().into(),
+                wording: Some(Cow::Owned(wording)),
+                ..self
+            },
+            _ => self,
+        }
+    }
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(path: &'a str, times: &'a dyn Times) -> Self {
+        Self { path, times, losers: Vec::new(), clashes: Vec::new(), warnings: Vec::new() }
+    }
+
+    /// Returns the block as it should be, or `None` if it should go.
+    pub fn pick(&mut self, versions: Sides<Option<Version<'a>>>) -> Option<Pick<'a>> {
+        if let Some(agreed) = versions.agreed() {
+            return agreed.map(Pick::of);
+        }
+        match versions {
+            Sides { base, ours: Some(ours), theirs: Some(theirs) } => {
+                Some(self.changed_on_both(base, ours, theirs))
+            }
+            Sides { base, ours, theirs } => self.changed_and_removed(base?, ours.or(theirs)?),
+        }
+    }
+
+    /// An edit beats a delete. Stating a fact again, or laying it out anew, is no edit.
+    fn changed_and_removed(&mut self, base: Version<'a>, left: Version<'a>) -> Option<Pick<'a>> {
+        let (Some(old), Some(new)) = (base.wording(), left.wording()) else {
+            return (!matches!(left.body(), Body::Section(_))).then(|| Pick::of(left));
+        };
+        let is_edited = content_of(old) != content_of(new)
+            || old.stamp.until != new.stamp.until
+            || (new.stamp.pinned && !old.stamp.pinned);
+        if is_edited {
+            let fact = new.key.as_ref().map_or("a fact".to_owned(), |key| format!("`{key}`"));
+            self.warn(format!(
+                "{fact} left the file on one side and was edited on the other; it stays"
+            ));
+        }
+        is_edited.then(|| Pick::of(left))
+    }
+
+    fn changed_on_both(
+        &mut self,
+        base: Option<Version<'a>>,
+        ours: Version<'a>,
+        theirs: Version<'a>,
+    ) -> Pick<'a> {
+        match (ours.body(), theirs.body()) {
+            (Body::Fact(own), Body::Fact(other)) => {
+                let old = base.and_then(Version::wording);
+                self.fact(old, (ours, &own.wording), (theirs, &other.wording))
+            }
+            (Body::FrontMatter, _) => self.front_matter(base, ours, theirs),
+            // The later archive file has the greater name.
+            (Body::Stub, _) if ours.lines() > theirs.lines() => Pick::of(ours),
+            (Body::Title(_), _) if base.is_some() => {
+                self.gave_way("the title");
+                Pick::of(theirs)
+            }
+            (Body::Link(_), Body::Link(other)) if other.description.is_none() => Pick::of(ours),
+            _ => Pick::of(theirs),
+        }
+    }
+
+    fn fact(
+        &mut self,
+        base: Option<&'a Wording>,
+        ours: (Version<'a>, &'a Wording),
+        theirs: (Version<'a>, &'a Wording),
+    ) -> Pick<'a> {
+        let wordings = Sides { base, ours: Some(ours.1), theirs: Some(theirs.1) };
+        let stamps = wordings.map(|wording| wording.map(|it| it.stamp.clone()).unwrap_or_default());
+        let pinned = stamps.map(|stamp| stamp.pinned).agreed().unwrap_or(true);
+        let texts = wordings.map(|wording| wording.map(|it| (&it.key, &it.text)));
+        let is_ours_newer = || self.age(ours, true) > self.age(theirs, false);
+        let is_ours = match texts.agreed() {
+            Some(text) if texts.ours != texts.theirs => text == texts.ours,
+            _ => is_ours_newer(),
+        };
+        let ((winner, won), (loser, lost)) = if is_ours { (ours, theirs) } else { (theirs, ours) };
+        if content_of(won) == content_of(lost) {
+            let stamp = &won.stamp;
+            return Pick::of(winner).stamped(Stamp {
+                date: stamp.date.max(lost.stamp.date),
+                pinned,
+                until: stamps.map(|it| it.until).agreed().unwrap_or(stamp.until),
+                source: stamps.map(|it| &it.source).agreed().unwrap_or(&stamp.source).clone(),
+                unknown: stamps.map(|it| &it.unknown).agreed().unwrap_or(&stamp.unknown).clone(),
+            });
+        }
+        if base.is_none_or(|base| content_of(base) != content_of(lost)) {
+            self.losers.push(loser);
+            self.clashes.push(Clash {
+                topic: layout::topic_of(self.path).unwrap_or_default().to_owned(),
+                key: won.key.clone().unwrap_or_default(),
+                kept: if is_ours { Origin::Local } else { Origin::Remote },
+            });
+        }
+        // As in a replacement, the pin belongs to the key.
+        Pick::of(winner).stamped(Stamp { pinned, ..won.stamp.clone() })
+    }
+
+    /// Orders facts alike on every machine: by their date, the time of their operation, then a hash.
+    fn age(&self, (version, wording): (Version<'_>, &Wording), is_ours: bool) -> impl Ord + use<> {
+        let time = match is_ours {
+            true => self.times.ours(self.path, version.document(), version.at),
+            false => self.times.theirs(wording),
+        };
+        (wording.stamp.date.unwrap_or_else(|| local_day(time)), time, content_of(wording))
+    }
+
+    fn front_matter(
+        &mut self,
+        base: Option<Version<'a>>,
+        ours: Version<'a>,
+        theirs: Version<'a>,
+    ) -> Pick<'a> {
+        let texts = Sides { base, ours: Some(ours), theirs: Some(theirs) }.map(|version| {
+            let front = version.and_then(|version| version.document().front_matter());
+            lines::with_ending(front.map_or("", |front| front.fields()), "\n")
+        });
+        let merged = merge_named(&texts.map(|text| fields(text)), |name, theirs| {
+            self.gave_way(&format!("`{name}` in the front matter"));
+            theirs
+        });
+        let ending = lines::ending(theirs.lines());
+        let lines = lines::with_ending(&format!("---\n{}---\n", merged.concat()), ending);
+        Pick { lines: lines.into(), ..Pick::of(theirs) }
+    }
+
+    fn gave_way(&mut self, what: &str) {
+        self.warn(format!(
+            "{what} changed on both sides; the remote's is kept, and ours is in the history"
+        ));
+    }
+
+    /// The message quotes no fact: apart from its headings, a suspect value could go unnoticed.
+    fn warn(&mut self, message: String) {
+        self.warnings.push(Warning::new("conflict", format!("{}: {message}", self.path)));
+    }
+}
+
+/// Splits front matter into its top-level fields and comments, each with its name.
+fn fields(text: &str) -> Vec<(&str, &str)> {
+    let (mut fields, mut start, mut end) = (Vec::new(), 0, 0);
+    let mut lines = lines::split(text).peekable();
+    while let Some(line) = lines.next() {
+        end += line.len();
+        if lines.peek().is_none_or(|next| !next.starts_with([' ', '\t', '-', '\n'])) {
+            let field = &text[start..end];
+            fields.push((field.split([':', '\n']).next().unwrap_or_default(), field));
+            start = end;
+        }
+    }
+    fields
+}

@@ -1,0 +1,177 @@
+//! Keeping one agent's memory the same on several machines, through any git remote.
+//!
+//! There is no work tree. A `round` asks the `repository` for the remote's tip, works out from the
+//! `bookmark` what the two sides last shared (`arrival`), and has `pull` take the `merge` of the
+//! `files` through the gate. `push` then commits the files on top of that tip, so the remote's
+//! history is a line, and nothing that a remote has dropped is ever sent to it as history.
+//!
+//! The agent's lock is held only by `pull` and `push` while they read and write files, and never
+//! across the network.
+
+mod arrival;
+mod bookmark;
+mod files;
+mod git;
+mod merge;
+mod message;
+mod pull;
+mod push;
+mod remote;
+mod repository;
+mod round;
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use self::git::Git;
+use self::remote::Remote;
+use self::repository::Repository;
+use crate::config::RemoteSetting;
+use crate::error::{Error, ErrorKind, Outcome, Result};
+use crate::memory::Memory;
+
+/// How to sync.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct SyncOptions {
+    /// A git URL or path to use in place of the settings' remote. Once it has answered, it is
+    /// remembered in the agent's settings, without any credentials.
+    pub remote: Option<String>,
+    /// Whether `remote` is given to many agents, so that it needs `{tenant}` and `{agent}` in it.
+    pub is_template: bool,
+    /// Whether transcripts and states travel too, whatever the settings say.
+    pub conversations: bool,
+    /// What to do if the remote has lost most of its facts, or lost some in a rewritten history.
+    pub on_loss: OnLoss,
+    /// Whether git and ssh may ask for a password on the terminal.
+    pub may_prompt: bool,
+    /// How long the remote has to answer, unless `may_prompt`. A transfer has twenty times as long.
+    pub timeout: Duration,
+}
+
+/// What to do about facts that the remote has lost in a way that looks like an accident.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OnLoss {
+    /// Change nothing, and fail with [`ErrorKind::Unconfirmed`].
+    Stop,
+    /// Remove them here too.
+    Accept,
+    /// Keep them, and send them again.
+    Keep,
+}
+
+/// What a sync did.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Synced {
+    /// The remote, without credentials.
+    pub remote: String,
+    /// Its branch that holds the memory.
+    pub branch: String,
+    /// The remote's last commit, if it has any.
+    pub commit: Option<String>,
+    /// What changed here.
+    pub received: Difference,
+    /// What changed on the remote.
+    pub sent: Difference,
+    /// The keys that both sides had changed.
+    pub conflicts: Vec<Clash>,
+    /// Why nothing was sent, though something was received.
+    #[serde(skip)]
+    pub failure: Option<Error>,
+}
+
+/// How one side changed. A replaced fact counts as added and removed, a moved one as neither.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Difference {
+    /// How many facts came.
+    pub added: usize,
+    /// How many facts went.
+    pub removed: usize,
+    /// The files that changed.
+    pub files: Vec<String>,
+}
+
+/// One key that both sides changed.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Clash {
+    /// The topic.
+    pub topic: String,
+    /// The key.
+    pub key: String,
+    /// Whose fact was the newer, and is live. The other is in the archive.
+    pub kept: Origin,
+}
+
+/// One of the two sides of a sync.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    /// This machine.
+    Local,
+    /// The remote.
+    Remote,
+}
+
+impl Default for SyncOptions {
+    fn default() -> Self {
+        Self {
+            remote: None,
+            is_template: false,
+            conversations: false,
+            on_loss: OnLoss::Stop,
+            may_prompt: false,
+            timeout: Duration::from_secs(30),
+        }
+    }
+}
+
+impl Memory {
+    /// Tells whether the settings name a remote for this agent.
+    pub fn has_remote(&self) -> bool {
+        self.settings.remote.is_some()
+    }
+
+    /// Fetches from the remote, merges by fact, and pushes. What arrives is an operation that can
+    /// be undone. Caps are not applied. This runs the `git` program.
+    ///
+    /// If it fails after memory has changed, the error is in [`Synced::failure`].
+    pub fn sync(&self, options: &SyncOptions) -> Result<Outcome<Synced>> {
+        let sync = || {
+            let remote = self.remote(options)?;
+            // This refuses a name that is another agent's twin, before anything is made for it.
+            self.folder()?;
+            let data = self.root().git_data(self.writable_agent()?).lock()?;
+            let git = Git { folder: data.path(), remote: &remote, may_prompt: options.may_prompt };
+            round::run(self, options, &remote, &Repository::open(git, options.timeout)?)
+        };
+        sync().map_err(|error| self.without_secrets(error))
+    }
+
+    fn remote(&self, options: &SyncOptions) -> Result<Remote> {
+        let agent = self.writable_agent()?;
+        let given = options.remote.as_ref().map(|url| RemoteSetting {
+            url: url.clone(),
+            folder: ".".into(),
+            is_shared: options.is_template,
+        });
+        let setting = given.as_ref().or(self.settings.remote.as_ref()).ok_or_else(|| {
+            let hint = "give one with `mem sync --remote URL`, or set `remote` in mem.yaml";
+            Error::usage(format!("{agent} has no remote"), hint)
+        })?;
+        let remote = Remote::of(setting, agent)?;
+        let place = remote.local_path().and_then(|path| path.canonicalize().ok());
+        if place.zip(self.path().canonicalize().ok()).is_some_and(|(it, own)| it.starts_with(own)) {
+            return Err(Error::new(
+                ErrorKind::Usage,
+                "the remote is in the agent's directory, where the agent could give it hooks to run",
+                "keep the repository somewhere else",
+            ));
+        }
+        Ok(remote)
+    }
+}

@@ -1,0 +1,193 @@
+//! Fetch, merge and push, and again for as long as another machine pushes first.
+
+use std::time::Duration;
+
+use super::arrival::Arrival;
+use super::bookmark::{Bookmark, Offer};
+use super::pull::{self, Pull};
+use super::push::Outgoing;
+use super::remote::Remote;
+use super::repository::{Head, Repository};
+use super::{SyncOptions, Synced};
+use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
+use crate::memory::{Memory, Scope};
+
+const MOST_ROUNDS: u32 = 25;
+/// How often to push again to a remote that has not moved, but whose branch was locked.
+const MOST_STALLS: u32 = 3;
+const MEMO: &str = "synced";
+
+pub struct Round<'a> {
+    pub memory: &'a Memory,
+    pub remote: &'a Remote,
+    pub repository: &'a Repository<'a>,
+    pub has_conversations: bool,
+    options: &'a SyncOptions,
+    /// What all rounds so far have done.
+    outcome: Outcome<Synced>,
+}
+
+/// How a round ended, short of failing.
+enum Ending {
+    Done,
+    PushFailed(Error),
+}
+
+pub fn run(
+    memory: &Memory,
+    options: &SyncOptions,
+    remote: &Remote,
+    repository: &Repository<'_>,
+) -> Result<Outcome<Synced>> {
+    let synced = Synced { remote: memory.redact(&remote.url), ..Synced::default() };
+    let mut round = Round {
+        memory,
+        remote,
+        repository,
+        has_conversations: options.conversations || memory.settings.syncs_conversations,
+        options,
+        outcome: Outcome::new(synced, Vec::new()),
+    };
+    let mut done = round.repeat();
+    if done.is_err() && repository.is_in_doubt() {
+        done = repository.clear().and_then(|()| round.repeat());
+    }
+    let mut outcome = round.outcome;
+    match done {
+        Err(error) if outcome.value.received.files.is_empty() => return Err(error),
+        done => outcome.value.failure = done.err().map(|error| memory.without_secrets(error)),
+    }
+    Ok(outcome)
+}
+
+impl Round<'_> {
+    fn repeat(&mut self) -> Result<()> {
+        let (mut head, mut stalls) = (self.repository.head()?, 0);
+        for round in 1..=MOST_ROUNDS {
+            let Ending::PushFailed(error) = self.once(&head)? else {
+                return Ok(());
+            };
+            if self.repository.is_in_doubt() {
+                return Err(error);
+            }
+            pause(round);
+            let Ok(next) = self.repository.head() else {
+                return Err(error);
+            };
+            // A push that lost a race finds the remote changed. Any other would only fail again.
+            if next.tip == head.tip {
+                stalls += 1;
+                if stalls > MOST_STALLS || !error.to_string().contains(".lock") {
+                    return Err(error);
+                }
+            }
+            head = next;
+        }
+        let message = format!("other machines pushed first {MOST_ROUNDS} times in a row");
+        Err(Error::new(ErrorKind::Remote, message, "sync again; nothing is lost"))
+    }
+
+    fn once(&mut self, head: &Head) -> Result<Ending> {
+        let synced = &mut self.outcome.value;
+        (synced.branch, synced.commit) = (head.branch.clone(), head.tip.clone());
+        let saved = Bookmark::of(self.memory)?;
+        if self.is_up_to_date(head, &saved) {
+            return self.remember_remote().map(|()| Ending::Done);
+        }
+        let mut mark = saved.clone();
+        let arrival = self.fetch(head, &mut mark)?;
+        self.remember_remote()?;
+        if let Some(tip) = &head.tip {
+            mark = mark.moved_to(&self.remote.id(), tip, self.has_conversations);
+        }
+        self.pull(&arrival, [&saved, &mark])?;
+        self.push(head, &arrival, &mark)
+    }
+
+    fn scope(&self) -> Scope {
+        if self.has_conversations { Scope::WithTurns } else { Scope::WithoutTurns }
+    }
+
+    /// Tells, with no file read and no more of git, that neither side changed since the last sync.
+    fn is_up_to_date(&self, head: &Head, mark: &Bookmark) -> bool {
+        let memo = || self.memory.memo::<Bookmark>(MEMO, self.scope());
+        head.tip.is_some()
+            && (&mark.facts, &mark.remote) == (&head.tip, &self.remote.id())
+            && (!self.has_conversations || mark.conversations == head.tip)
+            && memo().is_some_and(|memo| memo == *mark)
+    }
+
+    fn remember_remote(&mut self) -> Result<()> {
+        if self.options.remote.is_none() {
+            return Ok(());
+        }
+        if self.remote.has_credentials() {
+            let message =
+                "the credentials in the URL are not remembered; use a git credential helper";
+            self.note([Warning::new("credentials", message)]);
+        }
+        let url = serde_json::Value::from(self.remote.url.as_str()).to_string();
+        self.memory.root().set_for(self.memory.writable_agent()?, &[("remote", &url)])
+    }
+
+    fn pull(&mut self, arrival: &Arrival, marks: [&Bookmark; 2]) -> Result<()> {
+        let (has_conversations, on_loss) = (self.has_conversations, self.options.on_loss);
+        let pull = Pull { arrival, marks, has_conversations, on_loss };
+        let changed = self.memory.change(pull::KIND, |transaction| pull.carry_out(transaction));
+        if changed.as_ref().is_err_and(|error| error.kind() == ErrorKind::Secret) {
+            // The fetch made a copy of it.
+            self.repository.clear()?;
+        }
+        let Outcome { value: (received, clashes), operation, warnings } = changed?.outcome;
+        self.note(arrival.warnings.iter().cloned().chain(warnings));
+        self.outcome.operation = operation.or(self.outcome.operation.take());
+        self.outcome.value.received.add(received);
+        self.outcome.value.conflicts.extend(clashes);
+        Ok(())
+    }
+
+    fn push(&mut self, head: &Head, arrival: &Arrival, mark: &Bookmark) -> Result<Ending> {
+        let (memory, repository, tip) = (self.memory, self.repository, head.tip.as_deref());
+        let follows = mark.facts.as_deref().filter(|_| tip.is_none());
+        let Outcome { value: outgoing, warnings, .. } = memory
+            .read(|snapshot| Outgoing::read(snapshot, arrival, mark, follows, self.scope()))?;
+        self.note(warnings);
+        let mut mark = mark.clone();
+        if !outgoing.changes.is_empty() {
+            let now = memory.clock().now();
+            let commit = repository.commit(tip, &outgoing.changes, &outgoing.message, now)?;
+            let has_conversations = self.has_conversations;
+            let offering = mark.offering(Offer { commit: commit.clone(), has_conversations });
+            offering.save_over(&mark, memory)?;
+            if let Err(error) = repository.push(&commit, &head.branch) {
+                return Ok(Ending::PushFailed(error));
+            }
+            mark = offering.moved_to(&self.remote.id(), &commit, has_conversations);
+            mark.save_over(&offering, memory)?;
+            self.outcome.value.sent = outgoing.sent;
+            self.outcome.value.commit = Some(commit);
+        }
+        if let Some(commit) = &self.outcome.value.commit {
+            repository.tidy(commit)?;
+        }
+        // A sync that is skipped could not repeat a warning.
+        if let Some(seal) = outgoing.seal.filter(|_| self.outcome.warnings.is_empty()) {
+            memory.keep_memo(MEMO, &seal, &mark);
+        }
+        Ok(Ending::Done)
+    }
+
+    fn note(&mut self, warnings: impl IntoIterator<Item = Warning>) {
+        for warning in warnings {
+            if !self.outcome.warnings.contains(&warning) {
+                self.outcome.warnings.push(warning);
+            }
+        }
+    }
+}
+
+/// Waits for a random while, so that machines that collided once do not again.
+fn pause(round: u32) {
+    let longest = 20 << round.min(6);
+    std::thread::sleep(Duration::from_millis(getrandom::u64().unwrap_or(0) % longest));
+}

@@ -1,0 +1,124 @@
+//! Listing one tenant's agents, and removing agents and tenants.
+
+use super::folder::absent_is_none;
+use super::{AgentName, Folder, Lock, Root, git_data};
+use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
+use crate::text::visible::some_of;
+
+/// What [`Root::remove`] deletes.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Removal {
+    /// One agent.
+    Agent(AgentName),
+    /// A tenant's folder, with all its agents.
+    Tenant(String),
+}
+
+impl Root {
+    /// Returns one tenant's agents, sorted by name, with a warning if it has none.
+    pub fn agents_in(&self, tenant: &str) -> Result<Outcome<Vec<AgentName>>> {
+        let any: AgentName = format!("{tenant}/main").parse().map_err(|_| {
+            let message = format!("`{tenant}` cannot name a tenant");
+            Error::new(ErrorKind::Name, message, "give the part before the slash, such as acme")
+        })?;
+        let agents = self.agents_of(tenant)?;
+        if !agents.is_empty() {
+            return Ok(Outcome::new(agents, Vec::new()));
+        }
+        self.refuse_twins(&any)?;
+        let message = "that tenant has no agents; `mem agents` lists those there are";
+        Ok(Outcome::new(agents, vec![Warning::new("no-agent", message)]))
+    }
+
+    /// Returns the agents that [`Self::remove`] would delete, and warnings of what it would leave.
+    pub fn rehearse_removal(&self, removal: &Removal) -> Result<Outcome<Vec<AgentName>>> {
+        let is_there = |place: &str| self.path().join(place).symlink_metadata().is_ok();
+        let (agents, exists) = match removal {
+            Removal::Tenant(tenant) => {
+                let places = [tenant.clone(), format!("{}/{tenant}", git_data::FOLDER)];
+                (self.agents_in(tenant)?.value, places.iter().any(|place| is_there(place)))
+            }
+            Removal::Agent(name) => {
+                self.refuse_twins(name)?;
+                (vec![name.clone()], places_of(name).iter().any(|place| is_there(place)))
+            }
+        };
+        if !exists {
+            let (what, hint) = match removal {
+                Removal::Agent(name) if is_there(name.agent()) && name.tenant() == "local" => (
+                    format!("agent {name}"),
+                    format!("for the tenant, give --tenant {}", name.agent()),
+                ),
+                Removal::Agent(name) => {
+                    (format!("agent {name}"), "`mem agents` lists them".to_owned())
+                }
+                Removal::Tenant(name) => {
+                    (format!("tenant {name}"), "`mem agents` lists them".to_owned())
+                }
+            };
+            return Err(Error::new(ErrorKind::NotFound, format!("there is no {what}"), hint));
+        }
+        let (mut warnings, mut synced) = (Vec::new(), Vec::new());
+        for name in &agents {
+            if let Some(path) = self.settings_of(name).ok().and_then(|settings| settings.path) {
+                let message =
+                    format!("the files of {name} stay where they are: {}", path.display());
+                warnings.push(Warning::new("unreached", message));
+            }
+            synced.extend(self.git_data(name).path().exists().then(|| name.to_string()));
+        }
+        if !synced.is_empty() {
+            let message = format!(
+                "remotes and other machines keep their copies of {}; delete those yourself",
+                some_of(&synced, 5)
+            );
+            warnings.push(Warning::new("remote", message));
+        }
+        Ok(Outcome::new(agents, warnings))
+    }
+
+    /// Deletes agents with their settings and git data, for good, and returns them. A directory that
+    /// the settings place elsewhere is left. If it is interrupted, running it again completes it.
+    pub fn remove(&self, removal: &Removal) -> Result<Outcome<Vec<AgentName>>> {
+        let outcome = self.rehearse_removal(removal)?;
+        let root = Folder::open(self.path())
+            .map_err(|cause| Error::io("open", self.path().display(), &cause))?;
+        let remove =
+            |place: &str| root.remove(place).map_err(|cause| root.error("remove", place, &cause));
+        for name in &outcome.value {
+            let [directory, doomed, git_data, settings] = places_of(name);
+            let _sync = root.stat(&git_data).map(|_| self.git_data(name).lock()).transpose()?;
+            // Whoever waits for the lock finds the directory gone. A damaged agent may have no lock.
+            let _lock = root.subfolder(&directory).ok().and_then(|it| Lock::to_write(&it).ok());
+            remove(&doomed)?;
+            // The agent goes in one step, and is never seen with a part of its files.
+            let renamed = absent_is_none(root.rename(&directory, &doomed, false));
+            renamed.map_err(|cause| root.error("remove", &directory, &cause))?;
+            [doomed, git_data, settings].iter().try_for_each(|place| remove(place))?;
+        }
+        match removal {
+            Removal::Tenant(tenant) => {
+                remove(&format!("{}/{tenant}", git_data::FOLDER))?;
+                remove(tenant)?;
+            }
+            // An empty tenant would still keep `local/main` from being the default agent.
+            Removal::Agent(name) => {
+                [name.to_string(), format!("{}/{name}", git_data::FOLDER)]
+                    .iter()
+                    .for_each(|place| root.prune_above(place));
+            }
+        }
+        Ok(outcome)
+    }
+}
+
+/// Returns an agent's directory, its name while it is deleted, its git data and its settings.
+fn places_of(name: &AgentName) -> [String; 4] {
+    [
+        name.to_string(),
+        format!("{}/.removing-{}", name.tenant(), name.agent()),
+        format!("{}/{name}", git_data::FOLDER),
+        format!("{name}.yaml"),
+    ]
+}
