@@ -11,6 +11,7 @@ mod conversations;
 mod editors;
 mod export;
 mod files;
+mod fleets;
 mod history;
 mod hooks;
 mod import;
@@ -27,6 +28,7 @@ mod secrets;
 #[cfg(feature = "semantic")]
 mod semantic;
 mod store;
+mod sync;
 mod tool;
 #[cfg(feature = "watch")]
 mod watch;
