@@ -92,7 +92,7 @@ fn spell(outcome: &Outcome<Imported>) -> String {
     };
     text + &match (&outcome.operation, dry_run) {
         (_, true) => format!("Would add {added}{archived}.\n"),
-        (Some(id), _) => format!("Added {added}{archived}; `mem undo {id}` reverses it.\n"),
+        (Some(_), _) => format!("Added {added}{archived}; `mem undo` reverses it.\n"),
         (None, _) => "Added nothing.\n".to_owned(),
     }
 }

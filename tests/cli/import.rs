@@ -91,6 +91,7 @@ fn a_claude_code_folder_keeps_its_dates_labels_and_descriptions() {
         ["clients/acme | Наш крупнейший клиент", "deploys | Tuesdays only", "general"]
     );
     assert_eq!((counts(&answer), &answer["warnings"]), ([8, 0, 0, 4], &json!([])));
+    assert_eq!(import(&store, "in/claude-code --dry-run")["facts"], 0);
     let plain = store.ok("import in/claude-code/memory");
     assert!(plain.contains("deploys.md.bak") && plain.contains("settings.json"), "{plain}");
     store.ok("check");
@@ -103,9 +104,9 @@ fn each_format_is_detected_and_read() {
             "openclaw",
             "openclaw",
             &[
+                "2026-03-02-backups | 2026-03-02 | Moved backups to 02:00",
                 "USER | 2026-03-02 | Prefer metric units.",
                 "general | The server is called kestrel.",
-                "memory/2026-03-02-backups | 2026-03-02 | Moved backups to 02:00",
                 "superseded | USER | 2026-01-10 | Prefer imperial units.",
             ],
         ),
@@ -487,5 +488,16 @@ fn what_is_over_a_limit_is_refused() {
 
 #[test]
 fn off_a_terminal_there_is_no_progress_bar() {
-    assert_eq!(with_fixtures().run("import in/claude-code/session.jsonl").err, "");
+    assert_eq!(with_fixtures().run("import in/claude-code/memory").err, "");
+}
+
+#[test]
+fn a_date_that_could_be_two_days_dates_nothing_and_is_reported() {
+    let store = Store::new();
+    give(&store, "a.md", "---\nmodified: 01/02/2026\n---\nOne\n");
+    give(&store, "b.json", json!({"memory": "Two", "created_at": "01/02/2026"}).to_string());
+    let answer = import(&store, "in");
+    assert_eq!(facts(&store), ["a | One", "general | Two"]);
+    assert!(each(&answer["warnings"], "message")[0].contains("a.md: `modified` is ambiguous"));
+    assert!(details(&answer)[0].contains("ambiguous"));
 }

@@ -33,6 +33,12 @@ fn the_examples_on_conversations_print_what_they_show() {
 }
 
 #[test]
+fn the_examples_on_imports_and_inputs_print_what_they_show() {
+    assert!(run_examples(include_str!("../../docs/import.md")) >= 4);
+    assert_eq!(run_examples(include_str!("../../docs/inputs.md")), 1);
+}
+
+#[test]
 fn the_reference_has_every_command_and_flag() {
     let (store, reference) = (Store::new(), include_str!("../../docs/commands.md"));
     let help = store.ok("--help");

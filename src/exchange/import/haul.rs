@@ -116,6 +116,11 @@ impl<'a> Haul<'a> {
         self.skip(Spot::default(), self.memory.redact(reason.as_ref()));
     }
 
+    /// Says something of the last record, should it be imported.
+    pub fn remark(&mut self, remark: &'static str) {
+        self.records.last_mut().into_iter().for_each(|record| record.remark = Some(remark));
+    }
+
     pub fn warn(&mut self, kind: &'static str, message: &str) {
         self.warnings.push(Warning::new(kind, format!("{}: {message}", self.path())));
     }

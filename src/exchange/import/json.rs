@@ -1,5 +1,7 @@
 //! JSON files: telling their format, and what their readers share.
 
+use std::borrow::Cow;
+
 use chrono::{DateTime, NaiveDate, Utc};
 use serde_json::Value;
 
@@ -10,6 +12,7 @@ use crate::conversation::ArrivingTurn;
 use crate::document::{Addition, Wording};
 use crate::error::{Error, Result};
 use crate::text::json::{JsonRecord, json_records, too_deep};
+use crate::text::visible::counted;
 use crate::text::{dates, lines};
 
 pub(super) const UNKNOWN: &str = "not a kind of record that this format has";
@@ -20,6 +23,7 @@ pub(super) struct Values(Vec<JsonRecord>);
 impl Values {
     /// Visits each value with its place. One that is not a JSON object is skipped.
     pub fn each(&self, haul: &mut Haul<'_>, mut visit: impl FnMut(&mut Haul<'_>, Spot, &Value)) {
+        let mut broken = Vec::new();
         for (position, record) in self.0.iter().enumerate() {
             let mut beside = [position.wrapping_sub(1), position + 1].into_iter();
             let shares_line =
@@ -28,11 +32,19 @@ impl Values {
             match serde_json::from_str::<Value>(&record.text) {
                 Ok(value) if value.is_object() => visit(haul, spot, &value),
                 Ok(_) => _ = haul.skip(spot, "it is not a JSON object"),
-                Err(fault) => match too_deep(&fault) {
-                    Some(refusal) => _ = haul.skip(spot, refusal.to_string()),
-                    None => _ = haul.skip(spot, "it is not valid JSON"),
-                },
+                Err(fault) => {
+                    let reason = too_deep(&fault).map(|refusal| refusal.to_string().into());
+                    haul.skip(spot, reason.unwrap_or(Cow::Borrowed("it is not valid JSON")));
+                    broken.push(record.line);
+                }
             }
+        }
+        if let Some(first) = broken.first() {
+            let count = counted(broken.len(), "line");
+            haul.warn(
+                "damaged",
+                &format!("skipped {count} that cannot be read, from line {first} on"),
+            );
         }
     }
 

@@ -15,6 +15,8 @@ use crate::text::{dates, lines, names};
 
 /// The topic for what an index says besides its links.
 const GENERAL: &str = "general";
+/// Where tools keep their files. A topic has one name, whether this folder or its parent is imported.
+const MEMORY_FOLDERS: [&str; 3] = ["memory", "memories", "memory-bank"];
 /// The fields of front matter that say when a file's facts were last stated, best first.
 const DATE_FIELDS: [&str; 4] = ["modified", "updated", "date", "created"];
 
@@ -43,9 +45,10 @@ pub(super) fn read(haul: &mut Haul<'_>, source: &Source, text: &str) -> Format {
         read_entries(haul, bundle, document.source());
         return format;
     }
-    let of_front = || date_in(haul, document.front_matter()?);
     let of_name = source.name().get(..10).and_then(dates::iso_day);
-    let date = of_name.or_else(of_front).filter(|_| !source.is_agents);
+    let date = (!source.is_agents)
+        .then(|| of_name.or_else(|| date_in(haul, document.front_matter()?)))
+        .flatten();
     Reader { bundle, folder: source.shown.parent(), date, spot: None }.read(haul, &document);
     format
 }
@@ -99,6 +102,10 @@ fn read_entries(haul: &mut Haul<'_>, bundle: usize, text: &str) {
 fn head(source: &Source, document: &Document, is_index: bool) -> Bundle {
     let (stem, front) = (source.stem_and_extension().0, document.front_matter());
     let field = |name: &str| front?.text(name);
+    let stem = match stem.split_once('/') {
+        Some((folder, rest)) if MEMORY_FOLDERS.contains(&folder) && !source.is_agents => rest,
+        _ => stem,
+    };
     let path = layout::live_path(stem);
     let is_archived = layout::is_archived(&path);
     let topic = match stem.rsplit_once('/') {
@@ -127,13 +134,22 @@ fn head(source: &Source, document: &Document, is_index: bool) -> Bundle {
 }
 
 /// Reads a date from the front matter. Claude Code nests its own under `metadata`.
-fn date_in(haul: &Haul<'_>, front: FrontMatter<'_>) -> Option<NaiveDate> {
-    DATE_FIELDS.iter().find_map(|name| {
+fn date_in(haul: &mut Haul<'_>, front: FrontMatter<'_>) -> Option<NaiveDate> {
+    let (name, value) = DATE_FIELDS.iter().find_map(|name| {
         front.fields().lines().find_map(|line| {
             let value = line.trim_start().strip_prefix(name)?.strip_prefix(':')?;
-            json::day(haul, value.trim().trim_matches(['"', '\'']))
+            Some((name, value.trim().trim_matches(['"', '\''])))
+                .filter(|(_, value)| value.contains(|c: char| c.is_ascii_digit()))
         })
-    })
+    })?;
+    let day = json::day(haul, value);
+    if day.is_none() {
+        haul.warn(
+            "date",
+            &format!("`{name}` is ambiguous or no date, and dates no fact; write it as YYYY-MM-DD"),
+        );
+    }
+    day
 }
 
 /// Takes the blocks of a document as the facts of a bundle.
@@ -194,8 +210,8 @@ impl Reader<'_> {
         let section = document.section_of(at).map(str::to_owned);
         let bundle = if is_superseded { self.superseded(haul) } else { self.bundle };
         haul.add_fact(bundle, spot, Addition { section, wording, form: statement.form });
-        if let Some(record) = haul.records.last_mut().filter(|_| is_superseded) {
-            record.remark = Some("marked as superseded, so it is in the archive");
+        if is_superseded {
+            haul.remark("marked as superseded, so it is in the archive");
         }
     }
 

@@ -68,14 +68,18 @@ fn read_memory(haul: &mut Haul<'_>, spot: Spot, memory: &Value) {
         || Some(format!("agents/{}", file_name(guard, &json::name(&memory["agent_id"])?)));
     let topic = user.map(|user| haul.users.topic_of(guard, user)).or_else(of_agent);
     let mut fact = json::fact(text);
-    let stated =
-        ["updated_at", "created_at"].iter().find_map(|field| json::time(haul, &memory[field]));
-    fact.wording.stamp.date = stated.and_then(json::day_of);
-    let expiry =
-        [memory, &memory["metadata"]].into_iter().find_map(|at| at["expiration_date"].as_str());
-    fact.wording.stamp.until = expiry.and_then(|text| json::day(haul, text));
+    let given = |value: &&Value| !value.is_null() && **value != "";
+    let stated = [&memory["updated_at"], &memory["created_at"]].into_iter().find(given);
+    let expiry = [&memory["expiration_date"], &memory["metadata"]["expiration_date"]]
+        .into_iter()
+        .find(given);
+    let days = [stated, expiry].map(|value| Some(json::time(haul, value?).and_then(json::day_of)));
+    [fact.wording.stamp.date, fact.wording.stamp.until] = days.map(Option::flatten);
     let bundle = haul.topic(topic.as_deref().unwrap_or("general"));
     haul.add_fact(bundle, spot, fact);
+    if days.contains(&Some(None)) {
+        haul.remark("without a date that is ambiguous or unreadable; write it as YYYY-MM-DD");
+    }
 }
 
 impl Users {
