@@ -54,7 +54,14 @@ impl Scope {
     pub(super) fn list(&self, root: &Root) -> Result<Listing> {
         let mut listing = Listing::default();
         match self {
-            Self::Store => listing.agents = root.agents()?,
+            Self::Store => {
+                for tenant in root.tenants()? {
+                    match root.agents_of(&tenant) {
+                        Ok(agents) => listing.agents.extend(agents),
+                        Err(error) => listing.unlisted.push((tenant, error)),
+                    }
+                }
+            }
             Self::Tenant(tenant) => listing.agents = root.agents_of(tenant)?,
             Self::Agent(name) => listing.agents.push(name.clone()),
             Self::Folder(_) => listing.agents.push(FOLDER.parse()?),

@@ -8,6 +8,8 @@ mod connect;
 mod consolidate;
 mod context;
 mod conversations;
+#[cfg(feature = "dashboard")]
+mod dashboard;
 mod editors;
 mod export;
 mod files;
