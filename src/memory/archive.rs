@@ -267,12 +267,12 @@ pub(super) fn next_path(transaction: &Transaction<'_>, topic: &str) -> String {
     let time = transaction.snapshot.memory.clock().now().format(TIME_IN_NAME);
     let stem = format!("{ARCHIVE}/{topic}/{time}");
     let listing = transaction.snapshot.archive_listing();
-    let listed = listing
-        .files
-        .iter()
-        .map(|file| &file.path)
-        .chain(listing.skipped.iter().map(|(path, _)| path));
-    let taken = listed.chain(transaction.pages.keys()).filter(|path| path.starts_with(&stem));
+    let alike = &listing.files[listing.files.partition_point(|file| file.path < stem)..];
+    let is_alike = |path: &&String| path.starts_with(&stem);
+    let listed = alike.iter().map(|file| &file.path).take_while(is_alike);
+    let opened = transaction.pages.range(stem.clone()..).map(|(path, _)| path).take_while(is_alike);
+    let skipped = listing.skipped.iter().map(|(path, _)| path).filter(is_alike);
+    let taken = listed.chain(opened).chain(skipped);
     match taken.map(|path| layout::archive_order(path).1).max() {
         Some(last) => format!("{stem}-{}{SUFFIX}", last.saturating_add(1)),
         None => format!("{stem}{SUFFIX}"),

@@ -218,7 +218,7 @@ impl Edits {
         let (mut count, mut bytes) = (other_lines + 1 + blank, other_bytes + SLACK.1);
         let has_room = |at: &usize| {
             (count, bytes) = (count + 1, bytes + lines[*at].bytes);
-            count < MOST_LINES + blank && bytes <= MOST_BYTES
+            count <= MOST_LINES && bytes <= MOST_BYTES
         };
         order.into_iter().skip_while(has_room).collect()
     }

@@ -131,6 +131,11 @@ impl<'a> Transaction<'a> {
         self.pages.values().filter(|page| page.is_changed())
     }
 
+    /// Tells whether any file has changed so far, transcripts included.
+    pub fn has_changes(&self) -> bool {
+        self.changed().next().is_some() || !self.turn_edits.is_empty()
+    }
+
     /// Returns the live files as they stand now.
     pub fn live(&self) -> Result<Shelf> {
         let is_live = |page: &&Page| {

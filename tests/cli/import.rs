@@ -501,3 +501,12 @@ fn a_date_that_could_be_two_days_dates_nothing_and_is_reported() {
     assert!(each(&answer["warnings"], "message")[0].contains("a.md: `modified` is ambiguous"));
     assert!(details(&answer)[0].contains("ambiguous"));
 }
+
+#[test]
+fn an_index_that_an_import_folded_is_settled() {
+    let store = Store::new();
+    (0..250).for_each(|topic| give(&store, &format!("{topic}.md"), "A fact.\n"));
+    import(&store, "in");
+    assert_eq!(store.read("MEMORY.md").lines().count(), 200);
+    assert_eq!(store.json("consolidate").get("operation"), None);
+}

@@ -155,6 +155,8 @@ fn land(transaction: &mut Transaction<'_>, haul: &Haul<'_>, is_real: bool) -> Re
         intake.fates.extend(fate);
     }
     imported.account_for(haul, intake);
+    // An import that adds nothing must not become the operation that the next undo reverses.
+    transaction.refreshes_index = transaction.has_changes();
     let formats: Vec<&str> = imported.formats.iter().map(|format| format.name()).collect();
     transaction.reason = format!(
         "imported {} and {} from {}",
