@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# Sourced from the top of the repository. Installs the Python and Node.js packages that the
+# extended tests and the linters need, unless they are there, and puts them on PATH.
+
+target=$(cargo metadata --format-version 1 --no-deps | python3 -c 'import json, sys; print(json.load(sys.stdin)["target_directory"])')
+
+# Installs each of these programs that is missing, from the Debian package of its name.
+need() {
+    local program sudo=
+    [ "$(id -u)" -eq 0 ] || sudo=sudo
+    for program in "$@"; do
+        command -v "$program" >/dev/null && continue
+        $sudo apt-get update -qq
+        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$program" >/dev/null
+    done
+}
+
+[ -x "$target/venv/bin/pip" ] || python3 -m venv "$target/venv"
+cat tests/extended/requirements.txt tests/extended/*/requirements.txt >"$target/requirements.txt"
+"$target/venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$target/requirements.txt"
+if [ ! tests/extended/node_modules/.package-lock.json -nt tests/extended/package-lock.json ]; then
+    npm ci --prefix tests/extended --ignore-scripts --no-audit --no-fund --loglevel error
+fi
+export PATH="$target/venv/bin:$PWD/tests/extended/node_modules/.bin:$PATH"

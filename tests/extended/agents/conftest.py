@@ -1,0 +1,79 @@
+"""The real binary on a temporary store, and a scripted stand-in for the Messages API."""
+
+import json
+import os
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+
+
+class Store:
+    def __init__(self, home):
+        self.binary = os.environ["MEM_BINARY"]
+        self.folder = home / "store/local/main"
+        self.environment = {
+            "HOME": str(home),
+            "MEM_ROOT": str(home / "store"),
+            "PATH": f"{Path(self.binary).parent}:{os.environ['PATH']}",
+        }
+
+    def json(self, *arguments):
+        command = [self.binary, "--json", *arguments]
+        return json.loads(subprocess.check_output(command, env=self.environment))
+
+    def node(self, script, *arguments, **environment):
+        command = ["node_modules/.bin/tsx", HERE / script, *arguments]
+        environment |= self.environment
+        subprocess.run(command, env=environment, cwd=HERE.parent, check=True, timeout=120)
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(tmp_path)
+
+
+class Model(BaseHTTPRequestHandler):
+    """Calls the memory tool with each command of the server's script in turn, then says "Done."."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        turn = len(self.server.requests)
+        self.server.requests.append(request)
+        if turn < len(self.server.script):
+            command = self.server.script[turn]
+            block = {"type": "tool_use", "id": f"call_{turn}", "name": "memory", "input": command}
+        else:
+            block = {"type": "text", "text": "Done."}
+        message = {
+            "id": f"msg_{turn}",
+            "type": "message",
+            "role": "assistant",
+            "model": request["model"],
+            "content": [block],
+            "stop_reason": "tool_use" if block["type"] == "tool_use" else "end_turn",
+            "usage": {"input_tokens": 1, "output_tokens": 1},
+        }
+        body = json.dumps(message).encode()
+        self.send_response(200)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+@pytest.fixture
+def model():
+    with HTTPServer(("127.0.0.1", 0), Model) as server:
+        server.requests = []
+        server.environment = {
+            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}",
+            "ANTHROPIC_API_KEY": "unused",
+        }
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
