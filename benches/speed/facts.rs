@@ -19,15 +19,15 @@ const MODEL: Target = Target { peer: "no model", ratio: Some(20.0), megabytes: N
 
 #[derive(Clone, Copy)]
 pub struct Layout {
-    name: &'static str,
+    pub name: &'static str,
     facts: usize,
     files: usize,
 }
 
-const SMALL: Layout = Layout { name: "200 facts", facts: 200, files: 10 };
+pub const SMALL: Layout = Layout { name: "200 facts", facts: 200, files: 10 };
 pub const LARGE: Layout = Layout { name: "2,000 facts", facts: 2000, files: 100 };
 const ONE_FILE: Layout = Layout { name: "2,000 facts in one file", facts: 2000, files: 1 };
-const HUGE: Layout = Layout { name: "20,000 facts", facts: 20_000, files: 1000 };
+pub const HUGE: Layout = Layout { name: "20,000 facts", facts: 20_000, files: 1000 };
 
 impl Layout {
     pub fn write_to(self, store: &Store, prose: &mut Prose) -> Result<()> {
@@ -39,7 +39,7 @@ impl Layout {
         store.batch("write", (0..self.facts).map(line)).map(drop)
     }
 
-    fn build(self) -> Result<(Store, Prose)> {
+    pub fn build(self) -> Result<(Store, Prose)> {
         let (store, mut prose) = (Store::new()?, Prose::new());
         self.write_to(&store, &mut prose)?;
         Ok((store, prose))

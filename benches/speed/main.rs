@@ -5,6 +5,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[cfg(feature = "dashboard")]
+mod dashboard;
 mod facts;
 mod peers;
 mod prose;
@@ -27,6 +29,8 @@ fn benchmark(arguments: &Arguments) -> Result<()> {
     report::header();
     facts::measure(arguments)?;
     turns::measure(arguments)?;
+    #[cfg(feature = "dashboard")]
+    dashboard::measure(arguments)?;
     match arguments.path("--model") {
         Some(model) => facts::measure_with_model(arguments, model)?,
         None => eprintln!("Recall with a model was not measured: it needs --model"),

@@ -33,18 +33,11 @@ impl<'a> Trial<'a> {
     }
 
     pub fn against(mut self, mut peer: Trial<'_>) -> Result<Timing> {
-        // The first round fills the caches.
-        self.time()?;
-        peer.time()?;
-        let (started, mut own, mut other) = (Instant::now(), Vec::new(), Vec::new());
-        while own.len() < LEAST_ROUNDS || own.len() < MOST_ROUNDS && started.elapsed() < PATIENCE {
-            own.push(self.time()?);
-            other.push(peer.time()?);
-        }
-        Ok(Timing { own: median(own), peer: median(other), peak_megabytes: self.peak_megabytes()? })
+        let (own, peer) = in_turn(|| self.time(), || peer.time())?;
+        Ok(Timing { own, peer, peak_megabytes: self.peak_megabytes()? })
     }
 
-    fn time(&mut self) -> Result<Duration> {
+    pub fn time(&mut self) -> Result<Duration> {
         let mut command = (self.prepare)()?;
         let started = Instant::now();
         let output = run(&mut command)?;
@@ -80,6 +73,22 @@ impl<'a> Trial<'a> {
         let size = size.ok_or_else(|| format!("{TIME} gave no peak memory: {report}"))?;
         Ok(size.trim().parse::<f64>()? * unit / 1e6)
     }
+}
+
+/// Returns the medians of two things that time themselves.
+pub fn in_turn(
+    mut own: impl FnMut() -> Result<Duration>,
+    mut peer: impl FnMut() -> Result<Duration>,
+) -> Result<(Duration, Duration)> {
+    // The first round fills the caches.
+    own()?;
+    peer()?;
+    let (started, mut times, mut other) = (Instant::now(), Vec::new(), Vec::new());
+    while times.len() < LEAST_ROUNDS || times.len() < MOST_ROUNDS && started.elapsed() < PATIENCE {
+        times.push(own()?);
+        other.push(peer()?);
+    }
+    Ok((median(times), median(other)))
 }
 
 fn median(mut times: Vec<Duration>) -> Duration {
