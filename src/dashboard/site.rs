@@ -76,7 +76,7 @@ impl Site {
         if let Some(known) = known.filter(|known| version.is_some() && known.version == version) {
             return Ok(known);
         }
-        let summary = memory.summary()?;
+        let summary = memory.summary(version)?;
         let pending =
             if summary.has_proposals { memory.review()?.value.proposals.len() } else { 0 };
         let standing = Arc::new(Standing { version, summary, pending });

@@ -91,6 +91,9 @@ function highlight() {
     const isOneSided = pair.querySelector("del + del, ins + ins");
     if (texts.length !== 2 || isOneSided) return [];
     const [first, second] = texts.map((text) => new Set(wordsIn(text.textContent).flat()));
+    // Marks on nearly every word would point at nothing.
+    const shared = [...first].filter((word) => second.has(word)).length;
+    if (2 * shared < Math.min(first.size, second.size)) return [];
     return texts.flatMap((text) => rangesIn(text, (word) => !first.has(word) || !second.has(word)));
   });
   CSS.highlights.set("marked", new Highlight(...matches, ...differences));

@@ -21,6 +21,7 @@ const ALIKE: f64 = 0.5;
 struct Facts<'a> {
     v: &'a Visit<'a>,
     view: Link,
+    topics: &'a [Topic],
     /// The topic that the page is about, if it is about one.
     topic: Option<&'a Topic>,
     rows: Vec<Row>,
@@ -54,7 +55,7 @@ struct Editor {
 
 pub fn show(visit: &Visit<'_>) -> Result<String> {
     let name = visit.query.given("topic");
-    let mut facts = visit.take(visit.memory.show(name)?).facts;
+    let (topics, mut facts) = visit.take(visit.memory.contents(name)?);
     let (editor, new) = editors(visit, &facts);
     let focus = editor.as_ref().map_or(visit.query.get("show"), |editor| &editor.id);
     let (mut ranked, mut archived_matches) = (None, 0);
@@ -92,10 +93,10 @@ pub fn show(visit: &Visit<'_>) -> Result<String> {
         };
         rows.push(Row { fact, heading, subheading });
     }
-    let topics = &visit.standing.summary.topics;
     Ok(rendered(&Facts {
         v: visit,
         view: visit.view().with("page", pager.number),
+        topics: &topics,
         topic: topics.iter().find(|topic| Some(topic.name.as_str()) == name),
         rows,
         pager,

@@ -1,4 +1,6 @@
 //! Telling that nothing has changed, without reading a file.
+//!
+//! Unlike the seal of a memo, a version can leave the conversations unlisted, and is one number.
 
 use xxhash_rust::xxh3::Xxh3;
 
@@ -21,7 +23,8 @@ impl Memory {
     /// reading what it stands for. It is `None` while a later change could still go unnoticed.
     pub(crate) fn version(&self, reach: Reach) -> Option<u64> {
         let mut hasher = Xxh3::new();
-        hasher.update(format!("{:?} {}", self.settings, self.clock().today()).as_bytes());
+        let rules = (&self.settings, self.guard.fingerprint(), self.clock().today());
+        hasher.update(format!("{rules:?}").as_bytes());
         let Some(folder) = self.folder().ok()? else {
             return Some(hasher.digest());
         };

@@ -47,14 +47,18 @@ def chromium():
 def store(tmp_path):
     store = Store(tmp_path)
     store.run("write", "-t", "clients", "-k", "calls", "Prefers morning calls.")
-    store.run("write", "-t", "billing", "--on", "2026-03-01", "Invoices go out on the 5th.")
+    store.run(
+        "write", "-t", "billing", "--on", "2026-03-01", "Invoices go out on the 5th."
+    )
     return store
 
 
 @pytest.fixture
 def server(store):
     command = [store.binary, "ui", "--port", "0", "--no-open"]
-    with subprocess.Popen(command, env=store.environment, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command, env=store.environment, stdout=subprocess.PIPE
+    ) as process:
         process.url = process.stdout.readline().decode().strip()
         yield process
         process.terminate()
@@ -68,9 +72,13 @@ def page(chromium, server):
     origin = server.url.split("?")[0]
     page.on("pageerror", lambda error: faults.append(error))
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
     page.on(
-        "request", lambda sent: sent.url.startswith((origin, "data:")) or faults.append(sent.url)
+        "console",
+        lambda line: "Security Policy" in line.text and faults.append(line.text),
+    )
+    page.on(
+        "request",
+        lambda sent: sent.url.startswith((origin, "data:")) or faults.append(sent.url),
     )
     page.goto(server.url)
     page.get_by_role("link", name="local/main").click()
