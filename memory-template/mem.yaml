@@ -12,6 +12,8 @@
 
 # retention: {transcripts: 90d, history: 90d}   # or "forever"; the archive is always kept
 
+# remote: null   # for `mem sync`, such as "git@example.com:{tenant}/{agent}.git"
+
 # guard:
 #   allow_kinds: []   # any of: phone, room, document-id
 #   allow: []         # exact values that are not secret

@@ -13,8 +13,7 @@ pub struct Reply {
     pub fields: Map<String, Value>,
     pub text: String,
     pub warnings: Vec<Warning>,
-    /// Lines for standard error that JSON has in its fields.
-    pub notes: Vec<String>,
+
     pub error: Option<Error>,
     /// Whether to exit with 1 though there is no error, as when `check` finds problems.
     pub has_failed: bool,
@@ -79,10 +78,7 @@ impl Reply {
         let warnings = unsaid.map(|warning| format!("warning: {warning}"));
         let error = self.error.iter().map(|error| format!("error: {error}; {}", error.hint()));
 
-        let _ = put(
-            io::stderr(),
-            &warnings.chain(self.notes).chain(error).map(one_line).collect::<String>(),
-        );
+        let _ = put(io::stderr(), &warnings.chain(error).map(one_line).collect::<String>());
         put(io::stdout(), &text)
     }
 }

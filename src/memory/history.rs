@@ -18,7 +18,7 @@ use crate::text::{lines, names};
 /// How many unchanged lines of a fact are kept on each side of a change to it.
 const REST_LINES: usize = 40;
 
-pub(super) const HAND_EDIT: &str = "hand-edit";
+pub(crate) const HAND_EDIT: &str = "hand-edit";
 /// An edit that a host made with its own tools, and told of.
 pub(super) const HOST_EDIT: &str = "host-edit";
 /// What follows either kind of edit: the index and the caps.

@@ -68,6 +68,7 @@ pub use self::edit::{Buffer, Saved};
 pub use self::fact::Fact;
 pub(crate) use self::fact::outline;
 pub(crate) use self::gate::Changed;
+pub(crate) use self::history::HAND_EDIT;
 pub use self::history::{Change, Operation, Operations};
 pub(crate) use self::input::{refuse_excess, refuse_secrets};
 pub(crate) use self::intake::{Arrival, Bundle, Fate, Intake, Shelved, file_name};

@@ -1,5 +1,7 @@
 //! Listing one tenant's agents, and removing agents and tenants.
 
+use std::path::Path;
+
 use super::folder::absent_is_none;
 use super::{AgentName, Folder, Lock, Root, git_data};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
@@ -61,7 +63,13 @@ impl Root {
         }
         let (mut warnings, mut synced) = (Vec::new(), Vec::new());
         for name in &agents {
-            if let Some(path) = self.settings_of(name).ok().and_then(|settings| settings.path) {
+            let doomed = self.path().join(match removal {
+                Removal::Agent(_) => name.to_string(),
+                Removal::Tenant(tenant) => tenant.clone(),
+            });
+            let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+            let path = self.settings_of(name).ok().and_then(|settings| settings.path);
+            if let Some(path) = path.filter(|path| !real(path).starts_with(real(&doomed))) {
                 let message =
                     format!("the files of {name} stay where they are: {}", path.display());
                 warnings.push(Warning::new("unreached", message));

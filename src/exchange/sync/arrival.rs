@@ -102,6 +102,8 @@ impl Round<'_> {
         if repository.leads_to(&own, tip)? {
             return Ok(Some(own));
         }
+        // Damage here must not pass for a change there.
+        repository.verify()?;
         let follows = arrival.notes.follows.clone();
         if let Some(follows) = &follows
             && repository.has(&own)?

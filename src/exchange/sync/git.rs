@@ -11,7 +11,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::remote::Remote;
 use crate::error::{Error, ErrorKind, Result};
-use crate::text::visible::excerpt;
+use crate::text::visible::{counted, excerpt};
 
 /// What would point git at another repository, as in a hook that runs `mem sync`.
 const INHERITED: [&str; 15] = [
@@ -136,7 +136,9 @@ impl Git<'_> {
         let [output, errors] = [stdout, stderr].map(contents);
         let said = self.remote.hide_in(&String::from_utf8_lossy(&errors.map_err(failed)?));
         let complaint = match (status, limit) {
-            (None, Some(limit)) => format!("no answer in {} seconds", limit.as_secs()),
+            (None, Some(limit)) => {
+                format!("no answer in {}", counted(limit.as_secs() as usize, "second"))
+            }
             (Some(status), _) if said.trim().is_empty() => format!("git ended with {status}"),
             _ => one_line(&said),
         };

@@ -19,7 +19,7 @@ use super::pull::KIND;
 use super::repository::{Repository, is_object_id};
 use crate::document::{Document, Wording};
 use crate::error::Result;
-use crate::memory::{Snapshot, layout};
+use crate::memory::{HAND_EDIT, Snapshot, layout};
 use crate::store::AgentName;
 use crate::store::history::History;
 use crate::text::{lines, names};
@@ -72,8 +72,8 @@ fn label(wording: &Wording) -> String {
 pub struct Clocks<'a> {
     snapshot: &'a Snapshot<'a>,
     notes: &'a Notes,
-    /// The last time at which an operation here wrote each line.
-    written: OnceCell<HashMap<u64, DateTime<Utc>>>,
+    /// The last time at which an operation here wrote each line, and whether that was a hand edit.
+    written: OnceCell<HashMap<u64, (DateTime<Utc>, bool)>>,
 }
 
 impl<'a> Clocks<'a> {
@@ -81,7 +81,7 @@ impl<'a> Clocks<'a> {
         Self { snapshot, notes, written: OnceCell::new() }
     }
 
-    fn written(&self) -> &HashMap<u64, DateTime<Utc>> {
+    fn written(&self) -> &HashMap<u64, (DateTime<Utc>, bool)> {
         self.written.get_or_init(|| {
             let (mut written, history) = (HashMap::default(), History::read(&self.snapshot.view));
             let entries = history.iter().flat_map(History::lines).filter_map(|(_, entry)| entry);
@@ -91,7 +91,11 @@ impl<'a> Clocks<'a> {
                 let removed: HashSet<u64> =
                     hunks().flat_map(|hunk| &hunk.removed).map(|line| hash(line)).collect();
                 let added = hunks().flat_map(|hunk| &hunk.added).map(|line| hash(line));
-                written.extend(added.filter(|it| !removed.contains(it)).map(|it| (it, entry.at)));
+                written.extend(
+                    added
+                        .filter(|it| !removed.contains(it))
+                        .map(|it| (it, (entry.at, entry.kind == HAND_EDIT))),
+                );
             }
             written
         })
@@ -103,13 +107,13 @@ fn hash(line: &str) -> u64 {
 }
 
 impl Times for Clocks<'_> {
-    /// A hand edit that is not recorded yet is no later than its file.
+    /// A hand edit is recorded only by the next change, but is no later than its file.
     fn ours(&self, path: &str, document: &Document, block: usize) -> DateTime<Utc> {
         let lines = lines::split(document.lines_of(block)).filter(|line| !lines::is_blank(line));
         let recorded = lines.filter_map(|line| self.written().get(&hash(line)).copied()).max();
-        let stat = self.snapshot.view.folder().and_then(|folder| folder.stat(path));
-        let now = self.snapshot.memory.clock().now();
-        recorded.unwrap_or_else(|| stat.map_or(now, |stat| now.min(stat.modified().into())))
+        let (time, is_by_hand) = recorded.unwrap_or((self.snapshot.memory.clock().now(), true));
+        let folder = self.snapshot.view.folder().filter(|_| is_by_hand);
+        folder.and_then(|it| it.stat(path)).map_or(time, |stat| time.min(stat.modified().into()))
     }
 
     fn theirs(&self, wording: &Wording) -> DateTime<Utc> {

@@ -17,6 +17,7 @@ use crate::error::{Error, ErrorKind, Result};
 const TIP: &str = "refs/mem/tip";
 /// Is there while the repository holds history that was fetched again after it had been cleared.
 const REFETCHED: &str = "refetched";
+const PROBES: &str = "probes";
 /// How much longer than the first contact a transfer may take.
 const TRANSFER_FACTOR: u32 = 20;
 
@@ -94,9 +95,13 @@ impl<'a> Repository<'a> {
         self.lay_out()
     }
 
-    /// Tells whether a command failed in a way that damage here would explain.
+    /// Tells whether a command has failed here, or git finds the data damaged.
     pub fn is_in_doubt(&self) -> bool {
-        self.is_in_doubt.get()
+        self.is_in_doubt.get() || self.verify().is_err()
+    }
+
+    pub fn verify(&self) -> Result<()> {
+        self.local(&["fsck", "--connectivity-only", "--no-dangling"], b"").map(drop)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -133,14 +138,16 @@ impl<'a> Repository<'a> {
     /// Only a clone learns what an empty remote calls its default branch. A push to another one
     /// would leave people who clone it with nothing checked out.
     fn unborn_head(&self) -> Result<Head> {
-        let probe = self.git.folder.join("probe");
-        let _ = std::fs::remove_dir_all(&probe);
+        // The clone of a sync that was killed may still be running, so each has its own folder.
+        let probe = format!("{PROBES}/{}", std::process::id());
+        let sweep = || _ = std::fs::remove_dir_all(self.git.folder.join(PROBES));
+        sweep();
         let arguments =
-            ["clone", "-q", "--bare", "--template=", "--", &self.git.remote.url, "probe"];
+            ["clone", "-q", "--bare", "--template=", "--", &self.git.remote.url, &probe];
         self.connect("reach", &arguments, self.timeout)?;
-        let [head, config] = ["HEAD", "config"]
-            .map(|name| std::fs::read_to_string(probe.join(name)).unwrap_or_default());
-        let _ = std::fs::remove_dir_all(&probe);
+        let read = |name| std::fs::read_to_string(self.git.folder.join(&probe).join(name));
+        let [head, config] = ["HEAD", "config"].map(|name| read(name).unwrap_or_default());
+        sweep();
         self.configure(&"0".repeat(if config.contains("= sha256") { 64 } else { 40 }))?;
         let branch = head.trim().strip_prefix("ref: refs/heads/").unwrap_or("main");
         Ok(Head { branch: branch.to_owned(), tip: None })
@@ -154,7 +161,11 @@ impl<'a> Repository<'a> {
         let (url, refspec) = (&self.git.remote.url, format!("+refs/heads/{branch}:{TIP}"));
         let quietly = ["-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
         let arguments = [&["fetch"], &quietly[..], &["--", url, &refspec]].concat();
-        self.connect("fetch from", &arguments, self.timeout.saturating_mul(TRANSFER_FACTOR))
+        let fetch =
+            || self.connect("fetch from", &arguments, self.timeout.saturating_mul(TRANSFER_FACTOR));
+        // It may have met the fetch of a sync that was killed.
+        fetch()
+            .or_else(|error| if error.to_string().contains(TIP) { fetch() } else { Err(error) })
             .map(drop)
     }
 
@@ -278,9 +289,6 @@ impl<'a> Repository<'a> {
         if ran.is_ok() {
             return Ok(ran);
         }
-        let signs =
-            ["bad config", "bad object", "corrupt", "object file", "not a git repository: ", TIP];
-        self.is_in_doubt.set(signs.iter().any(|sign| ran.complaint.contains(sign)));
         Err(Error::new(
             ErrorKind::Remote,
             format!("cannot {action} the remote {}: {}", self.git.remote.url, ran.complaint),

@@ -49,7 +49,8 @@ pub fn run(
         outcome: Outcome::new(synced, Vec::new()),
     };
     let mut done = round.repeat();
-    if done.is_err() && repository.is_in_doubt() {
+    let is_gits = |error: &Error| matches!(error.kind(), ErrorKind::Io | ErrorKind::Remote);
+    if done.as_ref().is_err_and(is_gits) && repository.is_in_doubt() {
         done = repository.clear().and_then(|()| round.repeat());
     }
     let mut outcome = round.outcome;
@@ -67,9 +68,7 @@ impl Round<'_> {
             let Ending::PushFailed(error) = self.once(&head)? else {
                 return Ok(());
             };
-            if self.repository.is_in_doubt() {
-                return Err(error);
-            }
+
             pause(round);
             let Ok(next) = self.repository.head() else {
                 return Err(error);
