@@ -88,8 +88,7 @@ impl Memory {
         edit(&mut transaction)?;
         audit::refuse_secrets(&transaction)?;
         caps::refuse_excess_pins(&transaction)?;
-        let has_others = !(transaction.turn_edits.is_empty() && transaction.own_files.is_empty());
-        Ok(transaction.creates_agent || has_others || transaction.changed().next().is_some())
+        Ok(transaction.creates_agent || transaction.has_changes())
     }
 
     /// Returns `None` if an editor got in between.

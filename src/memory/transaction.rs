@@ -133,7 +133,7 @@ impl<'a> Transaction<'a> {
 
     /// Tells whether any file has changed so far, transcripts included.
     pub fn has_changes(&self) -> bool {
-        self.changed().next().is_some() || !self.turn_edits.is_empty()
+        self.changed().next().is_some() || !self.turn_edits.is_empty() || !self.own_files.is_empty()
     }
 
     /// Returns the live files as they stand now.

@@ -7,6 +7,9 @@ use serde::de::IgnoredAny;
 use super::{encoding, lines};
 use crate::error::{Error, ErrorKind, Result};
 
+/// A record takes many times its size in memory, however little it says.
+pub const MOST_RECORDS: usize = 2_000_000;
+
 /// The text of one record. It need not be valid JSON.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -22,7 +25,7 @@ pub struct JsonRecord {
 pub fn json_records(text: &str) -> Result<Vec<JsonRecord>> {
     let text = tidy(text);
     let fault = match values(&text) {
-        Ok(values) => return Ok(locate(&text, values)),
+        Ok(values) => return within_limit(locate(&text, values)),
         Err(fault) => fault,
     };
     let opening = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
@@ -33,8 +36,15 @@ pub fn json_records(text: &str) -> Result<Vec<JsonRecord>> {
         return Err(Error::usage(format!("it is not valid JSON: {fault}"), "mend it there"));
     }
     let lines = text.lines().map(|line| line.trim().trim_end_matches(',')).zip(1..);
-    let lines = lines.filter(|(text, _)| !text.is_empty());
-    Ok(lines.map(|(text, line)| JsonRecord { line, text: text.to_owned() }).collect())
+    let lines = lines.filter(|(text, _)| !text.is_empty()).take(MOST_RECORDS + 1);
+    within_limit(lines.map(|(text, line)| JsonRecord { line, text: text.to_owned() }).collect())
+}
+
+fn within_limit(records: Vec<JsonRecord>) -> Result<Vec<JsonRecord>> {
+    if records.len() <= MOST_RECORDS {
+        return Ok(records);
+    }
+    Err(Error::new(ErrorKind::Limit, format!("it has over {MOST_RECORDS} records"), "split it"))
 }
 
 /// How much of a file [`is_resaved`] needs.
@@ -89,18 +99,19 @@ pub fn tidy(text: &str) -> Cow<'_, str> {
     Cow::Owned(tidied)
 }
 
-/// Returns each top-level value, or each item of one that is an array, with where it starts.
+/// Returns each top-level value, or each item of one that is an array, with where it starts. It
+/// stops once there are too many.
 fn values(text: &str) -> serde_json::Result<Vec<(usize, &str)>> {
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
     let (mut values, mut end) = (Vec::new(), 0);
-    while stream.next().transpose()?.is_some() {
+    while values.len() <= MOST_RECORDS && stream.next().transpose()?.is_some() {
         let value = text[end..stream.byte_offset()].trim_start();
         end = stream.byte_offset();
         let Some(mut items) = value.strip_prefix('[') else {
             values.push((end - value.len(), value));
             continue;
         };
-        loop {
+        while values.len() <= MOST_RECORDS {
             items = items.trim_start().trim_start_matches(',').trim_start();
             let mut item = serde_json::Deserializer::from_str(items).into_iter::<IgnoredAny>();
             let Some(Ok(_)) = item.next() else { break };

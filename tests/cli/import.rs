@@ -277,7 +277,7 @@ fn a_dry_run_says_what_the_import_then_does() {
     assert!(!store.root().exists());
     let mut done = import(&store, "in");
     for field in ["dry_run", "operation", "warnings"] {
-        [&mut planned, &mut done].map(|answer| answer.as_object_mut().unwrap().remove(field));
+        (planned[field], done[field]) = (Value::Null, Value::Null);
     }
     assert_eq!(planned, done);
 }
@@ -471,7 +471,9 @@ fn what_is_over_a_limit_is_refused() {
     (0..=10_000).for_each(|file| give(&store, &format!("many/{}/{file}.md", file % 2), ""));
     give(&store, "deep.json", "[".repeat(100_000) + &"]".repeat(100_000));
     give(&store, "lines.jsonl", "1\n".repeat(2_000_001));
+    give(&store, "value.json", format!("\"{}\"", "a".repeat(64 << 20)));
     for (path, cause) in [
+        ("value.json", "64 MiB"),
         ("large.md", "16 MiB"),
         ("large.jsonl", "256 MiB"),
         ("total", "1 GiB"),

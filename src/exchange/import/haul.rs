@@ -16,8 +16,7 @@ use crate::error::{Result, Warning};
 use crate::guard::Kind;
 use crate::memory::{Arrival, Bundle, Memory};
 use crate::store::alias;
-
-pub(super) const MOST_RECORDS: usize = 2_000_000;
+use crate::text::json::MOST_RECORDS;
 
 /// Where in a file a record is.
 #[derive(Debug, Clone, Copy, Default)]
@@ -165,7 +164,7 @@ impl<'a> Haul<'a> {
 
     pub fn check_count(&self) -> Result<()> {
         if self.records.len() > MOST_RECORDS {
-            return Err(too_many_records());
+            return Err(over_limit(format!("the import has over {MOST_RECORDS} records")));
         }
         match self.bundles.iter().filter(|bundle| bundle.shelved.is_none()).nth(MOST_FILES) {
             Some(_) => Err(over_limit(format!("the import has over {MOST_FILES} topics"))),
@@ -208,8 +207,4 @@ impl<'a> Haul<'a> {
         states.retain_mut(|(record, state)| note(*record, state.fit(memory)));
         Ok(())
     }
-}
-
-pub(super) fn too_many_records() -> crate::error::Error {
-    over_limit(format!("the import has over {MOST_RECORDS} records"))
 }

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use chrono::{DateTime, NaiveDate, Utc};
 use serde_json::Value;
 
-use super::haul::{Haul, MOST_RECORDS, Spot, too_many_records};
+use super::haul::{Haul, Spot};
 use super::sources::Source;
-use super::{Format, claude, codex, graph, letta, mem0, own};
+use super::{Format, claude, codex, graph, letta, mem0, over_limit, own};
 use crate::conversation::ArrivingTurn;
 use crate::document::{Addition, Wording};
 use crate::error::{Error, Result};
@@ -15,6 +15,8 @@ use crate::text::json::{JsonRecord, json_records, too_deep};
 use crate::text::visible::counted;
 use crate::text::{dates, lines};
 
+/// A value is parsed whole, which takes many times its size.
+const LARGEST_VALUE: usize = 64 << 20;
 pub(super) const UNKNOWN: &str = "not a kind of record that this format has";
 
 /// The values of a file, parsed one at a time, since a transcript can be large.
@@ -54,12 +56,11 @@ impl Values {
 }
 
 pub(super) fn read(haul: &mut Haul<'_>, source: &Source, text: &str) -> Result<Format> {
-    if memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).nth(8 * MOST_RECORDS).is_some() {
-        return Err(too_many_records());
-    }
     let values = Values(json_records(text)?);
-    if values.0.len() > MOST_RECORDS {
-        return Err(too_many_records());
+    if let Some(JsonRecord { line, .. }) =
+        values.0.iter().find(|own| own.text.len() > LARGEST_VALUE)
+    {
+        return Err(over_limit(format!("line {line}: one JSON value has over 64 MiB")));
     }
     let is_wanted = |format: &Format| haul.import.format.is_none_or(|given| given == *format);
     let found = values.readable().find_map(|value| format_of(source, &value).filter(is_wanted));
@@ -78,15 +79,14 @@ pub(super) fn read(haul: &mut Haul<'_>, source: &Source, text: &str) -> Result<F
 }
 
 fn format_of(source: &Source, value: &Value) -> Option<Format> {
-    let tests: [(Format, &dyn Fn(&Value) -> bool); 6] = [
-        (Format::Mem, &|value| own::recognises(source, value)),
-        (Format::ServerMemory, &graph::recognises),
-        (Format::Codex, &codex::recognises),
-        (Format::ClaudeCode, &claude::recognises),
-        (Format::Mem0, &mem0::recognises),
-        (Format::Letta, &letta::recognises),
-    ];
-    tests.into_iter().find(|(_, recognises)| recognises(value)).map(|(format, _)| format)
+    match value {
+        _ if own::recognises(source, value) => Some(Format::Mem),
+        _ if graph::recognises(value) => Some(Format::ServerMemory),
+        _ if codex::recognises(value) => Some(Format::Codex),
+        _ if claude::recognises(value) => Some(Format::ClaudeCode),
+        _ if mem0::recognises(value) => Some(Format::Mem0),
+        _ => letta::recognises(value).then_some(Format::Letta),
+    }
 }
 
 fn unknown(haul: &Haul<'_>, source: &Source, values: &Values) -> Error {

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::guard::Kind;
 use crate::memory::digest::{Day, Digest};
 use crate::memory::layout::{self, ARCHIVE, SUFFIX};
-use crate::memory::page::unplaceable;
+
 use crate::memory::{Reason, Transaction, archive};
 use crate::text::dates::rfc3339;
 use crate::text::names;
@@ -168,9 +168,10 @@ impl Transaction<'_> {
         let page = self.page(path)?;
         let (before, suspects) = (page.document().clone(), page.findings(screen).len());
         for spacing in [Spacing::Plain, Spacing::Walled] {
-            let mut after = before.clone();
-            after.append(additions, spacing).map_err(|fault| unplaceable(path, &fault))?;
-            page.edit(|document| Ok(*document = after))?;
+            page.edit(|document| {
+                document.clone_from(&before);
+                document.append(additions, spacing)
+            })?;
             // A line that was there already, such as `Passwords:`, must not speak for the new ones.
             if page.findings(screen).len() <= suspects {
                 break;

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
-SERVER = Path(__file__).parents[1] / "node_modules/@modelcontextprotocol/server-memory/dist/index.js"
+SERVER = (
+    Path(__file__).parents[1] / "node_modules/@modelcontextprotocol/server-memory/dist/index.js"
+)
 ENTITIES = [
     {"name": "Kiln", "entityType": "tool", "observations": ["Fires on Fridays"]},
     {"name": "東京 studio", "entityType": "place", "observations": ['Says "hi"\non two lines']},
@@ -70,7 +72,9 @@ def test_the_memory_servers_file_and_its_graph_are_imported(command, tmp_path):
     imported = answer(command, "import", file)
     assert imported["formats"] == ["server-memory"]
     assert (imported["records"], imported["imported"]) == (4, 4)
-    assert [(fact["topic"], fact["text"], fact["date"]) for fact in answer(command, "show")["facts"]] == [
+    assert [
+        (fact["topic"], fact["text"], fact["date"]) for fact in answer(command, "show")["facts"]
+    ] == [
         ("Kiln", "Fires on Fridays", None),
         ("Kiln", "Holds 12 pots", None),
         ("Kiln", "Kiln located_in 東京 studio", None),
