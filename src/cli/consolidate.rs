@@ -46,7 +46,7 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let consolidate = |memory: &Memory| {
         let outcome = match (args.dry_run, args.fleet.is_wanted()) {
             (true, _) => memory.rehearse_consolidation()?,
-            (false, true) => memory.consolidate_if_due()?,
+            (false, true) => memory.consolidate_if_due(!args.quiet || session.is_json())?,
             (false, false) => memory.consolidate()?,
         };
         // Cron has to hear of it when a part of memory is beyond care.

@@ -92,6 +92,15 @@ pub(super) fn of(
     changed: Changed<Done>,
     with_diff: bool,
 ) -> Outcome<Consolidated> {
+    let suggestions = suggest::for_shelf(memory, &changed.live, false);
+    without_suggestions(memory, changed, with_diff).map(|done| Consolidated { suggestions, ..done })
+}
+
+pub(super) fn without_suggestions(
+    memory: &Memory,
+    changed: Changed<Done>,
+    with_diff: bool,
+) -> Outcome<Consolidated> {
     let Changed { mut outcome, live, archived, versions } = changed;
     let Done { steps, archive_files, made, .. } = &mut outcome.value;
     for file in archived.iter().skip(*archive_files) {
@@ -112,7 +121,7 @@ pub(super) fn of(
     }
     outcome.map(|done| Consolidated {
         applied: done.steps,
-        suggestions: suggest::for_shelf(memory, &live, false),
+        suggestions: Vec::new(),
         rejected: done.rejected,
         pending: done.pending,
         bytes_before: done.bytes_before,

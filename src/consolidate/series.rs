@@ -110,6 +110,8 @@ fn own_label(wording: &Wording, today: NaiveDate) -> Option<(String, When)> {
     if number.is_some() || opening_day(text).is_some() {
         return Some((String::new(), when));
     }
+    // An event has a number, and most facts have none.
+    text.find(|c: char| c.is_ascii_digit())?;
     let words: Vec<String> = text
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty())

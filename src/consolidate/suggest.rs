@@ -81,14 +81,19 @@ pub(super) fn all(memory: &Memory, live: &Shelf, is_wide: bool) -> Vec<Suggestio
         .iter()
         .map(|facts| facts.iter().map(|fact| Reading::of(&mut analyzer, &fact.text)).collect())
         .collect();
+    let is_event = |fact: &Fact| series::reports_an_event(&fact.text);
+    let events: Vec<Vec<bool>> =
+        facts.iter().map(|facts| facts.iter().map(is_event).collect()).collect();
     let mut suggestions: Vec<Suggestion> =
         facts.iter().flat_map(|facts| repeated_keys(facts)).collect();
-    suggestions.extend(pairs(live, &facts, &readings, is_wide));
-    for ((file, facts), readings) in live.files.iter().zip(&facts).zip(&readings) {
+    suggestions.extend(pairs(live, &facts, &readings, &events, is_wide));
+    for (((file, facts), readings), events) in
+        live.files.iter().zip(&facts).zip(&readings).zip(&events)
+    {
         suggestions.extend(
             facts.iter().zip(readings).filter_map(|(fact, reading)| wording(fact, reading)),
         );
-        suggestions.extend(groups(facts, today));
+        suggestions.extend(groups(facts, events, today));
         let soft = memory.settings.caps.topic.soft;
         if file.head.bytes > soft {
             let message = format!(
@@ -147,6 +152,7 @@ fn pairs(
     live: &Shelf,
     facts: &[Vec<Fact>],
     readings: &[Vec<Reading>],
+    events: &[Vec<bool>],
     is_wide: bool,
 ) -> Vec<Suggestion> {
     let sheets = live.sheets();
@@ -160,10 +166,11 @@ fn pairs(
         .enumerate()
         .flat_map(|(sheet, facts)| (0..facts.len()).map(move |fact| Place { sheet, fact }));
     // One event does not outdate another.
-    for new in places.filter(|at| !series::reports_an_event(&fact(*at).text)) {
+    for new in places.filter(|at| !events[at.sheet][at.fact]) {
         let near = neighbours.of(new);
         related.extend(
             near.iter()
+                .filter(|_| is_wide)
                 .map(|other| if age(*other) < age(new) { (*other, new) } else { (new, *other) }),
         );
         let relation = |(rank, old): (usize, Place)| {
@@ -198,11 +205,7 @@ fn pairs(
     let is_new = |pair: &[&Fact; 2]| {
         !suggestions.iter().any(|known| known.ids.iter().eq(pair.map(|fact| &fact.id)))
     };
-    let related = related
-        .into_iter()
-        .filter(|_| is_wide)
-        .map(|(old, new)| [fact(old), fact(new)])
-        .filter(is_new);
+    let related = related.into_iter().map(|(old, new)| [fact(old), fact(new)]).filter(is_new);
     let related: Vec<_> = related
         .map(|pair| {
             Suggestion::new(
@@ -226,15 +229,16 @@ fn wording(fact: &Fact, reading: &Reading) -> Option<Suggestion> {
         );
         return Some(Suggestion::new("relative-date", &[fact], message, command));
     }
-    let hedges = fact
-        .text
-        .split(|c: char| !c.is_alphabetic())
-        .any(|word| HEDGES.contains(&word.to_lowercase().as_str()));
+    let hedges = || {
+        fact.text
+            .split(|c: char| !c.is_alphabetic())
+            .any(|word| HEDGES.contains(&word.to_lowercase().as_str()))
+    };
     let specifics =
         reading.words().filter(|word| !matches!(word.role, Role::Common | Role::Negation)).count();
     let has_value = reading.words().any(|word| word.role.is_value());
     let is_vague =
-        fact.key.is_none() && !has_value && (specifics == 0 || (hedges && specifics <= 2));
+        fact.key.is_none() && !has_value && (specifics == 0 || (specifics <= 2 && hedges()));
     is_vague.then(|| {
         Suggestion::new(
             "vague",
@@ -246,12 +250,18 @@ fn wording(fact: &Fact, reading: &Reading) -> Option<Suggestion> {
 }
 
 /// Returns what concerns many facts of one topic at once.
-fn groups(facts: &[Fact], today: NaiveDate) -> impl Iterator<Item = Suggestion> {
-    let unpinned = facts.iter().filter(|fact| !fact.pinned);
-    let (events, others): (Vec<&Fact>, Vec<&Fact>) =
-        unpinned.partition(|fact| series::reports_an_event(&fact.text));
-    let stale: Vec<&Fact> = others
-        .into_iter()
+fn groups(
+    facts: &[Fact],
+    are_events: &[bool],
+    today: NaiveDate,
+) -> impl Iterator<Item = Suggestion> {
+    let unpinned = |is_event: bool| {
+        let facts =
+            facts.iter().zip(are_events).filter(move |(fact, it)| !fact.pinned && **it == is_event);
+        facts.map(|(fact, _)| fact)
+    };
+    let events: Vec<&Fact> = unpinned(true).collect();
+    let stale: Vec<&Fact> = unpinned(false)
         .filter(|fact| fact.date.is_some_and(|date| (today - date).num_days() > STALE_DAYS))
         .collect();
     let group = |kind: &'static str, facts: &[&Fact], what: &str| {

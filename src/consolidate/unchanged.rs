@@ -24,6 +24,8 @@ struct Known {
     retention_due: Option<DateTime<Utc>>,
     bytes: u64,
     soft_cap: SoftCap,
+    /// Whether suggestions were looked for.
+    has_suggestions: bool,
     /// Kind, topic, ids, message and command.
     suggestions: Vec<(String, String, Vec<String>, String, String)>,
 }
@@ -33,11 +35,15 @@ impl Memory {
     /// this was last called, it costs little more than listing the directory.
     ///
     /// An agent with a model is always done in full, since only that tells if the model has work.
-    pub fn consolidate_if_due(&self) -> Result<Outcome<Consolidated>> {
+    ///
+    /// Finding the suggestions is most of the work, so a caller that will not show them can leave
+    /// them out, with `with_suggestions` false.
+    pub fn consolidate_if_due(&self, with_suggestions: bool) -> Result<Outcome<Consolidated>> {
         if self.settings.model.is_some() || self.agent().is_none() {
             return self.consolidate();
         }
         let known = self.memo::<Known>(MEMO, Scope::WithoutTurns);
+        let known = known.filter(|known| known.has_suggestions || !with_suggestions);
         if let Some(outcome) = known.and_then(|known| known.outcome(self)) {
             return self.note_consolidation().map(|()| outcome);
         }
@@ -45,7 +51,8 @@ impl Memory {
         let changed =
             self.change(KIND, |transaction| Job::tidying(&no_plan).carry_out(transaction))?;
         let tidied = versions(&changed.live);
-        let outcome = report::of(self, changed, false);
+        let report = if with_suggestions { report::of } else { report::without_suggestions };
+        let outcome = report(self, changed, false);
         self.note_consolidation()?;
         // Failing to remember costs only time.
         let _ = self.read(|snapshot| {
@@ -54,7 +61,7 @@ impl Memory {
             if let (Some(seal), Some(known)) =
                 (seal.filter(|_| is_as_left), Known::of(snapshot, &outcome, today))
             {
-                self.keep_memo(MEMO, &seal, &known);
+                self.keep_memo(MEMO, &seal, &Known { has_suggestions: with_suggestions, ..known });
             }
             Ok(())
         });
@@ -86,6 +93,7 @@ impl Known {
             retention_due: retention_due(snapshot).ok()?,
             bytes: outcome.value.bytes_after,
             soft_cap,
+            has_suggestions: true,
             suggestions: outcome.value.suggestions.iter().map(spell).collect(),
         })
     }

@@ -130,12 +130,13 @@ impl Reading {
             if rules_out || CONJUNCTIONS.contains(&lower.as_str()) {
                 reading.close(&mut clause);
             }
-            let signs = token
-                .chars()
-                .filter(|c| "$€£¥₹%".contains(*c) || ("<>≤≥".contains(*c) && token.len() < 4));
+            let signs = token.chars().filter(|c| {
+                matches!(c, '$' | '€' | '£' | '¥' | '₹' | '%')
+                    || (matches!(c, '<' | '>' | '≤' | '≥') && token.len() < 4)
+            });
             clause.extend(signs.map(|sign| word(&sign.to_string(), token, Role::Unit)));
             let first = clause.len();
-            match measure(&lower).filter(|_| follows_number) {
+            match follows_number.then(|| measure(&lower)).flatten() {
                 _ if rules_out => clause.push(word("not", core, Role::Negation)),
                 // The number of a list's item says nothing.
                 _ if is_opening
@@ -225,7 +226,10 @@ fn core_of(token: &str) -> &str {
 }
 
 fn read_word(analyzer: &mut Analyzer, core: &str, words: &mut Vec<Word>) {
-    let lower = core.to_lowercase().replace('’', "'");
+    let lower = match core.is_ascii() {
+        true => core.to_ascii_lowercase(),
+        false => core.to_lowercase().replace('’', "'"),
+    };
     let is_capital = core.starts_with(char::is_uppercase);
     let singular = lower.strip_suffix('s').unwrap_or(&lower);
     let weekday = [&lower, singular]
@@ -240,7 +244,7 @@ fn read_word(analyzer: &mut Analyzer, core: &str, words: &mut Vec<Word>) {
     } else if let Some((count, unit)) = lower
         .find(char::is_alphabetic)
         .map(|at| lower.split_at(at))
-        .and_then(|(count, unit)| number(count).zip(measure(unit)))
+        .and_then(|(count, unit)| Some((number(count)?, measure(unit)?)))
     {
         words.extend([word(&count.0, core, count.1), word(unit, core, Role::Unit)]);
     } else if LIMITS.contains(&lower.as_str()) {
@@ -261,7 +265,8 @@ fn read_word(analyzer: &mut Analyzer, core: &str, words: &mut Vec<Word>) {
 
 fn read_terms(analyzer: &mut Analyzer, core: &str, words: &mut Vec<Word>) {
     let is_spaced = core.chars().all(|c| c < '\u{2E80}');
-    let is_code = core.contains(|c: char| c.is_ascii_digit() || "_/@.+#=".contains(c))
+    let is_code = core
+        .contains(|c: char| matches!(c, '0'..='9' | '_' | '/' | '@' | '.' | '+' | '#' | '='))
         || core.starts_with("--");
     // "30-minute" is a number and a word; "SW-3182" is one thing.
     let counted = core.split_once('-').filter(|(count, unit)| {
@@ -276,7 +281,7 @@ fn read_terms(analyzer: &mut Analyzer, core: &str, words: &mut Vec<Word>) {
     words.extend(
         UNSPACED_NEGATIONS
             .iter()
-            .find(|negation| core.contains(**negation))
+            .find(|negation| !is_spaced && core.contains(**negation))
             .map(|negation| word("not", negation, Role::Negation)),
     );
     let is_capital = is_spaced && core.contains(char::is_uppercase) && core != "I";
@@ -350,13 +355,15 @@ fn number(lower: &str) -> Option<(String, Role)> {
         .unwrap_or(lower);
     let is_number = digits.ends_with(|c: char| c.is_ascii_digit())
         && digits.trim_start_matches('-').chars().all(|c| c.is_ascii_digit() || ",.:".contains(c));
+    if !is_number {
+        return None;
+    }
     let is_grouped = digits
         .split(',')
         .skip(1)
         .all(|group| group.split('.').next().is_some_and(|group| group.len() == 3));
     let plain = if is_grouped { digits.replace(',', "") } else { digits.to_owned() };
     Some(match plain.parse::<u32>() {
-        _ if !is_number => return None,
         Ok(1900..=2100) if plain == digits => (plain, Role::Year),
         _ if plain.contains(':') => {
             (plain.strip_prefix('0').unwrap_or(&plain).to_owned(), Role::Time)

@@ -6,8 +6,34 @@
 use super::{Reading, Role, Word};
 
 /// Words by which a sentence says that something has changed.
-const CHANGES: &str = "anymore changed closed ended fixed increased instead lowered migrated moved now ported postponed quit raised \
-    reduced relocated removed renamed replaced replaces rescheduled sold stopped switched upgraded";
+const CHANGES: [&str; 26] = [
+    "anymore",
+    "changed",
+    "closed",
+    "ended",
+    "fixed",
+    "increased",
+    "instead",
+    "lowered",
+    "migrated",
+    "moved",
+    "now",
+    "ported",
+    "postponed",
+    "quit",
+    "raised",
+    "reduced",
+    "relocated",
+    "removed",
+    "renamed",
+    "replaced",
+    "replaces",
+    "rescheduled",
+    "sold",
+    "stopped",
+    "switched",
+    "upgraded",
+];
 const CHANGING_PHRASES: [&str; 9] = [
     "cut back",
     "down to",
@@ -36,6 +62,10 @@ pub fn between(older: &Reading, newer: &Reading) -> Option<Relation> {
     };
     let is_frame = |word: &Word| !word.role.is_value() && word.role != Role::Negation;
     let (kept, reused) = (older.share_in(newer, is_frame), newer.share_in(older, is_frame));
+    // Every relation below needs at least this much, and most pairs end here.
+    if kept.max(reused) < 0.7 {
+        return None;
+    }
     let is_flipped = older.is_negated() != newer.is_negated();
     if has_other_name(older, newer) {
         let is_office = newer.words().any(|word| OFFICES.contains(&word.spelling.as_str()));
@@ -68,7 +98,7 @@ pub fn announces_change(older: &Reading, newer: &Reading, newer_text: &str) -> b
     let is_one_name = shared.len() == 2 && shared.iter().all(|word| word.role == Role::Name);
     let is_about_it =
         !is_one_name && (shared.len() >= 2 || (shared.len() == 1 && subjects.len() <= 3));
-    tells_of_change(newer_text) && is_about_it && !has_other_name(older, newer)
+    is_about_it && tells_of_change(newer_text) && !has_other_name(older, newer)
 }
 
 /// How surely two facts are about the same thing, as far as their words show.
@@ -122,7 +152,7 @@ fn has_new_value(older: &Reading, newer: &Reading) -> bool {
 fn tells_of_change(text: &str) -> bool {
     let text = text.to_lowercase();
     let mut words = text.split(|c: char| !c.is_alphanumeric());
-    words.any(|word| CHANGES.split_whitespace().any(|cue| cue == word))
+    words.any(|word| CHANGES.contains(&word))
         || CHANGING_PHRASES.iter().any(|phrase| text.contains(phrase))
 }
 

@@ -24,15 +24,16 @@ pub fn find(text: &str) -> Option<Relative> {
             (word.to_lowercase(), end - word.len()..end)
         });
     let words: Vec<(String, Range<usize>)> = spans.collect();
+    let spellings: Vec<&str> = words.iter().map(|(word, _)| word.as_str()).collect();
     (0..words.len()).find_map(|at| {
-        let phrase: Vec<&str> = words[at..].iter().take(3).map(|(word, _)| word.as_str()).collect();
+        let phrase = &spellings[at..spellings.len().min(at + 3)];
         // "The last Friday of the month" and "the next day" are the same whenever they are said.
         let is_in_path = text[..words[at].1.start].ends_with(['/', '_', '-', '.']);
         let is_definite = is_in_path
             || at > 0
                 && ["the", "each", "every"].contains(&words[at - 1].0.as_str())
                 && phrase[0] != "day";
-        let (length, offsets, weekday) = read(&phrase).filter(|_| !is_definite)?;
+        let (length, offsets, weekday) = read(phrase).filter(|_| !is_definite)?;
         Some(Relative { span: words[at].1.start..words[at + length - 1].1.end, offsets, weekday })
     })
 }

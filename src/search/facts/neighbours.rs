@@ -1,6 +1,8 @@
 //! Finds the facts that a new fact may repeat or make obsolete.
 
-use foldhash::{HashMap, HashMapExt};
+use std::cell::RefCell;
+
+use foldhash::HashMap;
 
 use super::Place;
 use super::corpus::Corpus;
@@ -25,6 +27,8 @@ type Holders<'a> = HashMap<&'a [u8], Vec<u32>>;
 pub struct Neighbours<'a> {
     corpus: Corpus<'a>,
     inverted: Option<Holders<'a>>,
+    /// During a lookup, each visited fact's place in the shortlist, from 1. Otherwise all are 0.
+    slots: RefCell<Vec<u16>>,
 }
 
 /// A word of the fact whose neighbours are sought.
@@ -39,7 +43,7 @@ impl<'a> Neighbours<'a> {
     pub fn new(sheets: &'a [&'a Sheet], lookups: usize) -> Self {
         let corpus = Corpus::new(sheets);
         let inverted = (lookups >= LOOKUPS_WORTH_INVERTING).then(|| invert(&corpus));
-        Self { corpus, inverted }
+        Self { slots: vec![0; corpus.len].into(), corpus, inverted }
     }
 
     /// Returns at most three other facts on the same subject, the most alike first.
@@ -71,11 +75,12 @@ impl<'a> Neighbours<'a> {
         let mut words: Vec<Word<'_>> = terms.iter().map(word).collect();
         words.sort_by_key(|word| (!word.names_subject, word.holders.len()));
 
-        let mut scored: Vec<(f32, Place)> = shortlist(&words, corpus.number(place))
-            .into_iter()
-            .map(|number| corpus.place(number))
-            .filter_map(|other| Some((self.likeness(place, &words, other)?, other)))
-            .collect();
+        let mut scored: Vec<(f32, Place)> =
+            shortlist(&words, corpus.number(place), &mut self.slots.borrow_mut())
+                .into_iter()
+                .map(|number| corpus.place(number))
+                .filter_map(|other| Some((self.likeness(place, &words, other)?, other)))
+                .collect();
         scored.sort_unstable_by(|a, b| {
             b.0.total_cmp(&a.0).then_with(|| corpus.recency(b.1).cmp(&corpus.recency(a.1)))
         });
@@ -110,18 +115,23 @@ impl<'a> Neighbours<'a> {
 }
 
 /// Returns the numbers of the facts that share most of the first `words`.
-fn shortlist(words: &[Word<'_>], own_number: u32) -> Vec<u32> {
+fn shortlist(words: &[Word<'_>], own_number: u32, slots: &mut [u16]) -> Vec<u32> {
     let visits = words.iter().flat_map(|word| {
         // Of a word that very many facts hold, those written just before this one are visited.
         let (before, after) =
             word.holders.split_at(word.holders.partition_point(|&number| number < own_number));
         before.iter().rev().chain(after.iter().skip(1)).map(|&number| (number, word.weight))
     });
-    let mut shared: HashMap<u32, f32> = HashMap::with_capacity(MAX_VISITS);
-    for (number, weight) in visits.take(MAX_VISITS) {
-        *shared.entry(number).or_default() += weight;
-    }
-    let mut shared: Vec<(u32, f32)> = shared.into_iter().collect();
+    let mut shared: Vec<(u32, f32)> = Vec::with_capacity(MAX_VISITS);
+    visits.take(MAX_VISITS).for_each(|(number, weight)| {
+        let slot = &mut slots[number as usize];
+        if *slot == 0 {
+            shared.push((number, 0.0));
+            *slot = shared.len() as u16;
+        }
+        shared[usize::from(*slot) - 1].1 += weight;
+    });
+    shared.iter().for_each(|(number, _)| slots[*number as usize] = 0);
     if shared.len() > MAX_COMPARED {
         let nearness = |number: u32| (number.abs_diff(own_number), number);
         shared.select_nth_unstable_by(MAX_COMPARED, |a, b| {

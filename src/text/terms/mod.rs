@@ -10,6 +10,8 @@ mod fold;
 mod lexicon;
 mod unspaced;
 
+use std::cell::Cell;
+
 use foldhash::HashMap;
 use unicode_normalization::char::is_combining_mark;
 
@@ -46,11 +48,35 @@ pub struct Term<'a> {
     pub is_part: bool,
 }
 
-/// Finds the terms of texts. It remembers the words it has stemmed, so reuse it for many texts.
-#[derive(Default)]
+/// The stem and kind of each word, by its lower case.
+type Stems = HashMap<Box<str>, (Box<str>, Kind)>;
+
+/// About two megabytes.
+const MOST_STEMS_HANDED_ON: usize = 16_384;
+
+thread_local! {
+    /// What the last analyzer knew. Files and agents share most of their words.
+    static STEMS: Cell<Stems> = Cell::default();
+}
+
+/// Finds the terms of texts. It remembers the words it has stemmed, and hands them on to the next.
 pub struct Analyzer {
-    stems: HashMap<Box<str>, (Box<str>, Kind)>,
+    stems: Stems,
     lowercase: String,
+}
+
+impl Default for Analyzer {
+    fn default() -> Self {
+        Self { stems: STEMS.try_with(Cell::take).unwrap_or_default(), lowercase: String::new() }
+    }
+}
+
+impl Drop for Analyzer {
+    fn drop(&mut self) {
+        if self.stems.len() <= MOST_STEMS_HANDED_ON {
+            let _ = STEMS.try_with(|stems| stems.set(std::mem::take(&mut self.stems)));
+        }
+    }
 }
 
 impl Analyzer {
