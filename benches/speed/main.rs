@@ -8,6 +8,7 @@ mod common;
 #[cfg(feature = "dashboard")]
 mod dashboard;
 mod facts;
+mod fleet;
 mod peers;
 mod prose;
 mod report;
@@ -29,6 +30,7 @@ fn benchmark(arguments: &Arguments) -> Result<()> {
     report::header();
     facts::measure(arguments)?;
     turns::measure(arguments)?;
+    fleet::measure(arguments)?;
     #[cfg(feature = "dashboard")]
     dashboard::measure(arguments)?;
     match arguments.path("--model") {

@@ -33,7 +33,7 @@ pub struct Selection {
     /// Do every agent of this tenant
     #[arg(long, value_name = "NAME")]
     tenant: Option<String>,
-    /// How many agents to do at a time [default: one for each core; for sync, 8]
+    /// How many agents to do at a time [default: two for each core; for sync, 8; for semantic, 1]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 }
@@ -42,6 +42,9 @@ pub struct Selection {
 #[derive(Clone, Copy)]
 pub enum Work {
     Computing,
+    /// Each worker would load a model of its own.
+    #[cfg(feature = "semantic")]
+    Embedding,
     Waiting,
 }
 
@@ -92,7 +95,10 @@ impl Selection {
         };
         printer.put(if session.is_json() { "{\"agents\":[" } else { "" }, "");
         let workers = self.jobs.map(usize::from).unwrap_or_else(|| match work {
-            Work::Computing => std::thread::available_parallelism().map_or(1, usize::from),
+            // While one waits for the disk to make a change durable, the other has the core.
+            Work::Computing => 2 * std::thread::available_parallelism().map_or(1, usize::from),
+            #[cfg(feature = "semantic")]
+            Work::Embedding => 1,
             Work::Waiting => WAITING_WORKERS,
         });
         let answer = |agent: &AgentName| Answer::of(session, agent, &job);

@@ -52,7 +52,7 @@ pub fn run(command: Command, session: &Session) -> Result<Reply> {
             .switch_semantic_off()
             .map(|()| done("model", ().into(), "matching is by words alone")),
         Command::Index { fleet } if fleet.is_wanted() => {
-            fleet.run(session, Work::Computing, index, |_, _| {})
+            fleet.run(session, Work::Embedding, index, |_, _| {})
         }
         Command::Index { .. } => index(&session.memory()?),
     }
