@@ -55,8 +55,8 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
                 "delete the text where you put it",
             ));
         }
-        Target::Cron => return Ok(printed(crontab_line(session)?)),
-        Target::Instructions => return Ok(printed(mem::instructions())),
+        Target::Cron => return Ok(Reply::of_text(crontab_line(session)?)),
+        Target::Instructions => return Ok(Reply::of_text(mem::instructions())),
     };
     if session.globals.dir.is_some() {
         return Err(usage(
@@ -74,11 +74,6 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     (connection.global, connection.remove, connection.dry_run) =
         (args.global, args.remove, args.dry_run);
     Ok(session.reply(session.root.connect(&connection)?, |outcome| spell(&outcome.value, args)))
-}
-
-fn printed(text: String) -> Reply {
-    let fields = [("text".to_owned(), text.clone().into())].into_iter().collect();
-    Reply { text, fields, ..Reply::default() }
 }
 
 /// Cron's environment is bare, so the line has whole paths.

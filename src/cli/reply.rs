@@ -28,6 +28,12 @@ impl Reply {
         Self { error: Some(without_secrets(&error)), ..Self::default() }
     }
 
+    /// Answers with a text, which JSON has as `text`.
+    pub fn of_text(text: String) -> Self {
+        let fields = Map::from_iter([("text".to_owned(), text.clone().into())]);
+        Self { text, fields, ..Self::default() }
+    }
+
     /// Ends a command that has written to standard output by itself.
     pub fn already_given() -> Self {
         Self { passed_on: Some(0), ..Self::default() }

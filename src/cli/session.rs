@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::reply::Reply;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Globals {
     /// The store [default: $MEM_ROOT, else $XDG_DATA_HOME/mem]

@@ -39,26 +39,43 @@ fn the_examples_on_imports_and_inputs_print_what_they_show() {
 }
 
 #[test]
-fn the_reference_has_every_command_and_flag() {
-    let (store, reference) = (Store::new(), include_str!("../../docs/commands.md"));
+fn the_examples_on_the_memory_tool_print_what_they_show() {
+    assert!(run_examples(include_str!("../../docs/memory-tool.md")) >= 3);
+}
+
+#[test]
+fn every_command_has_its_meaning_an_example_a_man_page_and_completions() {
+    let (store, meanings) =
+        (Store::with_settings("broken: ["), include_str!("../../docs/commands.md"));
     let help = store.ok("--help");
-    let commands =
+    let listed =
         help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let commands: Vec<&str> = commands
+    let commands = listed
         .filter(|line| !line.starts_with("   "))
-        .filter_map(|line| line.split_whitespace().next())
-        .collect();
-    assert!(commands.len() > 20);
-    for command in commands.into_iter().filter(|command| *command != "help") {
-        assert!(reference.contains(&format!("`{command}")), "{command}");
-        let help = store.ok(&format!("{command} --help"));
-        for flag in
-            help.split_whitespace().filter(|word| word.starts_with("--") && *word != "--help")
-        {
-            assert!(
-                reference.contains(flag.trim_end_matches(|c: char| !c.is_alphabetic())),
-                "{command} {flag}"
-            );
-        }
+        .filter_map(|line| line.split_whitespace().next());
+    let commands: Vec<&str> = commands.filter(|command| *command != "help").collect();
+    assert!(commands.len() > 30);
+    let scripts = ["bash", "zsh", "fish"].map(|shell| store.ok(&format!("completions {shell}")));
+    store.ok("man pages");
+    for command in commands {
+        assert!(meanings.contains(&format!("`{command}")), "{command}");
+        assert!(store.ok(&format!("{command} --help")).contains("Examples:\n  mem "), "{command}");
+        let page =
+            std::fs::read_to_string(store.home().join(format!("pages/mem-{command}.1"))).unwrap();
+        assert!(
+            page.contains("Examples:") && scripts.iter().all(|script| script.contains(command)),
+            "{command}"
+        );
     }
+    assert!(scripts.iter().all(|script| script.contains("fit-caps")));
+}
+
+#[test]
+fn no_color_is_obeyed() {
+    let store = Store::new();
+    let help = |variables: &[&str]| {
+        run(store.command("--help").envs(variables.iter().map(|name| (name, "1"))), "").out
+    };
+    assert!(help(&["CLICOLOR_FORCE"]).contains('\x1b'));
+    assert!(!help(&["CLICOLOR_FORCE", "NO_COLOR"]).contains('\x1b'));
 }

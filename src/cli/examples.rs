@@ -1,0 +1,113 @@
+//! The examples that close each command's help, its man page and its part of the reference.
+
+use clap::{Command, CommandFactory};
+
+const EXIT_CODES: &str = "\
+Exit codes: 0 done, 1 failed or problems found, 2 bad usage or name, 3 refused as a secret,
+4 conflict, 5 over a limit.";
+
+/// Returns the definitions with their examples.
+pub fn documented() -> Command {
+    let with_examples = |command: Command| {
+        let examples = spelled(of(command.get_name()));
+        command.after_help(examples)
+    };
+    let closing = format!("{}\n{EXIT_CODES}", spelled(of("")));
+    super::Cli::command().after_help(closing).mut_subcommands(with_examples)
+}
+
+fn spelled(examples: &[&str]) -> String {
+    let lines: String = examples.iter().map(|line| format!("  {line}\n")).collect();
+    format!("Examples:\n{lines}")
+}
+
+/// Returns the examples of a command, or for no name those of the whole.
+pub fn of(command: &str) -> &'static [&'static str] {
+    match command {
+        "" => &[
+            "mem write -t clients -k contact-time \"Prefers afternoon calls.\"",
+            "mem recall when should I call",
+            "mem undo",
+            "mem connect claude-code",
+        ],
+        "write" => &[
+            "mem write \"Invoices go out on the 5th.\"",
+            "mem write -t clients -k contact-time \"Prefers afternoon calls.\"",
+            "mem write --until 2027-01-06 \"Dana is on leave.\"",
+        ],
+        "update" => &["mem update clients#contact-time \"Prefers email.\""],
+        "recall" => &["mem recall when should I call", "mem recall -t clients --archived invoice"],
+        "show" => &["mem show clients"],
+        "forget" => &["mem forget k4ka2nsj", "mem forget --topic drafts"],
+        "pin" => &["mem pin clients#contact-time"],
+        "unpin" => &["mem unpin k4ka2nsj"],
+        "move" => &["mem move k4ka2nsj j0tn7zq5 -t billing"],
+        "topic" => &[
+            "mem topic rename clients customers",
+            "mem topic describe clients \"How to reach them\"",
+        ],
+        "edit" => &["mem edit clients"],
+        "archive" => &["mem archive launch-2025"],
+        "restore" => &["mem restore launch-2025"],
+        "consolidate" => &[
+            "mem consolidate --dry-run",
+            "mem consolidate --all --quiet",
+            "mem consolidate --brief",
+            "mem consolidate --apply plan.json",
+        ],
+        "history" => &["mem history -t clients -n 5"],
+        "undo" => &["mem undo", "mem undo 1b9nb5t6"],
+        "status" => &["mem status", "mem --dir notes status"],
+        "check" => &["mem check --all", "mem check --fix"],
+        "purge" => &["mem purge \"Dana Weiss\" --dry-run", "mem purge \"Dana Weiss\" --yes"],
+        "adopt" => &["mem adopt ~/.openclaw/workspace -a claw --fit-caps"],
+        "watch" => &["mem watch --all", "mem watch --poll 5"],
+        "import" => &["mem import CLAUDE.md --dry-run", "mem import memory.jsonl"],
+        "export" => &["mem export -o backup.jsonl"],
+        "sync" => &["mem sync --remote git@example.org:me/memory.git", "mem sync --all --quiet"],
+        "log" => &["mem log \"Where is my parcel?\" -c ticket-812 --role user"],
+        "search" => &["mem search parcel --since 2026-03-01"],
+        "state" => &["mem state \"Waiting for the order number.\" -c ticket-812"],
+        "context" => &["mem context \"Any news?\" -c ticket-812 --budget 800"],
+        "semantic" => &["mem semantic on", "mem semantic index --all", "mem semantic off"],
+        "run" => &["mem run -a acme/booker -- python agent.py"],
+        "ui" => &["mem ui", "mem ui --tenant acme --read-only --no-open"],
+        "connect" => {
+            &["mem connect claude-code", "mem connect cursor --remove", "mem connect cron"]
+        }
+        "mcp" => &["mem mcp -a booker --read-only"],
+        "hook" => &["mem hook < event.json"],
+        "tool" => &["mem tool --json < input.json"],
+        "init" => &["mem init -a acme/booker"],
+        "agents" => &["mem agents --tenant acme", "mem agents remove acme/booker --yes"],
+        "completions" => &["mem completions bash > ~/.local/share/bash-completion/completions/mem"],
+        "man" => &["mem man ~/.local/share/man/man1"],
+        _ => &[],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        for command in
+            super::super::Cli::command().get_subcommands().map(Command::get_name).chain([""])
+        {
+            assert!(!of(command).is_empty(), "{command}");
+            for example in of(command) {
+                let words = shlex::split(example)
+                    .unwrap()
+                    .into_iter()
+                    .take_while(|word| !["<", ">"].contains(&&**word));
+                assert!(
+                    example.contains(command) && super::super::Cli::try_parse_from(words).is_ok(),
+                    "{example}"
+                );
+            }
+        }
+    }
+}
