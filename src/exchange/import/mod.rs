@@ -87,6 +87,8 @@ impl Memory {
             if import.dry_run { self.rehearse(edit) } else { self.change("import", edit) }?;
         let archived = changed.archived.iter().map(|file| file.head.path.clone()).collect();
         let mut outcome = changed.outcome.map(|imported| Imported { archived, ..imported });
+        // A new agent is what an import is most often for.
+        outcome.warnings.retain(|warning| warning.kind != "no-agent");
         outcome.warnings.extend(haul.warnings);
         Ok(outcome)
     }
