@@ -47,18 +47,14 @@ def chromium():
 def store(tmp_path):
     store = Store(tmp_path)
     store.run("write", "-t", "clients", "-k", "calls", "Prefers morning calls.")
-    store.run(
-        "write", "-t", "billing", "--on", "2026-03-01", "Invoices go out on the 5th."
-    )
+    store.run("write", "-t", "billing", "--on", "2026-03-01", "Invoices go out on the 5th.")
     return store
 
 
 @pytest.fixture
 def server(store):
     command = [store.binary, "ui", "--port", "0", "--no-open"]
-    with subprocess.Popen(
-        command, env=store.environment, stdout=subprocess.PIPE
-    ) as process:
+    with subprocess.Popen(command, env=store.environment, stdout=subprocess.PIPE) as process:
         process.url = process.stdout.readline().decode().strip()
         yield process
         process.terminate()

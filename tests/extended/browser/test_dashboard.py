@@ -24,9 +24,7 @@ def press(place, name):
 
 
 def open_tab(page, name):
-    link = page.get_by_role("navigation", name="This agent").get_by_role(
-        "link", name=name
-    )
+    link = page.get_by_role("navigation", name="This agent").get_by_role("link", name=name)
     link.click()
     expect(link).to_have_attribute("aria-current", "page")
     page.wait_for_load_state()
@@ -96,9 +94,7 @@ def test_a_fact_is_restored_from_the_archive(page, store):
 def test_a_suggestion_shows_both_facts_side_by_side_and_is_accepted(page, store):
     store.run("write", "-t", "billing", "Invoices go out on the 10th.")
     open_tab(page, "Consolidation")
-    newer, older = (
-        page.get_by_text(day).bounding_box() for day in ("the 10th", "the 5th")
-    )
+    newer, older = (page.get_by_text(day).bounding_box() for day in ("the 10th", "the 5th"))
     assert newer["y"] == older["y"] and newer["x"] < older["x"]
     press(page, "Accept: keep the newer")
     expect(page.get_by_text("Nothing to decide")).to_be_visible()
@@ -155,9 +151,7 @@ def test_markup_in_a_fact_shows_as_text(page, store):
     for tab in ("History", "What the agent sees", "Facts"):
         open_tab(page, tab)
         expect(page.get_by_text(markup)).to_be_visible()
-        expect(
-            page.locator("main :is(script, img, a[href^=javascript])")
-        ).to_have_count(0)
+        expect(page.locator("main :is(script, img, a[href^=javascript])")).to_have_count(0)
 
 
 def test_the_facts_and_the_context_follow_what_is_typed(page):
@@ -249,10 +243,6 @@ def test_every_page_fits_a_phone_and_labels_its_fields(page, store, scheme, is_d
             page.wait_for_selector(".agents")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, tab
         fields = page.locator("input:not([type=hidden]), textarea")
-        assert fields.evaluate_all(
-            "all => all.every(f => f.labels.length || f.ariaLabel)"
-        ), tab
-    red = page.evaluate(
-        "getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]"
-    )
+        assert fields.evaluate_all("all => all.every(f => f.labels.length || f.ariaLabel)"), tab
+    red = page.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
     assert (int(red) < 64) == is_dark
