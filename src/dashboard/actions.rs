@@ -89,6 +89,12 @@ fn showing(visit: &Visit<'_>, fact: &Fact) -> Link {
     visit.view().with("topic", topic).with("show", &fact.id)
 }
 
+/// Says that a hard cap made these archive files, if it made any.
+fn capped(archived: &[String]) -> Option<String> {
+    let text = "The hard cap was reached, so older facts moved to the archive.";
+    (!archived.is_empty()).then(|| text.to_owned())
+}
+
 fn add(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
     let outcome = visit.memory.write(&Draft {
         topic: form.given("topic").map(str::to_owned),
@@ -102,8 +108,7 @@ fn add(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
         Action::Replaced => format!("Replaced the fact with that label in {topic}."),
         Action::Confirmed => format!("That was in {topic} already, so its date is renewed."),
     };
-    let capped = (!written.archived.is_empty())
-        .then(|| "The hard cap was reached, so older facts moved to the archive.".to_owned());
+    let capped = capped(&written.archived);
     let similar = written.similar.first().map(|fact| {
         format!("It may repeat or replace “{}” in {}.", excerpt(&fact.text, 80), fact.topic)
     });
@@ -127,7 +132,8 @@ fn unpin(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
 fn move_fact(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
     let outcome = visit.memory.move_to(&[id(form)?], required(form, "topic", "the topic")?)?;
     let topic = outcome.value.moved.first().map_or("", |fact| &fact.topic);
-    done(visit, &outcome, format!("Moved to {topic}."))
+    let notice = Notice::of(&outcome, format!("Moved to {topic}."));
+    Ok(Answer::Done(notice.and(capped(&outcome.value.archived)), visit.view()))
 }
 
 fn forget(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
@@ -157,7 +163,8 @@ fn restore_fact(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
         "Its last day has passed. Change that date, and the agent is given it again.".to_owned()
     });
     let text = format!("Restored to {}.", fact.map_or("", |fact| &fact.topic));
-    Ok(Answer::Done(Notice::of(&outcome, text).and(expired), visit.view()))
+    let details = expired.into_iter().chain(capped(&outcome.value.archived));
+    Ok(Answer::Done(Notice::of(&outcome, text).and(details), visit.view()))
 }
 
 fn restore_topic(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {

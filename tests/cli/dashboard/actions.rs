@@ -99,6 +99,16 @@ fn a_topic_is_described_renamed_archived_and_restored() {
 }
 
 #[test]
+fn a_restore_that_reaches_the_hard_cap_says_so() {
+    let store = Store::with_settings("caps: {topic: {soft: 500, hard: 1000}}");
+    for letter in ["a", "b"] {
+        store.ok(&format!("write '{}'", format!("{letter}ha ").repeat(150)));
+    }
+    let ui = Ui::start(&store, "");
+    act(&store, &ui, &ui.page("archive").form("restore"), "move").says("The hard cap was reached");
+}
+
+#[test]
 fn a_secret_is_refused_beside_its_field_and_only_it_is_not_sent_back() {
     let (store, secret) = (furnished(), token());
     let ui = Ui::start(&store, "");
