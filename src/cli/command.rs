@@ -97,7 +97,7 @@ pub enum Command {
     #[cfg(feature = "mcp")]
     Mcp(mcp::Args),
     /// Answer a Claude Code hook event from standard input
-    Hook,
+    Hook(hook::Args),
     /// Carry out a command of Anthropic's memory tool from standard input
     Tool,
     /// Create the store and the agent; the first write does this too
@@ -151,7 +151,7 @@ pub fn run(command: Command, globals: Globals) -> Result<Reply> {
         #[cfg(feature = "mcp")]
         Command::Mcp(args) => mcp::run(&args, &session()?),
         // These do not need the store, or answer in their host's way when it does not open.
-        Command::Hook => Ok(hook::run(&globals)),
+        Command::Hook(args) => Ok(hook::run(&args, &globals)),
         Command::Tool => Ok(tool::run(globals)),
         Command::Completions(args) => Ok(manual::completions(&args)),
         Command::Man(args) => manual::man(&args),

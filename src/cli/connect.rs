@@ -114,7 +114,7 @@ fn spell(connected: &Connected, args: &Args) -> String {
         text.push_str(&format!("{}: {tense}{}; {entries}\n", file.path.display(), file.action));
     }
     if args.remove {
-        return text + &format!("The memory of {agent} stays in {}.\n", path.display());
+        return text + "No memory was removed; `mem agents` lists the agents.\n";
     }
     text.push_str(&format!("The agent here is {agent}, in {}.", path.display()));
     text.extend(

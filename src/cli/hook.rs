@@ -17,7 +17,14 @@ use super::session::{Globals, clock, usage};
 /// How long a prompt may wait, as it would for a lock that a stopped process holds.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-pub fn run(globals: &Globals) -> Reply {
+#[derive(clap::Args)]
+pub struct Args {
+    /// This is the hook of your own settings: do nothing in a project that has one
+    #[arg(long)]
+    global: bool,
+}
+
+pub fn run(args: &Args, globals: &Globals) -> Reply {
     // mem's own model may be a host that has this hook, and its task is no conversation.
     if env::var_os("MEM_INSIDE_MODEL").is_some() {
         return Reply::already_given();
@@ -33,14 +40,14 @@ pub fn run(globals: &Globals) -> Reply {
         // Stopping in the midst of a change is as safe as a crash is.
         std::process::exit(0);
     });
-    match answer(globals) {
+    match answer(args, globals) {
         Ok(answer) => answer.iter().for_each(print),
         Err(error) => _ = report(&error),
     }
     Reply::already_given()
 }
 
-fn answer(globals: &Globals) -> Result<Option<Value>> {
+fn answer(args: &Args, globals: &Globals) -> Result<Option<Value>> {
     let mut event = HookEvent::parse(&input::file(Path::new("-"))?)?;
     if globals.dir.is_some() {
         return Err(usage(
@@ -49,7 +56,8 @@ fn answer(globals: &Globals) -> Result<Option<Value>> {
         ));
     }
     event.cwd = project_directory().or(event.cwd.take()).or_else(|| env::current_dir().ok());
-    event.answer(&globals.root_path()?, clock()?, globals.named_agent()?.as_ref())
+    if args.global && event.has_project_hooks() { return Ok(None); }
+event.answer(&globals.root_path()?, clock()?, globals.named_agent()?.as_ref())
 }
 
 /// Returns where Claude Code was started. That stays when its shell changes directory.

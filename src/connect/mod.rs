@@ -3,6 +3,7 @@
 //! Each door only translates: what it changes goes through the gate, with the door's name as the
 //! actor in the history.
 
+mod arguments;
 mod hook;
 mod hosts;
 #[cfg(feature = "mcp")]
@@ -23,7 +24,7 @@ const WHAT_TO_KEEP: &str = "Keep what will change what you do in a later session
 /// Returns a paragraph that tells an agent with a shell how to use the command, for `AGENTS.md`.
 pub fn instructions() -> String {
     format!(
-        "## Memory\n\n\
+        "\n## Memory\n\n\
         You have a memory that outlasts this session. Before a task, run `mem recall \"<the task>\"`. \
         To remember, run `mem write -t <topic> [-k <key>] \"<fact>\"`; to correct, `mem update <id> \
         \"<fact>\"` or `mem forget <id>`. {WHAT_TO_KEEP} If an answer says that memory is over its \

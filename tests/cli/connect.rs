@@ -138,3 +138,30 @@ fn the_crontab_line_runs_in_a_bare_environment() {
     assert_eq!(store.texts("a"), ["Twice."]);
     assert!(store.ok("connect instructions").contains("mem recall"));
 }
+
+#[test]
+fn a_projects_hook_comes_before_the_global_one() {
+    let store = Store::new();
+    let (client, other) = (project(&store, "client"), project(&store, "other"));
+    store.ok("connect claude-code --global -a work");
+    run_in(&store, "client", "connect claude-code").ok();
+    let settings = parsed(store.home().join(".claude/settings.json"));
+    let line = settings["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap();
+    for (cwd, text) in [(client, "A merger plan."), (other, "A lunch plan.")] {
+        let event = json!({"hook_event_name": "Stop", "session_id": "s", "cwd": cwd, "last_assistant_message": text});
+        store.pipe(line.split_once(' ').unwrap().1, event.to_string()).ok();
+    }
+    assert_eq!(store.hits("search -a work plan"), ["A lunch plan."]);
+    assert!(run_in(&store, "client", "connect claude-code --remove").err.contains("--global"));
+}
+
+#[test]
+fn a_host_that_is_turned_to_another_agent_says_which_it_had() {
+    for host in ["codex", "claude-code"] {
+        let store = Store::new();
+        let old = project(&store, "app");
+        assert_eq!(run_in(&store, "app", &format!("connect {host}")).err, "");
+        fs::rename(old, store.home().join("app2")).unwrap();
+        assert!(run_in(&store, "app2", &format!("connect {host}")).err.contains("`-a local/app`"));
+    }
+}

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use self::shown::Shown;
 use super::WHAT_TO_KEEP;
+use super::arguments::without_lone_surrogates;
 use crate::conversation::{LONGEST_TURN, Utterance};
 use crate::error::{Error, Result, Warning};
 use crate::memory::Memory;
@@ -41,12 +42,18 @@ pub struct HookEvent {
 impl HookEvent {
     /// Reads the JSON that the host puts on a hook's standard input.
     pub fn parse(input: &str) -> Result<Self> {
-        serde_json::from_str(input).map_err(|_| {
+        serde_json::from_str(&without_lone_surrogates(input)).map_err(|_| {
             Error::usage(
                 "the input is not a hook event",
                 "have Claude Code run this; `mem connect claude-code` sets that up",
             )
         })
+    }
+
+    /// Tells whether the project has mem's hooks in its own settings. The host runs those beside
+    /// the user's, which then have to stand back, or a turn would be logged twice, to two agents.
+    pub fn has_project_hooks(&self) -> bool {
+        self.cwd.as_deref().is_some_and(super::hosts::has_hooks)
     }
 
     /// Acts on the event, in the store at `root`, and returns the JSON to print, if any. The store

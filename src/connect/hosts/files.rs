@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Host, json, toml};
 use crate::error::{Error, Result};
+use crate::text::encoding::read_input;
 
 /// The name of the MCP server in every host's settings.
 pub(super) const SERVER: &str = "mem";
@@ -14,7 +15,7 @@ pub(super) struct Launch {
     pub program: String,
     /// What goes after the command: the store and the agent.
     pub flags: Vec<String>,
-}
+ pub is_global: bool, }
 
 impl Launch {
     /// Returns the server's arguments. A `--read-only` among the `old` ones stays.
@@ -26,8 +27,7 @@ impl Launch {
     pub fn shell_line(&self, command: &str) -> String {
         let words = [self.program.as_str(), command]
             .into_iter()
-            .chain(self.flags.iter().map(String::as_str));
-        shlex::try_join(words).unwrap_or_default()
+            .chain((self.is_global && command == "hook").then_some("--global")).chain(self.flags.iter().map(String::as_str)); shlex::try_join(words).unwrap_or_default()
     }
 
     /// Tells whether a program is mem, wherever it was installed when the entry was made.
@@ -99,6 +99,17 @@ impl File {
             Content::TomlServer => toml::edit(text, launch, remove),
             content => json::edit(text, content, launch, remove),
         }
+    }
+
+    /// Returns the words after the program in each of mem's entries that the file has now.
+    pub fn entries(&self, launch: &Launch) -> Vec<Vec<String>> {
+        let text = std::fs::read(&self.path).ok().and_then(|bytes| read_input(&bytes).ok()).unwrap_or_default();
+        let mut commands = match self.content {
+            Content::TomlServer => Vec::from_iter(toml::command(&text)),
+            _ => json::commands(&text),
+        };
+        commands.retain(|words| words.first().is_some_and(|program| launch.is_mem(program)));
+        commands.into_iter().map(|words| words[1..].to_vec()).collect()
     }
 
     pub fn describe(&self, launch: &Launch) -> String {

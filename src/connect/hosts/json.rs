@@ -49,6 +49,19 @@ pub(super) fn edit(text: &str, content: Content, launch: &Launch, remove: bool) 
     })
 }
 
+/// Returns the command lines of the server called `mem`, and of every hook.
+pub(super) fn commands(text: &str) -> Vec<Vec<String>> {
+    let root = CstRootNode::parse(text, &ParseOptions::default()).ok();
+    let top = root.and_then(|root| root.to_serde_value()).unwrap_or_default();
+    let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
+    let server = &top["mcpServers"][SERVER];
+    let words = [server["command"].clone()].into_iter().chain(items(&server["args"]));
+    let groups = top["hooks"].as_object().into_iter().flat_map(|events| events.values()).flat_map(items);
+    let hooks = groups.flat_map(|group| items(&group["hooks"])).filter_map(|hook| shlex::split(hook["command"].as_str()?));
+    let hooks = hooks.filter(|words| words.iter().any(|word| word == "hook"));
+    hooks.chain([words.filter_map(|word| word.as_str().map(str::to_owned)).collect()]).collect()
+}
+
 fn only_comments() -> ParseOptions {
     ParseOptions {
         allow_comments: true,

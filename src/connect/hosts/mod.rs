@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use self::files::Launch;
-use crate::error::{Error, ErrorKind, Outcome, Result};
+use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::memory::Memory;
 use crate::store::{AgentName, Root, as_text, platform};
 use crate::text::encoding;
@@ -128,7 +128,9 @@ impl Root {
         if connection.agent.is_some() || !connection.global || *host == Host::ClaudeDesktop {
             flags.extend(["--agent".to_owned(), agent.to_string()]);
         }
-        let launch = Launch { program: as_text(&connection.program)?.to_owned(), flags };
+        let launch = Launch { program: as_text(&connection.program)?.to_owned(), flags, is_global };
+let warnings = self.changes_of_course(connection, &launch, project.as_deref(), &agent)?;
+
         let mut edits = Vec::new();
         for file in files::of(*host, project.as_deref())? {
             let edit = Edit::plan(&file.path, |text| file.edit(text, &launch, *remove))?;
@@ -159,12 +161,42 @@ impl Root {
                 path,
                 project,
                 files: files.collect(),
-                changed,
-                stored,
-            },
-            Vec::new(),
-        ))
+                changed, stored }, warnings))
     }
+}
+
+impl Root {
+    /// Says where a host or the terminal has been using another memory, and what stays connected.
+    fn changes_of_course(&self, connection: &Connection, launch: &Launch, project: Option<&Path>, agent: &AgentName) -> Result<Vec<Warning>> {
+        let entries = |project| Ok::<Vec<_>, Error>(files::of(connection.host, project)?.iter().flat_map(|file| file.entries(launch)).collect());
+        let mut notes = Vec::new();
+        if connection.remove {
+            if project.is_some() && entries(None).is_ok_and(|entries| !entries.is_empty()) {
+                notes.push("mem is in your own settings too, and goes on here; add --global to take it out of those".to_owned());
+            }
+        } else {
+            for words in entries(project)? {
+                let value = |flags: &[&str]| words.windows(2).find(|pair| flags.contains(&pair[0].as_str())).map(|pair| pair[1].clone());
+                let old = value(&["-a", "--agent"]).and_then(|name| name.parse::<AgentName>().ok()).filter(|old| old != agent);
+                notes.extend(old.map(|old| format!("the host used {old} until now; connect again with `-a {old}` to keep that memory")));
+                let old = value(&["--root"]).filter(|old| Path::new(old) != self.path());
+                notes.extend(old.map(|old| format!("the host used the store {old} until now; connect again with that as --root to keep it")));
+            }
+            let old = project.map(|project| project::recorded(self, project)).transpose()?.flatten().filter(|old| old != agent);
+            notes.extend(old.map(|old| format!("this project's agent was {old}; other hosts keep that until they are connected again")));
+        }
+        notes.sort();
+        notes.dedup();
+        Ok(notes.iter().map(|note| Warning::new("connection", self.redact(note))).collect())
+    }
+}
+
+/// Tells whether Claude Code's settings in a project run mem's hook.
+pub(super) fn has_hooks(project: &Path) -> bool {
+    let program = std::env::current_exe().unwrap_or_default().to_string_lossy().into_owned();
+    let launch = Launch { program, flags: Vec::new(), is_global: false };
+    let entries = files::of(Host::ClaudeCode, Some(project)).into_iter().flatten().flat_map(|file| file.entries(&launch));
+    entries.flatten().any(|word| word == "hook")
 }
 
 fn stored(memory: &Memory, host: Host) -> String {

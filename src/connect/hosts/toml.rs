@@ -49,3 +49,12 @@ pub(super) fn edit(text: &str, launch: &Launch, remove: bool) -> Result<String, 
     // The editor spells every line end as a line feed.
     Ok(lines::with_ending(&document.to_string(), lines::ending(text)))
 }
+
+/// Returns the command line of the server called `mem`.
+pub(super) fn command(text: &str) -> Option<Vec<String>> {
+    let document: DocumentMut = text.parse().ok()?;
+    let server = document.get(SERVERS)?.get(SERVER)?;
+    let arguments = server.get("args").and_then(Item::as_array).into_iter().flatten();
+    let words = server.get("command")?.as_str().into_iter().chain(arguments.filter_map(|word| word.as_str()));
+    Some(words.map(str::to_owned).collect())
+}

@@ -7,14 +7,15 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::catalog::Verb;
+use crate::connect::arguments::Arguments;
 use crate::consolidate::{Brief, Consolidated, Plan};
 use crate::conversation::Search;
 use crate::error::{Error, Outcome, Result};
 use crate::memory::{Draft, Memory, Query};
-use crate::text::visible::{excerpt, visible};
+use crate::text::visible::visible;
 
-pub(super) fn call(memory: &Memory, verb: Verb, arguments: JsonObject) -> Result<CallToolResult> {
-    let given = Arguments::of(memory, verb, arguments)?;
+pub(super) fn call(memory: &Memory, verb: Verb, given: JsonObject) -> Result<CallToolResult> {
+    let given = arguments(memory, verb, given)?;
     Ok(match verb {
         Verb::Recall => {
             let mut query = Query::new(given.text("query")?.unwrap_or_default());
@@ -32,15 +33,18 @@ pub(super) fn call(memory: &Memory, verb: Verb, arguments: JsonObject) -> Result
         }
         Verb::Pin => {
             let reference = given.text("ref")?.unwrap_or_default();
-            let outcome = match given.flag("pinned")? {
+            let outcome = match given.flag("pin")? {
                 Some(false) => memory.unpin(&reference)?,
                 _ => memory.pin(&reference)?,
             };
             answer(&outcome, |pinned| pinned.fact.item())
         }
         Verb::Search => search(memory, &given)?,
-        Verb::Consolidate => match given.0.get("plan") {
-            None => answer(&brief(memory)?, |brief| brief.brief.clone()),
+        Verb::Consolidate => match given.value("plan").filter(|plan| **plan != "" && **plan != json!({})) {
+None => answer(&brief(memory)?, |brief| brief.brief.clone()),
+Some(_) if given.flag("brief")? == Some(true) => {
+    return Err(Error::usage("`brief` and `plan` are both given", "leave out `brief` to apply the plan"));
+}
             Some(Value::String(plan)) => applied(&memory.apply(&Plan::parse(plan)?)?),
             Some(plan) => applied(&memory.apply(&Plan::parse(&plan.to_string())?)?),
         },
@@ -94,7 +98,7 @@ fn applied(outcome: &Outcome<Consolidated>) -> CallToolResult {
 
 fn answer<T: Serialize>(outcome: &Outcome<T>, spell: impl FnOnce(&T) -> String) -> CallToolResult {
     let text = visible(&spell(&outcome.value)).into_owned();
-    let warnings = outcome.warnings.iter().map(|warning| visible(&warning.message));
+    let warnings = outcome.warnings.iter().filter(|warning| warning.kind != "no-agent").map(|warning| visible(&warning.message));
     let unsaid: String =
         warnings.filter(|said| !text.contains(&**said)).map(|said| format!("{said}\n")).collect();
     let mut result = CallToolResult::success(vec![ContentBlock::text(unsaid + &text)]);
@@ -109,77 +113,15 @@ pub(super) fn refusal(error: &Error) -> CallToolResult {
     result
 }
 
-/// A call's arguments, read as generously as models spell them. No error quotes a value.
-struct Arguments(JsonObject);
-
-impl Arguments {
-    fn of(memory: &Memory, verb: Verb, mut given: JsonObject) -> Result<Self> {
-        given.retain(|_, value| !value.is_null());
-        // The answers call a ref an id, and models follow them.
-        if let Some(name @ ("ref" | "refs")) =
-            verb.required().filter(|name| !given.contains_key(*name))
-            && let Some(value) = ["ref", "id", "ids"].iter().find_map(|other| given.remove(*other))
-        {
-            given.insert(name.to_owned(), value);
-        }
-        let known = rmcp::model::object(verb.arguments());
-        let hint = || {
-            let names: Vec<&str> = known.keys().map(String::as_str).collect();
-            format!("{} takes: {}", verb.name(), names.join(", "))
-        };
-        if let Some(name) = given.keys().find(|name| !known.contains_key(*name)) {
-            let message = format!("there is no argument `{}`", excerpt(&memory.redact(name), 40));
-            return Err(Error::usage(message, hint()));
-        }
-        match verb.required().filter(|name| !given.contains_key(*name)) {
-            Some(name) => Err(Error::usage(format!("the argument `{name}` is missing"), hint())),
-            None => Ok(Self(given)),
-        }
+fn arguments(memory: &Memory, verb: Verb, mut given: JsonObject) -> Result<Arguments> {
+    given.retain(|_, value| !value.is_null());
+    // The answers call a ref an id, and models follow them.
+    if let Some(name @ ("ref" | "refs")) = verb.required().filter(|name| !given.contains_key(*name))
+        && let Some(value) = ["ref", "id", "ids"].iter().find_map(|other| given.remove(*other))
+    {
+        given.insert(name.to_owned(), value);
     }
-
-    fn read<T>(
-        &self,
-        name: &str,
-        wanted: &str,
-        read: impl Fn(&Value) -> Option<T>,
-    ) -> Result<Option<T>> {
-        let wrong = || {
-            Error::usage(
-                format!("the argument `{name}` has the wrong type"),
-                format!("give {wanted}"),
-            )
-        };
-        self.0.get(name).map(|value| read(value).ok_or_else(wrong)).transpose()
-    }
-
-    fn text(&self, name: &str) -> Result<Option<String>> {
-        self.read(name, "a string", |value| value.as_str().map(str::to_owned))
-    }
-
-    /// Reads an optional text. Models that must fill in every field leave those empty.
-    fn label(&self, name: &str) -> Result<Option<String>> {
-        Ok(self.text(name)?.filter(|text| !text.trim().is_empty()))
-    }
-
-    fn texts(&self, name: &str) -> Result<Vec<String>> {
-        let texts = self.read(name, "a list of one or more strings", |value| {
-            let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            let texts = items.iter().map(|item| item.as_str().map(str::to_owned));
-            texts.collect::<Option<Vec<_>>>().filter(|texts| !texts.is_empty())
-        });
-        Ok(texts?.unwrap_or_default())
-    }
-
-    fn count(&self, name: &str) -> Result<Option<usize>> {
-        self.read(name, "a whole number", |value| match value {
-            Value::String(text) => text.parse().ok(),
-            _ => value.as_f64().filter(|number| *number >= 0.0).map(|number| number as usize),
-        })
-    }
-
-    fn flag(&self, name: &str) -> Result<Option<bool>> {
-        self.read(name, "true or false", |value| {
-            value.as_bool().or_else(|| value.as_str()?.parse().ok())
-        })
-    }
+    let known = rmcp::model::object(verb.arguments());
+    let known: Vec<&str> = known.keys().map(String::as_str).collect();
+    Arguments::of(memory, verb.name(), given, &known, verb.required().as_slice())
 }

@@ -113,7 +113,7 @@ impl Verb {
             }),
             Self::Pin => json!({
                 "ref": text("A fact's id, or topic#key"),
-                "pinned": of("boolean", "false to unpin"),
+                "pin": of("boolean", "false to unpin"),
             }),
             Self::Search => json!({
                 "query": text("Any words, or a whole question"),

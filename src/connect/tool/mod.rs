@@ -6,12 +6,22 @@ mod change;
 mod place;
 mod view;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
+use super::arguments::{Arguments, integer, without_lone_surrogates};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::memory::{Memory, SOFT_CAP};
 
+/// Each command with its parameters, and how many of those are required.
+const COMMANDS: [(&str, &[&str], usize); 6] = [
+    ("view", &["path", "view_range"], 1),
+    ("create", &["path", "file_text"], 2),
+    ("str_replace", &["path", "old_str", "new_str"], 2),
+    ("insert", &["path", "insert_line", "insert_text"], 3),
+    ("delete", &["path"], 1),
+    ("rename", &["old_path", "new_path"], 2),
+];
 const OVER_CAP: &str = "Memory is over its soft cap, so consolidate it: merge, shorten or delete what is \
     outdated. Memory is current state: replace rather than append, and store no secrets.";
 
@@ -26,17 +36,6 @@ pub struct ToolResult {
     /// Why it failed.
     #[serde(skip)]
     pub error: Option<Error>,
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "command", rename_all = "snake_case")]
-enum Command {
-    View { path: String, view_range: Option<(i64, i64)> },
-    Create { path: String, file_text: String },
-    StrReplace { path: String, old_str: String, new_str: Option<String> },
-    Insert { path: String, insert_line: i64, insert_text: String },
-    Delete { path: String },
-    Rename { old_path: String, new_path: String },
 }
 
 /// Why a command was not carried out.
@@ -66,9 +65,8 @@ impl Memory {
     /// Carries out one command of Anthropic's memory tool, given as the JSON of its input.
     pub fn run_tool(&self, input: &str) -> Outcome<ToolResult> {
         let memory = self.clone().with_actor("tool");
-        let command = parse(input);
         let is_of_a_file = |text: &str| text.starts_with(view::FILE_HEADING);
-        match command.map_err(Refusal::from).and_then(|command| memory.carry_out(&command)) {
+        match memory.carry_out(input) {
             Ok(mut outcome) => {
                 if !is_of_a_file(&outcome.value) {
                     outcome.value.extend(outcome.warnings.iter().filter_map(remark));
@@ -85,24 +83,27 @@ impl Memory {
         }
     }
 
-    fn carry_out(&self, command: &Command) -> Answer<Outcome<String>> {
-        let place = |path| place::Place::of(self, path);
+    fn carry_out(&self, input: &str) -> Answer<Outcome<String>> {
+        let (command, given) = parse(self, input)?;
+        let text = |name: &str| given.text(name).map(Option::unwrap_or_default);
+        let place = |name: &str| place::Place::of(self, &text(name)?);
         match command {
-            Command::View { path, view_range } => view::view(self, &place(path)?, *view_range),
-            Command::Create { path, file_text } => change::create(self, &place(path)?, file_text),
-            Command::StrReplace { path, old_str, new_str } => change::replace(
-                self,
-                &place(path)?,
-                old_str,
-                new_str.as_deref().unwrap_or_default(),
-            ),
-            Command::Insert { path, insert_line, insert_text } => {
-                change::insert(self, &place(path)?, *insert_line, insert_text)
+            "view" => {
+                let range = given.read("view_range", "[first, last]", |value| match value.as_array()?.as_slice() {
+                    [] => Some((1, -1)),
+                    [first, last] => integer(first).zip(integer(last)),
+                    _ => None,
+                });
+                view::view(self, &place("path")?, range?)
             }
-            Command::Delete { path } => change::delete(self, &place(path)?),
-            Command::Rename { old_path, new_path } => {
-                change::rename(self, &place(old_path)?, &place(new_path)?)
+            "create" => change::create(self, &place("path")?, &text("file_text")?),
+            "str_replace" => change::replace(self, &place("path")?, &text("old_str")?, &text("new_str")?),
+            "insert" => {
+                let line = given.read("insert_line", "a whole number", integer)?.unwrap_or_default();
+                change::insert(self, &place("path")?, line, &text("insert_text")?)
             }
+            "delete" => change::delete(self, &place("path")?),
+            _ => change::rename(self, &place("old_path")?, &place("new_path")?),
         }
     }
 }
@@ -116,15 +117,15 @@ fn remark(warning: &Warning) -> Option<String> {
     }
 }
 
-fn parse(input: &str) -> Result<Command> {
-    let hint = "give one JSON object whose `command` is view, create, str_replace, insert, delete or rename";
-    let value: Value = serde_json::from_str(input)
-        .map_err(|fault| Error::usage(format!("the input is not JSON: {fault}"), hint))?;
-    // The parser quotes a value of the wrong type, and that value may be a secret.
-    serde_json::from_value(value).map_err(|fault| match fault.to_string() {
-        missing if missing.starts_with("missing field") => {
-            Error::usage(format!("the input has a {missing}"), hint)
-        }
-        _ => Error::usage("the command is unknown, or a parameter has the wrong type", hint),
-    })
+fn parse(memory: &Memory, input: &str) -> Result<(&'static str, Arguments)> {
+    let unfit = |cause: String| {
+        let hint = "give one JSON object whose `command` is view, create, str_replace, insert, delete or rename";
+        Error::usage(format!("the input {cause}"), hint)
+    };
+    let value = serde_json::from_str(&without_lone_surrogates(input)).map_err(|fault| unfit(format!("is not JSON: {fault}")))?;
+    let Value::Object(mut given) = value else { return Err(unfit("is not an object".to_owned())) };
+    let name = given.remove("command").unwrap_or_default();
+    let found = COMMANDS.iter().find(|(command, ..)| name == *command);
+    let (command, known, required) = found.ok_or_else(|| unfit("has no known `command`".to_owned()))?;
+    Ok((command, Arguments::of(memory, command, given, known, &known[..*required])?))
 }

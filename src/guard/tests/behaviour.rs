@@ -51,6 +51,7 @@ fn a_value_over_several_lines_keeps_their_number_and_indentation() {
 fn markup_hides_nothing() {
     check("The PIN is ~~4821~~.", "The PIN is ~~[redacted: access-code]~~.");
     check("The PIN is [4821](a.md).", "The PIN is [[redacted: access-code]](a.md).");
+    check("<door_code>4821</door_code>", "<door_code>[redacted: access-code]</door_code>");
     check("<password>mango77</password>", "<password>[redacted: password]</password>");
     check("The door code? 4821.", "The door code? [redacted: access-code].");
 }

@@ -1,0 +1,110 @@
+//! What a model gives a tool, read as generously as models spell it. No error quotes a value.
+
+#![cfg_attr(not(feature = "mcp"), allow(dead_code))]
+
+use std::borrow::Cow;
+
+use serde_json::{Map, Value};
+
+use crate::error::{Error, Result};
+use crate::memory::Memory;
+use crate::text::visible::excerpt;
+
+pub(super) struct Arguments(Map<String, Value>);
+
+impl Arguments {
+    /// Refuses a name that is not `known`: a misspelled `new_str` would otherwise mean "delete".
+    pub fn of(memory: &Memory, tool: &str, mut given: Map<String, Value>, known: &[&str], required: &[&str]) -> Result<Self> {
+        given.retain(|_, value| !value.is_null());
+        let unknown = given.keys().find(|name| !known.contains(&name.as_str()));
+        let unknown = unknown.map(|name| format!("there is no argument `{}`", excerpt(&memory.redact(name), 40)));
+        let missing = required.iter().find(|name| !given.contains_key(**name));
+        match unknown.or(missing.map(|name| format!("the argument `{name}` is missing"))) {
+            Some(fault) => Err(Error::usage(fault, format!("{tool} takes: {}", known.join(", ")))),
+            None => Ok(Self(given)),
+        }
+    }
+
+    pub fn value(&self, name: &str) -> Option<&Value> {
+        self.0.get(name)
+    }
+
+    pub fn read<T>(
+        &self,
+        name: &str,
+        wanted: &str,
+        read: impl Fn(&Value) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let wrong = || {
+            Error::usage(
+                format!("the argument `{name}` has the wrong type"),
+                format!("give {wanted}"),
+            )
+        };
+        self.0.get(name).map(|value| read(value).ok_or_else(wrong)).transpose()
+    }
+
+    pub fn text(&self, name: &str) -> Result<Option<String>> {
+        self.read(name, "a string", |value| value.as_str().map(str::to_owned))
+    }
+
+    /// Reads an optional text. Models that must fill in every field leave those empty.
+    pub fn label(&self, name: &str) -> Result<Option<String>> {
+        Ok(self.text(name)?.filter(|text| !text.trim().is_empty()))
+    }
+
+    pub fn texts(&self, name: &str) -> Result<Vec<String>> {
+        let texts = self.read(name, "a list of one or more strings", |value| {
+            let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let texts = items.iter().map(|item| item.as_str().map(str::to_owned));
+            texts.collect::<Option<Vec<_>>>().filter(|texts| !texts.is_empty())
+        });
+        Ok(texts?.unwrap_or_default())
+    }
+
+    pub fn count(&self, name: &str) -> Result<Option<usize>> {
+        self.read(name, "a whole number", |value| integer(value)?.try_into().ok())
+}
+
+pub fn flag(&self, name: &str) -> Result<Option<bool>> {
+        self.read(name, "true or false", |value| {
+            value.as_bool().or_else(|| value.as_str()?.parse().ok())
+        })
+    }
+}
+
+pub(super) fn integer(value: &Value) -> Option<i64> {
+    let whole = || value.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as i64);
+    value.as_str().map_or_else(whole, |text| text.trim().parse().ok())
+}
+
+/// Replaces each half of a surrogate pair that stands alone in JSON. JavaScript writes those when a
+/// text is cut in the middle of an emoji, and no Rust string can hold one.
+pub(super) fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut mended, mut at) = (Cow::Borrowed(json), 0);
+    while let Some(found) = json.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+        at += found;
+        at += match (unit(at), unit(at + 6)) {
+            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => 12,
+            (Some(0xD800..0xE000), _) => {
+                mended.to_mut().replace_range(at..at + 6, "\\ufffd");
+                6
+            }
+            _ => 2,
+        };
+    }
+    mended
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_lone_surrogates_are_replaced() {
+        let json = r#""\ud83d \ud83d\ude00 \\ud83d \ude00\ud83d""#;
+        let text: String = serde_json::from_str(&without_lone_surrogates(json)).unwrap();
+        assert_eq!(text, "\u{fffd} 😀 \\ud83d \u{fffd}\u{fffd}");
+    }
+}
