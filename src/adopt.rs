@@ -7,8 +7,8 @@ use serde::Serialize;
 use crate::config::{Cap, Caps};
 use crate::consolidate::Step;
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
-use crate::memory::layout::{ARCHIVE, CONVERSATIONS};
-use crate::memory::{Memory, Shelf};
+use crate::memory::layout::{ARCHIVE, CONVERSATIONS, INDEX_TOPIC};
+use crate::memory::{Memory, RETIRED_LINES, Shelf};
 use crate::store::{AgentName, Root, as_text};
 
 /// A directory to adopt.
@@ -81,7 +81,10 @@ impl Root {
         memory.settings.caps = fitted.unwrap_or(present);
         let mut ahead = memory.rehearse_consolidation()?;
         ahead.warnings.retain(|warning| !["model", "soft-cap", "hard-cap"].contains(&warning.kind));
-        ahead.warnings.extend(reserved_folders(&path));
+        for warning in ahead.warnings.iter_mut().filter(|warning| warning.kind == RETIRED_LINES) {
+            warning.message.insert_str(0, "after the next change, ");
+        }
+        ahead.warnings.extend(reserved_folders(&path).into_iter().chain(no_memory(&path)));
 
         if !adoption.dry_run {
             let spelled = serde_json::Value::from(as_text(&path)?).to_string();
@@ -98,6 +101,13 @@ impl Root {
             .filter(|step| ["cap", "series", "expired"].contains(&step.op));
         let mut would_archive: Vec<String> =
             archiving.filter_map(|step| step.topic.clone()).collect();
+        would_archive.extend(
+            ahead
+                .warnings
+                .iter()
+                .any(|warning| warning.kind == RETIRED_LINES)
+                .then(|| INDEX_TOPIC.to_owned()),
+        );
         would_archive.sort();
         would_archive.dedup();
         let (agent, caps) = (agent.clone(), memory.settings.caps);
@@ -199,4 +209,16 @@ fn reserved_folders(path: &Path) -> Vec<Warning> {
             )
         })
         .collect()
+}
+
+/// Warns of what shows that a folder holds more than memory, since caps apply to every Markdown file.
+fn no_memory(path: &Path) -> Option<Warning> {
+    let names =
+        ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "SOUL.md", "TOOLS.md", "README.md", "node_modules"];
+    let found: Vec<&str> = names.into_iter().filter(|name| path.join(name).exists()).collect();
+    let message = format!(
+        "this folder also has {}, whose Markdown would be capped and archived like any topic; adopt only the folder of notes, or use `mem import`",
+        found.join(", ")
+    );
+    (!found.is_empty()).then(|| Warning::new("not-memory", message))
 }

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use crate::error::{Outcome, Result};
+use crate::error::{Outcome, Result, Warning};
 use crate::memory::layout::CONVERSATIONS;
 use crate::memory::{Bookmark, Memory, Sighting, TakenIn};
 use crate::store::{AgentName, Root};
@@ -57,6 +57,8 @@ struct Watched {
     /// The mark of the edits last seen, since when it has held, and since when any have waited.
     waiting: Option<(u64, Instant, Instant)>,
     last_failure: Option<String>,
+    /// What has been told of the files that cannot be recorded.
+    told: Vec<Warning>,
 }
 
 impl Watcher {
@@ -163,7 +165,14 @@ impl Watcher {
 impl Watched {
     fn look(&mut self, memory: &Memory) -> Result<Option<Outcome<TakenIn>>> {
         let now = Instant::now();
-        let (mark, is_doubtful) = match memory.look_for_edits(&mut self.bookmark)? {
+        let (sighting, warnings) = memory.look_for_edits(&mut self.bookmark)?;
+        let new: Vec<Warning> =
+            warnings.iter().filter(|warning| !self.told.contains(warning)).cloned().collect();
+        self.told = warnings;
+        if !new.is_empty() {
+            return Ok(Some(Outcome::new(TakenIn::default(), new)));
+        }
+        let (mark, is_doubtful) = match sighting {
             Sighting::Edits { mark, is_doubtful } => (mark, is_doubtful),
             other => {
                 (self.needs_a_look, self.waiting) = (other == Sighting::Unfinished, None);

@@ -141,7 +141,7 @@ impl Server {
             fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap_or_default();
         let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
         let kilobytes = peak.and_then(|peak| peak.trim().parse().ok()).unwrap_or(f64::NAN);
-        Timing { own, peer, peak_megabytes: kilobytes * 1024.0 / 1e6 }
+        Timing { own, peer, peak_megabytes: Some(kilobytes * 1024.0 / 1e6) }
     }
 }
 

@@ -22,7 +22,8 @@ const HOOK: Target = Target { peer: "`mem recall`", ratio: Some(1.5), megabytes:
 const ROWS: [&str; 3] = ["MCP, start to first answer", "MCP, warm recall", "prompt hook"];
 
 pub fn measure(arguments: &Arguments) -> Result<()> {
-    let [start, warm, hook] = ROWS.map(|row| Some(format!("{row}, 2,000 facts")).filter(|name| arguments.selects(name)));
+    let [start, warm, hook] =
+        ROWS.map(|row| Some(format!("{row}, 2,000 facts")).filter(|name| arguments.selects(name)));
     if [&start, &warm, &hook].iter().all(|row| row.is_none()) {
         return Ok(());
     }
@@ -42,7 +43,8 @@ pub fn measure(arguments: &Arguments) -> Result<()> {
 
 /// Each prompt is logged, and gets facts that its session has not had.
 fn prompt_hook(store: &Store) -> Result<Trial<'_>> {
-    let event = json!({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": QUESTION});
+    let event =
+        json!({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": QUESTION});
     fs::write(store.scratch("event.json"), event.to_string())?;
     Ok(Trial::new(WORD, || {
         let shown = fs::read_dir(crate::agent_path(store).join(".mem/shown"));
@@ -70,7 +72,8 @@ fn servers(store: &Store) -> Result<(Timing, Timing)> {
         let mut running = Vec::new();
         for ((command, tool, query), times) in sides.iter_mut().zip(&mut starts) {
             let began = Instant::now();
-            let mut server = Server::start(command, json!({"name": tool, "arguments": {"query": query}}))?;
+            let mut server =
+                Server::start(command, json!({"name": tool, "arguments": {"query": query}}))?;
             server.search()?;
             times.push(began.elapsed());
             running.push(server);
@@ -81,7 +84,11 @@ fn servers(store: &Store) -> Result<(Timing, Timing)> {
             times.extend(&all[30..]);
         }
     }
-    let timing = |[own, peer]: [Vec<Duration>; 2]| Timing { own: median(own), peer: median(peer), peak_megabytes: None };
+    let timing = |[own, peer]: [Vec<Duration>; 2]| Timing {
+        own: median(own),
+        peer: median(peer),
+        peak_megabytes: None,
+    };
     Ok((timing(starts), timing(searches)))
 }
 
@@ -91,7 +98,10 @@ fn graph(store: &Store) -> Result<String> {
     let facts = shown["facts"].as_array().ok_or("show gave no facts")?;
     let entity = |facts: &[Value]| {
         let texts: Vec<&Value> = facts.iter().map(|fact| &fact["text"]).collect();
-        format!("{}\n", json!({"type": "entity", "name": facts[0]["topic"], "entityType": "topic", "observations": texts}))
+        format!(
+            "{}\n",
+            json!({"type": "entity", "name": facts[0]["topic"], "entityType": "topic", "observations": texts})
+        )
     };
     Ok(facts.chunk_by(|a, b| a["topic"] == b["topic"]).map(entity).collect())
 }
@@ -105,11 +115,15 @@ struct Server {
 
 impl Server {
     fn start(command: &mut Command, call: Value) -> Result<Self> {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let answers = BufReader::new(child.stdout.take().ok_or("no output")?);
         let mut server = Self { child, answers, call, requests: 0 };
         let client = json!({"name": "benchmark", "version": "1"});
-        server.ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}))?;
+        server.ask(
+            "initialize",
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
+        )?;
         server.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
         Ok(server)
     }
@@ -118,19 +132,30 @@ impl Server {
         let began = Instant::now();
         let answer = self.ask("tools/call", self.call.clone())?;
         let elapsed = began.elapsed();
-        answer.to_lowercase().contains(WORD).then_some(elapsed).ok_or_else(|| format!("no hit in {answer}").into())
+        answer
+            .to_lowercase()
+            .contains(WORD)
+            .then_some(elapsed)
+            .ok_or_else(|| format!("no hit in {answer}").into())
     }
 
     fn ask(&mut self, method: &str, params: Value) -> Result<String> {
         self.requests += 1;
-        self.send(&json!({"jsonrpc": "2.0", "id": self.requests, "method": method, "params": params}))?;
+        self.send(
+            &json!({"jsonrpc": "2.0", "id": self.requests, "method": method, "params": params}),
+        )?;
         let mut answer = String::new();
         self.answers.read_line(&mut answer)?;
         Ok(answer)
     }
 
     fn send(&mut self, message: &Value) -> Result<()> {
-        Ok(self.child.stdin.as_mut().ok_or("no input")?.write_all(format!("{message}\n").as_bytes())?)
+        Ok(self
+            .child
+            .stdin
+            .as_mut()
+            .ok_or("no input")?
+            .write_all(format!("{message}\n").as_bytes())?)
     }
 }
 

@@ -11,10 +11,10 @@ use crate::common::{Arguments, Result};
 use crate::peers;
 use crate::prose::{Prose, QUESTION, WORD};
 use crate::report::{self, Target};
-use crate::timing::Trial;
+use crate::timing::{Timing, Trial};
 
-const RECALL: Target = Target { peer: "`rg -i`", ratio: Some(1.0), megabytes: Some(25.0) };
-const WRITE: Target = Target { peer: "`sqlite3` insert", ratio: Some(2.0), megabytes: Some(25.0) };
+const RECALL: Target = Target { peer: "`rg -i`", ratio: None, megabytes: Some(20.0) };
+const WRITE: Target = Target { peer: "`sqlite3` insert", ..RECALL };
 const MODEL: Target = Target { peer: "no model", ratio: Some(20.0), megabytes: None };
 
 #[derive(Clone, Copy)]
@@ -22,12 +22,17 @@ pub struct Layout {
     pub name: &'static str,
     facts: usize,
     files: usize,
+    /// The targets of `recall` and of `write`.
+    ratios: [Option<f64>; 2],
 }
 
-pub const SMALL: Layout = Layout { name: "200 facts", facts: 200, files: 10 };
-pub const LARGE: Layout = Layout { name: "2,000 facts", facts: 2000, files: 100 };
-const ONE_FILE: Layout = Layout { name: "2,000 facts in one file", facts: 2000, files: 1 };
-pub const HUGE: Layout = Layout { name: "20,000 facts", facts: 20_000, files: 1000 };
+pub const SMALL: Layout =
+    Layout { name: "200 facts", facts: 200, files: 10, ratios: [Some(0.6), Some(1.5)] };
+pub const LARGE: Layout = Layout { name: "2,000 facts", facts: 2000, files: 100, ..SMALL };
+const ONE_FILE: Layout =
+    Layout { name: "2,000 facts in one file", files: 1, ratios: [None; 2], ..LARGE };
+pub const HUGE: Layout =
+    Layout { name: "20,000 facts", facts: 20_000, files: 1000, ratios: [Some(1.0), None] };
 
 impl Layout {
     pub fn write_to(self, store: &Store, prose: &mut Prose) -> Result<()> {
@@ -55,22 +60,45 @@ pub fn measure(arguments: &Arguments) -> Result<()> {
         }
         let (store, mut prose) = layout.build()?;
         let [at_rest, after_write, writing] = &names;
+        let (to_recall, to_write) = (
+            Target { ratio: layout.ratios[0], ..RECALL },
+            Target { ratio: layout.ratios[1], ..WRITE },
+        );
         if arguments.selects(at_rest) {
-            report::row(at_rest, RECALL, &recall(&store).against(peers::ripgrep(&store))?);
+            report::row(at_rest, to_recall, &recall(&store).against(peers::ripgrep(&store))?);
         }
         if arguments.selects(after_write) {
             let trial = Trial::new(WORD, || {
                 run(&mut write(&store, &mut prose))?;
                 Ok(store.command(&["recall", QUESTION]))
             });
-            report::row(after_write, RECALL, &trial.against(peers::ripgrep(&store))?);
+            report::row(after_write, to_recall, &trial.against(peers::ripgrep(&store))?);
         }
         if arguments.selects(writing) {
             let trial = Trial::new("added", || Ok(write(&store, &mut prose)));
-            report::row(writing, WRITE, &trial.against(peers::sqlite(&store, layout.facts)?)?);
+            report::row(writing, to_write, &trial.against(peers::sqlite(&store, layout.facts)?)?);
         }
     }
+    let name = "write after 10,000 writes, 2,000 facts";
+    if arguments.selects(name) {
+        report::row(name, Target { ratio: LARGE.ratios[1], ..WRITE }, &write_late()?)
+    }
     Ok(())
+}
+
+/// The earlier writes replace keyed facts, so the history grows and the memory does not.
+fn write_late() -> Result<Timing> {
+    let (store, mut prose) = LARGE.build()?;
+    let root = mem::Root::open(store.root(), mem::Clock::default())?;
+    let memory = mem::Memory::open(&root, &"main".parse()?)?;
+    for number in 0..10_000 {
+        let mut draft = mem::Draft::new(prose.fact());
+        (draft.topic, draft.key) =
+            (Some(format!("notes-{}", number % LARGE.files)), Some("latest".to_owned()));
+        memory.write(&draft)?;
+    }
+    let trial = Trial::new("added", || Ok(write(&store, &mut prose)));
+    trial.against(peers::sqlite(&store, LARGE.facts)?)
 }
 
 pub fn measure_with_model(arguments: &Arguments, model: &Path) -> Result<()> {

@@ -7,6 +7,8 @@
 mod common;
 #[cfg(feature = "dashboard")]
 mod dashboard;
+#[cfg(feature = "mcp")]
+mod doors;
 mod facts;
 mod fleet;
 mod peers;
@@ -30,6 +32,8 @@ fn benchmark(arguments: &Arguments) -> Result<()> {
     report::header();
     facts::measure(arguments)?;
     turns::measure(arguments)?;
+    #[cfg(feature = "mcp")]
+    doors::measure(arguments)?;
     fleet::measure(arguments)?;
     #[cfg(feature = "dashboard")]
     dashboard::measure(arguments)?;

@@ -53,3 +53,28 @@ pub fn sqlite(store: &Store, facts: usize) -> Result<Trial<'_>> {
         Ok(command)
     }))
 }
+
+/// Loads the store's transcripts, as the JSON Lines that they are, into a new FTS5 table that stems
+/// its words.
+pub fn full_text_load(store: &Store) -> Result<Trial<'_>> {
+    let mut lines = Vec::new();
+    for conversation in fs::read_dir(crate::agent_path(store).join("conversations"))? {
+        for day in fs::read_dir(conversation?.path())? {
+            lines.extend(fs::read(day?.path())?);
+        }
+    }
+    fs::write(store.scratch("turns.jsonl"), lines)?;
+    Ok(Trial::new("loaded", || {
+        fs::write(store.scratch("turns.db"), "")?;
+        let mut command = Command::new("sqlite3");
+        command.current_dir(store.scratch("")).args([
+            "turns.db",
+            "CREATE TEMP TABLE lines (line); CREATE VIRTUAL TABLE turns USING fts5(text, tokenize = porter);",
+            ".mode ascii",
+            r#".separator "\t" "\n""#,
+            ".import turns.jsonl lines",
+            "INSERT INTO turns SELECT line ->> 'text' FROM lines; SELECT 'loaded' FROM turns LIMIT 1;",
+        ]);
+        Ok(command)
+    }))
+}

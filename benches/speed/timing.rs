@@ -23,7 +23,8 @@ pub struct Trial<'a> {
 pub struct Timing {
     pub own: Duration,
     pub peer: Duration,
-    pub peak_megabytes: f64,
+    /// `None` for a server, which `time` does not see to its end.
+    pub peak_megabytes: Option<f64>,
 }
 
 impl<'a> Trial<'a> {
@@ -34,7 +35,7 @@ impl<'a> Trial<'a> {
 
     pub fn against(mut self, mut peer: Trial<'_>) -> Result<Timing> {
         let (own, peer) = in_turn(|| self.time(), || peer.time())?;
-        Ok(Timing { own, peer, peak_megabytes: self.peak_megabytes()? })
+        Ok(Timing { own, peer, peak_megabytes: Some(self.peak_megabytes()?) })
     }
 
     pub fn time(&mut self) -> Result<Duration> {
@@ -91,7 +92,7 @@ pub fn in_turn(
     Ok((median(times), median(other)))
 }
 
-fn median(mut times: Vec<Duration>) -> Duration {
+pub fn median(mut times: Vec<Duration>) -> Duration {
     times.sort_unstable();
     times[times.len() / 2]
 }

@@ -22,8 +22,9 @@ const LAYOUTS: [(&str, i32); 3] =
     [("1,000 conversations", 1000), ("100 conversations", 100), ("one conversation", 1)];
 
 const SEARCH: Target = Target { peer: "`rg -i`", ratio: Some(1.0), megabytes: Some(50.0) };
-const FIRST_SEARCH: Target = Target { ratio: None, ..SEARCH };
-const CONTEXT: Target = Target { ratio: None, megabytes: None, ..SEARCH };
+const MILLION: Target = Target { ratio: Some(0.3), ..SEARCH };
+const FIRST_SEARCH: Target = Target { peer: "FTS5 load", ratio: Some(2.0), ..SEARCH };
+const CONTEXT: Target = Target { ratio: Some(1.5), megabytes: None, ..SEARCH };
 const LOG: Target = Target { peer: "empty transcript", ratio: None, megabytes: None };
 
 type Row = (&'static str, Target, fn(&Store, &mut Prose) -> Result<Timing>);
@@ -47,25 +48,38 @@ pub fn measure(arguments: &Arguments) -> Result<()> {
             continue;
         }
         let mut prose = Prose::new();
-        let store = build(conversations, &mut prose)?;
+        let store = build(TURNS, conversations, &mut prose)?;
         for (name, target, time) in rows {
             report::row(name, *target, &time(&store, &mut prose)?);
+        }
+    }
+    for (layout, conversations) in LAYOUTS {
+        let name = format!("search of 1,000,000 turns, {layout}");
+        if arguments.selects(&name) {
+            let mut prose = Prose::new();
+            report::row(
+                &name,
+                MILLION,
+                &search(&build(10 * TURNS, conversations, &mut prose)?, &mut prose)?,
+            );
         }
     }
     Ok(())
 }
 
-fn build(conversations: i32, prose: &mut Prose) -> Result<Store> {
+fn build(turns: i32, conversations: i32, prose: &mut Prose) -> Result<Store> {
     let (store, now) = (Store::new()?, Utc::now());
-    let line = |age: i32| {
+    let mut line = |age: i32| {
         json!({
-            "conversation": format!("chat-{}", age / (TURNS / conversations)),
+            "conversation": format!("chat-{}", age / (turns / conversations)),
             "role": if age % 2 == 0 { "assistant" } else { "user" },
             "text": prose.turn(),
-            "at": now - SPAN / TURNS * age,
+            "at": now - SPAN / turns * age,
         })
     };
-    store.batch("log", (0..TURNS).rev().map(line))?;
+    for first in (0..turns).step_by(TURNS as usize).rev() {
+        store.batch("log", (first..first + TURNS).rev().map(&mut line))?;
+    }
     Ok(store)
 }
 
@@ -77,7 +91,7 @@ fn first_search(store: &Store, _: &mut Prose) -> Result<Timing> {
         }
         Ok(store.command(&["search", QUESTION]))
     });
-    trial.against(peers::ripgrep(store))
+    trial.against(peers::full_text_load(store)?)
 }
 
 fn search(store: &Store, _: &mut Prose) -> Result<Timing> {

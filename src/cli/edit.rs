@@ -5,10 +5,9 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use mem::plain::{archived_line, visible};
+use mem::plain::{archived_line, read_input, visible};
 use mem::{Buffer, Error, ErrorKind, Memory, Result};
 
-use super::input;
 use super::reply::Reply;
 use super::session::{Session, usage};
 
@@ -22,11 +21,7 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let (memory, editor) = (session.memory()?, editor()?);
     let buffer = memory.open_buffer(args.topic.as_deref())?.value;
     let failed = |cause: io::Error| {
-        Error::new(
-            ErrorKind::Io,
-            format!("cannot make a file for the editor: {cause}"),
-            "check TMPDIR",
-        )
+        Error::new(ErrorKind::Io, format!("cannot use the editor's file: {cause}"), "check TMPDIR")
     };
     // The folder is private, and takes the editor's swap and backup files with it.
     let folder = private_folder().map_err(failed)?;
@@ -34,7 +29,10 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     fs::write(&file, &buffer.text).map_err(failed)?;
     loop {
         launch(&editor, &file, session.is_json())?;
-        let edited = input::file(&file)?;
+        // What is not text is refused in saving, which keeps the rest as a draft.
+        let bytes = fs::read(&file).map_err(failed)?;
+        let edited =
+            read_input(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
         match memory.save_buffer(&buffer, &edited) {
             Ok(outcome) => {
                 return Ok(session.reply(outcome, |outcome| match outcome.value.changed {

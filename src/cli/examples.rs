@@ -60,7 +60,7 @@ pub fn of(command: &str) -> &'static [&'static str] {
         "status" => &["mem status", "mem --dir notes status"],
         "check" => &["mem check --all", "mem check --fix"],
         "purge" => &["mem purge \"Dana Weiss\" --dry-run", "mem purge \"Dana Weiss\" --yes"],
-        "adopt" => &["mem adopt ~/.openclaw/workspace -a claw --fit-caps"],
+        "adopt" => &["mem adopt ~/.claude/projects/-code-shop/memory -a shop --fit-caps"],
         "watch" => &["mem watch --all", "mem watch --poll 5"],
         "import" => &["mem import CLAUDE.md --dry-run", "mem import memory.jsonl"],
         "export" => &["mem export -o backup.jsonl"],

@@ -56,8 +56,10 @@ fn answer(args: &Args, globals: &Globals) -> Result<Option<Value>> {
         ));
     }
     event.cwd = project_directory().or(event.cwd.take()).or_else(|| env::current_dir().ok());
-    if args.global && event.has_project_hooks() { return Ok(None); }
-event.answer(&globals.root_path()?, clock()?, globals.named_agent()?.as_ref())
+    if args.global && event.has_project_hooks() {
+        return Ok(None);
+    }
+    event.answer(&globals.root_path()?, clock()?, globals.named_agent()?.as_ref())
 }
 
 /// Returns where Claude Code was started. That stays when its shell changes directory.

@@ -82,12 +82,9 @@ fn tell(noticed: Noticed, session: &Session) -> io::Result<()> {
     let mut reply = noticed.result.map_or_else(Reply::failure, |outcome| {
         session.reply(outcome, |outcome| {
             let taken = &outcome.value;
-            format!(
-                "recorded {}: {}\n{}",
-                taken.edits.join(", "),
-                taken.edited.join(", "),
-                archived_line(&taken.archived)
-            )
+            let (ids, paths) = (taken.edits.join(", "), taken.edited.join(", "));
+            let recorded = if ids.is_empty() { ids } else { format!("recorded {ids}: {paths}\n") };
+            recorded + &archived_line(&taken.archived)
         })
     });
     if session.is_json() {

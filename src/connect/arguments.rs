@@ -14,10 +14,17 @@ pub(super) struct Arguments(Map<String, Value>);
 
 impl Arguments {
     /// Refuses a name that is not `known`: a misspelled `new_str` would otherwise mean "delete".
-    pub fn of(memory: &Memory, tool: &str, mut given: Map<String, Value>, known: &[&str], required: &[&str]) -> Result<Self> {
+    pub fn of(
+        memory: &Memory,
+        tool: &str,
+        mut given: Map<String, Value>,
+        known: &[&str],
+        required: &[&str],
+    ) -> Result<Self> {
         given.retain(|_, value| !value.is_null());
         let unknown = given.keys().find(|name| !known.contains(&name.as_str()));
-        let unknown = unknown.map(|name| format!("there is no argument `{}`", excerpt(&memory.redact(name), 40)));
+        let unknown = unknown
+            .map(|name| format!("there is no argument `{}`", excerpt(&memory.redact(name), 40)));
         let missing = required.iter().find(|name| !given.contains_key(**name));
         match unknown.or(missing.map(|name| format!("the argument `{name}` is missing"))) {
             Some(fault) => Err(Error::usage(fault, format!("{tool} takes: {}", known.join(", ")))),
@@ -64,9 +71,9 @@ impl Arguments {
 
     pub fn count(&self, name: &str) -> Result<Option<usize>> {
         self.read(name, "a whole number", |value| integer(value)?.try_into().ok())
-}
+    }
 
-pub fn flag(&self, name: &str) -> Result<Option<bool>> {
+    pub fn flag(&self, name: &str) -> Result<Option<bool>> {
         self.read(name, "true or false", |value| {
             value.as_bool().or_else(|| value.as_str()?.parse().ok())
         })
@@ -74,7 +81,8 @@ pub fn flag(&self, name: &str) -> Result<Option<bool>> {
 }
 
 pub(super) fn integer(value: &Value) -> Option<i64> {
-    let whole = || value.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as i64);
+    let whole =
+        || value.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as i64);
     value.as_str().map_or_else(whole, |text| text.trim().parse().ok())
 }
 

@@ -61,6 +61,7 @@ impl Memory {
             let index =
                 files.iter().find(|file| file.path == INDEX).map(|file| load_of(&file.document));
             let mut advice = links(snapshot, &files);
+            advice.extend(twins(&files));
             advice.extend(duplicates(&files));
             advice.extend(logs(self, &files));
             Ok(Advice { index, advice })
@@ -123,6 +124,8 @@ fn links(snapshot: &Snapshot<'_>, files: &[File]) -> Vec<Problem> {
     }
     by_name.extend(files.iter().map(|file| (loose(&file.path), file.path.as_str())));
 
+    let by_path: HashMap<String, &str> =
+        files.iter().map(|file| (names::fold(&file.path), file.path.as_str())).collect();
     let (mut problems, mut indexed) = (Vec::new(), HashSet::<&str>::default());
     for file in files {
         for Reference { target, is_wikilink, block } in file.document.references() {
@@ -131,7 +134,11 @@ fn links(snapshot: &Snapshot<'_>, files: &[File]) -> Vec<Problem> {
             else {
                 continue;
             };
-            let found = by_name.get(&loose(&path));
+            let found = if is_wikilink {
+                by_name.get(&loose(&path))
+            } else {
+                by_path.get(&names::fold(&path))
+            };
             indexed.extend(found.filter(|_| file.path == INDEX));
             // `check` reports the index's own link lines.
             let is_link_line =
@@ -139,7 +146,7 @@ fn links(snapshot: &Snapshot<'_>, files: &[File]) -> Vec<Problem> {
             if found.is_none() && !is_link_line && !snapshot.view.exists(&path) {
                 let message = format!(
                     "the link to `{}` leads nowhere; mend it, or write that topic",
-                    excerpt(&target, 80)
+                    excerpt(&snapshot.screen.redact_path(&target), 80)
                 );
                 problems.push(file.problem("dead-link", Some(file.line_of(block)), message));
             }
@@ -164,6 +171,22 @@ fn beside(file: &str, target: &str) -> Option<String> {
         if part == ".." { _ = parts.pop()? } else { parts.push(part) }
     }
     Some(parts.join("/"))
+}
+
+/// Returns the files whose names mean a topic that an earlier file has.
+fn twins(files: &[File]) -> Vec<Problem> {
+    let mut first: HashMap<String, &str> = HashMap::default();
+    let mut problems = Vec::new();
+    for file @ File { path, .. } in files {
+        let other = *first.entry(names::fold(path)).or_insert(path);
+        let message = || {
+            format!(
+                "its name means the same topic as {other}; rename one of the two, or merge them"
+            )
+        };
+        problems.extend((other != path).then(|| file.problem("same-name", None, message())));
+    }
+    problems
 }
 
 fn duplicates(files: &[File]) -> Vec<Problem> {

@@ -74,7 +74,8 @@ pub(super) fn duplicate_sets(
         } else {
             wording.essence().collect()
         };
-        let set = (document.section_of(at), wording.key.as_deref().map(names::fold), text);
+        let set =
+            (document.section_of(at), wording.key.as_deref().map(names::fold), wording.done, text);
         sets.entry(set).or_default().push((at, wording));
     }
     sets.into_values().filter(|set| set.len() > 1).collect()

@@ -46,7 +46,7 @@ impl Addition {
         };
         match block.filter(|block| self.reads_back(block)) {
             Some(block) => (block, false),
-            None => (format!("- {}{}", self.wording.label(), self.wording.body(2, "\n")), true),
+            None => (format!("- {}", self.wording.item("\n")), true),
         }
     }
 

@@ -32,7 +32,7 @@ struct Intent<'a> {
 impl Document {
     /// Adds a fact at the end of a section, which is created if need be. Returns its block.
     pub fn add(&mut self, section: Option<&str>, wording: &Wording) -> Result<usize, Unplaceable> {
-        let body = format!("{}{}", wording.label(), wording.body(2, "\n"));
+        let body = wording.item("\n");
         self.place(section, wording, |bullet| format!("{bullet} {body}"))
     }
 
@@ -55,6 +55,7 @@ impl Document {
         let Block { span, line, .. } = self.blocks[block].clone();
         let old = self.blocks[block].statement().ok_or(Unplaceable { line })?.clone();
         let ending = self.ending();
+        let wording = &Wording { done: old.wording.done, ..wording.clone() };
         let mut splices = Vec::new();
         if (&old.wording.key, &old.wording.text) == (&wording.key, &wording.text) {
             splices.push(self.restamp(&old, &wording.stamp));
@@ -66,7 +67,7 @@ impl Document {
             _ => wording.label(),
         };
         splices.push((old.lead..end, format!("{label}{}", wording.body(indent, ending))));
-        let item = format!("- {}{}{ending}", wording.label(), wording.body(2, ending));
+        let item = format!("- {}{ending}", wording.item(ending));
         splices.push((span.clone(), item.clone()));
         splices.push((span, format!("{ending}{item}{ending}{SEPARATOR}{ending}{ending}")));
 

@@ -7,7 +7,7 @@
 
 use std::fmt::Write;
 
-use super::statement::key_label;
+use super::statement::{key_label, opening_box};
 use crate::text::encoding::is_stand_in;
 
 /// Spells text for a file. Line breaks stay as they are.
@@ -58,7 +58,7 @@ fn opens_like_markup(text: &str) -> bool {
         text.starts_with('#') && !after_hashes.starts_with(|c: char| c.is_alphanumeric());
     let is_rule = text.starts_with(['-', '*', '_'])
         && first_line.chars().all(|c| matches!(c, '-' | '*' | '_' | ' ' | '\t'));
-    is_heading || is_rule || key_label(first_line).is_some()
+    is_heading || is_rule || key_label(first_line).is_some() || opening_box(first_line).is_some()
 }
 
 fn needs_reference(c: char) -> bool {

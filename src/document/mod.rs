@@ -28,7 +28,7 @@ pub use self::link::Link;
 pub use self::rearrange::{Piece, compose};
 pub use self::reference::Reference;
 pub use self::stamp::Stamp;
-pub use self::statement::{Form, Statement, Wording};
+pub use self::statement::{Form, Statement, Wording, task_box};
 use crate::text::{dates, lines, names};
 
 /// Joins nested headings into the name of a section.

@@ -11,6 +11,10 @@ use super::{
 };
 use crate::text::encoding::readable;
 use crate::text::lines;
+use crate::text::visible::excerpt;
+
+/// Each fact carries the headings above it, so a longer one is cut, in answers and not in the file.
+const LONGEST_HEADING: usize = 300;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
@@ -126,8 +130,10 @@ impl Document {
             return Body::Layout;
         };
         let may_link = self.is_index && is_one_line && shape == Shape::Item;
-        let link = (may_link && !statement.wording.stamp.is_meaningful())
-            .then(|| Link::parse(&readable(&self.source[statement.lead..statement.text_span.end])));
+        let link = (may_link
+            && statement.wording.done.is_none()
+            && !statement.wording.stamp.is_meaningful())
+        .then(|| Link::parse(&readable(&self.source[statement.lead..statement.text_span.end])));
         link.flatten().map_or(Body::Fact(statement), Body::Link)
     }
 }
@@ -135,7 +141,8 @@ impl Document {
 impl Heading {
     /// Reads a heading's text, which may run over several lines, as one line.
     pub fn read_text(spelled: &str) -> String {
-        lines::split(&readable(spelled)).map(str::trim).collect::<Vec<_>>().join(" ")
+        let text = lines::split(&readable(spelled)).map(str::trim).collect::<Vec<_>>().join(" ");
+        if text.len() > LONGEST_HEADING { excerpt(&text, LONGEST_HEADING) } else { text }
     }
 }
 
@@ -222,7 +229,23 @@ fn plain_copy(source: &str) -> String {
             _ => {}
         }
     }
+    unclosed_comments(source).for_each(|at| bytes[at..at + 4].copy_from_slice(b"<!x>"));
     String::from_utf8(bytes).unwrap_or_else(|_| source.to_owned())
+}
+
+/// Returns where each comment opens that has lost its end. Markdown would let it run on to the end
+/// of a later fact's comment, or of the file, and hide all in between.
+fn unclosed_comments(source: &str) -> impl Iterator<Item = usize> {
+    let mut openings = source.match_indices("<!--").map(|(at, _)| at).peekable();
+    std::iter::from_fn(move || Some((openings.next()?, openings.peek().copied()))).filter_map(
+        |(at, next)| {
+            let own = &source[at..next.unwrap_or(source.len())];
+            let spans_lines = lines::end_of(own, 0) < own.len() || !own.contains("-->");
+            // A `-->` in a later fact's text does not close it either.
+            let ends_its_line = |end: usize| next.is_none() || own[end..].contains(['\n', '\r']);
+            (spans_lines && !own.find("-->").is_some_and(ends_its_line)).then_some(at)
+        },
+    )
 }
 
 /// Tells whether the last line of `before` is only the marker of an item or a heading.
@@ -233,7 +256,7 @@ fn follows_marker(before: &[u8]) -> bool {
         .unwrap_or_default();
     match line {
         [b'-' | b'*' | b'+'] => true,
-        [digits @ .., b'.'] => {
+        [digits @ .., b'.' | b')'] => {
             (1..4).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit)
         }
         _ => (1..=6).contains(&line.len()) && line.iter().all(|byte| *byte == b'#'),

@@ -17,6 +17,8 @@ pub struct Wording {
     pub key: Option<String>,
     pub text: String,
     pub stamp: Stamp,
+    /// For an item of a task list, whether its box is ticked. The box is a part of the marker.
+    pub done: Option<bool>,
 }
 
 /// The kind of Markdown block that a fact is.
@@ -83,6 +85,11 @@ impl Wording {
         self.key.as_deref().is_some_and(|own| names::same(own, key))
     }
 
+    /// Spells all that follows a list item's bullet.
+    pub(super) fn item(&self, ending: &str) -> String {
+        format!("{}{}{}", task_box(self.done), self.label(), self.body(2, ending))
+    }
+
     /// Spells the key's label with the space after it, or nothing.
     pub(super) fn label(&self) -> String {
         self.key.as_ref().map_or_else(String::new, |key| format!("**{key}**: "))
@@ -122,6 +129,18 @@ pub(super) fn stamp_gap(text: &str, form: Form, ending: &str) -> String {
     }
 }
 
+/// Spells a task's box with the space after it, or nothing.
+pub fn task_box(done: Option<bool>) -> &'static str {
+    done.map_or("", |done| if done { "[x] " } else { "[ ] " })
+}
+
+/// Reads the box that opens a task, and tells whether it is ticked.
+pub(super) fn opening_box(text: &str) -> Option<bool> {
+    let (mark, rest) = text.split_at_checked(3)?;
+    let is_box = ["[ ]", "[x]", "[X]"].contains(&mark) && rest.starts_with([' ', '\t', '\u{A0}']);
+    (is_box && !rest.trim_start().starts_with("<!--")).then_some(mark != "[ ]")
+}
+
 /// Reads a leading `**Key**:` or `**Key:**`, returning the key and the length of the label.
 pub(super) fn key_label(text: &str) -> Option<(&str, usize)> {
     let (bold, after) = text.strip_prefix("**")?.split_once("**")?;
@@ -141,6 +160,8 @@ impl Statement {
     /// Reads the fact whose content, after any list marker, is `content`. An empty one is none.
     pub(super) fn parse(source: &str, content: Range<usize>, form: Form) -> Option<Self> {
         let content = trimmed(source, content);
+        let done = opening_box(&source[content.clone()]).filter(|_| matches!(form, Form::Item(_)));
+        let content = trimmed(source, content.start + done.map_or(0, |_| "[ ]".len())..content.end);
         let label = match form {
             Form::Item(_) | Form::Paragraph => key_label(&source[content.clone()]),
             Form::Figure | Form::Code => None,
@@ -155,6 +176,7 @@ impl Statement {
             wording: Wording {
                 key: label.map(|(key, _)| readable(key).into_owned()),
                 text: String::new(),
+                done,
                 stamp: stamp_span.clone().map(|span| stamp_at(source, span)).unwrap_or_default(),
             },
             form,

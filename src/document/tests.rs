@@ -18,7 +18,7 @@ fn readings(document: &Document) -> Vec<(Option<String>, Wording)> {
 
 fn dated(text: &str) -> Wording {
     let stamp = Stamp { date: NaiveDate::from_ymd_opt(2026, 3, 1), ..Stamp::default() };
-    Wording { key: None, text: text.to_owned(), stamp }
+    Wording { key: None, text: text.to_owned(), stamp, done: None }
 }
 
 #[test]

@@ -86,6 +86,7 @@ impl Exported {
                 until,
                 source,
                 pinned,
+                done: spelled.fact.wording.done,
                 archived,
                 path,
                 line,

@@ -69,6 +69,8 @@ pub(super) struct FactRecord {
     pub source: Option<String>,
     #[serde(default)]
     pub pinned: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub done: Option<bool>,
     #[serde(default)]
     pub archived: bool,
     #[serde(default)]
@@ -106,12 +108,12 @@ impl Shape {
 
 impl FactRecord {
     pub fn into_addition(self) -> Addition {
-        let Self { key, section, text, date, until, source, pinned, form, flags, .. } = self;
+        let Self { key, section, text, date, until, source, pinned, done, form, flags, .. } = self;
         let stamp = Stamp { date, pinned, until, source, unknown: flags };
         let form = form.map_or(Form::Item(2), |shape| match shape {
             Shape::Paragraph => Form::Paragraph,
             Shape::Block => Form::Figure,
         });
-        Addition { section, wording: Wording { key, text, stamp }, form }
+        Addition { section, wording: Wording { key, text, stamp, done }, form }
     }
 }

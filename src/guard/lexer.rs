@@ -323,7 +323,9 @@ fn number_length(text: &str) -> Option<usize> {
             }
             let end = at + usize::from(bytes.get(at) == Some(&b'#'));
             let after = text[end..].chars().take(8).find(|c| !CLOSERS.contains(c));
-            if after.is_none_or(is_delimiter) || ["](", "</"].iter().any(|mark| text[end..].starts_with(mark)) {
+            if after.is_none_or(is_delimiter)
+                || ["](", "</"].iter().any(|mark| text[end..].starts_with(mark))
+            {
                 longest = Some(end);
             }
         }

@@ -23,7 +23,12 @@ impl Memory {
             if let Some((block, statement)) = found {
                 let mut stamp = statement.wording.stamp.clone();
                 (stamp.until, stamp.source) = (draft.until, draft.source.clone());
-                let exact = Wording { key: draft.key.clone(), text: draft.text.clone(), stamp };
+                let exact = Wording {
+                    key: draft.key.clone(),
+                    text: draft.text.clone(),
+                    stamp,
+                    done: statement.wording.done,
+                };
                 if exact != statement.wording {
                     let block = page.edit(|document| document.reword(block, &exact))?;
                     corrected = transaction.facts_at(&corrected.path, &[block].into())?.remove(0);

@@ -72,6 +72,7 @@ pub(crate) struct Row<'a> {
     /// The best guess at when it was stated, for facts with no date too.
     pub recency: Option<Day>,
     pub pinned: bool,
+    pub done: Option<bool>,
 }
 
 /// A date as a number, which is quicker to read back than its spelling.
@@ -115,14 +116,20 @@ impl Digest {
         let (source, blocks) = (document.source(), document.blocks());
         let topic = layout::topic_of(&head.path).unwrap_or_default().to_owned();
         let mut seen: HashMap<u64, usize> = HashMap::default();
+        let mut sections = HashMap::default();
         let (mut offsets, mut rows) = (Vec::new(), Vec::new());
         for ((at, statement), recency) in document.facts().zip(document.recency()) {
             let mut wording = std::borrow::Cow::Borrowed(&statement.wording);
             if !within(findings, &blocks[at].span).is_empty() {
                 *wording.to_mut() = statement.reread(|span| redact_span(source, findings, span));
             }
-            let redacted = (!findings.is_empty()).then(|| section_of(document, findings, at));
-            let section = redacted.as_ref().map_or(document.section_of(at), Option::as_deref);
+            let section = match findings.is_empty() {
+                true => document.section_of(at),
+                false => sections
+                    .entry(blocks[at].under)
+                    .or_insert_with(|| section_of(document, findings, at))
+                    .as_deref(),
+            };
             let (key, text, stamp) = (wording.key.as_deref(), &wording.text, &wording.stamp);
             let identity = fact::identity(&topic, section, key, text);
             let row = Row {
@@ -137,6 +144,7 @@ impl Digest {
                 until: stamp.until.map(Day::from),
                 recency: recency.map(Day::from),
                 pinned: stamp.pinned,
+                done: wording.done,
             };
             head.pinned.extend(row.pinned.then_some(head.facts));
             head.newest = head.newest.max(row.recency);
@@ -183,6 +191,7 @@ impl Digest {
             until: row.until.and_then(Day::date),
             source: row.source.map(str::to_owned),
             pinned: row.pinned,
+            done: row.done,
             archived: layout::is_archived(&self.head.path),
             path: self.head.path.clone(),
             line: row.line,

@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::document::SECTION_SEPARATOR;
+use crate::document::{SECTION_SEPARATOR, task_box};
 use crate::text::names;
 use crate::text::visible::visible;
 
@@ -32,6 +32,9 @@ pub struct Fact {
     pub source: Option<String>,
     /// Whether every recall returns it.
     pub pinned: bool,
+    /// For an item of a task list, whether its box is ticked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub done: Option<bool>,
     /// Whether it is in the archive.
     pub archived: bool,
     /// Its file, relative to the agent's directory.
@@ -61,7 +64,8 @@ impl Fact {
             self.until.map(|until| format!("until {until}")),
         ];
         let flags: String = flags.iter().flatten().map(|flag| format!("({flag}) ")).collect();
-        let item = format!("- {} {date} {place}{flags}{key}{}", self.id, self.text);
+        let item =
+            format!("- {} {date} {place}{flags}{}{key}{}", self.id, task_box(self.done), self.text);
         // Indented, no line of a text can pass for another fact or for a heading.
         visible(&item).replace('\n', "\n  ") + "\n"
     }

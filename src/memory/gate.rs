@@ -166,17 +166,23 @@ impl Memory {
         }
         copies.into_iter().for_each(|(path, copy)| commit.copy_to_base(&path, copy));
 
-        erase(&transaction, folder)?;
+        folder.refuse_after_fault()?;
+        for (path, content) in std::mem::take(&mut transaction.erasures) {
+            commit.erase(&path, content);
+        }
+        // They go first, so that no crash leaves them holding what is destroyed.
+        let clears_caches = transaction.destroys || transaction.clears_caches;
+        if clears_caches {
+            folder
+                .remove(cache::FOLDER)
+                .map_err(|cause| folder.error("clear", cache::FOLDER, &cause))?;
+        }
         match commit.run(folder)? {
             Committed::Overtaken => return Ok(None),
             Committed::Unfinished(warning) => snapshot.warn(warning),
             Committed::Done => {}
         }
-        if transaction.destroys || transaction.clears_caches {
-            folder
-                .remove(cache::FOLDER)
-                .map_err(|cause| folder.error("clear", cache::FOLDER, &cause))?;
-        } else {
+        if !clears_caches {
             changed.live.save(&snapshot, folder, LIVE_CACHE);
         }
         changed.outcome.warnings = snapshot.take_warnings();
@@ -218,15 +224,5 @@ fn summarise<T>(transaction: &Transaction<'_>, value: T) -> Result<Changed<T>> {
         live,
         archived: made.filter_map(|page| page.digest(&snapshot.screen)).collect(),
         versions: versions.collect(),
-    })
-}
-
-/// Destroys what is to leave no trace. This comes before the commit and outside its record, which
-/// would otherwise hold the very text; after a crash, running the command again completes it.
-fn erase(transaction: &Transaction<'_>, folder: &Folder) -> Result<()> {
-    transaction.erasures.iter().try_for_each(|(path, content)| {
-        folder
-            .replace_durably(path, content.as_deref())
-            .map_err(|cause| folder.error("rewrite", path, &cause))
     })
 }

@@ -206,8 +206,8 @@ fn overwritten(edit: &Patch, recent: &[Entry]) -> usize {
         }
         added.retain(|line| !replaced.contains(line));
     }
-    // What is left of the added lines are rewordings.
-    count.saturating_sub(added.len())
+    // What is left of the added lines are rewordings, first of the lines that were not counted.
+    count.min(taken.len().saturating_sub(added.len()))
 }
 
 fn warn_of_deletions(snapshot: &Snapshot<'_>, entry: &Entry) {

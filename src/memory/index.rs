@@ -5,15 +5,19 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
+use super::archive::{self, Cut};
 use super::digest::Day;
 use super::layout::{self, INDEX};
-use super::{Shelf, Transaction};
+use super::{Reason, Shelf, Transaction};
 use crate::document::{Body, Document, FOLD_MARK, Link, SEPARATOR, Unplaceable};
 use crate::error::{Result, Warning};
+use crate::text::visible::counted;
 use crate::text::{lines, names};
 
 const TEMPLATE: &str = include_str!("../../memory-template/MEMORY.md");
-/// What hosts such as Claude Code load of the file.
+/// The kind of the warning that hand-written lines went to the archive.
+pub(crate) const RETIRED_LINES: &str = "index-lines";
+/// What the file is kept to, which is a little under what hosts such as Claude Code load.
 pub(super) const MOST_LINES: usize = 200;
 pub(super) const MOST_BYTES: usize = 24_000;
 /// Room for the fold line and the blank lines around a new list.
@@ -45,12 +49,30 @@ pub(super) fn refresh(transaction: &mut Transaction<'_>) -> Result<()> {
         .filter(|page| !page.exists())
         .map(|page| page.path.clone())
         .collect();
+    let old_descriptions = std::mem::take(&mut transaction.old_descriptions);
+    let (keeps_dead_links, destroys) = (transaction.keeps_dead_links, transaction.destroys);
     let exists = |path: &str| {
         let is_unreadable =
             live.skipped.iter().any(|(skipped, _)| path.starts_with(skipped.as_str()));
-        is_unreadable || (!deleted.contains(path) && snapshot.view.exists(path))
+        let is_to_come = keeps_dead_links && !old_descriptions.contains_key(path);
+        is_unreadable || (!deleted.contains(path) && (is_to_come || snapshot.view.exists(path)))
     };
-    let old_descriptions = std::mem::take(&mut transaction.old_descriptions);
+    let made: HashMap<String, Link> =
+        wanted.iter().map(|topic| (topic.link.target.clone(), topic.link.clone())).collect();
+    // A line that says no more than mem would have said can be made again.
+    let is_typed = |link: &Link| match made.get(&link.target) {
+        Some(made) => {
+            link.title != made.title
+                || (link.description.is_some() && link.description != made.description)
+        }
+        None if deleted.contains(&link.target) || link.description.as_deref() == Some(MENTION) => {
+            false
+        }
+        None => {
+            link.description.is_some()
+                && old_descriptions.get(&link.target) != Some(&link.description)
+        }
+    };
     let page = transaction.page(INDEX)?;
     if !page.exists() {
         page.set_text(TEMPLATE.to_owned());
@@ -67,9 +89,13 @@ pub(super) fn refresh(transaction: &mut Transaction<'_>) -> Result<()> {
     if edits.is_empty(page.document()) {
         return Ok(());
     }
+    let typed = links(page.document())
+        .filter(|(at, link)| !destroys && edits.removed.contains(at) && is_typed(link));
+    let typed: BTreeSet<usize> = typed.map(|(at, _)| at).collect();
     let mut mended = page.document().clone();
     match edits.apply(&mut mended) {
-        Ok(()) => page.set_text(mended.source().to_owned()),
+        Ok(()) if typed.is_empty() => page.set_text(mended.source().to_owned()),
+        Ok(()) => retire(transaction, typed, mended)?,
         // The index is only a guide to the files, and must not keep them from being written.
         Err(fault) => {
             let error = super::page::unplaceable(INDEX, &fault);
@@ -79,6 +105,21 @@ pub(super) fn refresh(transaction: &mut Transaction<'_>) -> Result<()> {
             ));
         }
     }
+    Ok(())
+}
+
+/// Saves the mended index, and keeps the lines that it lost and a person had worded in the archive.
+fn retire(
+    transaction: &mut Transaction<'_>,
+    lines: BTreeSet<usize>,
+    mended: Document,
+) -> Result<()> {
+    let count = counted(lines.len(), "hand-written line");
+    archive::apply(transaction, INDEX, Cut::leaving(lines, mended), Reason::Retired)?;
+    // That list is of what the caps moved.
+    let path = transaction.archived.pop().unwrap_or_default();
+    let message = format!("the index has no file or no room for {count}, now in {path}");
+    transaction.snapshot.warn(Warning::new(RETIRED_LINES, message));
     Ok(())
 }
 
@@ -152,11 +193,16 @@ impl Edits {
         let mut edits = Self::default();
         let numbers: HashMap<&str, usize> =
             wanted.iter().zip(0..).map(|(topic, at)| (topic.link.target.as_str(), at)).collect();
+        let by_folded_name = std::cell::OnceCell::new();
         let mut listed: Vec<Option<(usize, &Link)>> = vec![None; wanted.len()];
         for (at, link) in links(index) {
             let exact = numbers.get(link.target.as_str()).copied();
-            let alike =
-                || wanted.iter().position(|topic| names::same(&topic.link.target, &link.target));
+            let alike = || {
+                let fold = |(topic, at): (&Wanted, usize)| (names::fold(&topic.link.target), at);
+                let folded: &HashMap<_, _> =
+                    by_folded_name.get_or_init(|| wanted.iter().zip(0..).map(fold).collect());
+                folded.get(&names::fold(&link.target)).copied()
+            };
             match exact.or_else(alike) {
                 Some(number) => _ = listed[number].get_or_insert((at, link)),
                 None if link.description.as_deref() != Some(MENTION) && exists(&link.target) => {}

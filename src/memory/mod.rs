@@ -70,6 +70,7 @@ pub(crate) use self::fact::outline;
 pub(crate) use self::gate::Changed;
 pub(crate) use self::history::HAND_EDIT;
 pub use self::history::{Change, Operation, Operations};
+pub(crate) use self::index::RETIRED_LINES;
 pub(crate) use self::input::{refuse_excess, refuse_secrets};
 pub(crate) use self::intake::{Arrival, Bundle, Fate, Intake, Shelved, file_name};
 pub(crate) use self::ledger::{DISMISSED, Ledger, PROPOSALS};
@@ -196,8 +197,13 @@ impl Memory {
         let answer = |view: View<'_>| {
             let snapshot = Snapshot::new(self, view);
             if let (None, Some(agent)) = (snapshot.view.folder(), self.agent()) {
-                let message =
-                    format!("{agent} has no memory yet; `mem agents` lists those that do");
+                let message = match &self.settings.path {
+                    Some(path) => format!(
+                        "{agent} has no memory at {}; if that moved, `mem adopt` it again",
+                        path.display()
+                    ),
+                    None => format!("{agent} has no memory yet; `mem agents` lists those that do"),
+                };
                 snapshot.warn(Warning::new("no-agent", message));
             }
             let value = look(&snapshot)?;

@@ -46,7 +46,7 @@ impl Transaction<'_> {
                 let edited = match successor.cloned() {
                     None => rest.remove(&[block].into()),
                     Some(Successor { key, text, date }) => {
-                        let mut wording = Wording { key, text, stamp: old.stamp.clone() };
+                        let mut wording = Wording { key, text, ..old.clone() };
                         wording.stamp.date = date;
                         rest.reword(block, &wording).map(drop)
                     }

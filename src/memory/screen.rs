@@ -163,7 +163,9 @@ fn each_part(topic: &str, document: &Document, mut visit: impl FnMut(Labels<'_>,
         };
         let lead_in = lead_in.and_then(|at| blocks[at].statement());
         headings.clear();
-        headings.extend(lead_in.map(|lead_in| &source[lead_in.lead..lead_in.text_span.end]));
+        headings.extend(
+            lead_in.map(|lead_in| last_words(&source[lead_in.lead..lead_in.text_span.end])),
+        );
         headings
             .extend(document.headings_above(at).filter_map(heading).chain(title).chain([topic]));
         headings.reverse();
@@ -182,6 +184,11 @@ fn each_part(topic: &str, document: &Document, mut visit: impl FnMut(Labels<'_>,
             visit(Labels::default(), comment.start + start..comment.end - "-->".len());
         }
     }
+}
+
+/// Returns the end of a lead-in, which is read again for every item of its list.
+fn last_words(text: &str) -> &str {
+    &text[text.char_indices().nth_back(300).map_or(0, |(at, _)| at)..]
 }
 
 /// Returns the spans of a block that is no fact. In a line that mem made, a topic called

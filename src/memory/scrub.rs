@@ -68,7 +68,7 @@ fn holds(phrase: &Phrase, path: &str, document: &Document, block: usize) -> bool
     let spelled = readable(&document.source()[said_in(path, document, block)]);
     match &document.blocks()[block].body {
         Body::Fact(fact) => {
-            let Wording { key, text, stamp: Stamp { source, unknown, .. } } = &fact.wording;
+            let Wording { key, text, stamp: Stamp { source, unknown, .. }, .. } = &fact.wording;
             let labelled = format!("{} {text}", key.as_deref().unwrap_or_default());
             [labelled, unknown.join(" ")].iter().chain(source).any(|part| phrase.is_in(part))
         }

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::hand_edits::{self, HandEdits};
 use super::history::HAND_EDIT;
 use super::{Memory, Snapshot, TakenIn};
-use crate::error::{Outcome, Result};
+use crate::error::{Outcome, Result, Warning};
 use crate::store::base;
 use crate::store::history::{Entry, History, probe};
 use crate::text::names;
@@ -29,7 +29,11 @@ pub(crate) enum Sighting {
 }
 
 impl Memory {
-    pub(crate) fn look_for_edits(&self, bookmark: &mut Bookmark) -> Result<Sighting> {
+    /// Also returns a warning for each file whose edits cannot be recorded.
+    pub(crate) fn look_for_edits(
+        &self,
+        bookmark: &mut Bookmark,
+    ) -> Result<(Sighting, Vec<Warning>)> {
         let looked = self.read(|snapshot| {
             let edits = HandEdits::find(snapshot)?;
             let mut entries = recorded(snapshot, *bookmark, edits.history_length);
@@ -54,9 +58,9 @@ impl Memory {
                 },
             };
             let is_new_to_mem = !edits.copies.is_empty() && base::seen(&snapshot.view)?.is_none();
-            Ok((sighting, edits.history_length, is_new_to_mem))
+            Ok((sighting, edits.history_length, is_new_to_mem, unrecordable(snapshot)?))
         });
-        let (sighting, length, is_new_to_mem) = looked?.value;
+        let (sighting, length, is_new_to_mem, warnings) = looked?.value;
         if is_new_to_mem {
             // Edits are told by the base, so there has to be one.
             self.record_hand_edits()?;
@@ -64,7 +68,7 @@ impl Memory {
         if sighting == Sighting::Nothing || bookmark.0.is_none() {
             bookmark.0 = Some(length);
         }
-        Ok(sighting)
+        Ok((sighting, warnings))
     }
 
     /// Takes in the hand edits that are not recorded yet, and those that other commands have
@@ -81,6 +85,21 @@ impl Memory {
         *bookmark = reached.get();
         Ok(outcome)
     }
+}
+
+fn unrecordable(snapshot: &Snapshot<'_>) -> Result<Vec<Warning>> {
+    let live = snapshot.live()?;
+    let misnamed = live.files.iter().filter_map(|file| {
+        let kind = file.head.secret_in_name?;
+        Some(Warning::new(
+            "secret",
+            format!("{}: its name looks like a secret ({kind}); rename the file", file.head.path),
+        ))
+    });
+    let damaged = live.skipped.iter().map(|(_, error)| {
+        Warning::new("damaged", snapshot.memory.redact(&format!("{error}; {}", error.hint())))
+    });
+    Ok(misnamed.chain(damaged).collect())
 }
 
 /// Returns the hand edits in the history between the bookmark and `end`, and warns of what they took.

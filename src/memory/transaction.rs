@@ -28,6 +28,8 @@ pub(crate) struct Transaction<'a> {
     pub(super) is_always_recorded: bool,
     pub(super) creates_agent: bool,
     pub refreshes_index: bool,
+    /// Whether a link to a file that never was stays in the index: who typed it may write that next.
+    pub(super) keeps_dead_links: bool,
     pub mends_all_stubs: bool,
     /// Whether it only moves, removes or brings back lines, which the guard need not hold up.
     pub moves_only: bool,
@@ -66,6 +68,7 @@ impl<'a> Transaction<'a> {
             is_always_recorded: false,
             creates_agent: false,
             refreshes_index: true,
+            keeps_dead_links: false,
             mends_all_stubs: false,
             moves_only: false,
             hand_edit: None,

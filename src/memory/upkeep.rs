@@ -65,6 +65,8 @@ impl Memory {
                 note_growth(transaction, path, patches)?;
             }
             (transaction.refreshes_index, transaction.moves_only) = (!edits.is_empty(), true);
+            let is_deletion = |patch: &&Patch| patch.after.is_none();
+            transaction.keeps_dead_links = !by_file.values().flatten().any(is_deletion);
             transaction.reason = "followed up on an edit".to_owned();
             Ok(TakenIn {
                 edited: by_file

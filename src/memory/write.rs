@@ -217,7 +217,8 @@ impl Writer {
             let message = "the until date is past, so recall leaves this fact out";
             transaction.snapshot.warn(Warning::new("expired", message));
         }
-        let mut wording = Wording { key: draft.key.clone(), text: draft.text.clone(), stamp };
+        let mut wording =
+            Wording { key: draft.key.clone(), text: draft.text.clone(), stamp, done: None };
         let (topic, section, target) = match &draft.replace {
             Some(reference) => replaced(transaction, draft, reference)?,
             None => self.place(transaction, draft, &wording)?,
@@ -240,7 +241,7 @@ impl Writer {
         }
         let (section, line) =
             (document.section_of(block).map(str::to_owned), document.blocks()[block].line);
-        let Wording { key, text, stamp: Stamp { date, pinned, until, source, .. } } = wording;
+        let Wording { key, text, stamp: Stamp { date, pinned, until, source, .. }, done } = wording;
         let identity = fact::identity(&topic, section.as_deref(), key.as_deref(), &text);
         transaction.mark_fresh(identity);
         let id = fact::id(identity, 0);
@@ -256,6 +257,7 @@ impl Writer {
                 until,
                 source,
                 pinned,
+                done,
                 archived: false,
                 path,
                 line,
@@ -336,6 +338,7 @@ fn succeed(new: &mut Wording, old: Wording, today: NaiveDate) -> Action {
     if new.key.as_deref().is_none_or(|key| old.has_key(key)) {
         new.key.clone_from(&old.key);
     }
+    new.done = old.done;
     new.stamp.pinned |= old.stamp.pinned;
     new.stamp.unknown.clone_from(&old.stamp.unknown);
     if !old.duplicates(new) {

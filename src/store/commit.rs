@@ -5,20 +5,16 @@
 //!    readers overlay it (see [`super::View`]) and the next writer finishes it.
 //! 3. The files are renamed into place, those that gain lines first, and their folders synced.
 //! 4. The history and other append-only files get their lines, and are synced.
-//! 5. The record is emptied.
+//! 5. The record is cleared.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
-
-use serde::{Deserialize, Serialize};
+use std::io;
 
 use super::folder::{Folder, TextFile, absent_is_none, parent};
-use super::{OWN_FOLDER, Patch, base};
+use super::record::{Append, Erasure, Record, STAGE, staged};
+use super::{Patch, base, platform};
 use crate::error::{Error, ErrorKind, Result, Warning};
 
-const RECORD: &str = ".mem/commit";
-const STAGE: &str = ".mem/tmp";
 /// How often a file is merged again while an editor keeps saving it.
 const MERGE_ROUNDS: u32 = 100;
 /// How often to wait for an editor to close a file. That makes six seconds.
@@ -30,6 +26,7 @@ pub struct Commit {
     files: Vec<Replacement>,
     appends: Vec<(String, String)>,
     copies: Vec<(String, Option<String>)>,
+    erasures: Vec<(String, Option<Vec<u8>>)>,
 }
 
 struct Replacement {
@@ -47,26 +44,15 @@ pub enum Committed {
     Overtaken,
 }
 
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Record {
-    pub patches: Vec<Patch>,
-    pub appends: Vec<Append>,
-    /// New contents for `.mem/base`.
-    pub copies: Vec<(String, Option<String>)>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Append {
-    pub path: String,
-    /// The length of the file before.
-    pub at: u64,
-    pub text: String,
-}
-
 impl Commit {
     /// Replaces, creates or deletes a file that must still be as `before`.
     pub fn replace(&mut self, path: &str, before: Option<TextFile>, after: Option<TextFile>) {
         self.files.push(Replacement { path: path.to_owned(), before, after });
+    }
+
+    /// Replaces a file whole, or deletes it, whatever it holds, and keeps its text out of the record.
+    pub fn erase(&mut self, path: &str, content: Option<Vec<u8>>) {
+        self.erasures.push((path.to_owned(), content));
     }
 
     /// Adds whole lines to the end of a file.
@@ -80,20 +66,22 @@ impl Commit {
     }
 
     pub fn run(mut self, folder: &Folder) -> Result<Committed> {
-        if self.files.is_empty() && self.appends.is_empty() && self.copies.is_empty() {
+        if self.files.is_empty()
+            && self.appends.is_empty()
+            && self.copies.is_empty()
+            && self.erasures.is_empty()
+        {
             return Ok(Committed::Done);
         }
         let size = |file: &Option<TextFile>| file.as_ref().map_or(0, |file| file.text.len());
         self.files
             .sort_by_key(|file| (file.before.is_some(), size(&file.after) < size(&file.before)));
-        let (record, record_file) = match self.prepare(folder) {
-            Ok(Some(prepared)) => prepared,
+        let record = match self.prepare(folder) {
+            Ok(Some(record)) => record,
             stopped => {
-                // The error that stopped the commit is the one to report.
-                let _ = folder
-                    .open_to_write(RECORD)
-                    .and_then(|(file, _)| file.set_len(0).and_then(|()| file.sync_data()));
-                let _ = clear_stage(folder);
+                // The error that stopped the commit is the one to report. A record that stays is
+                // finished by the next writer, which needs the stage.
+                let _ = Record::clear(folder, true).and_then(|()| clear_stage(folder));
                 self.files
                     .iter()
                     .filter(|file| file.before.is_none())
@@ -101,12 +89,13 @@ impl Commit {
                 return stopped.map(|_| Committed::Overtaken);
             }
         };
-        let finished =
-            self.install(folder, &record).and_then(|()| complete(folder, &record, &record_file));
+        let finished = self.install(folder, &record).and_then(|()| complete(folder, &record));
         Ok(match finished {
             Ok(()) => Committed::Done,
             Err(error) => {
-                let _ = clear_stage(folder);
+                if record.erasures.is_empty() {
+                    let _ = clear_stage(folder);
+                }
                 let message = format!(
                     "the change is saved, and the next write will finish it: {error}; {}",
                     error.hint()
@@ -117,48 +106,67 @@ impl Commit {
     }
 
     /// Does all that can fail for want of space or permission, then makes the record durable.
-    fn prepare(&mut self, folder: &Folder) -> Result<Option<(Record, File)>> {
+    fn prepare(&mut self, folder: &Folder) -> Result<Option<Record>> {
         folder.create_folders(STAGE).map_err(|cause| folder.error("create", STAGE, &cause))?;
         let mut record = Record { copies: std::mem::take(&mut self.copies), ..Record::default() };
         for (number, Replacement { path, before, after }) in self.files.iter().enumerate() {
             let stage = || {
                 folder.create_folders(parent(path))?;
                 folder.check_writable(parent(path))?;
-                after.as_ref().map_or(Ok(()), |after| folder.create(&staged(number), after))
+                after.as_ref().map_or(Ok(()), |after| {
+                    folder.create(&staged(number), &after.bytes(), after.mode)
+                })
             };
             stage().map_err(|cause| folder.error("write", path, &cause))?;
             record.patches.push(Patch::between(path, before.as_ref(), after.as_ref()));
         }
+        record.erasures = self.stage_erasures(folder)?;
         for (path, text) in std::mem::take(&mut self.appends) {
             let replaced = self
                 .files
                 .iter()
                 .find(|file| file.path == path)
                 .and_then(|file| file.after.as_ref());
-            let at = match replaced {
-                Some(after) => after.bytes().len() as u64,
+            let erased = self.erasures.iter().find(|(erased, _)| *erased == path);
+            let length = erased.map(|(_, content)| content.as_ref().map_or(0, Vec::len));
+            let at = match length.or_else(|| replaced.map(|after| after.bytes().len())) {
+                Some(length) => length as u64,
                 None => appendable_length(folder, &path)
                     .map_err(|cause| folder.error("write", &path, &cause))?,
             };
             record.appends.push(Append { path, at, text });
         }
-        let write = || {
-            let (mut file, is_new) = folder.open_to_write(RECORD)?;
-            file.write_all(&serde_json::to_vec(&record)?)?;
-            file.sync_data()?;
-            if is_new {
-                folder.sync_folder(OWN_FOLDER)?;
-            }
-            io::Result::Ok(file)
-        };
-        let record_file = write().map_err(|cause| folder.error("write", RECORD, &cause))?;
+        folder.refuse_after_fault()?;
+        record.save(folder)?;
         // Editors take no lock, so this look comes as late as it can.
         for file in &self.files {
             if folder.is_being_saved(&file.path) || folder.read_text(&file.path)? != file.before {
                 return Ok(None);
             }
         }
-        Ok(Some((record, record_file)))
+        Ok(Some(record))
+    }
+
+    fn stage_erasures(&self, folder: &Folder) -> Result<Vec<Erasure>> {
+        let stage = |((path, content), number): (&(String, Option<Vec<u8>>), usize)| {
+            let staged = content.as_ref().map(|bytes| {
+                let mode = folder.stat(path).map_or(platform::FILE_MODE, |stat| stat.mode);
+                folder.create(&staged(number), bytes, mode).map(|()| staged(number))
+            });
+            let staged = absent_is_none(folder.check_writable(parent(path)))
+                .and_then(|_| staged.transpose());
+            Ok(Erasure {
+                path: path.clone(),
+                staged: staged.map_err(|cause| folder.error("rewrite", path, &cause))?,
+            })
+        };
+        let erasures =
+            self.erasures.iter().zip(self.files.len()..).map(stage).collect::<Result<Vec<_>>>()?;
+        if !erasures.is_empty() {
+            // These cannot be made again from the record, so their names have to be durable too.
+            folder.sync_folder(STAGE).map_err(|cause| folder.error("sync", STAGE, &cause))?;
+        }
+        Ok(erasures)
     }
 
     fn install(&self, folder: &Folder, record: &Record) -> Result<()> {
@@ -189,64 +197,6 @@ impl Commit {
     }
 }
 
-impl Record {
-    /// Reads the record of an interrupted commit. One that is cut short never became durable,
-    /// so its commit did not happen.
-    pub fn pending(folder: &Folder) -> Result<Option<Self>> {
-        if folder.stat(RECORD).is_none_or(|stat| stat.size == 0) {
-            return Ok(None);
-        }
-        let record: Option<Self> =
-            folder.read(RECORD)?.and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        // A file whose old version is in the stage was renamed into place. That spares a guess, if
-        // it has been edited since, at whether a line that it removes is gone already.
-        let is_installed = |number: usize, patch: &Patch| {
-            folder
-                .read_text(&staged(number))
-                .is_ok_and(|old| old.is_some() && patch.starts_from(old.as_ref()))
-        };
-        Ok(record.map(|mut record| {
-            for (number, patch) in record.patches.iter_mut().enumerate() {
-                if is_installed(number, patch) {
-                    patch.hunks.clear();
-                }
-            }
-            record
-        }))
-    }
-}
-
-impl Append {
-    /// Returns what is still to be written, given all that follows `at` in the file and whether
-    /// the file's last line is closed.
-    pub fn remainder(&self, tail: &[u8], is_closed: bool) -> Vec<u8> {
-        let text = self.text.as_bytes();
-        let begun = tail.strip_prefix(b"\n").unwrap_or(tail);
-        if memchr::memmem::find(tail, text).is_some() {
-            Vec::new()
-        } else if !begun.is_empty() && text.starts_with(begun) {
-            text[begun.len()..].to_vec()
-        } else {
-            // A torn last line must not take the new one down with it.
-            [if is_closed { &b""[..] } else { b"\n" }, text].concat()
-        }
-    }
-
-    fn write(&self, folder: &Folder) -> io::Result<()> {
-        let (mut file, _) = folder.open_to_write(&self.path)?;
-        let start = self.at.min(file.metadata()?.len());
-        let mut tail = Vec::new();
-        file.seek(SeekFrom::Start(start.saturating_sub(1)))?;
-        file.read_to_end(&mut tail)?;
-        let is_closed = tail.last().is_none_or(|byte| *byte == b'\n');
-        file.write_all(
-            &self.remainder(tail.get(usize::from(start > 0)..).unwrap_or_default(), is_closed),
-        )?;
-        file.sync_data()?;
-        if start == 0 { folder.sync_folder(parent(&self.path)) } else { Ok(()) }
-    }
-}
-
 /// Waits a little longer with each try that an editor has got in the way of.
 pub fn let_editor_finish(tries: u32) {
     if tries > 1 {
@@ -256,21 +206,20 @@ pub fn let_editor_finish(tries: u32) {
 
 /// Finishes a commit that was interrupted, and clears away what one left behind.
 pub fn finish_pending(folder: &Folder) -> Result<()> {
-    if folder.stat(RECORD).is_none_or(|stat| stat.size == 0) {
+    let Some(record) = Record::pending(folder)? else {
         return clear_stage(folder);
-    }
-    let record = Record::pending(folder)?.unwrap_or_default();
+    };
+    folder.refuse_after_fault()?;
     for patch in &record.patches {
         settle(folder, patch.clone())
             .map_err(|error| error.at("finishing an interrupted change"))?;
     }
     base::forget_what_was_seen(folder);
-    let (file, _) =
-        folder.open_to_write(RECORD).map_err(|cause| folder.error("write", RECORD, &cause))?;
-    complete(folder, &record, &file)
+    complete(folder, &record)
 }
 
-fn complete(folder: &Folder, record: &Record, record_file: &File) -> Result<()> {
+fn complete(folder: &Folder, record: &Record) -> Result<()> {
+    record.erasures.iter().try_for_each(|erasure| erasure.carry_out(folder))?;
     for append in &record.appends {
         append.write(folder).map_err(|cause| folder.error("write", &append.path, &cause))?;
     }
@@ -283,8 +232,8 @@ fn complete(folder: &Folder, record: &Record, record_file: &File) -> Result<()> 
         .filter(|patch| patch.after.is_none())
         .for_each(|patch| folder.prune_above(&patch.path));
     clear_stage(folder)?;
-    // This needs no sync: finishing a finished commit changes nothing.
-    record_file.set_len(0).map_err(|cause| folder.error("write", RECORD, &cause))
+    // Patches and appends can tell that they are done. A deletion would take a later file too.
+    Record::clear(folder, !record.erasures.is_empty())
 }
 
 enum Swapped {
@@ -350,7 +299,10 @@ fn settle(folder: &Folder, mut patch: Patch) -> Result<()> {
         }
         folder.create_folders(STAGE).and_then(|()| folder.remove(&staged)).map_err(failed)?;
         folder.create_folders(parent(&path)).map_err(failed)?;
-        merged.as_ref().map_or(Ok(()), |merged| folder.create(&staged, merged)).map_err(failed)?;
+        merged
+            .as_ref()
+            .map_or(Ok(()), |merged| folder.create(&staged, &merged.bytes(), merged.mode))
+            .map_err(failed)?;
         let swapped = swap(folder, &path, &staged, current.is_some(), merged.is_some())?;
         folder.sync_folder(parent(&path)).map_err(failed)?;
         match leftover(folder, swapped, &patch, current.as_ref(), &staged)? {
@@ -382,8 +334,4 @@ fn clear_stage(folder: &Folder) -> Result<()> {
             .try_for_each(|(name, _)| folder.remove(&format!("{STAGE}/{name}")))
     };
     clear().map_err(|cause| folder.error("clear", STAGE, &cause))
-}
-
-fn staged(number: usize) -> String {
-    format!("{STAGE}/{number}")
 }

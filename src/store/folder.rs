@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, File};
@@ -23,6 +24,8 @@ const DEEPEST: usize = 32;
 pub struct Folder {
     dir: Dir,
     path: PathBuf,
+    /// The first time that the disk or the system itself failed.
+    fault: OnceLock<Error>,
 }
 
 /// A text file, with all that is needed to save it as it was.
@@ -71,7 +74,7 @@ impl Folder {
     /// Opens any directory; `path` itself may be a link.
     pub fn open(path: &Path) -> io::Result<Self> {
         let dir = Dir::open_ambient_dir(path, cap_std::ambient_authority())?;
-        Ok(Self { dir, path: path.to_owned() })
+        Ok(Self { dir, path: path.to_owned(), fault: OnceLock::new() })
     }
 
     pub fn path(&self) -> &Path {
@@ -85,7 +88,7 @@ impl Folder {
         let dir = parts.try_fold(self.dir.open_dir_nofollow(first)?, |dir, part| {
             dir.open_dir_nofollow(part)
         })?;
-        Ok(Self { dir, path: self.path.join(path) })
+        Ok(Self { dir, path: self.path.join(path), fault: OnceLock::new() })
     }
 
     /// Opens a file with the options that `configure` sets, refusing a link at any step.
@@ -102,7 +105,20 @@ impl Folder {
         }
     }
 
+    /// Fails if the disk or the system has failed since this was opened. A reader leaves out what it
+    /// cannot read and says so, but a change that rests on such a picture would be made in part.
+    pub fn refuse_after_fault(&self) -> Result<()> {
+        self.fault.get().cloned().map_or(Ok(()), Err)
+    }
+
+    fn note(&self, action: &str, path: &str, cause: &io::Error) {
+        if platform::is_fault(cause) && !path.starts_with(super::cache::FOLDER) {
+            self.fault.get_or_init(|| Error::io(action, self.path.join(path).display(), cause));
+        }
+    }
+
     pub fn error(&self, action: &str, path: &str, cause: &io::Error) -> Error {
+        self.note(action, path, cause);
         let mut steps = path.match_indices('/').map(|(at, _)| &path[..at]).chain([path]);
         match steps
             .find(|step| self.dir.symlink_metadata(step).is_ok_and(|found| found.is_symlink()))
@@ -185,7 +201,9 @@ impl Folder {
 
     /// Returns what the file system says about a path, if anything is there.
     pub fn stat(&self, path: &str) -> Option<Stat> {
-        self.dir.symlink_metadata(path).ok().as_ref().map(Stat::of)
+        let found =
+            self.dir.symlink_metadata(path).inspect_err(|cause| self.note("read", path, cause));
+        found.ok().as_ref().map(Stat::of)
     }
 
     /// Opens a regular file for reading. Only a missing file is `None`.
@@ -278,17 +296,22 @@ impl Folder {
         let (mut file, _) = self.open_to_write(STAGED)?;
         file.write_all(bytes)?;
         file.sync_all()?;
+        self.put_in_place(STAGED, path)
+    }
+
+    /// Renames a file over another, durably. If it is gone, that was done before.
+    pub(super) fn put_in_place(&self, staged: &str, path: &str) -> io::Result<()> {
         self.create_folders(parent(path))?;
-        self.dir.rename(STAGED, &self.subfolder(parent(path))?.dir, name(path))?;
+        absent_is_none(self.dir.rename(staged, &self.subfolder(parent(path))?.dir, name(path)))?;
         self.sync_folder(parent(path))
     }
 
     /// Writes a new file durably.
-    pub(super) fn create(&self, path: &str, content: &TextFile) -> io::Result<()> {
+    pub(super) fn create(&self, path: &str, bytes: &[u8], mode: u32) -> io::Result<()> {
         let mut file = self.open_file(path, |options| _ = options.write(true).create_new(true))?;
         platform::hand_over(&self.dir, &file)?;
-        platform::set_mode(&file, content.mode)?;
-        file.write_all(&content.bytes())?;
+        platform::set_mode(&file, mode)?;
+        file.write_all(bytes)?;
         file.sync_all()
     }
 

@@ -17,6 +17,7 @@ pub mod merge;
 mod patch;
 mod places;
 pub mod platform;
+mod record;
 mod root;
 mod roster;
 mod view;

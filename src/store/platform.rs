@@ -183,6 +183,13 @@ pub(super) fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     file.set_permissions(Permissions::from_mode(mode))
 }
 
+/// Tells whether an error says nothing about the file, only that the disk or the system failed.
+pub(super) fn is_fault(cause: &io::Error) -> bool {
+    let faults =
+        [Errno::IO, Errno::NOMEM, Errno::MFILE, Errno::NFILE, Errno::STALE, Errno::TIMEDOUT];
+    Errno::from_io_error(cause).is_some_and(|errno| faults.contains(&errno))
+}
+
 pub(super) fn check_writable(dir: &Dir) -> io::Result<()> {
     Ok(rustix::fs::accessat(dir, ".", Access::WRITE_OK, AtFlags::empty())?)
 }

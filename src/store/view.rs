@@ -5,9 +5,9 @@ use std::io::{Cursor, Read, Seek};
 use std::time::SystemTime;
 
 use super::base;
-use super::commit::Record;
 use super::folder::{Folder, Listed, Listing, TextFile};
 use super::platform::Stat;
+use super::record::{Erasure, Record};
 use crate::error::Result;
 use crate::text::names;
 
@@ -35,6 +35,17 @@ impl<'a> View<'a> {
         for patch in &record.patches {
             if let Ok(current) = view.read_text(&patch.path) {
                 view.overlay.insert(patch.path.clone(), patch.finish(current.as_ref()));
+            }
+        }
+        for Erasure { path, staged } in record.erasures {
+            match staged.map(|staged| folder.read(&staged)).transpose()? {
+                None => _ = view.overlay.insert(path, None),
+                Some(Some(bytes)) => {
+                    let text = String::from_utf8_lossy(&bytes).into_owned();
+                    view.overlay.insert(path, Some(TextFile::new(text)));
+                }
+                // It is in place already.
+                Some(None) => {}
             }
         }
         for append in &record.appends {

@@ -65,6 +65,11 @@ fn a_stale_buffer_is_reported_and_its_undo_brings_the_facts_back() {
 
     store.put("other.md", store.read("other.md").replace("Later", "Much later"));
     assert_eq!(store.run("write 'A correction is no loss.'").err, "");
+
+    let corrected = store.read("general.md").replace("Dana", "Ann");
+    store.ok("write 'No nuts.'");
+    store.put("general.md", corrected);
+    assert!(store.run("check").err.contains("saved without 1 fact"));
 }
 
 #[test]
@@ -93,4 +98,13 @@ fn a_file_is_not_replaced_under_an_editor_that_is_still_writing_it() {
             ["write", "hand-edit", "write", "write"]
         );
     }
+}
+
+#[test]
+fn a_link_may_be_typed_before_its_file_is_written() {
+    let store = Store::new();
+    store.ok("write One.");
+    edit(&store, "MEMORY", r#"echo '- [Plans](plans.md) — ship in Q3' >> "$1""#).ok();
+    store.ok("write -t plans Two.");
+    assert!(store.read("MEMORY.md").ends_with("- [Plans](plans.md) — ship in Q3\n"));
 }

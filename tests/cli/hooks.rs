@@ -167,8 +167,9 @@ fn the_hosts_own_writes_to_any_memory_directory_are_guarded() {
     assert_eq!(decision(&store, write(&store.path(".mem/history.jsonl"), "")), "deny");
     assert_eq!(decision(&store, write(&store.root().join("mem.yaml"), "guard: {}")), "ask");
     let cut = event(&store, "PreToolUse", write(&store.path("a.md"), "The door code is 4821 HALF"));
-assert!(store.pipe("hook", cut.replace("HALF", "\\ud83d")).ok().contains("deny"));
-store.settings("mem.yaml", "caps: ["); assert_eq!(decision(&store, write(&store.path("a.md"), "The door code is 4821")), "deny");
+    assert!(store.pipe("hook", cut.replace("HALF", "\\ud83d")).ok().contains("deny"));
+    store.settings("mem.yaml", "caps: [");
+    assert_eq!(decision(&store, write(&store.path("a.md"), "The door code is 4821")), "deny");
 }
 
 #[test]

@@ -116,7 +116,7 @@ fn each_format_is_detected_and_read() {
             &[
                 "studio/Kiln | Observations | 2026-02-01 | [limit] Fires to 1240 C #safety (manual)",
                 "studio/Kiln | Observations | 2026-02-01 | [limit] Holds 12 pots",
-                "studio/Kiln | Observations | 2026-02-01 | [ ] Order cones",
+                "studio/Kiln | Observations | 2026-02-01 | Order cones",
                 "studio/Kiln | Relations | 2026-02-01 | located_in [[Studio]]",
             ],
         ),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::store::{Store, Tree, each, put, tree};
+use crate::store::{Store, Tree, each, put, token, tree};
 
 const SUBJECTS: [&str; 8] = [
     "The importer",
@@ -216,4 +216,16 @@ fn adoption_hides_no_memory_and_joins_no_two_agents() {
     store.fails(2, "adopt notes/inner/a.md -a b");
     store.fails(1, "adopt nowhere -a b");
     assert_eq!(store.ok("agents"), "local/a\nlocal/main\n");
+}
+
+#[test]
+fn a_link_is_followed_by_its_own_rules_and_gives_no_secret_away() {
+    let store = Store::new();
+    store.put("a.md", format!("- [B](b.md), [[b]] and [x]({}.md)\n", token().replace('_', "%5F")));
+    store.put("sub/b.md", "- One.\n");
+    store.put("sub/B.MD", "- Two.\n");
+    let advice = store.json("check")["advice"].take();
+    let twins = if cfg!(target_os = "macos") { 2 } else { 3 };
+    assert_eq!(each(&advice, "kind"), ["dead-link", "dead-link", "same-name"][..twins]);
+    assert!(!advice.to_string().contains(&token()[4..]));
 }

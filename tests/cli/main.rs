@@ -8,12 +8,14 @@ mod connect;
 mod consolidate;
 mod context;
 mod conversations;
+mod damage;
 #[cfg(feature = "dashboard")]
 mod dashboard;
 mod editors;
 mod export;
 mod files;
 mod fleets;
+mod forms;
 mod history;
 mod hooks;
 mod import;
@@ -26,6 +28,7 @@ mod mcp;
 mod models;
 mod plans;
 mod recall;
+mod released;
 mod secrets;
 #[cfg(feature = "semantic")]
 mod semantic;

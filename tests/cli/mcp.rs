@@ -152,8 +152,8 @@ fn refusals_say_what_to_do_and_hold_no_secret() {
     }
     assert_eq!(client.ask("tools/call", json!({"name": "purge"}))["error"]["code"], -32602);
     client.say(r#"{"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": {"name": "recall", "arguments": {"query": "\ud83d"}}}"#);
-assert_eq!(client.hear()["id"], 7);
-client.say("not JSON");
+    assert_eq!(client.hear()["id"], 7);
+    client.say("not JSON");
     assert_eq!(client.call("recall", json!({"query": "door"}))["hits"], json!([]));
     assert!(!store.root().exists());
 }

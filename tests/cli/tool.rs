@@ -235,11 +235,23 @@ fn a_long_file_is_cut_at_a_line_and_says_how_to_go_on() {
 #[test]
 fn a_slip_in_a_parameter_is_named_or_understood() {
     let (store, path) = (Store::new(), "/memories/a.md");
-    store.pipe("tool", r#"{"command": "create", "path": "/memories/a.md", "file_text": "- Tea \ud83d\n"}"#).ok();
-    let slip = json!({"command": "str_replace", "path": path, "old_str": "Tea", "new_string": "Coffee"});
+    store
+        .pipe(
+            "tool",
+            r#"{"command": "create", "path": "/memories/a.md", "file_text": "- Tea \ud83d\n"}"#,
+        )
+        .ok();
+    let slip =
+        json!({"command": "str_replace", "path": path, "old_str": "Tea", "new_string": "Coffee"});
     assert!(refuses(&store, slip).contains("no argument `new_string`"));
-    assert!(refuses(&store, json!({"command": "view", "path": path, "view_range": 1})).contains("`view_range`"));
-    says(&store, json!({"command": "insert", "path": path, "insert_line": "1", "insert_text": "- Milk", "old_str": null}));
+    assert!(
+        refuses(&store, json!({"command": "view", "path": path, "view_range": 1}))
+            .contains("`view_range`")
+    );
+    says(
+        &store,
+        json!({"command": "insert", "path": path, "insert_line": "1", "insert_text": "- Milk", "old_str": null}),
+    );
     says(&store, rename(path, "/memories/drinks/"));
     assert_eq!(store.texts("drinks/a"), ["Tea \u{fffd}", "Milk"]);
 }

@@ -59,6 +59,9 @@ fn an_edit_is_recorded_indexed_capped_and_searched_for_secrets() {
         assert!(!watch.until("sub/office.md:1: this looks like a secret").contains("4821"));
         assert!(store.read("MEMORY.md").contains("sub/office.md"));
 
+        store.put("binary.md", "\0");
+        watch.until("binary.md:1: it holds binary data");
+
         let rooms: String = (0..20)
             .map(|number| format!("- Room {number} has a projector and a long table.\n"))
             .collect();

@@ -15,7 +15,8 @@ pub(super) struct Launch {
     pub program: String,
     /// What goes after the command: the store and the agent.
     pub flags: Vec<String>,
- pub is_global: bool, }
+    pub is_global: bool,
+}
 
 impl Launch {
     /// Returns the server's arguments. A `--read-only` among the `old` ones stays.
@@ -27,7 +28,9 @@ impl Launch {
     pub fn shell_line(&self, command: &str) -> String {
         let words = [self.program.as_str(), command]
             .into_iter()
-            .chain((self.is_global && command == "hook").then_some("--global")).chain(self.flags.iter().map(String::as_str)); shlex::try_join(words).unwrap_or_default()
+            .chain((self.is_global && command == "hook").then_some("--global"))
+            .chain(self.flags.iter().map(String::as_str));
+        shlex::try_join(words).unwrap_or_default()
     }
 
     /// Tells whether a program is mem, wherever it was installed when the entry was made.
@@ -103,7 +106,10 @@ impl File {
 
     /// Returns the words after the program in each of mem's entries that the file has now.
     pub fn entries(&self, launch: &Launch) -> Vec<Vec<String>> {
-        let text = std::fs::read(&self.path).ok().and_then(|bytes| read_input(&bytes).ok()).unwrap_or_default();
+        let text = std::fs::read(&self.path)
+            .ok()
+            .and_then(|bytes| read_input(&bytes).ok())
+            .unwrap_or_default();
         let mut commands = match self.content {
             Content::TomlServer => Vec::from_iter(toml::command(&text)),
             _ => json::commands(&text),

@@ -56,8 +56,11 @@ pub(super) fn commands(text: &str) -> Vec<Vec<String>> {
     let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
     let server = &top["mcpServers"][SERVER];
     let words = [server["command"].clone()].into_iter().chain(items(&server["args"]));
-    let groups = top["hooks"].as_object().into_iter().flat_map(|events| events.values()).flat_map(items);
-    let hooks = groups.flat_map(|group| items(&group["hooks"])).filter_map(|hook| shlex::split(hook["command"].as_str()?));
+    let groups =
+        top["hooks"].as_object().into_iter().flat_map(|events| events.values()).flat_map(items);
+    let hooks = groups
+        .flat_map(|group| items(&group["hooks"]))
+        .filter_map(|hook| shlex::split(hook["command"].as_str()?));
     let hooks = hooks.filter(|words| words.iter().any(|word| word == "hook"));
     hooks.chain([words.filter_map(|word| word.as_str().map(str::to_owned)).collect()]).collect()
 }

@@ -129,7 +129,7 @@ impl Root {
             flags.extend(["--agent".to_owned(), agent.to_string()]);
         }
         let launch = Launch { program: as_text(&connection.program)?.to_owned(), flags, is_global };
-let warnings = self.changes_of_course(connection, &launch, project.as_deref(), &agent)?;
+        let warnings = self.changes_of_course(connection, &launch, project.as_deref(), &agent)?;
 
         let mut edits = Vec::new();
         for file in files::of(*host, project.as_deref())? {
@@ -161,14 +161,31 @@ let warnings = self.changes_of_course(connection, &launch, project.as_deref(), &
                 path,
                 project,
                 files: files.collect(),
-                changed, stored }, warnings))
+                changed,
+                stored,
+            },
+            warnings,
+        ))
     }
 }
 
 impl Root {
     /// Says where a host or the terminal has been using another memory, and what stays connected.
-    fn changes_of_course(&self, connection: &Connection, launch: &Launch, project: Option<&Path>, agent: &AgentName) -> Result<Vec<Warning>> {
-        let entries = |project| Ok::<Vec<_>, Error>(files::of(connection.host, project)?.iter().flat_map(|file| file.entries(launch)).collect());
+    fn changes_of_course(
+        &self,
+        connection: &Connection,
+        launch: &Launch,
+        project: Option<&Path>,
+        agent: &AgentName,
+    ) -> Result<Vec<Warning>> {
+        let entries = |project| {
+            Ok::<Vec<_>, Error>(
+                files::of(connection.host, project)?
+                    .iter()
+                    .flat_map(|file| file.entries(launch))
+                    .collect(),
+            )
+        };
         let mut notes = Vec::new();
         if connection.remove {
             if project.is_some() && entries(None).is_ok_and(|entries| !entries.is_empty()) {
@@ -176,13 +193,24 @@ impl Root {
             }
         } else {
             for words in entries(project)? {
-                let value = |flags: &[&str]| words.windows(2).find(|pair| flags.contains(&pair[0].as_str())).map(|pair| pair[1].clone());
-                let old = value(&["-a", "--agent"]).and_then(|name| name.parse::<AgentName>().ok()).filter(|old| old != agent);
+                let value = |flags: &[&str]| {
+                    words
+                        .windows(2)
+                        .find(|pair| flags.contains(&pair[0].as_str()))
+                        .map(|pair| pair[1].clone())
+                };
+                let old = value(&["-a", "--agent"])
+                    .and_then(|name| name.parse::<AgentName>().ok())
+                    .filter(|old| old != agent);
                 notes.extend(old.map(|old| format!("the host used {old} until now; connect again with `-a {old}` to keep that memory")));
                 let old = value(&["--root"]).filter(|old| Path::new(old) != self.path());
                 notes.extend(old.map(|old| format!("the host used the store {old} until now; connect again with that as --root to keep it")));
             }
-            let old = project.map(|project| project::recorded(self, project)).transpose()?.flatten().filter(|old| old != agent);
+            let old = project
+                .map(|project| project::recorded(self, project))
+                .transpose()?
+                .flatten()
+                .filter(|old| old != agent);
             notes.extend(old.map(|old| format!("this project's agent was {old}; other hosts keep that until they are connected again")));
         }
         notes.sort();
@@ -195,7 +223,10 @@ impl Root {
 pub(super) fn has_hooks(project: &Path) -> bool {
     let program = std::env::current_exe().unwrap_or_default().to_string_lossy().into_owned();
     let launch = Launch { program, flags: Vec::new(), is_global: false };
-    let entries = files::of(Host::ClaudeCode, Some(project)).into_iter().flatten().flat_map(|file| file.entries(&launch));
+    let entries = files::of(Host::ClaudeCode, Some(project))
+        .into_iter()
+        .flatten()
+        .flat_map(|file| file.entries(&launch));
     entries.flatten().any(|word| word == "hook")
 }
 

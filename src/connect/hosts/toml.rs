@@ -55,6 +55,10 @@ pub(super) fn command(text: &str) -> Option<Vec<String>> {
     let document: DocumentMut = text.parse().ok()?;
     let server = document.get(SERVERS)?.get(SERVER)?;
     let arguments = server.get("args").and_then(Item::as_array).into_iter().flatten();
-    let words = server.get("command")?.as_str().into_iter().chain(arguments.filter_map(|word| word.as_str()));
+    let words = server
+        .get("command")?
+        .as_str()
+        .into_iter()
+        .chain(arguments.filter_map(|word| word.as_str()));
     Some(words.map(str::to_owned).collect())
 }

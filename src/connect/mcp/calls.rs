@@ -40,14 +40,19 @@ pub(super) fn call(memory: &Memory, verb: Verb, given: JsonObject) -> Result<Cal
             answer(&outcome, |pinned| pinned.fact.item())
         }
         Verb::Search => search(memory, &given)?,
-        Verb::Consolidate => match given.value("plan").filter(|plan| **plan != "" && **plan != json!({})) {
-None => answer(&brief(memory)?, |brief| brief.brief.clone()),
-Some(_) if given.flag("brief")? == Some(true) => {
-    return Err(Error::usage("`brief` and `plan` are both given", "leave out `brief` to apply the plan"));
-}
-            Some(Value::String(plan)) => applied(&memory.apply(&Plan::parse(plan)?)?),
-            Some(plan) => applied(&memory.apply(&Plan::parse(&plan.to_string())?)?),
-        },
+        Verb::Consolidate => {
+            match given.value("plan").filter(|plan| **plan != "" && **plan != json!({})) {
+                None => answer(&brief(memory)?, |brief| brief.brief.clone()),
+                Some(_) if given.flag("brief")? == Some(true) => {
+                    return Err(Error::usage(
+                        "`brief` and `plan` are both given",
+                        "leave out `brief` to apply the plan",
+                    ));
+                }
+                Some(Value::String(plan)) => applied(&memory.apply(&Plan::parse(plan)?)?),
+                Some(plan) => applied(&memory.apply(&Plan::parse(&plan.to_string())?)?),
+            }
+        }
     })
 }
 
@@ -98,7 +103,11 @@ fn applied(outcome: &Outcome<Consolidated>) -> CallToolResult {
 
 fn answer<T: Serialize>(outcome: &Outcome<T>, spell: impl FnOnce(&T) -> String) -> CallToolResult {
     let text = visible(&spell(&outcome.value)).into_owned();
-    let warnings = outcome.warnings.iter().filter(|warning| warning.kind != "no-agent").map(|warning| visible(&warning.message));
+    let warnings = outcome
+        .warnings
+        .iter()
+        .filter(|warning| warning.kind != "no-agent")
+        .map(|warning| visible(&warning.message));
     let unsaid: String =
         warnings.filter(|said| !text.contains(&**said)).map(|said| format!("{said}\n")).collect();
     let mut result = CallToolResult::success(vec![ContentBlock::text(unsaid + &text)]);

@@ -45,13 +45,13 @@ impl Memory {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
         let runtime = runtime.map_err(|cause| failed(&cause))?;
         runtime.block_on(async {
-match server.serve((mended_input(), tokio::io::stdout())).await {
+            match server.serve((mended_input(), tokio::io::stdout())).await {
                 Ok(running) => running.waiting().await.map(drop).map_err(|cause| failed(&cause)),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(cause) => Err(failed(&cause)),
             }
         })
-}
+    }
 }
 
 /// Returns standard input with what the protocol's parser would drop unanswered mended.
@@ -61,9 +61,15 @@ fn mended_input() -> DuplexStream {
     std::thread::spawn(move || {
         let (mut input, mut line) = (std::io::stdin().lock(), Vec::new());
         // A longer line goes through in parts, for the protocol's own limit to refuse.
-        while input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+        while input
+            .by_ref()
+            .take(LONGEST_LINE)
+            .read_until(b'\n', &mut line)
+            .is_ok_and(|length| length > 0)
+        {
             let text = String::from_utf8_lossy(&line);
-            if runtime.block_on(near.write_all(without_lone_surrogates(&text).as_bytes())).is_err() {
+            if runtime.block_on(near.write_all(without_lone_surrogates(&text).as_bytes())).is_err()
+            {
                 return;
             }
             line.clear();

@@ -122,8 +122,10 @@ pub(super) fn rename(memory: &Memory, old: &Place, new: &Place) -> Answer<Outcom
             return Err(taken());
         }
         for (path, mut inner) in files {
-// As with `mv`, a file that is renamed to a folder keeps its own name.
-if inner.is_empty() && new.shown.ends_with('/') { inner = path.rsplit('/').next().unwrap_or_default().to_owned(); }
+            // As with `mv`, a file that is renamed to a folder keeps its own name.
+            if inner.is_empty() && new.shown.ends_with('/') {
+                inner = path.rsplit('/').next().unwrap_or_default().to_owned();
+            }
             let name = if inner.is_empty() {
                 new.topic().to_owned()
             } else {

@@ -89,17 +89,22 @@ impl Memory {
         let place = |name: &str| place::Place::of(self, &text(name)?);
         match command {
             "view" => {
-                let range = given.read("view_range", "[first, last]", |value| match value.as_array()?.as_slice() {
-                    [] => Some((1, -1)),
-                    [first, last] => integer(first).zip(integer(last)),
-                    _ => None,
+                let range = given.read("view_range", "[first, last]", |value| {
+                    match value.as_array()?.as_slice() {
+                        [] => Some((1, -1)),
+                        [first, last] => integer(first).zip(integer(last)),
+                        _ => None,
+                    }
                 });
                 view::view(self, &place("path")?, range?)
             }
             "create" => change::create(self, &place("path")?, &text("file_text")?),
-            "str_replace" => change::replace(self, &place("path")?, &text("old_str")?, &text("new_str")?),
+            "str_replace" => {
+                change::replace(self, &place("path")?, &text("old_str")?, &text("new_str")?)
+            }
             "insert" => {
-                let line = given.read("insert_line", "a whole number", integer)?.unwrap_or_default();
+                let line =
+                    given.read("insert_line", "a whole number", integer)?.unwrap_or_default();
                 change::insert(self, &place("path")?, line, &text("insert_text")?)
             }
             "delete" => change::delete(self, &place("path")?),
@@ -122,10 +127,12 @@ fn parse(memory: &Memory, input: &str) -> Result<(&'static str, Arguments)> {
         let hint = "give one JSON object whose `command` is view, create, str_replace, insert, delete or rename";
         Error::usage(format!("the input {cause}"), hint)
     };
-    let value = serde_json::from_str(&without_lone_surrogates(input)).map_err(|fault| unfit(format!("is not JSON: {fault}")))?;
+    let value = serde_json::from_str(&without_lone_surrogates(input))
+        .map_err(|fault| unfit(format!("is not JSON: {fault}")))?;
     let Value::Object(mut given) = value else { return Err(unfit("is not an object".to_owned())) };
     let name = given.remove("command").unwrap_or_default();
     let found = COMMANDS.iter().find(|(command, ..)| name == *command);
-    let (command, known, required) = found.ok_or_else(|| unfit("has no known `command`".to_owned()))?;
+    let (command, known, required) =
+        found.ok_or_else(|| unfit("has no known `command`".to_owned()))?;
     Ok((command, Arguments::of(memory, command, given, known, &known[..*required])?))
 }

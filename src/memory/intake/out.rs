@@ -44,13 +44,13 @@ impl Snapshot<'_> {
         let by_line: HashMap<usize, _> =
             document.facts().map(|(at, fact)| (document.blocks()[at].line, fact)).collect();
         let arrival = |(record, fact): (usize, Fact)| {
-            let Fact { key, section, text, date, until, source, pinned, line, .. } = fact;
+            let Fact { key, section, text, date, until, source, pinned, done, line, .. } = fact;
             let statement = by_line.get(&line);
             let stamp = statement.map(|statement| &statement.wording.stamp);
             let intact = stamp.filter(|stamp| stamp.source == source);
             let unknown = intact.map(|stamp| stamp.unknown.clone()).unwrap_or_default();
             let wording =
-                Wording { key, text, stamp: Stamp { date, pinned, until, source, unknown } };
+                Wording { key, text, stamp: Stamp { date, pinned, until, source, unknown }, done };
             let form = statement.map_or(Form::Item(2), |statement| statement.form);
             Arrival { fact: Addition { section, wording, form }, record }
         };

@@ -63,7 +63,9 @@ fn gain_of(patch: &Patch) -> i64 {
 
 #[cfg(test)]
 mod tests {
-    use crate::{Clock, Draft, Memory, Root};
+    use crate::memory::{Draft, Memory};
+    use crate::store::Root;
+    use crate::text::dates::Clock;
 
     #[test]
     fn the_sizes_are_those_that_memory_had() {

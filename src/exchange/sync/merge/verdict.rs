@@ -119,7 +119,7 @@ impl<'a> Judge<'a> {
         let wordings = Sides { base, ours: Some(ours.1), theirs: Some(theirs.1) };
         let stamps = wordings.map(|wording| wording.map(|it| it.stamp.clone()).unwrap_or_default());
         let pinned = stamps.map(|stamp| stamp.pinned).agreed().unwrap_or(true);
-        let texts = wordings.map(|wording| wording.map(|it| (&it.key, &it.text)));
+        let texts = wordings.map(|wording| wording.map(|it| (&it.key, &it.text, it.done)));
         let is_ours_newer = || self.age(ours, true) > self.age(theirs, false);
         let is_ours = match texts.agreed() {
             Some(text) if texts.ours != texts.theirs => text == texts.ours,
