@@ -11,6 +11,7 @@ mod dashboard;
 mod doors;
 mod facts;
 mod fleet;
+mod import;
 mod peers;
 mod prose;
 mod report;
@@ -35,6 +36,7 @@ fn benchmark(arguments: &Arguments) -> Result<()> {
     #[cfg(feature = "mcp")]
     doors::measure(arguments)?;
     fleet::measure(arguments)?;
+    import::measure(arguments)?;
     #[cfg(feature = "dashboard")]
     dashboard::measure(arguments)?;
     match arguments.path("--model") {
