@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::checks::Author;
 use super::{Consolidated, Job, KIND, Plan, Suggestion, dismissed, suggest};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
-use crate::memory::{DISMISSED, Draft, Fact, Memory};
+use crate::memory::{DISMISSED, Draft, Fact, Memory, Seen};
 
 /// A suggestion as a person needs it.
 pub(crate) struct Question {
@@ -48,14 +48,15 @@ impl Memory {
         Ok(outcome.value)
     }
 
-    /// Acts on a suggestion, unless its facts have changed since it was shown.
-    pub(crate) fn decide(&self, id: &str, decision: &Decision<'_>) -> Result<Outcome<()>> {
+    /// Acts on a suggestion, unless its facts have changed since it was shown. Returns the archive
+    /// files that a hard cap made.
+    pub(crate) fn decide(&self, id: &str, decision: &Decision<'_>) -> Result<Outcome<Vec<String>>> {
         let questions = self.questions()?;
         let question = questions.iter().find(|question| question.id == id).ok_or_else(outdated)?;
         let (facts, newest) = (&question.facts, question.facts.last().ok_or_else(outdated)?);
         let reason = format!("the owner's answer to a suggestion ({})", question.suggestion.kind);
         let retire = |fact: &Fact| json!({"op": "retire", "id": fact.id, "reason": reason});
-        match *decision {
+        let outcome = match *decision {
             Decision::Keep(kept) if facts.iter().all(|fact| fact.id != kept) => Err(outdated()),
             // Only a newer fact can be said to supersede another.
             Decision::Keep(kept) => {
@@ -71,16 +72,22 @@ impl Memory {
             Decision::Retire => self.apply_as_person(facts.iter().map(retire)),
             Decision::Reword(text) => {
                 let Fact { key, until, source, .. } = newest.clone();
+                let seen = Seen { until, source: source.clone() };
                 let draft = Draft { key, until, source, ..Draft::new(text) };
-                Ok(self.correct(&newest.id, &draft)?.map(drop))
+                return Ok(self.correct(&newest.id, &draft, &seen)?.map(|done| done.archived));
             }
-            Decision::Move(topic) => Ok(self.move_to(&question.suggestion.ids, topic)?.map(drop)),
+            Decision::Move(topic) => {
+                return Ok(self
+                    .move_to(&question.suggestion.ids, topic)?
+                    .map(|done| done.archived));
+            }
             Decision::Dismiss => self.keep_dismissed(|earlier| {
                 // The ids of suggestions that are no longer made are let go.
                 let all = questions.iter().map(|question| question.id.as_str());
                 all.filter(|own| *own == id || earlier(own)).map(|id| format!("{id}\n")).collect()
             }),
-        }
+        };
+        Ok(outcome?.map(|()| Vec::new()))
     }
 
     /// Has every dismissed suggestion made again.

@@ -5,20 +5,18 @@ use axum::response::{IntoResponse, Redirect, Response};
 use super::feedback::{self, Notice, Returned};
 use super::link::{Fields, Link};
 use super::pages::{self, shell};
+use super::purge::{PURGE, Preview, amount};
 use super::visit::Visit;
 use crate::consolidate::Decision;
 use crate::error::{Error, ErrorKind, Outcome, Result};
-use crate::memory::{Action, Draft, Fact, Memory, Purged};
+use crate::memory::{Action, Draft, Fact, Memory, Seen};
 use crate::text::visible::{counted, excerpt, size};
-
-/// What has to be typed to confirm a purge.
-pub(super) const PURGE: &str = "purge";
 
 enum Answer {
     /// It is done, and the browser goes on to a page.
     Done(Notice, Link),
-    /// The form comes back with what it would do.
-    Preview(String),
+    /// The form comes back with what it would do, and why it was refused, if it was.
+    Preview(Preview, Option<Error>),
 }
 
 /// Runs an action, and leads back to the page that its form was on.
@@ -53,7 +51,13 @@ pub(super) fn run(mut visit: Visit<'_>, action: &str, form: &Fields) -> Result<R
             let page = page.with("notice", visit.site.post(&visit.name, notice));
             return Ok(Redirect::to(&page.address()).into_response());
         }
-        Ok(Answer::Preview(message)) => Returned::preview(&visit.memory, action, form, message),
+        Ok(Answer::Preview(preview, refusal)) => {
+            let returned = match refusal {
+                Some(error) => Returned::refused(&visit.memory, action, form, &error),
+                None => Returned::of(&visit.memory, action, form),
+            };
+            Returned { preview: Some(preview), ..returned }
+        }
         Err(error) => Returned::refused(&visit.memory, action, form, &error),
     });
     Ok(pages::show(&visit))
@@ -117,8 +121,13 @@ fn add(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
 }
 
 fn edit(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
-    let outcome = visit.memory.correct(id(form)?, &draft(&visit.memory, form)?)?;
-    Ok(Answer::Done(Notice::of(&outcome, "Saved."), showing(visit, &outcome.value)))
+    let seen = Seen {
+        until: form.get("seen-until").parse().ok(),
+        source: form.given("seen-source").map(str::to_owned),
+    };
+    let outcome = visit.memory.correct(id(form)?, &draft(&visit.memory, form)?, &seen)?;
+    let notice = Notice::of(&outcome, "Saved.").and(capped(&outcome.value.archived));
+    Ok(Answer::Done(notice, showing(visit, &outcome.value.fact)))
 }
 
 fn pin(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
@@ -133,7 +142,10 @@ fn move_fact(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
     let outcome = visit.memory.move_to(&[id(form)?], required(form, "topic", "the topic")?)?;
     let topic = outcome.value.moved.first().map_or("", |fact| &fact.topic);
     let notice = Notice::of(&outcome, format!("Moved to {topic}."));
-    Ok(Answer::Done(notice.and(capped(&outcome.value.archived)), visit.view()))
+    // The script has an unsaved edit, which goes on in the fact's new place.
+    let edited = outcome.value.moved.first().filter(|_| form.given("editing").is_some());
+    let page = edited.map_or(visit.view(), |fact| showing(visit, fact).with("edit", &fact.id));
+    Ok(Answer::Done(notice.and(capped(&outcome.value.archived)), page))
 }
 
 fn forget(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
@@ -186,6 +198,7 @@ fn consolidate(visit: &Visit<'_>, _: &Fields) -> Result<Answer> {
     let text = match (&result.failure, result.applied.is_empty()) {
         (Some(_), _) => "The safe steps are done, but the model's part is not.".to_owned(),
         (None, true) => "Consolidated. There was nothing to tidy.".to_owned(),
+        (None, false) if before == after => format!("Consolidated. Memory stays at {after}."),
         (None, false) => format!("Consolidated, from {before} to {after}."),
     };
     let notice = Notice { is_failure: result.failure.is_some(), ..Notice::of(&outcome, text) };
@@ -200,12 +213,19 @@ fn accept_suggestion(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
         "move" => (Decision::Move(required(form, "topic", "the topic")?), "Moved."),
         _ => return Err(Error::usage("it is not said what to do", "use one of the buttons")),
     };
-    done(visit, &visit.memory.decide(id(form)?, &decision)?, text)
+    let outcome = visit.memory.decide(id(form)?, &decision)?;
+    Ok(Answer::Done(Notice::of(&outcome, text).and(capped(&outcome.value)), visit.view()))
 }
 
 fn dismiss_suggestion(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
-    let outcome = visit.memory.decide(id(form)?, &Decision::Dismiss)?;
-    done(visit, &outcome, "Dismissed. It comes back only if these facts change.")
+    match visit.memory.decide(id(form)?, &Decision::Dismiss) {
+        // The person wants it gone, and it is.
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            let text = "That suggestion is no longer made.".to_owned();
+            Ok(Answer::Done(Notice { text, ..Notice::default() }, visit.view()))
+        }
+        outcome => done(visit, &outcome?, "Dismissed. It comes back only if these facts change."),
+    }
 }
 
 fn reconsider(visit: &Visit<'_>, _: &Fields) -> Result<Answer> {
@@ -248,24 +268,21 @@ fn clear(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
 
 fn purge(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
     let words = required(form, "words", "what to purge")?;
-    let spell = |purged: &Purged| {
-        let [facts, turns, records] =
-            [(purged.facts, "fact"), (purged.turns, "message"), (purged.records, "other record")]
-                .map(|(count, noun)| counted(count, noun));
-        format!("{facts}, {turns} and {records}")
-    };
-    if form.given("preview").is_some() {
-        let purged = visit.memory.rehearse_purge(words)?.value;
-        return Ok(Answer::Preview(match purged.removed {
-            0 => "Nothing holds these words, so a purge would destroy nothing.".to_owned(),
-            _ => format!("A purge would destroy {}. Nothing is destroyed yet.", spell(&purged)),
-        }));
+    let preview = Preview::of(visit, words)?;
+    let is_seen = form.get("previewed") == preview.seal;
+    if form.given("preview").is_some() || (!is_seen && form.given("confirm").is_none()) {
+        return Ok(Answer::Preview(preview, None));
+    }
+    if !is_seen {
+        let message = "nothing was destroyed, since you had not seen this preview";
+        let refusal = Error::new(ErrorKind::Conflict, message, "read it, and confirm again");
+        return Ok(Answer::Preview(preview, Some(refusal)));
     }
     if !form.get("confirm").trim().eq_ignore_ascii_case(PURGE) {
         let hint = format!("a purge cannot be undone, so type `{PURGE}` to confirm");
-        return Err(Error::usage("nothing was destroyed", hint));
+        return Ok(Answer::Preview(preview, Some(Error::usage("nothing was destroyed", hint))));
     }
     let outcome = visit.memory.purge(words)?;
-    let notice = Notice::of(&outcome, format!("Destroyed {}.", spell(&outcome.value)));
+    let notice = Notice::of(&outcome, format!("Destroyed {}.", amount(&outcome.value)));
     Ok(Answer::Done(Notice { operation: None, ..notice }, visit.view()))
 }

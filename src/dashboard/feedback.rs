@@ -3,9 +3,18 @@
 use axum::http::StatusCode;
 
 use super::link::Fields;
+use super::purge::Preview;
 use crate::error::{Error, ErrorKind, Outcome, Warning};
 use crate::guard::{self, Labels};
-use crate::memory::Memory;
+use crate::memory::{Draft, Memory};
+
+/// What the library calls a key, the form calls a label.
+const LABEL: [(&str, &str); 4] = [
+    ("the key holds", "the label holds"),
+    ("cannot name a key", "cannot be a label"),
+    ("has the key", "has the label"),
+    ("another key", "another label"),
+];
 
 /// What an action did, shown once on the page that follows.
 #[derive(Clone, Default)]
@@ -25,6 +34,9 @@ pub(super) struct Returned {
     pub message: String,
     /// Why it was refused, if it was.
     pub refusal: Option<ErrorKind>,
+    /// The field that a refusal is about.
+    pub field: &'static str,
+    pub preview: Option<Preview>,
     pub status: StatusCode,
 }
 
@@ -50,7 +62,11 @@ impl Notice {
 
 impl Returned {
     pub fn refused(memory: &Memory, action: &str, form: &Fields, error: &Error) -> Self {
-        let mut returned = Self::preview(memory, action, form, explain(error));
+        let (field, mut message) = (field_at_fault(memory, form, error), explain(error));
+        if field == "key" {
+            message = LABEL.iter().fold(message, |text, (key, label)| text.replace(key, label));
+        }
+        let mut returned = Self { field, message, ..Self::of(memory, action, form) };
         // The cue may be a heading in the file, and then there is no telling which part to hide.
         if error.kind() == ErrorKind::Secret && returned.typed.values().eq(form.values()) {
             returned.typed = form.converted(|name, value| (name != "text").then(|| value.into()));
@@ -58,7 +74,7 @@ impl Returned {
         Self { refusal: Some(error.kind()), status: status_of(error), ..returned }
     }
 
-    pub fn preview(memory: &Memory, action: &str, form: &Fields, message: String) -> Self {
+    pub fn of(memory: &Memory, action: &str, form: &Fields) -> Self {
         let headings: Vec<&str> =
             ["topic", "section"].iter().filter_map(|name| form.given(name)).collect();
         let labels = Labels { headings: &headings, key: form.given("key") };
@@ -68,8 +84,36 @@ impl Returned {
             "words" => memory.guard.scan(value).is_empty().then(|| value.to_owned()),
             _ => Some(memory.redact(value)),
         });
-        Self { action: action.to_owned(), typed, message, refusal: None, status: StatusCode::OK }
+        Self {
+            action: action.to_owned(),
+            typed,
+            message: String::new(),
+            refusal: None,
+            field: "text",
+            preview: None,
+            status: StatusCode::OK,
+        }
     }
+}
+
+/// Returns the field of a fact's form that by itself gives this error, or else the text's.
+fn field_at_fault(memory: &Memory, form: &Fields, error: &Error) -> &'static str {
+    let alone = |field: &str| {
+        let (value, mut draft) = (form.given(field)?, Draft::new("-"));
+        match field {
+            "until" => return memory.clock().parse_day(value).err(),
+            "topic" => draft.topic = Some(value.to_owned()),
+            "key" => draft.key = Some(value.to_owned()),
+            _ => draft.source = Some(value.to_owned()),
+        }
+        memory.checked(&draft).err()
+    };
+    let message = error.to_string();
+    let is_at_fault = |field: &&str| {
+        alone(field).is_some_and(|own| memory.without_secrets(own).to_string() == message)
+    };
+    let otherwise = if message.contains("has the key") { "key" } else { "text" };
+    ["until", "topic", "key", "source"].into_iter().find(is_at_fault).unwrap_or(otherwise)
 }
 
 pub(super) fn status_of(error: &Error) -> StatusCode {

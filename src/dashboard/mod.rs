@@ -12,6 +12,7 @@ mod diff;
 mod feedback;
 mod link;
 mod pages;
+mod purge;
 mod scope;
 mod server;
 mod site;

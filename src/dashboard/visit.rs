@@ -14,6 +14,8 @@ use crate::store::{AgentName, alias};
 
 /// The fields of a query that say what a page shows, and so last from one request to the next.
 const VIEW: [&str; 6] = ["topic", "q", "page", "conversation", "message", "budget"];
+/// How a redaction starts.
+const MARK: &str = "[redacted: ";
 
 pub(super) struct Visit<'a> {
     pub site: &'a Site,
@@ -49,7 +51,7 @@ impl<'a> Visit<'a> {
         };
         let query = query.converted(|name, value| match name {
             "conversation" if alias::is_alias(value) => Some(value.to_owned()),
-            "edit" | "show" | "notice" => Some(memory.redact(value)),
+            "edit" | "show" | "turn" | "notice" => Some(memory.redact(value)),
             _ => VIEW.contains(&name).then(|| memory.redact(value)),
         });
         let (returned, is_returned_shown, warnings) = Default::default();
@@ -99,6 +101,12 @@ impl<'a> Visit<'a> {
         self.to(self.tab).with_all(&self.query).with("notice", "")
     }
 
+    /// Tells whether the search is for a suspect value. What is left of that is its mark, which
+    /// would match everyone else's.
+    pub fn seeks_secret(&self) -> bool {
+        self.query.get("q").contains(MARK)
+    }
+
     pub fn page_number(&self) -> usize {
         self.query.get("page").parse().unwrap_or(1)
     }
@@ -140,5 +148,13 @@ impl<'a> Visit<'a> {
             Some(_) => None,
             None => self.site.take_notice(&self.name, self.query.get("notice").parse().ok()?),
         }
+    }
+}
+
+impl Fact {
+    /// Tells whether a part of it is redacted.
+    pub(super) fn hides_secret(&self) -> bool {
+        let parts = [Some(&self.text), self.key.as_ref(), self.source.as_ref()];
+        parts.into_iter().flatten().any(|part| part.contains(MARK))
     }
 }

@@ -4,16 +4,53 @@
 //! agent. A person who sees the whole fact in a form means the capital that they changed and the
 //! date that they deleted.
 
+use chrono::NaiveDate;
+
 use super::{Draft, Fact, Memory, fact};
 use crate::document::Wording;
-use crate::error::{Outcome, Result};
+use crate::error::{Error, ErrorKind, Outcome, Result};
+
+/// What a person was shown of the parts of a fact that its id does not cover.
+pub(crate) struct Seen {
+    pub until: Option<NaiveDate>,
+    pub source: Option<String>,
+}
+
+/// The result of a correction.
+pub(crate) struct Corrected {
+    pub fact: Fact,
+    /// The archive files that a hard cap made.
+    pub archived: Vec<String>,
+}
 
 impl Memory {
     /// Replaces the live fact `id` in place, with exactly the draft's text, key, `until` and source.
-    pub(crate) fn correct(&self, id: &str, draft: &Draft) -> Result<Outcome<Fact>> {
+    /// Of the last two, one that is as it was `seen` is left as it now stands.
+    pub(crate) fn correct(
+        &self,
+        id: &str,
+        draft: &Draft,
+        seen: &Seen,
+    ) -> Result<Outcome<Corrected>> {
         let draft = Draft { replace: Some(id.to_owned()), ..draft.clone() };
         let draft = self.checked(&draft).map_err(|error| self.without_secrets(error))?;
         let changed = self.change("write", |transaction| {
+            let found = transaction.find_live(id)?;
+            let shown = transaction.facts_at(&found.path, &[found.block].into())?.remove(0);
+            let block = &transaction.page(&found.path)?.document().blocks()[found.block];
+            // The stored source, unlike the one shown, is not redacted.
+            let stored = block.statement().and_then(|fact| fact.wording.stamp.source.clone());
+            let mut draft = draft.clone();
+            if !is_changed("last day", &seen.until, &draft.until, &shown.until)? {
+                draft.until = shown.until;
+            }
+            // A field of one line drops line breaks.
+            let [before, typed, now] = [&seen.source, &draft.source, &shown.source].map(|source| {
+                source.as_deref().unwrap_or_default().trim().replace(['\r', '\n'], "")
+            });
+            if !is_changed("source", &before, &typed, &now)? {
+                draft.source = stored;
+            }
             let (_, written) = transaction.write_all(std::slice::from_ref(&draft))?.remove(0);
             let page = transaction.page(&written.path)?;
             let document = page.document();
@@ -40,6 +77,22 @@ impl Memory {
             Ok(corrected)
         })?;
         let live = changed.live;
-        Ok(changed.outcome.map(|fact| live.find_again(&fact).unwrap_or(fact)))
+        let archived = changed.archived.iter().map(|file| file.head.path.clone()).collect();
+        Ok(changed
+            .outcome
+            .map(|fact| Corrected { fact: live.find_again(&fact).unwrap_or(fact), archived }))
     }
+}
+
+/// Tells whether the person changed a part, and fails if someone else has changed it otherwise.
+fn is_changed<T: PartialEq>(part: &str, seen: &T, typed: &T, now: &T) -> Result<bool> {
+    if typed != seen && now != seen && now != typed {
+        let message = format!("not saved: this fact's {part} was changed while you were editing");
+        return Err(Error::new(
+            ErrorKind::Conflict,
+            message,
+            "save again to replace it with yours",
+        ));
+    }
+    Ok(typed != seen)
 }

@@ -63,6 +63,8 @@ pub use self::archive::Archived;
 pub(crate) use self::archive::Reason;
 pub(crate) use self::caps::{CapRule, SOFT_CAP, soft_warning};
 pub use self::check::{Checked, Problem};
+#[cfg(feature = "dashboard")]
+pub(crate) use self::correct::Seen;
 pub use self::curate::{Forgotten, Moved, Pinned};
 pub use self::edit::{Buffer, Saved};
 pub use self::fact::Fact;

@@ -65,6 +65,27 @@ impl Memory {
         let phrase = phrase(text)?;
         Ok(self.rehearse(|transaction| purge(transaction, text, &phrase))?.outcome)
     }
+
+    /// Returns the live and archived facts that a purge of `text` would destroy.
+    #[cfg(feature = "dashboard")]
+    pub(crate) fn facts_to_purge(&self, text: &str) -> Result<Vec<super::Fact>> {
+        let phrase = phrase(text)?;
+        let found = self.read(|snapshot| {
+            let (mut transaction, mut facts) = (Transaction::new(snapshot), Vec::new());
+            for file in snapshot.live()?.files.iter().chain(&snapshot.archive().files) {
+                let path = &file.head.path;
+                // A purge passes over such a file too, and reports it as unreached.
+                let Ok(page) = transaction.page(path) else { continue };
+                let document = page.document();
+                let blocks = document.facts().map(|(at, _)| at);
+                let blocks =
+                    blocks.filter(|at| scrub::holds(&phrase, path, document, *at)).collect();
+                facts.extend(transaction.facts_at(path, &blocks)?);
+            }
+            Ok(facts)
+        })?;
+        Ok(found.value)
+    }
 }
 
 fn phrase(text: &str) -> Result<Phrase> {

@@ -64,7 +64,7 @@ pub(super) fn document(phrase: &Phrase, path: &str, document: &Document) -> Opti
     Some(Scrubbed { text, facts, others: holding.len() - facts })
 }
 
-fn holds(phrase: &Phrase, path: &str, document: &Document, block: usize) -> bool {
+pub(super) fn holds(phrase: &Phrase, path: &str, document: &Document, block: usize) -> bool {
     let spelled = readable(&document.source()[said_in(path, document, block)]);
     match &document.blocks()[block].body {
         Body::Fact(fact) => {

@@ -3,6 +3,7 @@
 mod access;
 mod actions;
 mod client;
+mod editing;
 mod pages;
 
 use serde_json::json;

@@ -43,6 +43,13 @@ function patchAttributes(old, fresh) {
   }
 }
 
+// A suggestion that is no longer made stays only for the sake of what was typed in it.
+function markOutdated(card) {
+  const textContent = "This suggestion no longer holds. Copy what you typed, and dismiss it.";
+  card.classList.add("outdated");
+  card.append(Object.assign(document.createElement("p"), { className: "refusal", textContent }));
+}
+
 function patch(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
@@ -58,6 +65,7 @@ function patch(old, fresh) {
     if (holdsFormInUse(node)) kept.add(node);
     else node.remove();
   }
+  [...kept].filter((node) => node.matches(".question:not(.outdated)")).forEach(markOutdated);
   let place = old.firstChild;
   for (const [own, node] of pairs) {
     // Moving an element takes the focus off it, so white space makes way.
@@ -128,9 +136,31 @@ function announce(text) {
   notice.replaceChildren(box);
 }
 
-// The form that edits a fact and the one that moves it come and go together.
+// The forms of a fact's editor, or of a suggestion, come and go together.
 function formsAround(element) {
-  return [...(element.closest(".editing")?.querySelectorAll("form") ?? [element.closest("form")])];
+  const group = element.closest(".editing, .question");
+  return [...(group?.querySelectorAll("form") ?? [element.closest("form")])];
+}
+
+// Returns what was typed in a form, but for a confirmation, which counts once.
+const typedIn = (form) =>
+  fieldsOf(form)
+    .filter((field) => isChanged(field) && !("once" in field.dataset))
+    .map(({ name, value, checked }) => ({ name, value, checked }));
+
+// In a form that has come back, even what the server filled in is not saved.
+const holdsWriting = (form) => "returned" in form.dataset || fieldsOf(form).some(isChanged);
+const writtenIn = (form) =>
+  "returned" in form.dataset
+    ? fieldsOf(form).map(({ name, value }) => ({ name, value }))
+    : typedIn(form);
+
+function putBack(id, typed) {
+  const form = document.getElementById(id);
+  const fields = form ? fieldsOf(form) : [];
+  for (const { name, ...state } of typed) {
+    Object.assign(fields.find((field) => field.name === name) ?? {}, state);
+  }
 }
 
 // Lets the next patch have a form.
@@ -170,6 +200,11 @@ async function send(form, button) {
   if (form.ariaBusy) return;
   const body = new URLSearchParams(new FormData(form, button));
   const row = form.closest("li");
+  // An edit that is not saved yet goes along when its fact is moved.
+  const editor = formsAround(form).find((own) => own !== form && "editor" in own.dataset);
+  const isEditing = editor && holdsWriting(editor);
+  if (isEditing) body.set("editing", "yes");
+  const edit = isEditing ? writtenIn(editor) : [];
   form.ariaBusy = "true";
   const { response, page, text } = await ask(form.getAttribute("action"), { method: "POST", body });
   form.ariaBusy = null;
@@ -181,7 +216,9 @@ async function send(form, button) {
   if (returned) return takeBack(form, idOf(returned), page);
   // A form that is refused and has no place on the new page stays as it is.
   if (response.redirected) formsAround(form).forEach(release);
+  const successor = response.redirected && page.querySelector("[data-editor]");
   show(page);
+  if (successor) putBack(idOf(successor), edit);
   notice.replaceChildren(...page.getElementById("notice").childNodes);
   refocus(row);
 }
@@ -193,19 +230,13 @@ function takeBack(form, id, page) {
   if (place && place !== form && fieldsOf(place).some(isChanged)) {
     return announce(page.querySelector(".refusal").textContent);
   }
-  const typed = formsAround(form).map((own) => [
-    own === form ? id : idOf(own),
-    fieldsOf(own).map(({ name, value, checked }) => ({ name, value, checked })),
-  ]);
+  const typed = formsAround(form).map((own) =>
+    own === form ? [id, typedIn(own)] : [idOf(own), writtenIn(own)],
+  );
   [...formsAround(form), place ?? form].forEach(release);
   show(page);
   notice.replaceChildren();
-  for (const [id, states] of typed) {
-    const fields = fieldsOf(document.getElementById(id) ?? form);
-    for (const { name, ...state } of states) {
-      Object.assign(fields.find((field) => field.name === name) ?? {}, state);
-    }
-  }
+  for (const [id, states] of typed) putBack(id, states);
   const fields = fieldsOf(document.getElementById(id));
   (fields.find((field) => field.ariaInvalid) ?? fields.find((field) => !field.value))?.focus();
 }
@@ -228,6 +259,18 @@ document.addEventListener("input", ({ target: { form } }) => {
     typing = undefined;
     search(form);
   }, TYPING_MS);
+});
+
+// A preview and its confirmation hold only for the words that they were given for.
+document.addEventListener("input", ({ target }) => {
+  if (!target.matches("#purge [name=words]")) return;
+  for (const part of target.form.querySelectorAll("#purge-preview, .refusal")) part.remove();
+  target.form.elements.confirm.value = "";
+});
+
+addEventListener("beforeunload", (event) => {
+  const texts = [...main.querySelectorAll("form[method=post] textarea")];
+  if (texts.some((text) => text.value.trim() && holdsWriting(text.form))) event.preventDefault();
 });
 
 document.addEventListener("submit", (event) => {

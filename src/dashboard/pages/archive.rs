@@ -25,7 +25,9 @@ pub fn show(visit: &Visit<'_>) -> Result<String> {
     let shelved = visit.take(visit.memory.archive_files()?);
     let facts = shelved.iter().flat_map(|file| file.facts.iter().map(move |fact| (file, fact)));
     let mut facts: Vec<(&ArchiveFile, &Fact)> = facts.collect();
-    if let Some(words) = visit.query.given("q") {
+    if visit.seeks_secret() {
+        facts.clear();
+    } else if let Some(words) = visit.query.given("q") {
         let mut query = Query::new(words);
         (query.archived, query.limit, query.budget) = (true, Some(usize::MAX), u32::MAX as usize);
         let hits = visit.take(visit.memory.recall(&query)?).hits;

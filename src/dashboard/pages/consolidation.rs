@@ -111,5 +111,6 @@ fn planned(step: &Step) -> String {
     let planned = verbs
         .iter()
         .find_map(|(past, present)| Some(format!("{present}{}", step.reason.strip_prefix(past)?)));
-    feedback::sentence(planned.as_ref().unwrap_or(&step.reason))
+    let text = planned.as_ref().unwrap_or(&step.reason);
+    feedback::sentence(&text.replace("past their until date", "whose last day has passed"))
 }

@@ -9,6 +9,7 @@ use crate::dashboard::link::{Link, Pager};
 use crate::dashboard::spell;
 use crate::dashboard::visit::Visit;
 use crate::error::Result;
+use crate::store::alias;
 use crate::text::visible;
 
 const THREADS: usize = 25;
@@ -30,7 +31,8 @@ struct Conversations<'a> {
 
 pub fn show(visit: &Visit<'_>) -> Result<String> {
     let (memory, id) = (&visit.memory, visit.query.given("conversation"));
-    let number = visit.page_number().max(1);
+    let sought = id.zip(visit.query.given("turn")).map(|(id, turn)| page_of(visit, id, turn));
+    let number = sought.transpose()?.flatten().unwrap_or(visit.page_number().max(1));
     let end = number.saturating_mul(TURNS);
     let mut thread = match id {
         Some(id) => visit.take(memory.thread(id, end.saturating_add(1))?),
@@ -44,7 +46,10 @@ pub fn show(visit: &Visit<'_>) -> Result<String> {
         let conversation = thread.as_ref().map(|thread| thread.id.clone());
         memory.search(&Search { conversation, limit: HITS, ..Search::new(words) })
     };
-    let found = visit.query.given("q").map(search).transpose()?.map(|found| visit.take(found));
+    let found = match visit.seeks_secret() {
+        true => Some(Searched { hits: Vec::new(), more: false }),
+        false => visit.query.given("q").map(search).transpose()?.map(|found| visit.take(found)),
+    };
     let (total, threads) = match thread.is_none() && found.is_none() {
         true => visit.take(memory.threads(|total| visit.pager(THREADS, total).range)?),
         false => (0, Vec::new()),
@@ -58,6 +63,19 @@ pub fn show(visit: &Visit<'_>) -> Result<String> {
         threads,
         pager: visit.pager(THREADS, total),
     }))
+}
+
+/// Returns the number of the page that has a turn, reading little further back than that.
+fn page_of(visit: &Visit<'_>, conversation: &str, turn: &str) -> Result<Option<usize>> {
+    let mut count = TURNS;
+    while let Some(thread) = visit.memory.thread(conversation, count)?.value {
+        let place = thread.turns.iter().position(|own| own.id == turn);
+        if place.is_some() || thread.turns.len() < count {
+            return Ok(place.map(|at| at / TURNS + 1));
+        }
+        count = count.saturating_mul(4);
+    }
+    Ok(None)
 }
 
 impl Conversations<'_> {

@@ -11,10 +11,10 @@ use crate::dashboard::spell::{self, Fill};
 use crate::dashboard::visit::Visit;
 use crate::error::{ErrorKind, Result};
 use crate::memory::{Fact, Query, Topic};
+use crate::text::names;
+use crate::text::visible::some_of;
 
 const PAGE: usize = 100;
-/// How alike two texts must be for one to be offered as the later wording of the other.
-const ALIKE: f64 = 0.5;
 
 #[derive(Template)]
 #[template(path = "facts.html")]
@@ -51,6 +51,8 @@ struct Editor {
     section: String,
     pin: bool,
     refusal: Option<String>,
+    /// The field that the refusal is about.
+    field: &'static str,
 }
 
 pub fn show(visit: &Visit<'_>) -> Result<String> {
@@ -59,7 +61,9 @@ pub fn show(visit: &Visit<'_>) -> Result<String> {
     let (editor, new) = editors(visit, &facts);
     let focus = editor.as_ref().map_or(visit.query.get("show"), |editor| &editor.id);
     let (mut ranked, mut archived_matches) = (None, 0);
-    if let Some(words) = visit.query.given("q") {
+    if visit.seeks_secret() {
+        facts.retain(|fact| fact.id == focus);
+    } else if let Some(words) = visit.query.given("q") {
         let mut query = Query::new(words);
         (query.topic, query.limit) = (name.map(str::to_owned), Some(facts.len()));
         query.budget = u32::MAX as usize;
@@ -114,26 +118,22 @@ pub(super) fn holds(fact: &Fact, letters: &str) -> bool {
 /// Returns the form of the fact that is being edited, if one is, and the form for a new fact.
 fn editors(visit: &Visit<'_>, facts: &[Fact]) -> (Option<Editor>, Editor) {
     let new = match visit.returned_to("add", "") {
-        Some(form) => Editor::typed(&form.typed, &form.message),
+        Some(form) => Editor::typed(form, &form.message),
         None => Editor { topic: visit.query.get("topic").to_owned(), ..Editor::default() },
     };
     let with_id = |id: &str| facts.iter().find(|fact| fact.id == id);
     let sent =
         visit.returned.as_ref().and_then(|form| visit.returned_to("edit", form.typed.get("id")));
-    let Some(Returned { typed, message, refusal, .. }) = sent else {
+    let Some(form @ Returned { typed, message, refusal, .. }) = sent else {
         let moved = visit.returned.as_ref().filter(|form| form.action == "move");
         let id = moved.map_or(visit.query.get("edit"), |form| form.typed.get("id"));
         return (with_id(id).map(Editor::of), new);
     };
-    let on = |fact: &Fact, message: &str| Editor {
-        id: fact.id.clone(),
-        topic: fact.topic.clone(),
-        ..Editor::typed(typed, message)
-    };
+    let on = |fact: &Fact, message: &str| Editor::typed(form, message).over(fact, typed);
     let is_stale = matches!(refusal, Some(ErrorKind::NotFound | ErrorKind::Conflict));
     match (with_id(typed.get("id")), successor(facts, typed)) {
         (Some(fact), _) => (Some(on(fact, message)), new),
-        (None, _) if !is_stale => (None, Editor::typed(typed, message)),
+        (None, _) if !is_stale => (None, Editor::typed(form, message)),
         (None, Some(fact)) => {
             let message = "Not saved: this fact was changed while you were editing, and now reads \
                            as shown above. Save again to replace that with your text.";
@@ -142,22 +142,21 @@ fn editors(visit: &Visit<'_>, facts: &[Fact]) -> (Option<Editor>, Editor) {
         (None, None) => {
             let message = "Not saved: the fact was changed or removed while you were editing. Your \
                            text is kept here, so that you can add it as a new fact.";
-            (None, Editor::typed(typed, message))
+            (None, Editor::typed(form, message))
         }
     }
 }
 
-/// Guesses which fact has taken the place of an edited one. The person decides.
+/// Returns the one fact that now has the label which the edited one had. Without a label there is
+/// no telling: a text that is much alike may be about someone else.
 fn successor<'f>(facts: &'f [Fact], typed: &Fields) -> Option<&'f Fact> {
-    let near = facts.iter().filter(|fact| {
-        fact.topic == typed.get("topic") && fact.section.as_deref() == typed.given("section")
+    let key = typed.given("seen-key")?;
+    let mut holders = facts.iter().filter(|fact| {
+        fact.topic == typed.get("topic")
+            && fact.section.as_deref() == typed.given("section")
+            && fact.key.as_deref().is_some_and(|own| names::same(own, key))
     });
-    let likeness = |fact: &Fact| match fact.key.as_deref() {
-        Some(key) if key == typed.get("key") => 2.0,
-        _ => strsim::sorensen_dice(&fact.text, typed.get("text")),
-    };
-    let alike = near.map(|fact| (likeness(fact), fact)).filter(|(likeness, _)| *likeness >= ALIKE);
-    alike.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, fact)| fact)
+    holders.next().filter(|_| holders.next().is_none())
 }
 
 impl Editor {
@@ -175,18 +174,52 @@ impl Editor {
         }
     }
 
-    fn typed(typed: &Fields, refusal: &str) -> Self {
+    fn typed(Returned { typed, field, .. }: &Returned, refusal: &str) -> Self {
         let [text, key, until, source, topic, section] =
             ["text", "key", "until", "source", "topic", "section"]
                 .map(|name| typed.get(name).into());
         let (pin, refusal) = (typed.given("pin").is_some(), Some(refusal.to_owned()));
-        Self { id: String::new(), text, key, until, source, topic, section, pin, refusal }
+        Self { id: String::new(), text, key, until, source, topic, section, pin, refusal, field }
+    }
+
+    /// Makes this the form of `fact`, with the fact's own values where the person changed none.
+    fn over(self, fact: &Fact, typed: &Fields) -> Self {
+        let now = Self::of(fact);
+        let is_untouched = |name: &str| typed.get(name) == typed.get(&format!("seen-{name}"));
+        Self {
+            id: now.id,
+            topic: now.topic,
+            until: if is_untouched("until") { now.until } else { self.until },
+            source: if is_untouched("source") { now.source } else { self.source },
+            ..self
+        }
+    }
+
+    fn is_refused_at(&self, field: &str) -> bool {
+        self.refusal.is_some() && self.field == field
     }
 }
 
 impl Facts<'_> {
     fn fill_of(&self, topic: &Topic) -> Fill {
         Fill { bytes: topic.bytes, cap: self.v.standing.summary.caps.topic }
+    }
+
+    /// Says what is over its soft cap.
+    fn excess(&self) -> String {
+        let summary = &self.v.standing.summary;
+        let over = self.topics.iter().filter(|topic| topic.bytes > summary.caps.topic.soft);
+        let names: Vec<String> = over.map(|topic| format!("“{}”", topic.name)).collect();
+        let (list, cap) = (some_of(&names, 3), spell::size(summary.caps.topic.soft));
+        let topics = match names.len() {
+            0 => return "Memory is over its soft cap.".to_owned(),
+            1 => format!("The topic {list} is over its soft cap of {cap}"),
+            _ => format!("The topics {list} are each over their soft cap of {cap}"),
+        };
+        match summary.bytes > summary.caps.agent.soft {
+            true => format!("{topics}, and memory as a whole is over its own."),
+            false => format!("{topics}."),
+        }
     }
 
     fn editor_of(&self, fact: &Fact) -> Option<&Editor> {

@@ -1,8 +1,11 @@
 //! The document around every page.
 
+use std::sync::LazyLock;
+
 use askama::Template;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
+use regex::Regex;
 
 use crate::dashboard::feedback::Notice;
 use crate::dashboard::link::Link;
@@ -41,11 +44,33 @@ impl<'a> Shell<'a> {
     }
 
     pub fn respond(&self, status: StatusCode) -> Response {
-        // Escaping keeps stored text from being markup. This keeps it from hiding or reversing words.
-        let page = visible(&rendered(self).replace("\r\n", "\n")).into_owned();
+        let page = spelled_out(&rendered(self).replace("\r\n", "\n"));
         let tag = self.version.map(|version| [(header::ETAG, tag(version))]);
         (status, tag, Html(page)).into_response()
     }
+}
+
+/// Escaping keeps stored text from being markup. This keeps it from hiding or reversing words, except
+/// in a field: what that holds is sent back and saved, so it must be the text itself.
+fn spelled_out(html: &str) -> String {
+    // Stored text has no angle brackets left, so these are the templates' own.
+    static FIELD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("<textarea[^>]*>[^<]*|<(?:input|option)[^>]*>").expect("the pattern is valid")
+    });
+    let (mut page, mut copied) = (String::with_capacity(html.len()), 0);
+    for field in FIELD.find_iter(html) {
+        page.push_str(&visible(&html[copied..field.start()]));
+        for c in field.as_str().chars() {
+            // A browser reads a reference to a C1 control as another character.
+            let is_c1 = ('\u{80}'..='\u{9F}').contains(&c);
+            match is_c1 || visible(c.encode_utf8(&mut [0; 4])).len() == c.len_utf8() {
+                true => page.push(c),
+                false => page.push_str(&format!("&#{};", u32::from(c))),
+            }
+        }
+        copied = field.end();
+    }
+    page + &visible(&html[copied..])
 }
 
 fn tag(version: u64) -> String {

@@ -4,12 +4,13 @@ use askama::Template;
 
 use super::Tab;
 use super::shell::rendered;
-use crate::dashboard::actions::PURGE;
 use crate::dashboard::link::{Link, Pager};
+use crate::dashboard::purge::PURGE;
 use crate::dashboard::visit::Visit;
 use crate::dashboard::{feedback, spell};
 use crate::error::Result;
 use crate::memory::{Problem, layout};
+use crate::text::visible;
 
 const PAGE: usize = 100;
 

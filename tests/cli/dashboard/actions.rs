@@ -8,7 +8,7 @@ use crate::store::{Store, each, token};
 
 /// Sends a form, and checks that the history has its change from the dashboard.
 #[track_caller]
-fn act(store: &Store, ui: &Ui, form: &Form, kind: &str) -> Page {
+pub(super) fn act(store: &Store, ui: &Ui, form: &Form, kind: &str) -> Page {
     let last = || store.json("history -n 1")["operations"][0].clone();
     let (before, page, after) = (last(), ui.send(form), last());
     assert_ne!(before["id"], after["id"]);
@@ -18,14 +18,14 @@ fn act(store: &Store, ui: &Ui, form: &Form, kind: &str) -> Page {
 
 /// Sends a form that must be refused and change nothing.
 #[track_caller]
-fn refused(store: &Store, ui: &Ui, form: &Form, status: u16) -> Page {
+pub(super) fn refused(store: &Store, ui: &Ui, form: &Form, status: u16) -> Page {
     let (before, page) = (store.files(), ui.post(form, &[]));
     assert_eq!((page.status, store.files()), (status, before), "{}", page.text());
     page.omits("`mem ").omits("“mem ");
     page
 }
 
-fn editor(store: &Store, ui: &Ui, text: &str) -> Page {
+pub(super) fn editor(store: &Store, ui: &Ui, text: &str) -> Page {
     ui.page(&format!("facts?edit={}", store.id_of(text)))
 }
 
@@ -182,7 +182,9 @@ fn consolidation_is_previewed_and_run() {
     let ui = Ui::start(&store, "");
     let page = ui.page("consolidation");
     assert!(
-        page.says("Archives 1 fact").html.contains(r#"<del><span class="text">Dana is on leave."#)
+        page.says("Archives 1 fact whose last day has passed.")
+            .html
+            .contains(r#"<del><span class="text">Dana is on leave."#)
     );
     act(&store, &ui, &page.form("consolidate"), "consolidate")
         .says("no duplicates or expired facts");
@@ -304,8 +306,11 @@ fn a_purge_is_previewed_and_needs_its_typed_confirmation() {
     let store = furnished();
     let ui = Ui::start(&store, "");
     let form = ui.page("erase").form("purge").with("words", "invoices");
-    let preview = form.clone().with("confirm", "purge").with("preview", "yes");
-    refused(&store, &ui, &preview, 200).says("would destroy 2 facts");
+    let preview = form.with("confirm", "purge").with("preview", "yes");
+    let page = refused(&store, &ui, &preview, 200);
+    page.says("A purge of “invoices” would destroy 2 facts");
+    assert_eq!(page.texts(), ["Invoices go out on the 5th.", "Invoices go out on the 10th."]);
+    let form = page.form("purge");
     for typed in ["", "yes"] {
         let page = refused(&store, &ui, &form.clone().with("confirm", typed), 422);
         assert_eq!(page.says("Nothing was destroyed").form("purge").fields["words"], "invoices");
@@ -313,4 +318,51 @@ fn a_purge_is_previewed_and_needs_its_typed_confirmation() {
     act(&store, &ui, &form.with("confirm", "purge"), "purge").says("Destroyed 2 facts");
     assert!(store.places_of("invoices").is_empty());
     assert!(ui.crawl().values().all(|page| !page.html.contains("Invoices")));
+}
+
+#[test]
+fn a_purge_that_was_not_previewed_is_previewed_first() {
+    let store = furnished();
+    let ui = Ui::start(&store, "");
+    let blank = ui.page("erase").form("purge").with("words", "parcel");
+    refused(&store, &ui, &blank.clone().with("confirm", "purge"), 409).says("had not seen");
+    let page = refused(&store, &ui, &blank, 200);
+    assert_eq!(page.texts(), ["Where is my parcel?"]);
+
+    let seen = page.form("purge").with("confirm", "purge");
+    let page = refused(&store, &ui, &seen.clone().with("words", "kiln"), 409);
+    page.says("A purge of “kiln”").says("The kiln fires on Fridays.").says("Archived");
+    store.ok("write 'The parcel is lost.'");
+    let page = refused(&store, &ui, &seen, 409);
+    act(&store, &ui, &page.says("is lost").form("purge").with("confirm", "purge"), "purge");
+}
+
+#[test]
+fn a_split_that_reaches_the_hard_cap_says_so() {
+    let store = Store::with_settings("caps: {topic: {soft: 200, hard: 1000}}");
+    for text in [
+        "Ana runs payroll.",
+        "Bo waters ferns.",
+        "Cy signs leases.",
+        "Di tunes pianos.",
+        "Ed brews tea.",
+        "Flo keeps bees.",
+    ] {
+        store.ok(&format!("write -t big '{text}'"));
+    }
+    store.ok(&format!("write -t full '{}'", "aha ".repeat(230)));
+    let ui = Ui::start(&store, "");
+    ui.page("facts").says("The topics “big”, “full” are each over their soft cap of 200 B.");
+    let split = ui.page("consolidation").form_after("soft cap <small>in big", "accept");
+    act(&store, &ui, &split.with("topic", "full"), "move").says("The hard cap was reached");
+}
+
+#[test]
+fn a_change_too_small_to_show_is_not_spelled_as_one() {
+    let store = Store::new();
+    store.put("notes.md", format!("- {}\n- Hi.\n- Hi.\n", "a".repeat(5080)));
+    store.ok("check --fix");
+    let ui = Ui::start(&store, "");
+    let form = ui.page("consolidation").says("memory would stay at").form("consolidate");
+    act(&store, &ui, &form, "consolidate").says("Consolidated. Memory stays at");
 }

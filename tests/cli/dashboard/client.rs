@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::LazyLock;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
@@ -213,7 +214,10 @@ fn captures(pattern: &str, text: &str) -> Vec<String> {
 }
 
 fn unescaped(html: &str) -> String {
-    let references = [("&#60;", "<"), ("&#62;", ">"), ("&#34;", "\""), ("&#39;", "'")];
-    let text = references.iter().fold(html.to_owned(), |text, (from, to)| text.replace(from, to));
-    text.replace("&#38;", "&").replace("&amp;", "&")
+    let character = |found: &regex::Captures<'_>| {
+        let number = found.get(1).map(|number| number.as_str().parse().unwrap());
+        number.map_or('&', |number| char::from_u32(number).unwrap()).to_string()
+    };
+    static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new("&#([0-9]+);|&amp;").unwrap());
+    REFERENCE.replace_all(html, character).into_owned()
 }

@@ -55,7 +55,7 @@ fn an_edit_of_the_settings_counts_at_once() {
     let ui = Ui::start(&store, "");
     ui.page("facts").says("of 64 KiB").says("Dana");
     store.settings("mem.yaml", "caps: {agent: {soft: 100}}\nguard: {deny: [Dana]}\n");
-    ui.page("facts").says("of 100 B").says("over a soft cap").omits("Dana");
+    ui.page("facts").says("of 100 B").says("Memory is over its soft cap").omits("Dana");
     store.settings("mem.yaml", "caps: [");
     assert_eq!(ui.get(&ui.with_token("/")).says("mem.yaml").status, 500);
 }
@@ -117,6 +117,8 @@ fn long_lists_are_paged_and_a_new_fact_is_on_the_page_that_follows() {
     let latest = ui.page("conversations?conversation=long");
     assert_eq!((&*latest.texts()[0], &*latest.texts()[99]), ("Turn 30", "Turn 129"));
     assert_eq!(ui.get(&latest.link("Earlier messages")).texts().len(), 30);
+    let hit = ui.page("conversations?q=17").link("long");
+    assert!(ui.get(&hit).texts().contains(&"Turn 17".to_owned()));
     ui.get(&ui.page("history").link("Older changes")).says("Wrote 130 facts").says("more lines");
 }
 
@@ -217,4 +219,21 @@ fn a_secret_is_on_no_page() {
     );
     pages.iter().for_each(|page| _ = page.omits(&secret[4..]));
     ui.page("facts").says("Uses [redacted: token]");
+}
+
+#[test]
+fn a_search_for_a_phone_number_finds_nobody_elses() {
+    let store = Store::new();
+    store.ok("log -c +14155550123 --role user 'Call me on +1 415 555 0123.'");
+    store.put("people.md", "- Phone Dana on +1 415 555 0123.\n");
+    store.put("archive/old/typed.md", "- Phone Eli on +1 415 555 0123.\n");
+    let ui = Ui::start(&store, "");
+    for tab in ["conversations", "facts", "archive"] {
+        // The second is the address at which the script asks for the first again.
+        for words in ["%2B44+20+7946+0958", "%5Bredacted%3A+phone%5D"] {
+            let page = ui.page(&format!("{tab}?q={words}"));
+            assert!(page.says("cannot be searched for").texts().is_empty(), "{tab}");
+        }
+    }
+    ui.page("conversations").says("An alias: its real id");
 }

@@ -177,9 +177,87 @@ def test_a_purge_needs_its_word(page, store):
     expect(page.get_by_role("alert")).to_contain_text("Nothing was destroyed")
     assert "Invoices" in store.read("billing.md")
     page.get_by_label("to confirm").fill("purge")
-    press(page, "Purge for good")
+    page.keyboard.press("Enter")
     expect_notice(page, "Destroyed 1 fact")
     assert "Invoices" not in store.read("billing.md")
+
+
+def test_a_purge_preview_goes_when_its_words_change(page, store):
+    open_tab(page, "Erase")
+    words, confirm = page.get_by_label("Name or words"), page.get_by_label("to confirm")
+    words.fill("invoices")
+    press(page, "Preview")
+    expect(row(page, "Invoices go out")).to_be_visible()
+    confirm.fill("purge")
+    words.fill("calls")
+    expect(page.get_by_text("would destroy")).to_have_count(0)
+    expect(confirm).to_have_value("")
+    confirm.fill("purge")
+    press(page, "Purge for good")
+    expect(page.get_by_text("A purge of “calls”")).to_be_visible()
+    expect(confirm).to_have_value("")
+    assert "Prefers morning" in store.read("clients.md")
+
+
+def test_an_unsaved_edit_goes_along_with_its_fact(page, store):
+    field = edit(page, "Prefers morning", "Prefers texts.")
+    page.get_by_label("Move to another topic").fill("people")
+    press(page, "Move")
+    expect_notice(page, "Moved to people.")
+    expect(field).to_have_value("Prefers texts.")
+    press(page, "Save")
+    expect_notice(page, "Saved.")
+    assert "Prefers texts." in store.read("people.md")
+
+
+def test_leaving_a_half_typed_fact_is_asked_about(chromium, server):
+    with chromium.new_context() as context:
+        page = context.new_page()
+        page.goto(server.url)
+        page.get_by_role("link", name="local/main").click()
+        page.wait_for_selector(".scripted .facts")
+        page.get_by_label("New fact").press_sequentially("Half")
+        page.on("dialog", lambda dialog: dialog.dismiss())
+        with page.expect_event("dialog") as asked:
+            page.get_by_role("link", name="billing").click(no_wait_after=True)
+        assert asked.value.type == "beforeunload"
+        expect(page.get_by_label("New fact")).to_have_value("Half")
+
+
+def test_a_source_that_changed_outlasts_a_refused_edit_with_direction_marks(page, store):
+    text = "Greets \u2067Dana\u2069"
+    store.run("write", text)
+    row(page, "Greets").get_by_role("link", name="Edit").click()
+    expect(page.get_by_label("Fact", exact=True)).to_have_value(text)
+    store.run("write", "--source", "theirs", text)
+    label = page.locator(".editing").get_by_label("Label")
+    label.fill("a**b")
+    press(page, "Save")
+    expect(label).to_have_attribute("aria-invalid", "true")
+    expect(label).to_be_focused()
+    label.fill("hello")
+    press(page, "Save")
+    expect_notice(page, "Saved.")
+    assert f"**hello**: {text} <!-- 2026-03-31 source=theirs" in store.read("general.md")
+
+
+@pytest.mark.parametrize("is_outdated", [False, True])
+def test_a_suggestion_in_which_something_was_typed_can_be_dismissed(page, store, is_outdated):
+    store.run("write", "-k", "audit", "The audit starts next week.")
+    open_tab(page, "Consolidation")
+    page.get_by_label("Better wording").fill("The audit starts on")
+    if is_outdated:
+        store.run("forget", "general#audit")
+        expect(page.get_by_text("no longer holds")).to_be_visible()
+    press(page, "Dismiss")
+    expect(page.locator(".question")).to_have_count(0)
+
+
+def test_the_caps_in_the_heading_are_on_one_line(page, store):
+    store.append("billing.md", "- Some words to fill the file with.\n" * 400)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    expect(page.get_by_text("is over its soft cap")).to_be_visible()
+    assert page.locator(".wide small").evaluate("caps => caps.getClientRects().length") == 1
 
 
 def test_a_fact_is_found_and_corrected_by_keyboard_alone(page, store):
