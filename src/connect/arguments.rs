@@ -2,8 +2,6 @@
 
 #![cfg_attr(not(feature = "mcp"), allow(dead_code))]
 
-use std::borrow::Cow;
-
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
@@ -84,35 +82,4 @@ pub(super) fn integer(value: &Value) -> Option<i64> {
     let whole =
         || value.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as i64);
     value.as_str().map_or_else(whole, |text| text.trim().parse().ok())
-}
-
-/// Replaces each half of a surrogate pair that stands alone in JSON. JavaScript writes those when a
-/// text is cut in the middle of an emoji, and no Rust string can hold one.
-pub(super) fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
-    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let (mut mended, mut at) = (Cow::Borrowed(json), 0);
-    while let Some(found) = json.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
-        at += found;
-        at += match (unit(at), unit(at + 6)) {
-            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => 12,
-            (Some(0xD800..0xE000), _) => {
-                mended.to_mut().replace_range(at..at + 6, "\\ufffd");
-                6
-            }
-            _ => 2,
-        };
-    }
-    mended
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_lone_surrogates_are_replaced() {
-        let json = r#""\ud83d \ud83d\ude00 \\ud83d \ude00\ud83d""#;
-        let text: String = serde_json::from_str(&without_lone_surrogates(json)).unwrap();
-        assert_eq!(text, "\u{fffd} 😀 \\ud83d \u{fffd}\u{fffd}");
-    }
 }

@@ -80,11 +80,12 @@ pub fn too_deep(fault: &serde_json::Error) -> Option<Error> {
 }
 
 /// Turns every line end into LF. Outside strings, it turns into a space what a web page or the
-/// joining of files leaves there: a no-break space, or a byte-order mark.
+/// joining of files leaves there: a no-break space, or a byte-order mark. It also
+/// replaces lone surrogates.
 pub fn tidy(text: &str) -> Cow<'_, str> {
     let is_odd_blank = |c: char| c == '\u{FEFF}' || (c.is_whitespace() && !c.is_ascii());
     if !text.contains('\r') && (text.is_ascii() || !text.contains(is_odd_blank)) {
-        return Cow::Borrowed(text);
+        return without_lone_surrogates(text);
     }
     let mut tidied = String::with_capacity(text.len());
     for line in lines::split(text) {
@@ -96,7 +97,26 @@ pub fn tidy(text: &str) -> Cow<'_, str> {
         }
         tidied.push('\n');
     }
-    Cow::Owned(tidied)
+    Cow::Owned(without_lone_surrogates(&tidied).into_owned())
+}
+
+/// Replaces each half of a surrogate pair that stands alone in JSON. JavaScript writes those when a
+/// text is cut in the middle of an emoji, and no Rust string can hold one.
+pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut mended, mut at) = (Cow::Borrowed(json), 0);
+    while let Some(found) = json.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+        at += found;
+        at += match (unit(at), unit(at + 6)) {
+            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => 12,
+            (Some(0xD800..0xE000), _) => {
+                mended.to_mut().replace_range(at..at + 6, "\\ufffd");
+                6
+            }
+            _ => 2,
+        };
+    }
+    mended
 }
 
 /// Returns each top-level value, or each item of one that is an array, with where it starts. It
@@ -139,6 +159,13 @@ mod tests {
     fn read(text: &str) -> Vec<String> {
         let records = json_records(text).unwrap().into_iter();
         records.map(|record| format!("{} {}", record.line, record.text)).collect()
+    }
+
+    #[test]
+    fn only_lone_surrogates_are_replaced() {
+        let json = r#""\ud83d \ud83d\ude00 \\ud83d \ude00\ud83d""#;
+        let text: String = serde_json::from_str(&without_lone_surrogates(json)).unwrap();
+        assert_eq!(text, "\u{fffd} 😀 \\ud83d \u{fffd}\u{fffd}");
     }
 
     #[test]

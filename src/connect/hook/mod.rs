@@ -11,12 +11,12 @@ use serde_json::{Value, json};
 
 use self::shown::Shown;
 use super::WHAT_TO_KEEP;
-use super::arguments::without_lone_surrogates;
 use crate::conversation::{LONGEST_TURN, Utterance};
 use crate::error::{Error, Result, Warning};
 use crate::memory::Memory;
 use crate::store::{AgentName, Root};
 use crate::text::dates::Clock;
+use crate::text::json::without_lone_surrogates;
 use crate::text::visible::{passage, visible};
 
 /// The host takes 10,000 characters, and shows only a preview of more. Counted in UTF-16, as it

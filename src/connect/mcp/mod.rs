@@ -18,9 +18,9 @@ use tokio::io::{AsyncWriteExt, DuplexStream};
 
 use self::catalog::Verb;
 use super::WHAT_TO_KEEP;
-use super::arguments::without_lone_surrogates;
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::Memory;
+use crate::text::json::without_lone_surrogates;
 
 const LONGEST_LINE: u64 = 17 << 20;
 const PROMPT: &str = "consolidate";

@@ -9,9 +9,10 @@ mod view;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::arguments::{Arguments, integer, without_lone_surrogates};
+use super::arguments::{Arguments, integer};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::memory::{Memory, SOFT_CAP};
+use crate::text::json::without_lone_surrogates;
 
 /// Each command with its parameters, and how many of those are required.
 const COMMANDS: [(&str, &[&str], usize); 6] = [
