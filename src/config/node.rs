@@ -91,7 +91,10 @@ impl<'a> Node<'a> {
 
     /// Refuses any key that is not in `known`, with a suggestion.
     pub fn allow_keys(&self, known: &[&str]) -> Result<()> {
-        let Some(key) = self.own_keys()?.into_iter().find(|key| !known.contains(key)) else {
+        let own = self.own_keys().map_err(|_| {
+            self.expected(&format!("`key: value` pairs, with the keys {}", known.join(", ")))
+        })?;
+        let Some(key) = own.into_iter().find(|key| !known.contains(key)) else {
             return Ok(());
         };
         let keys = [&self.keys[..], &[key]].concat();
