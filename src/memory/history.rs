@@ -235,11 +235,11 @@ pub(super) fn entry(
     let memory = transaction.snapshot.memory;
     let at = memory.clock().now();
     let mut reason = transaction.reason.clone();
-    if !transaction.archived.is_empty() && transaction.caps == super::CapRule::WhereGrown {
-        reason.push_str(&format!(
-            "; a hard cap made {}",
-            counted(transaction.archived.len(), "archive file")
-        ));
+    let cause = |path| transaction.pages.get(path)?.document().front_matter()?.text("reason");
+    let causes = transaction.archived.iter().filter_map(cause);
+    let capped = causes.filter(|cause| cause == super::Reason::Cap.name()).count();
+    if capped > 0 && transaction.caps == super::CapRule::WhereGrown {
+        reason.push_str(&format!("; a hard cap made {}", counted(capped, "archive file")));
     }
     Entry {
         id: operation_id(history_length, &format!("{kind} {at}"), &patches),
