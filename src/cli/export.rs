@@ -8,7 +8,7 @@ use mem::{Error, ErrorKind, Export, Exported, Result};
 use serde_json::Value;
 
 use super::reply::{Reply, json_line};
-use super::session::Session;
+use super::session::{Session, usage};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,13 +23,26 @@ pub struct Args {
 pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let mut export = Export::default();
     export.with_alias_key = args.with_alias_key;
-    let mut outcome = session.memory()?.export(&export)?;
+    let memory = session.memory()?;
+    let mut outcome = memory.export(&export)?;
     let output = args.output.as_deref().filter(|path| *path != Path::new("-"));
     if let Some(path) = output {
-        save(path, &std::mem::take(&mut outcome.value.records)).map_err(|cause| {
-            let message = format!("cannot write {}: {cause}", path.display());
+        // A mistyped name must not put an empty export in the place of a backup.
+        if let Some(absence) = outcome.warnings.iter().find(|warning| warning.kind == "no-agent") {
+            let hint = "nothing was written";
+            return Err(Error::new(ErrorKind::NotFound, absence.message.clone(), hint));
+        }
+        let shown = session.root.redact(&path.to_string_lossy());
+        let unwritable = |cause: io::Error| {
+            let message = format!("cannot write {shown}: {cause}");
             Error::new(ErrorKind::Io, message, "choose a file in a folder that you can write to")
-        })?;
+        };
+        let path = resolved(path).map_err(unwritable)?;
+        if is_in_memory(&path, [session.root.path(), &memory.path()]) {
+            let message = format!("{shown} is in the store, or in an agent's directory");
+            return Err(usage(message, "choose a file outside it"));
+        }
+        save(&path, &std::mem::take(&mut outcome.value.records)).map_err(unwritable)?;
     }
     // A backup that lacks something must not pass for a good one.
     let has_failed = !outcome.value.complete;
@@ -47,13 +60,27 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     Ok(Reply { has_failed, ..reply })
 }
 
+/// Returns where a file is or would be, with every link followed.
+fn resolved(path: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    path.canonicalize().or_else(|cause| match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) => Ok(folder.canonicalize()?.join(name)),
+        _ => Err(cause),
+    })
+}
+
+/// Tells whether a file is under one of `folders`, or under any that has an agent's history.
+fn is_in_memory(path: &Path, folders: [&Path; 2]) -> bool {
+    folders.iter().filter_map(|folder| folder.canonicalize().ok()).any(|own| path.starts_with(own))
+        || path.ancestors().any(|above| above.join(".mem/history.jsonl").is_file())
+}
+
 /// Replaces the file only once the new one is whole.
 fn save(path: &Path, records: &[Value]) -> io::Result<()> {
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     if path.exists() && !path.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     let mut writer = BufWriter::new(&mut file);
     records.iter().try_for_each(|record| writer.write_all(json_line(record).as_bytes()))?;
     writer.into_inner()?.as_file().sync_all()?;
