@@ -92,6 +92,9 @@ fn spell(outcome: &Outcome<Imported>) -> String {
     };
     text + &match (&outcome.operation, dry_run) {
         (_, true) => format!("Would add {added}{archived}.\n"),
+        (Some(_), _) if facts + turns + states == 0 => {
+            "Added nothing, but changed what was there; `mem undo` reverses it.\n".to_owned()
+        }
         (Some(_), _) => format!("Added {added}{archived}; `mem undo` reverses it.\n"),
         (None, _) => "Added nothing.\n".to_owned(),
     }

@@ -3,11 +3,15 @@
 
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::document::{Addition, Form, Stamp, Wording};
 
 /// Raise this with a change that an earlier version would misread.
 pub(super) const FORMAT: u32 = 1;
+/// The fields that hold a day, and those that hold a time.
+pub(super) const DAYS: [&str; 2] = ["date", "until"];
+pub(super) const TIMES: [&str; 2] = ["at", "updated"];
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
@@ -37,6 +41,30 @@ pub(super) enum Record {
 
 impl Record {
     pub const KINDS: [&str; 5] = ["export", "topic", "fact", "turn", "state"];
+
+    /// Says which field keeps a value of one of the kinds from being a record. It quotes no value.
+    pub fn fault_in(value: &Value) -> String {
+        // Serde does not say where a tagged enum failed, so each field is tried in a sound record.
+        let sound = json!({
+            "type": value["type"], "format": FORMAT, "topic": "", "text": "", "conversation": "",
+            "at": DateTime::UNIX_EPOCH,
+        });
+        let spoils = |name: &&String| {
+            let mut trial = sound.clone();
+            trial[name.as_str()] = value[name.as_str()].clone();
+            Self::deserialize(&trial).is_err()
+        };
+        let mut names =
+            [&sound, value].into_iter().filter_map(Value::as_object).flat_map(|own| own.keys());
+        match names.find(spoils) {
+            Some(name) if value.get(name).is_none() => format!("`{name}` is missing"),
+            Some(name) if DAYS.iter().chain(&TIMES).any(|own| own == name) => {
+                format!("`{name}` is ambiguous or no date; write it as YYYY-MM-DD")
+            }
+            Some(name) => format!("`{name}` has a value of the wrong kind"),
+            None => "it cannot be read".to_owned(),
+        }
+    }
 }
 
 /// A live or archive file of a topic.

@@ -138,3 +138,34 @@ fn a_filtered_export_is_read_and_a_newer_one_is_refused() {
     let ran = store.pipe("import -", r#"{"type": "export", "format": 2}"#);
     assert!(ran.code == 1 && ran.err.contains("format 2"), "{ran:?}");
 }
+
+#[test]
+fn an_agent_that_does_not_exist_replaces_no_backup() {
+    let store = Store::new();
+    store.ok("write Kept");
+    store.ok("export -o backup.jsonl");
+    assert!(store.fails(4, "-a mistyped export -o backup.jsonl").contains("mistyped"));
+    assert!(std::fs::read_to_string(store.home().join("backup.jsonl")).unwrap().contains("Kept"));
+}
+
+#[test]
+fn an_export_is_not_written_into_memory() {
+    let store = Store::new();
+    store.ok("write Kept");
+    store.ok("--root other write Kept");
+    std::os::unix::fs::symlink(store.path("general.md"), store.home().join("link")).unwrap();
+    for path in ["store/local/main/general.md", "store/mem.yaml", "link", "other/local/main/new.md"]
+    {
+        assert!(store.fails(2, &format!("export -o {path}")).contains("outside"), "{path}");
+    }
+}
+
+#[test]
+fn a_refused_import_leaves_no_agent_and_no_key() {
+    let store = Store::new();
+    let head = json!({"type": "export", "format": 1, "alias_key": "1".repeat(32)});
+    let pinned =
+        json!({"type": "fact", "topic": "t", "text": "word ".repeat(1000), "pinned": true});
+    assert_eq!(store.pipe("import -", format!("{head}\n{pinned}\n")).code, 5);
+    assert!(!store.root().exists());
+}

@@ -512,3 +512,210 @@ fn an_index_that_an_import_folded_is_settled() {
     assert_eq!(store.read("MEMORY.md").lines().count(), 200);
     assert_eq!(store.json("consolidate").get("operation"), None);
 }
+
+/// Imports one file, checks that a second import changes nothing, and returns the first answer.
+#[track_caller]
+fn import_once(store: &Store, name: &str, text: &str) -> Value {
+    give(store, name, text);
+    let line = format!("'in/{name}'");
+    let answer = import(store, &line);
+    assert_eq!(import(store, &line).get("operation"), None, "{text}");
+    answer
+}
+
+fn warnings(answer: &Value) -> String {
+    each(&answer["warnings"], "message").join("\n")
+}
+
+#[test]
+fn a_value_is_redacted_though_what_gives_it_away_is_left_behind() {
+    let value = ["Xk9mP2", "vL8qR7z"].concat();
+    for (name, text) in [
+        ("MEMORY.md", format!("# Memory: passwords\n\n- wifi: {value}\n")),
+        ("MEMORY.md", format!("# Memory\n## Passwords\n- [router](gone.md) — {value}\n")),
+        ("USER.md", format!("Likes tea.\n§\n# Passwords\n§\n- wifi: {value}\n")),
+    ] {
+        let store = Store::new();
+        assert_eq!(import_once(&store, name, &text)["redacted"], 1, "{name}");
+        assert_eq!(store.places_of(&value), [""; 0]);
+    }
+}
+
+#[test]
+fn a_later_statement_outlives_an_expired_one() {
+    let old =
+        json!({"memory": "Is vegan", "created_at": "2025-01-02", "expiration_date": "2025-02-01"});
+    let new = json!({"memory": "Is vegan", "created_at": "2026-03-02"});
+    let store = Store::new();
+    assert_eq!(
+        counts(&import_once(&store, "m.json", &json!([old, new]).to_string())),
+        [1, 1, 0, 0]
+    );
+    assert_eq!(facts(&store), ["general | 2026-03-02 | Is vegan"]);
+
+    for is_consolidated in [false, true] {
+        let store = Store::new();
+        import_once(&store, "m.json", &old.to_string());
+        if is_consolidated {
+            store.ok("consolidate");
+        }
+        assert_eq!(counts(&import_once(&store, "m.json", &new.to_string())), [1, 0, 0, 0]);
+        assert_eq!(store.hits("recall vegan"), ["Is vegan"]);
+        assert!(
+            details(&import_once(&store, "m.json", &old.to_string()))[0].contains("another expiry")
+        );
+    }
+}
+
+#[test]
+fn a_key_can_go_back_to_an_earlier_value() {
+    let store = Store::new();
+    for (port, day, stands) in [(80, 1, 80), (81, 2, 81), (80, 3, 80), (80, 5, 80), (82, 4, 80)] {
+        import_once(&store, "t.md", &format!("- **Port**: {port} <!-- 2026-03-0{day} -->\n"));
+        assert_eq!(store.texts("t"), [stands.to_string()], "day {day}");
+    }
+    assert!(!store.read(".mem/history.jsonl").contains("hard cap"));
+}
+
+#[test]
+fn an_entry_that_is_later_marked_superseded_leaves() {
+    let store = Store::new();
+    let entry =
+        |status| format!("<!-- observed: 2026-01-10 | status: {status} -->\n- Prefer miles.\n");
+    import_once(&store, "t.md", &entry("active"));
+    import_once(&store, "t.md", &entry("superseded"));
+    assert_eq!(facts(&store), ["superseded | t | 2026-01-10 | Prefer miles."]);
+
+    store.ok("write -t t 'Prefer miles.'");
+    assert!(details(&import(&store, "in"))[0].contains("live in memory"));
+    assert_eq!(store.texts("t"), ["Prefer miles."]);
+}
+
+#[test]
+fn a_task_is_ticked_and_only_a_later_date_opens_it_again() {
+    let store = Store::new();
+    for (line, stands) in [
+        ("[ ] Ship", "[ ]"),
+        ("[x] Ship", "[x]"),
+        ("[ ] Ship", "[x]"),
+        ("[ ] Ship <!-- 2026-03-02 -->", "[ ]"),
+    ] {
+        import_once(&store, "t.md", &format!("- {line}\n"));
+        assert_eq!(store.texts("t"), ["Ship"]);
+        assert!(store.read("t.md").contains(stands), "{line}");
+    }
+}
+
+#[test]
+fn a_day_to_come_displaces_nothing() {
+    let store = Store::new();
+    for (topic, text) in [
+        ("a", "---\ndate: 2027-06-01\n---\n- **port**: 1\n"),
+        ("2027-06-01", "- **port**: 1\n"),
+        ("b", "- **port**: 1 <!-- 2027-06-01 -->\n"),
+    ] {
+        store.ok(&format!("write -t {topic} -k port 2 --pin"));
+        assert_eq!(counts(&import_once(&store, &format!("{topic}.md"), text)), [0, 0, 0, 1]);
+        assert_eq!(store.texts(topic), ["2"]);
+    }
+}
+
+#[test]
+fn a_fact_gets_the_date_on_which_it_was_stated() {
+    let store = Store::new();
+    give(&store, "a.md", "# 2026-03-02\n- Titled\n");
+    give(&store, "b.md", "---\ncreated: 2026-01-01\nevent:\n  date: 1990-05-05\n---\n- Born\n");
+    give(&store, "c.md", "---\ndate: 2027-06-01\ncreated: 2026-01-02\n---\n- Planned\n");
+    give(&store, "d.json", json!({"memory": "Compact", "created_at": 20_260_302}).to_string());
+    import(&store, "in");
+    assert_eq!(
+        facts(&store),
+        [
+            "a | 2026-03-02 | Titled",
+            "b | 2026-01-01 | Born",
+            "c | 2026-01-02 | Planned",
+            "general | 2026-03-02 | Compact"
+        ]
+    );
+}
+
+#[test]
+fn a_users_own_words_are_not_taken_for_the_hosts() {
+    let (store, at) = (Store::new(), "2026-03-02T09:00:00Z");
+    let claude = |text: &str| {
+        let message = json!({"role": "user", "content": text});
+        format!(
+            "{}\n",
+            json!({"type": "user", "sessionId": "a", "timestamp": at, "message": message})
+        )
+    };
+    let lines = [
+        "<command-name>/fix</command-name>\n<command-args>only on Safari</command-args>",
+        "<system-reminder> keeps appearing, why?",
+        "Cut HALF",
+    ];
+    import_once(&store, "a.jsonl", &lines.map(claude).concat().replace("HALF", "\\ud83d"));
+    let parts = ["<image name=[Image #1]>", "</image>", "<image href=\"a\"/> does not render"];
+    let content = parts.map(|text| json!({"type": "input_text", "text": text}));
+    let line = json!({"type": "message", "role": "user", "timestamp": at, "content": content});
+    import_once(&store, "b.jsonl", &line.to_string());
+    assert_eq!(
+        listed(&store, "turn", "text"),
+        ["/fix only on Safari", lines[1], "Cut \u{FFFD}", parts[2]]
+    );
+}
+
+#[test]
+fn entities_with_names_alike_keep_their_own_topics() {
+    let names = ["Apple", "apple", "+1 415 555 2671", "+1 415 555 2672"];
+    let entities =
+        names.map(|name| json!({"type": "entity", "name": name, "observations": ["Is odd"]}));
+    let answer = import_once(&Store::new(), "g.json", &json!(entities).to_string());
+    assert_eq!(answer["topics"], json!(["Apple", "apple-2", "redacted", "redacted-2"]));
+}
+
+#[test]
+fn a_letta_agent_file_is_accounted_for() {
+    let blocks = ["Ana", "Bob"].map(|name| json!({"id": name, "label": "human", "value": name}));
+    let file = json!({"agents": [{"messages": [{"role": "user"}]}], "blocks": blocks});
+    let answer = import_once(&Store::new(), "a.af", &file.to_string());
+    assert_eq!((counts(&answer), &answer["topics"]), ([2, 0, 0, 1], &json!(["human", "human-2"])));
+}
+
+#[test]
+fn front_matter_that_is_left_out_is_reported() {
+    let text = "---\nowner: Dana\ndescription: Deploy: never\n---\n- A fact.\n";
+    let answer = import_once(&Store::new(), "t.md", text);
+    assert!(warnings(&answer).contains("t.md: the front matter is not valid YAML at line 3"));
+}
+
+#[test]
+fn topics_that_become_one_are_reported() {
+    let store = Store::new();
+    give(&store, "a b.md", "- One.\n");
+    give(&store, "a-b.md", "- Two.\n");
+    assert!(warnings(&import(&store, "in")).contains("become one: `a b`"));
+}
+
+#[test]
+fn a_package_or_a_handle_is_no_included_file() {
+    let store = Store::new();
+    import_once(&store, "t.md", "- @types/node\n- @dana.smith\n- @~/notes\n- @docs/a.md\n");
+    assert_eq!(store.texts("t"), ["@types/node", "@dana.smith"]);
+}
+
+#[test]
+fn a_section_sign_alone_does_not_make_a_file_hermess() {
+    for name in ["law.md", "MEMORY.md"] {
+        let answer = import_once(&Store::new(), name, "# Law\n\n## A\n- One\n\n§\n\n## B\n- Two\n");
+        assert_eq!(answer["formats"], json!(["markdown"]));
+    }
+}
+
+#[test]
+fn a_user_is_picked_only_where_there_are_users() {
+    let store = with_fixtures();
+    assert!(store.fails(2, "import in/CLAUDE.md --user u2").contains("no users"));
+    let answer = import(&store, "in/CLAUDE.md in/mem0.json --user u2");
+    assert_eq!(each(&answer["warnings"], "kind"), ["user"]);
+}

@@ -223,3 +223,44 @@ fn deep_or_exploding_input_is_refused() {
     store.put("conversations/c/2026-03-31.jsonl", format!("{deep}\n{{\"text\": \"Sound\"}}\n"));
     assert_eq!(store.hits("search sound"), ["Sound"]);
 }
+
+#[test]
+fn a_scripts_records_may_spell_their_dates_in_any_way() {
+    let store = Store::new();
+    let records = json!([
+        {"type": "fact", "topic": "t", "text": "A", "date": "6 Jan 2026", "until": "2027/1/6"},
+        {"type": "turn", "conversation": "c", "text": "B", "at": "2026-03-01 09:00 +01:00"},
+        {"type": "fact", "topic": "t", "text": "C", "date": "01/02/2026"},
+        {"type": "fact", "topic": "t", "text": "D", "pinned": 3},
+        {"type": "turn", "conversation": "c", "text": "E"},
+    ]);
+    let answer = store.pipe("import - --json", records.to_string()).json();
+    assert_eq!(listed(&store, "fact", "date until"), ["2026-01-06 | 2027-01-06"]);
+    assert_eq!(listed(&store, "turn", "at"), ["2026-03-01T08:00:00Z"]);
+    assert_eq!(
+        each(&answer["details"], "reason"),
+        [
+            "`date` is ambiguous or no date; write it as YYYY-MM-DD",
+            "`pinned` has a value of the wrong kind",
+            "`at` is missing",
+        ]
+    );
+}
+
+#[test]
+fn half_an_emoji_costs_neither_a_batch_nor_a_plan() {
+    let store = Store::new();
+    store.pipe("write --batch", r#"{"text": "Cut \ud83d"}"#).ok();
+    assert_eq!(store.texts("general"), ["Cut \u{FFFD}"]);
+    let id = store.id_of("Cut");
+    let plan = format!(r#"{{"op": "move", "id": "{id}", "topic": "t", "reason": "\ud83d"}}"#);
+    put(&store.home().join("plan.json"), plan);
+    store.ok("consolidate --apply plan.json");
+    assert_eq!(store.texts("t"), ["Cut \u{FFFD}"]);
+}
+
+#[test]
+fn a_setting_that_takes_keys_names_them() {
+    let ran = Store::with_settings("caps: {topic: 8kb}").run("write A");
+    assert!(ran.code != 0 && ran.err.contains("with the keys soft, hard"), "{ran:?}");
+}

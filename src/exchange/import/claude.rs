@@ -78,7 +78,9 @@ fn said(line: &Value) -> Result<(&str, String), &'static str> {
 
 /// Returns a user's message without what the host added. A reminder can stand anywhere in it.
 fn own_words(text: &str) -> String {
-    let (mut rest, mut own) = (json::without_opening(text, &TAGS), String::new());
+    let mut rest = json::without_opening(text, &TAGS);
+    let opening = text.trim().strip_suffix(rest).unwrap_or_default();
+    let mut own = typed_command(opening).map(|command| command + "\n\n").unwrap_or_default();
     while let Some((before, inside)) = rest.split_once("<system-reminder>")
         && let Some((_, after)) = inside.split_once("</system-reminder>")
     {
@@ -86,4 +88,14 @@ fn own_words(text: &str) -> String {
         rest = after;
     }
     (own + rest).trim().to_owned()
+}
+
+/// Returns a slash command as it was typed, if the user gave it any words.
+fn typed_command(opening: &str) -> Option<String> {
+    let inside = |tag: &str| {
+        let (_, rest) = opening.split_once(&format!("<{tag}>"))?;
+        Some(rest.split_once(&format!("</{tag}>"))?.0.trim())
+    };
+    let words = inside("command-args").filter(|words| !words.is_empty())?;
+    Some(format!("{} {words}", inside("command-name").unwrap_or_default()))
 }

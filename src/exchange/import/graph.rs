@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::haul::{Haul, Spot};
 use super::json::{self, UNKNOWN};
+use crate::memory::file_name;
 
 pub(super) fn recognises(value: &Value) -> bool {
     (value["type"] == "entity" && value["name"].is_string())
@@ -65,7 +66,9 @@ fn read_relation(haul: &mut Haul<'_>, spot: Spot, relation: &Value) {
 }
 
 fn bundle_of(haul: &mut Haul<'_>, entity: &str) -> usize {
-    let bundle = haul.topic(&crate::memory::file_name(&haul.memory.guard, entity));
+    let guard = &haul.memory.guard;
+    let topic = haul.things.topic_of(entity.to_owned(), |name| file_name(guard, name));
+    let bundle = haul.topic(&topic);
     haul.bundles[bundle].title.get_or_insert_with(|| entity.to_owned());
     bundle
 }

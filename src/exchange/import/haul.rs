@@ -6,15 +6,15 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
-use super::markdown::Links;
-use super::mem0::Users;
+use super::links::Links;
+use super::naming::Naming;
 use super::sources::MOST_FILES;
 use super::{Format, Import, ImportProgress, over_limit};
 use crate::conversation::{ArrivingTurn, MovingState};
 use crate::document::Addition;
 use crate::error::{Result, Warning};
 use crate::guard::Kind;
-use crate::memory::{Arrival, Bundle, Memory};
+use crate::memory::{Arrival, Bundle, Memory, Screen};
 use crate::store::alias;
 use crate::text::json::MOST_RECORDS;
 
@@ -51,7 +51,10 @@ pub(super) struct Haul<'a> {
     pub key: Option<alias::Key>,
     pub warnings: Vec<Warning>,
     pub links: Links,
-    pub users: Users,
+    /// The topics of mem0's users, and those of entities and blocks.
+    pub users: Naming,
+    pub things: Naming,
+    pub screen: Screen<'a>,
     /// The bundles that [`Self::bundle_called`] has made.
     labels: HashMap<String, usize>,
 }
@@ -81,7 +84,9 @@ impl<'a> Haul<'a> {
             key: None,
             warnings: Vec::new(),
             links: Links::default(),
-            users: Users::default(),
+            users: Naming::default(),
+            things: Naming::default(),
+            screen: Screen::new(&memory.guard),
             labels: HashMap::default(),
         }
     }
@@ -118,6 +123,11 @@ impl<'a> Haul<'a> {
     /// Says something of the last record, should it be imported.
     pub fn remark(&mut self, remark: &'static str) {
         self.records.last_mut().into_iter().for_each(|record| record.remark = Some(remark));
+    }
+
+    /// Notes the kind of what the last record held in its source, if it held anything.
+    pub fn note_redacted(&mut self, kind: Option<Kind>) {
+        self.records.last_mut().into_iter().for_each(|record| record.redacted = kind);
     }
 
     pub fn warn(&mut self, kind: &'static str, message: &str) {
@@ -174,7 +184,7 @@ impl<'a> Haul<'a> {
 
     /// Redacts everything, and leaves out what cannot be stored.
     pub fn fit(&mut self, progress: &dyn Fn(ImportProgress)) -> Result<()> {
-        let Self { memory, records, bundles, turns, states, warnings, .. } = self;
+        let Self { memory, records, bundles, turns, states, warnings, screen, .. } = self;
         let total = records.len() as u64;
         let mut done = records.iter().filter(|record| record.skipped.is_some()).count() as u64;
         let mut advance = |count: usize| {
@@ -183,7 +193,7 @@ impl<'a> Haul<'a> {
         };
         for bundle in bundles {
             advance(bundle.facts.len());
-            let (redactions, unfit) = bundle.fit(&memory.guard)?;
+            let (redactions, unfit) = bundle.fit(&memory.guard, screen)?;
             for (record, kind) in redactions.records {
                 records[record].redacted.get_or_insert(kind);
             }

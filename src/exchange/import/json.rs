@@ -128,9 +128,9 @@ pub(super) fn items(value: &Value) -> impl Iterator<Item = (usize, &Value)> {
 pub(super) fn time(haul: &Haul<'_>, value: &Value) -> Option<DateTime<Utc>> {
     match value.as_f64() {
         Some(count) if count > 1e11 => DateTime::from_timestamp_millis(count as i64),
-        Some(count) => {
-            DateTime::from_timestamp_millis((count * 1e3) as i64).filter(|_| count > 0.0)
-        }
+        Some(count) if count >= 1e8 => DateTime::from_timestamp_millis((count * 1e3) as i64),
+        // As seconds, `20260302` would be a day in 1970.
+        Some(count) => spelled_time(haul, &count.to_string()),
         None => spelled_time(haul, value.as_str()?),
     }
 }
@@ -146,6 +146,9 @@ pub(super) fn day_of(time: DateTime<Utc>) -> Option<NaiveDate> {
 }
 
 fn spelled_time(haul: &Haul<'_>, text: &str) -> Option<DateTime<Utc>> {
+    let is_compact = text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_digit());
+    let dashed = is_compact.then(|| format!("{}-{}-{}", &text[..4], &text[4..6], &text[6..]));
+    let text = dashed.as_deref().unwrap_or(text);
     // A word such as "today" tells nothing of when it was written.
     let span = dates::has_year(text).then(|| haul.memory.clock().parse_span(text));
     Some(span?.ok()?.start)
@@ -184,10 +187,21 @@ impl Timeline {
 /// Returns a message without the parts in one of `tags` with which it opens, which are its host's.
 pub(super) fn without_opening<'t>(text: &'t str, tags: &[&str]) -> &'t str {
     let mut text = text.trim();
-    while let Some((tag, inside)) = tags.iter().find_map(|tag| {
-        Some((tag, text.strip_prefix('<')?.strip_prefix(tag)?.strip_prefix(['>', ' '])?))
-    }) {
-        text = inside.split_once(&format!("</{tag}>")).map_or("", |(_, rest)| rest.trim_start());
+    while let Some(rest) = tags.iter().find_map(|tag| after_element(text, tag)) {
+        text = rest.trim_start();
     }
     text
+}
+
+/// Returns what follows the element with which a text opens. A tag that is never closed is the
+/// host's only if it is the whole text; with words after it, the user is speaking of it.
+fn after_element<'t>(text: &'t str, tag: &str) -> Option<&'t str> {
+    let rest = text.strip_prefix('<')?.strip_prefix(tag)?;
+    let (attributes, inside) = rest.split_once('>').filter(|_| rest.starts_with(['>', ' ']))?;
+    if inside.is_empty() {
+        return Some(inside);
+    }
+    let (_, closing) =
+        inside.split_once(&format!("</{tag}")).filter(|_| !attributes.ends_with('/'))?;
+    Some(closing.split_once('>')?.1)
 }

@@ -32,6 +32,12 @@ pub(super) fn read(haul: &mut Haul<'_>, spot: Spot, value: &Value) {
         Some(_) => blocks_in(value).for_each(|(at, block)| read_block(haul, spot.item(at), block)),
         None => read_block(haul, spot, value),
     }
+    let agents = json::items(&value["agents"]).map(|(_, agent)| agent).chain([value]);
+    let messages = agents.flat_map(|agent| json::items(&agent["messages"])).count();
+    let blocks = blocks_in(value).count();
+    for at in blocks..blocks + messages {
+        haul.skip(spot.item(at), "a message; of a Letta agent, only the blocks are imported");
+    }
 }
 
 fn read_block(haul: &mut Haul<'_>, spot: Spot, block: &Value) {
@@ -39,7 +45,10 @@ fn read_block(haul: &mut Haul<'_>, spot: Spot, block: &Value) {
         haul.skip(spot, UNKNOWN);
         return;
     };
-    let (bundle, count) = (haul.topic(&label), haul.records.len());
+    // Each agent of a file can have a block with this label.
+    let id = json::name(&block["id"]).ok_or((haul.paths.len(), spot));
+    let topic = haul.things.topic_of(format!("{label} {id:?}"), |_| label.clone());
+    let (bundle, count) = (haul.topic(&topic), haul.records.len());
     let document = Document::parse(lines::with_ending(text, "\n"));
     let title = document.title().and_then(|at| document.blocks()[at].heading());
     haul.bundles[bundle].title = title.map(|title| title.text.clone());

@@ -1,16 +1,16 @@
 //! Markdown, whichever tool wrote it: a file becomes a topic, and each of its blocks a fact.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use chrono::NaiveDate;
-use foldhash::HashMap;
 
 use super::haul::{Haul, Spot};
 use super::sources::Source;
-use super::{Format, json, own};
-use crate::document::{Addition, Body, Document, Form, FrontMatter, Link, SEPARATOR, Wording};
+use super::{Format, hermes, json, links, own};
+use crate::document::{Addition, Body, Document, FrontMatter, SEPARATOR, Wording};
+use crate::guard::Kind;
 use crate::memory::layout::{self, ARCHIVE, INDEX_TOPIC};
-use crate::memory::{Arrival, Bundle, Reason, Shelved};
+use crate::memory::{Bundle, Reason, Shelved};
 use crate::text::{dates, lines, names};
 
 /// The topic for what an index says besides its links.
@@ -19,14 +19,8 @@ const GENERAL: &str = "general";
 const MEMORY_FOLDERS: [&str; 3] = ["memory", "memories", "memory-bank"];
 /// The fields of front matter that say when a file's facts were last stated, best first.
 const DATE_FIELDS: [&str; 4] = ["modified", "updated", "date", "created"];
-
-/// The link lines of indexes, which can be judged only when all files are known.
-#[derive(Default)]
-pub(super) struct Links {
-    /// The record, the index's bundle, and the link with the file that it leads to.
-    lines: Vec<(usize, usize, Link, PathBuf)>,
-    bundles: HashMap<PathBuf, usize>,
-}
+/// The extensions that mark `@name` as a file.
+const INCLUDED: [&str; 9] = ["md", "markdown", "mdc", "rst", "txt", "json", "toml", "yaml", "yml"];
 
 pub(super) fn read(haul: &mut Haul<'_>, source: &Source, text: &str) -> Format {
     if own::read_state(haul, source, text) {
@@ -42,10 +36,20 @@ pub(super) fn read(haul: &mut Haul<'_>, source: &Source, text: &str) -> Format {
     if format == Format::Hermes {
         haul.bundles[bundle] =
             Bundle { topic: haul.bundles[bundle].topic.clone(), ..Bundle::default() };
-        read_entries(haul, bundle, document.source());
+        hermes::read(haul, bundle, &document);
         return format;
     }
-    let of_name = source.name().get(..10).and_then(dates::iso_day);
+    if let Some(line) =
+        document.front_matter().filter(says_more).and_then(|front| front.broken_at())
+    {
+        let message = format!(
+            "the front matter is not valid YAML at line {line}, so only its title, description and \
+             date are read; mend it to keep its other fields"
+        );
+        haul.warn("front-matter", &message);
+    }
+    let today = haul.memory.clock().today();
+    let of_name = source.name().get(..10).and_then(dates::iso_day).filter(|day| *day <= today);
     let date = (!source.is_agents)
         .then(|| of_name.or_else(|| date_in(haul, document.front_matter()?)))
         .flatten();
@@ -64,7 +68,7 @@ fn detect(source: &Source, document: &Document) -> Format {
         is_under("memories") && (is_under(".hermes") || path.with_extension("md.lock").exists());
     if source.is_agents {
         Format::Mem
-    } else if in_hermes || has_entries(document) {
+    } else if in_hermes || hermes::has_entries(source, document) {
         Format::Hermes
     } else if has_field("permalink:") {
         Format::BasicMemory
@@ -78,23 +82,6 @@ fn detect(source: &Source, document: &Document) -> Format {
         Format::ClaudeCode
     } else {
         Format::Markdown
-    }
-}
-
-/// Tells whether a line of the text, outside code, is Hermes's separator.
-fn has_entries(document: &Document) -> bool {
-    let mut prose = document.facts().filter(|(_, fact)| fact.form != Form::Code);
-    prose.any(|(at, _)| document.lines_of(at).lines().any(|line| line.trim_end() == "§"))
-}
-
-/// Reads Hermes's entries, each of which is one fact however many lines it has.
-fn read_entries(haul: &mut Haul<'_>, bundle: usize, text: &str) {
-    let lines: Vec<(&str, usize)> = text.lines().zip(1..).collect();
-    for entry in lines.split(|(line, _)| line.trim() == "§") {
-        if let Some((_, line)) = entry.iter().find(|(line, _)| !line.trim().is_empty()) {
-            let text: Vec<&str> = entry.iter().map(|(line, _)| *line).collect();
-            haul.add_fact(bundle, Spot::line(*line), json::fact(&text.join("\n")));
-        }
     }
 }
 
@@ -133,23 +120,42 @@ fn head(source: &Source, document: &Document, is_index: bool) -> Bundle {
     }
 }
 
-/// Reads a date from the front matter. Claude Code nests its own under `metadata`.
+/// Tells whether front matter has fields besides a name and those that are read even if it is broken.
+fn says_more(front: &FrontMatter<'_>) -> bool {
+    let mut names = front.fields().lines().filter_map(|line| Some(line.split_once(':')?.0));
+    names.any(|name| {
+        !["title", "name", "description"].contains(&name) && !DATE_FIELDS.contains(&name)
+    })
+}
+
+/// Reads a date from the front matter. Claude Code nests its own under `metadata`; one that is
+/// nested elsewhere is that of something else.
 fn date_in(haul: &mut Haul<'_>, front: FrontMatter<'_>) -> Option<NaiveDate> {
-    let (name, value) = DATE_FIELDS.iter().find_map(|name| {
-        front.fields().lines().find_map(|line| {
-            let value = line.trim_start().strip_prefix(name)?.strip_prefix(':')?;
-            Some((name, value.trim().trim_matches(['"', '\''])))
-                .filter(|(_, value)| value.contains(|c: char| c.is_ascii_digit()))
-        })
-    })?;
-    let day = json::day(haul, value);
-    if day.is_none() {
-        haul.warn(
-            "date",
-            &format!("`{name}` is ambiguous or no date, and dates no fact; write it as YYYY-MM-DD"),
+    let mut parent = "";
+    let is_own = |line: &&str| !line.trim().is_empty() && !line.starts_with('#');
+    let mut fields = Vec::new();
+    for line in front.fields().lines().filter(is_own) {
+        let is_nested = line.starts_with(char::is_whitespace);
+        parent = if is_nested { parent } else { line.trim_end() };
+        fields.extend(
+            line.trim_start().split_once(':').filter(|_| !is_nested || parent == "metadata:"),
         );
     }
-    day
+    fields.retain(|(_, value)| value.contains(|c: char| c.is_ascii_digit()));
+    for name in DATE_FIELDS {
+        let Some((_, value)) = fields.iter().find(|(own, _)| *own == name) else { continue };
+        let Some(day) = json::day(haul, value.trim().trim_matches(['"', '\''])) else {
+            let message = format!(
+                "`{name}` is ambiguous or no date, and dates no fact; write it as YYYY-MM-DD"
+            );
+            haul.warn("date", &message);
+            return None;
+        };
+        if day <= haul.memory.clock().today() {
+            return Some(day);
+        }
+    }
+    None
 }
 
 /// Takes the blocks of a document as the facts of a bundle.
@@ -166,6 +172,7 @@ pub(super) struct Reader<'a> {
 impl Reader<'_> {
     pub fn read(&self, haul: &mut Haul<'_>, document: &Document) {
         let blocks = document.blocks();
+        let mut suspects = haul.screen.suspect_facts(&haul.bundles[self.bundle].topic, document);
         for (at, block) in blocks.iter().enumerate() {
             let (spot, text) =
                 (self.spot.unwrap_or(Spot::line(block.line)), document.lines_of(at).trim());
@@ -174,11 +181,13 @@ impl Reader<'_> {
                 Body::Fact(_) if text.lines().all(is_inclusion) => {
                     haul.skip(spot, "it includes another file; name that to import it");
                 }
-                Body::Fact(_) => self.read_fact(haul, document, at, spot),
+                Body::Fact(_) => self.read_fact(haul, document, (at, spot), suspects.remove(&at)),
                 Body::Link(link) => {
-                    let record = haul.skip(spot, "a line of the index, which mem keeps itself");
+                    let headings = document.headings_above(at).chain(document.title());
+                    let headings =
+                        headings.filter_map(|at| Some(blocks[at].heading()?.text.as_str()));
                     let target = self.folder.unwrap_or(Path::new("")).join(&link.target);
-                    haul.links.lines.push((record, self.bundle, link.clone(), target));
+                    links::note(haul, (self.bundle, spot), (link, target), headings.collect());
                 }
                 Body::Section(_) if is_bare() => {
                     _ = haul.skip(spot, "a heading with nothing under it")
@@ -195,21 +204,29 @@ impl Reader<'_> {
         }
     }
 
-    fn read_fact(&self, haul: &mut Haul<'_>, document: &Document, at: usize, spot: Spot) {
+    fn read_fact(
+        &self,
+        haul: &mut Haul<'_>,
+        document: &Document,
+        (at, spot): (usize, Spot),
+        suspect: Option<(Kind, Wording)>,
+    ) {
         let Some(statement) = document.blocks()[at].statement() else { return };
         let above = at.checked_sub(1).and_then(|above| observation(document.lines_of(above)));
         let (observed, is_superseded) = above.unwrap_or_default();
         // A heading with a day to come is a plan, and no journal's.
-        let headings = document.headings_above(at).filter_map(|at| document.blocks()[at].heading());
+        let headings = document.headings_above(at).chain(document.title());
         let of_journal = headings
             .filter(|_| !haul.bundles[self.bundle].is_copy)
-            .find_map(|heading| dates::opening_day(&heading.text))
-            .filter(|day| *day <= haul.memory.clock().today());
-        let mut wording = statement.wording.clone();
+            .filter_map(|at| dates::opening_day(&document.blocks()[at].heading()?.text))
+            .find(|day| *day <= haul.memory.clock().today());
+        let (kind, redacted) = suspect.unzip();
+        let mut wording = redacted.unwrap_or_else(|| statement.wording.clone());
         wording.stamp.date = wording.stamp.date.or(observed).or(of_journal).or(self.date);
         let section = document.section_of(at).map(str::to_owned);
         let bundle = if is_superseded { self.superseded(haul) } else { self.bundle };
         haul.add_fact(bundle, spot, Addition { section, wording, form: statement.form });
+        haul.note_redacted(kind);
         if is_superseded {
             haul.remark("marked as superseded, so it is in the archive");
         }
@@ -225,11 +242,15 @@ impl Reader<'_> {
     }
 }
 
-/// Tells whether a line is only `@path`, with which Claude Code loads another file.
+/// Tells whether a line is only `@path`, with which Claude Code loads another file. A package such
+/// as `@types/node`, or a person's handle, is no path.
 fn is_inclusion(line: &str) -> bool {
     let line = line.trim().trim_start_matches(['-', '*', ' ']);
-    line.strip_prefix('@').is_some_and(|path| {
-        !path.contains(char::is_whitespace) && (path.contains(['/', '.']) || path == "README")
+    line.strip_prefix('@').filter(|path| !path.contains(char::is_whitespace)).is_some_and(|path| {
+        let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+        path.starts_with(['.', '~', '/'])
+            || path == "README"
+            || INCLUDED.iter().any(|known| known.eq_ignore_ascii_case(extension))
     })
 }
 
@@ -238,32 +259,4 @@ fn is_inclusion(line: &str) -> bool {
 fn observation(comment: &str) -> Option<(Option<NaiveDate>, bool)> {
     let inside = comment.trim().strip_prefix("<!--")?.trim_start().strip_prefix("observed:")?;
     Some((dates::find_day(inside).map(|(_, day)| day), inside.contains("superseded")))
-}
-
-/// Has each line of an index describe its topic. Where its file is not imported, the line is all
-/// that is known, and becomes a fact.
-pub(super) fn follow_up_links(haul: &mut Haul<'_>) {
-    for (record, index, link, target) in std::mem::take(&mut haul.links.lines) {
-        match (haul.links.bundles.get(&target), link.description) {
-            (Some(bundle), description) => {
-                let bundle = &mut haul.bundles[*bundle];
-                let description = description.filter(|_| bundle.shelved.is_none());
-                bundle.description = bundle.description.take().or(description);
-            }
-            (None, Some(description)) => {
-                let text = format!("{} — {description}", link.title);
-                let fact = Addition::item(Wording { text, ..Wording::default() });
-                haul.bundles[index].facts.push(Arrival { fact, record });
-                haul.records[record].skipped = None;
-                haul.records[record].remark =
-                    Some("it links to a file that is not imported, so its words are a fact");
-            }
-            (None, None) => {
-                haul.records[record].skipped =
-                    Some("it links to a file that is not imported".into())
-            }
-        }
-    }
-    // The index of an agent is a topic only if it holds facts.
-    haul.bundles.retain(|bundle| bundle.topic != INDEX_TOPIC || !bundle.facts.is_empty());
 }

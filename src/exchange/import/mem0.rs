@@ -1,30 +1,20 @@
 //! The result of mem0's `get_all`. Each user's memories get a topic of their own.
 
-use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
+use super::Format;
 use super::haul::{Haul, Spot};
 use super::json::{self, UNKNOWN};
 use crate::conversation::looks_secret;
-use crate::error::Warning;
+use crate::error::{Error, Result, Warning};
 use crate::memory::file_name;
-use crate::text::names;
 use crate::text::visible::some_of;
 
 /// How many memories the local `get_all` returns unless it is asked for more.
 const DEFAULT_PAGE: usize = 20;
 /// Stands for a user whose id looks like a secret.
-const UNNAMED: &str = "redacted";
+const UNNAMED: &str = "users/redacted";
 const LISTS: [&str; 2] = ["results", "memories"];
-
-/// The topic of each user.
-#[derive(Default)]
-pub(super) struct Users {
-    topics: HashMap<String, String>,
-    /// The topics given out, folded, and how often each name was asked for.
-    taken: HashSet<String>,
-    asked: HashMap<String, usize>,
-}
 
 pub(super) fn recognises(value: &Value) -> bool {
     let is_memory = |value: &Value| value["memory"].is_string();
@@ -66,7 +56,11 @@ fn read_memory(haul: &mut Haul<'_>, spot: Spot, memory: &Value) {
     let guard = &haul.memory.guard;
     let of_agent =
         || Some(format!("agents/{}", file_name(guard, &json::name(&memory["agent_id"])?)));
-    let topic = user.map(|user| haul.users.topic_of(guard, user)).or_else(of_agent);
+    let of_user = |user: &str| match looks_secret(guard, user) {
+        true => UNNAMED.to_owned(),
+        false => format!("users/{}", file_name(guard, user)),
+    };
+    let topic = user.map(|user| haul.users.topic_of(user, of_user)).or_else(of_agent);
     let mut fact = json::fact(text);
     let given = |value: &&Value| !value.is_null() && **value != "";
     let stated = [&memory["updated_at"], &memory["created_at"]].into_iter().find(given);
@@ -82,31 +76,8 @@ fn read_memory(haul: &mut Haul<'_>, spot: Spot, memory: &Value) {
     }
 }
 
-impl Users {
-    /// Returns a topic that no other user of this import has, though their ids be redacted alike.
-    fn topic_of(&mut self, guard: &crate::guard::Guard, user: String) -> String {
-        let topic = self.topics.entry(user).or_insert_with_key(|user| {
-            let name =
-                if looks_secret(guard, user) { UNNAMED.to_owned() } else { file_name(guard, user) };
-            let asked = self.asked.entry(names::fold(&name)).or_default();
-            loop {
-                *asked += 1;
-                let topic = if *asked == 1 {
-                    format!("users/{name}")
-                } else {
-                    format!("users/{name}-{asked}")
-                };
-                if self.taken.insert(names::fold(&topic)) {
-                    return topic;
-                }
-            }
-        });
-        topic.clone()
-    }
-}
-
 pub(super) fn warn_of_users(haul: &mut Haul<'_>) {
-    let mut topics: Vec<&String> = haul.users.topics.values().collect();
+    let mut topics: Vec<&String> = haul.users.topics().collect();
     topics.sort_unstable();
     if topics.len() > 1 {
         let message = format!(
@@ -117,11 +88,25 @@ pub(super) fn warn_of_users(haul: &mut Haul<'_>) {
         );
         haul.warnings.push(Warning::new("several-users", message));
     }
-    if haul.users.asked.contains_key(UNNAMED) {
+    if topics.iter().any(|topic| *topic == UNNAMED) {
         let message = format!(
-            "a user's id looks like a secret, so the topic is users/{UNNAMED}, which another import \
+            "a user's id looks like a secret, so the topic is {UNNAMED}, which another import \
              may use for another user; rename it with `mem topic rename`"
         );
         haul.warnings.push(Warning::new("redacted", message));
     }
+}
+
+/// `--user` asks for one person's memories, so the others' must not come in without a word.
+pub(super) fn check_user(haul: &mut Haul<'_>) -> Result<()> {
+    if haul.import.user.is_none() || haul.formats.iter().all(|format| *format == Format::Mem0) {
+        return Ok(());
+    }
+    if !haul.formats.contains(&Format::Mem0) {
+        let message = "--user picks from a mem0 file, and these files have no users";
+        return Err(Error::usage(message, "leave it out to import all that they hold"));
+    }
+    let message = "--user picks only from the mem0 files; the others are imported whole";
+    haul.warnings.push(Warning::new("user", message));
+    Ok(())
 }

@@ -9,10 +9,13 @@ mod codex;
 mod format;
 mod graph;
 mod haul;
+mod hermes;
 mod json;
 mod letta;
+mod links;
 mod markdown;
 mod mem0;
+mod naming;
 mod own;
 mod report;
 mod sources;
@@ -75,12 +78,14 @@ impl Memory {
             self.gather(import, progress).map_err(|error| self.without_secrets(error))?;
         let total = haul.records.len() as u64;
         progress(ImportProgress { counting: "records checked, saving", done: total, total });
-        if let Some(key) = haul.key.take().filter(|_| !import.dry_run)
-            && !self.with_write_lock(|folder| key.adopt(folder))?
-        {
-            let message = "this agent has an alias key of its own, so conversations whose ids look \
-                           like secrets are found only by their alias";
-            haul.warnings.push(Warning::new("alias", message));
+        if let Some(key) = haul.key.take().filter(|_| !import.dry_run) {
+            // The turns need the key in place, and an import that is refused must not leave it there.
+            self.rehearse(|transaction| land(transaction, &haul, false))?;
+            if !self.with_write_lock(|folder| key.adopt(folder))? {
+                let message = "this agent has an alias key of its own, so conversations whose ids \
+                               look like secrets are found only by their alias";
+                haul.warnings.push(Warning::new("alias", message));
+            }
         }
         let edit = |transaction: &mut Transaction<'_>| land(transaction, &haul, !import.dry_run);
         let changed =
@@ -114,7 +119,8 @@ impl Memory {
             }
             haul.check_count()?;
         }
-        markdown::follow_up_links(&mut haul);
+        mem0::check_user(&mut haul)?;
+        links::follow_up(&mut haul);
         mem0::warn_of_users(&mut haul);
         haul.fit(progress)?;
         Ok(haul)

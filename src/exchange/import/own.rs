@@ -1,5 +1,7 @@
 //! What mem itself writes: an export, and the conversations in an agent's directory.
 
+use std::borrow::Cow;
+
 use chrono::NaiveTime;
 use serde::Deserialize;
 use serde_json::Value;
@@ -9,7 +11,7 @@ use super::json::{self, UNKNOWN, Values};
 use super::sources::Source;
 use crate::conversation::{ArrivingTurn, MovingState};
 use crate::error::{Error, ErrorKind, Result};
-use crate::exchange::records::{FORMAT, FactRecord, Record, TopicRecord};
+use crate::exchange::records::{DAYS, FORMAT, FactRecord, Record, TIMES, TopicRecord};
 use crate::memory::layout::{self, CONVERSATIONS};
 use crate::memory::{Bundle, Shelved};
 use crate::store::alias;
@@ -17,7 +19,8 @@ use crate::text::dates;
 
 pub(super) fn recognises(source: &Source, value: &Value) -> bool {
     let first = value["records"].get(0).unwrap_or(value);
-    Record::deserialize(first).is_ok()
+    let has_home = first["topic"].is_string() || first["conversation"].is_string();
+    (has_known_kind(first) && (has_home || Record::deserialize(first).is_ok()))
         || (conversation_of(source).is_some() && value["text"].is_string())
 }
 
@@ -44,9 +47,32 @@ pub(super) fn read(haul: &mut Haul<'_>, source: &Source, values: &Values) -> Res
     Ok(())
 }
 
+fn has_known_kind(value: &Value) -> bool {
+    Record::KINDS.iter().any(|kind| value["type"] == *kind)
+}
+
+/// Reads a record, whose dates a script may have spelled in any way, or says why it is none.
+fn parse(haul: &Haul<'_>, value: &Value) -> Result<Record, Cow<'static, str>> {
+    if !has_known_kind(value) {
+        return Err(UNKNOWN.into());
+    }
+    Record::deserialize(value).or_else(|_| {
+        let mut value = value.clone();
+        for name in DAYS.into_iter().chain(TIMES) {
+            if let Some(time) = json::time(haul, &value[name]) {
+                value[name] = match DAYS.contains(&name) {
+                    true => dates::local_day(time).to_string().into(),
+                    false => time.to_rfc3339().into(),
+                };
+            }
+        }
+        Record::deserialize(&value).map_err(|_| Record::fault_in(&value).into())
+    })
+}
+
 /// Returns the format number that the record states, or zero.
 fn read_record(haul: &mut Haul<'_>, spot: Spot, value: &Value) -> u32 {
-    match Record::deserialize(value) {
+    match parse(haul, value) {
         Ok(Record::Export { format, alias_key, .. }) => {
             haul.key = alias_key.as_deref().and_then(alias::Key::parse).or(haul.key.take());
             return format;
@@ -80,10 +106,7 @@ fn read_record(haul: &mut Haul<'_>, spot: Spot, value: &Value) -> u32 {
         Ok(Record::State { conversation, text, updated, after }) => {
             haul.add_state(spot, MovingState { conversation, text, updated, after });
         }
-        Err(_) if Record::KINDS.iter().any(|kind| value["type"] == *kind) => {
-            haul.skip(spot, "a field is missing, or has a value of the wrong kind");
-        }
-        Err(_) => _ = haul.skip(spot, UNKNOWN),
+        Err(reason) => _ = haul.skip(spot, reason),
     }
     0
 }

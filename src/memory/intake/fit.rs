@@ -1,9 +1,10 @@
 //! Making a bundle fit for a file: names that a file can have, and no suspect value.
 
+use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Arrival, Bundle};
-use crate::document::{Document, Heading, SECTION_SEPARATOR, Spacing};
+use crate::document::{Document, Heading, SECTION_SEPARATOR, Spacing, Wording};
 use crate::error::Result;
 use crate::guard::{self, Finding, Guard, Kind};
 use crate::memory::input::{self, DEEPEST_SECTION, DEEPEST_TOPIC};
@@ -30,7 +31,7 @@ pub(crate) struct Redactions {
 impl Bundle {
     /// Respells what a file could not hold, and redacts. Returns what was redacted, and the numbers
     /// of the records that were taken out because no spelling of them reads back.
-    pub fn fit(&mut self, guard: &Guard) -> Result<(Redactions, Vec<usize>)> {
+    pub fn fit(&mut self, guard: &Guard, screen: &Screen<'_>) -> Result<(Redactions, Vec<usize>)> {
         let mut redactions = Redactions::default();
         let parts: Vec<&str> = self.topic.split('/').collect();
         redactions.head = parts.iter().find_map(|part| Some(guard.scan(part).first()?.kind));
@@ -50,7 +51,7 @@ impl Bundle {
             unfit.extend((!can_be_spelled).then_some(arrival.record));
             can_be_spelled
         });
-        self.redact(&Screen::new(guard), &mut redactions)?;
+        self.redact(screen, &mut redactions)?;
         Ok((redactions, unfit))
     }
 
@@ -119,7 +120,7 @@ impl Arrival {
     }
 }
 
-/// A bundle spelled as a file, and the suspect values in that.
+/// A source, or a bundle spelled as a file, and the suspect values in that.
 struct Staged<'a> {
     document: &'a Document,
     findings: &'a [Finding],
@@ -158,12 +159,31 @@ impl Staged<'_> {
         let headings = above().filter_map(|at| self.heading(at));
         arrival.fact.section =
             headings.reduce(|inner, outer| format!("{outer}{SECTION_SEPARATOR}{inner}"));
-        let statement = self.document.blocks()[block].statement()?;
-        arrival.fact.wording = statement.reread(|span| self.slice(span));
-        if statement.stamp_span.iter().any(|span| !within(self.findings, span).is_empty()) {
-            arrival.fact.wording.stamp.unknown.clear();
-        }
+        arrival.fact.wording = self.wording(block)?;
         Some(kind)
+    }
+
+    fn wording(&self, block: usize) -> Option<Wording> {
+        let statement = self.document.blocks()[block].statement()?;
+        let mut wording = statement.reread(|span| self.slice(span));
+        if statement.stamp_span.iter().any(|span| !within(self.findings, span).is_empty()) {
+            wording.stamp.unknown.clear();
+        }
+        Some(wording)
+    }
+}
+
+impl Screen<'_> {
+    /// Returns, by block, each suspect fact of a source as it stands, redacted. The title or the
+    /// line that gives a value away need not come along with it.
+    pub fn suspect_facts(
+        &self,
+        topic: &str,
+        document: &Document,
+    ) -> HashMap<usize, (Kind, Wording)> {
+        let staged = Staged { document, findings: &self.findings(topic, document) };
+        let suspect = |(at, _)| Some((at, (staged.kind_in(at)?, staged.wording(at)?)));
+        document.facts().filter_map(suspect).collect()
     }
 }
 

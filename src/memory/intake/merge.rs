@@ -4,20 +4,20 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use chrono::NaiveDate;
 use foldhash::HashMap;
 
 use super::fit::{Redactions, description_of};
+use super::stock::{Effect, Stock, fact_hash, key_hash};
 use super::{Bundle, Fate, Shelved};
-use crate::document::{Addition, Body, Document, Spacing, Wording};
-use crate::error::Result;
+use crate::document::{Addition, Body, Document, Spacing};
+use crate::error::{Result, Warning};
 use crate::guard::Kind;
-use crate::memory::digest::{Day, Digest};
+use crate::memory::digest::Digest;
 use crate::memory::layout::{self, ARCHIVE, SUFFIX};
-
 use crate::memory::{Reason, Transaction, archive};
 use crate::text::dates::rfc3339;
 use crate::text::names;
+use crate::text::visible::some_of;
 
 /// What taking bundles in did with their records.
 #[derive(Default)]
@@ -27,26 +27,6 @@ pub(crate) struct Intake {
     pub redacted: Vec<(usize, Kind)>,
     /// The topics that gained facts.
     pub topics: BTreeSet<String>,
-}
-
-/// What a topic held before, and what is arriving in it.
-#[derive(Default)]
-struct Stock {
-    exists: bool,
-    /// How many of each fact it has that no arrival has matched yet, and where.
-    held: HashMap<u64, (usize, &'static str)>,
-    keys: HashMap<u64, Holders>,
-}
-
-/// The facts that have one key in one section.
-#[derive(Default)]
-struct Holders {
-    live: usize,
-    arriving: usize,
-    /// The date of a live one.
-    date: Option<NaiveDate>,
-    /// The latest date of any, archived ones too.
-    newest: Option<NaiveDate>,
 }
 
 impl Transaction<'_> {
@@ -64,8 +44,15 @@ impl Transaction<'_> {
         }
         let mut intake = Intake::default();
         for (topic, bundles) in &by_topic {
-            let mut stock =
-                Stock::of(files.get(topic.as_str()).map_or(&[], Vec::as_slice), bundles);
+            let names: BTreeSet<&String> = bundles.iter().map(|bundle| &bundle.topic).collect();
+            if names.len() > 1 {
+                let names = some_of(&Vec::from_iter(names), 3);
+                let message =
+                    format!("the topics {names} are spelled alike, and become one: `{topic}`");
+                snapshot.warn(Warning::new("merged", message));
+            }
+            let files = files.get(topic.as_str()).map_or(&[][..], Vec::as_slice);
+            let mut stock = Stock::of(files, bundles, snapshot.memory.clock().today());
             let (live, shelved): (Vec<&Bundle>, Vec<&Bundle>) =
                 bundles.iter().partition(|bundle| bundle.shelved.is_none());
             for bundle in &live {
@@ -98,14 +85,33 @@ impl Transaction<'_> {
             bundle.to_mut().redact(screen, &mut redactions)?;
             intake.redacted.extend(redactions.records);
         }
-        let (mut additions, mut successors) = (Vec::new(), HashMap::default());
+        let mut additions = Vec::new();
+        let (mut successors, mut later_dates) = (HashMap::default(), HashMap::default());
         for arrival in &bundle.facts {
-            let (fate, succeeds) = stock.judge(&arrival.fact, bundle.is_copy);
-            if matches!(fate, Fate::Added(_)) {
-                successors.extend(succeeds.map(|key| (key, additions.len())));
-                additions.push(Cow::Borrowed(&arrival.fact));
+            let (fate, effect) = stock.judge(&arrival.fact, bundle.is_copy);
+            let mut fact = Cow::Borrowed(&arrival.fact);
+            match effect {
+                Effect::None => {}
+                Effect::Redates(hash) => _ = later_dates.insert(hash, fact.wording.stamp.date),
+                Effect::TakesKey(key) => _ = successors.insert(key, additions.len()),
+                Effect::Restates(hash, standing) => {
+                    let wording = &mut fact.to_mut().wording;
+                    (wording.stamp.until, wording.done) = (standing.until, standing.done);
+                    successors.insert(hash, additions.len());
+                }
             }
+            additions.extend(matches!(fate, Fate::Added(_)).then_some(fact));
             intake.fates.push((arrival.record, fate));
+        }
+        for (hash, date) in later_dates {
+            let found = page.document().facts().find(|(at, fact)| {
+                fact.wording.key.is_some()
+                    && fact_hash(page.document().section_of(*at), &fact.wording) == hash
+            });
+            if let Some((at, mut wording)) = found.map(|(at, fact)| (at, fact.wording.clone())) {
+                wording.stamp.date = date;
+                page.edit(|document| document.reword(at, &wording))?;
+            }
         }
         let says_something = bundle.is_copy || bundle.description.is_some();
         if !page.exists() && (!additions.is_empty() || (says_something && !stock.exists)) {
@@ -118,8 +124,12 @@ impl Transaction<'_> {
         }
         let mut superseded = BTreeSet::new();
         for (at, fact) in page.document().facts().filter(|_| !successors.is_empty()) {
-            let key = key_hash(page.document().section_of(at), fact.wording.key.as_deref());
-            if let Some(successor) = key.and_then(|key| successors.get(&key)) {
+            let section = page.document().section_of(at);
+            let by_key =
+                key_hash(section, fact.wording.key.as_deref()).and_then(|key| successors.get(&key));
+            if let Some(successor) =
+                by_key.or_else(|| successors.get(&fact_hash(section, &fact.wording)))
+            {
                 additions[*successor].to_mut().wording.stamp.pinned |= fact.wording.stamp.pinned;
                 superseded.insert(at);
             }
@@ -138,11 +148,24 @@ impl Transaction<'_> {
         stock: &mut Stock,
         intake: &mut Intake,
     ) -> Result<Option<String>> {
-        let mut additions = Vec::new();
+        let (mut additions, mut withdrawn) = (Vec::new(), BTreeSet::new());
+        let reason = bundle.shelved.as_ref().and_then(|shelved| shelved.reason.as_deref());
+        let withdraws = !bundle.is_copy && reason == Some(Reason::Superseded.name());
         for arrival in &bundle.facts {
-            let repeat = stock.repeat(&arrival.fact, bundle.is_copy);
-            additions.extend(repeat.is_none().then_some(&arrival.fact));
-            intake.fates.push((arrival.record, repeat.map_or(Fate::Added(None), Fate::Duplicate)));
+            let (fate, live) = stock.judge_shelved(&arrival.fact, bundle.is_copy, withdraws);
+            additions.extend((fate == Fate::Added(None)).then_some(&arrival.fact));
+            withdrawn.extend(live);
+            intake.fates.push((arrival.record, fate));
+        }
+        if !withdrawn.is_empty() {
+            let path = self.snapshot.live_path(topic);
+            let document = self.page(&path)?.document();
+            let facts = document.facts().filter(|(at, fact)| {
+                withdrawn.contains(&fact_hash(document.section_of(*at), &fact.wording))
+            });
+            let blocks = facts.map(|(at, _)| at).collect();
+            self.shelve(&path, blocks, Reason::Superseded)?;
+            intake.topics.insert(topic.to_owned());
         }
         let Some(Shelved { name, reason }) =
             bundle.shelved.as_ref().filter(|_| !additions.is_empty())
@@ -207,81 +230,6 @@ impl Bundle {
             }
         }
     }
-}
-
-impl Stock {
-    fn of(files: &[&Rc<Digest>], bundles: &[&Bundle]) -> Self {
-        let mut stock = Self { exists: !files.is_empty(), ..Self::default() };
-        for file in files {
-            let is_live = !layout::is_archived(&file.head.path);
-            let place = if is_live { "already in memory" } else { "already in the archive" };
-            for row in file.rows() {
-                let (key, text) = (row.key.map(str::to_owned), row.text.to_owned());
-                let hash = fact_hash(row.section, &Wording { key, text, ..Wording::default() });
-                stock.held.entry(hash).or_insert((0, place)).0 += 1;
-                if let Some(key) = key_hash(row.section, row.key) {
-                    let (holders, date) =
-                        (stock.keys.entry(key).or_default(), row.date.and_then(Day::date));
-                    holders.newest = holders.newest.max(date);
-                    holders.date = if is_live { date } else { holders.date };
-                    holders.live += usize::from(is_live);
-                }
-            }
-        }
-        let live = bundles.iter().filter(|bundle| bundle.shelved.is_none());
-        for fact in live.flat_map(|bundle| &bundle.facts).map(|arrival| &arrival.fact) {
-            if let Some(key) = key_hash(fact.section.as_deref(), fact.wording.key.as_deref()) {
-                stock.keys.entry(key).and_modify(|holders| holders.arriving += 1);
-            }
-        }
-        stock
-    }
-
-    /// Says where a fact is already, if it is. With `keeps_repeats`, each fact that the topic had
-    /// stands for one arrival only, and arrivals do not stand for each other.
-    fn repeat(&mut self, fact: &Addition, keeps_repeats: bool) -> Option<&'static str> {
-        let hash = fact_hash(fact.section.as_deref(), &fact.wording);
-        let (count, place) = self.held.entry(hash).or_insert((0, "repeats an earlier record"));
-        let repeat = (*count > 0).then_some(*place);
-        *count = if keeps_repeats { count.saturating_sub(1) } else { 1 };
-        repeat
-    }
-
-    /// Returns the fate of a fact for the live file and, if it takes the place of one, its key.
-    fn judge(&mut self, fact: &Addition, keeps_repeats: bool) -> (Fate, Option<u64>) {
-        if let Some(place) = self.repeat(fact, keeps_repeats) {
-            return (Fate::Duplicate(place), None);
-        }
-        let key = key_hash(fact.section.as_deref(), fact.wording.key.as_deref());
-        // A label that is repeated, such as `Why`, is the key of no one fact.
-        let holders = key.and_then(|key| self.keys.get(&key));
-        match holders.filter(|holders| holders.arriving == 1 && holders.live <= 1) {
-            Some(Holders { newest, .. })
-                if newest.is_some() && *newest >= fact.wording.stamp.date =>
-            {
-                (Fate::Skipped("a fact that may be newer has its key; that one stays"), None)
-            }
-            Some(Holders { date: Some(_), .. }) => {
-                (Fate::Added(Some("supersedes an older fact with its key, now archived")), key)
-            }
-            Some(Holders { live: 1, .. }) => {
-                (Fate::Added(Some("an undated fact has its key too; both are kept")), None)
-            }
-            _ => (Fate::Added(None), None),
-        }
-    }
-}
-
-/// Returns a hash that duplicates share.
-fn fact_hash(section: Option<&str>, wording: &Wording) -> u64 {
-    let [section, key] =
-        [section, wording.key.as_deref()].map(|part| names::fold(part.unwrap_or("")));
-    names::hash_parts([section.as_str(), &key, &wording.essence().collect::<String>()])
-}
-
-fn key_hash(section: Option<&str>, key: Option<&str>) -> Option<u64> {
-    let [key, section] = [key?, section.unwrap_or("")].map(names::fold);
-    Some(names::hash_parts([section.as_str(), &key]))
 }
 
 /// How the topics, and their folders, are spelled. Unlike `Transaction::topic_named`, it takes no

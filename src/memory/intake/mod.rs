@@ -1,11 +1,13 @@
 //! Facts in bulk, on their way in from elsewhere or out to it.
 //!
 //! A [`Bundle`] is what one file of a topic holds. It is made fit for a file and redacted (`fit`)
-//! before the lock is taken, and then merged with what the agent has (`merge`).
+//! before the lock is taken, and then merged with what the agent has (`merge`), against which
+//! each fact is judged (`stock`).
 
 mod fit;
 mod merge;
 mod out;
+mod stock;
 
 pub(crate) use self::fit::file_name;
 pub(crate) use self::merge::Intake;

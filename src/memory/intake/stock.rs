@@ -1,0 +1,259 @@
+//! Judging an arriving fact against what its topic has. Of two statements the newer stands, and
+//! one that has been taken in is never newer than the topic, so a second import changes nothing.
+
+use std::rc::Rc;
+
+use chrono::NaiveDate;
+use foldhash::HashMap;
+
+use super::{Bundle, Fate};
+use crate::document::{Addition, Wording};
+use crate::memory::digest::{Day, Digest};
+use crate::memory::{Reason, layout};
+use crate::text::names;
+
+const IN_MEMORY: &str = "already in memory";
+const IN_ARCHIVE: &str = "already in the archive";
+const REPEAT: &str = "repeats an earlier record";
+
+/// What a topic held before, and what is arriving in it.
+#[derive(Default)]
+pub(super) struct Stock {
+    pub exists: bool,
+    today: NaiveDate,
+    held: HashMap<u64, Held>,
+    keys: HashMap<u64, Holders>,
+    /// The newest statement of each fact that is bound for the live file.
+    arriving: HashMap<u64, Standing>,
+}
+
+/// What can differ between two statements of the same words.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Standing {
+    date: Option<NaiveDate>,
+    pub until: Option<NaiveDate>,
+    pub done: Option<bool>,
+}
+
+/// The facts that have the same words in one section.
+#[derive(Clone, Copy, Default)]
+struct Held {
+    /// How many no arrival has matched yet.
+    count: usize,
+    /// Where they were before the import, if anywhere.
+    place: Option<&'static str>,
+    live: Option<Standing>,
+    is_pinned: bool,
+    /// The newest of all, archived ones too, and whether a cap took that one.
+    newest: Standing,
+    is_capped: bool,
+}
+
+/// The facts that have one key in one section.
+#[derive(Default)]
+struct Holders {
+    live: usize,
+    arriving: usize,
+    /// The date of a live one.
+    date: Option<NaiveDate>,
+    /// The latest date of any, archived ones too.
+    newest: Option<NaiveDate>,
+}
+
+/// What an arrival does to a live fact.
+pub(super) enum Effect {
+    None,
+    /// The one with this [`fact_hash`] takes its date.
+    Redates(u64),
+    /// It supersedes the one with this [`key_hash`].
+    TakesKey(u64),
+    /// It supersedes the one with this [`fact_hash`], and stands so with what it inherits.
+    Restates(u64, Standing),
+}
+
+impl Standing {
+    /// A day to come says nothing of when a fact was stated.
+    fn of(wording: &Wording, today: NaiveDate) -> Self {
+        let date = wording.stamp.date.filter(|date| *date <= today);
+        Self { date, until: wording.stamp.until, done: wording.done }
+    }
+
+    /// Where the dates do not tell, a task was open before it was done.
+    fn is_newer_than(self, other: Self) -> bool {
+        (self.date, self.done == Some(true)) > (other.date, other.done == Some(true))
+    }
+
+    fn differs_from(self, other: Self) -> bool {
+        (self.until, self.done) != (other.until, other.done)
+    }
+
+    /// Takes over what this does not say, as a `write` that confirms a fact does.
+    fn after(self, old: Self, today: NaiveDate) -> Self {
+        let until = self.until.or(old.until.filter(|until| *until >= today));
+        Self { until, done: self.done.or(old.done), ..self }
+    }
+}
+
+impl Stock {
+    /// `files` are the topic's live file and then its archive files.
+    pub fn of(files: &[&Rc<Digest>], bundles: &[&Bundle], today: NaiveDate) -> Self {
+        let mut stock = Self { exists: !files.is_empty(), today, ..Self::default() };
+        files.iter().for_each(|file| stock.count(file));
+        let live = bundles.iter().filter(|bundle| bundle.shelved.is_none());
+        for fact in live.flat_map(|bundle| &bundle.facts).map(|arrival| &arrival.fact) {
+            let (section, own) = (fact.section.as_deref(), Standing::of(&fact.wording, today));
+            let newest =
+                stock.arriving.entry(fact_hash(section, &fact.wording)).or_insert_with(|| {
+                    if let Some(key) = key_hash(section, fact.wording.key.as_deref()) {
+                        stock.keys.entry(key).and_modify(|holders| holders.arriving += 1);
+                    }
+                    own
+                });
+            if own.is_newer_than(*newest) {
+                *newest = own;
+            }
+        }
+        stock
+    }
+
+    fn count(&mut self, file: &Digest) {
+        let is_live = !layout::is_archived(&file.head.path);
+        let is_capped = file.head.reason.as_deref() == Some(Reason::Cap.name());
+        for row in file.rows() {
+            let (key, text) = (row.key.map(str::to_owned), row.text.to_owned());
+            let hash = fact_hash(row.section, &Wording { key, text, ..Wording::default() });
+            let [date, until] = [row.date, row.until].map(|day| day.and_then(Day::date));
+            let own = Standing { date, until, done: row.done };
+            let held = self.held.entry(hash).or_default();
+            if held.count == 0 || own.is_newer_than(held.newest) {
+                (held.newest, held.is_capped) = (own, is_capped);
+            }
+            held.count += 1;
+            held.place.get_or_insert(if is_live { IN_MEMORY } else { IN_ARCHIVE });
+            if is_live {
+                (held.live, held.is_pinned) = (Some(held.newest), held.is_pinned || row.pinned);
+            }
+            if let Some(key) = key_hash(row.section, row.key) {
+                let holders = self.keys.entry(key).or_default();
+                holders.newest = holders.newest.max(date);
+                holders.date = if is_live { date } else { holders.date };
+                holders.live += usize::from(is_live);
+            }
+        }
+    }
+
+    /// Returns the facts that an arrival repeats, if any. With `keeps_repeats`, each fact that the
+    /// topic had stands for one arrival only, and arrivals do not stand for each other.
+    fn repeated(&mut self, hash: u64, own: Standing, keeps_repeats: bool) -> Option<Held> {
+        let held = self.held.entry(hash).or_default();
+        let before = (held.count > 0).then_some(*held);
+        held.count = if keeps_repeats { held.count.saturating_sub(1) } else { 1 };
+        if before.is_none() || own.is_newer_than(held.newest) {
+            held.newest = own;
+        }
+        before
+    }
+
+    /// Returns the fate of a fact for the live file.
+    pub fn judge(&mut self, fact: &Addition, keeps_repeats: bool) -> (Fate, Effect) {
+        let (section, wording) = (fact.section.as_deref(), &fact.wording);
+        let (hash, key) = (fact_hash(section, wording), key_hash(section, wording.key.as_deref()));
+        let own = Standing::of(wording, self.today);
+        if !keeps_repeats && self.arriving.get(&hash).is_some_and(|new| new.is_newer_than(own)) {
+            return (Fate::Duplicate("a newer record has the same words"), Effect::None);
+        }
+        let Some(held) = self.repeated(hash, own, keeps_repeats) else {
+            return self.judge_key(key, own);
+        };
+        let is_newer = own.is_newer_than(held.newest);
+        let reason = match held.live {
+            Some(live) if is_newer && own.after(live, self.today).differs_from(live) => {
+                let remark =
+                    "supersedes the same words with another expiry or task box, now archived";
+                return (
+                    Fate::Added(Some(remark)),
+                    Effect::Restates(hash, own.after(live, self.today)),
+                );
+            }
+            // The date decides which fact keeps the key.
+            Some(_) if is_newer && key.is_some() => {
+                let reason = "already in memory, where it takes this later date";
+                return (Fate::Duplicate(reason), Effect::Redates(hash));
+            }
+            Some(_) if is_newer => "already in memory, where it keeps its earlier date",
+            None if is_newer && self.revives(held, key, own) => return self.judge_key(key, own),
+            _ if !keeps_repeats && own.differs_from(held.live.unwrap_or(held.newest)) => {
+                "the same words are there with another expiry or task box, and may be newer; those stay"
+            }
+            _ => held.place.unwrap_or(REPEAT),
+        };
+        (Fate::Duplicate(reason), Effect::None)
+    }
+
+    /// Tells whether a later statement of an archived fact is news. What a cap took is still held
+    /// true, and must not come back whenever its file gets a new date.
+    fn revives(&self, held: Held, key: Option<u64>, own: Standing) -> bool {
+        let is_known_newer = held.newest.date.is_some() || own.date.is_none();
+        let has_rival = self.holders_of(key).is_some_and(|holders| holders.live == 1);
+        is_known_newer && (!held.is_capped || has_rival || own.differs_from(held.newest))
+    }
+
+    /// A label that is repeated, such as `Why`, is the key of no one fact.
+    fn holders_of(&self, key: Option<u64>) -> Option<&Holders> {
+        self.keys.get(&key?).filter(|holders| holders.arriving == 1 && holders.live <= 1)
+    }
+
+    fn judge_key(&self, key: Option<u64>, own: Standing) -> (Fate, Effect) {
+        let fate = match key.zip(self.holders_of(key)) {
+            Some((_, Holders { newest, .. })) if newest.is_some() && *newest >= own.date => {
+                Fate::Skipped("a fact that may be newer has its key; that one stays")
+            }
+            Some((key, Holders { date: Some(_), .. })) => {
+                let remark = "supersedes an older fact with its key, now archived";
+                return (Fate::Added(Some(remark)), Effect::TakesKey(key));
+            }
+            Some((_, Holders { live: 1, .. })) => {
+                Fate::Added(Some("an undated fact has its key too; both are kept"))
+            }
+            _ => Fate::Added(None),
+        };
+        (fate, Effect::None)
+    }
+
+    /// Returns the fate of a fact for the archive and, if its source `withdraws` it and a live fact
+    /// is to go there in its stead, the hash of that.
+    pub fn judge_shelved(
+        &mut self,
+        fact: &Addition,
+        keeps_repeats: bool,
+        withdraws: bool,
+    ) -> (Fate, Option<u64>) {
+        let hash = fact_hash(fact.section.as_deref(), &fact.wording);
+        let own = Standing::of(&fact.wording, self.today);
+        let Some(held) = self.repeated(hash, own, keeps_repeats) else {
+            return (Fate::Added(None), None);
+        };
+        match held.live.filter(|_| !self.arriving.contains_key(&hash)) {
+            Some(live) if withdraws && !held.is_pinned && live.date <= own.date => {
+                let remark = "marked as superseded, so the fact in memory goes to the archive";
+                (Fate::Added(Some(remark)), Some(hash))
+            }
+            Some(_) => {
+                (Fate::Duplicate("archived in its source, but live in memory; it stays"), None)
+            }
+            None => (Fate::Duplicate(held.place.unwrap_or(REPEAT)), None),
+        }
+    }
+}
+
+/// Returns a hash that facts with the same words share.
+pub(super) fn fact_hash(section: Option<&str>, wording: &Wording) -> u64 {
+    let [section, key] =
+        [section, wording.key.as_deref()].map(|part| names::fold(part.unwrap_or("")));
+    names::hash_parts([section.as_str(), &key, &wording.essence().collect::<String>()])
+}
+
+pub(super) fn key_hash(section: Option<&str>, key: Option<&str>) -> Option<u64> {
+    let [key, section] = [key?, section.unwrap_or("")].map(names::fold);
+    Some(names::hash_parts([section.as_str(), &key]))
+}
