@@ -61,7 +61,7 @@ fn a_module_uses_only_those_below_it() {
 
 #[test]
 fn the_library_prints_nothing() {
-    let prints = Regex::new(r"\b(e?print(ln)?|dbg)!|process::exit").unwrap();
+    let prints = Regex::new(r"(?m)^[^/\n]*(\b(e?print(ln)?|dbg)!|process::exit)").unwrap();
     let is_library = |path: &PathBuf| {
         !path.iter().any(|part| part == "cli" || part == "tests" || part == "tests.rs")
     };

@@ -290,7 +290,7 @@ impl Checker<'_> {
             Ok(history) => history,
             Err(error) => return self.unreadable(HISTORY, &error),
         };
-        for ((_, entry), line) in history.lines().zip(1..) {
+        for ((_, entry), line) in history.lines().zip(history.first_line()..) {
             match entry {
                 None => self.report(
                     "damaged",

@@ -12,6 +12,7 @@ use super::{
     Memory, Shelf, Snapshot, Transaction, archive, audit, caps, history, index, layout, limits,
 };
 use crate::error::{Outcome, Result};
+use crate::store::history::{NOTHING, PATH};
 use crate::store::{
     Commit, Committed, Folder, Lock, PATIENCE, TextFile, View, base, cache, finish_pending,
     let_editor_finish,
@@ -153,13 +154,12 @@ impl Memory {
             changed.outcome.operation = Some(entry.id.clone());
             entries.push(entry);
         }
-        if !entries.is_empty() || !copies.is_empty() {
-            commit.append(
-                crate::store::history::PATH,
-                entries.iter().map(|entry| entry.line()).collect(),
-            );
-        }
-        // Saved first, and without the files that are about to change, this holds either way.
+        if !entries.is_empty() {
+commit.append(PATH, entries.iter().map(|entry| entry.line()).collect());
+} else if !copies.is_empty() && by_hand.history_length == 0 {
+commit.append(PATH, NOTHING.to_owned());
+}
+// Saved first, and without the files that are about to change, this holds either way.
         by_hand.seen.extend(copies.keys().map(|path| (path.clone(), None)));
         if by_hand.has_news || !copies.is_empty() {
             base::remember(folder, &by_hand.seen);

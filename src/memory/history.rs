@@ -9,7 +9,7 @@ use super::screen::Screen;
 use super::{Memory, Snapshot, Transaction, hand_edits, layout, page, turn_edits};
 use crate::document::Document;
 use crate::error::{ErrorKind, Outcome, Result, Warning};
-use crate::store::history::{Entry, History, PATH};
+use crate::store::history::{Entry, History, NOTHING, PATH};
 use crate::store::{Patch, TextFile};
 use crate::text::encoding::readable;
 use crate::text::visible::counted;
@@ -290,7 +290,8 @@ impl Transaction<'_> {
             bytes.extend(if stays { new.line().into_bytes() } else { Vec::new() });
         }
         if changed > 0 {
-            self.erasures.insert(PATH.to_owned(), Some(bytes));
+            let bytes = if bytes.is_empty() { NOTHING.into() } else { bytes };
+self.erasures.insert(PATH.to_owned(), Some(bytes));
         }
         self.hand_edit =
             self.hand_edit.take().and_then(|mut entry| keep(&mut entry).then_some(entry));

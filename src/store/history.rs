@@ -11,6 +11,9 @@ use crate::error::Result;
 
 pub const PATH: &str = ".mem/history.jsonl";
 
+/// What a history with no operation holds, so that one which was emptied by accident is noticed.
+pub const NOTHING: &str = "\n";
+
 /// One recorded operation.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
@@ -68,9 +71,12 @@ impl History {
 
     /// Returns each line with its entry, oldest first; `None` for a damaged line.
     pub fn lines(&self) -> impl DoubleEndedIterator<Item = (&[u8], Option<Entry>)> {
-        self.bytes
-            .split_inclusive(|byte| *byte == b'\n')
-            .map(|line| (line, serde_json::from_slice(line).ok()))
+        self.bytes[self.first_line() - 1..].split_inclusive(|byte| *byte == b'\n').map(|line| (line, serde_json::from_slice(line).ok()))
+    }
+
+    /// Returns the number of the first of [`Self::lines`].
+    pub fn first_line(&self) -> usize {
+        1 + usize::from(self.bytes.starts_with(NOTHING.as_bytes()))
     }
 }
 
@@ -79,7 +85,7 @@ pub fn probe(view: &View<'_>) -> Result<(u64, bool)> {
     const END: &[u8] = b"]}\n";
     if view.has_pending_commit() {
         let bytes = History::read(view)?.bytes;
-        return Ok((bytes.len() as u64, bytes.is_empty() || bytes.ends_with(END)));
+        return Ok((bytes.len() as u64, bytes == NOTHING.as_bytes() || bytes.ends_with(END)));
     }
     let Some((mut file, stat)) =
         view.folder().map(|folder| folder.open_to_read(PATH)).transpose()?.flatten()
@@ -89,5 +95,5 @@ pub fn probe(view: &View<'_>) -> Result<(u64, bool)> {
     let mut end = [0; END.len()];
     let read =
         file.seek(SeekFrom::End(-(END.len() as i64))).and_then(|_| file.read_exact(&mut end));
-    Ok((stat.size, stat.size == 0 || (read.is_ok() && end == END)))
+    Ok((stat.size, stat.size == NOTHING.len() as u64 || (read.is_ok() && end == END)))
 }
