@@ -46,7 +46,7 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let consolidate = |memory: &Memory| {
         let outcome = match (args.dry_run, args.fleet.is_wanted()) {
             (true, _) => memory.rehearse_consolidation()?,
-            (false, true) => memory.consolidate_if_due(!args.quiet || session.is_json())?,
+            (false, true) => memory.consolidate_if_due(session.is_json())?,
             (false, false) => memory.consolidate()?,
         };
         // Cron has to hear of it when a part of memory is beyond care.
@@ -66,7 +66,14 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
         })
     };
     if args.fleet.is_wanted() {
-        return args.fleet.run(session, Work::Computing, consolidate, |_, _| {});
+        let mut reply = args.fleet.run(session, Work::Computing, consolidate, |_, _| {})?;
+        // Finding them is half of the work, and nobody reads ten for each of a thousand agents.
+        if !(args.quiet || args.dry_run || session.is_json()) {
+            reply
+                .text
+                .push_str("(Suggestions are left out: add --json, or consolidate one agent.)\n");
+        }
+        return Ok(reply);
     }
     let memory = session.memory()?;
     if let Some(path) = &args.apply {

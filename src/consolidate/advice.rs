@@ -208,7 +208,7 @@ fn duplicates(files: &[File]) -> Vec<Problem> {
         for (at, fact) in
             file.document.facts().filter(|(_, fact)| fact.wording.text.len() >= SHORTEST_REPEAT)
         {
-            let other = *first_seen.entry(fact.wording.essence().collect()).or_insert(file);
+            let other = *first_seen.entry(fact.wording.essence()).or_insert(file);
             elsewhere.extend((other.path != file.path).then_some((file.line_of(at), &other.path)));
         }
         if let Some((line, other)) = elsewhere.first() {

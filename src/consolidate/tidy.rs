@@ -69,11 +69,7 @@ pub(super) fn duplicate_sets(
     for (at, fact) in document.facts().filter(|(at, _)| counts(*at) && !document.is_lead_in(*at)) {
         let wording = &fact.wording;
         // In code, spacing has meaning.
-        let text = if fact.form == Form::Code {
-            wording.text.clone()
-        } else {
-            wording.essence().collect()
-        };
+        let text = if fact.form == Form::Code { wording.text.clone() } else { wording.essence() };
         let set =
             (document.section_of(at), wording.key.as_deref().map(names::fold), wording.done, text);
         sets.entry(set).or_default().push((at, wording));

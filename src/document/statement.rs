@@ -53,18 +53,16 @@ impl Wording {
             (Some(a), Some(b)) => names::same(a, b),
             (a, b) => a.is_none() && b.is_none(),
         };
-        same_key && self.ends_like(other) && self.essence().eq(other.essence())
+        same_key && self.ends_like(other) && self.essence() == other.essence()
     }
 
-    /// Returns the characters of the text that count when looking for duplicates.
-    pub fn essence(&self) -> impl Iterator<Item = char> {
-        let mut words = self.without_full_stop().split_whitespace();
-        let mut first = words.next().unwrap_or_default().chars();
-        let initial = first.next().into_iter().flat_map(char::to_lowercase);
-        initial
-            .chain(first)
-            .chain(words.flat_map(|word| [' '].into_iter().chain(word.chars())))
-            .nfc()
+    /// Returns what of the text counts when looking for duplicates.
+    pub fn essence(&self) -> String {
+        let mut text = self.without_full_stop().split_whitespace().collect::<Vec<_>>().join(" ");
+        if let Some(initial) = text.chars().next() {
+            text.replace_range(..initial.len_utf8(), &initial.to_lowercase().to_string());
+        }
+        if text.is_ascii() { text } else { text.nfc().collect() }
     }
 
     /// A quick test that spares most comparisons in a long series of like-worded facts.

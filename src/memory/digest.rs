@@ -48,6 +48,8 @@ pub(crate) struct Head {
     pub pinned: Vec<usize>,
     pub newest: Option<Day>,
     pub has_stub: bool,
+    /// For an index that is whole and within its limits, a hash of its links.
+    pub links: Option<u64>,
     /// The line and kind of each suspect value.
     pub secrets: Vec<(usize, Kind)>,
     /// The line at which the front matter stops being YAML.
@@ -279,6 +281,7 @@ impl Head {
             reason: front.and_then(|front| front.text("reason")),
             requires: front.map(|front| front.list("requires")).unwrap_or_default(),
             bytes: if path == layout::INDEX { index::own_size(document) } else { size },
+            links: (path == layout::INDEX).then(|| index::fingerprint_of(document)).flatten(),
             has_stub: document.find(|body| *body == Body::Stub).next().is_some(),
             secrets: findings.iter().map(|found| (line_at(found.span.start), found.kind)).collect(),
             broken_front: document.front_matter().and_then(|front| front.broken_at()),

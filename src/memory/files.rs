@@ -75,6 +75,9 @@ impl Transaction<'_> {
         for identity in identities(page).into_iter().filter(|identity| !known.contains(identity)) {
             self.mark_fresh(identity);
         }
+        // The index line follows a description that came from the front matter.
+        let description = old.front_matter().and_then(|front| front.text("description"));
+        self.old_descriptions.entry(path.to_owned()).or_insert(description);
         Ok(())
     }
 

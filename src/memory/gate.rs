@@ -155,11 +155,11 @@ impl Memory {
             entries.push(entry);
         }
         if !entries.is_empty() {
-commit.append(PATH, entries.iter().map(|entry| entry.line()).collect());
-} else if !copies.is_empty() && by_hand.history_length == 0 {
-commit.append(PATH, NOTHING.to_owned());
-}
-// Saved first, and without the files that are about to change, this holds either way.
+            commit.append(PATH, entries.iter().map(|entry| entry.line()).collect());
+        } else if !copies.is_empty() && by_hand.history_length == 0 {
+            commit.append(PATH, NOTHING.to_owned());
+        }
+        // Saved first, and without the files that are about to change, this holds either way.
         by_hand.seen.extend(copies.keys().map(|path| (path.clone(), None)));
         if by_hand.has_news || !copies.is_empty() {
             base::remember(folder, &by_hand.seen);

@@ -291,7 +291,7 @@ impl Transaction<'_> {
         }
         if changed > 0 {
             let bytes = if bytes.is_empty() { NOTHING.into() } else { bytes };
-self.erasures.insert(PATH.to_owned(), Some(bytes));
+            self.erasures.insert(PATH.to_owned(), Some(bytes));
         }
         self.hand_edit =
             self.hand_edit.take().and_then(|mut entry| keep(&mut entry).then_some(entry));

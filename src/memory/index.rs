@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
 use super::archive::{self, Cut};
-use super::digest::Day;
+use super::digest::{Day, Digest};
 use super::layout::{self, INDEX};
 use super::{Reason, Shelf, Transaction};
 use crate::document::{Body, Document, FOLD_MARK, Link, SEPARATOR, Unplaceable};
@@ -43,6 +44,16 @@ pub(super) fn refresh(transaction: &mut Transaction<'_>) -> Result<()> {
         return Ok(());
     }
     let wanted = wanted(transaction, &live);
+    // Nearly every change leaves the index as it is, and then it need not even be read.
+    let is_described_anew = |path: &str| transaction.old_descriptions.contains_key(path);
+    let has_these = |file: &Rc<Digest>| {
+        file.head.links == Some(fingerprint(wanted.iter().map(|topic| &topic.link)))
+    };
+    if live.get(INDEX).is_some_and(has_these)
+        && !wanted.iter().any(|topic| is_described_anew(&topic.link.target))
+    {
+        return Ok(());
+    }
     let deleted: HashSet<String> = transaction
         .pages
         .values()
@@ -129,7 +140,7 @@ fn wanted(transaction: &Transaction<'_>, live: &Shelf) -> Vec<Wanted> {
         .files
         .iter()
         .filter(|file| file.head.path != INDEX && file.head.secret_in_name.is_none());
-    let line = |file: &std::rc::Rc<super::digest::Digest>| Wanted {
+    let line = |file: &Rc<Digest>| Wanted {
         link: Link {
             title: file
                 .head
@@ -296,6 +307,23 @@ impl Edits {
         }
         index.remove(&self.removed)
     }
+}
+
+/// Returns a hash of which files are linked, in any order, and which of them are described.
+fn fingerprint<'a>(links: impl Iterator<Item = &'a Link>) -> u64 {
+    let hash = |link: &Link| {
+        names::hash_parts(
+            [link.target.as_str()].into_iter().chain(link.description.as_ref().map(|_| "")),
+        )
+    };
+    links.map(hash).fold(0, u64::wrapping_add)
+}
+
+pub(super) fn fingerprint_of(index: &Document) -> Option<u64> {
+    let is_roomy = lines::split(index.source()).count() + SLACK.0 < MOST_LINES
+        && index.source().len() + SLACK.1 < MOST_BYTES;
+    let is_whole = index.find(|body| *body == Body::Fold).next().is_none();
+    (is_roomy && is_whole).then(|| fingerprint(links(index).map(|(_, link)| link)))
 }
 
 /// Returns the link lines of the index, each with its block.

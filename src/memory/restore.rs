@@ -141,7 +141,7 @@ fn blocked(live: &Document, older: &Document) -> BTreeSet<usize> {
     };
     let content = |document: &Document, at: usize, wording: &Wording| {
         let key = wording.key.as_deref().map(names::fold);
-        (document.section_of(at).map(str::to_owned), key, wording.essence().collect::<String>())
+        (document.section_of(at).map(str::to_owned), key, wording.essence())
     };
     let texts: HashSet<_> =
         live.facts().map(|(at, fact)| content(live, at, &fact.wording)).collect();

@@ -3,6 +3,9 @@
 //! A write thus saves only what is recent, and now and then folds that into the whole. Each entry
 //! says for which stat and text it holds, so any mix of old and new files gives right answers.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use bytes::{Buf, Bytes};
@@ -16,6 +19,15 @@ const SMALL: u64 = 32 * 1024;
 /// The recent entries are folded in once they stand for this many bytes, or for a share of all.
 const MOST_RECENT: u64 = 16 * 1024;
 const RECENT_SHARE: u64 = 16;
+
+type Entries = Vec<(Rc<Digest>, Slot)>;
+/// The folder that a cache was read from, its stat, and the rules.
+type Origin = (PathBuf, Stat, u64);
+
+thread_local! {
+    /// The whole cache of each name that was read last, which spares a server reading it again.
+    static LAST_READ: RefCell<BTreeMap<String, (Origin, Entries)>> = RefCell::default();
+}
 
 /// What is known of a digest's file, and where the digest is saved.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -35,15 +47,23 @@ pub(super) enum Saved {
 }
 
 /// Returns the saved digests. Of two for one path, the later is the newer.
-pub(super) fn load(
-    snapshot: &Snapshot<'_>,
-    folder: &Folder,
-    name: &str,
-) -> Vec<(Rc<Digest>, Slot)> {
+pub(super) fn load(snapshot: &Snapshot<'_>, folder: &Folder, name: &str) -> Entries {
     let read = |name: &str, saved: Saved| {
         entries(cache::load(folder, name, snapshot.cache_rules())?, saved)
     };
-    let mut all = read(name, Saved::InWhole).unwrap_or_default();
+    let Some(stat) = cache::stat(folder, name) else {
+        LAST_READ.with_borrow_mut(|last| last.remove(name));
+        return read(&recent(name), Saved::Recently).unwrap_or_default();
+    };
+    let origin = (folder.path().to_owned(), stat, snapshot.cache_rules());
+    let mut all = LAST_READ.with_borrow_mut(|last| match last.get(name) {
+        Some((known, entries)) if *known == origin => entries.clone(),
+        _ => {
+            let entries = read(name, Saved::InWhole).unwrap_or_default();
+            last.insert(name.to_owned(), (origin, entries.clone()));
+            entries
+        }
+    });
     all.extend(read(&recent(name), Saved::Recently).unwrap_or_default());
     all
 }
@@ -88,7 +108,7 @@ fn encoded<'a>(entries: impl Iterator<Item = &'a (&'a Digest, Slot)>) -> Vec<u8>
     bytes
 }
 
-fn entries(mut bytes: Bytes, saved: Saved) -> Option<Vec<(Rc<Digest>, Slot)>> {
+fn entries(mut bytes: Bytes, saved: Saved) -> Option<Entries> {
     let mut entries = Vec::new();
     while !bytes.is_empty() {
         let slot = Slot {

@@ -370,7 +370,7 @@ pub(super) fn section_named(document: &Document, name: &str) -> Result<String> {
 
 /// Returns a hash that is equal for equal keys or, with no key, for duplicates.
 fn hash_of(wording: &Wording) -> u64 {
-    let text = wording.key.as_deref().map_or_else(|| wording.essence().collect(), names::fold);
+    let text = wording.key.as_deref().map_or_else(|| wording.essence(), names::fold);
     names::hash_parts([text.as_str()])
 }
 

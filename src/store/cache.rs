@@ -7,15 +7,29 @@ use bytes::Bytes;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::folder::Folder;
+use super::{Stat, platform, room};
 
 pub const FOLDER: &str = ".mem/cache";
+/// The sizes for which memory is asked of the system in one piece.
+const LARGE: std::ops::Range<u64> = 128 << 10..1 << 30;
 
 /// Returns what was saved as `name` under the same `rules`.
 pub fn load(folder: &Folder, name: &str, rules: u64) -> Option<Bytes> {
-    let bytes = Bytes::from(folder.read(&format!("{FOLDER}/{name}")).ok()??);
+    let (file, stat) = folder.open_to_read(&format!("{FOLDER}/{name}")).ok()??;
+    let bytes = if LARGE.contains(&stat.size) {
+        let mut room = room::mapped(stat.size as usize).ok()?;
+        platform::read_exact_at(&file, &mut room, 0).ok()?;
+        Bytes::from_owner(room)
+    } else {
+        platform::read_all(&file, stat.size).ok()?.into()
+    };
     let (content, checksum) = bytes.split_last_chunk::<8>()?;
     (xxh3_64_with_seed(content, rules).to_le_bytes() == *checksum)
         .then(|| bytes.slice(..content.len()))
+}
+
+pub fn stat(folder: &Folder, name: &str) -> Option<Stat> {
+    folder.stat(&format!("{FOLDER}/{name}"))
 }
 
 pub fn save(folder: &Folder, name: &str, rules: u64, mut content: Vec<u8>) {

@@ -71,7 +71,9 @@ impl History {
 
     /// Returns each line with its entry, oldest first; `None` for a damaged line.
     pub fn lines(&self) -> impl DoubleEndedIterator<Item = (&[u8], Option<Entry>)> {
-        self.bytes[self.first_line() - 1..].split_inclusive(|byte| *byte == b'\n').map(|line| (line, serde_json::from_slice(line).ok()))
+        self.bytes[self.first_line() - 1..]
+            .split_inclusive(|byte| *byte == b'\n')
+            .map(|line| (line, serde_json::from_slice(line).ok()))
     }
 
     /// Returns the number of the first of [`Self::lines`].

@@ -155,6 +155,8 @@ fn reading_changes_nothing_and_creates_nothing() {
     assert!(!store.root().exists());
 
     store.ok("write 'Ann likes tea'");
+    // The first `--all` keeps its answer in the cache.
+    store.ok("status --all");
     let size = || tree(&store.root()).values().map(Vec::len).sum::<usize>();
     let before = (store.files(), size());
     for line in reads.repeat(3).into_iter().chain(["consolidate"; 20]) {

@@ -255,3 +255,11 @@ fn a_slip_in_a_parameter_is_named_or_understood() {
     says(&store, rename(path, "/memories/drinks/"));
     assert_eq!(store.texts("drinks/a"), ["Tea \u{fffd}", "Milk"]);
 }
+
+#[test]
+fn the_index_follows_an_edited_description() {
+    let store = Store::new();
+    says(&store, create("/memories/a.md", "---\ndescription: Tea\n---\n- One.\n"));
+    says(&store, replace("/memories/a.md", "Tea", "Coffee"));
+    assert!(store.read("MEMORY.md").ends_with("(a.md) — Coffee\n"));
+}

@@ -3,8 +3,7 @@
 mod calls;
 mod catalog;
 mod resources;
-
-use std::io::{BufRead, Read};
+mod stdio;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse,
@@ -14,15 +13,12 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use tokio::io::{AsyncWriteExt, DuplexStream};
 
 use self::catalog::Verb;
 use super::WHAT_TO_KEEP;
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::Memory;
-use crate::text::json::without_lone_surrogates;
 
-const LONGEST_LINE: u64 = 17 << 20;
 const PROMPT: &str = "consolidate";
 
 type Answer<T> = std::result::Result<T, ErrorData>;
@@ -45,38 +41,13 @@ impl Memory {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
         let runtime = runtime.map_err(|cause| failed(&cause))?;
         runtime.block_on(async {
-            match server.serve((mended_input(), tokio::io::stdout())).await {
+            match server.serve((stdio::input(), stdio::Output)).await {
                 Ok(running) => running.waiting().await.map(drop).map_err(|cause| failed(&cause)),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(cause) => Err(failed(&cause)),
             }
         })
     }
-}
-
-/// Returns standard input with what the protocol's parser would drop unanswered mended.
-fn mended_input() -> DuplexStream {
-    let (mut near, far) = tokio::io::duplex(64 << 10);
-    let runtime = tokio::runtime::Handle::current();
-    std::thread::spawn(move || {
-        let (mut input, mut line) = (std::io::stdin().lock(), Vec::new());
-        // A longer line goes through in parts, for the protocol's own limit to refuse.
-        while input
-            .by_ref()
-            .take(LONGEST_LINE)
-            .read_until(b'\n', &mut line)
-            .is_ok_and(|length| length > 0)
-        {
-            let text = String::from_utf8_lossy(&line);
-            if runtime.block_on(near.write_all(without_lone_surrogates(&text).as_bytes())).is_err()
-            {
-                return;
-            }
-            line.clear();
-        }
-        let _ = runtime.block_on(near.write_all(b"\n"));
-    });
-    far
 }
 
 struct Server {

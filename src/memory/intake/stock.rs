@@ -250,7 +250,7 @@ impl Stock {
 pub(super) fn fact_hash(section: Option<&str>, wording: &Wording) -> u64 {
     let [section, key] =
         [section, wording.key.as_deref()].map(|part| names::fold(part.unwrap_or("")));
-    names::hash_parts([section.as_str(), &key, &wording.essence().collect::<String>()])
+    names::hash_parts([section.as_str(), &key, &wording.essence()])
 }
 
 pub(super) fn key_hash(section: Option<&str>, key: Option<&str>) -> Option<u64> {

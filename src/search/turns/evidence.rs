@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bitflags::bitflags;
+use bytemuck::{Pod, Zeroable};
 
 use super::Result;
 use super::encoding::{Posting, Traits};
@@ -29,9 +30,12 @@ const ANSWER: f32 = 1.0;
 const NEARBY_REPEATS: f32 = 0.5;
 const SITTING_REPEATS: f32 = 1.0;
 
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct Marks(u8);
+
 bitflags! {
-    #[derive(Clone, Copy, Default)]
-    pub(super) struct Marks: u8 {
+    impl Marks: u8 {
         /// The turn holds a word that names a subject of the query.
         const SUBJECT = 1;
         /// A neighbour does.
@@ -51,15 +55,20 @@ bitflags! {
 
 /// A sum of clues' values in two bytes. Every turn has several, and touching their memory is most
 /// of what a query costs.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(transparent)]
 pub(super) struct Sum(u16);
 
 impl Sum {
     /// This leaves room for [`MAX_CLUES`] of the greatest value.
-    const STEPS: f32 = 1024.0;
+    pub const STEPS: f32 = 1024.0;
 
     fn add(&mut self, value: f32) {
         self.0 = self.0.saturating_add((value * Self::STEPS + 0.5) as u16);
+    }
+
+    pub fn steps(self) -> u16 {
+        self.0
     }
 
     pub fn get(self) -> f32 {
@@ -68,7 +77,8 @@ impl Sum {
 }
 
 /// What one turn has of the query.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct Match {
     /// The values of the clues that it holds.
     pub own: Sum,
@@ -83,13 +93,15 @@ pub(super) struct Match {
     pub marks: Marks,
 }
 
-pub(super) struct Evidence {
+pub(super) struct Evidence<'t> {
     /// By position.
-    pub turns: Vec<Match>,
+    pub turns: &'t mut [Match],
     /// By position.
     pub traits: Vec<Traits>,
     /// The values of the clues in each sitting.
     pub sittings: Vec<f32>,
+    /// Every mark that any turn has from the words of the query.
+    pub marks: Marks,
     /// The sum of all clues' values, which a turn that held them all would have.
     pub total: f32,
     /// Whether the query names a speaker and no other subject.
@@ -103,13 +115,15 @@ struct Trail<'a> {
     value: f32,
 }
 
-impl Evidence {
-    pub fn gather(timeline: &Timeline<'_>, query: &Query) -> Result<Self> {
+impl<'t> Evidence<'t> {
+    /// `turns` has a zeroed place for each position.
+    pub fn gather(timeline: &Timeline<'_>, query: &Query, turns: &'t mut [Match]) -> Result<Self> {
         let lookup = Lookup::new(timeline)?;
         let mut evidence = Self {
-            turns: vec![Match::default(); timeline.len],
+            turns,
             sittings: vec![0.0; timeline.sittings.len()],
             traits: timeline.traits()?,
+            marks: Marks::empty(),
             total: 0.0,
             asks_only_speaker: false,
         };
@@ -162,6 +176,7 @@ impl Evidence {
             if clue.names_subject() {
                 for posting in lookup.spoken_by(&clue.term)? {
                     self.turns[posting.turn()].marks |= Marks::SPEAKER;
+                    self.marks |= Marks::SPEAKER;
                     *is_speaker = true;
                 }
                 has_other_subject |= !*is_speaker;
@@ -175,6 +190,7 @@ impl Evidence {
         let mut marks = Marks::empty();
         marks.set(Marks::SUBJECT, clue.names_subject());
         marks.set(Marks::IDENTIFIER, clue.kind == Kind::Identifier && !clue.is_part);
+        self.marks |= marks;
         for posting in holders {
             let turn = &mut self.turns[posting.turn()];
             turn.own.add(*value);
@@ -189,10 +205,32 @@ impl Evidence {
     fn add_to_neighbours(&mut self, Trail { clue, holders, value }: &Trail<'_>) {
         let spread = [TWO_BEFORE, ONE_BEFORE, 1.0, ONE_AFTER, TWO_AFTER];
         let marks = if clue.names_subject() { Marks::NEAR_SUBJECT } else { Marks::empty() };
+        let alone = [ONE_AFTER, ANSWER].map(|next| {
+            [(TWO_BEFORE, 0.0), (ONE_BEFORE, 0.0), (1.0, 1.0), (next, 0.0), (TWO_AFTER, 0.0)].map(
+                |(count, own)| {
+                    let mut share = Sum::default();
+                    share.add(value * (saturate(count, NEARBY_REPEATS) - own));
+                    share
+                },
+            )
+        });
         let mut done = 0;
         for (index, posting) in holders.iter().enumerate() {
             // Earlier holders have dealt with every position that they reach.
             let end = posting.turn() + REACH + 1;
+            // Most holders have no other in reach, and give their neighbours the same each time.
+            if done + REACH <= posting.turn()
+                && holders.get(index + 1).is_none_or(|next| next.turn() >= end + REACH)
+            {
+                let shares = &alone[usize::from(self.traits[posting.turn()].has(Traits::ASKS))];
+                for (turn, share) in self.turns[posting.turn() - REACH..end].iter_mut().zip(shares)
+                {
+                    turn.nearby.0 = turn.nearby.0.saturating_add(share.0);
+                    turn.marks |= marks;
+                }
+                done = end;
+                continue;
+            }
             for position in done.max(posting.turn() - REACH)..end {
                 let (mut count, mut own) = (0.0, 0.0);
                 for holder in holders[index..].iter().take_while(|h| h.turn() <= position + REACH) {

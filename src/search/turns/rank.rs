@@ -12,6 +12,7 @@ use super::{IndexPart, Result, SegmentError, TurnPlace};
 use crate::search::meaning;
 use crate::search::query::Query;
 use crate::search::score::{self, Signal};
+use crate::store::Zeroed;
 
 /// What to search the turns for.
 #[derive(Clone, Copy, Debug)]
@@ -115,7 +116,8 @@ fn rank(
     if query.clues.is_empty() || request.limit == 0 {
         return Ok(Vec::new());
     }
-    let mut evidence = Evidence::gather(timeline, &query)?;
+    let mut turns = Zeroed::new(timeline.len)?;
+    let mut evidence = Evidence::gather(timeline, &query, &mut turns)?;
     let since = request.since.map_or(i64::MIN, |time| time.timestamp_micros());
     let before = request.before.map_or(i64::MAX, |time| time.timestamp_micros());
     evidence.leave_out_all_but(since..before, timeline)?;
@@ -162,6 +164,7 @@ fn offer_piece(
     best: &mut Best,
 ) -> Result<()> {
     let (day, conversation) = (piece.day(), piece.run.conversation);
+    let bar = best.bar;
     let mut offer = |position: usize, timing: Timing| {
         if scorer.is_left_out(position) {
             return;
@@ -176,7 +179,9 @@ fn offer_piece(
     // A piece lies within two local days, so its ends speak for all of it when they agree.
     let timing = scorer.timing(piece.stretch.earliest);
     if timing == scorer.timing(piece.stretch.latest) {
-        piece.positions().for_each(|position| offer(position, timing));
+        let least = scorer.least_weight(piece, timing, bar);
+        let hopeful = piece.positions().filter(|position| scorer.weight(*position) >= least);
+        hopeful.for_each(|position| offer(position, timing));
         return Ok(());
     }
     for (position, row) in piece.positions().zip(timeline.rows(piece, piece.positions())?) {

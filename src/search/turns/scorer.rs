@@ -3,7 +3,7 @@
 use chrono::{DateTime, FixedOffset};
 
 use super::encoding::Traits;
-use super::evidence::{Evidence, Marks};
+use super::evidence::{Evidence, Marks, Sum};
 use super::timeline::{Piece, Timeline};
 use crate::search::meaning;
 use crate::search::query::{Clue, Query};
@@ -51,7 +51,7 @@ pub(super) struct Scorer<'a> {
     timeline: &'a Timeline<'a>,
     query: &'a Query,
     zone: FixedOffset,
-    evidence: Evidence,
+    evidence: Evidence<'a>,
     /// By position; empty without a model.
     cosines: &'a [f32],
     /// The best cosine in each sitting.
@@ -80,18 +80,21 @@ impl<'a> Scorer<'a> {
     pub fn new(
         timeline: &'a Timeline<'a>,
         query: &'a Query,
-        evidence: Evidence,
+        evidence: Evidence<'a>,
         zone: FixedOffset,
         cosines: &'a [f32],
         seeks_answers: bool,
     ) -> Self {
-        let (mut best, mut best_own, mut has_subject) = (0.0_f32, 0.0_f32, false);
-        let matches = evidence.turns.iter().filter(|turn| turn.clues > 0);
-        for turn in matches.filter(|turn| !turn.marks.contains(Marks::LEFT_OUT)) {
-            best = best.max(turn.own.get() + turn.nearby.get());
-            best_own = best_own.max(turn.own.get());
-            has_subject |= turn.marks.contains(Marks::SUBJECT);
+        let (mut best, mut best_own, mut has_subject) = (0, 0, false);
+        for turn in evidence.turns.iter() {
+            // Which turns count is as good as random, so a branch here would cost more than the sums.
+            let counts = (turn.clues > 0) & !turn.marks.contains(Marks::LEFT_OUT);
+            let [own, nearby] =
+                [turn.own, turn.nearby].map(|sum| u32::from(sum.steps()) * u32::from(counts));
+            (best, best_own) = (best.max(own + nearby), best_own.max(own));
+            has_subject |= counts & turn.marks.contains(Marks::SUBJECT);
         }
+        let [best, best_own] = [best, best_own].map(|steps| steps as f32 / Sum::STEPS);
         let mut sitting_cosines = vec![0.0; timeline.sittings.len()];
         for piece in &timeline.pieces {
             let cosines = cosines.get(piece.positions()).unwrap_or_default().iter().copied();
@@ -133,6 +136,36 @@ impl<'a> Scorer<'a> {
             fit: self.query.date_fit(local.date()),
             is_asked_for: self.asks_only_date && self.query.is_within_dates(local.date()),
         })
+    }
+
+    /// Returns a [`Self::weight`] under which no turn of a piece can score `bar`.
+    pub fn least_weight(&self, piece: &Piece, timing: Timing, bar: f32) -> u32 {
+        if self.seeks_answers || !self.cosines.is_empty() {
+            return 0;
+        }
+        let marks = self.evidence.marks;
+        let most_besides = SITTING * self.evidence.sittings[piece.sitting] / self.sitting_unit
+            + OPENING
+            + when(marks.contains(Marks::IDENTIFIER), IDENTIFIER)
+            + when(marks.contains(Marks::SPEAKER), SPEAKER)
+            + DATE * timing.fit
+            + TIME
+            + when(self.query.asks_when, ASKED_TIME)
+            + 2.0 * LENGTH;
+        // The margin is for rounding.
+        ((bar - most_besides - 0.001) * self.unit * Sum::STEPS) as u32
+    }
+
+    /// Returns, in the steps of a [`Sum`], no less than what a turn's words add to its score.
+    #[inline]
+    pub fn weight(&self, position: usize) -> u32 {
+        const _: () =
+            assert!(FIRST_CODE + BESIDE_CODE <= 1.0 && RELATIVES <= 1.0 && FIRST_MENTION <= 0.125);
+        let turn = &self.evidence.turns[position];
+        let [own, nearby, relatives, first] =
+            [turn.own, turn.nearby, turn.relatives, turn.first].map(|sum| u32::from(sum.steps()));
+        let has_code = turn.marks.intersects(Marks::FIRST_CODE | Marks::BESIDE_CODE);
+        (own << u32::from(has_code)) + nearby + relatives + first.div_ceil(8)
     }
 
     #[inline]

@@ -191,7 +191,7 @@ pub fn parse(path: &str, file: Option<&TextFile>) -> Document {
 /// Returns what a fact has in common with its duplicates, wherever they are.
 fn content_of(wording: &Wording) -> u64 {
     let key = wording.key.as_deref().map(names::fold).unwrap_or_default();
-    names::hash_parts([key.as_str(), &wording.essence().collect::<String>()])
+    names::hash_parts([key.as_str(), &wording.essence()])
 }
 
 /// Returns the distinct facts, live or archived, in some files.

@@ -174,3 +174,41 @@ fn a_limit_keeps_the_first_hits() {
         assert_eq!(index.search(&TurnRequest { limit, ..request("order courier") }), all[..limit]);
     }
 }
+
+#[test]
+fn passing_over_hopeless_turns_changes_no_hit() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let words = [
+        "invoice",
+        "invoicing",
+        "supplier",
+        "order",
+        "SW-812",
+        "77410",
+        "today",
+        "tea",
+        "late",
+        "fine",
+        "so",
+        "it",
+    ];
+    let text = |_| {
+        let words: Vec<&str> = (0..random.usize(1..9))
+            .map(|_| words[random.usize(..12).max(random.usize(..12))])
+            .collect();
+        words.join(" ") + [".", "?"][random.usize(..2)]
+    };
+    let texts: Vec<String> = (0..3000).map(text).collect();
+    let turns = dialogue(&texts.iter().map(String::as_str).collect::<Vec<_>>());
+    let index = Index::new(&turns.chunks(50).collect::<Vec<_>>());
+    for query in [
+        "when are supplier invoices due",
+        "order SW-812",
+        "what did the user order on 1 December",
+        "order number",
+    ] {
+        let [few, all] =
+            [5, usize::MAX].map(|limit| index.search(&TurnRequest { limit, ..request(query) }));
+        assert_eq!(few, all[..5], "{query}");
+    }
+}
