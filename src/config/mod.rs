@@ -43,6 +43,8 @@ pub struct Settings {
     pub sources: Vec<PathBuf>,
     /// The git repository to sync with.
     pub remote: Option<RemoteSetting>,
+    /// Whether the agent's own file sets `remote`, if only to `null`.
+    pub has_own_remote: bool,
     /// Whether transcripts and states are synced too.
     pub syncs_conversations: bool,
 }
@@ -123,6 +125,7 @@ impl Default for Settings {
             path: None,
             sources: Vec::new(),
             remote: None,
+            has_own_remote: false,
             syncs_conversations: false,
         }
     }
@@ -156,9 +159,15 @@ impl Settings {
         Ok(settings)
     }
 
+    /// Returns the `path` of an agent's file, whatever else is wrong with that.
+    pub(crate) fn path_in(file: &SettingsFile) -> Option<PathBuf> {
+        file.top().get("path")?.path().ok()
+    }
+
     fn take_remote(&mut self, file: &SettingsFile, is_shared: bool) -> Result<()> {
         let top = file.top();
         if top.has("remote") {
+            self.has_own_remote = !is_shared;
             let url = |node: Node<'_>| {
                 node.parsed("a git URL or a path, in quotes", |url| Some(url.to_owned()))
             };

@@ -1,9 +1,11 @@
 //! Listing one tenant's agents, and removing agents and tenants.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::folder::absent_is_none;
+use super::root::read_settings;
 use super::{AgentName, Folder, Lock, Root, git_data};
+use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::text::visible::some_of;
 
@@ -61,6 +63,7 @@ impl Root {
             };
             return Err(Error::new(ErrorKind::NotFound, format!("there is no {what}"), hint));
         }
+        self.refuse_taking_others(removal, &agents)?;
         let (mut warnings, mut synced) = (Vec::new(), Vec::new());
         for name in &agents {
             let doomed = self.path().join(match removal {
@@ -84,6 +87,35 @@ impl Root {
             warnings.push(Warning::new("remote", message));
         }
         Ok(Outcome::new(agents, warnings))
+    }
+
+    /// Fails if an agent that is to stay has its files, by its `path` or a link, among those that go.
+    fn refuse_taking_others(&self, removal: &Removal, doomed: &[AgentName]) -> Result<()> {
+        // A link is deleted and not followed, so the last name stays as it is.
+        let place = |parent: &Path, name: &str| Some(parent.canonicalize().ok()?.join(name));
+        let directory = |name: &AgentName| place(&self.path().join(name.tenant()), name.agent());
+        let mut places: Vec<PathBuf> = doomed.iter().filter_map(directory).collect();
+        if let Removal::Tenant(tenant) = removal {
+            places.extend(place(self.path(), tenant));
+        }
+        let lies_there = |name: &AgentName| {
+            let file = read_settings(self.settings_path_of(name)).ok().flatten();
+            let path = file.as_ref().and_then(Settings::path_in);
+            let path = path.unwrap_or_else(|| self.path().join(name.to_string())).canonicalize();
+            path.is_ok_and(|path| places.iter().any(|place| path.starts_with(place)))
+        };
+        let tenants = self.tenants()?;
+        let agents = tenants.iter().filter_map(|tenant| self.agents_of(tenant).ok()).flatten();
+        let others = agents.filter(|name| doomed.binary_search(name).is_err() && lies_there(name));
+        let others: Vec<String> = others.map(|name| self.redact(&name.to_string())).collect();
+        if others.is_empty() {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorKind::Settings,
+            format!("nothing was removed: the files of {} would go too", some_of(&others, 5)),
+            "move them out and change the `path` or link that leads there, or remove that agent first",
+        ))
     }
 
     /// Deletes agents with their settings and git data, for good, and returns them. A directory that

@@ -208,3 +208,18 @@ fn removal_leaves_a_directory_that_lies_elsewhere_and_takes_a_broken_agent() {
     assert_eq!(store.ok("agents"), "acme/b\nbeta/a\n");
     assert_eq!(tree(&store.home().join("own")).len(), 1);
 }
+
+#[test]
+fn removal_is_refused_if_it_would_take_another_agents_files() {
+    let store = fleet();
+    put(&store.root().join("acme/a/guest/notes.md"), "- Mine\n");
+    for settings in ["path: ../acme/a/guest\n", "path: ../acme/a/guest\ncaps: nonsense\n"] {
+        store.settings("beta/y.yaml", settings);
+        let before = tree(&store.root());
+        for names in ["--tenant acme", "acme/a", "acme/a --dry-run"] {
+            assert!(store.fails(1, &format!("agents remove {names} --yes")).contains("beta/y"));
+        }
+        assert_eq!(tree(&store.root()), before);
+    }
+    store.ok("agents remove acme/b --yes");
+}
