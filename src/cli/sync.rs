@@ -20,10 +20,10 @@ pub struct Args {
     /// Sync transcripts and states too
     #[arg(long)]
     conversations: bool,
-    /// If the remote has lost most of its facts, remove them here too
+    /// Go ahead where sync would stop to ask: what the remote has lost is removed here too
     #[arg(long)]
     yes: bool,
-    /// If the remote has lost most of its facts, keep them and send them again
+    /// If the remote has lost facts or turns, keep them and send them again
     #[arg(long, conflicts_with = "yes")]
     keep: bool,
     /// How long the remote has to answer, when no terminal is there
@@ -50,7 +50,7 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     };
     if args.fleet.is_wanted() {
         options.is_template = true;
-        let sync = |memory: &Memory| match options.remote.is_some() || memory.has_remote() {
+        let sync = |memory: &Memory| match memory.has_remote_with(&options) {
             true => memory.sync(&options).map(reply),
             false => Ok(without_remote(args.quiet)),
         };
@@ -80,8 +80,8 @@ fn without_remote(is_quiet: bool) -> Reply {
 }
 
 fn ask_about(loss: &Error) -> Option<OnLoss> {
-    let question = "Type yes to remove them here too, or keep to send them again: ";
-    let _ = write!(io::stderr(), "{}\n{question}", visible(&loss.to_string()));
+    let explanation = format!("{loss}; {}", loss.hint());
+    let _ = write!(io::stderr(), "{}\nType yes or keep: ", visible(&explanation));
     match io::stdin().lines().next()?.ok()?.trim() {
         "yes" => Some(OnLoss::Accept),
         "keep" => Some(OnLoss::Keep),
@@ -91,13 +91,21 @@ fn ask_about(loss: &Error) -> Option<OnLoss> {
 
 fn spell(outcome: &Outcome<Synced>) -> String {
     let Synced { remote, received, sent, .. } = &outcome.value;
-    let line = |verb: &str, Difference { added, removed, files, .. }: &Difference| {
+    let line = |verb: &str, change: &Difference| {
+        let Difference { added, removed, turns_added, turns_removed, files, .. } = change;
         let (facts, files) = (counted(*added, "fact"), counted(files.len(), "file"));
-        format!("{verb} {files}: {facts} added, {removed} removed")
+        let turns = match turns_added + turns_removed {
+            0 => String::new(),
+            _ => format!("; {} added, {turns_removed} removed", counted(*turns_added, "turn")),
+        };
+        format!("{verb} {files}: {facts} added, {removed} removed{turns}")
     };
     let mut text = String::new();
     if !received.files.is_empty() {
-        let undo = outcome.operation.as_ref().map(|id| format!("; `mem undo {id}` reverses this"));
+        let reach =
+            if received.turns_removed > 0 { "all but the removal of turns" } else { "this" };
+        let undo =
+            outcome.operation.as_ref().map(|id| format!("; `mem undo {id}` reverses {reach}"));
         text.push_str(&format!("{}{}\n", line("received", received), undo.unwrap_or_default()));
     }
     if !sent.files.is_empty() {

@@ -131,6 +131,13 @@ impl Memory {
     }
 }
 
+impl super::Snapshot<'_> {
+    /// Returns when consolidation, and so retention, last ran.
+    pub(crate) fn last_consolidation(&self) -> Option<DateTime<Utc>> {
+        last_consolidation(self.view.folder()?)
+    }
+}
+
 pub(super) fn last_consolidation(folder: &Folder) -> Option<DateTime<Utc>> {
     folder.stat(LAST_CONSOLIDATION).map(|stat| stat.modified().into())
 }

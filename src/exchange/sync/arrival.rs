@@ -2,10 +2,12 @@
 
 use super::bookmark::Bookmark;
 use super::files::{Files, Side, is_conversation};
-use super::message::Notes;
+use super::message::{AGENT, Notes};
 use super::repository::Head;
 use super::round::Round;
+use super::{OnLoss, merge};
 use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::memory::layout::CONVERSATIONS;
 
 /// The remote as it was fetched.
 #[derive(Default)]
@@ -16,6 +18,11 @@ pub struct Arrival {
     /// Whether the base is no part of the remote's history, so that a fact which is missing there
     /// may never have been forgotten.
     pub is_rewritten: bool,
+    /// Whether the history is another one, and the old one is not all here, as after a purge. What
+    /// is new on the remote may then be what was purged.
+    pub may_hold_purged: bool,
+    /// Whether something other than `mem` has changed the conversations since the base.
+    pub has_edited_conversations: bool,
     pub warnings: Vec<Warning>,
 }
 
@@ -37,7 +44,7 @@ impl Round<'_> {
             }
         }
         arrival.notes = Notes::read(repository, tip)?;
-        self.refuse_anothers(&arrival.notes)?;
+        self.refuse_anothers(&arrival.notes, mark)?;
         arrival.theirs = Side::at(repository, tip, self.has_conversations)?;
 
         let facts = self.base_of_facts(tip, mark, &mut arrival)?;
@@ -45,6 +52,10 @@ impl Round<'_> {
             Some(base) if self.has_conversations && repository.leads_to(base, tip)? => Some(base),
             _ => None,
         };
+        if let Some(base) = conversations.filter(|base| *base != tip) {
+            arrival.has_edited_conversations =
+                repository.is_changed_without(AGENT, CONVERSATIONS, [base, tip])?;
+        }
         for (base, is_for_conversations) in [(facts.as_ref(), false), (conversations, true)] {
             let files = match base {
                 None => continue,
@@ -75,70 +86,44 @@ impl Round<'_> {
         Ok(())
     }
 
-    /// A template such as `{tenant}-{agent}` can lead two agents to one repository.
-    fn refuse_anothers(&self, notes: &Notes) -> Result<()> {
-        let own = self.memory.writable_agent()?.to_string();
-        if !self.remote.is_shared || notes.agent.as_ref().is_none_or(|agent| *agent == own) {
+    /// A template such as `{tenant}-{agent}` can lead two agents to one repository, and a slip can
+    /// lead one tenant to another's.
+    fn refuse_anothers(&self, notes: &Notes, mark: &Bookmark) -> Result<()> {
+        let own = self.memory.writable_agent()?;
+        let Some(other) = notes.agent.as_ref().filter(|agent| **agent != own.to_string()) else {
             return Ok(());
-        }
+        };
+        let is_settled = other.split('/').next() == Some(own.tenant())
+            || mark.remote == self.remote.id()
+            || (self.options.on_loss == OnLoss::Accept && !self.options.is_template);
+        let (whose, hint) = if self.remote.is_template {
+            (
+                "an agent",
+                "change the template; if the two are one agent, give the URL with --remote",
+            )
+        } else if is_settled || self.has_nothing_to_send()? {
+            return Ok(());
+        } else {
+            (
+                "a tenant",
+                "give it its own remote; if the two are one agent, sync it alone with --yes",
+            )
+        };
         self.repository.clear()?;
-        Err(Error::new(
-            ErrorKind::Settings,
-            format!("the remote {} holds the memory of an agent other than {own}", self.remote.url),
-            "change the template; if the two are one agent, give the URL with --remote",
-        ))
+        let url = &self.remote.url;
+        let message = format!("the remote {url} holds the memory of {whose} other than {own}");
+        Err(Error::new(ErrorKind::Settings, message, hint))
     }
 
-    fn base_of_facts(
-        &self,
-        tip: &str,
-        mark: &Bookmark,
-        arrival: &mut Arrival,
-    ) -> Result<Option<String>> {
-        let repository = self.repository;
-        let Some(own) = mark.facts.clone() else {
-            return Ok(None);
-        };
-        if repository.leads_to(&own, tip)? {
-            return Ok(Some(own));
-        }
-        // Damage here must not pass for a change there.
-        repository.verify()?;
-        let follows = arrival.notes.follows.clone();
-        if let Some(follows) = &follows
-            && repository.has(&own)?
-            && repository.leads_to(follows, &own)?
-        {
-            arrival.warn("the remote was begun anew by another machine");
-            return Ok(Some(follows.clone()));
-        }
-        if mark.remote != self.remote.id() {
-            return Ok(None);
-        }
-        if !repository.has(&own)? {
-            arrival.warn(
-                "the remote's history was rewritten, and the last commit that this machine had of \
-                 it is gone, so all that either side has is kept",
-            );
-            return Ok(None);
-        }
-        if repository.leads_to(tip, &own)? {
-            arrival.warn("the remote was set back to an older commit, and gets what it lost again");
-            return Ok(Some(tip.to_owned()));
-        }
-        // With the whole history here, a commit that is not in it can only be a later one.
-        let is_from_later = match follows {
-            Some(follows) => !repository.is_shallow() && !repository.has(&follows)?,
-            None => false,
-        };
-        arrival.is_rewritten = !is_from_later;
-        arrival.warn("the remote's history was rewritten");
-        Ok(Some(own))
+    fn has_nothing_to_send(&self) -> Result<bool> {
+        let here = self.memory.read(|snapshot| Side::here(snapshot, self.has_conversations))?.value;
+        Ok(merge::contents(&here.files).is_empty()
+            && !here.files.keys().any(|path| is_conversation(path)))
     }
 }
 
 impl Arrival {
-    fn warn(&mut self, message: &str) {
+    pub fn warn(&mut self, message: &str) {
         self.warnings.push(Warning::new("remote-history", message));
     }
 }

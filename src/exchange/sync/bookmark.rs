@@ -4,6 +4,7 @@
 //! it is copied, restored and deleted with them: a directory from last week's backup merges from
 //! last week's commit, and a deleted one does not pass for an agent that forgot everything.
 
+use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use super::repository::is_object_id;
@@ -14,7 +15,7 @@ use crate::store::{SYNC_FILE, View};
 /// A remote that refuses every push must not make the file grow.
 const MOST_OFFERS: usize = 8;
 
-/// It holds only ids. Without it, the next sync keeps all that either side has.
+/// It holds only ids and a day. Without it, the next sync keeps all that either side has.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Bookmark {
@@ -25,6 +26,10 @@ pub struct Bookmark {
     pub conversations: Option<String>,
     /// The commits that were pushed with no word of success, oldest first. Any may have landed.
     pub offers: Vec<Offer>,
+    /// A commit of the remote's former history that these files have taken in, until a push says so.
+    pub follows: Option<String>,
+    /// The first day of conversations that retention here has never reached.
+    pub expired_before: Option<NaiveDate>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -39,7 +44,8 @@ impl Bookmark {
         // The agent can write this file, and its ids become git's arguments.
         let is_sound = |mark: &Self| {
             let offered = mark.offers.iter().map(|offer| &offer.commit);
-            mark.facts.iter().chain(&mark.conversations).chain(offered).all(|id| is_object_id(id))
+            let known = [&mark.facts, &mark.conversations, &mark.follows].into_iter().flatten();
+            known.chain(offered).all(|id| is_object_id(id))
         };
         Ok(serde_json::from_slice(&bytes).ok().filter(is_sound).unwrap_or_default())
     }
@@ -70,6 +76,7 @@ impl Bookmark {
             // An offer that has not landed yet still can, for as long as the tip stays.
             offers: if facts == self.facts { self.offers.clone() } else { Vec::new() },
             facts,
+            ..self.clone()
         }
     }
 

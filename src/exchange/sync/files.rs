@@ -15,7 +15,7 @@ use crate::text::{encoding, lines};
 
 /// The one file of `.mem` that travels.
 pub const FORMAT_FILE: &str = ".mem/format";
-const TRANSCRIPT: &str = ".jsonl";
+pub const TRANSCRIPT: &str = ".jsonl";
 const LARGEST_TRANSCRIPT: u64 = 64 << 20;
 /// All that travels is held in memory, several times over.
 const LARGEST_WHOLE: u64 = 512 << 20;
@@ -192,17 +192,22 @@ impl Difference {
     pub(super) fn between(before: &Files, after: &Files) -> Self {
         let paths = changed(before, after);
         let [old, new] = [before, after].map(|files| {
-            merge::contents(files.iter().filter(|(path, _)| paths.contains(path.as_str())))
+            let changed = || files.iter().filter(|(path, _)| paths.contains(path.as_str()));
+            (merge::contents(changed()), merge::turns(changed()))
         });
         Self {
-            added: new.difference(&old).count(),
-            removed: old.difference(&new).count(),
+            added: new.0.difference(&old.0).count(),
+            removed: old.0.difference(&new.0).count(),
+            turns_added: new.1.difference(&old.1).count(),
+            turns_removed: old.1.difference(&new.1).count(),
             files: paths.into_iter().map(str::to_owned).collect(),
         }
     }
 
     pub(super) fn add(&mut self, other: Self) {
         (self.added, self.removed) = (self.added + other.added, self.removed + other.removed);
+        self.turns_added += other.turns_added;
+        self.turns_removed += other.turns_removed;
         self.files.extend(other.files);
         self.files.sort();
         self.files.dedup();

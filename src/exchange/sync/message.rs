@@ -4,7 +4,7 @@
 //! Sync acme/booker
 //!
 //! Mem-Agent: acme/booker
-//! Mem-Follows: COMMIT         the first commit of a remote that was begun anew from that one
+//! Mem-Follows: COMMIT         the remote was begun anew, and has taken in this commit of its past
 //! Mem-Stated: HASH TIME       when a keyed fact was written, for the day that two have one date
 //! ```
 
@@ -24,7 +24,7 @@ use crate::store::AgentName;
 use crate::store::history::History;
 use crate::text::{lines, names};
 
-const AGENT: &str = "Mem-Agent: ";
+pub const AGENT: &str = "Mem-Agent: ";
 const FOLLOWS: &str = "Mem-Follows: ";
 const STATED: &str = "Mem-Stated: ";
 /// Times matter only between facts of one day, so older commits need not be read.
@@ -35,7 +35,8 @@ const MOST_READ: usize = 1000;
 pub struct Notes {
     /// The agent that last pushed.
     pub agent: Option<String>,
-    pub follows: Option<String>,
+    /// The commits of a former history that this one has taken in, oldest first.
+    pub follows: Vec<String>,
     stated: HashMap<String, DateTime<Utc>>,
     /// The time of the last commit, which stands in for a fact that was pushed by other means.
     last: DateTime<Utc>,
@@ -50,7 +51,7 @@ impl Notes {
                 if let Some(agent) = line.strip_prefix(AGENT) {
                     notes.agent = Some(agent.to_owned());
                 } else if let Some(id) = line.strip_prefix(FOLLOWS).filter(|id| is_object_id(id)) {
-                    notes.follows = Some(id.to_owned());
+                    notes.follows.push(id.to_owned());
                 } else if let Some((label, time)) =
                     line.strip_prefix(STATED).and_then(|rest| rest.split_once(' '))
                 {

@@ -1,8 +1,8 @@
 //! Keeping one agent's memory the same on several machines, through any git remote.
 //!
 //! There is no work tree. A `round` asks the `repository` for the remote's tip, works out from the
-//! `bookmark` what the two sides last shared (`arrival`), and has `pull` take the `merge` of the
-//! `files` through the gate. `push` then commits the files on top of that tip, so the remote's
+//! `bookmark` what the two sides last shared (`arrival`, `lineage`), and has `pull` take the `merge`
+//! of the `files` through the gate. `push` then commits the files on top of that tip, so the remote's
 //! history is a line, and nothing that a remote has dropped is ever sent to it as history.
 //!
 //! The agent's lock is held only by `pull` and `push` while they read and write files, and never
@@ -10,8 +10,10 @@
 
 mod arrival;
 mod bookmark;
+mod expiry;
 mod files;
 mod git;
+mod lineage;
 mod merge;
 mod message;
 mod pull;
@@ -39,6 +41,7 @@ pub struct SyncOptions {
     /// remembered in the agent's settings, without any credentials.
     pub remote: Option<String>,
     /// Whether `remote` is given to many agents, so that it needs `{tenant}` and `{agent}` in it.
+    /// An agent whose own settings have `remote` then keeps that.
     pub is_template: bool,
     /// Whether transcripts and states travel too, whatever the settings say.
     pub conversations: bool,
@@ -56,7 +59,8 @@ pub struct SyncOptions {
 pub enum OnLoss {
     /// Change nothing, and fail with [`ErrorKind::Unconfirmed`].
     Stop,
-    /// Remove them here too.
+    /// Take the remote as it is, and remove them here too. For a single agent, this also agrees to
+    /// a first merge with the memory of another tenant.
     Accept,
     /// Keep them, and send them again.
     Keep,
@@ -91,8 +95,18 @@ pub struct Difference {
     pub added: usize,
     /// How many facts went.
     pub removed: usize,
+    /// How many turns of transcripts came.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub turns_added: usize,
+    /// How many turns went. No undo brings them back.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub turns_removed: usize,
     /// The files that changed.
     pub files: Vec<String>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// One key that both sides changed.
@@ -136,6 +150,15 @@ impl Memory {
         self.settings.remote.is_some()
     }
 
+    /// Tells whether a sync with these options has a remote to go to.
+    pub fn has_remote_with(&self, options: &SyncOptions) -> bool {
+        self.has_remote() || (options.remote.is_some() && !self.keeps_own_remote(options))
+    }
+
+    fn keeps_own_remote(&self, options: &SyncOptions) -> bool {
+        options.is_template && self.settings.has_own_remote
+    }
+
     /// Fetches from the remote, merges by fact, and pushes. What arrives is an operation that can
     /// be undone. Caps are not applied. This runs the `git` program.
     ///
@@ -159,11 +182,16 @@ impl Memory {
             folder: ".".into(),
             is_shared: options.is_template,
         });
-        let setting = given.as_ref().or(self.settings.remote.as_ref()).ok_or_else(|| {
+        let chosen = given.as_ref().filter(|_| !self.keeps_own_remote(options));
+        let setting = chosen.or(self.settings.remote.as_ref()).ok_or_else(|| {
             let hint = "give one with `mem sync --remote URL`, or set `remote` in mem.yaml";
             Error::usage(format!("{agent} has no remote"), hint)
         })?;
-        let remote = Remote::of(setting, agent)?;
+        let mut remote = Remote::of(setting, agent)?;
+        if let (None, Some(given)) = (chosen, &given) {
+            // The template that was remembered lacks the credentials that it came with.
+            remote = remote.with_credentials_of(Remote::of(given, agent)?);
+        }
         let place = remote.local_path().and_then(|path| path.canonicalize().ok());
         if place.zip(self.path().canonicalize().ok()).is_some_and(|(it, own)| it.starts_with(own)) {
             return Err(Error::new(

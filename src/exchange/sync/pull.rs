@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::arrival::Arrival;
 use super::bookmark::Bookmark;
+use super::expiry;
 use super::files::{self, Files, Side};
 use super::merge::{self, Merged, Sides};
 use super::message::Clocks;
@@ -16,7 +17,7 @@ use crate::text::visible::{counted, excerpt, some_of};
 
 /// The kind of the operation in the history.
 pub const KIND: &str = "sync";
-/// Fewer facts than this are as likely forgotten one by one as lost.
+/// Fewer facts or turns than this are as likely forgotten one by one as lost.
 const FEWEST_LOST: usize = 5;
 
 /// A merge to be made.
@@ -36,14 +37,25 @@ impl Pull<'_> {
         old_mark.confirm(&snapshot.view)?;
         let here = Side::here(snapshot, self.has_conversations)?;
         let (ours, their_files) = (here.filled_from(base), theirs.filled_from(base));
+        let mut base = base.clone();
+        for (path, file) in expiry::dropped(&ours, &base, new_mark.expired_before) {
+            // A day that grew elsewhere comes whole, or its new turns would be sent in its place.
+            if their_files.get(&path) != Some(&file) {
+                base.remove(&path);
+            }
+        }
         let merge_from = |base: Files| {
             let sides = Sides { base, ours: ours.clone(), theirs: their_files.clone() };
             let clocks = Clocks::new(snapshot, &self.arrival.notes);
             let merged = merge::merge(sides, &clocks, snapshot.memory.clock().now());
             (Difference::between(&ours, &merged.files), merged)
         };
-        let (mut received, mut merged) = merge_from(base.clone());
-        match (self.loss(&their_files, &received), self.on_loss) {
+        let (mut received, mut merged) = merge_from(base);
+        let doubt = self
+            .purged_again(&received)
+            .or_else(|| self.loss(&their_files, &received))
+            .or_else(|| self.loss_of_turns(snapshot, [&ours, &merged.files], &received));
+        match (doubt, self.on_loss) {
             (Some(loss), OnLoss::Stop) => return Err(loss),
             (Some(_), OnLoss::Keep) => (received, merged) = merge_from(Files::new()),
             _ => {}
@@ -51,6 +63,12 @@ impl Pull<'_> {
         refuse_unfit(snapshot, &here, theirs, &merged, &received)?;
         for path in &received.files {
             set(transaction, path, &here, merged.files.get(path))?;
+        }
+        if received.turns_removed > 0 {
+            let turns = counted(received.turns_removed, "turn");
+            let message =
+                format!("{turns} that left the remote went here too; no undo brings turns back");
+            snapshot.warn(Warning::new("destroyed", message));
         }
         if old_mark != new_mark {
             new_mark.save_with(transaction);
@@ -70,6 +88,43 @@ impl Pull<'_> {
         Ok((received, report(snapshot, theirs, merged)))
     }
 
+    /// Returns the error for what may be purged text on its way back, if any would come.
+    fn purged_again(&self, received: &Difference) -> Option<Error> {
+        (self.arrival.may_hold_purged && received.added + received.turns_added > 0).then(|| {
+let (facts, turns) = (counted(received.added, "fact"), counted(received.turns_added, "turn"));
+let message = format!(
+"the remote's history was replaced, and what was purged here may be among the \
+                 {facts} and {turns} that would come; {} would go", counted(received.removed, "fact"));
+let hint = "nothing was changed; `mem sync --yes` goes ahead, and `mem sync --keep` does \
+                        so and removes nothing; then repeat any purge";
+Error::new(ErrorKind::Unconfirmed, message, hint)
+})
+    }
+
+    /// Returns the error for turns that retention here would keep, if they were removed by hand or
+    /// are most of those.
+    fn loss_of_turns(
+        &self,
+        snapshot: &Snapshot<'_>,
+        versions: [&Files; 2],
+        received: &Difference,
+    ) -> Option<Error> {
+        let first_kept = expiry::first_kept(snapshot, snapshot.memory.clock().now());
+        let [before, after] = (received.turns_removed > 0).then_some(versions)?.map(|files| {
+            merge::turns(
+                files.iter().filter(|(path, file)| !expiry::is_expired(path, file, first_kept)),
+            )
+        });
+        let lost = before.difference(&after).count();
+        let is_most = lost >= FEWEST_LOST && 2 * lost > before.len();
+        (is_most || (lost > 0 && self.arrival.has_edited_conversations)).then(|| {
+let turns = counted(received.turns_removed, "turn");
+let hint = "nothing was changed; `mem sync --yes` destroys them here too, for good, and \
+                        `mem sync --keep` keeps them and sends them again";
+Error::new(ErrorKind::Unconfirmed, format!("the remote has lost {turns} of transcripts"), hint)
+})
+    }
+
     /// Returns the error for a loss that looks like an accident, if this is one.
     fn loss(&self, theirs: &Files, received: &Difference) -> Option<Error> {
         let removed = counted(received.removed, "fact");
@@ -82,8 +137,12 @@ impl Pull<'_> {
                 format!("the remote has lost most of its facts: it had {had} and has {has}")
             })?
         };
+        let turns = match received.turns_removed {
+            0 => String::new(),
+            count => format!(" and, for good, {}", counted(count, "turn")),
+        };
         let hint = format!(
-            "nothing was changed; `mem sync --yes` removes {removed} here too, and `mem sync --keep` \
+            "nothing was changed; `mem sync --yes` removes {removed}{turns} here too, and `mem sync --keep` \
              keeps them and sends them again"
         );
         Some(Error::new(ErrorKind::Unconfirmed, message, hint))

@@ -3,6 +3,7 @@
 use super::Difference;
 use super::arrival::Arrival;
 use super::bookmark::Bookmark;
+use super::expiry;
 use super::files::{self, FORMAT_FILE, Side};
 use super::message::{self, Clocks};
 use crate::config::FORMAT;
@@ -21,7 +22,7 @@ pub struct Outgoing {
 }
 
 impl Outgoing {
-    /// `follows` is the commit that an empty remote is begun anew from.
+    /// `follows` is a commit of the remote's former history that the files have taken in.
     pub fn read(
         snapshot: &Snapshot<'_>,
         arrival: &Arrival,
@@ -37,7 +38,8 @@ impl Outgoing {
             let path = snapshot.screen.redact_path(path);
             snapshot.warn(Warning::new("not-sent", format!("{path} is not synced: {fault}")));
         }
-        let ours = here.filled_from(theirs);
+        let mut ours = here.filled_from(theirs);
+        ours.extend(expiry::dropped(&ours, theirs, mark.expired_before));
         let sent = Difference::between(theirs, &ours);
         let suspects = sent.files.iter().filter_map(|path| {
             // In Markdown a new line can give away an old one, so there the whole file counts.

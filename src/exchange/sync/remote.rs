@@ -21,8 +21,10 @@ pub struct Remote {
     pub url: String,
     /// The URL as it was given, if that holds credentials.
     with_credentials: Option<String>,
+    /// The address as it is remembered: like `url`, but with `{tenant}` and `{agent}` left in.
+    pub setting: String,
     /// Whether the address is meant for many agents, and so must lead each to its own repository.
-    pub is_shared: bool,
+    pub is_template: bool,
 }
 
 impl Remote {
@@ -47,16 +49,27 @@ impl Remote {
         };
         let parts = template.split(TENANT).map(|part| part.replace(AGENT, &spell(agent.agent())));
         let url = parts.collect::<Vec<_>>().join(&spell(agent.tenant()));
-        if let Some(fault) = fault_in(&url) {
+        let stray = has_stray_password(template).then_some(
+            "it seems to hold a password, but is not of the form https://USER:PASSWORD@HOST/PATH",
+        );
+        if let Some(fault) = fault_in(&url).or(stray) {
             let hint =
                 "give a git URL, such as git@host:acme/booker.git, or a bare repository's path";
             return Err(Error::usage(format!("the remote cannot be used: {fault}"), hint));
         }
         // As in git, a colon before any slash makes it `host:path`.
         let is_path = !template.split('/').next().is_some_and(|first| first.contains(':'));
-        let bare = if is_path { absolute(&url, folder) } else { without_credentials(&url) };
+        let bare = |url| if is_path { absolute(url, folder) } else { without_credentials(url) };
+        let (bare, setting) = (bare(&url), bare(template));
         let with_credentials = (!is_path && bare != url).then_some(url);
-        Ok(Self { url: bare, with_credentials, is_shared: *is_shared })
+        let is_template = *is_shared || [TENANT, AGENT].iter().any(|name| template.contains(name));
+        Ok(Self { url: bare, setting, with_credentials, is_template })
+    }
+
+    /// Borrows the credentials of another spelling of the same address.
+    pub fn with_credentials_of(self, other: Self) -> Self {
+        let lent = other.with_credentials.filter(|_| other.url == self.url);
+        Self { with_credentials: lent.or(self.with_credentials), ..self }
     }
 
     /// Returns a name for it that gives nothing away.
@@ -116,6 +129,17 @@ fn fault_in(url: &str) -> Option<&'static str> {
     }
 }
 
+/// Finds `USER:PASSWORD@` where git would take it for a host or a path, and so print it.
+fn has_stray_password(address: &str) -> bool {
+    let rest = match address.split_once("://") {
+        Some(("file", _)) => "",
+        Some((_, rest)) => rest.split_once('/').map_or("", |(_, path)| path),
+        None if address.starts_with(['/', '.', '~']) => "",
+        None => address,
+    };
+    rest.split_once(':').is_some_and(|(_, after)| after.contains('@'))
+}
+
 fn has_bad_port(host: &str) -> bool {
     let port = host.rsplit(']').next().and_then(|host| host.split_once(':'));
     port.is_some_and(|(_, port)| !port.bytes().all(|byte| byte.is_ascii_digit()))
@@ -146,7 +170,12 @@ fn absolute(path: &str, folder: &Path) -> String {
     };
     // `..` would tie the address to a folder that may not last.
     let is_roundabout = path.components().any(|part| part == std::path::Component::ParentDir);
-    let direct = is_roundabout.then(|| path.canonicalize().ok()).flatten();
+    // The end of a template is not there to be resolved.
+    let resolve = |start: &Path| {
+        let rest = path.strip_prefix(start).ok()?;
+        Some(start.canonicalize().ok()?.iter().chain(rest).collect())
+    };
+    let direct = is_roundabout.then(|| path.ancestors().find_map(resolve)).flatten();
     let path = direct.or_else(|| std::path::absolute(&path).ok()).unwrap_or(path);
     path.to_string_lossy().into_owned()
 }
@@ -189,6 +218,18 @@ mod tests {
         }
         let remote = remote("https://ana:banana%21@test/a.git", "a", false).unwrap();
         assert_eq!(remote.hide_in("bad banana! for ana"), "bad *** for ***");
+    }
+
+    #[test]
+    fn a_password_in_a_mistyped_address_is_not_repeated() {
+        for start in ["", "https:/", "https//", "https:///", "https://https://", "me@"] {
+            let error =
+                remote(&format!("{start}ana:rhubarb@git.test/a.git"), "a", false).err().unwrap();
+            assert!(!format!("{error:?}").contains("rhubarb"), "{start}");
+        }
+        for url in ["git@test:{agent}.git", "/srv/a:b@c.git", "file:///srv/a:b@c.git"] {
+            assert!(remote(url, "a@b", false).is_ok(), "{url}");
+        }
     }
 
     #[test]

@@ -156,7 +156,7 @@ impl<'a> Repository<'a> {
     /// With `is_again`, the history that comes is dropped by the next [`Self::tidy`].
     pub fn fetch(&self, branch: &str, is_again: bool) -> Result<()> {
         if is_again {
-            self.put(REFETCHED, "")?;
+            self.tidy_later()?;
         }
         let (url, refspec) = (&self.git.remote.url, format!("+refs/heads/{branch}:{TIP}"));
         let quietly = ["-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
@@ -175,6 +175,11 @@ impl<'a> Repository<'a> {
         let plainly = ["-q", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
         let arguments = [&["push"], &plainly[..], &["--", url, &refspec]].concat();
         self.connect("push to", &arguments, self.timeout.saturating_mul(TRANSFER_FACTOR)).map(drop)
+    }
+
+    /// Has the next [`Self::tidy`] drop the history, which may hold what was purged.
+    pub fn tidy_later(&self) -> Result<()> {
+        self.put(REFETCHED, "")
     }
 
     /// Drops the history before `commit` if it was fetched again: a purge had cleared it.
@@ -197,6 +202,23 @@ impl<'a> Repository<'a> {
     pub fn leads_to(&self, older: &str, newer: &str) -> Result<bool> {
         let arguments = ["merge-base", "--is-ancestor", older, newer];
         Ok(older == newer || self.git.local(&arguments, b"")?.is_ok())
+    }
+
+    /// Tells whether two commits have any history in common.
+    pub fn are_related(&self, one: &str, other: &str) -> Result<bool> {
+        Ok(self.git.local(&["merge-base", one, other], b"")?.is_ok())
+    }
+
+    /// Tells whether a commit after `base` changes `folder` with no line that starts with `trailer`.
+    pub fn is_changed_without(
+        &self,
+        trailer: &str,
+        folder: &str,
+        [base, tip]: [&str; 2],
+    ) -> Result<bool> {
+        let (grep, range) = (format!("--grep=^{trailer}"), format!("{base}..{tip}"));
+        let arguments = ["rev-list", "--max-count=1", "--invert-grep", &grep, &range, "--", folder];
+        Ok(!self.local(&arguments, b"")?.output.is_empty())
     }
 
     pub fn entries(&self, commit: &str) -> Result<Vec<Entry>> {

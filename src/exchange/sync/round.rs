@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::arrival::Arrival;
 use super::bookmark::{Bookmark, Offer};
+use super::expiry;
 use super::pull::{self, Pull};
 use super::push::Outgoing;
 use super::remote::Remote;
@@ -22,7 +23,7 @@ pub struct Round<'a> {
     pub remote: &'a Remote,
     pub repository: &'a Repository<'a>,
     pub has_conversations: bool,
-    options: &'a SyncOptions,
+    pub options: &'a SyncOptions,
     /// What all rounds so far have done.
     outcome: Outcome<Synced>,
 }
@@ -94,6 +95,10 @@ impl Round<'_> {
             return self.remember_remote().map(|()| Ending::Done);
         }
         let mut mark = saved.clone();
+        if self.has_conversations {
+            let expired = self.memory.read(|snapshot| Ok(expiry::applied(snapshot)))?.value;
+            mark.expired_before = mark.expired_before.max(expired);
+        }
         let arrival = self.fetch(head, &mut mark)?;
         self.remember_remote()?;
         if let Some(tip) = &head.tip {
@@ -117,7 +122,7 @@ impl Round<'_> {
     }
 
     fn remember_remote(&mut self) -> Result<()> {
-        if self.options.remote.is_none() {
+        if self.options.remote.is_none() || self.memory.keeps_own_remote(self.options) {
             return Ok(());
         }
         if self.remote.has_credentials() {
@@ -125,7 +130,8 @@ impl Round<'_> {
                 "the credentials in the URL are not remembered; use a git credential helper";
             self.note([Warning::new("credentials", message)]);
         }
-        let url = serde_json::Value::from(self.remote.url.as_str()).to_string();
+        // A template stays one, so that its guard holds in later syncs too.
+        let url = serde_json::Value::from(self.remote.setting.as_str()).to_string();
         self.memory.root().set_for(self.memory.writable_agent()?, &[("remote", &url)])
     }
 
@@ -147,12 +153,13 @@ impl Round<'_> {
 
     fn push(&mut self, head: &Head, arrival: &Arrival, mark: &Bookmark) -> Result<Ending> {
         let (memory, repository, tip) = (self.memory, self.repository, head.tip.as_deref());
-        let follows = mark.facts.as_deref().filter(|_| tip.is_none());
+        let untold = mark.follows.as_ref().filter(|commit| !arrival.notes.follows.contains(commit));
+        let follows = if tip.is_none() { mark.facts.as_ref() } else { untold }.map(String::as_str);
         let Outcome { value: outgoing, warnings, .. } = memory
             .read(|snapshot| Outgoing::read(snapshot, arrival, mark, follows, self.scope()))?;
         self.note(warnings);
         let mut mark = mark.clone();
-        if !outgoing.changes.is_empty() {
+        if !outgoing.changes.is_empty() || tip.and(follows).is_some() {
             let now = memory.clock().now();
             let commit = repository.commit(tip, &outgoing.changes, &outgoing.message, now)?;
             let has_conversations = self.has_conversations;
@@ -162,6 +169,7 @@ impl Round<'_> {
                 return Ok(Ending::PushFailed(error));
             }
             mark = offering.moved_to(&self.remote.id(), &commit, has_conversations);
+            mark.follows = None;
             mark.save_over(&offering, memory)?;
             self.outcome.value.sent = outgoing.sent;
             self.outcome.value.commit = Some(commit);

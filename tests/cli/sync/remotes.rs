@@ -62,6 +62,58 @@ fn a_template_keeps_tenants_apart() {
 }
 
 #[test]
+fn a_template_that_was_given_once_keeps_tenants_apart_for_good() {
+    let store = Store::new();
+    create(&store.home().join("a-b-c.git"));
+    store.ok("write -a a/b-c Ours");
+    // With nothing to send, this one finds the remote empty, and remembers it too.
+    store.ok("sync -a a-b/c --remote '{tenant}-{agent}.git'");
+    store.ok("sync --all --remote '{tenant}-{agent}.git'");
+    fs::create_dir_all(store.root().join("a-b/c")).unwrap();
+    for _ in 0..2 {
+        assert_eq!(store.run("sync --all").code, 1);
+    }
+    assert_eq!([store.texts("-a a/b-c").len(), store.texts("-a a-b/c").len()], [1, 0]);
+}
+
+#[test]
+fn merging_with_another_tenant_needs_a_yes() {
+    let (store, remote) = (Store::new(), Remote::new());
+    let sync = |agent: &str| format!("sync -a {agent} --remote {}", remote.url);
+    for agent in ["acme/x", "acme/renamed", "beta/y"] {
+        store.ok(&format!("write -a {agent} 'Fact of {agent}'"));
+    }
+    store.ok(&sync("acme/x"));
+    store.ok(&sync("acme/renamed"));
+    let tip = remote.tip();
+    assert!(store.fails(1, &sync("beta/y")).contains("--yes"));
+    assert_eq!((store.texts("-a beta/y").len(), remote.tip()), (1, tip));
+    assert_eq!(remote.machine().texts("").len(), 2);
+    store.ok(&sync("beta/y --yes"));
+    store.ok("sync -a acme/x");
+    assert_eq!(store.texts("-a acme/x").len(), 3);
+}
+
+#[test]
+fn a_template_for_all_leaves_an_agents_own_remote_alone() {
+    let (store, remote) = (Store::new(), Remote::new());
+    for agent in ["off", "own", "plain"] {
+        store.ok(&format!("write -a {agent} {agent}"));
+        create(&store.home().join(format!("{agent}.git")));
+    }
+    store.settings("local/off.yaml", "remote: null\n");
+    store.settings("local/own.yaml", &format!("remote: {}\n", remote.url));
+    let settings = || {
+        ["off", "own"].map(|it| fs::read(store.root().join(format!("local/{it}.yaml"))).unwrap())
+    };
+    let before = settings();
+    assert!(store.ok("sync --all --remote '{agent}.git'").contains("local/off: no remote"));
+    let is_used = |agent| store.home().join(format!("{agent}.git/refs/heads/trunk")).exists();
+    assert_eq!((["off", "own", "plain"].map(is_used), settings()), ([false, false, true], before));
+    assert_eq!(remote.machine().texts(""), ["own"]);
+}
+
+#[test]
 fn syncing_all_goes_past_an_agent_with_a_bad_remote_or_none() {
     let (store, remote) = (Store::new(), Remote::new());
     ["bad", "good", "none"].iter().for_each(|agent| _ = store.ok(&format!("write -a {agent} One")));

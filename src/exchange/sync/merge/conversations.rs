@@ -7,9 +7,10 @@ use serde_json::Value;
 use super::Sides;
 use crate::conversation::Stored;
 use crate::error::Warning;
+use crate::exchange::sync::files::TRANSCRIPT;
 use crate::memory::layout;
 use crate::store::TextFile;
-use crate::text::lines;
+use crate::text::{lines, names};
 
 pub(super) fn merge(
     path: &str,
@@ -43,6 +44,17 @@ fn transcript(versions: Sides<Option<&TextFile>>) -> Option<TextFile> {
     merged.sort_by_key(|((at, _), _)| *at);
     let text: String = merged.into_iter().flat_map(|(_, line)| [line, "\n"]).collect();
     (!text.is_empty()).then(|| TextFile::new(text))
+}
+
+/// Returns the distinct turns in some files.
+pub fn turns<'a>(files: impl IntoIterator<Item = (&'a String, &'a TextFile)>) -> HashSet<u64> {
+    let mut turns = HashSet::default();
+    for (path, file) in files.into_iter().filter(|(path, _)| path.ends_with(TRANSCRIPT)) {
+        let lines =
+            lines::split(&file.text).map(lines::content).filter(|line| !lines::is_blank(line));
+        turns.extend(lines.map(|line| names::hash_parts([path.as_str(), &label(line).1])));
+    }
+    turns
 }
 
 /// Returns a turn's time, and what tells it from other turns. The same turn, logged on two machines,

@@ -19,6 +19,7 @@ use std::collections::BTreeSet;
 use chrono::{DateTime, Utc};
 use foldhash::HashSet;
 
+pub use self::conversations::turns;
 use super::Clash;
 use super::files::Files;
 use crate::document::{Document, Piece, Wording, compose};
@@ -106,7 +107,7 @@ pub fn merge(mut sides: Sides<Files>, times: &dyn Times, now: DateTime<Utc>) -> 
         let wanted = format!("{}/{topic}/{time}{}", layout::ARCHIVE, layout::SUFFIX);
         merged.files.insert(align::free_archive_path(&wanted, &sides, &merged.files), archive);
     }
-    places::settle(&sides, &mut merged.files);
+    places::settle(&sides, &mut merged.files, &mut merged.warnings);
     merged
 }
 

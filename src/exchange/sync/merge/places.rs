@@ -7,7 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
+use super::verdict::is_edit;
 use super::{Files, Sides, content_of, parse};
+use crate::document::{Stamp, Wording};
+use crate::error::Warning;
 use crate::memory::layout;
 
 /// The copies of one fact in one section of one file.
@@ -18,13 +21,15 @@ struct Copies {
     theirs: usize,
     /// Their blocks in the merged file.
     merged: Vec<usize>,
+    /// The stamp of the last of them in the base, in ours and in theirs.
+    stamps: [Option<Stamp>; 3],
 }
 
 /// By path and section.
 type Places<'a> = BTreeMap<(&'a str, Option<String>), Copies>;
 
-/// Removes the copies that the merge of single files has left over.
-pub(super) fn settle(sides: &Sides<Files>, merged: &mut Files) {
+/// Removes the copies that the merge of single files has left over, and has flags follow a move.
+pub(super) fn settle(sides: &Sides<Files>, merged: &mut Files, warnings: &mut Vec<Warning>) {
     let made: Vec<String> = merged.keys().cloned().collect();
     let mut facts: HashMap<u64, Places<'_>> = HashMap::default();
     for path in sides.paths().into_iter().chain(&made).collect::<BTreeSet<_>>() {
@@ -39,6 +44,9 @@ pub(super) fn settle(sides: &Sides<Files>, merged: &mut Files) {
                 let place = (path.as_str(), document.section_of(at).map(str::to_owned));
                 let places = facts.entry(content_of(&fact.wording)).or_default();
                 let copies = places.entry(place).or_default();
+                if let Some(stamp) = copies.stamps.get_mut(side) {
+                    *stamp = Some(fact.wording.stamp.clone());
+                }
                 match side {
                     0 => copies.base += 1,
                     1 => copies.ours += 1,
@@ -49,9 +57,30 @@ pub(super) fn settle(sides: &Sides<Files>, merged: &mut Files) {
         }
     }
     let mut gone: BTreeMap<&str, BTreeSet<usize>> = BTreeMap::new();
-    for (path, block) in facts.values().flat_map(surplus) {
-        gone.entry(path).or_default().insert(block);
+    let (mut edited, mut moved) = (BTreeSet::new(), Vec::new());
+    for (content, places) in &facts {
+        let surplus = surplus(places);
+        match only_stamps(places) {
+            Some([Some(old), Some(new), None] | [Some(old), None, Some(new)])
+                if is_edit(old, new) =>
+            {
+                edited.extend(surplus.into_iter().map(|(path, _)| path));
+                continue;
+            }
+            Some([Some(base), Some(ours), Some(theirs)]) if ours != theirs && places.len() > 1 => {
+                let paths = places.keys().map(|(path, _)| *path);
+                moved.extend(paths.map(|path| (path, *content, Sides { base, ours, theirs })));
+            }
+            _ => {}
+        }
+        for (path, block) in surplus {
+            gone.entry(path).or_default().insert(block);
+        }
     }
+    warnings.extend(edited.into_iter().map(|path| {
+        let message = "a fact was removed on one side, and moved here and edited on the other";
+        Warning::new("conflict", format!("{path}: {message}; it stays"))
+    }));
     for (path, blocks) in gone {
         let Some(file) = merged.get_mut(path) else { continue };
         let mut document = parse(path, Some(file));
@@ -62,6 +91,32 @@ pub(super) fn settle(sides: &Sides<Files>, merged: &mut Files) {
         if layout::is_archived(path) && document.facts().next().is_none() {
             merged.remove(path);
         }
+    }
+    for (path, content, stamps) in moved {
+        restamp(merged, path, content, stamps);
+    }
+}
+
+/// Returns a fact's stamp in the base, in ours and in theirs, unless one of them has it twice.
+fn only_stamps<'p>(places: &'p Places<'_>) -> Option<[Option<&'p Stamp>; 3]> {
+    let is_single = |count: fn(&Copies) -> usize| places.values().map(count).sum::<usize>() <= 1;
+    (is_single(|it| it.base) && is_single(|it| it.ours) && is_single(|it| it.theirs))
+        .then(|| [0, 1, 2].map(|side| places.values().find_map(|it| it.stamps[side].as_ref())))
+}
+
+/// Gives the fact, if this file has it, the pin and the `until` that either side changed.
+fn restamp(merged: &mut Files, path: &str, content: u64, stamps: Sides<&Stamp>) {
+    let Some(file) = merged.get_mut(path) else { return };
+    let mut document = parse(path, Some(file));
+    let found = document.facts().find(|(_, fact)| content_of(&fact.wording) == content);
+    let Some((at, old)) = found.map(|(at, fact)| (at, fact.wording.clone())) else { return };
+    let stamp = Stamp {
+        pinned: stamps.map(|it| it.pinned).agreed().unwrap_or(true),
+        until: stamps.map(|it| it.until).agreed().unwrap_or(old.stamp.until),
+        ..old.stamp.clone()
+    };
+    if stamp != old.stamp && document.reword(at, &Wording { stamp, ..old }).is_ok() {
+        file.text = document.source().to_owned();
     }
 }
 

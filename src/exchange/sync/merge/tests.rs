@@ -178,6 +178,17 @@ fn a_fact_lives_in_one_place() {
 }
 
 #[test]
+fn flags_count_when_a_fact_moves() {
+    let (plain, pinned) = ("- a <!-- 2026-01-01 -->\n", "- a <!-- 2026-01-01 pinned -->\n");
+    let moved = |fact| [("a.md", ""), ("b.md", fact)];
+    let (base, forgotten) = ([("a.md", plain)], [("a.md", "")]);
+    check(&base, &forgotten, &moved(pinned), &moved(pinned));
+    assert_eq!(merged_at(Minutes(0, 0), &base, &forgotten, &moved(pinned)).warnings.len(), 1);
+    check(&[("a.md", pinned)], &forgotten, &moved(pinned), &moved(""));
+    check(&[("a.md", pinned)], &base, &moved(pinned), &moved(plain));
+}
+
+#[test]
 fn the_same_words_in_two_topics_are_two_facts() {
     check(&[], &[("a.md", "- x\n")], &[("b.md", "- x\n")], &[("a.md", "- x\n"), ("b.md", "- x\n")]);
 }

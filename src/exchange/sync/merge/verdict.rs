@@ -75,9 +75,7 @@ impl<'a> Judge<'a> {
         let (Some(old), Some(new)) = (base.wording(), left.wording()) else {
             return (!matches!(left.body(), Body::Section(_))).then(|| Pick::of(left));
         };
-        let is_edited = content_of(old) != content_of(new)
-            || old.stamp.until != new.stamp.until
-            || (new.stamp.pinned && !old.stamp.pinned);
+        let is_edited = content_of(old) != content_of(new) || is_edit(&old.stamp, &new.stamp);
         if is_edited {
             let fact = new.key.as_ref().map_or("a fact".to_owned(), |key| format!("`{key}`"));
             self.warn(format!(
@@ -186,6 +184,11 @@ impl<'a> Judge<'a> {
     fn warn(&mut self, message: String) {
         self.warnings.push(Warning::new("conflict", format!("{}: {message}", self.path)));
     }
+}
+
+/// Tells whether a change to a fact's stamp is one that beats a delete.
+pub(super) fn is_edit(old: &Stamp, new: &Stamp) -> bool {
+    old.until != new.until || (new.pinned && !old.pinned)
 }
 
 /// Splits front matter into its top-level fields and comments, each with its name.

@@ -1,0 +1,61 @@
+//! A remote that was replaced with an empty one, and filled again by some machine.
+
+use super::remote::{Remote, git_data, objects, settle};
+use crate::store::put;
+
+#[test]
+fn a_forced_push_after_a_refill_removes_nothing_unasked() {
+    let (remote, a) = (Remote::new(), crate::store::Store::new());
+    a.ok("write One");
+    remote.join(&a);
+    remote.begin_anew();
+    a.ok("sync");
+    let b = remote.machine();
+    b.ok("write Two");
+    b.ok("sync");
+    remote.git("update-ref HEAD HEAD~", "");
+    remote.edit(|clone| put(&clone.join("other.txt"), "Other"));
+    assert!(b.fails(4, "sync").contains("rewritten"));
+    assert_eq!(b.texts(""), ["One", "Two"]);
+}
+
+#[test]
+fn what_was_purged_does_not_return_unasked_from_a_stale_refill() {
+    for is_sent in [true, false] {
+        let remote = Remote::new();
+        let [a, stale] = remote.pair(&["One", "Dana"]);
+        a.ok("purge Dana --yes");
+        if is_sent {
+            a.ok("sync");
+        }
+        remote.begin_anew();
+        stale.ok("sync");
+        for _ in 0..2 {
+            assert!(a.fails(4, "sync").contains("purged"));
+        }
+        assert_eq!(a.texts(""), ["One"]);
+        remote.begin_anew();
+        a.ok("sync");
+        assert!(!objects(&git_data(&a)).contains("Dana"));
+        assert_eq!(remote.machine().texts(""), ["One"]);
+    }
+}
+
+#[test]
+fn a_forget_holds_after_a_stale_refill() {
+    for is_sent_again in [true, false] {
+        let remote = Remote::new();
+        let [a, stale] = remote.pair(&["One"]);
+        a.ok("write Passing");
+        a.ok("sync");
+        let c = remote.machine();
+        remote.begin_anew();
+        stale.ok("sync");
+        if is_sent_again {
+            a.ok("sync");
+        }
+        a.ok(&format!("forget {}", a.id_of("Passing")));
+        settle(&[&a, &c, &stale]);
+        assert_eq!(a.texts(""), ["One"]);
+    }
+}
