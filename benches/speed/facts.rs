@@ -60,9 +60,10 @@ pub fn measure(arguments: &Arguments) -> Result<()> {
         }
         let (store, mut prose) = layout.build()?;
         let [at_rest, after_write, writing] = &names;
+        let megabytes = RECALL.megabytes.filter(|_| layout.facts <= LARGE.facts);
         let (to_recall, to_write) = (
-            Target { ratio: layout.ratios[0], ..RECALL },
-            Target { ratio: layout.ratios[1], ..WRITE },
+            Target { ratio: layout.ratios[0], megabytes, ..RECALL },
+            Target { ratio: layout.ratios[1], megabytes, ..WRITE },
         );
         if arguments.selects(at_rest) {
             report::row(at_rest, to_recall, &recall(&store).against(peers::ripgrep(&store))?);
