@@ -1,0 +1,1 @@
+retention: {transcripts: forever}
