@@ -4,20 +4,22 @@
 //! failure to write one is no failure. So they are written in place, with no lock and no sync.
 
 use bytes::Bytes;
+use memmap2::MmapOptions;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::folder::Folder;
-use super::{Stat, platform, room};
+use super::{Stat, platform};
 
 pub const FOLDER: &str = ".mem/cache";
-/// The sizes for which memory is asked of the system in one piece.
+/// The sizes for which memory is asked of the system in one piece. The allocator's comes a page at a
+/// time, and in a process that lives for milliseconds those faults are a good part of all it does.
 const LARGE: std::ops::Range<u64> = 128 << 10..1 << 30;
 
 /// Returns what was saved as `name` under the same `rules`.
 pub fn load(folder: &Folder, name: &str, rules: u64) -> Option<Bytes> {
     let (file, stat) = folder.open_to_read(&format!("{FOLDER}/{name}")).ok()??;
     let bytes = if LARGE.contains(&stat.size) {
-        let mut room = room::mapped(stat.size as usize).ok()?;
+        let mut room = MmapOptions::new().len(stat.size as usize).populate().map_anon().ok()?;
         platform::read_exact_at(&file, &mut room, 0).ok()?;
         Bytes::from_owner(room)
     } else {

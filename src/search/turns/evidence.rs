@@ -1,14 +1,12 @@
-//! Works out what each turn, its neighbours and its sitting have of the query.
+//! Finds the turns that hold each clue of the query, and what each sitting has of it.
 
 use std::ops::Range;
-
-use bitflags::bitflags;
-use bytemuck::{Pod, Zeroable};
 
 use super::Result;
 use super::encoding::{Posting, Traits};
 use super::lookup::Lookup;
-use super::timeline::{REACH, Timeline};
+use super::timeline::Timeline;
+use super::window::Marks;
 use crate::search::query::{Clue, Query};
 use crate::search::score::{rarity, saturate};
 use crate::search::spelling::{self, Family};
@@ -16,118 +14,56 @@ use crate::text::terms::Kind;
 
 /// Of a whole prompt, only this many of the most telling clues are followed.
 const MAX_CLUES: usize = 32;
-
-/// What a term counts for the turns around its own. An answer seldom repeats the question's words,
-/// so they count more for the turns after than for those before.
-const TWO_BEFORE: f32 = 0.1;
-const ONE_BEFORE: f32 = 0.25;
-const ONE_AFTER: f32 = 0.3;
-const TWO_AFTER: f32 = 0.3;
-/// In place of [`ONE_AFTER`], when the turn that holds the term is a question.
-const ANSWER: f32 = 1.0;
-
-/// How much more a term can count by being repeated around a turn, and in a sitting (BM25's `k1`).
-const NEARBY_REPEATS: f32 = 0.5;
+/// How much more a term can count by being repeated in a sitting (BM25's `k1`).
 const SITTING_REPEATS: f32 = 1.0;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(transparent)]
-pub(super) struct Marks(u8);
-
-bitflags! {
-    impl Marks: u8 {
-        /// The turn holds a word that names a subject of the query.
-        const SUBJECT = 1;
-        /// A neighbour does.
-        const NEAR_SUBJECT = 1 << 1;
-        /// The turn holds a whole identifier of the query.
-        const IDENTIFIER = 1 << 2;
-        /// The turn holds a subject of the query beside a code.
-        const BESIDE_CODE = 1 << 3;
-        /// The query names the turn's speaker.
-        const SPEAKER = 1 << 4;
-        /// The turn is the first of its sitting to hold both a code and a subject of the query.
-        const FIRST_CODE = 1 << 5;
-        /// The turn is outside the times searched. It still counts for its neighbours.
-        const LEFT_OUT = 1 << 6;
-    }
-}
-
-/// A sum of clues' values in two bytes. Every turn has several, and touching their memory is most
-/// of what a query costs.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(transparent)]
-pub(super) struct Sum(u16);
-
-impl Sum {
-    /// This leaves room for [`MAX_CLUES`] of the greatest value.
-    pub const STEPS: f32 = 1024.0;
-
-    fn add(&mut self, value: f32) {
-        self.0 = self.0.saturating_add((value * Self::STEPS + 0.5) as u16);
-    }
-
-    pub fn steps(self) -> u16 {
-        self.0
-    }
-
-    pub fn get(self) -> f32 {
-        f32::from(self.0) / Self::STEPS
-    }
-}
-
-/// What one turn has of the query.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Match {
-    /// The values of the clues that it holds.
-    pub own: Sum,
-    /// What its neighbours' clues add.
-    pub nearby: Sum,
-    /// The values of the clues that it is the first of its sitting to hold.
-    pub first: Sum,
-    /// The values of the clues of which it holds only a relative.
-    pub relatives: Sum,
-    /// How many clues it holds.
-    pub clues: u8,
-    pub marks: Marks,
-}
-
-pub(super) struct Evidence<'t> {
-    /// By position.
-    pub turns: &'t mut [Match],
+pub(super) struct Evidence<'q> {
+    /// The clues that are followed.
+    pub trails: Vec<Trail<'q>>,
+    /// The turns whose speaker the query names.
+    pub spoken: Vec<Posting>,
     /// By position.
     pub traits: Vec<Traits>,
     /// The values of the clues in each sitting.
     pub sittings: Vec<f32>,
-    /// Every mark that any turn has from the words of the query.
-    pub marks: Marks,
     /// The sum of all clues' values, which a turn that held them all would have.
     pub total: f32,
     /// Whether the query names a speaker and no other subject.
     pub asks_only_speaker: bool,
+    /// Whether a clue also counts for the turns around its holder.
+    pub has_neighbours: bool,
+    /// By position; empty if no turn is left out.
+    left_out: Vec<bool>,
 }
 
-/// A clue, and the turns that hold it.
-struct Trail<'a> {
-    clue: &'a Clue,
-    holders: Vec<Posting>,
-    value: f32,
+/// A clue, and the turns that have to do with it. Each list is in order.
+pub(super) struct Trail<'q> {
+    pub clue: &'q Clue,
+    pub value: f32,
+    pub holders: Vec<Posting>,
+    /// The first holder in each sitting.
+    pub firsts: Vec<Posting>,
+    /// The first holder in each sitting that holds a code too.
+    pub first_codes: Vec<Posting>,
+    /// The turns that hold only a relative of the clue, and what that is worth.
+    pub relatives: Vec<Posting>,
+    pub relative_value: f32,
 }
 
-impl<'t> Evidence<'t> {
-    /// `turns` has a zeroed place for each position.
-    pub fn gather(timeline: &Timeline<'_>, query: &Query, turns: &'t mut [Match]) -> Result<Self> {
+impl<'q> Evidence<'q> {
+    pub fn gather(timeline: &Timeline<'_>, query: &'q Query) -> Result<Self> {
         let lookup = Lookup::new(timeline)?;
         let mut evidence = Self {
-            turns,
-            sittings: vec![0.0; timeline.sittings.len()],
+            trails: Vec::new(),
+            spoken: Vec::new(),
             traits: timeline.traits()?,
-            marks: Marks::empty(),
+            sittings: vec![0.0; timeline.sittings.len()],
             total: 0.0,
             asks_only_speaker: false,
+            has_neighbours: !query.is_literal,
+            left_out: Vec::new(),
         };
-        let is_speaker = evidence.mark_speakers(&lookup, query)?;
+        let is_speaker = evidence.find_speakers(&lookup, query)?;
         let mut trails = trails(&lookup, query, &is_speaker, timeline.turns)?;
         // A speaker's name in a text is mostly the other party's greeting.
         if !evidence.asks_only_speaker {
@@ -139,126 +75,65 @@ impl<'t> Evidence<'t> {
         trails.sort_by(|a, b| {
             a.holders.is_empty().cmp(&b.holders.is_empty()).then(b.value.total_cmp(&a.value))
         });
-        for trail in trails.iter().take(MAX_CLUES) {
+        trails.truncate(MAX_CLUES);
+        for trail in &mut trails {
             if let Some(family) = Family::of(trail.clue, query) {
-                evidence.add_relatives(trail, lookup.relatives(&family)?, timeline.turns);
+                trail.set_relatives(lookup.relatives(&family)?, timeline.turns);
             }
-            evidence.add_to_holders(trail);
             if !query.is_literal {
-                evidence.add_to_neighbours(trail);
                 evidence.add_to_sittings(trail, timeline);
             }
         }
-        Ok(evidence)
+        Ok(Self { trails, ..evidence })
     }
 
-    /// Marks the turns whose time is not within `times`.
+    /// Leaves out the turns whose time is not within `times`. They still count for their neighbours.
     pub fn leave_out_all_but(&mut self, times: Range<i64>, timeline: &Timeline<'_>) -> Result<()> {
         for piece in &timeline.pieces {
             let (earliest, latest) = (piece.stretch.earliest, piece.stretch.latest);
-            let turns = self.turns[piece.positions()].iter_mut();
+            if times.contains(&earliest) && times.contains(&latest) {
+                continue;
+            }
+            self.left_out.resize(timeline.len, false);
+            let turns = &mut self.left_out[piece.positions()];
             if latest < times.start || earliest >= times.end {
-                turns.for_each(|turn| turn.marks |= Marks::LEFT_OUT);
-            } else if earliest < times.start || latest >= times.end {
-                for (turn, row) in turns.zip(timeline.rows(piece, piece.positions())?) {
-                    turn.marks.set(Marks::LEFT_OUT, !times.contains(&row.time));
-                }
+                turns.fill(true);
+                continue;
+            }
+            for (turn, row) in turns.iter_mut().zip(timeline.rows(piece, piece.positions())?) {
+                *turn = !times.contains(&row.time);
             }
         }
         Ok(())
     }
 
+    #[inline]
+    pub fn is_left_out(&self, position: usize) -> bool {
+        self.left_out.get(position).is_some_and(|is_left_out| *is_left_out)
+    }
+
+    pub fn leaves_out_any(&self, positions: Range<usize>) -> bool {
+        self.left_out.get(positions).is_some_and(|turns| turns.contains(&true))
+    }
+
     /// Returns for each clue whether it names a speaker.
-    fn mark_speakers(&mut self, lookup: &Lookup<'_>, query: &Query) -> Result<Vec<bool>> {
+    fn find_speakers(&mut self, lookup: &Lookup<'_>, query: &Query) -> Result<Vec<bool>> {
         let mut is_speaker = vec![false; query.clues.len()];
         let mut has_other_subject = false;
         for (clue, is_speaker) in query.clues.iter().zip(&mut is_speaker) {
             if clue.names_subject() {
-                for posting in lookup.spoken_by(&clue.term)? {
-                    self.turns[posting.turn()].marks |= Marks::SPEAKER;
-                    self.marks |= Marks::SPEAKER;
-                    *is_speaker = true;
-                }
+                let spoken = lookup.spoken_by(&clue.term)?;
+                *is_speaker = !spoken.is_empty();
                 has_other_subject |= !*is_speaker;
+                self.spoken.extend(spoken);
             }
         }
+        self.spoken.sort();
         self.asks_only_speaker = !has_other_subject && is_speaker.contains(&true);
         Ok(is_speaker)
     }
 
-    fn add_to_holders(&mut self, Trail { clue, holders, value }: &Trail<'_>) {
-        let mut marks = Marks::empty();
-        marks.set(Marks::SUBJECT, clue.names_subject());
-        marks.set(Marks::IDENTIFIER, clue.kind == Kind::Identifier && !clue.is_part);
-        self.marks |= marks;
-        for posting in holders {
-            let turn = &mut self.turns[posting.turn()];
-            turn.own.add(*value);
-            turn.clues += 1;
-            turn.marks |= marks;
-            if posting.is_beside_code() && clue.kind == Kind::Word {
-                turn.marks |= Marks::BESIDE_CODE;
-            }
-        }
-    }
-
-    fn add_to_neighbours(&mut self, Trail { clue, holders, value }: &Trail<'_>) {
-        let spread = [TWO_BEFORE, ONE_BEFORE, 1.0, ONE_AFTER, TWO_AFTER];
-        let marks = if clue.names_subject() { Marks::NEAR_SUBJECT } else { Marks::empty() };
-        let alone = [ONE_AFTER, ANSWER].map(|next| {
-            [(TWO_BEFORE, 0.0), (ONE_BEFORE, 0.0), (1.0, 1.0), (next, 0.0), (TWO_AFTER, 0.0)].map(
-                |(count, own)| {
-                    let mut share = Sum::default();
-                    share.add(value * (saturate(count, NEARBY_REPEATS) - own));
-                    share
-                },
-            )
-        });
-        let mut done = 0;
-        for (index, posting) in holders.iter().enumerate() {
-            // Earlier holders have dealt with every position that they reach.
-            let end = posting.turn() + REACH + 1;
-            // Most holders have no other in reach, and give their neighbours the same each time.
-            if done + REACH <= posting.turn()
-                && holders.get(index + 1).is_none_or(|next| next.turn() >= end + REACH)
-            {
-                let shares = &alone[usize::from(self.traits[posting.turn()].has(Traits::ASKS))];
-                for (turn, share) in self.turns[posting.turn() - REACH..end].iter_mut().zip(shares)
-                {
-                    turn.nearby.0 = turn.nearby.0.saturating_add(share.0);
-                    turn.marks |= marks;
-                }
-                done = end;
-                continue;
-            }
-            for position in done.max(posting.turn() - REACH)..end {
-                let (mut count, mut own) = (0.0, 0.0);
-                for holder in holders[index..].iter().take_while(|h| h.turn() <= position + REACH) {
-                    let is_answer = holder.turn() + 1 == position
-                        && self.traits[holder.turn()].has(Traits::ASKS);
-                    count +=
-                        if is_answer { ANSWER } else { spread[position + REACH - holder.turn()] };
-                    own += f32::from(holder.turn() == position);
-                }
-                let turn = &mut self.turns[position];
-                turn.nearby.add(value * (saturate(count, NEARBY_REPEATS) - own));
-                turn.marks |= marks;
-            }
-            done = end;
-        }
-    }
-
-    fn add_relatives(&mut self, trail: &Trail<'_>, mut relatives: Vec<Posting>, turns: usize) {
-        let holds =
-            |turn| trail.holders.binary_search_by_key(&turn, |holder| holder.turn()).is_ok();
-        relatives.retain(|relative| !holds(relative.turn()));
-        let value = value(trail.clue, trail.holders.len() + relatives.len(), turns);
-        for relative in relatives {
-            self.turns[relative.turn()].relatives.add(value);
-        }
-    }
-
-    fn add_to_sittings(&mut self, trail: &Trail<'_>, timeline: &Timeline<'_>) {
+    fn add_to_sittings(&mut self, trail: &mut Trail<'_>, timeline: &Timeline<'_>) {
         let mut pieces = timeline.pieces.iter().peekable();
         let mut counts: Vec<(usize, f32)> = Vec::new();
         let mut last_with_code = None;
@@ -266,22 +141,45 @@ impl<'t> Evidence<'t> {
             while pieces.next_if(|piece| piece.positions().end <= posting.turn()).is_some() {}
             let Some(piece) = pieces.peek() else { break };
             if trail.clue.kind == Kind::Word
+                && last_with_code != Some(piece.sitting)
                 && self.traits[posting.turn()].has(Traits::HOLDS_CODE)
-                && last_with_code.replace(piece.sitting) != Some(piece.sitting)
             {
-                self.turns[posting.turn()].marks |= Marks::FIRST_CODE;
+                last_with_code = Some(piece.sitting);
+                trail.first_codes.push(*posting);
             }
             match counts.last_mut() {
                 Some((sitting, count)) if *sitting == piece.sitting => *count += 1.0,
                 _ => {
                     counts.push((piece.sitting, 1.0));
-                    self.turns[posting.turn()].first.add(trail.value);
+                    trail.firsts.push(*posting);
                 }
             }
         }
         for (sitting, count) in counts {
             self.sittings[sitting] += trail.value * saturate(count, SITTING_REPEATS);
         }
+    }
+}
+
+impl<'q> Trail<'q> {
+    fn new(clue: &'q Clue, holders: Vec<Posting>, value: f32) -> Self {
+        let [firsts, first_codes, relatives] = Default::default();
+        Self { clue, value, holders, firsts, first_codes, relatives, relative_value: 0.0 }
+    }
+
+    /// Returns the marks that every holder gets.
+    pub fn marks(&self) -> Marks {
+        let mut marks = Marks::empty();
+        marks.set(Marks::SUBJECT, self.clue.names_subject());
+        marks.set(Marks::IDENTIFIER, self.clue.kind == Kind::Identifier && !self.clue.is_part);
+        marks
+    }
+
+    fn set_relatives(&mut self, mut relatives: Vec<Posting>, turns: usize) {
+        let holds = |turn| self.holders.binary_search_by_key(&turn, |holder| holder.turn()).is_ok();
+        relatives.retain(|relative| !holds(relative.turn()));
+        self.relative_value = value(self.clue, self.holders.len() + relatives.len(), turns);
+        self.relatives = relatives;
     }
 }
 
@@ -298,7 +196,7 @@ fn trails<'a>(
 ) -> Result<Vec<Trail<'a>>> {
     let trail = |clue: &'a Clue, holders: Vec<Posting>, likeness: f32| {
         let value = likeness * value(clue, holders.len(), turns);
-        Trail { clue, holders, value }
+        Trail::new(clue, holders, value)
     };
     let mut trails = Vec::with_capacity(query.clues.len());
     for clue in &query.clues {

@@ -16,6 +16,7 @@ mod rank;
 mod scorer;
 mod segment;
 mod timeline;
+mod window;
 
 use std::io;
 

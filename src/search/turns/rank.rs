@@ -6,13 +6,13 @@ use chrono::{DateTime, FixedOffset, Utc};
 
 use super::evidence::Evidence;
 use super::lookup::Lookup;
-use super::scorer::{Scorer, Timing};
+use super::scorer::{Scorer, Timing, weight};
 use super::timeline::{Piece, Timeline};
+use super::window::{Match, Window};
 use super::{IndexPart, Result, SegmentError, TurnPlace};
 use crate::search::meaning;
 use crate::search::query::Query;
 use crate::search::score::{self, Signal};
-use crate::store::Zeroed;
 
 /// What to search the turns for.
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +58,6 @@ pub struct TurnHit {
     pub place: TurnPlace,
     /// Its [`super::Turn::locator`].
     pub locator: u64,
-
     /// The sum of the signals. Holding all of the query's words is worth about 1.
     pub score: f32,
     /// Whether the turn itself is about what was asked. Otherwise it was found only through its
@@ -116,37 +115,50 @@ fn rank(
     if query.clues.is_empty() || request.limit == 0 {
         return Ok(Vec::new());
     }
-    let mut turns = Zeroed::new(timeline.len)?;
-    let mut evidence = Evidence::gather(timeline, &query, &mut turns)?;
+    let mut evidence = Evidence::gather(timeline, &query)?;
     let since = request.since.map_or(i64::MIN, |time| time.timestamp_micros());
     let before = request.before.map_or(i64::MAX, |time| time.timestamp_micros());
     evidence.leave_out_all_but(since..before, timeline)?;
     let scorer = Scorer::new(
         timeline,
         &query,
-        evidence,
+        &evidence,
         *request.now.offset(),
         cosines,
         request.direct_only,
     );
     let mut best = Best { limit: request.limit, kept: Vec::new(), bar: f32::MIN };
-    for piece in &timeline.pieces {
-        offer_piece(timeline, piece, request, &scorer, &mut best)?;
+    let mut window = Window::new(&evidence);
+    for ((piece, span), heaviest) in timeline.spans().zip(&scorer.heaviest) {
+        // A piece lies within two local days, so its ends speak for all of it when they agree.
+        let timing = scorer.timing(piece.stretch.earliest);
+        let is_uniform = timing == scorer.timing(piece.stretch.latest);
+        let least = if is_uniform { scorer.least_weight(piece, timing, best.bar) } else { 0 };
+        if *heaviest < least {
+            continue;
+        }
+        let rows = if is_uniform { Vec::new() } else { timeline.rows(piece, span.clone())? };
+        window.move_to(span);
+        for (index, turn) in window.turns().enumerate() {
+            if weight(&turn) >= least && !evidence.is_left_out(turn.position) {
+                let timing = rows.get(index).map_or(timing, |row| scorer.timing(row.time));
+                best.offer(Candidate::new(&scorer, request, piece, turn, timing));
+            }
+        }
     }
     best.trim();
     best.kept.sort_unstable_by(Candidate::best_first);
     let floor = best.kept.first().map_or(0.0, |first| score::least_beside(first.score));
 
     let hit = |candidate: &Candidate| {
-        let &Candidate { position, score, is_direct, .. } = candidate;
+        let &Candidate { turn: Match { position, .. }, score, is_direct, .. } = candidate;
         let piece = timeline.piece_at(position);
         let row = timeline.rows(piece, position..position + 1)?.pop();
         let row = row.ok_or(SegmentError::Damaged)?;
-        let signals = scorer.signals(piece, position, candidate.timing);
+        let signals = scorer.signals(piece, &candidate.turn, candidate.timing);
         Ok(TurnHit {
             place: piece.place(position),
             locator: row.locator,
-
             score,
             is_direct,
             signals: if request.explain { score::explain(signals) } else { Vec::new() },
@@ -155,43 +167,8 @@ fn rank(
     best.kept.iter().take_while(|candidate| candidate.score >= floor).map(hit).collect()
 }
 
-/// Offers each turn of a piece that is above the floor.
-fn offer_piece(
-    timeline: &Timeline<'_>,
-    piece: &Piece,
-    request: &TurnRequest<'_>,
-    scorer: &Scorer<'_>,
-    best: &mut Best,
-) -> Result<()> {
-    let (day, conversation) = (piece.day(), piece.run.conversation);
-    let bar = best.bar;
-    let mut offer = |position: usize, timing: Timing| {
-        if scorer.is_left_out(position) {
-            return;
-        }
-        let is_direct = scorer.is_direct(position);
-        if is_direct || !request.direct_only && scorer.is_above_floor(piece, position, timing) {
-            let score =
-                scorer.signals(piece, position, timing).iter().map(|(_, value)| value).sum();
-            best.offer(Candidate { position, day, conversation, timing, score, is_direct });
-        }
-    };
-    // A piece lies within two local days, so its ends speak for all of it when they agree.
-    let timing = scorer.timing(piece.stretch.earliest);
-    if timing == scorer.timing(piece.stretch.latest) {
-        let least = scorer.least_weight(piece, timing, bar);
-        let hopeful = piece.positions().filter(|position| scorer.weight(*position) >= least);
-        hopeful.for_each(|position| offer(position, timing));
-        return Ok(());
-    }
-    for (position, row) in piece.positions().zip(timeline.rows(piece, piece.positions())?) {
-        offer(position, scorer.timing(row.time));
-    }
-    Ok(())
-}
-
 struct Candidate {
-    position: usize,
+    turn: Match,
     day: i64,
     conversation: u64,
     timing: Timing,
@@ -200,8 +177,27 @@ struct Candidate {
 }
 
 impl Candidate {
+    /// Scores a turn, if it is above the floor.
+    fn new(
+        scorer: &Scorer<'_>,
+        request: &TurnRequest<'_>,
+        piece: &Piece,
+        turn: Match,
+        timing: Timing,
+    ) -> Option<Self> {
+        let is_direct = scorer.is_direct(&turn);
+        (is_direct || !request.direct_only && scorer.is_above_floor(piece, &turn, timing)).then(
+            || {
+                let score =
+                    scorer.signals(piece, &turn, timing).iter().map(|(_, value)| value).sum();
+                let (day, conversation) = (piece.day(), piece.run.conversation);
+                Self { turn, day, conversation, timing, score, is_direct }
+            },
+        )
+    }
+
     fn best_first(&self, other: &Self) -> Ordering {
-        let recency = |turn: &Self| (turn.day, turn.conversation, turn.position);
+        let recency = |hit: &Self| (hit.day, hit.conversation, hit.turn.position);
         other.score.total_cmp(&self.score).then_with(|| recency(other).cmp(&recency(self)))
     }
 }
@@ -215,8 +211,8 @@ struct Best {
 }
 
 impl Best {
-    fn offer(&mut self, candidate: Candidate) {
-        if candidate.score >= self.bar {
+    fn offer(&mut self, candidate: Option<Candidate>) {
+        if let Some(candidate) = candidate.filter(|candidate| candidate.score >= self.bar) {
             self.kept.push(candidate);
             if self.kept.len() / 4 > self.limit {
                 self.trim();

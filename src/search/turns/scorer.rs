@@ -3,8 +3,9 @@
 use chrono::{DateTime, FixedOffset};
 
 use super::encoding::Traits;
-use super::evidence::{Evidence, Marks, Sum};
+use super::evidence::Evidence;
 use super::timeline::{Piece, Timeline};
+use super::window::{Marks, Match, Sum, Window};
 use crate::search::meaning;
 use crate::search::query::{Clue, Query};
 use crate::search::score::{self, when};
@@ -51,7 +52,11 @@ pub(super) struct Scorer<'a> {
     timeline: &'a Timeline<'a>,
     query: &'a Query,
     zone: FixedOffset,
-    evidence: Evidence<'a>,
+    evidence: &'a Evidence<'a>,
+    /// The greatest [`weight`] in each span.
+    pub heaviest: Vec<u32>,
+    /// What the best turn could have for an identifier and for its speaker.
+    most_for_marks: f32,
     /// By position; empty without a model.
     cosines: &'a [f32],
     /// The best cosine in each sitting.
@@ -80,21 +85,27 @@ impl<'a> Scorer<'a> {
     pub fn new(
         timeline: &'a Timeline<'a>,
         query: &'a Query,
-        evidence: Evidence<'a>,
+        evidence: &'a Evidence<'a>,
         zone: FixedOffset,
         cosines: &'a [f32],
         seeks_answers: bool,
     ) -> Self {
-        let (mut best, mut best_own, mut has_subject) = (0, 0, false);
-        for turn in evidence.turns.iter() {
-            // Which turns count is as good as random, so a branch here would cost more than the sums.
-            let counts = (turn.clues > 0) & !turn.marks.contains(Marks::LEFT_OUT);
-            let [own, nearby] =
-                [turn.own, turn.nearby].map(|sum| u32::from(sum.steps()) * u32::from(counts));
-            (best, best_own) = (best.max(own + nearby), best_own.max(own));
-            has_subject |= counts & turn.marks.contains(Marks::SUBJECT);
+        let (mut peak, mut heaviest) = (Peak::default(), Vec::new());
+        let mut window = Window::new(evidence);
+        for (_, span) in timeline.spans() {
+            window.move_to(span.clone());
+            heaviest.push(window.turns().fold(0, |most, turn| most.max(weight(&turn))));
+            peak = if evidence.leaves_out_any(span) {
+                let kept = window.turns().filter(|turn| !evidence.is_left_out(turn.position));
+                kept.fold(peak, Peak::with)
+            } else {
+                window.turns().fold(peak, Peak::with)
+            };
         }
-        let [best, best_own] = [best, best_own].map(|steps| steps as f32 / Sum::STEPS);
+        let [best, best_own] = [peak.words, peak.own].map(|steps| steps as f32 / Sum::STEPS);
+        let has_subject = peak.has_subject;
+        let has_identifier =
+            evidence.trails.iter().any(|trail| trail.marks().contains(Marks::IDENTIFIER));
         let mut sitting_cosines = vec![0.0; timeline.sittings.len()];
         for piece in &timeline.pieces {
             let cosines = cosines.get(piece.positions()).unwrap_or_default().iter().copied();
@@ -110,6 +121,9 @@ impl<'a> Scorer<'a> {
             timeline,
             query,
             zone,
+            heaviest,
+            most_for_marks: when(has_identifier, IDENTIFIER)
+                + when(!evidence.spoken.is_empty(), SPEAKER),
             cosines,
             sitting_cosines,
             unit,
@@ -138,16 +152,14 @@ impl<'a> Scorer<'a> {
         })
     }
 
-    /// Returns a [`Self::weight`] under which no turn of a piece can score `bar`.
+    /// Returns a [`weight`] under which no turn of a piece can score `bar`.
     pub fn least_weight(&self, piece: &Piece, timing: Timing, bar: f32) -> u32 {
         if self.seeks_answers || !self.cosines.is_empty() {
             return 0;
         }
-        let marks = self.evidence.marks;
         let most_besides = SITTING * self.evidence.sittings[piece.sitting] / self.sitting_unit
             + OPENING
-            + when(marks.contains(Marks::IDENTIFIER), IDENTIFIER)
-            + when(marks.contains(Marks::SPEAKER), SPEAKER)
+            + self.most_for_marks
             + DATE * timing.fit
             + TIME
             + when(self.query.asks_when, ASKED_TIME)
@@ -156,47 +168,26 @@ impl<'a> Scorer<'a> {
         ((bar - most_besides - 0.001) * self.unit * Sum::STEPS) as u32
     }
 
-    /// Returns, in the steps of a [`Sum`], no less than what a turn's words add to its score.
     #[inline]
-    pub fn weight(&self, position: usize) -> u32 {
-        const _: () =
-            assert!(FIRST_CODE + BESIDE_CODE <= 1.0 && RELATIVES <= 1.0 && FIRST_MENTION <= 0.125);
-        let turn = &self.evidence.turns[position];
-        let [own, nearby, relatives, first] =
-            [turn.own, turn.nearby, turn.relatives, turn.first].map(|sum| u32::from(sum.steps()));
-        let has_code = turn.marks.intersects(Marks::FIRST_CODE | Marks::BESIDE_CODE);
-        (own << u32::from(has_code)) + nearby + relatives + first.div_ceil(8)
-    }
-
-    #[inline]
-    pub fn is_left_out(&self, position: usize) -> bool {
-        self.evidence.turns[position].marks.contains(Marks::LEFT_OUT)
-    }
-
-    #[inline]
-    pub fn is_direct(&self, position: usize) -> bool {
-        let turn = &self.evidence.turns[position];
+    pub fn is_direct(&self, turn: &Match) -> bool {
         turn.marks.contains(Marks::SUBJECT) && turn.own.get() >= self.least_direct
-            || self.names_subject && self.cosine(position) >= DIRECT_COSINE
-            || self.answered_words(position) >= self.least_direct.max(f32::MIN_POSITIVE)
+            || self.names_subject && self.cosine(turn.position) >= DIRECT_COSINE
+            || self.answered_words(turn) >= self.least_direct.max(f32::MIN_POSITIVE)
     }
 
     /// Returns what the query's words are worth in a question that this turn answers with a code,
     /// as "It is 77410" answers "What is your order number?". The answer has none of them itself.
     #[inline]
-    fn answered_words(&self, position: usize) -> f32 {
-        let (turns, traits) = (&self.evidence.turns, &self.evidence.traits);
+    fn answered_words(&self, turn: &Match) -> f32 {
         let is_answer = self.seeks_answers
-            && traits[position].has(Traits::HOLDS_CODE)
-            && traits[position - 1].has(Traits::ASKS)
-            && turns[position - 1].marks.contains(Marks::SUBJECT)
-            && !turns[position].marks.contains(Marks::SUBJECT);
-        when(is_answer, turns[position - 1].own.get())
+            && self.evidence.traits[turn.position].has(Traits::HOLDS_CODE)
+            && self.evidence.traits[turn.position - 1].has(Traits::ASKS)
+            && !turn.marks.contains(Marks::SUBJECT);
+        when(is_answer, turn.subject_before.get())
     }
 
     #[inline]
-    pub fn is_above_floor(&self, piece: &Piece, position: usize, timing: Timing) -> bool {
-        let turn = &self.evidence.turns[position];
+    pub fn is_above_floor(&self, piece: &Piece, turn: &Match, timing: Timing) -> bool {
         let is_by_speaker = turn.marks.contains(Marks::SPEAKER);
         let is_in_scene = || timing.fit > 0.0 || self.evidence.sittings[piece.sitting] > 0.0;
         turn.marks.contains(Marks::NEAR_SUBJECT)
@@ -204,17 +195,17 @@ impl<'a> Scorer<'a> {
             || is_by_speaker && self.evidence.asks_only_speaker
             || self.has_subject && (turn.relatives.get() > 0.0 || is_by_speaker && is_in_scene())
             || timing.is_asked_for
-            || self.cosine(position) >= self.least_cosine
+            || self.cosine(turn.position) >= self.least_cosine
     }
 
     #[inline]
     pub fn signals(
         &self,
         piece: &Piece,
-        position: usize,
+        turn: &Match,
         timing: Timing,
     ) -> [(&'static str, f32); 16] {
-        let (turn, traits) = (&self.evidence.turns[position], self.evidence.traits[position]);
+        let (position, traits) = (turn.position, self.evidence.traits[turn.position]);
         let words = turn.own.get() / self.unit;
 
         let code = when(turn.marks.contains(Marks::FIRST_CODE), FIRST_CODE * self.first_factor)
@@ -230,7 +221,7 @@ impl<'a> Scorer<'a> {
             ("opening", when(is_opening, OPENING)),
             ("identifier", when(turn.marks.contains(Marks::IDENTIFIER), IDENTIFIER)),
             ("code", code * words),
-            ("answer", (1.0 + FIRST_CODE) * self.answered_words(position) / self.unit),
+            ("answer", (1.0 + FIRST_CODE) * self.answered_words(turn) / self.unit),
             ("speaker", when(turn.marks.contains(Marks::SPEAKER), SPEAKER)),
             ("date", DATE * timing.fit),
             ("time", when(traits.has(Traits::TELLS_TIME), time)),
@@ -255,6 +246,39 @@ impl<'a> Scorer<'a> {
     fn cosine(&self, position: usize) -> f32 {
         self.cosines.get(position).copied().unwrap_or(0.0)
     }
+}
+
+/// The most that any turn has which holds a clue itself, in the steps of a [`Sum`].
+#[derive(Clone, Copy, Default)]
+struct Peak {
+    /// Of its own and its neighbours' words.
+    words: u32,
+    own: u32,
+    has_subject: bool,
+}
+
+impl Peak {
+    #[inline]
+    fn with(self, turn: Match) -> Self {
+        // Which turns hold a clue is as good as random, so a branch would cost more than the sums.
+        let [own, nearby] = [turn.own, turn.nearby].map(|sum| u32::from(sum.0));
+        Self {
+            words: self.words.max(own + nearby * u32::from(turn.clues > 0)),
+            own: self.own.max(own),
+            has_subject: self.has_subject | turn.marks.contains(Marks::SUBJECT),
+        }
+    }
+}
+
+/// Returns, in the steps of a [`Sum`], no less than what a turn's words add to its score.
+#[inline]
+pub(super) fn weight(turn: &Match) -> u32 {
+    const _: () =
+        assert!(FIRST_CODE + BESIDE_CODE <= 1.0 && RELATIVES <= 1.0 && FIRST_MENTION <= 0.125);
+    let [own, nearby, relatives, first] =
+        [turn.own, turn.nearby, turn.relatives, turn.first].map(|sum| u32::from(sum.0));
+    let has_code = turn.marks.intersects(Marks::FIRST_CODE | Marks::BESIDE_CODE);
+    own + own * u32::from(has_code) + nearby + relatives + first.div_ceil(8)
 }
 
 /// Up to 32 words, a longer turn says more. Past 128 it is a pasted document, which holds many

@@ -14,6 +14,8 @@ use super::{IndexPart, Result, RunPlace, TurnPlace};
 /// How far a turn's words count for its neighbours. As many positions stay empty on both sides of
 /// every conversation.
 pub(super) const REACH: usize = 2;
+/// The most turns in a *span*: a part of a piece, whose turns are scored together.
+pub(super) const SPAN: usize = 256;
 
 /// A live stretch.
 pub(super) struct Piece {
@@ -90,6 +92,14 @@ impl<'a> Timeline<'a> {
             indexes.sort_by_key(|&index| pieces[index].number);
         }
         Ok(Self { parts, pieces, pieces_of_parts, len: len + REACH, turns, sittings })
+    }
+
+    /// Returns every span, in order.
+    pub fn spans(&self) -> impl Iterator<Item = (&Piece, Range<usize>)> {
+        self.pieces.iter().flat_map(|piece| {
+            let end = piece.positions().end;
+            piece.positions().step_by(SPAN).map(move |start| (piece, start..end.min(start + SPAN)))
+        })
     }
 
     /// Returns the piece that holds a turn's position.

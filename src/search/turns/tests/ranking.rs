@@ -1,5 +1,6 @@
 use super::{Index, dialogue, request, time};
-use crate::search::{Turn, TurnPlace, TurnRequest, rank_turns_with_meaning, turn_query_to_embed};
+use crate::search::turns::timeline::SPAN;
+use crate::search::{Turn, TurnHit, TurnPlace, TurnRequest, rank_turns_with_meaning, turn_query_to_embed};
 
 /// Returns a support conversation of 100 turns that keeps saying "order".
 fn support(opening: &str) -> Vec<&str> {
@@ -211,4 +212,19 @@ fn passing_over_hopeless_turns_changes_no_hit() {
             [5, usize::MAX].map(|limit| index.search(&TurnRequest { limit, ..request(query) }));
         assert_eq!(few, all[..5], "{query}");
     }
+}
+
+#[test]
+fn a_score_does_not_depend_on_where_a_span_ends() {
+    let scene = ["Which supplier?", "The supplier of SW-812.", "Tea.", "Its invoice is late."];
+    let signals = |before: usize| {
+        let texts = [vec!["Fine."; before], scene.to_vec(), vec!["Fine."; 300 - before]].concat();
+        let hits = Index::of(&texts)
+            .hits(&TurnRequest { explain: true, ..request("supplier invoice") });
+        let placed = |hit: TurnHit| (hit.locator + 2 - before as u64, format!("{:?}", hit.signals));
+        hits.into_iter().map(placed).collect::<Vec<_>>()
+    };
+    let within = signals(100);
+    assert!(within.len() > scene.len());
+    (SPAN - 8..SPAN + 4).for_each(|before| assert_eq!(signals(before), within, "{before}"));
 }
