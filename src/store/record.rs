@@ -1,7 +1,7 @@
 //! The record of a commit, `.mem/commit`: all that is needed to finish it after a crash.
 //!
-//! It is JSON, a line with the checksum of that, and zeros. Between commits the file is one block
-//! of zeros and not empty, since syncing a block that exists costs the file system no journal entry.
+//! It is JSON, a line with the checksum of that, and zeros. Between commits the file is all zeros
+//! and not empty, since syncing blocks that exist costs the file system no journal entry.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -16,6 +16,8 @@ use crate::error::Result;
 pub(super) const RECORD: &str = ".mem/commit";
 pub(super) const STAGE: &str = ".mem/tmp";
 const BLOCK: usize = 4096;
+/// Up to this size the file is kept, which is room for a change to a topic at its default cap.
+const MOST_KEPT: u64 = 24 * 1024;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Record {
@@ -82,7 +84,7 @@ impl Record {
         let save = || {
             let mut bytes = serde_json::to_vec(self)?;
             bytes.extend(format!("\n{}\0", checksum(&bytes)).into_bytes());
-            bytes.resize(bytes.len().max(BLOCK), 0);
+            bytes.resize(bytes.len().next_multiple_of(BLOCK), 0);
             let (mut file, is_new) = folder.open_to_write(RECORD)?;
             file.write_all(&bytes)?;
             file.sync_data()?;
@@ -96,7 +98,8 @@ impl Record {
     pub fn clear(folder: &Folder, is_durable: bool) -> Result<()> {
         let clear = |mut file: File| {
             // Cutting it off needs no room on the disk, where overwriting may.
-            if file.metadata()?.len() > BLOCK as u64 || file.write_all(&[0; BLOCK]).is_err() {
+            let size = file.metadata()?.len();
+            if size > MOST_KEPT || file.write_all(&vec![0; size as usize]).is_err() {
                 file.set_len(0)?;
             }
             if is_durable { file.sync_data() } else { Ok(()) }
