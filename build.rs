@@ -4,6 +4,7 @@
 use std::error::Error;
 use std::fmt::Write;
 use std::path::Path;
+use std::process::Command;
 use std::{env, fs};
 
 const HOT_FUNCTIONS: &str = "hot-functions.txt";
@@ -28,10 +29,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// GNU ld and lld can add to their built-in script; mold and gold cannot.
+/// GNU ld, and the lld that comes with Rust, can add to their built-in script; mold and gold cannot.
 fn has_default_linker() -> bool {
     let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
-    env::var_os("RUSTC_LINKER").is_none()
+    let version = Command::new("cc").arg("-Wl,--version").output();
+    version.is_ok_and(|version| version.stdout.starts_with(b"GNU ld"))
+        && env::var_os("RUSTC_LINKER").is_none()
         && !["linker", "fuse-ld", "ld-path"].iter().any(|word| flags.contains(word))
 }
 

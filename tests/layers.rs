@@ -62,10 +62,14 @@ fn a_module_uses_only_those_below_it() {
 #[test]
 fn the_library_prints_nothing() {
     let prints = Regex::new(r"(?m)^[^/\n]*(\b(e?print(ln)?|dbg)!|process::exit)").unwrap();
+    let top = Path::new(TOP).join("src");
     let is_library = |path: &PathBuf| {
-        !path.iter().any(|part| part == "cli" || part == "tests" || part == "tests.rs")
+        let mut parts = path.strip_prefix(&top).unwrap().iter();
+        !parts.any(|part| part == "cli" || part == "tests" || part == "tests.rs")
     };
-    for path in sources(&Path::new(TOP).join("src")).into_iter().filter(is_library) {
+    let library: Vec<_> = sources(&top).into_iter().filter(is_library).collect();
+    assert!(library.len() > 100);
+    for path in library {
         assert!(!prints.is_match(&fs::read_to_string(&path).unwrap()), "{}", path.display());
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use mem::plain::visible;
-use mem::{Error, ErrorKind, Guard, GuardSettings, Warning};
+use mem::{Error, ErrorKind, Guard, Warning};
 use serde_json::{Map, Value, json};
 
 /// What a command has to say. Only one of `fields` and `text` is filled.
@@ -92,10 +92,8 @@ impl Reply {
 /// An error may come from before any agent's guard was at hand, and quote what was typed, so the
 /// default guard has a look at it.
 pub fn without_secrets(error: &Error) -> Error {
-    let guard = Guard::new(&GuardSettings::default());
-    let redact =
-        |text: &str| guard.as_ref().map_or(text.into(), |guard| guard.redact(text)).into_owned();
-    Error::new(error.kind(), redact(&error.to_string()), redact(error.hint()))
+    let guard = Guard::default();
+    Error::new(error.kind(), guard.redact(&error.to_string()), guard.redact(error.hint()))
 }
 
 /// Spells a warning or an error as one line that is safe to print.

@@ -9,6 +9,7 @@ mod units;
 
 use std::path::PathBuf;
 
+use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
 pub use self::edit::with_setting;
@@ -97,6 +98,13 @@ pub struct Cap {
 pub struct Retention {
     pub transcripts: Option<u32>,
     pub history: Option<u32>,
+}
+
+impl Retention {
+    /// Returns the time before which things that are kept for `days` are too old at `now`.
+    pub fn cutoff(days: u32, now: DateTime<Utc>) -> Option<DateTime<Utc>> {
+        now.checked_sub_signed(TimeDelta::days(days.into()))
+    }
 }
 
 /// The owner's changes to the guard.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use chrono::TimeDelta;
 use foldhash::HashMap;
 
 use super::{Step, series};
+use crate::config::Retention;
 use crate::document::{Document, Form, Wording};
 use crate::error::{ErrorKind, Result, Warning};
 use crate::memory::{Reason, Transaction, layout};
@@ -129,9 +129,7 @@ fn archive_logs(transaction: &mut Transaction<'_>, path: &str) -> Result<usize> 
 /// Destroys the history and the conversations that are older than the owner keeps them.
 pub(super) fn retention(transaction: &mut Transaction<'_>) -> Result<Vec<Step>> {
     let memory = transaction.snapshot.memory;
-    let cutoff = |days: Option<u32>| {
-        Some((days?, memory.clock().now().checked_sub_signed(TimeDelta::days(days?.into()))?))
-    };
+    let cutoff = |days: Option<u32>| Some((days?, Retention::cutoff(days?, memory.clock().now())?));
     let mut steps = Vec::new();
     if let Some((days, cutoff)) = cutoff(memory.settings.retention.history) {
         let dropped = transaction.rewrite_history(|entry| entry.at >= cutoff, |_| true)?;

@@ -7,10 +7,10 @@ use std::ops::Range;
 use chrono::{DateTime, Days, NaiveDate, Utc};
 
 use super::place::{self, Conversation};
-use super::state::{self, State, Stored};
+use super::state::{State, Stored};
 use super::transcript::{self, Turn};
 use crate::error::{Outcome, Result};
-use crate::memory::layout::CONVERSATIONS;
+use crate::memory::layout::{CONVERSATIONS, STATE, TRANSCRIPT};
 use crate::memory::{Memory, Snapshot};
 use crate::store::alias;
 
@@ -71,7 +71,7 @@ fn files(snapshot: &Snapshot<'_>, start: &str) -> Result<BTreeMap<String, Files>
     let mut all: BTreeMap<String, Files> = BTreeMap::new();
     for file in &listing.files {
         let name = file.path.splitn(3, '/').nth(2).unwrap_or_default();
-        if name == state::FILE || name.ends_with(transcript::SUFFIX) {
+        if name == STATE || name.ends_with(TRANSCRIPT) {
             let files = all.entry(place::name_in(&file.path).to_owned()).or_default();
             files.days.extend(transcript::day_of(&file.path));
             files.modified = files.modified.max(file.stat.modified().into());

@@ -10,9 +10,10 @@ use serde::Serialize;
 
 use super::place::{self, Conversation};
 use super::plain::{self, Plain};
-use super::transcript::{self, Line, SUFFIX};
+use super::transcript::{self, Line};
 use crate::error::{Error, Outcome, Result};
 use crate::guard;
+use crate::memory::layout::TRANSCRIPT;
 use crate::memory::{Memory, refuse_excess};
 use crate::store::{Commit, Committed, Folder};
 
@@ -137,7 +138,7 @@ impl Memory {
             }
             let (conversation, at) =
                 (&conversations[turn.conversation.as_str()], turn.at.unwrap_or(now));
-            let path = format!("{}/{}{SUFFIX}", conversation.folder(), at.date_naive());
+            let path = format!("{}/{}{TRANSCRIPT}", conversation.folder(), at.date_naive());
             let day = match days.entry(path.clone()) {
                 Entry::Occupied(day) => day.into_mut(),
                 Entry::Vacant(vacant) => vacant.insert(Day::open(folder, &path)?),

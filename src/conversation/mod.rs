@@ -26,5 +26,5 @@ pub use self::search::{Search, Searched, TurnHit};
 pub use self::state::State;
 pub(crate) use self::state::Stored;
 pub use self::transcript::Turn;
-pub(crate) use self::transcript::turns_with_ids;
+pub(crate) use self::transcript::{day_of, turns_with_ids};
 pub(crate) use self::transfer::{ArrivingTurn, MovingState, everything};

@@ -2,11 +2,10 @@
 
 use chrono::NaiveDate;
 
-use super::transcript::SUFFIX;
 use crate::error::{Error, ErrorKind, Result};
 use crate::guard::Guard;
 use crate::memory::Snapshot;
-use crate::memory::layout::CONVERSATIONS;
+use crate::memory::layout::{CONVERSATIONS, STATE, TRANSCRIPT};
 use crate::store::{Folder, Listed, alias, platform};
 use crate::text::names;
 
@@ -69,7 +68,7 @@ impl Conversation {
     }
 
     pub(super) fn state_path(&self) -> String {
-        format!("{}/{}", self.folder(), super::state::FILE)
+        format!("{}/{STATE}", self.folder())
     }
 }
 
@@ -128,7 +127,7 @@ pub(super) fn transcripts(
 ) -> Result<Vec<Listed>> {
     let start = conversation.map_or_else(|| CONVERSATIONS.to_owned(), Conversation::folder);
     let mut listing =
-        snapshot.view.list(&start, SUFFIX, &|folder| folder.matches('/').count() < 2)?;
+        snapshot.view.list(&start, TRANSCRIPT, &|folder| folder.matches('/').count() < 2)?;
     listing.skipped.iter().for_each(|(_, error)| snapshot.warn_of_skipped(error));
     listing.files.retain(|file| file.path.matches('/').count() == 2);
     Ok(listing.files)

@@ -3,10 +3,10 @@
 use chrono::{DateTime, NaiveTime, Utc};
 use foldhash::HashSet;
 
-use super::state::{self, Stored};
+use super::state::Stored;
 use super::{place, transcript};
 use crate::error::Result;
-use crate::memory::layout::CONVERSATIONS;
+use crate::memory::layout::{CONVERSATIONS, STATE};
 use crate::memory::{Snapshot, Transaction};
 
 /// Destroys each day of transcript that ended before `cutoff`, and each state that is as old and
@@ -20,12 +20,12 @@ pub fn apply(transaction: &mut Transaction<'_>, cutoff: DateTime<Utc>) -> Result
         files.iter().map(|file| &file.path).partition(is_old);
     let alive: HashSet<&str> = kept.iter().map(|path| place::name_in(path)).collect();
     let is_dead = |path: &String| {
-        *path == format!("{CONVERSATIONS}/{}/{}", place::name_in(path), state::FILE)
+        *path == format!("{CONVERSATIONS}/{}/{STATE}", place::name_in(path))
             && !alive.contains(place::name_in(path))
             && Stored::read(snapshot, path)
                 .is_ok_and(|stored| stored.state.updated.is_some_and(|updated| updated < cutoff))
     };
-    let states = snapshot.view.list(CONVERSATIONS, state::FILE, &|_| true)?.files;
+    let states = snapshot.view.list(CONVERSATIONS, STATE, &|_| true)?.files;
     let dead: HashSet<String> = states.into_iter().map(|file| file.path).filter(is_dead).collect();
     let has_ended = |path: &str| {
         path.starts_with(&format!("{CONVERSATIONS}/"))
@@ -55,7 +55,7 @@ pub fn earliest(snapshot: &Snapshot<'_>) -> Result<Option<DateTime<Utc>>> {
     let files = place::transcripts(snapshot, None)?;
     let days = files.iter().filter_map(|file| transcript::day_of(&file.path)?.succ_opt());
     let alive: HashSet<&str> = files.iter().map(|file| place::name_in(&file.path)).collect();
-    let states = snapshot.view.list(CONVERSATIONS, state::FILE, &|_| true)?.files;
+    let states = snapshot.view.list(CONVERSATIONS, STATE, &|_| true)?.files;
     let ended = states.iter().filter(|file| !alive.contains(place::name_in(&file.path)));
     let updates = ended.filter_map(|file| Stored::read(snapshot, &file.path).ok()?.state.updated);
     Ok(days.map(|day| day.and_time(NaiveTime::MIN).and_utc()).chain(updates).min())

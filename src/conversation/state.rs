@@ -11,7 +11,6 @@ use crate::text::dates::rfc3339;
 use crate::text::encoding::readable;
 use crate::text::{lines, names};
 
-pub(super) const FILE: &str = "state.md";
 /// Opens the comment that ends the file: `<!-- mem:state TIME REVISION after TURN -->`.
 const MARK: &str = "<!-- mem:state ";
 

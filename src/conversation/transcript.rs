@@ -10,11 +10,10 @@ use super::place::{self, Conversation};
 use super::plain::Plain;
 use crate::error::{Error, Result};
 use crate::memory::Snapshot;
+use crate::memory::layout::TRANSCRIPT;
 use crate::store::alias;
 use crate::text::visible::visible;
 use crate::text::{dates, encoding, json, names};
-
-pub(super) const SUFFIX: &str = ".jsonl";
 
 /// Stands for the end of a file, whatever its length.
 pub(super) const END: u64 = u64::MAX;
@@ -138,8 +137,8 @@ fn id(parts: &[&str]) -> String {
 }
 
 /// Returns the day that a transcript file is named for.
-pub(super) fn day_of(path: &str) -> Option<NaiveDate> {
-    dates::iso_day(path.rsplit('/').next()?.strip_suffix(SUFFIX)?)
+pub fn day_of(path: &str) -> Option<NaiveDate> {
+    dates::iso_day(path.rsplit('/').next()?.strip_suffix(TRANSCRIPT)?)
 }
 
 /// A transcript file that is open for reading.

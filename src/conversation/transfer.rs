@@ -8,11 +8,11 @@ use foldhash::HashMap;
 use super::Utterance;
 use super::place::{self, Conversation};
 use super::state::{self, State, Stored};
-use super::transcript::{self, Line, Reader, SUFFIX, Turn};
+use super::transcript::{self, Line, Reader, Turn};
 use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result};
 use crate::guard::{self, Kind};
-use crate::memory::layout::CONVERSATIONS;
+use crate::memory::layout::{CONVERSATIONS, STATE, TRANSCRIPT};
 use crate::memory::{Fate, Memory, Screen, Snapshot, Transaction};
 use crate::text::encoding::readable;
 use crate::text::{json, lines};
@@ -116,7 +116,7 @@ impl Transaction<'_> {
         for (id, days) in by_id {
             let conversation = self.conversation(id, is_real)?;
             for (day, turns) in days {
-                let path = format!("{}/{day}{SUFFIX}", conversation.folder());
+                let path = format!("{}/{day}{TRANSCRIPT}", conversation.folder());
                 files
                     .entry(path)
                     .or_insert_with(|| (conversation.clone(), Vec::new()))
@@ -230,10 +230,10 @@ pub(crate) fn everything(snapshot: &Snapshot<'_>) -> Result<(Vec<Turn>, Vec<Movi
         );
     }
     let mut states = Vec::new();
-    for file in snapshot.view.list(CONVERSATIONS, state::FILE, &|_| true)?.files {
+    for file in snapshot.view.list(CONVERSATIONS, STATE, &|_| true)?.files {
         let name = place::name_in(&file.path);
         match Stored::read(snapshot, &file.path) {
-            _ if file.path != format!("{CONVERSATIONS}/{name}/{}", state::FILE) => {}
+            _ if file.path != format!("{CONVERSATIONS}/{name}/{STATE}") => {}
             Ok(stored) if stored.state.text.is_empty() => {}
             Ok(stored) => {
                 let id = ids.get(name).cloned().unwrap_or_else(|| snapshot.memory.redact(name));

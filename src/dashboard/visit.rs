@@ -9,13 +9,12 @@ use super::pages::Tab;
 use super::scope::Scope;
 use super::site::{Site, Standing};
 use crate::error::{Outcome, Result};
+use crate::guard;
 use crate::memory::{Fact, Memory, Reach};
 use crate::store::{AgentName, alias};
 
 /// The fields of a query that say what a page shows, and so last from one request to the next.
 const VIEW: [&str; 6] = ["topic", "q", "page", "conversation", "message", "budget"];
-/// How a redaction starts.
-const MARK: &str = "[redacted: ";
 
 pub(super) struct Visit<'a> {
     pub site: &'a Site,
@@ -104,7 +103,7 @@ impl<'a> Visit<'a> {
     /// Tells whether the search is for a suspect value. What is left of that is its mark, which
     /// would match everyone else's.
     pub fn seeks_secret(&self) -> bool {
-        self.query.get("q").contains(MARK)
+        self.query.get("q").contains(guard::REDACTION)
     }
 
     pub fn page_number(&self) -> usize {
@@ -155,6 +154,6 @@ impl Fact {
     /// Tells whether a part of it is redacted.
     pub(super) fn hides_secret(&self) -> bool {
         let parts = [Some(&self.text), self.key.as_ref(), self.source.as_ref()];
-        parts.into_iter().flatten().any(|part| part.contains(MARK))
+        parts.into_iter().flatten().any(|part| part.contains(guard::REDACTION))
     }
 }

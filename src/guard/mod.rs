@@ -29,6 +29,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use fold::{Folded, MARK};
 pub use kind::Kind;
+#[cfg(feature = "dashboard")]
+pub(crate) use redaction::OPENING as REDACTION;
 pub use redaction::redact;
 pub use settings::GuardSettings;
 use settings::Policy;
@@ -64,14 +66,22 @@ pub struct Guard {
     fingerprint: u64,
 }
 
+impl Default for Guard {
+    /// Returns the guard of a store whose settings say nothing of it.
+    fn default() -> Self {
+        Self::with(Policy::default(), &GuardSettings::default())
+    }
+}
+
 impl Guard {
     /// Checks the settings. The error names the bad entry and how to mend it.
     pub fn new(settings: &GuardSettings) -> Result<Self, String> {
+        Ok(Self::with(Policy::new(settings)?, settings))
+    }
+
+    fn with(policy: Policy, settings: &GuardSettings) -> Self {
         let described = format!("{} {settings:?}", env!("CARGO_PKG_VERSION"));
-        Ok(Self {
-            policy: Policy::new(settings)?,
-            fingerprint: xxh3_64_with_seed(described.as_bytes(), RULES_VERSION),
-        })
+        Self { policy, fingerprint: xxh3_64_with_seed(described.as_bytes(), RULES_VERSION) }
     }
 
     /// Returns the suspect values in `text`, in order and without overlaps.

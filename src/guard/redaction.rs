@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::{Finding, Kind};
 
-const OPENING: &str = "[redacted: ";
+/// How a redaction starts.
+pub const OPENING: &str = "[redacted: ";
 
 /// Returns `text` with each finding replaced by `[redacted: kind]`.
 ///

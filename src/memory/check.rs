@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use serde::Serialize;
 
 use super::layout::{self, CONVERSATIONS, INDEX};
-use super::records::{self, Records};
+use super::records::Records;
 use super::{
     CapRule, Memory, Snapshot, Transaction, archive, caps, hand_edits, history, index, page,
 };
@@ -127,7 +127,7 @@ fn destroy_secrets(transaction: &mut Transaction<'_>) -> Result<()> {
         }
     }
     for file in
-        snapshot.view.list(CONVERSATIONS, records::SUFFIX, &|_| true).unwrap_or_default().files
+        snapshot.view.list(CONVERSATIONS, layout::TRANSCRIPT, &|_| true).unwrap_or_default().files
     {
         let Ok(records) = Records::read(&snapshot.view, &file.path) else { continue };
         if let Some(bytes) = records.with_texts(|text| memory.redact(text)) {
@@ -315,7 +315,7 @@ impl Checker<'_> {
         };
         listing.skipped.iter().for_each(|(path, error)| self.unreadable(path, error));
         for path in listing.files.iter().map(|file| &file.path) {
-            let checked = if path.ends_with(records::SUFFIX) {
+            let checked = if path.ends_with(layout::TRANSCRIPT) {
                 Records::read(&snapshot.view, path).map(|records| self.transcript(path, &records))
             } else if layout::stem(path).is_some() {
                 snapshot.view.read_text(path).map(|file| {

@@ -89,7 +89,7 @@ fn obvious_topic(snapshot: &Snapshot<'_>) -> Result<String> {
     let live = snapshot.live()?;
     let topics: Vec<&str> = live.topics().map(|file| file.topic()).collect();
     Ok(match topics[..] {
-        [] => super::write::DEFAULT_TOPIC,
+        [] => layout::DEFAULT_TOPIC,
         [first, ..] if topics.len() == 1 || live.get(INDEX).is_none() => first,
         _ => INDEX_TOPIC,
     }

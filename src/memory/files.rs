@@ -4,13 +4,12 @@
 //! that. The lines that it left alone keep their own bytes.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::page::{self, Page};
-use super::records::{self, Records};
+use super::records::Records;
 use super::screen::Screen;
 use super::{Memory, Snapshot, Transaction, input, layout};
 use crate::document::Document;
@@ -23,7 +22,7 @@ use crate::text::lines;
 impl Snapshot<'_> {
     /// Returns a Markdown file or a transcript as it may be shown, if it exists.
     pub(crate) fn shown_file(&self, path: &str) -> Result<Option<String>> {
-        if path.ends_with(records::SUFFIX) {
+        if path.ends_with(layout::TRANSCRIPT) {
             let Some(bytes) = self.view.read(path)? else { return Ok(None) };
             let redacted =
                 Records::read(&self.view, path)?.with_texts(|text| self.memory.redact(text));
@@ -113,10 +112,9 @@ fn with_own_bytes(raw: &str, shown: &str, edited: &str) -> String {
     }
     let contents = |text| lines::split(text).map(lines::content).collect::<Vec<_>>();
     let [own, old, new] = [raw, shown, edited].map(contents);
-    let deadline = Some(Instant::now() + Duration::from_millis(500));
     let mut origins = vec![None; new.len()];
     let mut left: HashMap<&str, VecDeque<usize>> = HashMap::default();
-    for step in similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline) {
+    for step in lines::diff(&old, &new) {
         match step.as_tag_tuple() {
             (DiffTag::Equal, from, to) => {
                 from.zip(to).for_each(|(from, to)| origins[to] = Some(from))

@@ -173,6 +173,7 @@ impl Memory {
         // They go first, so that no crash leaves them holding what is destroyed.
         let clears_caches = transaction.destroys || transaction.clears_caches;
         if clears_caches {
+            super::shelf_cache::forget();
             folder
                 .remove(cache::FOLDER)
                 .map_err(|cause| folder.error("clear", cache::FOLDER, &cause))?;

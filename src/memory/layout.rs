@@ -6,6 +6,12 @@ pub const INDEX_TOPIC: &str = "MEMORY";
 pub const ARCHIVE: &str = "archive";
 pub const CONVERSATIONS: &str = "conversations";
 pub const SUFFIX: &str = ".md";
+/// The suffix of a transcript.
+pub const TRANSCRIPT: &str = ".jsonl";
+/// The name of a conversation's rolling state.
+pub const STATE: &str = "state.md";
+/// The topic of a fact for which none is given.
+pub const DEFAULT_TOPIC: &str = "general";
 
 /// Returns a Markdown file's path without its suffix; `None` for any other file.
 pub fn stem(path: &str) -> Option<&str> {

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::caps::SOFT_CAP;
 use super::status::LAST_CONSOLIDATION;
-use super::{Memory, records};
+use super::{Memory, layout};
 use crate::error::Warning;
 use crate::store::{Listed, OWN_FOLDER, SYNC_FILE, View, cache};
 use crate::text::names;
@@ -50,7 +50,7 @@ impl Seal {
         for file in listings.iter().flat_map(|listing| &listing.files).filter(counts) {
             bytes.extend(file.path.bytes().chain([0]));
             let is_turns =
-                file.path.ends_with(records::SUFFIX) && !file.path.starts_with(OWN_FOLDER);
+                file.path.ends_with(layout::TRANSCRIPT) && !file.path.starts_with(OWN_FOLDER);
             if is_turns && scope == Scope::WithoutTurns {
                 continue;
             }

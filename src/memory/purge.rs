@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::layout::{self, CONVERSATIONS};
-use super::records::{self, Record, Records};
+use super::records::{Record, Records};
 use super::scrub::{self, FILLER, Scrubbed, given_name};
 use super::{CapRule, Memory, Transaction, history, page, topics};
 
@@ -112,7 +112,7 @@ fn purge(transaction: &mut Transaction<'_>, text: &str, phrase: &Phrase) -> Resu
     for path in everything.files.iter().map(|file| &file.path) {
         let conversation =
             Some(given_name(path)).filter(|id| path.starts_with(&format!("{CONVERSATIONS}/{id}/")));
-        let reached = if conversation.is_some() && path.ends_with(records::SUFFIX) {
+        let reached = if conversation.is_some() && path.ends_with(layout::TRANSCRIPT) {
             purge.transcript(transaction, path, conversation.is_some_and(is_named))
         } else if conversation.is_some_and(is_named) {
             purge.count(path, 0, 0, 1);

@@ -6,8 +6,6 @@ use crate::error::Result;
 use crate::store::View;
 use crate::text::json;
 
-pub(super) const SUFFIX: &str = ".jsonl";
-
 /// The lines of one file.
 pub(super) struct Records {
     bytes: Vec<u8>,

@@ -68,6 +68,11 @@ pub(super) fn load(snapshot: &Snapshot<'_>, folder: &Folder, name: &str) -> Entr
     all
 }
 
+/// Lets go of what this thread has read.
+pub(super) fn forget() {
+    LAST_READ.with_borrow_mut(BTreeMap::clear);
+}
+
 /// Saves what is not saved yet. With `has_lost`, the cache holds a file that is gone.
 pub(super) fn save(
     snapshot: &Snapshot<'_>,

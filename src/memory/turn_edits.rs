@@ -6,8 +6,9 @@
 use foldhash::{HashMap, HashSet};
 
 use super::Transaction;
+use super::layout;
 use super::layout::CONVERSATIONS;
-use super::records::{self, Record, Records};
+use super::records::{Record, Records};
 use super::screen::Screen;
 use crate::error::Result;
 use crate::store::merge::{self, Anchors};
@@ -25,7 +26,7 @@ pub(super) struct TurnEdit {
 
 /// Tells whether a patch of the history is one of these.
 pub(super) fn is_of_turns(patch: &Patch) -> bool {
-    patch.path.ends_with(records::SUFFIX)
+    patch.path.ends_with(layout::TRANSCRIPT)
         && patch.path.split_once('/').is_some_and(|(folder, _)| folder == CONVERSATIONS)
 }
 

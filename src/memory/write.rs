@@ -16,8 +16,6 @@ use crate::search::{Neighbours, Place};
 use crate::text::names;
 use crate::text::visible::{archived_line, counted, excerpt, some_of};
 
-pub(super) const DEFAULT_TOPIC: &str = "general";
-
 /// A fact to write.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -272,7 +270,7 @@ impl Writer {
         draft: &Draft,
         wording: &Wording,
     ) -> Result<Target> {
-        let name = draft.topic.as_deref().unwrap_or(DEFAULT_TOPIC);
+        let name = draft.topic.as_deref().unwrap_or(layout::DEFAULT_TOPIC);
         if !self.topics.contains_key(name) {
             self.topics.insert(name.to_owned(), transaction.topic_named(name)?);
         }

@@ -44,6 +44,15 @@ pub enum Committed {
     Overtaken,
 }
 
+impl Committed {
+    fn unfinished(error: &Error) -> Self {
+        let hint = error.hint();
+        let message =
+            format!("the change is saved, and the next write will finish it: {error}; {hint}");
+        Self::Unfinished(Warning::new("unfinished", message))
+    }
+}
+
 impl Commit {
     /// Replaces, creates or deletes a file that must still be as `before`.
     pub fn replace(&mut self, path: &str, before: Option<TextFile>, after: Option<TextFile>) {
@@ -81,7 +90,13 @@ impl Commit {
             stopped => {
                 // The error that stopped the commit is the one to report. A record that stays is
                 // finished by the next writer, which needs the stage.
-                let _ = Record::clear(folder, true).and_then(|()| clear_stage(folder));
+                let cleared = Record::clear(folder, true).and_then(|()| clear_stage(folder));
+                if let (Ok(None), Err(error)) = (&stopped, &cleared)
+                    && !Record::pending(folder).is_ok_and(|record| record.is_none())
+                {
+                    // To try again would make the change a second time.
+                    return Ok(Committed::unfinished(error));
+                }
                 self.files
                     .iter()
                     .filter(|file| file.before.is_none())
@@ -93,14 +108,11 @@ impl Commit {
         Ok(match finished {
             Ok(()) => Committed::Done,
             Err(error) => {
+                // The disk may be full, and but for erasures the record has all that is needed.
                 if record.erasures.is_empty() {
                     let _ = clear_stage(folder);
                 }
-                let message = format!(
-                    "the change is saved, and the next write will finish it: {error}; {}",
-                    error.hint()
-                );
-                Committed::Unfinished(Warning::new("unfinished", message))
+                Committed::unfinished(&error)
             }
         })
     }

@@ -94,8 +94,9 @@ pub fn probe(view: &View<'_>) -> Result<(u64, bool)> {
     else {
         return Ok((0, false));
     };
-    let mut end = [0; END.len()];
+    let sound = if stat.size == NOTHING.len() as u64 { NOTHING.as_bytes() } else { END };
+    let mut end = vec![0; sound.len()];
     let read =
-        file.seek(SeekFrom::End(-(END.len() as i64))).and_then(|_| file.read_exact(&mut end));
-    Ok((stat.size, stat.size == NOTHING.len() as u64 || (read.is_ok() && end == END)))
+        file.seek(SeekFrom::End(-(end.len() as i64))).and_then(|_| file.read_exact(&mut end));
+    Ok((stat.size, read.is_ok() && end == sound))
 }

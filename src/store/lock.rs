@@ -12,7 +12,7 @@ use crate::config::{FORMAT, check_format};
 use crate::error::Result;
 
 const LOCK: &str = ".mem/lock";
-pub(super) const FORMAT_FILE: &str = ".mem/format";
+pub const FORMAT_FILE: &str = ".mem/format";
 
 /// A hold on an agent's directory, released when dropped.
 #[derive(Debug)]

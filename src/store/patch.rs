@@ -1,17 +1,12 @@
 //! The lines by which two versions of a file differ.
 
-use std::time::{Duration, Instant};
-
 use serde::{Deserialize, Serialize};
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::folder::TextFile;
 use super::merge::{self, Anchors, Line};
 use crate::text::encoding::Encoding;
 use crate::text::lines;
-
-/// After this long the diff settles for a larger, still exact, patch.
-const DIFF_TIME: Duration = Duration::from_millis(500);
 
 /// A change to one file. It is stored as JSON in the history and in the commit record.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,13 +65,7 @@ impl Patch {
             (redacted, redacted.map(lines_of), raw.map(lines_of));
         let is_line_for_line = (raw[0].len(), raw[1].len()) == (old.len(), new.len());
         let compared = if is_line_for_line { [&raw[0], &raw[1]] } else { [&old, &new] };
-        let deadline = Some(Instant::now() + DIFF_TIME);
-        let steps = similar::capture_diff_slices_deadline(
-            Algorithm::Myers,
-            compared[0],
-            compared[1],
-            deadline,
-        );
+        let steps = lines::diff(compared[0], compared[1]);
         let owned = |lines: &[&str]| lines.iter().map(|line| (*line).to_owned()).collect();
         let mut hunks = Vec::new();
         let mut walk = merge::AnchorWalk::new(&new);

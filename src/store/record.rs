@@ -1,7 +1,8 @@
 //! The record of a commit, `.mem/commit`: all that is needed to finish it after a crash.
 //!
 //! It is JSON, a line with the checksum of that, and zeros. Between commits the file is all zeros
-//! and not empty, since syncing blocks that exist costs the file system no journal entry.
+//! and, unless it grew large, keeps its size: syncing blocks that exist costs the file system no
+//! journal entry.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -75,6 +76,7 @@ impl Record {
     fn parse(bytes: &[u8]) -> Option<Self> {
         let mut lines = bytes.split(|byte| *byte == 0).next()?.split(|byte| *byte == b'\n');
         let json = lines.next()?;
+        // JSON that is whole with nothing after it has not been mixed with an older record.
         let is_whole = lines.next().is_none_or(|line| line == checksum(json).as_bytes());
         is_whole.then(|| serde_json::from_slice(json).ok()).flatten()
     }

@@ -104,6 +104,7 @@ impl Root {
             let path = path.unwrap_or_else(|| self.path().join(name.to_string())).canonicalize();
             path.is_ok_and(|path| places.iter().any(|place| path.starts_with(place)))
         };
+        // Another Unix user's tenant cannot be listed, and its agents cannot reach into this one.
         let tenants = self.tenants()?;
         let agents = tenants.iter().filter_map(|tenant| self.agents_of(tenant).ok()).flatten();
         let others = agents.filter(|name| doomed.binary_search(name).is_err() && lies_there(name));

@@ -1,5 +1,18 @@
 //! Lines that keep their ends: LF, CRLF or a lone CR.
 
+use std::time::{Duration, Instant};
+
+use similar::{Algorithm, DiffOp};
+
+/// After this long a diff settles for larger, still exact, steps.
+const DIFF_TIME: Duration = Duration::from_millis(500);
+
+/// Returns the steps that lead from some lines to others.
+pub fn diff(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+    let deadline = Some(Instant::now() + DIFF_TIME);
+    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline)
+}
+
 /// Splits text into lines, each with its line end.
 pub fn split(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {

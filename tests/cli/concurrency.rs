@@ -73,6 +73,7 @@ fn a_killed_command_is_whole_or_absent() {
     let store = Store::with_settings(RAISED_CAPS);
     store.ok("init");
     let input = store.home().join("batch");
+    let mut pause = Duration::from_millis(1);
     for round in 0..60 {
         let batch: String = (0..12)
             .map(|n| {
@@ -86,14 +87,17 @@ fn a_killed_command_is_whole_or_absent() {
             .stdout(Stdio::null())
             .spawn()
             .unwrap();
-        thread::sleep(Duration::from_micros(round * 1000));
+        thread::sleep(pause);
         child.kill().unwrap();
         let was_acknowledged = child.wait().unwrap().success();
         let count =
             store.texts("").iter().filter(|text| **text == format!("Round {round}")).count();
         assert!(count == 12 || (count == 0 && !was_acknowledged), "round {round}: {count}");
+        // This keeps the kills near the moment at which the change happens, on any machine.
+        pause = if count == 0 { pause * 3 / 2 } else { pause * 3 / 4 };
     }
     let seen = store.texts("");
+    assert!((1..60).contains(&(seen.len() / 12)));
     store.ok("consolidate");
     assert_eq!(store.texts(""), seen);
     assert_eq!(fs::read_dir(store.path(".mem/tmp")).unwrap().count(), 0);

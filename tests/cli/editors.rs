@@ -89,6 +89,7 @@ fn a_file_is_not_replaced_under_an_editor_that_is_still_writing_it() {
         let mut writer =
             store.command("write Agent.").stdout(std::process::Stdio::null()).spawn().unwrap();
         std::thread::sleep(Duration::from_millis(300));
+        assert!(writer.try_wait().unwrap().is_none());
         writeln!(file, "{}- Person.", if truncates { &old } else { "" }).unwrap();
         drop(file);
         assert!(writer.wait().unwrap().success());

@@ -2,11 +2,10 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::store::{Store, each, put, token, tree};
+use crate::store::{Store, comes_true, each, put, token, tree};
 use crate::sync::remote::Remote;
 
 const COMMANDS: [&str; 3] = ["consolidate", "status", "check"];
@@ -77,17 +76,6 @@ fn one_agent_that_waits_does_not_hold_up_the_others() {
     assert!(comes_true(|| is_done("beta/a")) && !is_done("acme/a"));
     lock.unlock().unwrap();
     assert!(all.wait().unwrap().success() && is_done("acme/a"));
-}
-
-fn comes_true(mut test: impl FnMut() -> bool) -> bool {
-    let started = Instant::now();
-    while started.elapsed() < Duration::from_secs(60) {
-        if test() {
-            return true;
-        }
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    false
 }
 
 #[test]

@@ -13,7 +13,8 @@ fn assert_holds(now: &Value, then: &Value, place: &str) {
     match (now, then) {
         (Value::Object(_), Value::Object(fields)) => {
             fields.iter().for_each(|(name, then)| {
-                assert_holds(&now[name], then, &format!("{place}.{name}"))
+                let place = format!("{place}.{name}");
+                assert_holds(now.get(name).expect(&place), then, &place)
             });
         }
         (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {

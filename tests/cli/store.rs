@@ -6,6 +6,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -238,4 +239,16 @@ pub fn tokens(text: &str) -> usize {
 pub fn token() -> String {
     let mut random = fastrand::Rng::with_seed(1);
     ["gh", "p_"].concat() + &(0..36).map(|_| random.alphanumeric()).collect::<String>()
+}
+
+/// Waits up to a minute for something.
+pub fn comes_true(mut test: impl FnMut() -> bool) -> bool {
+    let started = Instant::now();
+    while started.elapsed() < Duration::from_secs(60) {
+        if test() {
+            return true;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    false
 }

@@ -45,7 +45,7 @@ fn visible_files(snapshot: &Snapshot<'_>, place: &Place) -> Result<Vec<Listed>> 
     files.extend(snapshot.archive_listing().files.iter().cloned());
     // There may be thousands of conversations, and the model lists the root before every task.
     if place.inner.split('/').next() == Some(CONVERSATIONS) {
-        for suffix in [layout::SUFFIX, ".jsonl"] {
+        for suffix in [layout::SUFFIX, layout::TRANSCRIPT] {
             files.extend(snapshot.view.list(CONVERSATIONS, suffix, &|_| true)?.files);
         }
     }

@@ -10,7 +10,7 @@ use regex::Regex;
 use crate::dashboard::feedback::Notice;
 use crate::dashboard::link::Link;
 use crate::dashboard::site::Site;
-use crate::guard::{Guard, GuardSettings};
+use crate::guard::Guard;
 use crate::text::visible::visible;
 
 #[derive(Template)]
@@ -101,8 +101,6 @@ pub fn not_found(site: &Site) -> Response {
 pub fn without_secrets(site: &Site, text: &str) -> String {
     match site.root() {
         Ok(root) => root.redact(text),
-        Err(_) => Guard::new(&GuardSettings::default())
-            .map(|guard| guard.redact(text).into_owned())
-            .unwrap_or_default(),
+        Err(_) => Guard::default().redact(text).into_owned(),
     }
 }

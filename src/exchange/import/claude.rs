@@ -3,10 +3,9 @@
 use serde_json::Value;
 
 use super::haul::Haul;
-use super::json::{self, Timeline, Values};
+use super::json::{self, INJECTED, Timeline, Values};
 use super::sources::Source;
 
-const INJECTED: &str = "injected by the host";
 /// The flags of lines that only look like turns, each with what such a line is.
 const FLAGS: [(&str, &str); 4] = [
     ("isMeta", INJECTED),

@@ -4,11 +4,10 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::haul::Haul;
-use super::json::{self, Timeline, Values};
+use super::json::{self, INJECTED, Timeline, Values};
 use super::sources::Source;
 use crate::text::names;
 
-const INJECTED: &str = "injected by the host";
 const KINDS: [&str; 5] =
     ["session_meta", "response_item", "event_msg", "turn_context", "compacted"];
 /// The tags around what the host passes off as a user's message.

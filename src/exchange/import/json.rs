@@ -17,6 +17,7 @@ use crate::text::{dates, lines};
 
 /// A value is parsed whole, which takes many times its size.
 const LARGEST_VALUE: usize = 64 << 20;
+pub(super) const INJECTED: &str = "injected by the host";
 pub(super) const UNKNOWN: &str = "not a kind of record that this format has";
 
 /// The values of a file, parsed one at a time, since a transcript can be large.

@@ -9,12 +9,11 @@ use super::sources::Source;
 use super::{Format, hermes, json, links, own};
 use crate::document::{Addition, Body, Document, FrontMatter, SEPARATOR, Wording};
 use crate::guard::Kind;
-use crate::memory::layout::{self, ARCHIVE, INDEX_TOPIC};
+use crate::memory::layout::{self, ARCHIVE, DEFAULT_TOPIC, INDEX_TOPIC};
 use crate::memory::{Bundle, Reason, Shelved};
 use crate::text::{dates, lines, names};
 
 /// The topic for what an index says besides its links.
-const GENERAL: &str = "general";
 /// Where tools keep their files. A topic has one name, whether this folder or its parent is imported.
 const MEMORY_FOLDERS: [&str; 3] = ["memory", "memories", "memory-bank"];
 /// The fields of front matter that say when a file's facts were last stated, best first.
@@ -98,12 +97,12 @@ fn head(source: &Source, document: &Document, is_index: bool) -> Bundle {
     let topic = match stem.rsplit_once('/') {
         _ if is_archived => layout::topic_of(&path).unwrap_or(stem),
         Some((folder, _)) if is_index && !source.is_agents => folder,
-        None if stem == "-" || (is_index && !source.is_agents) => GENERAL,
+        None if stem == "-" || (is_index && !source.is_agents) => DEFAULT_TOPIC,
         _ => stem,
     };
     let title = document.title().and_then(|at| document.blocks()[at].heading());
     let title = title.map(|heading| heading.text.clone()).or_else(|| field("title"));
-    let is_own = topic != GENERAL || !is_index;
+    let is_own = topic != DEFAULT_TOPIC || !is_index;
     Bundle {
         topic: topic.to_owned(),
         // An index's title, such as `Memory`, says nothing of the topic; another may be a cue.

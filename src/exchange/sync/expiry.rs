@@ -1,17 +1,18 @@
 //! Retention is each machine's own: what it destroys here is not taken off the remote.
 
-use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 
-use super::files::{Files, TRANSCRIPT, is_conversation};
-use crate::conversation::Stored;
+use super::files::{Files, is_conversation};
+use crate::config::Retention;
+use crate::conversation::{Stored, day_of};
 use crate::memory::Snapshot;
+use crate::memory::layout::TRANSCRIPT;
 use crate::store::TextFile;
-use crate::text::dates;
 
 /// Returns the first day that retention keeps when it runs at `time`.
 pub fn first_kept(snapshot: &Snapshot<'_>, time: DateTime<Utc>) -> Option<NaiveDate> {
     let days = snapshot.memory.settings.retention.transcripts?;
-    Some(time.checked_sub_signed(TimeDelta::days(days.into()))?.date_naive())
+    Some(Retention::cutoff(days, time)?.date_naive())
 }
 
 /// Returns the first day that retention kept when it last ran.
@@ -24,14 +25,11 @@ pub fn is_expired(path: &str, file: &TextFile, first_kept: Option<NaiveDate>) ->
     let Some(first_kept) = first_kept.filter(|_| is_conversation(path)) else {
         return false;
     };
-    match path.rsplit('/').next().and_then(|name| name.strip_suffix(TRANSCRIPT)) {
-        Some(day) => dates::iso_day(day).is_some_and(|day| day < first_kept),
-        // A state goes by its time, and so may have gone on that very day.
-        None => Stored::parse(&file.text)
-            .state
-            .updated
-            .is_some_and(|time| time.date_naive() <= first_kept),
+    if path.ends_with(TRANSCRIPT) {
+        return day_of(path).is_some_and(|day| day < first_kept);
     }
+    // A state goes by its time, and so may have gone on that very day.
+    Stored::parse(&file.text).state.updated.is_some_and(|time| time.date_naive() <= first_kept)
 }
 
 /// Returns the files of `other` that `ours` lacks because retention took them.

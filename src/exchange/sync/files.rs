@@ -1,4 +1,5 @@
-//! Which files travel, and reading them from the agent's directory and from a commit.
+//! Which files travel, and reading them from the agent's directory and from a commit. Of `.mem`,
+//! only the format does.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,18 +9,14 @@ use crate::config::check_format;
 use crate::error::{Error, ErrorKind, Result};
 use crate::guard::Kind;
 use crate::memory::Snapshot;
-use crate::memory::layout::{self, CONVERSATIONS};
-use crate::store::{LARGEST_TOPIC, OWN_FOLDER, TextFile};
+use crate::memory::layout::{self, CONVERSATIONS, TRANSCRIPT};
+use crate::store::{DEEPEST, FORMAT_FILE, LARGEST_TOPIC, OWN_FOLDER, TextFile};
 use crate::text::visible::size;
 use crate::text::{encoding, lines};
 
-/// The one file of `.mem` that travels.
-pub const FORMAT_FILE: &str = ".mem/format";
-pub const TRANSCRIPT: &str = ".jsonl";
 const LARGEST_TRANSCRIPT: u64 = 64 << 20;
 /// All that travels is held in memory, several times over.
 const LARGEST_WHOLE: u64 = 512 << 20;
-const DEEPEST: usize = 32;
 const LONGEST_NAME: usize = 255;
 
 /// Text files by path. Modes do not travel, so all have the default one.
@@ -43,7 +40,7 @@ fn travels(path: &str, with_conversations: bool) -> bool {
     match path.split('/').collect::<Vec<_>>()[..] {
         ref parts if parts.iter().any(|part| part.starts_with('.')) => false,
         [CONVERSATIONS, _, name] => {
-            with_conversations && (name == "state.md" || name.ends_with(TRANSCRIPT))
+            with_conversations && (name == layout::STATE || name.ends_with(TRANSCRIPT))
         }
         _ => layout::topic_of(path).is_some(),
     }

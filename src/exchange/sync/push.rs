@@ -4,11 +4,12 @@ use super::Difference;
 use super::arrival::Arrival;
 use super::bookmark::Bookmark;
 use super::expiry;
-use super::files::{self, FORMAT_FILE, Side};
+use super::files::{self, Side};
 use super::message::{self, Clocks};
 use crate::config::FORMAT;
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::memory::{Scope, Seal, Snapshot, layout};
+use crate::store::FORMAT_FILE;
 use crate::text::visible::some_of;
 
 /// How the agent's files differ from the remote's, once they have taken those in.

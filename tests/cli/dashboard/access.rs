@@ -3,14 +3,13 @@
 use std::fs;
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
-use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 use super::client::{Form, Ui};
 use super::furnished;
-use crate::store::{Store, Tree, put, tree};
+use crate::store::{Store, Tree, comes_true, put, tree};
 
 fn without_caches(store: &Store) -> Tree {
     let mut files = tree(&store.root());
@@ -64,10 +63,7 @@ fn the_browser_is_given_an_address_that_works_once() {
     put(&browser, "#!/bin/sh\nprintf %s \"$1\" > new && mv new opened\n");
     fs::set_permissions(&browser, fs::Permissions::from_mode(0o700)).unwrap();
     let ui = Ui::spawn(store.command("ui").env("BROWSER", &browser));
-    let started = Instant::now();
-    while !opened.exists() && started.elapsed() < Duration::from_secs(30) {
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    assert!(comes_true(|| opened.exists()));
     let address = fs::read_to_string(opened).unwrap();
     let target = address.strip_prefix(&format!("http://{}", ui.host)).unwrap();
     assert!(!target.contains(&ui.token));

@@ -52,20 +52,26 @@ def test_no_acknowledged_write_is_lost_and_no_batch_is_torn(tmp_path):
             if answer := run("export"):
                 assert known <= whole_batches(answer)
 
-    chance = random.Random(1)
+    def kill_one():
+        time.sleep(chance.uniform(0, 0.04))
+        # Most of them only wait for the lock, so the one that holds it is the first choice.
+        with open("/proc/locks") as locks:
+            holders = {line.split()[4] for line in locks if "->" not in line}
+        processes = list(running.values())
+        holding = [process for process in processes if str(process.pid) in holders]
+        if processes:
+            chance.choice(holding or processes).kill()
+
+    chance, deadline = random.Random(1), time.monotonic() + 900
     with ThreadPoolExecutor(10) as pool:
         work = [pool.submit(write, writer) for writer in range(8)]
         work += [pool.submit(consolidate), pool.submit(read)]
-        while len(kills) < KILLS and not any(job.done() for job in work):
-            time.sleep(chance.uniform(0, 0.04))
-            # Most of them only wait for the lock, so the one that holds it is the first choice.
-            with open("/proc/locks") as locks:
-                holders = {line.split()[4] for line in locks if "->" not in line}
-            processes = list(running.values())
-            holding = [process for process in processes if str(process.pid) in holders]
-            if processes:
-                chance.choice(holding or processes).kill()
-        done.set()
+        try:
+            while len(kills) < KILLS and not any(job.done() for job in work):
+                assert time.monotonic() < deadline
+                kill_one()
+        finally:
+            done.set()
     for job in work:
         job.result()
 

@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::Sides;
 use crate::conversation::Stored;
 use crate::error::Warning;
-use crate::exchange::sync::files::TRANSCRIPT;
 use crate::memory::layout;
+use crate::memory::layout::TRANSCRIPT;
 use crate::store::TextFile;
 use crate::text::{lines, names};
 

@@ -1,6 +1,8 @@
 use super::{Index, dialogue, request, time};
 use crate::search::turns::timeline::SPAN;
-use crate::search::{Turn, TurnHit, TurnPlace, TurnRequest, rank_turns_with_meaning, turn_query_to_embed};
+use crate::search::{
+    Turn, TurnHit, TurnPlace, TurnRequest, rank_turns_with_meaning, turn_query_to_embed,
+};
 
 /// Returns a support conversation of 100 turns that keeps saying "order".
 fn support(opening: &str) -> Vec<&str> {
@@ -219,8 +221,8 @@ fn a_score_does_not_depend_on_where_a_span_ends() {
     let scene = ["Which supplier?", "The supplier of SW-812.", "Tea.", "Its invoice is late."];
     let signals = |before: usize| {
         let texts = [vec!["Fine."; before], scene.to_vec(), vec!["Fine."; 300 - before]].concat();
-        let hits = Index::of(&texts)
-            .hits(&TurnRequest { explain: true, ..request("supplier invoice") });
+        let hits =
+            Index::of(&texts).hits(&TurnRequest { explain: true, ..request("supplier invoice") });
         let placed = |hit: TurnHit| (hit.locator + 2 - before as u64, format!("{:?}", hit.signals));
         hits.into_iter().map(placed).collect::<Vec<_>>()
     };

@@ -1,5 +1,8 @@
 //! One directory, and no way out of it. Links are reported and never followed.
 
+mod listing;
+mod text_file;
+
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -7,17 +10,10 @@ use std::sync::OnceLock;
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, File};
 
+pub use self::listing::{DEEPEST, Listed, Listing};
+pub use self::text_file::{LARGEST_TOPIC, TextFile};
 use super::platform::{self, Stat};
 use crate::error::{Error, ErrorKind, Result};
-use crate::text::encoding::{self, Encoding};
-use crate::text::names;
-use crate::text::visible::size;
-
-/// A larger file is no memory that anyone wrote, and reading it could exhaust the machine.
-const LARGEST_TEXT: u64 = 256 << 20;
-/// The limit on a Markdown file, which is parsed and searched whole.
-pub const LARGEST_TOPIC: u64 = 16 << 20;
-const DEEPEST: usize = 32;
 
 /// A handle on an agent's directory. Paths are relative to it, with `/` between their parts.
 #[derive(Debug)]
@@ -26,48 +22,6 @@ pub struct Folder {
     path: PathBuf,
     /// The first time that the disk or the system itself failed.
     fault: OnceLock<Error>,
-}
-
-/// A text file, with all that is needed to save it as it was.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct TextFile {
-    pub text: String,
-    pub encoding: Encoding,
-    pub mode: u32,
-}
-
-#[derive(Debug, Clone)]
-pub struct Listed {
-    pub path: String,
-    pub stat: Stat,
-}
-
-/// The result of a walk, sorted by path.
-#[derive(Debug, Default)]
-pub struct Listing {
-    pub files: Vec<Listed>,
-    /// Files and folders that could not be looked at, each with the reason.
-    pub skipped: Vec<(String, Error)>,
-}
-
-impl TextFile {
-    /// Returns a new, private UTF-8 file.
-    pub fn new(text: String) -> Self {
-        Self { text, encoding: Encoding::Utf8, mode: platform::FILE_MODE }
-    }
-
-    /// Returns a file like this one with another text.
-    pub fn with_text(&self, text: String) -> Self {
-        Self { text, encoding: self.encoding, mode: self.mode }
-    }
-
-    pub fn bytes(&self) -> Vec<u8> {
-        encoding::encode(&self.text, self.encoding)
-    }
-
-    pub fn hash(&self) -> u64 {
-        xxhash_rust::xxh3::xxh3_64(self.text.as_bytes())
-    }
 }
 
 impl Folder {
@@ -128,77 +82,6 @@ impl Folder {
         }
     }
 
-    /// Lists the files under `start` whose name ends in `suffix`. Hidden names are passed over,
-    /// and so are the folders for whose path `enter` says no.
-    pub fn list(&self, start: &str, suffix: &str, enter: &dyn Fn(&str) -> bool) -> Result<Listing> {
-        let mut listing = Listing::default();
-        let prefix = if start.is_empty() { String::new() } else { format!("{start}/") };
-        let walked = self
-            .subfolder(start)
-            .and_then(|folder| self.walk(&folder.dir, &prefix, suffix, enter, &mut listing));
-        absent_is_none(walked).map_err(|cause| self.error("list", start, &cause))?;
-        listing.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        listing.skipped.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        Ok(listing)
-    }
-
-    fn walk(
-        &self,
-        dir: &Dir,
-        prefix: &str,
-        suffix: &str,
-        enter: &dyn Fn(&str) -> bool,
-        into: &mut Listing,
-    ) -> io::Result<()> {
-        for entry in dir.entries()? {
-            let entry = entry?;
-            let name = entry.file_name();
-            let shown = name.to_string_lossy();
-            let is_wanted = names::without_suffix(&shown, suffix).is_some();
-            if shown.starts_with('.') || (!is_wanted && entry.file_type()?.is_file()) {
-                continue;
-            }
-            let path = format!("{prefix}{shown}");
-            let damaged = |cause: &str, hint: &str| {
-                Error::new(ErrorKind::Damaged, format!("{path}: {cause}"), hint)
-            };
-            let fault = match absent_is_none(entry.metadata()) {
-                // An editor saved by rename just now.
-                Ok(None) => continue,
-                Err(cause) => self.error("read", &path, &cause),
-                Ok(Some(found)) if found.is_symlink() && (is_wanted || !shown.contains('.')) => {
-                    link_error(&path)
-                }
-                Ok(Some(found)) if !is_wanted && !found.is_dir() => continue,
-                Ok(Some(_)) if name.to_str().is_none() => {
-                    damaged("its name is not UTF-8", "rename it")
-                }
-                Ok(Some(found)) if found.is_file() => {
-                    into.files.push(Listed { path, stat: Stat::of(&found) });
-                    continue;
-                }
-                Ok(Some(found)) if !found.is_dir() => {
-                    damaged("it is not a regular file", "remove it")
-                }
-                Ok(Some(_)) if !enter(&path) => continue,
-                Ok(Some(_)) if path.matches('/').count() >= DEEPEST => {
-                    damaged("it is nested too deeply", "move it up")
-                }
-                Ok(Some(_)) => {
-                    let inner = dir.open_dir_nofollow(&name);
-                    match absent_is_none(inner.and_then(|inner| {
-                        self.walk(&inner, &format!("{path}/"), suffix, enter, into)
-                    })) {
-                        Ok(_) => continue,
-                        Err(cause) => self.error("list", &path, &cause),
-                    }
-                }
-            };
-            into.skipped.push((path, fault));
-        }
-        Ok(())
-    }
-
     /// Returns what the file system says about a path, if anything is there.
     pub fn stat(&self, path: &str) -> Option<Stat> {
         let found =
@@ -233,26 +116,6 @@ impl Folder {
     /// Reads a file's bytes. Only a missing file is `None`.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         self.open_to_read(path)?.map(|(file, stat)| self.read_all(path, &file, stat)).transpose()
-    }
-
-    /// Reads a file as text. Only a missing file is `None`.
-    pub fn read_text(&self, path: &str) -> Result<Option<TextFile>> {
-        let Some((file, stat)) = self.open_to_read(path)? else {
-            return Ok(None);
-        };
-        let is_topic = names::without_suffix(path, ".md").is_some();
-        let limit = if is_topic { LARGEST_TOPIC } else { LARGEST_TEXT };
-        if stat.size > limit {
-            let message =
-                format!("{path}: it has {}, over the limit of {}", size(stat.size), size(limit));
-            return Err(Error::new(ErrorKind::Limit, message, "split it or move it away"));
-        }
-        let (text, encoding) =
-            encoding::decode(&self.read_all(path, &file, stat)?).map_err(|fault| {
-                let message = format!("{path}:{}: {}", fault.line, fault.cause);
-                Error::new(ErrorKind::Damaged, message, "mend it in an editor, or move it away")
-            })?;
-        Ok(Some(TextFile { text, encoding, mode: stat.mode }))
     }
 
     fn read_all(&self, path: &str, file: &std::fs::File, stat: Stat) -> Result<Vec<u8>> {
@@ -366,18 +229,6 @@ impl Folder {
         if !folder.is_empty() && self.dir.remove_dir(folder).is_ok() {
             self.prune_above(folder);
         }
-    }
-
-    /// Returns the names in a folder, hidden ones too, each with whether it is a folder itself.
-    pub fn names(&self, folder: &str) -> io::Result<Vec<(String, bool)>> {
-        let Some(folder) = absent_is_none(self.subfolder(folder))? else {
-            return Ok(Vec::new());
-        };
-        let named = |entry: io::Result<cap_std::fs::DirEntry>| {
-            let entry = entry?;
-            Ok((entry.file_name().to_string_lossy().into_owned(), entry.file_type()?.is_dir()))
-        };
-        folder.dir.entries()?.map(named).collect()
     }
 
     pub fn set_mode(&self, path: &str, mode: u32) -> io::Result<()> {
