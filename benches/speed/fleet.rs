@@ -27,6 +27,7 @@ pub fn measure(arguments: &Arguments) -> Result<()> {
     for (agents, size) in SIZES {
         let rows = [
             ("consolidate --all, first pass", "consolidate --all", FIRST),
+            ("consolidate --all --json, first pass", "consolidate --all --json", FIRST),
             ("consolidate --all, unchanged", "consolidate --all", UNCHANGED),
             ("consolidate --all --json, unchanged", "consolidate --all --json", UNCHANGED),
             ("status --all, unchanged", "status --all", OTHER),

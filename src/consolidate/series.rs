@@ -134,8 +134,8 @@ pub(super) fn reports_an_event(text: &str) -> bool {
 /// Reads the number of an opening such as `Run 412` or `Session #7`.
 fn run_number(text: &str) -> Option<u64> {
     let mut words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let is_run = RUN_WORDS.contains(&words.next()?.to_lowercase().as_str());
-    words.next()?.parse().ok().filter(|_| is_run)
+    let (first, number) = (words.next()?, words.next()?.parse().ok()?);
+    RUN_WORDS.iter().any(|word| word.eq_ignore_ascii_case(first)).then_some(number)
 }
 
 #[cfg(test)]

@@ -8,6 +8,8 @@ pub(super) mod cover;
 pub(super) mod relation;
 pub(super) mod relative;
 
+use std::borrow::Cow;
+
 use chrono::{Datelike, Month, NaiveDate, Weekday};
 
 use crate::text::dates::iso_day;
@@ -119,7 +121,10 @@ impl Role {
 impl Reading {
     pub fn of(analyzer: &mut Analyzer, text: &str) -> Self {
         let (mut reading, mut clause, mut is_opening) = (Self::default(), Vec::new(), true);
-        let spaced = text.replace(['。', '；', '，', '、'], "; ");
+        let spaced = match text.is_ascii() {
+            true => Cow::Borrowed(text),
+            false => text.replace(['。', '；', '，', '、'], "; ").into(),
+        };
         let mut follows_number = false;
         let mut tokens = spaced.split_whitespace().peekable();
         while let Some(token) = tokens.next() {
@@ -264,7 +269,7 @@ fn read_word(analyzer: &mut Analyzer, core: &str, words: &mut Vec<Word>) {
 }
 
 fn read_terms(analyzer: &mut Analyzer, core: &str, words: &mut Vec<Word>) {
-    let is_spaced = core.chars().all(|c| c < '\u{2E80}');
+    let is_spaced = core.is_ascii() || core.chars().all(|c| c < '\u{2E80}');
     let is_code = core
         .contains(|c: char| matches!(c, '0'..='9' | '_' | '/' | '@' | '.' | '+' | '#' | '='))
         || core.starts_with("--");

@@ -17,24 +17,20 @@ pub struct Relative {
 
 /// Finds the first relative date in a text.
 pub fn find(text: &str) -> Option<Relative> {
-    let mut end = 0;
-    let spans =
-        text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(|word| {
-            end += text[end..].find(word).unwrap_or(0) + word.len();
-            (word.to_lowercase(), end - word.len()..end)
-        });
-    let words: Vec<(String, Range<usize>)> = spans.collect();
-    let spellings: Vec<&str> = words.iter().map(|(word, _)| word.as_str()).collect();
-    (0..words.len()).find_map(|at| {
+    // Every phrase is ASCII, and this keeps each word where it is.
+    let lower = text.to_ascii_lowercase();
+    let spellings: Vec<&str> =
+        lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let start = |at: usize| spellings[at].as_ptr().addr() - lower.as_ptr().addr();
+    (0..spellings.len()).find_map(|at| {
         let phrase = &spellings[at..spellings.len().min(at + 3)];
+        let (length, offsets, weekday) = read(phrase)?;
         // "The last Friday of the month" and "the next day" are the same whenever they are said.
-        let is_in_path = text[..words[at].1.start].ends_with(['/', '_', '-', '.']);
+        let is_in_path = text[..start(at)].ends_with(['/', '_', '-', '.']);
         let is_definite = is_in_path
-            || at > 0
-                && ["the", "each", "every"].contains(&words[at - 1].0.as_str())
-                && phrase[0] != "day";
-        let (length, offsets, weekday) = read(phrase).filter(|_| !is_definite)?;
-        Some(Relative { span: words[at].1.start..words[at + length - 1].1.end, offsets, weekday })
+            || at > 0 && ["the", "each", "every"].contains(&spellings[at - 1]) && phrase[0] != "day";
+        let span = start(at)..start(at + length - 1) + phrase[length - 1].len();
+        (!is_definite).then_some(Relative { span, offsets, weekday })
     })
 }
 
