@@ -60,9 +60,12 @@ pub fn walk(labels: Labels<'_>, text: &str, mut judge: impl FnMut(Sentence<'_>))
 
 /// Returns the subject that holds under an inner heading.
 fn narrow(outer: Role, inner: Role) -> Role {
+    // "Door" and "code" are each a common word, and together name a secret.
+    let is_pair = inner.intersects(Role::CODE | Role::KEY | Role::PASS)
+        && inner.intersects(Role::LOCK | Role::UNLOCK | Role::WIFI);
     if inner.intersects(Role::HARMLESS) {
         inner
-    } else if inner.intersects(Role::CUE - Role::WEAK_CUE) {
+    } else if is_pair || inner.intersects(Role::CUE - Role::WEAK_CUE) {
         (outer - Role::HARMLESS) | inner
     } else {
         outer | inner

@@ -36,7 +36,7 @@ pub use settings::GuardSettings;
 use settings::Policy;
 
 /// Raise this with any change to what is found, so that cached verdicts are dropped.
-const RULES_VERSION: u64 = 4;
+const RULES_VERSION: u64 = 5;
 
 /// Bounds the rescans of one text. Ordinary text needs two: one that finds and one that confirms.
 const MAX_ROUNDS: usize = 12;

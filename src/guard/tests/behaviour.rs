@@ -93,6 +93,14 @@ fn a_heading_ends_at_the_next_of_its_level() {
 }
 
 #[test]
+fn a_heading_that_names_a_secret_holds_under_a_harmless_one() {
+    check(
+        "# Notes\n## Door code\n- 4821\n# Orders\n## Codes\n- 9033\n",
+        "# Notes\n## Door code\n- [redacted: access-code]\n# Orders\n## Codes\n- 9033\n",
+    );
+}
+
+#[test]
 fn names_are_read_as_words() {
     check("door-code-4821", "door-code-[redacted: access-code]");
     check(&fake("notes/{{github_pat}}.md"), "notes/[redacted: token].md");
