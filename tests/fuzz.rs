@@ -7,8 +7,7 @@ use std::fs;
 use std::path::Path;
 
 use mem::{
-    Clock, Draft, Guard, GuardSettings, HookEvent, Import, Memory, Plan, Query, Root, Search,
-    Tokens,
+    Clock, Draft, ErrorKind, Guard, HookEvent, Import, Memory, Plan, Query, Root, Search, Tokens,
 };
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -145,7 +144,8 @@ fn topics_and_their_comments() {
             if let Ok(Some(operation)) = memory.archive("a").map(|outcome| outcome.operation) {
                 memory.undo(Some(&operation)).unwrap();
                 assert_eq!(memory.show(None).unwrap().value.facts.len(), facts);
-                assert_eq!(fs::read(&paths[0]).unwrap(), bytes);
+                let restored = fs::read(&paths[0]).unwrap();
+                assert!(restored == bytes, "{}", text(&restored));
             }
             memory.consolidate().unwrap();
         });
@@ -182,7 +182,9 @@ fn settings() {
         fs::write(folder.path().join("mem.yaml"), bytes).unwrap();
         let opened = Root::open(folder.path(), Clock::default())
             .and_then(|root| Memory::open(&root, &"main".parse()?));
-        assert!(opened.err().is_none_or(|error| error.to_string().contains("mem.yaml")));
+        // A denied pattern may match the agent's name.
+        let error = opened.err().filter(|error| error.kind() != ErrorKind::Secret);
+        assert!(error.is_none_or(|error| error.to_string().contains("mem.yaml")));
     });
 }
 
@@ -254,7 +256,7 @@ fn the_guard() {
         "The door code is 48-21#, password: mango77; call +1 (415) 555-0142",
         "postgres://u:p4ss@db/x?key=a&b=c 密码是１２３４ <pin>4821</pin>",
     ];
-    let guard = Guard::new(&GuardSettings::default()).unwrap();
+    let guard = Guard::default();
     fuzz(30, &samples, |bytes| {
         let text = text(bytes);
         let findings = guard.scan(&text);

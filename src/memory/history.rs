@@ -162,13 +162,17 @@ pub(super) fn redact(screen: &Screen<'_>, entry: &mut Entry) -> bool {
             is_changed |= turn_edits::redact(screen, patch);
             continue;
         }
-        let path = patch.path.clone();
-        for run in patch.lines_mut().filter(|run| !run.is_empty()) {
-            let text = run.concat();
-            let redacted = screen.redact_file(&path, &text);
-            if redacted != text {
-                *run = lines::split(&redacted).map(str::to_owned).collect();
-                is_changed = true;
+        for hunk in &mut patch.hunks {
+            // A section's heading, which the entry lacks, may have overruled the topic's name.
+            let is_named = patch.path == layout::INDEX || !hunk.near.is_in_section();
+            let path = if is_named { patch.path.as_str() } else { "" };
+            for run in hunk.lines_mut().into_iter().filter(|run| !run.is_empty()) {
+                let text = run.concat();
+                let redacted = screen.redact_file(path, &text);
+                if redacted != text {
+                    *run = lines::split(&redacted).map(str::to_owned).collect();
+                    is_changed = true;
+                }
             }
         }
     }

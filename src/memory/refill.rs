@@ -45,15 +45,11 @@ impl Taken {
         redacted: &[&str],
         merged: &[Line<'_>],
     ) -> Vec<String> {
-        let spell = |own: &[&str], line: &Line<'_>| match *line {
-            Line::Kept(at) => own[at].to_owned(),
-            Line::New(line) => line.to_owned(),
-        };
-        let mut spelled: Vec<String> = merged.iter().map(|line| spell(raw, line)).collect();
+        let mut spelled: Vec<String> = merged.iter().map(|line| line.spelled(raw)).collect();
         if self.0.is_empty() {
             return spelled;
         }
-        let setting = settings(path, merge::join(merged.iter().map(|line| spell(redacted, line))));
+        let setting = settings(path, merge::join(merged.iter().map(|line| line.spelled(redacted))));
         for (at, line) in
             spelled.iter_mut().enumerate().filter(|(at, _)| matches!(merged[*at], Line::New(_)))
         {

@@ -34,7 +34,7 @@ impl Memory {
             let Some(mut entry) = choose(transaction, operation)? else {
                 return Ok(Undone { undone: None });
             };
-            history::redact(&transaction.snapshot.screen, &mut entry);
+            redact_what_returns(transaction, &mut entry)?;
             reverse(transaction, &entry)?;
             transaction.undoes = Some(entry.id.clone());
             transaction.moves_only = true;
@@ -94,6 +94,29 @@ fn choose(transaction: &Transaction<'_>, wanted: Option<&str>) -> Result<Option<
 fn is_passed_over(entry: &Entry) -> bool {
     [UNDO, HAND_EDIT, INIT].contains(&entry.kind.as_str())
         || (entry.kind == UPKEEP && entry.patches.iter().all(|patch| patch.path == INDEX))
+}
+
+/// Redacts an entry, since the guard may have become stricter. Its lines are read without the
+/// headings above them, so those that are harmless in their place are spared.
+fn redact_what_returns(transaction: &mut Transaction<'_>, entry: &mut Entry) -> Result<()> {
+    let (screen, stored) = (&transaction.snapshot.screen, entry.patches.clone());
+    history::redact(screen, entry);
+    for (patch, stored) in entry.patches.iter_mut().zip(stored) {
+        if *patch == stored || is_of_turns(patch) {
+            continue;
+        }
+        let (reversed, file) =
+            (stored.reversed(), transaction.page(&patch.path)?.redacted(screen).1);
+        let lines: Vec<&str> = file.iter().flat_map(|file| lines::split(&file.text)).collect();
+        let merged = merge::apply(&reversed, &lines, reversed.starts_from(file.as_ref()));
+        let text = merge::join(merged.lines.iter().map(|line| line.spelled(&lines)));
+        if merged.missing.iter().all(|line| is_mems_own(&patch.path, line))
+            && screen.redact_file(&patch.path, &text) == text
+        {
+            *patch = stored;
+        }
+    }
+    Ok(())
 }
 
 /// A file's text as it is, and as the history would spell it.

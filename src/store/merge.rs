@@ -16,12 +16,28 @@ use crate::text::lines;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Anchors(u16, u16, u16);
 
+impl Anchors {
+    pub fn is_in_section(self) -> bool {
+        self.2 != 0
+    }
+}
+
 /// A line of the result.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Line<'a> {
     /// The current line with this index.
     Kept(usize),
     New(&'a str),
+}
+
+impl Line<'_> {
+    /// Returns its text, given the current lines.
+    pub fn spelled(&self, current: &[&str]) -> String {
+        match *self {
+            Self::Kept(at) => current[at].to_owned(),
+            Self::New(line) => line.to_owned(),
+        }
+    }
 }
 
 pub struct Merged<'a> {

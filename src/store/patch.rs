@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use similar::DiffTag;
 
 use super::folder::TextFile;
-use super::merge::{self, Anchors, Line};
+use super::merge::{self, Anchors};
 use crate::text::encoding::Encoding;
 use crate::text::lines;
 
@@ -41,6 +41,13 @@ pub struct Hunk {
     /// purge know which fact these lines belong to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rest: Vec<String>,
+}
+
+impl Hunk {
+    /// Returns each run of lines that it holds.
+    pub fn lines_mut(&mut self) -> [&mut Vec<String>; 3] {
+        [&mut self.removed, &mut self.added, &mut self.rest]
+    }
 }
 
 impl Version {
@@ -122,11 +129,7 @@ impl Patch {
         }
         let current = lines_of(file);
         let merged = merge::apply(self, &current, self.starts_from(file));
-        let spell = |line: &Line<'_>| match line {
-            Line::Kept(at) => current[*at].to_owned(),
-            Line::New(text) => (*text).to_owned(),
-        };
-        self.result(file, merge::join(merged.lines.iter().map(spell)))
+        self.result(file, merge::join(merged.lines.iter().map(|line| line.spelled(&current))))
     }
 
     /// Returns the file that holds `text` after the patch, or `None` if it should not exist.
@@ -147,7 +150,7 @@ impl Patch {
 
     /// Returns every run of lines that the patch holds.
     pub fn lines_mut(&mut self) -> impl Iterator<Item = &mut Vec<String>> {
-        self.hunks.iter_mut().flat_map(|hunk| [&mut hunk.removed, &mut hunk.added, &mut hunk.rest])
+        self.hunks.iter_mut().flat_map(Hunk::lines_mut)
     }
 }
 

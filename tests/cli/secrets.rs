@@ -356,3 +356,19 @@ fn mems_own_lines_are_no_secrets_and_automatic_steps_destroy_none() {
     store.ok("write More");
     assert_eq!(store.places_of(CODE), ["local/main/MEMORY.md"]);
 }
+
+#[test]
+fn undo_spares_a_value_that_the_heading_above_it_makes_harmless() {
+    let store = Store::new();
+    store.put("door-codes.md", "- 7310\n\n## Order numbers\n\n- 4821\n- 9033\n");
+    assert_eq!(store.texts("door-codes"), ["[redacted: access-code]", "4821", "9033"]);
+    store.put("pins.md", "# Order numbers\n\n- 5512\n- 6640\n");
+    store.ok("init");
+    let before = store.files();
+    store.ok(&format!("forget {}", store.id_of("4821")));
+    assert_eq!(each(&store.run("check --json").json()["problems"], "path"), ["door-codes.md"]);
+    store.ok("undo");
+    store.ok(&format!("forget {}", store.id_of("5512")));
+    store.ok("undo");
+    assert_eq!(store.files(), before);
+}

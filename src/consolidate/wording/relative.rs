@@ -28,7 +28,9 @@ pub fn find(text: &str) -> Option<Relative> {
         // "The last Friday of the month" and "the next day" are the same whenever they are said.
         let is_in_path = text[..start(at)].ends_with(['/', '_', '-', '.']);
         let is_definite = is_in_path
-            || at > 0 && ["the", "each", "every"].contains(&spellings[at - 1]) && phrase[0] != "day";
+            || at > 0
+                && ["the", "each", "every"].contains(&spellings[at - 1])
+                && phrase[0] != "day";
         let span = start(at)..start(at + length - 1) + phrase[length - 1].len();
         (!is_definite).then_some(Relative { span, offsets, weekday })
     })
