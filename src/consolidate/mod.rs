@@ -60,12 +60,12 @@ impl Memory {
     /// A model that fails does not stop the rest; its error is in [`Consolidated::failure`].
     pub fn consolidate(&self) -> Result<Outcome<Consolidated>> {
         self.writable_agent()?;
-        let outcome = match self.settings.model {
+        let mut outcome = match self.settings.model {
             Some(_) => self.consolidate_with_model()?,
             None => self.run(&Job::tidying(&Plan::default()), false)?,
         };
         if outcome.value.failure.is_none() {
-            self.note_consolidation()?;
+            outcome.warnings.extend(self.note_consolidation()?);
         }
         Ok(outcome)
     }

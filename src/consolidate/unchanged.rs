@@ -44,16 +44,17 @@ impl Memory {
         }
         let known = self.memo::<Known>(MEMO, Scope::WithoutTurns);
         let known = known.filter(|known| known.has_suggestions || !with_suggestions);
-        if let Some(outcome) = known.and_then(|known| known.outcome(self)) {
-            return self.note_consolidation().map(|()| outcome);
+        if let Some(mut outcome) = known.and_then(|known| known.outcome(self)) {
+            outcome.warnings.extend(self.note_consolidation()?);
+            return Ok(outcome);
         }
         let (today, no_plan) = (self.clock().today(), Plan::default());
         let changed =
             self.change(KIND, |transaction| Job::tidying(&no_plan).carry_out(transaction))?;
         let tidied = versions(&changed.live);
         let report = if with_suggestions { report::of } else { report::without_suggestions };
-        let outcome = report(self, changed, false);
-        self.note_consolidation()?;
+        let mut outcome = report(self, changed, false);
+        outcome.warnings.extend(self.note_consolidation()?);
         // Failing to remember costs only time.
         let _ = self.read(|snapshot| {
             let seal = Seal::take(&snapshot.view, Scope::WithoutTurns);

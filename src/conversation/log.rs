@@ -105,16 +105,18 @@ impl Memory {
             let mut days = days.into_iter().filter(|(_, day)| !day.lines.is_empty());
             // One line is whole or torn, and a torn line is no turn, so it needs no commit record.
             if outcome.value.logged <= 1 {
-                return days.try_for_each(|(path, day)| {
+                days.try_for_each(|(path, day)| {
                     append(folder, &path, &day.lines, syncs)
                         .map_err(|cause| folder.error("write", &path, &cause))
-                });
+                })?;
+            } else {
+                let mut commit = Commit::default();
+                days.for_each(|(path, day)| commit.append(&path, day.lines));
+                if let Committed::Unfinished(warning) = commit.run(folder)? {
+                    outcome.warnings.push(warning);
+                }
             }
-            let mut commit = Commit::default();
-            days.for_each(|(path, day)| commit.append(&path, day.lines));
-            if let Committed::Unfinished(warning) = commit.run(folder)? {
-                outcome.warnings.push(warning);
-            }
+            outcome.warnings.extend(self.warnings_of(folder));
             Ok(())
         })?;
         Ok(outcome)

@@ -52,10 +52,14 @@ impl Conversation {
             return Ok(Self { name: id.to_owned(), label: None });
         }
         let needs_alias = is_secret || !is_fit;
-        let key = folder
-            .map(|folder| alias::Key::of(folder, needs_alias && is_for_writing))
-            .transpose()?
-            .flatten();
+        let key_of = |folder| match alias::Key::of(folder, false)? {
+            None if needs_alias => {
+                alias::warn_of_missing_key(folder, CONVERSATIONS);
+                alias::Key::of(folder, is_for_writing)
+            }
+            key => Ok(key),
+        };
+        let key = folder.map(key_of).transpose()?.flatten();
         let alias = key.unwrap_or_default().alias(id);
         Ok(match needs_alias || exists(&alias) {
             true => Self { name: alias, label: (!is_secret).then(|| id.to_owned()) },

@@ -11,8 +11,9 @@ use super::{
 use crate::document::Body;
 use crate::error::{Error, Outcome, Result, Warning};
 use crate::guard::{self, Kind};
-use crate::store::history::{History, PATH as HISTORY};
+use crate::store::history::{History, NOTHING, PATH as HISTORY, probe};
 use crate::store::platform::{FILE_MODE, FOLDER_MODE};
+use crate::store::{Folder, SYNC_FILE, alias, base};
 use crate::text::visible::{size, some_of};
 use crate::text::{lines, names};
 
@@ -43,7 +44,7 @@ pub struct Problem {
 impl Memory {
     /// Checks topics, index, archive, history and conversations.
     pub fn check(&self) -> Result<Outcome<Checked>> {
-        self.read(|snapshot| {
+        let mut outcome = self.read(|snapshot| {
             let mut checker = Checker { snapshot, problems: Vec::new() };
             checker.files()?;
             checker.caps()?;
@@ -53,22 +54,26 @@ impl Memory {
             checker.permissions()?;
             // A history that cannot be read is among the problems already.
             let _ = hand_edits::pending(snapshot);
+            checker.own_files();
             // Damage is in the problems, and need not be said twice.
             let warnings = snapshot.take_warnings().into_iter();
             warnings
                 .filter(|warning| {
-                    ["no-agent", "unindexed", "deleted", "overwritten"].contains(&warning.kind)
+                    ["no-agent", "unindexed", "deleted", "overwritten", "base"]
+                        .contains(&warning.kind)
                 })
                 .for_each(|warning| snapshot.warn(warning));
             caps::soft_warning(&self.settings.caps, snapshot.live()?)
                 .into_iter()
                 .for_each(|warning| snapshot.warn(warning));
             Ok(Checked { problems: checker.problems, fixed: Vec::new() })
-        })
+        })?;
+        outcome.warnings.retain(|warning| warning.kind != "misfit");
+        Ok(outcome)
     }
 
-    /// Destroys suspect values, mends the index and the stubs, drops damaged lines of the history
-    /// and makes the files private. Then checks again.
+    /// Destroys suspect values, mends the index and the stubs, drops damaged lines of the history,
+    /// sets aside what is in the way in `.mem` and makes the files private. Then checks again.
     pub fn fix(&self) -> Result<Outcome<Checked>> {
         let before = self.check()?.value.problems;
         let changed = self.change("fix", |transaction| {
@@ -76,6 +81,11 @@ impl Memory {
             transaction.mends_all_stubs = true;
             transaction.moves_only = true;
             transaction.reason = "mended what check found".to_owned();
+            // The commit sets aside those that have been found.
+            transaction.snapshot.view.folder().map(Folder::find_misfits);
+            if has_lost_history(transaction.snapshot) {
+                transaction.erasures.insert(HISTORY.to_owned(), Some(NOTHING.into()));
+            }
             destroy_secrets(transaction)
         })?;
         if let Some(folder) = self.folder()? {
@@ -95,7 +105,7 @@ impl Memory {
         outcome.value.fixed = before.into_iter().filter(|old| !remains(old)).collect();
         outcome.operation = changed.outcome.operation;
         outcome.warnings.extend(changed.outcome.warnings.into_iter().filter(|warning| {
-            ["secret-destroyed", "unfinished", "deleted"].contains(&warning.kind)
+            ["secret-destroyed", "unfinished", "deleted", "base", "misfit"].contains(&warning.kind)
         }));
         Ok(outcome)
     }
@@ -110,6 +120,12 @@ pub(super) fn of_facts(snapshot: &Snapshot<'_>) -> Result<Vec<Problem>> {
     checker.links()?;
     checker.permissions()?;
     Ok(checker.problems)
+}
+
+/// Tells whether the history is empty or gone, though mem has changed the directory.
+fn has_lost_history(snapshot: &Snapshot<'_>) -> bool {
+    probe(&snapshot.view).is_ok_and(|(length, _)| length == 0)
+        && base::seen(&snapshot.view).is_ok_and(|seen| seen.is_some())
 }
 
 fn destroy_secrets(transaction: &mut Transaction<'_>) -> Result<()> {
@@ -304,6 +320,28 @@ impl Checker<'_> {
                     }
                 }
             }
+        }
+    }
+
+    fn own_files(&mut self) {
+        let view = &self.snapshot.view;
+        let Some(folder) = view.folder() else { return };
+        for (path, kind) in folder.find_misfits() {
+            let message =
+                format!("it is not a {}; `mem check --fix` sets it aside in .mem", kind.name());
+            self.report("damaged", &path, None, &message);
+        }
+        if has_lost_history(self.snapshot) {
+            let message = "it is empty or gone, so earlier changes cannot be undone; restore it from a backup, or `mem check --fix` starts a new one";
+            self.report("damaged", HISTORY, None, message);
+        }
+        match alias::Key::of(folder, false) {
+            Err(error) => self.unreadable(alias::KEY, &error),
+            // Sync brings aliases and never the key.
+            Ok(None) if !view.exists(SYNC_FILE) => {
+                alias::warn_of_missing_key(folder, CONVERSATIONS)
+            }
+            Ok(_) => {}
         }
     }
 

@@ -160,7 +160,10 @@ impl Memory {
             commit.append(PATH, NOTHING.to_owned());
         }
         // Saved first, and without the files that are about to change, this holds either way.
-        by_hand.seen.extend(copies.keys().map(|path| (path.clone(), None)));
+        for (path, copy) in &copies {
+            let mark = by_hand.seen.entry(path.clone()).or_default();
+            (mark.stat, mark.due) = (None, Some(base::hash(copy.as_deref())));
+        }
         if by_hand.has_news || !copies.is_empty() {
             base::remember(folder, &by_hand.seen);
         }

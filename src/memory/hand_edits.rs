@@ -2,16 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::copies::{RECENT, Witness};
 use super::{Snapshot, history, layout, page};
 use crate::error::{Result, Warning};
-use crate::store::base::{self, Seen};
+use crate::store::base::{self, Mark, Seen};
 use crate::store::history::{Entry, History, PATH, probe};
 use crate::store::{Listed, Patch, TextFile};
 use crate::text::lines::{self, unstamped};
 use crate::text::visible::{counted, some_of};
-
-/// How many bytes of history are searched for what a stale save overwrote.
-const RECENT: u64 = 256 << 10;
 
 /// The differences between the files and the base.
 #[derive(Default)]
@@ -27,6 +25,8 @@ pub(super) struct HandEdits {
     pub history_length: u64,
     /// The files that are being saved just now. What they hold so far is no edit yet.
     pub unfinished: BTreeSet<String>,
+    /// The files whose copies are damaged, and so say nothing.
+    disowned: Vec<String>,
 }
 
 impl HandEdits {
@@ -42,66 +42,107 @@ impl HandEdits {
             );
             snapshot.warn(Warning::new("history", message));
         }
+        let witness = Witness::new(view, history_length);
         let listings = [snapshot.live_listing()?, snapshot.archive_listing()];
         let mut listed = BTreeSet::new();
         for file in listings.iter().flat_map(|listing| &listing.files) {
             listed.insert(file.path.as_str());
             let seen = known.as_ref().and_then(|known| known.get(&file.path));
-            if seen == Some(&Some(file.stat)) && view.is_settled(file) {
-                edits.seen.insert(file.path.clone(), Some(file.stat));
+            let mark = seen.copied().unwrap_or_default();
+            if mark.stat == Some(file.stat) && view.is_settled(file) {
+                edits.seen.insert(file.path.clone(), mark);
             } else if seen.is_some() || snapshot.screen.in_path(&file.path).is_none() {
+                let mut mark = Mark { stat: None, ..mark };
                 // An unreadable file is not an empty one: its copy stays as it is.
-                let content = view.read_text(&file.path).ok().flatten();
-                let is_same = content.is_some_and(|content| {
-                    edits.compare(snapshot, &file.path, Some((content, file)))
-                });
-                let stat = (is_same && view.is_settled(file)).then_some(file.stat);
-                edits.has_news |= stat.is_some();
-                edits.seen.insert(file.path.clone(), stat);
+                if let Ok(Some(content)) = view.read_text(&file.path) {
+                    let witness = known.is_some().then_some(&witness);
+                    mark =
+                        edits.compare(snapshot, witness, &file.path, mark, Some((content, file)));
+                }
+                edits.has_news |= mark.stat.is_some();
+                edits.seen.insert(file.path.clone(), mark);
             }
         }
         let skipped = || listings.iter().flat_map(|listing| &listing.skipped);
-        for path in known.iter().flat_map(Seen::keys).filter(|path| !listed.contains(path.as_str()))
+        for (path, mark) in
+            known.iter().flatten().filter(|(path, _)| !listed.contains(path.as_str()))
         {
             if skipped()
                 .any(|(skipped, _)| path == skipped || path.starts_with(&format!("{skipped}/")))
             {
-                edits.seen.insert(path.clone(), None);
+                edits.seen.insert(path.clone(), Mark { stat: None, ..*mark });
             } else {
-                edits.compare(snapshot, path, None);
+                edits.compare(snapshot, Some(&witness), path, *mark, None);
             }
         }
-        if known.is_none() {
-            edits.patches.clear();
+        if !edits.disowned.is_empty() {
+            let message = format!(
+                "{} has no sound copy of {}; facts are not affected and the base is renewed from them, but a hand edit there since the last change cannot be undone",
+                base::FOLDER,
+                some_of(&edits.disowned, 3)
+            );
+            snapshot.warn(Warning::new("base", message));
         }
         Ok(edits)
     }
 
-    /// Notes how a file differs from its copy, and tells whether it is the same.
+    /// Notes how a file differs from its copy, and returns what is now known of the copy. There is
+    /// no `witness` where there is no base.
     fn compare(
         &mut self,
         snapshot: &Snapshot<'_>,
+        witness: Option<&Witness<'_>>,
         path: &str,
+        mark: Mark,
         found: Option<(TextFile, &Listed)>,
-    ) -> bool {
+    ) -> Mark {
         let (file, listed) = found.unzip();
+        let same_as = |text: Option<&str>| Mark {
+            stat: listed
+                .filter(|listed| snapshot.view.is_settled(listed))
+                .map(|listed| listed.stat),
+            held: Some(base::hash(text)),
+            due: None,
+        };
         let copy = base::copy_of(&snapshot.view, path);
-        if copy.as_ref().is_ok_and(|copy| copy.as_ref() == file.as_ref().map(|file| &file.text)) {
-            return true;
+        if let Ok(copy) = &copy
+            && copy.as_ref() == file.as_ref().map(|file| &file.text)
+        {
+            return same_as(copy.as_deref());
         }
         let file = file.map(|file| file.with_text(snapshot.screen.redact_file(path, &file.text)));
-        let text = file.as_ref().map(|file| file.text.clone());
-        if copy.as_ref().is_ok_and(|copy| *copy == text) {
-            return true;
+        let text = file.as_ref().map(|file| file.text.as_str());
+        if copy.as_ref().is_ok_and(|copy| copy.as_deref() == text) {
+            return same_as(text);
         }
         if listed.is_some_and(|listed| snapshot.view.is_being_saved(listed)) {
             self.unfinished.insert(path.to_owned());
-            return false;
+            return mark;
         }
-        self.copies.insert(path.to_owned(), text);
-        let Ok(copy) = copy else {
-            return false;
+        self.copies.insert(path.to_owned(), text.map(str::to_owned));
+        let Some(witness) = witness else {
+            return Mark { stat: None, ..same_as(text) };
         };
+        match copy {
+            Ok(copy) if !witness.disowns(path, copy.as_deref(), mark, text.zip(listed)) => {
+                let held = Some(base::hash(copy.as_deref()));
+                self.note_edit(snapshot, path, copy, file);
+                Mark { held, ..Mark::default() }
+            }
+            _ => {
+                self.disowned.push(path.to_owned());
+                mark
+            }
+        }
+    }
+
+    fn note_edit(
+        &mut self,
+        snapshot: &Snapshot<'_>,
+        path: &str,
+        copy: Option<String>,
+        file: Option<TextFile>,
+    ) {
         // The guard may have become stricter since the copy was made.
         let copy = copy.map(|copy| snapshot.screen.redact_file(path, &copy));
         if let Some(copy) = &copy {
@@ -117,7 +158,6 @@ impl HandEdits {
             let versions = [before.as_ref(), file.as_ref()];
             self.patches.push(history::patch(path, versions, versions));
         }
-        false
     }
 
     /// Returns the edits as one operation, if there are any. Its id is the same before it is

@@ -9,6 +9,7 @@ mod archive;
 mod audit;
 mod caps;
 mod check;
+mod copies;
 #[cfg(feature = "dashboard")]
 mod correct;
 mod curate;
@@ -267,6 +268,14 @@ impl Memory {
         self.agent().ok_or_else(|| {
             Error::usage("a folder opened with --dir is read-only", "name an agent with -a instead")
         })
+    }
+
+    /// Returns what was found wrong with mem's own files in a folder, redacted.
+    pub(crate) fn warnings_of(&self, folder: &Folder) -> impl Iterator<Item = Warning> {
+        folder
+            .warnings()
+            .into_iter()
+            .map(|warning| Warning::new(warning.kind, self.redact(&warning.message)))
     }
 
     /// Redacts an error, since it may quote a name or path that a person typed.

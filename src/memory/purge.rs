@@ -14,7 +14,7 @@ use super::{CapRule, Memory, Transaction, history, page, topics};
 
 use crate::error::{Error, Outcome, Result, Warning};
 use crate::store::history::Entry;
-use crate::store::{OWN_FOLDER, SYNC_FILE, alias, base};
+use crate::store::{ASIDE, OWN_FOLDER, SYNC_FILE, alias, base};
 use crate::text::encoding::{self, readable};
 
 use crate::text::phrase::Phrase;
@@ -102,9 +102,13 @@ fn purge(transaction: &mut Transaction<'_>, text: &str, phrase: &Phrase) -> Resu
     (transaction.destroys, transaction.caps) = (true, CapRule::Nowhere);
     let mut purge = Purge { phrase, result: Purged::default() };
     // A conversation whose id is the text goes whole, even if only an alias of that is on disk.
-    let key =
-        snapshot.view.folder().and_then(|folder| alias::Key::of(folder, false).ok().flatten());
-    let alias = key.map(|key| key.alias(text.trim()));
+    let key = snapshot.view.folder().map_or(Ok(None), |folder| alias::Key::of(folder, false));
+    let key = key.inspect_err(|error| {
+        let message =
+            format!("{error}, so no aliased conversation is found by its id; {}", error.hint());
+        snapshot.warn(Warning::new("alias", message));
+    });
+    let alias = key.ok().flatten().map(|key| key.alias(text.trim()));
     let is_named = |id: &str| phrase.is_in(id) || alias.as_deref() == Some(id);
     let everything = snapshot.view.list("", "", &|_| true)?;
     let mut unreached: Vec<String> =
@@ -274,23 +278,25 @@ impl Purge<'_> {
         Ok(())
     }
 
-    /// Returns the hidden files beside the topics, such as an editor's, that may hold the phrase.
+    /// Returns the hidden files beside the topics, such as an editor's, and what was set aside in
+    /// `.mem`, as far as they may hold the phrase.
     fn hidden_files(&self, transaction: &Transaction<'_>) -> Vec<String> {
         let Some(folder) = transaction.snapshot.view.folder() else {
             return Vec::new();
         };
         let topics =
             transaction.snapshot.live_listing().into_iter().flat_map(|listing| &listing.files);
+        let own = format!("{OWN_FOLDER}/");
         let folders: BTreeSet<&str> = topics
             .map(|file| file.path.rfind('/').map_or("", |at| &file.path[..=at]))
-            .chain([""])
+            .chain(["", &own])
             .collect();
         let mut found = Vec::new();
         for prefix in folders {
             for (name, is_folder) in folder.names(prefix.trim_end_matches('/')).unwrap_or_default()
             {
                 let path = format!("{prefix}{name}");
-                if name.starts_with('.')
+                if name.starts_with(if prefix == own { ASIDE } else { "." })
                     && path != OWN_FOLDER
                     && (is_folder || self.is_in_file(transaction, &path))
                 {

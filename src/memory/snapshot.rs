@@ -175,6 +175,8 @@ impl<'a> Snapshot<'a> {
     }
 
     pub(super) fn take_warnings(&self) -> Vec<Warning> {
+        let own = self.view.folder().into_iter().flat_map(|folder| self.memory.warnings_of(folder));
+        own.for_each(|warning| self.warn_verbatim(warning));
         self.warnings.take()
     }
 

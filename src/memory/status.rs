@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Ledger, Memory, Query, Topic, caps, recall};
 use crate::config::Caps;
-use crate::error::{Outcome, Result};
+use crate::error::{Outcome, Result, Warning};
 use crate::model::chat::Usage;
-use crate::store::Folder;
+use crate::store::{Folder, Kind};
 use crate::text::tokens;
 
 /// An empty file whose modification time is when consolidation last ran to its end. A run with
@@ -120,14 +120,15 @@ impl Memory {
     }
 
     /// Notes that a consolidation has run to its end.
-    pub(crate) fn note_consolidation(&self) -> Result<()> {
+    pub(crate) fn note_consolidation(&self) -> Result<Vec<Warning>> {
         let Some(folder) = self.folder()? else {
-            return Ok(());
+            return Ok(Vec::new());
         };
         let touched = folder
             .open_to_write(LAST_CONSOLIDATION)
             .and_then(|(file, _)| file.set_modified(self.clock().now().into()));
-        touched.map_err(|cause| folder.error("write", LAST_CONSOLIDATION, &cause))
+        touched.map_err(|cause| folder.error("write", LAST_CONSOLIDATION, &cause))?;
+        Ok(self.warnings_of(&folder).collect())
     }
 }
 
@@ -139,5 +140,5 @@ impl super::Snapshot<'_> {
 }
 
 pub(super) fn last_consolidation(folder: &Folder) -> Option<DateTime<Utc>> {
-    folder.stat(LAST_CONSOLIDATION).map(|stat| stat.modified().into())
+    folder.stat_as(LAST_CONSOLIDATION, Kind::File).map(|stat| stat.modified().into())
 }

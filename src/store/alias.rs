@@ -6,10 +6,11 @@
 use siphasher::sip128::SipHasher24;
 
 use super::Folder;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::text::names;
 
-const KEY: &str = ".mem/key";
+pub const KEY: &str = ".mem/key";
+const KEY_DIGITS: usize = 32;
 const PREFIX: &str = "alias-";
 
 /// The default key stands in where there is none yet, and so nothing has an alias.
@@ -37,11 +38,14 @@ impl Key {
 
     /// Reads a key as [`Self::spell`] gives it.
     pub fn parse(text: &str) -> Option<Self> {
-        Some(Self(u128::from_str_radix(text.trim(), 16).ok()?.to_le_bytes()))
+        let digits = text.trim();
+        let is_whole =
+            digits.len() == KEY_DIGITS && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
+        Some(Self(u128::from_str_radix(digits, 16).ok().filter(|_| is_whole)?.to_le_bytes()))
     }
 
     pub fn spell(&self) -> String {
-        format!("{:032x}", u128::from_le_bytes(self.0))
+        format!("{:0KEY_DIGITS$x}", u128::from_le_bytes(self.0))
     }
 
     /// Makes this the key of an agent that has none, and tells whether it is the agent's now. The
@@ -63,6 +67,16 @@ impl Key {
     pub fn alias(&self, name: &str) -> String {
         let (first, second) = SipHasher24::new_with_key(&self.0).hash(name.as_bytes()).as_u64();
         format!("{PREFIX}{}-{}", names::short_id(first), names::short_id(second))
+    }
+}
+
+/// Warns, of an agent that has no key, if there are aliases among the names in `parent`.
+pub fn warn_of_missing_key(folder: &Folder, parent: &str) {
+    if folder.names(parent).is_ok_and(|names| names.iter().any(|(name, _)| is_alias(name))) {
+        let message = format!(
+            "{KEY} is missing, so the conversations that have an alias already are found only by that, and their ids start new ones; copy the key from a backup, or from the machine that logged them"
+        );
+        folder.warn(Warning::new("alias", message));
     }
 }
 

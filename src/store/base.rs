@@ -5,7 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use super::folder::Folder;
+use bytes::Buf;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::folder::{Folder, Kind};
 use super::platform::Stat;
 use super::{View, cache};
 use crate::error::Result;
@@ -13,10 +16,26 @@ use crate::text::encoding::{self, Encoding};
 
 pub const FOLDER: &str = ".mem/base";
 const SEEN: &str = "seen";
-const SEEN_RULES: u64 = 1;
+const SEEN_RULES: u64 = 2;
 
-/// The path of each copy, with the stat at which the file is known to equal it.
-pub type Seen = BTreeMap<String, Option<Stat>>;
+/// What is known of each copy, by path.
+pub type Seen = BTreeMap<String, Mark>;
+
+/// What is known of one copy.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Mark {
+    /// The stat at which the file is known to equal it.
+    pub stat: Option<Stat>,
+    /// The [`hash`] that it had when it was last found sound.
+    pub held: Option<u64>,
+    /// The [`hash`] that a commit was about to give it. The commit may have failed.
+    pub due: Option<u64>,
+}
+
+/// Identifies the text of a copy as the history does that of a file, or else its absence.
+pub fn hash(text: Option<&str>) -> u64 {
+    text.map_or(u64::MAX, |text| xxh3_64(text.as_bytes()))
+}
 
 pub(super) fn path_of(path: &str) -> String {
     format!("{FOLDER}/{path}")
@@ -24,9 +43,9 @@ pub(super) fn path_of(path: &str) -> String {
 
 /// Returns what the base holds, or `None` if mem has never changed this directory.
 pub fn seen(view: &View<'_>) -> Result<Option<Seen>> {
-    let Some(folder) =
-        view.folder().filter(|folder| view.has_pending_commit() || folder.stat(FOLDER).is_some())
-    else {
+    let Some(folder) = view.folder().filter(|folder| {
+        view.has_pending_commit() || folder.stat_as(FOLDER, Kind::Folder).is_some()
+    }) else {
         return Ok(None);
     };
     let cached = cache::load(folder, SEEN, SEEN_RULES).filter(|_| !view.has_pending_commit());
@@ -35,26 +54,31 @@ pub fn seen(view: &View<'_>) -> Result<Option<Seen>> {
     }
     let copies = view.list(FOLDER, ".md", &|_| true)?.files;
     Ok(Some(
-        copies.into_iter().map(|copy| (copy.path[FOLDER.len() + 1..].to_owned(), None)).collect(),
+        copies
+            .into_iter()
+            .map(|copy| (copy.path[FOLDER.len() + 1..].to_owned(), Mark::default()))
+            .collect(),
     ))
 }
 
 pub fn remember(folder: &Folder, seen: &Seen) {
-    let entry = |(path, stat): (&String, &Option<Stat>)| {
-        stat.unwrap_or_default().to_bytes().chain(path.bytes()).chain([0]).collect::<Vec<u8>>()
-    };
-    cache::save(folder, SEEN, SEEN_RULES, seen.iter().flat_map(entry).collect());
+    let mut bytes = Vec::new();
+    for (path, Mark { stat, held, due }) in seen {
+        bytes.extend(stat.unwrap_or_default().to_bytes());
+        bytes.extend([held, due].into_iter().flat_map(|hash| hash.unwrap_or(0).to_le_bytes()));
+        bytes.extend(path.bytes().chain([0]));
+    }
+    cache::save(folder, SEEN, SEEN_RULES, bytes);
 }
 
 fn recalled(bytes: bytes::Bytes) -> Option<Seen> {
     let (mut rest, mut seen) = (&bytes[..], Vec::new());
     while !rest.is_empty() {
-        let stat = Stat::take_from(&mut rest)?;
+        let stat = Some(Stat::take_from(&mut rest)?).filter(|stat| *stat != Stat::default());
+        let hashes = [rest.try_get_u64_le().ok()?, rest.try_get_u64_le().ok()?];
+        let [held, due] = hashes.map(|hash| (hash != 0).then_some(hash));
         let (path, after) = rest.split_at(memchr::memchr(0, rest)?);
-        seen.push((
-            str::from_utf8(path).ok()?.to_owned(),
-            (stat != Stat::default()).then_some(stat),
-        ));
+        seen.push((str::from_utf8(path).ok()?.to_owned(), Mark { stat, held, due }));
         rest = &after[1..];
     }
     Some(seen.into_iter().collect())
@@ -81,6 +105,8 @@ pub(super) fn store(folder: &Folder, path: &str, redacted: Option<&str>) -> Resu
             };
             folder.overwrite(&copy, &encoding::encode(text, encoding))
         }
+        // A misfit is no copy, and is not mem's to delete.
+        None if folder.meets_misfit(&copy, Kind::File) => Ok(()),
         None => {
             folder.remove(&copy)?;
             folder.prune_above(&copy);

@@ -75,6 +75,7 @@ impl Commit {
     }
 
     pub fn run(mut self, folder: &Folder) -> Result<Committed> {
+        folder.set_misfits_aside()?;
         if self.files.is_empty()
             && self.appends.is_empty()
             && self.copies.is_empty()
@@ -219,7 +220,7 @@ pub fn let_editor_finish(tries: u32) {
 /// Finishes a commit that was interrupted, and clears away what one left behind.
 pub fn finish_pending(folder: &Folder) -> Result<()> {
     let Some(record) = Record::pending(folder)? else {
-        return clear_stage(folder);
+        return clear_stage(folder).and_then(|()| folder.set_misfits_aside());
     };
     folder.refuse_after_fault()?;
     for patch in &record.patches {

@@ -6,10 +6,10 @@
 use std::fs::File;
 use std::io;
 
-use super::folder::Folder;
+use super::folder::{Folder, Kind};
 use super::platform::Stat;
 use crate::config::{FORMAT, check_format};
-use crate::error::Result;
+use crate::error::{Result, Warning};
 
 const LOCK: &str = ".mem/lock";
 pub const FORMAT_FILE: &str = ".mem/format";
@@ -19,27 +19,38 @@ pub const FORMAT_FILE: &str = ".mem/format";
 pub struct Lock {
     /// `None` for a reader of a directory that no writer has locked yet.
     file: Option<File>,
+    /// Whether this is a reader who may not open the lock, and goes without.
+    is_forgone: bool,
 }
 
 impl Lock {
     /// Waits until no writer is at work. Creates nothing.
     pub fn to_read(folder: &Folder) -> Result<Self> {
-        let file = folder.open_to_read(LOCK)?.map(|(file, _)| file);
+        let (file, is_forgone) = match folder.open_to_read(LOCK) {
+            Err(error) if folder.is_forbidden(LOCK) => {
+                let message = format!(
+                    "{error}, so a change that is under way may show in part; {}",
+                    error.hint()
+                );
+                folder.warn(Warning::new("lock", message));
+                (None, true)
+            }
+            opened => (opened?.map(|(file, _)| file), false),
+        };
         if let Some(file) = &file {
             retrying(|| file.lock_shared()).map_err(|cause| folder.error("lock", LOCK, &cause))?;
         }
         read_format(folder)?;
-        Ok(Self { file })
+        Ok(Self { file, is_forgone })
     }
 
     /// Waits until nobody else reads or writes.
     pub fn to_write(folder: &Folder) -> Result<Self> {
         let has_format = read_format(folder)?;
         let lock = || loop {
-            let (file, _) = folder.open_to_write(LOCK)?;
+            let (file, held) = folder.making_way(LOCK, Kind::File, || open_lock(folder))?;
             retrying(|| file.lock())?;
             // Somebody may have deleted `.mem` during the wait.
-            let held = Stat::of(&cap_std::fs::Metadata::from_file(&file)?);
             if folder.stat(LOCK).is_some_and(|named| named.is_same_file(&held)) {
                 if !has_format {
                     folder.overwrite(FORMAT_FILE, format!("{FORMAT}\n").as_bytes())?;
@@ -47,14 +58,25 @@ impl Lock {
                 return io::Result::Ok(file);
             }
         };
-        Ok(Self { file: Some(lock().map_err(|cause| folder.error("lock", LOCK, &cause))?) })
+        let file = lock().map_err(|cause| folder.error("lock", LOCK, &cause))?;
+        Ok(Self { file: Some(file), is_forgone: false })
     }
 
     /// Tells whether writers were kept out, which a reader must ask after it has read: the first
     /// writer of all may have come meanwhile.
     pub fn kept_writers_out(&self, folder: &Folder) -> bool {
-        self.file.is_some() || folder.stat(LOCK).is_none()
+        self.file.is_some() || self.is_forgone || folder.stat_as(LOCK, Kind::File).is_none()
     }
+}
+
+fn open_lock(folder: &Folder) -> io::Result<(File, Stat)> {
+    let (file, _) = folder.open_to_write(LOCK)?;
+    let metadata = cap_std::fs::Metadata::from_file(&file)?;
+    // A pipe can be opened and locked, but readers pass it over.
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    Ok((file, Stat::of(&metadata)))
 }
 
 fn retrying(lock: impl Fn() -> io::Result<()>) -> io::Result<()> {

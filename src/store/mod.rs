@@ -24,7 +24,7 @@ mod view;
 
 pub use self::agent::AgentName;
 pub use self::commit::{Commit, Committed, PATIENCE, finish_pending, let_editor_finish};
-pub use self::folder::{DEEPEST, Folder, LARGEST_TOPIC, Listed, Listing, TextFile};
+pub use self::folder::{ASIDE, DEEPEST, Folder, Kind, LARGEST_TOPIC, Listed, Listing, TextFile};
 pub use self::lock::{FORMAT_FILE, Lock};
 pub use self::patch::{Hunk, Patch};
 pub use self::places::as_text;

@@ -5,7 +5,7 @@ use std::io;
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
 
-use super::{Folder, absent_is_none, link_error};
+use super::{Folder, Kind, absent_is_none, link_error};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::Stat;
 use crate::text::names;
@@ -36,7 +36,8 @@ impl Folder {
         let walked = self
             .subfolder(start)
             .and_then(|folder| self.walk(&folder.dir, &prefix, suffix, enter, &mut listing));
-        absent_is_none(walked).map_err(|cause| self.error("list", start, &cause))?;
+        self.unless_absent(start, Kind::Folder, walked)
+            .map_err(|cause| self.error("list", start, &cause))?;
         listing.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         listing.skipped.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         Ok(listing)
@@ -101,7 +102,7 @@ impl Folder {
 
     /// Returns the names in a folder, hidden ones too, each with whether it is a folder itself.
     pub fn names(&self, folder: &str) -> io::Result<Vec<(String, bool)>> {
-        let Some(folder) = absent_is_none(self.subfolder(folder))? else {
+        let Some(folder) = self.unless_absent(folder, Kind::Folder, self.subfolder(folder))? else {
             return Ok(Vec::new());
         };
         let named = |entry: io::Result<cap_std::fs::DirEntry>| {

@@ -1,19 +1,22 @@
 //! One directory, and no way out of it. Links are reported and never followed.
 
 mod listing;
+mod misfit;
 mod text_file;
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use cap_fs_ext::DirExt;
-use cap_std::fs::{Dir, File};
+use cap_std::fs::{Dir, File, Metadata};
 
 pub use self::listing::{DEEPEST, Listed, Listing};
+pub use self::misfit::{ASIDE, Kind};
 pub use self::text_file::{LARGEST_TOPIC, TextFile};
 use super::platform::{self, Stat};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, Warning};
 
 /// A handle on an agent's directory. Paths are relative to it, with `/` between their parts.
 #[derive(Debug)]
@@ -22,13 +25,22 @@ pub struct Folder {
     path: PathBuf,
     /// The first time that the disk or the system itself failed.
     fault: OnceLock<Error>,
+    notes: Mutex<Notes>,
+}
+
+/// What was found wrong with mem's own files, short of stopping the work.
+#[derive(Debug, Default)]
+struct Notes {
+    /// The misfits that are still in place, each with what belongs there.
+    misfits: BTreeMap<String, Kind>,
+    warnings: Vec<Warning>,
 }
 
 impl Folder {
     /// Opens any directory; `path` itself may be a link.
     pub fn open(path: &Path) -> io::Result<Self> {
         let dir = Dir::open_ambient_dir(path, cap_std::ambient_authority())?;
-        Ok(Self { dir, path: path.to_owned(), fault: OnceLock::new() })
+        Ok(Self { dir, path: path.to_owned(), fault: OnceLock::new(), notes: Mutex::default() })
     }
 
     pub fn path(&self) -> &Path {
@@ -42,7 +54,12 @@ impl Folder {
         let dir = parts.try_fold(self.dir.open_dir_nofollow(first)?, |dir, part| {
             dir.open_dir_nofollow(part)
         })?;
-        Ok(Self { dir, path: self.path.join(path), fault: OnceLock::new() })
+        Ok(Self {
+            dir,
+            path: self.path.join(path),
+            fault: OnceLock::new(),
+            notes: Mutex::default(),
+        })
     }
 
     /// Opens a file with the options that `configure` sets, refusing a link at any step.
@@ -65,6 +82,23 @@ impl Folder {
         self.fault.get().cloned().map_or(Ok(()), Err)
     }
 
+    fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn warn(&self, warning: Warning) {
+        let warnings = &mut self.notes().warnings;
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    /// Returns what was found wrong with mem's own files since this was opened. It is not redacted.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let notes = self.notes();
+        notes.warnings.iter().cloned().chain(notes.misfits.iter().map(misfit::warning)).collect()
+    }
+
     fn note(&self, action: &str, path: &str, cause: &io::Error) {
         if platform::is_fault(cause) && !path.starts_with(super::cache::FOLDER) {
             self.fault.get_or_init(|| Error::io(action, self.path.join(path).display(), cause));
@@ -84,12 +118,20 @@ impl Folder {
 
     /// Returns what the file system says about a path, if anything is there.
     pub fn stat(&self, path: &str) -> Option<Stat> {
-        let found =
-            self.dir.symlink_metadata(path).inspect_err(|cause| self.note("read", path, cause));
-        found.ok().as_ref().map(Stat::of)
+        self.metadata(path).as_ref().map(Stat::of)
     }
 
-    /// Opens a regular file for reading. Only a missing file is `None`.
+    fn metadata(&self, path: &str) -> Option<Metadata> {
+        self.dir.symlink_metadata(path).inspect_err(|cause| self.note("read", path, cause)).ok()
+    }
+
+    /// Tells whether this user lacks the permission to read a file.
+    pub(super) fn is_forbidden(&self, path: &str) -> bool {
+        self.open_file(path, |options| _ = options.read(true))
+            .is_err_and(|cause| cause.kind() == io::ErrorKind::PermissionDenied)
+    }
+
+    /// Opens a regular file for reading. Only a missing file, or a misfit, is `None`.
     pub fn open_to_read(&self, path: &str) -> Result<Option<(std::fs::File, Stat)>> {
         let open = || {
             let file = self.open_file(path, |options| _ = options.read(true))?;
@@ -99,7 +141,8 @@ impl Folder {
             }
             Ok((file.into_std(), Stat::of(&metadata)))
         };
-        absent_is_none(open()).map_err(|cause| self.error("read", path, &cause))
+        self.unless_absent(path, Kind::File, open())
+            .map_err(|cause| self.error("read", path, &cause))
     }
 
     /// Tells whether some program has a file open for writing, as far as the system can tell.
@@ -125,6 +168,10 @@ impl Folder {
     /// Opens a file to read and write, creating it and its folders if need be. Also returns
     /// whether it is new.
     pub fn open_to_write(&self, path: &str) -> io::Result<(std::fs::File, bool)> {
+        self.making_way(path, Kind::File, || self.open_or_create(path))
+    }
+
+    fn open_or_create(&self, path: &str) -> io::Result<(std::fs::File, bool)> {
         let existing =
             absent_is_none(self.open_file(path, |options| _ = options.read(true).write(true)))?;
         if let Some(file) = existing {
@@ -139,10 +186,12 @@ impl Folder {
 
     /// Overwrites one of mem's own files in place, with no promise that it survives a crash.
     pub fn overwrite(&self, path: &str, bytes: &[u8]) -> io::Result<()> {
-        // Cutting the file to nothing first would make ext4 flush it on close.
-        let (mut file, _) = self.open_to_write(path)?;
-        file.write_all(bytes)?;
-        file.set_len(bytes.len() as u64)
+        self.making_way(path, Kind::File, || {
+            // Cutting the file to nothing first would make ext4 flush it on close.
+            let (mut file, _) = self.open_or_create(path)?;
+            file.write_all(bytes)?;
+            file.set_len(bytes.len() as u64)
+        })
     }
 
     /// Replaces a file in one durable step, or with `None` deletes it, outside any commit. The
@@ -165,7 +214,8 @@ impl Folder {
     /// Renames a file over another, durably. If it is gone, that was done before.
     pub(super) fn put_in_place(&self, staged: &str, path: &str) -> io::Result<()> {
         self.create_folders(parent(path))?;
-        absent_is_none(self.dir.rename(staged, &self.subfolder(parent(path))?.dir, name(path)))?;
+        let rename = || self.dir.rename(staged, &self.subfolder(parent(path))?.dir, name(path));
+        self.making_way(path, Kind::File, || absent_is_none(rename()))?;
         self.sync_folder(parent(path))
     }
 
@@ -180,7 +230,8 @@ impl Folder {
 
     /// Creates a folder and those above it, durably.
     pub fn create_folders(&self, path: &str) -> io::Result<()> {
-        if path.is_empty() || absent_is_none(self.subfolder(path))?.is_some() {
+        let open = || absent_is_none(self.subfolder(path));
+        if path.is_empty() || self.making_way(path, Kind::Folder, open)?.is_some() {
             return Ok(());
         }
         self.create_folders(parent(path))?;
@@ -220,7 +271,7 @@ impl Folder {
                 parent.remove_file(name(path))
             }
         };
-        absent_is_none(remove()).map(drop)
+        self.unless_absent(parent(path), Kind::Folder, remove()).map(drop)
     }
 
     /// Removes the folders above `path` as far as they are empty.
