@@ -2,18 +2,27 @@
 
 use clap::{Command, CommandFactory};
 
-const EXIT_CODES: &str = "\
-Exit codes: 0 done, 1 failed or problems found, 2 bad usage or name, 3 refused as a secret,
+pub const EXIT_CODES: &str = "\
+0 done, 1 failed or problems found, 2 bad usage or name, 3 refused as a secret,
 4 conflict, 5 over a limit.";
 
 /// Returns the definitions with their examples.
 pub fn documented() -> Command {
-    let with_examples = |command: Command| {
-        let examples = spelled(of(command.get_name()));
-        command.after_help(examples)
-    };
-    let closing = format!("{}\n{EXIT_CODES}", spelled(of("")));
-    super::Cli::command().after_help(closing).mut_subcommands(with_examples)
+    let closing = format!("{}\nExit codes: {EXIT_CODES}", spelled(&of("")));
+    let mut command = super::Cli::command().after_help(closing);
+    // Some subcommands are defined only once their command is built.
+    command.build();
+    command.mut_subcommands(|command| with_examples(command, ""))
+}
+
+fn with_examples(command: Command, above: &str) -> Command {
+    let path = format!("{above} {}", command.get_name());
+    match of(path.trim()).as_slice() {
+        [] => command,
+        examples => command
+            .after_help(spelled(examples))
+            .mut_subcommands(|inner| with_examples(inner, &path)),
+    }
 }
 
 fn spelled(examples: &[&str]) -> String {
@@ -21,8 +30,15 @@ fn spelled(examples: &[&str]) -> String {
     format!("Examples:\n{lines}")
 }
 
-/// Returns the examples of a command, or for no name those of the whole.
-pub fn of(command: &str) -> &'static [&'static str] {
+/// Returns the examples of a command, such as `topic` or `topic rename`, or for no name those of
+/// the whole.
+pub fn of(path: &str) -> Vec<&'static str> {
+    let (command, inner) = path.split_once(' ').unwrap_or((path, ""));
+    let is_meant = |example: &&str| inner.is_empty() || example.starts_with(&format!("mem {path}"));
+    listed(command).iter().copied().filter(is_meant).collect()
+}
+
+fn listed(command: &str) -> &'static [&'static str] {
     match command {
         "" => &[
             "mem write -t clients -k contact-time \"Prefers afternoon calls.\"",
@@ -80,7 +96,10 @@ pub fn of(command: &str) -> &'static [&'static str] {
         "tool" => &["mem tool --json < input.json"],
         "init" => &["mem init -a acme/booker"],
         "agents" => &["mem agents --tenant acme", "mem agents remove acme/booker --yes"],
-        "completions" => &["mem completions bash > ~/.local/share/bash-completion/completions/mem"],
+        "completions" => &[
+            "mkdir -p ~/.local/share/bash-completion/completions",
+            "mem completions bash > ~/.local/share/bash-completion/completions/mem",
+        ],
         "man" => &["mem man ~/.local/share/man/man1"],
         _ => &[],
     }
@@ -92,22 +111,27 @@ mod tests {
 
     use super::*;
 
-    #[test]
-    fn every_command_has_examples_that_parse() {
-        for command in
-            super::super::Cli::command().get_subcommands().map(Command::get_name).chain([""])
-        {
-            assert!(!of(command).is_empty(), "{command}");
-            for example in of(command) {
-                let words = shlex::split(example)
-                    .unwrap()
-                    .into_iter()
-                    .take_while(|word| !["<", ">"].contains(&&**word));
-                assert!(
-                    example.contains(command) && super::super::Cli::try_parse_from(words).is_ok(),
-                    "{example}"
-                );
-            }
+    fn check(command: &Command, path: &str) {
+        let mut examples = of(path);
+        examples.retain(|example| !example.starts_with("mkdir "));
+        assert!(!examples.is_empty(), "{path}");
+        for example in examples {
+            let words = shlex::split(example)
+                .unwrap()
+                .into_iter()
+                .take_while(|word| !["<", ">"].contains(&&**word));
+            assert!(
+                example.contains(path) && super::super::Cli::try_parse_from(words).is_ok(),
+                "{example}"
+            );
         }
+        for inner in command.get_subcommands().filter(|inner| inner.get_name() != "help") {
+            check(inner, format!("{path} {}", inner.get_name()).trim());
+        }
+    }
+
+    #[test]
+    fn every_command_and_subcommand_has_examples_that_parse() {
+        check(&documented(), "");
     }
 }

@@ -1,11 +1,16 @@
 //! `mem completions` and `mem man`. These, and `docs/reference.md`, are made from the definitions.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
+use clap::{Arg, Command, CommandFactory};
 use clap_complete::Shell;
+use clap_mangen::Man;
+use clap_mangen::roff::{Roff, roman};
 use mem::{Error, ErrorKind, Result};
 
-use super::examples::documented;
+use super::examples::{self, EXIT_CODES, documented};
 use super::reply::Reply;
 
 #[derive(clap::Args)]
@@ -27,16 +32,18 @@ pub fn completions(args: &CompletionsArgs) -> Reply {
 }
 
 pub fn man(args: &ManArgs) -> Result<Reply> {
+    let mut command = super::Cli::command().disable_help_subcommand(true);
+    command.build();
     let write = || match &args.folder {
         Some(folder) => {
             std::fs::create_dir_all(folder)?;
-            clap_mangen::generate_to(documented(), folder)?;
+            write_pages(&command, folder)?;
             Ok(format!("wrote the man pages to {}\n", folder.display()))
         }
         None => {
             let mut page = Vec::new();
-            clap_mangen::Man::new(documented()).render(&mut page)?;
-            std::io::Result::Ok(String::from_utf8_lossy(&page).into_owned())
+            write_page(&command, &mut page)?;
+            io::Result::Ok(String::from_utf8_lossy(&page).into_owned())
         }
     };
     write().map(Reply::of_text).map_err(|cause| {
@@ -48,11 +55,47 @@ pub fn man(args: &ManArgs) -> Result<Reply> {
     })
 }
 
+fn write_pages(command: &Command, folder: &Path) -> io::Result<()> {
+    let name = command.get_display_name().unwrap_or(command.get_name());
+    write_page(command, &mut File::create(folder.join(format!("{name}.1")))?)?;
+    command.get_subcommands().try_for_each(|inner| write_pages(inner, folder))
+}
+
+fn write_page(command: &Command, page: &mut dyn Write) -> io::Result<()> {
+    let name = command.get_bin_name().unwrap_or(command.get_name());
+    let path = name.split_once(' ').map_or("", |(_, path)| path);
+    let man = Man::new(command.clone().override_usage(synopsis(command, name)));
+    // An empty date would be left out of the title line, and the source taken for it.
+    man.date("\"\"").source(concat!("mem ", env!("CARGO_PKG_VERSION"))).render(page)?;
+    let mut closing = Roff::new();
+    if path.is_empty() {
+        closing.control("SH", ["EXIT STATUS"]).text([roman(EXIT_CODES)]);
+    }
+    closing.control("SH", ["EXAMPLES"]).control("nf", []);
+    for example in examples::of(path) {
+        closing.text([roman(example)]);
+    }
+    closing.control("fi", []).to_writer(page)
+}
+
+/// Spells out each option with its value, which `clap_mangen` leaves out.
+fn synopsis(command: &Command, name: &str) -> String {
+    let spelled = |argument: &Arg| match (argument.is_positional(), argument.is_required_set()) {
+        (false, false) => format!(" [{argument}]"),
+        _ => format!(" {argument}"),
+    };
+    let options = command.get_arguments().filter(|argument| !argument.is_positional());
+    let arguments = options.chain(command.get_positionals()).filter(|it| !it.is_hide_set());
+    let inner = match (command.has_subcommands(), command.is_subcommand_required_set()) {
+        (false, _) => "",
+        (true, false) => " [COMMAND]",
+        (true, true) => " <COMMAND>",
+    };
+    format!("{name}{}{inner}", arguments.map(spelled).collect::<String>())
+}
+
 #[cfg(all(test, feature = "default"))]
 mod tests {
-    use clap::{Arg, Command};
-
-    use super::super::examples;
     use super::*;
 
     const HEAD: &str = "# Reference\n\n\
@@ -97,7 +140,7 @@ mod tests {
         );
         text.extend(
             (path.len() < 2)
-                .then(|| format!("\n```sh\n{}\n```\n", examples::of(&path.concat()).join("\n"))),
+                .then(|| format!("\n```sh\n{}\n```\n", examples::of(&path.join(" ")).join("\n"))),
         );
         let inner = command.get_subcommands().filter(|inner| inner.get_name() != "help");
         text + &inner
@@ -107,8 +150,7 @@ mod tests {
 
     #[test]
     fn the_reference_is_what_the_definitions_give() {
-        let mut command = documented();
-        command.build();
+        let command = documented();
         let (path, text) = (
             concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference.md"),
             HEAD.to_owned() + &section(&command, &[]),

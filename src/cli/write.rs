@@ -24,6 +24,11 @@ pub struct WriteArgs {
 }
 
 #[derive(clap::Args)]
+#[command(
+    mut_arg("topic", |it| it.help("Fail unless the fact is in this topic; `mem move` moves it")),
+    mut_arg("key", |it| it.help("Its new label [default: the one that it has]")),
+    mut_arg("section", |it| it.help("Fail unless the fact is under this heading"))
+)]
 pub struct UpdateArgs {
     /// The fact: an id, or TOPIC#KEY
     #[arg(value_name = "REF")]

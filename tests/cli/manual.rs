@@ -47,27 +47,61 @@ fn the_examples_on_the_memory_tool_print_what_they_show() {
 fn every_command_has_its_meaning_an_example_a_man_page_and_completions() {
     let (store, meanings) =
         (Store::with_settings("broken: ["), include_str!("../../docs/commands.md"));
-    let help = store.ok("--help");
-    let listed =
-        help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let commands = listed
-        .filter(|line| !line.starts_with("   "))
-        .filter_map(|line| line.split_whitespace().next());
-    let commands: Vec<&str> = commands.filter(|command| *command != "help").collect();
-    assert!(commands.len() > 30);
+    let commands_of = |path: &str| -> Vec<String> {
+        let help = store.ok(&format!("{path} --help"));
+        let listed = help.split("Commands:\n").nth(1).unwrap_or_default().lines();
+        listed
+            .take_while(|line| !line.is_empty())
+            .filter(|line| !line.starts_with("   "))
+            .filter_map(|line| line.split_whitespace().next())
+            .filter(|command| *command != "help")
+            .map(|command| format!("{path} {command}").trim().to_owned())
+            .collect()
+    };
+    let commands = commands_of("");
+    let inner: Vec<String> = commands.iter().flat_map(|command| commands_of(command)).collect();
+    assert!(commands.len() > 30 && inner.len() >= 3);
     let scripts = ["bash", "zsh", "fish"].map(|shell| store.ok(&format!("completions {shell}")));
-    store.ok("man pages");
-    for command in commands {
+    for command in &commands {
         assert!(meanings.contains(&format!("`{command}")), "{command}");
-        assert!(store.ok(&format!("{command} --help")).contains("Examples:\n  mem "), "{command}");
-        let page =
-            std::fs::read_to_string(store.home().join(format!("pages/mem-{command}.1"))).unwrap();
-        assert!(
-            page.contains("Examples:") && scripts.iter().all(|script| script.contains(command)),
-            "{command}"
-        );
+        assert!(scripts.iter().all(|script| script.contains(command)), "{command}");
     }
+    store.ok("man pages");
+    let page_of = |command: &str| {
+        let name = format!("pages/mem-{}.1", command.replace(' ', "-"));
+        std::fs::read_to_string(store.home().join(name)).unwrap()
+    };
+    for command in commands.iter().chain(&inner) {
+        let (help, page) = (store.ok(&format!("{command} --help")), page_of(command));
+        for examples in [help.split_once("Examples:\n"), page.split_once(".SH EXAMPLES\n")] {
+            assert!(
+                examples.is_some_and(|(_, lines)| lines.contains(&format!("mem {command}"))),
+                "{command}"
+            );
+        }
+        assert!(page.contains(concat!(" 1 \"\" \"mem ", env!("CARGO_PKG_VERSION"))), "{command}");
+    }
+    assert!(page_of("write").contains(r"[\-\-until <DATE>]"));
     assert!(scripts.iter().all(|script| script.contains("fit-caps")));
+}
+
+#[test]
+fn the_lines_that_install_completions_work_in_an_empty_home() {
+    let page = include_str!("../../docs/install.md").split("## Completions").nth(1).unwrap();
+    let in_page = page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
+    let help = Store::new().ok("completions --help");
+    for lines in [in_page, help.split("Examples:\n").nth(1).unwrap()] {
+        let (store, mut shell) = (Store::new(), Command::new("sh"));
+        store.enter(shell.args(["-ec", lines]));
+        run(&mut shell, "").ok();
+        assert!(store.home().join(".local/share/bash-completion/completions/mem").is_file());
+    }
+}
+
+#[test]
+fn the_help_of_update_says_that_a_fact_stays_in_its_place() {
+    let help = Store::new().ok("update --help");
+    assert!(help.contains("Fail unless the fact is in this topic") && !help.contains("general"));
 }
 
 #[test]
