@@ -61,11 +61,10 @@ impl Taken {
     fn refill(&mut self, line: &mut String, setting: impl Fn() -> Setting) {
         // The comment may differ, as when a pin is undone.
         for part in [str::trim_end, lines::unstamped] {
-            let alike = self
-                .0
-                .iter()
-                .enumerate()
-                .filter(|(_, suspect)| part(&suspect.redacted) == part(line));
+            let is_alike = |Suspect { redacted, raw, .. }: &Suspect| {
+                part(redacted) == part(line) && part(redacted) != part(raw)
+            };
+            let alike = self.0.iter().enumerate().filter(|(_, suspect)| is_alike(suspect));
             let differences = |suspect: &Suspect| {
                 let setting = setting();
                 std::array::from_fn::<_, 3, _>(|at| suspect.setting[at] != setting[at])

@@ -372,3 +372,15 @@ fn undo_spares_a_value_that_the_heading_above_it_makes_harmless() {
     store.ok("undo");
     assert_eq!(store.files(), before);
 }
+
+#[test]
+fn undo_returns_a_value_in_a_comment_to_its_own_line() {
+    let store = Store::new();
+    store.put("a.md", "- Gate <!-- 2026-03-01 -->\n- Gate <!-- source=\"door code 4821\" -->\n");
+    store.ok("init");
+    assert!(!store.ok("show a --json").contains("4821"));
+    let before = store.files();
+    store.ok("archive a");
+    store.ok("undo");
+    assert_eq!(store.files(), before);
+}
