@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
+use super::edit::bullet_after;
 use super::{Body, Document, Form, SECTION_SEPARATOR, SEPARATOR, Unplaceable, Wording};
-use crate::text::encoding::spelled_like;
+use crate::text::encoding::spelling_of;
 use crate::text::lines;
 
 /// A fact to add.
@@ -32,11 +33,10 @@ impl Addition {
 
     /// Tells whether a file can hold it so that it reads back as it is.
     pub fn can_be_spelled(&self) -> bool {
-        self.reads_back(&self.spell().0)
+        self.reads_back(&self.spell().text('-'))
     }
 
-    /// Returns its lines, and whether they are a list item.
-    fn spell(&self) -> (String, bool) {
+    fn spell(&self) -> Spelled<'_> {
         let Wording { text, stamp, .. } = &self.wording;
         let block = match self.form {
             Form::Item(_) => None,
@@ -44,10 +44,9 @@ impl Addition {
             Form::Figure | Form::Code if stamp.is_empty() => Some(text.clone()),
             Form::Figure | Form::Code => Some(format!("{text}\n{stamp}")),
         };
-        match block.filter(|block| self.reads_back(block)) {
-            Some(block) => (block, false),
-            None => (format!("- {}", self.wording.item("\n")), true),
-        }
+        let lines = block.filter(|block| self.reads_back(block));
+        let (section, wording) = (self.section.as_deref(), &self.wording);
+        Spelled { section, wording, is_item: lines.is_none(), lines }
     }
 
     fn reads_back(&self, spelled: &str) -> bool {
@@ -55,6 +54,21 @@ impl Addition {
         let trial = Document::parse(format!("# Trial\n\n{spelled}\n\nNext\n"));
         trial.blocks.len() == 3
             && trial.blocks[1].statement().is_some_and(|fact| fact.wording == self.wording)
+    }
+}
+
+/// A fact to add, with its spelling settled.
+pub(super) struct Spelled<'a> {
+    pub section: Option<&'a str>,
+    pub wording: &'a Wording,
+    /// Its lines. With none, it becomes an item of the list that it joins.
+    pub lines: Option<String>,
+    pub is_item: bool,
+}
+
+impl Spelled<'_> {
+    fn text(&self, bullet: char) -> String {
+        self.lines.clone().unwrap_or_else(|| format!("{bullet} {}", self.wording.item("\n")))
     }
 }
 
@@ -67,6 +81,7 @@ struct Opening {
     subsection: usize,
     /// The level of its next subsection.
     sublevel: usize,
+    has_facts: bool,
 }
 
 /// The lines that go in at one place.
@@ -76,7 +91,8 @@ struct Run<'a> {
     members: Vec<usize>,
     /// The new headings above its last fact.
     headings: Vec<&'a str>,
-    ends_in_item: bool,
+    /// If it ends in a list item, the first character of that.
+    marker: Option<char>,
 }
 
 impl Document {
@@ -87,34 +103,44 @@ impl Document {
         additions: &[&Addition],
         spacing: Spacing,
     ) -> Result<Vec<usize>, Unplaceable> {
+        let additions: Vec<_> = additions.iter().map(|addition| addition.spell()).collect();
         let mut attempts = [spacing, Spacing::Walled].into_iter();
         let line = self.blocks.last().map_or(1, |block| block.line);
         let (joined, blocks) = attempts
-            .find_map(|spacing| self.joined(additions, spacing))
+            .find_map(|spacing| self.joined(&additions, spacing))
             .ok_or(Unplaceable { line })?;
         *self = joined;
         Ok(blocks)
     }
 
-    fn joined(&self, additions: &[&Addition], spacing: Spacing) -> Option<(Self, Vec<usize>)> {
+    /// Returns the document with the additions, and the block of each, if it reads as intended.
+    pub(super) fn joined(
+        &self,
+        additions: &[Spelled<'_>],
+        spacing: Spacing,
+    ) -> Option<(Self, Vec<usize>)> {
         let (ending, runs) = (self.ending(), self.runs(additions, spacing));
         let (mut source, mut copied, mut passed) = (String::new(), 0, 0);
         // Each fact as it should read, with its number if it is an addition.
         let mut expected = Vec::new();
         let own =
             |at: usize| Some((self.section_of(at), &self.blocks[at].statement()?.wording, None));
-        for ((before, _), run) in &runs {
+        let (spell, mut runs) = (spelling_of(&self.source), runs.iter().peekable());
+        while let Some(((before, _), run)) = runs.next() {
             let end = before.checked_sub(1).map_or(0, |at| self.blocks[at].span.end);
             source.push_str(&self.source[copied..end]);
             source.push_str(if lines::is_closed(&source) { "" } else { ending });
             let text = if source.is_empty() { run.text.trim_start() } else { &run.text };
-            source.push_str(&spelled_like(&self.source, &lines::with_ending(text, ending)));
-            if self.blocks.get(*before).is_some_and(|next| next.span.start == end) {
+            source.push_str(&spell(&lines::with_ending(text, ending)));
+            let is_last_here = runs.peek().is_none_or(|((next, _), _)| next != before);
+            let next =
+                self.blocks.get(*before).filter(|next| is_last_here && next.span.start == end);
+            if next.is_some_and(|next| !(next.is_item() && run.marker.is_some())) {
                 source.push_str(ending);
             }
             expected.extend((passed..*before).filter_map(own));
             expected.extend(run.members.iter().map(|number| {
-                (additions[*number].section.as_deref(), &additions[*number].wording, Some(*number))
+                (additions[*number].section, additions[*number].wording, Some(*number))
             }));
             (copied, passed) = (end, *before);
         }
@@ -137,44 +163,45 @@ impl Document {
     /// new sections, and deeper sections before shallower ones.
     fn runs<'a>(
         &self,
-        additions: &[&'a Addition],
+        additions: &[Spelled<'a>],
         spacing: Spacing,
     ) -> BTreeMap<(usize, Reverse<usize>), Run<'a>> {
         let openings = self.openings();
         let mut runs = BTreeMap::new();
         for (number, addition) in additions.iter().enumerate() {
-            let (mut path, mut missing) = (addition.section.as_deref(), Vec::new());
+            let (mut path, mut missing) = (addition.section, Vec::new());
             while let Some(new) = path.filter(|_| !openings.contains_key(&path)) {
                 let split = new.rsplit_once(SECTION_SEPARATOR);
                 missing.insert(0, split.map_or(new, |(_, last)| last));
                 path = split.map(|(parent, _)| parent);
             }
-            let Opening { level, fact, subsection, sublevel } = openings[&path];
+            let Opening { level, fact, subsection, sublevel, .. } = openings[&path];
             let place = match missing.is_empty() {
                 true => (fact, Reverse(usize::MAX)),
                 false => (subsection, Reverse(level)),
             };
             let run = runs.entry(place).or_insert_with(|| Run {
-                ends_in_item: fact.checked_sub(1).is_some_and(|at| self.blocks[at].is_item()),
+                marker: self.item_marker(place.0.checked_sub(1)),
                 ..Run::default()
             });
+            let spelled = addition.text(bullet_after(run.marker));
             if missing != run.headings {
                 let shared = missing.iter().zip(&run.headings).take_while(|(a, b)| a == b).count();
                 for (depth, text) in missing.iter().enumerate().skip(shared.min(missing.len() - 1))
                 {
                     run.text.push_str(&format!("\n{} {text}\n", "#".repeat(sublevel + depth)));
                 }
-                (run.headings, run.ends_in_item) = (missing, false);
+                (run.headings, run.marker) = (missing, None);
             }
-            let (spelled, is_item) = addition.spell();
+            let is_bulleted = addition.is_item && spelled.starts_with(['-', '*', '+']);
             match spacing {
                 Spacing::Walled => run.text.extend(["\n", SEPARATOR, "\n\n"]),
-                Spacing::Plain if is_item && run.ends_in_item => {}
+                Spacing::Plain if is_bulleted && run.marker.is_some() => {}
                 Spacing::Plain => run.text.push('\n'),
             }
-            run.text.extend([&spelled, "\n"]);
+            run.text.extend([lines::content(&spelled), "\n"]);
             run.members.push(number);
-            run.ends_in_item = is_item;
+            run.marker = spelled.chars().next().filter(|_| addition.is_item);
         }
         runs
     }
@@ -187,6 +214,7 @@ impl Document {
             fact: before,
             subsection: before,
             sublevel: level.max(1) + 1,
+            has_facts: false,
         };
         let mut openings = HashMap::from([(None, opening(0, 0))]);
         for (at, block) in self.blocks.iter().enumerate() {
@@ -201,7 +229,12 @@ impl Document {
                 });
                 openings.insert(Some(&heading.path), opening(heading.level, at + 1));
             } else {
-                parent.and_modify(|parent| parent.fact = at + 1);
+                let is_fact = block.statement().is_some();
+                parent.and_modify(|parent| {
+                    if is_fact || !parent.has_facts {
+                        (parent.fact, parent.has_facts) = (at + 1, is_fact);
+                    }
+                });
             }
         }
         openings

@@ -3,11 +3,12 @@
 //! Each edit lists a few ways to spell itself, tidiest first, and takes the first under which the
 //! document reads as intended.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::statement::stamp_gap;
 use super::{Block, Body, Document, Form, SECTION_SEPARATOR, Stamp, Statement, Wording, front};
-use crate::text::encoding::spelled_like;
+use crate::text::encoding::{spelled_like, spelling_of};
 use crate::text::lines;
 
 /// An empty comment, which keeps two blocks apart where a blank line would not.
@@ -19,6 +20,9 @@ pub struct Unplaceable {
     /// The line near which it was tried.
     pub line: usize,
 }
+
+/// A span of the source, and what takes its place.
+type Splice = (Range<usize>, String);
 
 /// What an edit should do to the facts.
 #[derive(Clone, Copy, Default)]
@@ -45,20 +49,78 @@ impl Document {
     ) -> Result<usize, Unplaceable> {
         let line = from.blocks[block].line;
         let wording = &from.blocks[block].statement().ok_or(Unplaceable { line })?.wording;
+        self.add_as(section, wording, from.lines_of(block))
+    }
+
+    pub(super) fn add_as(
+        &mut self,
+        section: Option<&str>,
+        wording: &Wording,
+        lines: &str,
+    ) -> Result<usize, Unplaceable> {
         // A fence that is never closed can only be moved by spelling it afresh.
-        self.place(section, wording, |_| from.lines_of(block).to_owned())
-            .or_else(|_| self.add(section, wording))
+        self.place(section, wording, |_| lines.to_owned()).or_else(|_| self.add(section, wording))
     }
 
     /// Changes what a fact says, leaving its marker and, if the key stays, its label.
     pub fn reword(&mut self, block: usize, wording: &Wording) -> Result<usize, Unplaceable> {
-        let Block { span, line, .. } = self.blocks[block].clone();
-        let old = self.blocks[block].statement().ok_or(Unplaceable { line })?.clone();
+        let line = self.blocks[block].line;
+        let (wording, splices) = self.respellings(block, wording).ok_or(Unplaceable { line })?;
+        let section = self.section_of(block).map(str::to_owned);
+        let intent = Intent { replaces: Some(block), adds: Some((section.as_deref(), &wording)) };
+        let reworded =
+            splices.into_iter().find_map(|(span, text)| self.try_splice(span, &text, intent));
+        reworded.ok_or(Unplaceable { line })
+    }
+
+    /// Rewords many facts, given in the order of their blocks. An error has the block at fault.
+    pub fn reword_all(&mut self, facts: &[(usize, Wording)]) -> Result<(), (usize, Unplaceable)> {
+        match facts {
+            [] => {}
+            [(block, wording)] => {
+                _ = self.reword(*block, wording).map_err(|fault| (*block, fault))?
+            }
+            _ => match self.tidily_reworded(facts) {
+                Some(reworded) => *self = reworded,
+                // Halving finds those that need another spelling. The lower half goes first, so
+                // that the numbers of the blocks above hold.
+                None => {
+                    let (upper, lower) = facts.split_at(facts.len() / 2);
+                    self.reword_all(lower)?;
+                    self.reword_all(upper)?;
+                }
+            },
+        }
+        Ok(())
+    }
+
+    /// Returns the document with each fact in its tidiest new spelling, if it reads as intended.
+    fn tidily_reworded(&self, facts: &[(usize, Wording)]) -> Option<Self> {
+        let (spell, mut source, mut copied) = (spelling_of(&self.source), String::new(), 0);
+        let mut wordings = HashMap::new();
+        for (block, wording) in facts {
+            let (wording, splices) = self.respellings(*block, wording)?;
+            let (span, text) = splices.first()?;
+            source.extend([self.source.get(copied..span.start)?, &spell(text)]);
+            copied = span.end;
+            wordings.insert(*block, wording);
+        }
+        source.push_str(&self.source[copied..]);
+        let expected = self
+            .facts()
+            .map(|(at, fact)| (self.section_of(at), wordings.get(&at).unwrap_or(&fact.wording)));
+        let reworded = Self::parse_as(source, self.is_index);
+        reworded.reads_as(&Vec::from_iter(expected)).then_some(reworded)
+    }
+
+    /// Returns how a reworded fact should read, and the splices that may do it, tidiest first.
+    fn respellings(&self, block: usize, wording: &Wording) -> Option<(Wording, Vec<Splice>)> {
+        let (span, old) = (self.blocks[block].span.clone(), self.blocks[block].statement()?);
         let ending = self.ending();
-        let wording = &Wording { done: old.wording.done, ..wording.clone() };
+        let wording = Wording { done: old.wording.done, ..wording.clone() };
         let mut splices = Vec::new();
         if (&old.wording.key, &old.wording.text) == (&wording.key, &wording.text) {
-            splices.push(self.restamp(&old, &wording.stamp));
+            splices.push(self.restamp(old, &wording.stamp));
         }
         let end = old.text_span.end.max(old.stamp_span.as_ref().map_or(0, |stamp| stamp.end));
         let indent = if let Form::Item(indent) = old.form { indent } else { 0 };
@@ -70,12 +132,7 @@ impl Document {
         let item = format!("- {}{ending}", wording.item(ending));
         splices.push((span.clone(), item.clone()));
         splices.push((span, format!("{ending}{item}{ending}{SEPARATOR}{ending}{ending}")));
-
-        let section = self.section_of(block).map(str::to_owned);
-        let intent = Intent { replaces: Some(block), adds: Some((section.as_deref(), wording)) };
-        let reworded =
-            splices.into_iter().find_map(|(span, text)| self.try_splice(span, &text, intent));
-        reworded.ok_or(Unplaceable { line })
+        Some((wording, splices))
     }
 
     /// Puts lines that are no facts after the block `after`, or at the very start.
@@ -106,7 +163,7 @@ impl Document {
         }
     }
 
-    fn restamp(&self, old: &Statement, stamp: &Stamp) -> (Range<usize>, String) {
+    fn restamp(&self, old: &Statement, stamp: &Stamp) -> Splice {
         let end = old.text_span.end;
         match &old.stamp_span {
             Some(span) if stamp.is_empty() => {
@@ -132,12 +189,15 @@ impl Document {
         let intent = Intent { replaces: None, adds: Some((section, wording)) };
         let line = anchors.first().copied().flatten().map_or(1, |at| self.blocks[at].line);
         let placed = anchors.into_iter().find_map(|after| {
-            let beside = after.filter(|at| self.blocks[*at].is_item());
-            let bullet = beside.and_then(|at| self.lines_of(at).chars().next());
-            let bullet = bullet.filter(|c| matches!(c, '*' | '+')).unwrap_or('-');
+            let bullet = bullet_after(self.item_marker(after));
             self.try_after(after, &format!("{headings}{}", spell(bullet)), intent)
         });
         placed.ok_or(Unplaceable { line })
+    }
+
+    /// Returns the first character of a block, if it is a list item.
+    pub(super) fn item_marker(&self, block: Option<usize>) -> Option<char> {
+        self.lines_of(block.filter(|at| self.blocks[*at].is_item())?).chars().next()
     }
 
     /// Returns the headings that a section still needs, and the blocks after which its next fact
@@ -247,4 +307,9 @@ impl Document {
         self.blocks.extend(old_blocks);
         None
     }
+}
+
+/// Returns the bullet that goes on with the list of an item that starts with `marker`.
+pub(super) fn bullet_after(marker: Option<char>) -> char {
+    marker.filter(|c| matches!(c, '*' | '+')).unwrap_or('-')
 }

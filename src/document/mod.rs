@@ -12,6 +12,8 @@ mod link;
 mod parse;
 mod rearrange;
 mod reference;
+mod revision;
+mod sections;
 mod stamp;
 mod statement;
 #[cfg(test)]
@@ -27,9 +29,10 @@ pub use self::front::FrontMatter;
 pub use self::link::Link;
 pub use self::rearrange::{Piece, compose};
 pub use self::reference::Reference;
+pub use self::revision::{Placement, Revision, Spot};
 pub use self::stamp::Stamp;
 pub use self::statement::{Form, Statement, Wording, task_box};
-use crate::text::{dates, lines, names};
+use crate::text::{dates, lines};
 
 /// Joins nested headings into the name of a section.
 pub const SECTION_SEPARATOR: &str = " > ";
@@ -171,26 +174,6 @@ impl Document {
             fact.form == Form::Paragraph
                 && words.trim_end_matches(['*', '_']).ends_with([':', '：'])
         })
-    }
-
-    /// Returns the sections that `name` could mean: the one with that whole path, or else all
-    /// whose own heading it is.
-    pub fn sections_named(&self, name: &str) -> Vec<&str> {
-        let sections = || {
-            self.blocks.iter().filter_map(|block| match &block.body {
-                Body::Section(heading) => Some(heading),
-                _ => None,
-            })
-        };
-        let whole = sections().find(|heading| heading.path == name);
-        if let Some(heading) = whole.or_else(|| sections().find(|h| names::same(&h.path, name))) {
-            return vec![&heading.path];
-        }
-        let mut paths: Vec<&str> =
-            sections().filter(|h| names::same(&h.text, name)).map(|h| h.path.as_str()).collect();
-        paths.sort_unstable();
-        paths.dedup();
-        paths
     }
 
     /// Returns, for each fact, the best guess at when it was stated: its stamp, else a date that

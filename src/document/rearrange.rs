@@ -1,6 +1,6 @@
 //! Taking many blocks out of a document, and putting documents together from blocks.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use super::edit::SEPARATOR;
 use super::{Body, Document, Unplaceable, Wording};
@@ -16,20 +16,14 @@ pub enum Piece<'a> {
 }
 
 /// Joins pieces into a document like `model`, in which each fact reads as it did before.
-pub fn compose<'a>(model: &Document, pieces: &[Piece<'a>]) -> Result<Document, Unplaceable> {
-    let reading = |piece: &Piece<'a>| match piece {
-        Piece::Block(from, at) => from.reading(*at),
-        Piece::Lines(_) => None,
-    };
-    let expected: Vec<_> = pieces.iter().filter_map(reading).collect();
+pub fn compose(model: &Document, pieces: &[Piece<'_>]) -> Result<Document, Unplaceable> {
     let ending = model.ending();
     let wall = format!("{ending}{SEPARATOR}{ending}{ending}");
-    let mut attempts =
-        [None, Some(wall.as_str())].into_iter().map(|wall| join(model, pieces, wall));
-    attempts.find(|joined| joined.reads_as(&expected)).ok_or_else(|| model.unplaceable_at_end())
+    let joined = [None, Some(wall.as_str())].into_iter().find_map(|wall| join(model, pieces, wall));
+    joined.ok_or_else(|| model.unplaceable_at_end())
 }
 
-fn join(model: &Document, pieces: &[Piece<'_>], wall: Option<&str>) -> Document {
+fn join(model: &Document, pieces: &[Piece<'_>], wall: Option<&str>) -> Option<Document> {
     let ending = model.ending();
     let mut source = String::new();
     let mut previous: Option<&Piece<'_>> = None;
@@ -59,13 +53,32 @@ fn join(model: &Document, pieces: &[Piece<'_>], wall: Option<&str>) -> Document 
         }
         previous = Some(piece);
     }
-    Document::parse_as(source, model.is_index)
+    let expected = pieces.iter().filter_map(|piece| match piece {
+        Piece::Block(from, at) => from.reading(*at),
+        Piece::Lines(_) => None,
+    });
+    let joined = Document::parse_as(source, model.is_index);
+    joined.reads_as(&Vec::from_iter(expected)).then_some(joined)
 }
 
 /// The blocks that stand directly under one heading, or under none.
-struct Group {
+struct Group<'a> {
+    /// The document that has the heading.
+    from: &'a Document,
     heading: Option<usize>,
-    blocks: Vec<usize>,
+    blocks: VecDeque<Piece<'a>>,
+}
+
+impl<'a> Group<'a> {
+    fn path(&self) -> Option<&'a str> {
+        Some(&self.from.blocks[self.heading?].heading()?.path)
+    }
+
+    fn level(&self) -> usize {
+        self.heading
+            .and_then(|at| self.from.blocks[at].heading())
+            .map_or(0, |heading| heading.level)
+    }
 }
 
 impl Document {
@@ -91,70 +104,75 @@ impl Document {
         self.front_matter().map(|_| 0).into_iter().chain(self.title()).collect()
     }
 
-    /// Returns this document with the blocks `coming` from an `older` one put back, each at the
-    /// start of its section. Sections keep the order that they had in either.
-    pub fn with_older(&self, older: &Self, coming: &BTreeSet<usize>) -> Result<Self, Unplaceable> {
-        let head: Vec<usize> =
-            self.head().into_iter().chain(self.find(|body| *body == Body::Stub)).collect();
-        let own = self.groups((0..self.blocks.len()).filter(|at| !head.contains(at)));
-        let mut places: HashMap<Option<&str>, usize> = HashMap::new();
-        for (at, group) in own.iter().enumerate() {
-            places.entry(self.path_of(group)).or_insert(at);
-        }
-        let mut pieces: Vec<Piece<'_>> = head.iter().map(|at| Piece::Block(self, *at)).collect();
-        let whole = |group: &'_ Group| -> Vec<Piece<'_>> {
-            group.heading.iter().chain(&group.blocks).map(|at| Piece::Block(self, *at)).collect()
-        };
-        let mut next = 0;
-        for group in older.groups(older.with_headings(coming.iter().copied()).into_iter()) {
-            let theirs = group.blocks.iter().map(|at| Piece::Block(older, *at));
-            if let Some(&at) = places.get(&older.path_of(&group)).filter(|at| **at >= next) {
-                pieces.extend(own[next..at].iter().flat_map(whole));
-                pieces.extend(own[at].heading.map(|at| Piece::Block(self, at)));
-                pieces
-                    .extend(theirs.chain(own[at].blocks.iter().map(|at| Piece::Block(self, *at))));
-                next = at + 1;
-            } else {
-                // Subsections of the section before must stay with it.
-                while next < own.len() && self.level_of(&own[next]) > older.level_of(&group) {
-                    pieces.extend(whole(&own[next]));
-                    next += 1;
+    /// Puts back some blocks of older documents, which are given newest first, each block at the
+    /// start of its section. Sections keep the order that they had in any of them.
+    pub fn put_back(&mut self, older: &[(Self, BTreeSet<usize>)]) -> Result<(), Unplaceable> {
+        match older {
+            [] => {}
+            [(from, coming)] => match compose(self, &self.woven_with(older)) {
+                Ok(joined) => *self = joined,
+                // Headings that no longer nest as they did: keep the sections and give up the order.
+                Err(_) => {
+                    for at in coming.iter().filter(|at| from.blocks[**at].statement().is_some()) {
+                        self.adopt(from.section_of(*at), from, *at)?;
+                    }
                 }
-                pieces.extend(
-                    group.heading.map(|at| Piece::Block(older, at)).into_iter().chain(theirs),
-                );
-            }
+            },
+            _ => match join(self, &self.woven_with(older), None) {
+                Some(joined) => *self = joined,
+                // Halving finds those that need more care.
+                None => older
+                    .chunks(older.len().div_ceil(2))
+                    .try_for_each(|half| self.put_back(half))?,
+            },
         }
-        pieces.extend(own[next..].iter().flat_map(whole));
-        compose(self, &pieces).or_else(|_| {
-            // Headings that no longer nest as they did: keep the sections and give up the order.
-            let mut joined = self.clone();
-            for at in coming.iter().filter(|at| older.blocks[**at].statement().is_some()) {
-                joined.adopt(older.section_of(*at), older, *at)?;
-            }
-            Ok(joined)
-        })
+        Ok(())
     }
 
-    fn groups(&self, blocks: impl Iterator<Item = usize>) -> Vec<Group> {
-        let mut groups = vec![Group { heading: None, blocks: Vec::new() }];
-        for at in blocks {
-            match (&self.blocks[at].body, groups.last_mut()) {
-                (Body::Section(_), _) | (_, None) => {
-                    groups.push(Group { heading: Some(at), blocks: Vec::new() })
+    fn woven_with<'a>(&'a self, older: &'a [(Self, BTreeSet<usize>)]) -> Vec<Piece<'a>> {
+        let head: Vec<usize> =
+            self.head().into_iter().chain(self.find(|body| *body == Body::Stub)).collect();
+        let mut groups = self.groups((0..self.blocks.len()).filter(|at| !head.contains(at)));
+        let mut paths: HashSet<Option<&str>> = groups.iter().map(Group::path).collect();
+        for (from, coming) in older {
+            let mut next = 0;
+            for group in from.groups(from.with_headings(coming.iter().copied()).into_iter()) {
+                let is_its_place =
+                    |own: &Group<'_>| !std::ptr::eq(own.from, from) && own.path() == group.path();
+                let is_new = paths.insert(group.path());
+                let place = if is_new { None } else { groups.iter().position(is_its_place) };
+                if let Some(at) = place.filter(|at| *at >= next) {
+                    group
+                        .blocks
+                        .into_iter()
+                        .rev()
+                        .for_each(|block| groups[at].blocks.push_front(block));
+                    next = at;
+                } else {
+                    // Subsections of the section before must stay with it.
+                    next +=
+                        groups.range(next..).take_while(|own| own.level() > group.level()).count();
+                    groups.insert(next, group);
                 }
-                (_, Some(group)) => group.blocks.push(at),
+                next += 1;
+            }
+        }
+        let body = groups.into_iter().flat_map(|Group { from, heading, blocks }| {
+            heading.map(|at| Piece::Block(from, at)).into_iter().chain(blocks)
+        });
+        head.into_iter().map(|at| Piece::Block(self, at)).chain(body).collect()
+    }
+
+    fn groups(&self, blocks: impl Iterator<Item = usize>) -> VecDeque<Group<'_>> {
+        let under = |heading| Group { from: self, heading, blocks: VecDeque::new() };
+        let mut groups = VecDeque::from([under(None)]);
+        for at in blocks {
+            match (&self.blocks[at].body, groups.back_mut()) {
+                (Body::Section(_), _) | (_, None) => groups.push_back(under(Some(at))),
+                (_, Some(group)) => group.blocks.push_back(Piece::Block(self, at)),
             }
         }
         groups
-    }
-
-    fn path_of(&self, group: &Group) -> Option<&str> {
-        Some(&self.blocks[group.heading?].heading()?.path)
-    }
-
-    fn level_of(&self, group: &Group) -> usize {
-        group.heading.and_then(|at| self.blocks[at].heading()).map_or(0, |heading| heading.level)
     }
 
     fn without(&self, gone: &BTreeSet<usize>, filler: &str) -> Self {
@@ -184,11 +202,11 @@ impl Document {
         Self::parse_as(source, self.is_index)
     }
 
-    fn reading(&self, block: usize) -> Option<(Option<&str>, &Wording)> {
+    pub(super) fn reading(&self, block: usize) -> Option<(Option<&str>, &Wording)> {
         Some((self.section_of(block), &self.blocks[block].statement()?.wording))
     }
 
-    fn reads_as(&self, expected: &[(Option<&str>, &Wording)]) -> bool {
+    pub(super) fn reads_as(&self, expected: &[(Option<&str>, &Wording)]) -> bool {
         (0..self.blocks.len()).filter_map(|at| self.reading(at)).eq(expected.iter().copied())
     }
 

@@ -100,6 +100,47 @@ fn fact_text() -> impl Strategy<Value = String> {
     text.prop_map(|text| text.trim().to_owned()).prop_filter("blank", |text| !text.is_empty())
 }
 
+/// Files as people and mem write them: items of every marker, prose, comments and nested sections.
+fn notes() -> impl Strategy<Value = String> {
+    let block = "(- [a-c]\n|\\* [a-c]\n|- \\*\\*k\\*\\*: v <!-- 2026-01-02 -->\n|\n1\\. one\n|\nProse\\.\n\n|\
+                 \n<!-- note -->\n|\n?## [AB]\n\n?|\n### [XY]\n)";
+    proptest::string::string_regex(&format!("# T\n\n?{block}{{0,12}}")).unwrap()
+}
+
+/// A section, a text, and perhaps the pick of a fact to reword with it instead of adding it.
+type Edit = (Option<String>, String, Option<usize>);
+
+fn edits(text: impl Strategy<Value = String>) -> impl Strategy<Value = Vec<Edit>> {
+    let section = prop::option::of("[ABC]( > [XYZ])?");
+    prop::collection::vec((section, text, prop::option::weighted(0.3, 0..30_usize)), 0..10)
+}
+
+/// Makes edits one by one, and gathered. Returns both results, unless one of the edits fails.
+fn singly_and_gathered(source: String, edits: &[Edit]) -> Option<(Document, Document)> {
+    let mut gathered = Document::parse(source);
+    let (mut singly, mut revision) = (gathered.clone(), Revision::of(&gathered));
+    let mut unpicked: Vec<(usize, usize)> =
+        gathered.facts().map(|(at, _)| at).enumerate().collect();
+    let mut written = Vec::new();
+    for (_, text, pick) in edits {
+        let Some(pick) = pick.and_then(|pick| pick.checked_rem(unpicked.len())) else { continue };
+        let (position, block) = unpicked.remove(pick);
+        let now = singly.facts().nth(position).unwrap().0;
+        singly.reword(now, &dated(text)).ok()?;
+        revision.reword(&gathered, Spot::Held(block), dated(text));
+        written.push((Spot::Held(block), text));
+    }
+    for (section, text, _) in edits.iter().filter(|(.., pick)| pick.is_none()) {
+        singly.add(section.as_deref(), &dated(text)).ok()?;
+        written.push((revision.add(section.clone(), dated(text)), text));
+    }
+    let placement = revision.apply(&mut gathered).unwrap();
+    for (spot, text) in written {
+        assert_eq!(&gathered.reading(placement.block_of(spot)).unwrap().1.text, text);
+    }
+    Some((singly, gathered))
+}
+
 fn seeded() -> ProptestConfig {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
     ProptestConfig { rng_seed, failure_persistence: None, ..ProptestConfig::default() }
@@ -119,7 +160,7 @@ proptest! {
         let Ok(block) = document.add(section.as_deref(), &dated(&text)) else {
             // No heading can follow a block that never closes, and one before it would claim it.
             let probe = Document::parse(format!("{}\n\n## probe\n", document.source()));
-            prop_assert!(section.is_some() && probe.sections_named("probe").is_empty());
+            prop_assert!(section.is_some() && Revision::of(&probe).sections_named("probe").is_empty());
             return Ok(());
         };
         before.insert(document.facts().position(|(at, _)| at == block).unwrap(), (section, dated(&text)));
@@ -138,6 +179,41 @@ proptest! {
         expected[position].1 = dated(&text);
         prop_assert_eq!(readings(&document), expected);
         prop_assert_eq!(&Document::parse(document.source().to_owned()), &document);
+    }
+
+    #[test]
+    fn gathered_edits_spell_notes_as_single_ones_do(source in notes(), edits in edits("[a-f]{1,2}")) {
+        let (singly, gathered) = singly_and_gathered(source, &edits).unwrap();
+        // A new section takes its bullet from the item that is above it at the time.
+        let spelling = |document: &Document| document.source().replace("\n* ", "\n- ");
+        prop_assert_eq!(spelling(&gathered), spelling(&singly));
+    }
+
+    #[test]
+    fn gathered_edits_read_as_single_ones_do(source in markdown(), edits in edits(fact_text())) {
+        let both = singly_and_gathered(source, &edits);
+        prop_assume!(both.is_some());
+        let (singly, gathered) = both.unwrap();
+        prop_assert_eq!(readings(&gathered), readings(&singly));
+        prop_assert_eq!(&Document::parse(gathered.source().to_owned()), &gathered);
+    }
+
+    #[test]
+    fn older_files_come_back_together_as_one_by_one(
+        live in notes(),
+        older in prop::collection::vec(notes(), 0..6),
+    ) {
+        let all_of = |source: String| {
+            let document = Document::parse(source);
+            let coming = document.find(|body| !matches!(body, Body::Title(_))).collect();
+            (document, coming)
+        };
+        let older: Vec<_> = older.into_iter().map(all_of).collect();
+        let mut together = Document::parse(live);
+        let mut singly = together.clone();
+        older.chunks(1).for_each(|one| singly.put_back(one).unwrap());
+        together.put_back(&older).unwrap();
+        prop_assert_eq!(readings(&together), readings(&singly));
     }
 
     #[test]

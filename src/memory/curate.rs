@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use super::layout::{self, CONVERSATIONS, INDEX};
 use super::page::Page;
+use super::reference::Finder;
 use super::write::section_named;
 use super::{Fact, Memory, Transaction, fact};
-use crate::document::{Body, Document, Wording};
+use crate::document::{Body, Document, Revision, Wording};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::text::visible::{archived_line, counted, some_of};
 
@@ -164,16 +165,23 @@ impl Memory {
             for (path, blocks) in here {
                 moved.extend(transaction.facts_at(&path, &blocks)?);
             }
+            let (mut sources, mut taken) = (Vec::new(), Vec::new());
             for (path, blocks) in elsewhere {
                 let from = transaction.page(&path)?.document().clone();
-                for (block, mut fact) in blocks.iter().zip(take_out(transaction, &path, &blocks)?) {
-                    fact.section = adopt(
-                        transaction.topic_page(&topic)?,
-                        &from,
-                        *block,
-                        fact.section.as_deref(),
-                    )?;
-                    (fact.topic, fact.path, fact.archived) = (topic.clone(), target.clone(), false);
+                taken.push(take_out(transaction, &path, &blocks)?);
+                sources.push((from, blocks));
+            }
+            if !sources.is_empty() {
+                let arrivals = sources.iter().zip(&taken).flat_map(|((from, blocks), facts)| {
+                    blocks
+                        .iter()
+                        .zip(facts)
+                        .map(move |(at, fact)| (from, *at, fact.section.as_deref()))
+                });
+                let sections = adopt(transaction.topic_page(&topic)?, arrivals)?;
+                for (fact, section) in taken.into_iter().flatten().zip(sections) {
+                    let (topic, path) = (topic.clone(), target.clone());
+                    let fact = Fact { topic, path, section, archived: false, ..fact };
                     transaction.mark_fresh(fact::identity_of(&fact));
                     moved.push(fact);
                 }
@@ -186,10 +194,10 @@ impl Memory {
         let shelf = changed.live.with(
             changed.archived.iter().map(|file| (file.head.path.as_str(), Some(file.clone()))),
         );
-        let found = |fact: Fact| shelf.find_again(&fact).unwrap_or(fact);
-        Ok(changed
-            .outcome
-            .map(|moved| Moved { moved: moved.into_iter().map(found).collect(), archived }))
+        Ok(changed.outcome.map(|moved| {
+            let found = shelf.find_all_again(&moved).into_iter().zip(moved);
+            Moved { moved: found.map(|(found, fact)| found.unwrap_or(fact)).collect(), archived }
+        }))
     }
 }
 
@@ -199,8 +207,9 @@ fn find_all(
     references: &[impl AsRef<str>],
 ) -> Result<BTreeMap<String, BTreeSet<usize>>> {
     let mut files: BTreeMap<String, BTreeSet<usize>> = BTreeMap::new();
+    let mut finder = Finder::of(references.iter().map(AsRef::as_ref));
     for reference in references {
-        let found = transaction.find(reference.as_ref())?;
+        let found = finder.find(transaction, reference.as_ref())?;
         files.entry(found.path).or_default().insert(found.block);
     }
     Ok(files)
@@ -233,19 +242,19 @@ fn empty(transaction: &mut Transaction<'_>, path: &str) -> Result<Vec<Fact>> {
     Ok(facts)
 }
 
-/// Puts a fact of another document into a page, and returns the section that it is now in.
-pub(super) fn adopt(
+/// Puts facts of other documents into a page, each given by its block and the name of its section.
+/// Returns the sections that they are now in.
+pub(super) fn adopt<'a>(
     page: &mut Page,
-    from: &Document,
-    block: usize,
-    section: Option<&str>,
-) -> Result<Option<String>> {
-    let section = section.map(|name| section_named(page.document(), name)).transpose()?;
-    if let Some(key) = wording_at(from, block).key {
-        let document = page.document();
-        if document.facts().any(|(at, fact)| {
-            fact.wording.has_key(&key) && document.section_of(at) == section.as_deref()
-        }) {
+    facts: impl IntoIterator<Item = (&'a Document, usize, Option<&'a str>)>,
+) -> Result<Vec<Option<String>>> {
+    let (mut revision, mut sections) = (Revision::of(page.document()), Vec::new());
+    for (from, block, section) in facts {
+        let section = section.map(|name| section_named(&revision, name)).transpose()?;
+        let wording = wording_at(from, block);
+        if let Some(key) = &wording.key
+            && revision.rivals_in(page.document(), section.as_deref(), &wording).next().is_some()
+        {
             let message = format!("{} has a fact with the key `{key}` already", page.path);
             return Err(Error::new(
                 ErrorKind::Conflict,
@@ -253,9 +262,11 @@ pub(super) fn adopt(
                 "forget or update one of the two first",
             ));
         }
+        revision.adopt(section.clone(), from, block);
+        sections.push(section);
     }
-    page.edit(|document| document.adopt(section.as_deref(), from, block))?;
-    Ok(section)
+    page.revise(revision).map_err(|(_, error)| error)?;
+    Ok(sections)
 }
 
 fn wording_at(document: &Document, block: usize) -> Wording {

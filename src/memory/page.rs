@@ -1,17 +1,18 @@
 //! A file that is open in a transaction.
 
 use std::cell::OnceCell;
-
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::digest::Digest;
 use super::layout;
 use super::screen::{Screen, within};
-use crate::document::{Document, Unplaceable};
+use crate::document::{Document, Placement, Revision, Spot, Unplaceable};
 use crate::error::{Error, ErrorKind, Result};
 use crate::guard::{self, Finding};
 use crate::store::TextFile;
-use crate::text::encoding;
+use crate::text::{encoding, names};
 
 /// A file as it was read, and as it will be written.
 pub(crate) struct Page {
@@ -25,6 +26,12 @@ pub(crate) struct Page {
     form: Option<TextFile>,
     findings: OnceCell<Vec<Finding>>,
     digest: OnceCell<Rc<Digest>>,
+    /// The block of each fact.
+    fact_blocks: OnceCell<Vec<usize>>,
+    /// The blocks of the facts that have each key, folded.
+    keys: OnceCell<HashMap<String, Vec<usize>>>,
+    /// Whether it may differ from `before`.
+    is_touched: bool,
     /// The digest of `before`.
     known: Option<Rc<Digest>>,
 }
@@ -58,6 +65,9 @@ impl Page {
             secrets_before,
             document,
             digest: OnceCell::new(),
+            fact_blocks: OnceCell::new(),
+            keys: OnceCell::new(),
+            is_touched: false,
             known,
         }
     }
@@ -71,18 +81,51 @@ impl Page {
         &self.document
     }
 
+    /// Returns the block of the fact that has `position` others above it.
+    pub(super) fn fact_block(&self, position: usize) -> Option<usize> {
+        let blocks = || self.document.facts().map(|(at, _)| at).collect();
+        self.fact_blocks.get_or_init(blocks).get(position).copied()
+    }
+
+    /// Returns the blocks of the facts that have a key, however it is spelled.
+    pub(super) fn holders(&self, key: &str) -> &[usize] {
+        let keys = self.keys.get_or_init(|| {
+            let mut keys: HashMap<String, Vec<usize>> = HashMap::default();
+            for (at, fact) in self.document.facts() {
+                if let Some(key) = &fact.wording.key {
+                    keys.entry(names::fold(key)).or_default().push(at);
+                }
+            }
+            keys
+        });
+        keys.get(&names::fold(key)).map_or(&[], Vec::as_slice)
+    }
+
+    /// Drops all that was worked out from the content.
+    fn touch(&mut self) {
+        (self.findings, self.digest, self.fact_blocks, self.keys) = Default::default();
+        self.is_touched = true;
+    }
+
+    /// Makes gathered edits. An error comes with the fact at fault.
+    pub(super) fn revise(&mut self, revision: Revision) -> Result<Placement, (Spot, Error)> {
+        self.touch();
+        let applied = revision.apply(&mut self.document);
+        applied.map_err(|(spot, fault)| (spot, unplaceable(&self.path, &fault)))
+    }
+
     /// Changes the content.
     pub fn edit<T>(
         &mut self,
         change: impl FnOnce(&mut Document) -> Result<T, Unplaceable>,
     ) -> Result<T> {
-        (self.findings, self.digest) = Default::default();
+        self.touch();
         change(&mut self.document).map_err(|fault| unplaceable(&self.path, &fault))
     }
 
     /// Replaces or creates the whole file, or with `None` deletes it.
     pub fn set(&mut self, file: Option<TextFile>) {
-        (self.findings, self.digest) = Default::default();
+        self.touch();
         self.form = file.as_ref().map(|file| file.with_text(String::new()));
         self.document = parse(&self.path, file.map(|file| file.text).unwrap_or_default());
     }
@@ -112,7 +155,8 @@ impl Page {
 
     pub fn is_changed(&self) -> bool {
         let after = self.form.as_ref().map(|form| (self.document.source(), form.encoding));
-        self.before.as_ref().map(|file| (file.text.as_str(), file.encoding)) != after
+        self.is_touched
+            && self.before.as_ref().map(|file| (file.text.as_str(), file.encoding)) != after
     }
 
     pub fn findings(&self, screen: &Screen<'_>) -> &[Finding] {

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::page;
-use super::{Fact, Transaction, layout};
+use foldhash::{HashMap, HashSet};
+
+use super::page::{self, Page};
+use super::{Fact, Snapshot, Transaction, fact, layout};
 use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::names;
@@ -16,26 +18,42 @@ pub(super) struct Found {
     pub is_archived: bool,
 }
 
-impl Transaction<'_> {
+/// By id, the path of a fact's file and its position there.
+type Places = HashMap<String, (String, usize)>;
+
+/// Finds the facts that some refs mean, with one pass over the files for all their ids.
+pub(super) struct Finder {
+    identities: HashSet<u64>,
+    live: Option<Places>,
+    archived: Option<Places>,
+}
+
+impl Finder {
+    pub fn of<'r>(references: impl IntoIterator<Item = &'r str>) -> Self {
+        let identities = references.into_iter().map(|id| id.trim().to_ascii_lowercase());
+        let identities = identities.filter_map(|id| identity_in(&id)).collect();
+        Self { identities, live: None, archived: None }
+    }
+
     /// Finds a fact and opens its file. An id means the fact that had it before the transaction.
-    pub(super) fn find(&mut self, reference: &str) -> Result<Found> {
+    pub fn find(&mut self, transaction: &mut Transaction<'_>, reference: &str) -> Result<Found> {
         let reference = reference.trim();
         let (path, block) = match reference.rsplit_once('#') {
             Some((topic, key)) => {
-                let path = self.snapshot.live_path(&self.existing_topic(topic)?);
-                let block = by_key(self.page(&path)?.document(), topic, None, key)?;
+                let path = transaction.snapshot.live_path(&transaction.existing_topic(topic)?);
+                let block = by_key(transaction.page(&path)?, topic, None, key)?;
                 (path, block)
             }
-            None => match self.place_of(&reference.to_ascii_lowercase())? {
+            None => match self.place_of(transaction.snapshot, &reference.to_ascii_lowercase())? {
                 Some((path, position)) => {
-                    let block = self.block_of(&path, position)?;
+                    let block = transaction.block_of(&path, position)?;
                     (path, block)
                 }
                 None => (String::new(), None),
             },
         };
         let block = block.ok_or_else(|| {
-            let reference = excerpt(&self.snapshot.memory.redact(reference), 60);
+            let reference = excerpt(&transaction.snapshot.memory.redact(reference), 60);
             Error::new(
                 ErrorKind::NotFound,
                 format!("no fact `{reference}`: it was changed or removed, or never existed"),
@@ -46,14 +64,66 @@ impl Transaction<'_> {
     }
 
     /// Finds a fact that is live.
-    pub(super) fn find_live(&mut self, reference: &str) -> Result<Found> {
-        let found = self.find(reference)?;
+    pub fn find_live(
+        &mut self,
+        transaction: &mut Transaction<'_>,
+        reference: &str,
+    ) -> Result<Found> {
+        let found = self.find(transaction, reference)?;
         if !found.is_archived {
             return Ok(found);
         }
         let topic = layout::topic_of(&found.path).unwrap_or_default();
         let hint = format!("bring it back first with `mem move {reference} -t {topic}`");
         Err(Error::new(ErrorKind::Conflict, format!("fact `{reference}` is in the archive"), hint))
+    }
+
+    fn place_of(&mut self, snapshot: &Snapshot<'_>, id: &str) -> Result<Option<(String, usize)>> {
+        if identity_in(id).is_none() {
+            return Ok(None);
+        }
+        for (places, is_archive) in [(&mut self.live, false), (&mut self.archived, true)] {
+            if places.is_none() {
+                *places = Some(places_of(snapshot, &self.identities, is_archive)?);
+            }
+            if let Some(place) = places.as_ref().and_then(|places| places.get(id)) {
+                return Ok(Some(place.clone()));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn identity_in(id: &str) -> Option<u64> {
+    names::hash_in(id.split('-').next()?)
+}
+
+/// Returns the places of the live facts, or of the archived ones, that have one of `identities`.
+fn places_of(
+    snapshot: &Snapshot<'_>,
+    identities: &HashSet<u64>,
+    is_archive: bool,
+) -> Result<Places> {
+    let shelf = if is_archive { snapshot.archive() } else { snapshot.live()? };
+    let mut places = Places::default();
+    for (number, file) in shelf.files.iter().enumerate() {
+        for (at, row) in
+            file.rows().enumerate().filter(|(_, row)| identities.contains(&row.identity))
+        {
+            let id = match is_archive {
+                true => snapshot.archived_fact(number, at)?.id,
+                false => fact::id(row.identity, row.earlier),
+            };
+            places.entry(id).or_insert_with(|| (file.head.path.clone(), at));
+        }
+    }
+    Ok(places)
+}
+
+impl Transaction<'_> {
+    /// Finds one fact that is live.
+    pub(super) fn find_live(&mut self, reference: &str) -> Result<Found> {
+        Finder::of([reference]).find_live(self, reference)
     }
 
     /// Returns facts of a file as callers get them.
@@ -63,8 +133,7 @@ impl Transaction<'_> {
         let positions =
             page.document().facts().enumerate().filter(|(_, (at, _))| blocks.contains(at));
         let is_as_listed = layout::is_archived(path) && !page.is_changed();
-        let listed = is_as_listed
-            .then(|| snapshot.archive().files.iter().position(|file| file.head.path == path));
+        let listed = is_as_listed.then(|| snapshot.archive().position(path));
         match (listed.flatten(), page.digest(&snapshot.screen)) {
             (Some(file), _) => {
                 positions.map(|(position, _)| snapshot.archived_fact(file, position)).collect()
@@ -76,39 +145,12 @@ impl Transaction<'_> {
         }
     }
 
-    /// Returns the file and position of the fact with an id.
-    fn place_of(&self, id: &str) -> Result<Option<(String, usize)>> {
-        let Some(identity) = names::hash_in(id.split('-').next().unwrap_or_default()) else {
-            return Ok(None);
-        };
-        let positions = |file: &super::digest::Digest| -> Vec<usize> {
-            file.rows()
-                .enumerate()
-                .filter(|(_, row)| row.identity == identity)
-                .map(|(at, _)| at)
-                .collect()
-        };
-        for file in &self.snapshot.live()?.files {
-            if let Some(position) = positions(file).into_iter().find(|at| file.fact(*at).id == id) {
-                return Ok(Some((file.head.path.clone(), position)));
-            }
-        }
-        for (number, file) in self.snapshot.archive().files.iter().enumerate() {
-            for position in positions(file) {
-                if self.snapshot.archived_fact(number, position)?.id == id {
-                    return Ok(Some((file.head.path.clone(), position)));
-                }
-            }
-        }
-        Ok(None)
-    }
-
     /// Returns the block that now holds the fact which was at `position` when the file was read.
     fn block_of(&mut self, path: &str, position: usize) -> Result<Option<usize>> {
         let page = self.page(path)?;
         let now = page.document();
         if !page.is_changed() {
-            return Ok(now.facts().nth(position).map(|(at, _)| at));
+            return Ok(page.fact_block(position));
         }
         let then = page::parse(
             path,
@@ -132,14 +174,14 @@ impl Transaction<'_> {
 
 /// Finds the one fact with a key, in `section` or, with `None`, anywhere in the topic.
 pub(super) fn by_key(
-    document: &Document,
+    page: &Page,
     topic: &str,
     section: Option<&str>,
     key: &str,
 ) -> Result<Option<usize>> {
-    let is_meant = |at: usize| section.is_none() || document.section_of(at) == section;
-    let keyed = document.facts().filter(|(at, fact)| fact.wording.has_key(key) && is_meant(*at));
-    let blocks: Vec<usize> = keyed.map(|(at, _)| at).collect();
+    let document = page.document();
+    let is_meant = |at: &usize| section.is_none() || document.section_of(*at) == section;
+    let blocks: Vec<usize> = page.holders(key).iter().copied().filter(is_meant).collect();
     if blocks.len() <= 1 {
         return Ok(blocks.first().copied());
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::page::Page;
 use super::screen::{Screen, redact_span};
 use super::{CapRule, Memory, Reason, Transaction};
-use crate::document::{Body, Document, Wording};
+use crate::document::{Block, Body, Document, Statement, Wording};
 use crate::error::{Outcome, Result, Warning};
 use crate::text::visible::counted;
 use crate::text::{lines, names};
@@ -31,13 +31,7 @@ impl Memory {
     pub fn restore(&self, topic: &str) -> Result<Outcome<Restored>> {
         let changed = self.change("restore", |transaction| {
             let topic = transaction.existing_topic(topic)?;
-            let mut result = Restored { topic, restored: 0, skipped: 0 };
-            // Newest first, so that of two values of one key the later comes back.
-            for path in
-                transaction.archives().remove(&result.topic).unwrap_or_default().iter().rev()
-            {
-                restore_file(transaction, path, &mut result)?;
-            }
+            let result = bring_back(transaction, topic)?;
             let page = transaction.page(&transaction.snapshot.live_path(&result.topic))?;
             if page.is_changed() {
                 page.edit(|document| {
@@ -61,65 +55,55 @@ impl Memory {
     }
 }
 
-fn restore_file(
-    transaction: &mut Transaction<'_>,
-    path: &str,
-    result: &mut Restored,
-) -> Result<()> {
-    let archive = transaction.page(path)?;
-    let (older, head) =
-        (archive.document().clone(), archive.with_text(original_head(archive.document())));
-    let reason = older.front_matter().and_then(|front| front.text("reason"));
-    // A file that a person put in the archive has no reason, and is as good as archived by hand.
-    if reason.is_some_and(|reason| {
-        ![Reason::Cap, Reason::Manual].iter().any(|ours| ours.name() == reason)
-    }) {
-        return Ok(());
+/// Takes from each of a topic's archive files what may come back, and puts it all in the live file.
+fn bring_back(transaction: &mut Transaction<'_>, topic: String) -> Result<Restored> {
+    let (screen, live_path) =
+        (&transaction.snapshot.screen, transaction.snapshot.live_path(&topic));
+    let paths = transaction.archives().remove(&topic).unwrap_or_default();
+    let mut result = Restored { topic, restored: 0, skipped: 0 };
+    let live = transaction.page(&live_path)?;
+    let mut present = Present::default();
+    present.take_in(live, screen, live.document(), live.document().find(|_| true));
+    let mut returning = Vec::new();
+    // Newest first, so that of two values of one key the later comes back.
+    for path in paths.iter().rev() {
+        let archive = transaction.page(path)?;
+        if !is_restorable(archive.document()) {
+            continue;
+        }
+        let head = archive.with_text(original_head(archive.document()));
+        let older = present.with_own_headings(archive.document());
+        let blocked = present.blocked(&older);
+        let is_content =
+            |body: &Body| !matches!(body, Body::FrontMatter | Body::Title(_) | Body::Stub);
+        let held = older.with_headings(blocked.iter().copied());
+        let coming: BTreeSet<usize> =
+            older.find(is_content).filter(|at| !held.contains(at)).collect();
+        result.skipped += blocked.len();
+        result.restored += older.facts().count() - blocked.len();
+        present.take_in(archive, screen, &older, older.with_headings(coming.iter().copied()));
+        if blocked.is_empty() {
+            archive.set(None);
+        } else if coming.is_empty() {
+            continue;
+        } else {
+            archive.edit(|document| document.remove(&coming))?;
+        }
+        let live = transaction.page(&live_path)?;
+        if !live.exists() {
+            live.set(Some(head));
+        }
+        returning.push((older, coming));
     }
-    let screen = &transaction.snapshot.screen;
-    let live = transaction.page(&transaction.snapshot.live_path(&result.topic))?;
-    let older = with_headings_of(live, screen, older);
-    let blocked = blocked(live.document(), &older);
-    let is_content = |body: &Body| !matches!(body, Body::FrontMatter | Body::Title(_) | Body::Stub);
-    let held = older.with_headings(blocked.iter().copied());
-    let coming: BTreeSet<usize> = older.find(is_content).filter(|at| !held.contains(at)).collect();
-    result.skipped += blocked.len();
-    result.restored += older.facts().count() - blocked.len();
-    if !live.exists() {
-        live.set(Some(head));
-    } else if coming.is_empty() && !blocked.is_empty() {
-        return Ok(());
-    }
-    live.edit(|document| document.with_older(&older, &coming).map(|joined| *document = joined))?;
-    let archive = transaction.page(path)?;
-    if blocked.is_empty() {
-        archive.set(None);
-        return Ok(());
-    }
-    archive.edit(|document| document.remove(&coming))
+    transaction.page(&live_path)?.edit(|document| document.put_back(&returning))?;
+    Ok(result)
 }
 
-/// Returns an archive file with each heading that is the redacted copy of a live one spelled as
-/// that is, so that the two count as one section.
-fn with_headings_of(live: &Page, screen: &Screen<'_>, archive: Document) -> Document {
-    let (document, findings) = (live.document(), live.findings(screen));
-    let suspect = document
-        .find(|body| matches!(body, Body::Section(_)))
-        .filter(|at| live.is_suspect(screen, *at));
-    let copy = |at: usize| {
-        (
-            redact_span(document.source(), findings, document.blocks()[at].span.clone()),
-            document.lines_of(at),
-        )
-    };
-    let copies: Vec<(String, &str)> = suspect.map(copy).collect();
-    let original =
-        |line| copies.iter().find(|(copy, _)| copy == line).map_or(line, |(_, original)| *original);
-    if copies.is_empty() {
-        archive
-    } else {
-        Document::parse(lines::split(archive.source()).map(original).collect())
-    }
+/// A file that a person put in the archive has no reason, and is as good as archived by hand.
+fn is_restorable(archive: &Document) -> bool {
+    let reason = archive.front_matter().and_then(|front| front.text("reason"));
+    reason
+        .is_none_or(|reason| [Reason::Cap, Reason::Manual].iter().any(|ours| ours.name() == reason))
 }
 
 /// Returns the front matter and title that the topic had when its file went to the archive.
@@ -134,40 +118,95 @@ fn original_head(archive: &Document) -> String {
     front + archive.title().map_or("", |at| archive.lines_of(at))
 }
 
-/// Returns the facts of an archive file that a live fact stands in the way of.
-fn blocked(live: &Document, older: &Document) -> BTreeSet<usize> {
-    let label = |document: &Document, at: usize, wording: &Wording| {
-        Some((document.section_of(at).map(str::to_owned), names::fold(wording.key.as_deref()?)))
-    };
-    let content = |document: &Document, at: usize, wording: &Wording| {
-        let key = wording.key.as_deref().map(names::fold);
-        (document.section_of(at).map(str::to_owned), key, wording.essence())
-    };
-    let texts: HashSet<_> =
-        live.facts().map(|(at, fact)| content(live, at, &fact.wording)).collect();
-    let mut uses: HashMap<_, (usize, usize, bool)> = HashMap::default();
-    for (document, is_live) in [(live, true), (older, false)] {
-        for (at, fact) in document.facts() {
-            if let Some(label) = label(document, at, &fact.wording) {
-                let (in_live, in_archive, is_written) = uses.entry(label).or_default();
-                *if is_live { in_live } else { in_archive } += 1;
-                *is_written |= is_live && fact.wording.stamp.date.is_some();
+/// A section, and a folded key in it.
+type Label = (Option<String>, String);
+/// A section, a folded key if any, and what of a text counts for duplicates.
+type Content = (Option<String>, Option<String>, String);
+
+/// What the live file holds, with all that has come back so far.
+#[derive(Default)]
+struct Present {
+    texts: HashSet<Content>,
+    /// How many facts have each label, and whether one of them was written with a date.
+    labels: HashMap<Label, (usize, bool)>,
+    /// The headings that hold a suspect value, by their redacted copies.
+    originals: HashMap<String, String>,
+}
+
+impl Present {
+    /// Takes in blocks of a `document`, which is the page's but for the spelling of its headings.
+    fn take_in(
+        &mut self,
+        page: &Page,
+        screen: &Screen<'_>,
+        document: &Document,
+        blocks: impl IntoIterator<Item = usize>,
+    ) {
+        let own = page.document();
+        for at in blocks {
+            if let Some(Statement { wording, .. }) = document.blocks()[at].statement() {
+                self.texts.insert(content(document, at, wording));
+                if let Some(label) = label(document, at, wording) {
+                    let (count, is_written) = self.labels.entry(label).or_default();
+                    *count += 1;
+                    *is_written |= wording.stamp.date.is_some();
+                }
+            } else if let Some(Block { span, body: Body::Section(_), .. }) = own.blocks().get(at)
+                && page.is_suspect(screen, at)
+            {
+                let copy = redact_span(own.source(), page.findings(screen), span.clone());
+                self.originals.entry(copy).or_insert_with(|| own.lines_of(at).to_owned());
             }
         }
     }
-    let is_taken = |(section, key): (Option<String>, String)| {
-        // A keyed write with no section would have replaced this fact, had it been live.
-        let is_rewritten =
-            uses.get(&(None, key.clone())).is_some_and(|(.., is_written)| *is_written);
-        // A label that a person repeats, such as `Why`, is no key of any one fact.
-        let is_held = |&(in_live, in_archive, is_written): &(usize, usize, bool)| {
-            is_written || (in_live, in_archive) == (1, 1)
+
+    /// Returns an archive file with each heading that is the redacted copy of a live one spelled as
+    /// that is, so that the two count as one section.
+    fn with_own_headings(&self, archive: &Document) -> Document {
+        if self.originals.is_empty() {
+            return archive.clone();
+        }
+        let lines = lines::split(archive.source());
+        Document::parse(
+            lines.map(|line| self.originals.get(line).map_or(line, String::as_str)).collect(),
+        )
+    }
+
+    /// Returns the facts of an archive file that a live fact stands in the way of.
+    fn blocked(&self, older: &Document) -> BTreeSet<usize> {
+        let mut in_archive: HashMap<Label, usize> = HashMap::default();
+        for label in older.facts().filter_map(|(at, fact)| label(older, at, &fact.wording)) {
+            *in_archive.entry(label).or_default() += 1;
+        }
+        let is_taken = |label: Label| {
+            // A keyed write with no section would have replaced this fact, had it been live.
+            let is_rewritten = self
+                .labels
+                .get(&(None, label.1.clone()))
+                .is_some_and(|(_, is_written)| *is_written);
+            // A label that a person repeats, such as `Why`, is no key of any one fact.
+            let is_held = |&(in_live, is_written): &(usize, bool)| {
+                is_written || (in_live, in_archive[&label]) == (1, 1)
+            };
+            is_rewritten || self.labels.get(&label).is_some_and(is_held)
         };
-        is_rewritten || uses.get(&(section, key)).is_some_and(is_held)
-    };
-    let is_blocked = |at: usize, wording: &Wording| {
-        texts.contains(&content(older, at, wording))
-            || label(older, at, wording).is_some_and(is_taken)
-    };
-    older.facts().filter(|(at, fact)| is_blocked(*at, &fact.wording)).map(|(at, _)| at).collect()
+        let is_blocked = |at: usize, wording: &Wording| {
+            self.texts.contains(&content(older, at, wording))
+                || label(older, at, wording).is_some_and(is_taken)
+        };
+        older
+            .facts()
+            .filter(|(at, fact)| is_blocked(*at, &fact.wording))
+            .map(|(at, _)| at)
+            .collect()
+    }
+}
+
+fn label(document: &Document, at: usize, wording: &Wording) -> Option<Label> {
+    Some((document.section_of(at).map(str::to_owned), names::fold(wording.key.as_deref()?)))
+}
+
+fn content(document: &Document, at: usize, wording: &Wording) -> Content {
+    let key = wording.key.as_deref().map(names::fold);
+    (document.section_of(at).map(str::to_owned), key, wording.essence())
 }

@@ -71,7 +71,8 @@ impl Transaction<'_> {
         let block = self.block_now(fact, |_| true)?;
         let from = self.page(&fact.path)?.document().clone();
         let topic = self.topic_named(topic)?;
-        let section = adopt(self.topic_page(&topic)?, &from, block, fact.section.as_deref())?;
+        let arrival = (&from, block, fact.section.as_deref());
+        let section = adopt(self.topic_page(&topic)?, [arrival])?.pop().flatten();
         self.mark_fresh(fact::identity(
             &topic,
             section.as_deref(),

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::digest::Digest;
 use super::shelf_cache::{self, Saved, Slot};
@@ -20,6 +20,8 @@ pub(crate) struct Shelf {
     slots: Vec<Slot>,
     /// Whether the cache holds a file that is gone.
     has_lost: bool,
+    /// Whether a file has a redacted name, which stands where its own name sorts.
+    is_out_of_order: bool,
 }
 
 impl Shelf {
@@ -57,7 +59,8 @@ impl Shelf {
                 Err(error) => shelf.skipped.push((file.path.clone(), error)),
             }
         }
-        Self { has_lost: !known.is_empty(), ..shelf }
+        let is_out_of_order = shelf.files.iter().any(|file| file.head.secret_in_name.is_some());
+        Self { has_lost: !known.is_empty(), is_out_of_order, ..shelf }
     }
 
     /// Returns this shelf with some files replaced, added or, for `None`, gone.
@@ -73,7 +76,7 @@ impl Shelf {
         all.sort_by(|a, b| a.0.head.path.cmp(&b.0.head.path));
         let (files, slots) = all.into_iter().unzip();
         let has_lost = self.has_lost || changes.values().any(Option::is_none);
-        Self { files, slots, skipped: self.skipped.clone(), has_lost }
+        Self { files, slots, skipped: self.skipped.clone(), has_lost, is_out_of_order: false }
     }
 
     /// Saves the cache if it is out of date.
@@ -85,24 +88,42 @@ impl Shelf {
     }
 
     pub fn get(&self, path: &str) -> Option<&Rc<Digest>> {
-        let sorted = self.files.binary_search_by(|file| file.head.path.as_str().cmp(path)).ok();
-        // A name that is redacted stands where the file's own name sorts.
-        sorted
-            .map(|at| &self.files[at])
-            .or_else(|| self.files.iter().find(|file| file.head.path == path))
+        self.position(path).map(|at| &self.files[at])
+    }
+
+    pub(super) fn position(&self, path: &str) -> Option<usize> {
+        match self.is_out_of_order {
+            true => self.files.iter().position(|file| file.head.path == path),
+            false => self.files.binary_search_by(|file| file.head.path.as_str().cmp(path)).ok(),
+        }
     }
 
     /// Returns a fact with the id and line that it has here, if it is here.
     pub(super) fn find_again(&self, fact: &Fact) -> Option<Fact> {
-        let identity = fact::identity_of(fact);
-        let files = self.files.iter().filter(|file| file.topic() == fact.topic);
-        let alike = files.flat_map(|file| {
-            file.rows()
-                .enumerate()
-                .filter(|(_, row)| row.identity == identity)
-                .map(|(at, _)| file.fact(at))
-        });
-        alike.min_by_key(|found| (found.archived, found.id != fact.id))
+        self.find_all_again(std::slice::from_ref(fact)).pop().flatten()
+    }
+
+    /// Does [`Self::find_again`] for many. Of repeats, live ones are preferred, and then the one
+    /// with the same id.
+    pub(super) fn find_all_again(&self, facts: &[Fact]) -> Vec<Option<Fact>> {
+        let topics: HashSet<&str> = facts.iter().map(|fact| fact.topic.as_str()).collect();
+        let identities: HashSet<u64> = facts.iter().map(fact::identity_of).collect();
+        let mut found: HashMap<(bool, String), Fact> = HashMap::default();
+        for file in self.files.iter().filter(|file| topics.contains(file.topic())) {
+            let rows =
+                file.rows().enumerate().filter(|(_, row)| identities.contains(&row.identity));
+            for fact in rows.map(|(at, _)| file.fact(at)) {
+                found.entry((fact.archived, fact.id.clone())).or_insert(fact);
+            }
+        }
+        let again = |fact: &Fact| {
+            let first = fact::id(fact::identity_of(fact), 0);
+            let own = if fact.id.starts_with(&first) { &fact.id } else { &first };
+            let mut choices =
+                [(false, own), (false, &first), (true, own), (true, &first)].into_iter();
+            choices.find_map(|(archived, id)| found.get(&(archived, id.clone()))).cloned()
+        };
+        facts.iter().map(again).collect()
     }
 
     pub fn topics(&self) -> impl Iterator<Item = &Rc<Digest>> {

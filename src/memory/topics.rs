@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::digest::{Day, Digest};
@@ -170,16 +171,37 @@ pub(super) fn rename(transaction: &mut Transaction<'_>, old: &str, new: &str) ->
 
 /// Respells a name, and each of its folders, as an existing topic spells it.
 pub(super) fn spelled_as_existing(name: &str, topics: &BTreeSet<&str>) -> String {
-    let whole = topics.get(name).or_else(|| topics.iter().find(|topic| names::same(topic, name)));
-    if let Some(topic) = whole {
-        return (*topic).to_owned();
+    if topics.contains(name) { name.to_owned() } else { Spellings::of(topics).settle(name) }
+}
+
+/// How the topics, and their folders, are spelled. It takes no longer to ask as they grow in number.
+pub(super) struct Spellings {
+    existing: HashSet<String>,
+    /// By folded name; a folder's ends in a slash.
+    known: HashMap<String, String>,
+}
+
+impl Spellings {
+    pub fn of(topics: &BTreeSet<&str>) -> Self {
+        let mut known = HashMap::default();
+        for topic in topics {
+            for name in topic.match_indices('/').map(|(at, _)| &topic[..=at]).chain([*topic]) {
+                known.entry(names::fold(name)).or_insert_with(|| name.to_owned());
+            }
+        }
+        Self { existing: topics.iter().map(|topic| (*topic).to_owned()).collect(), known }
     }
-    let Some((folder, own)) = name.rsplit_once('/') else {
-        return name.to_owned();
-    };
-    let folders =
-        topics.iter().flat_map(|topic| topic.match_indices('/').map(|(at, _)| &topic[..at]));
-    format!("{}/{own}", spelled_as_existing(folder, &folders.collect()))
+
+    /// Returns the topic that a name means, and remembers it if it is new.
+    pub fn settle(&mut self, name: &str) -> String {
+        if self.existing.contains(name) {
+            return name.to_owned();
+        }
+        name.split_inclusive('/').fold(String::new(), |above, part| {
+            let path = above + part;
+            self.known.entry(names::fold(&path)).or_insert(path).clone()
+        })
+    }
 }
 
 /// Returns the one of `topics` that `name` means.

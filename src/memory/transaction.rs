@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::layout::{self, INDEX_TOPIC};
 use super::page::Page;
+use super::topics::Spellings;
 use super::turn_edits::TurnEdit;
 use super::{CapRule, Shelf, Snapshot, input};
 use crate::error::{Error, ErrorKind, Result};
@@ -168,8 +169,21 @@ impl<'a> Transaction<'a> {
     /// Returns the topic that `name` means, for writing to: an existing one that differs only in
     /// spelling, or else a new one.
     pub fn topic_named(&self, name: &str) -> Result<String> {
+        self.topic_among(name, &mut None)
+    }
+
+    /// As [`Self::topic_named`], for many names: `spellings` is made once, when it is first needed.
+    pub(super) fn topic_among(
+        &self,
+        name: &str,
+        spellings: &mut Option<Spellings>,
+    ) -> Result<String> {
         let name = input::topic_name(&self.snapshot.memory.guard, name)?;
-        let topic = super::topics::spelled_as_existing(&name, &self.topic_names()?);
+        let topic = match spellings {
+            Some(spellings) => spellings.settle(&name),
+            None if self.has_live_file(&name) => name.clone(),
+            None => spellings.insert(Spellings::of(&self.topic_names()?)).settle(&name),
+        };
         let index_has_facts = || {
             self.snapshot
                 .live()
@@ -189,7 +203,16 @@ impl<'a> Transaction<'a> {
 
     /// Returns the existing topic that `name` means.
     pub fn existing_topic(&self, name: &str) -> Result<String> {
+        if self.has_live_file(name) {
+            return Ok(name.to_owned());
+        }
         super::topics::existing(self.snapshot, name, &self.topic_names()?)
+    }
+
+    /// Tells whether a topic of exactly this name was read, which spares listing them all.
+    fn has_live_file(&self, topic: &str) -> bool {
+        let file = self.snapshot.known(&layout::live_path(topic));
+        file.is_some_and(|file| file.topic() == topic && file.head.secret_in_name.is_none())
     }
 
     pub(super) fn topic_names(&self) -> Result<BTreeSet<&str>> {

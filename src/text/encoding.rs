@@ -114,12 +114,18 @@ pub fn readable(text: &str) -> Cow<'_, str> {
 /// Spells an `addition` in Windows-1252 if `file` is wholly that and the addition fits it, so
 /// that the editor which saved the file can still read all of it.
 pub fn spelled_like<'a>(file: &str, addition: &'a str) -> Cow<'a, str> {
-    if addition.is_ascii()
-        || !may_hold_stand_ins(file)
-        || !file.chars().all(|c| c.is_ascii() || is_stand_in(c))
-    {
-        return Cow::Borrowed(addition);
+    if addition.is_ascii() { Cow::Borrowed(addition) } else { spelling_of(file)(addition) }
+}
+
+/// Returns what does [`spelled_like`] for any number of additions to one file.
+pub fn spelling_of(file: &str) -> fn(&str) -> Cow<'_, str> {
+    match may_hold_stand_ins(file) && file.chars().all(|c| c.is_ascii() || is_stand_in(c)) {
+        true => as_windows_1252,
+        false => |addition| Cow::Borrowed(addition),
     }
+}
+
+fn as_windows_1252(addition: &str) -> Cow<'_, str> {
     let (bytes, _, unmappable) = WINDOWS_1252.encode(addition);
     let respelled = from_utf8(&bytes);
     if unmappable || readable(&respelled) != addition {

@@ -169,3 +169,26 @@ fn an_archived_fact_can_be_forgotten_or_moved_back() {
     store.ok(&format!("move {} -t a", ids[1]));
     assert_eq!(store.read("a.md"), "# A\n\n- Likes jazz\n");
 }
+
+#[test]
+fn archive_files_are_restored_together_as_they_are_one_by_one() {
+    let newest_first = [
+        "- **Plan**: new\n- Twice.\n\n## B\n\n- b3\n",
+        "## A\n\n- a2\n\n### X\n\nProse.\n\n## C\n\n- c2\n",
+        "- **Plan**: old\n- Twice.\n- Live.\n- First.\n\n## A\n\n- a1\n\n## C\n\n- c1\n",
+    ];
+    let (together, singly) = (Store::new(), Store::new());
+    for store in [&together, &singly] {
+        store.put("t.md", "# T\n\n- Live.\n\n## A\n\n- a\n\n## B\n\n- b\n");
+    }
+    for (text, day) in newest_first.into_iter().zip([3, 2, 1]) {
+        for store in [&together, &singly] {
+            store.put(&format!("archive/t/2026-01-0{day}T000000Z.md"), text);
+        }
+        singly.ok("restore t");
+    }
+    let restored = together.json("restore t");
+    assert_eq!([&restored["restored"], &restored["skipped"]], [9, 3]);
+    assert_eq!(together.read("t.md"), singly.read("t.md"));
+    assert_eq!(together.files(), singly.files());
+}

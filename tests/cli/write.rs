@@ -297,3 +297,83 @@ fn a_topic_gives_its_fields_and_what_is_missing() {
         (&json!({"close-date": "May", "budget": "40k"}), &json!(["champion"]))
     );
 }
+
+const NOTES: &str = "# Notes\n\n* Opens at nine.\n* **Owner:** Ana\n\n## Rooms\n* **Size**: small\n\n\
+                     A paragraph.\n\n### Cellar\n\n1. Damp.\n<!-- more to come -->\n## Staff\n";
+
+/// Returns the default agent's topics. The index lists them in the order in which they came.
+fn topics_of(store: &Store) -> Vec<(String, String)> {
+    let paths = store.files().into_keys().filter(|path| path != "MEMORY.md");
+    paths.map(|path| (store.read(&path), path)).collect()
+}
+
+#[test]
+fn a_batch_does_what_its_lines_do_one_by_one() {
+    let (together, singly) = (Store::new(), Store::new());
+    for store in [&together, &singly] {
+        store.put("general.md", NOTES);
+    }
+    let lines = [
+        json!({"text": "opens at nine", "source": "the door"}),
+        json!({"text": "Ben", "key": "owner"}),
+        json!({"text": "Dry since May.", "replace": together.id_of("Damp")}),
+        json!({"text": "Two cooks.", "section": "staff"}),
+        json!({"text": "Roses.", "section": "Garden > Beds"}),
+        json!({"text": "Has wine.", "section": "cellar"}),
+        json!({"text": "Closes at six."}),
+        json!({"text": "Empty.", "section": "Rooms > Attic", "key": "State"}),
+        json!({"text": "A van.", "section": "Yard"}),
+        json!({"text": "Faces south.", "section": "garden"}),
+        json!({"text": "Tulips.", "section": "beds"}),
+        json!({"text": "Full.", "key": "state", "pin": true}),
+        json!({"text": "Closes at six", "until": "2027-01-01"}),
+        json!({"text": "One.", "topic": "Trips/Rome"}),
+        json!({"text": "Two.", "topic": "trips/rome"}),
+        json!({"text": "Three.", "topic": "trips/Oslo"}),
+        json!({"text": "large", "replace": "general#size", "key": "Area"}),
+        json!({"text": "larger", "replace": "general#area"}),
+        json!({"text": "Cleo", "replace": "general#owner"}),
+        json!({"text": "tiny", "key": "Size"}),
+    ];
+    let outline = |result: &serde_json::Value| {
+        (
+            result["action"].clone(),
+            ["id", "section", "path"].map(|name| result["fact"][name].clone()),
+        )
+    };
+    let expected = lines.clone().map(|line| outline(&singly.batch("write", [line])["results"][0]));
+    let batch = together.batch("write", lines);
+    assert_eq!(Vec::from_iter(batch["results"].as_array().unwrap().iter().map(outline)), expected);
+    assert_eq!(topics_of(&together), topics_of(&singly));
+}
+
+#[test]
+fn a_key_that_a_batch_itself_repeats_is_ambiguous() {
+    let store = Store::new();
+    store.put("general.md", NOTES);
+    let lines = [
+        json!({"text": "four", "key": "size", "section": "Staff"}),
+        json!({"text": "five", "key": "size"}),
+    ];
+    let ran = store.pipe("write --batch", lines.map(|line| format!("{line}\n")).concat());
+    assert!(ran.err.contains("have the key `size`, on lines 7, 17"), "{ran:?}");
+    assert_eq!(store.read("general.md"), NOTES);
+}
+
+#[test]
+fn facts_move_together_as_they_do_one_by_one() {
+    let (together, singly) = (Store::new(), Store::new());
+    for store in [&together, &singly] {
+        store.put("general.md", NOTES);
+        store.put(
+            "shop.md",
+            "# Shop\n\n- Sells tea.\n\n## rooms\n\n- One floor.\n\n## Other\n\n- Last.\n",
+        );
+    }
+    let ids = each(&together.json("show general")["facts"], "id");
+    let moved = together.json(&format!("move -t shop {}", ids.join(" ")));
+    let move_one = |id: &String| each(&singly.json(&format!("move -t shop {id}"))["moved"], "id");
+    assert_eq!(each(&moved["moved"], "id"), Vec::from_iter(ids.iter().flat_map(move_one)));
+    assert_eq!(together.read("shop.md"), singly.read("shop.md"));
+    assert!(together.texts("general").is_empty());
+}

@@ -14,6 +14,7 @@ use crate::error::{Result, Warning};
 use crate::guard::Kind;
 use crate::memory::digest::Digest;
 use crate::memory::layout::{self, ARCHIVE, SUFFIX};
+use crate::memory::topics::Spellings;
 use crate::memory::{Reason, Transaction, archive};
 use crate::text::dates::rfc3339;
 use crate::text::names;
@@ -37,7 +38,7 @@ impl Transaction<'_> {
         for file in snapshot.live()?.files.iter().chain(&snapshot.archive().files) {
             files.entry(file.topic()).or_default().push(file);
         }
-        let mut spellings = Spellings::of(snapshot.topic_names()?);
+        let mut spellings = Spellings::of(&snapshot.topic_names()?);
         let mut by_topic: BTreeMap<String, Vec<&Bundle>> = BTreeMap::new();
         for bundle in bundles {
             by_topic.entry(spellings.settle(&bundle.topic)).or_default().push(bundle);
@@ -103,15 +104,17 @@ impl Transaction<'_> {
             additions.extend(matches!(fate, Fate::Added(_)).then_some(fact));
             intake.fates.push((arrival.record, fate));
         }
-        for (hash, date) in later_dates {
-            let found = page.document().facts().find(|(at, fact)| {
-                fact.wording.key.is_some()
-                    && fact_hash(page.document().section_of(*at), &fact.wording) == hash
-            });
-            if let Some((at, mut wording)) = found.map(|(at, fact)| (at, fact.wording.clone())) {
-                wording.stamp.date = date;
-                page.edit(|document| document.reword(at, &wording))?;
-            }
+        let keyed = page.document().facts().filter(|(_, fact)| fact.wording.key.is_some());
+        let redated = keyed.filter_map(|(at, fact)| {
+            let date =
+                later_dates.remove(&fact_hash(page.document().section_of(at), &fact.wording))?;
+            let mut wording = fact.wording.clone();
+            wording.stamp.date = date;
+            Some((at, wording))
+        });
+        let redated: Vec<_> = redated.collect();
+        if !redated.is_empty() {
+            page.edit(|document| document.reword_all(&redated).map_err(|(_, fault)| fault))?;
         }
         let says_something = bundle.is_copy || bundle.description.is_some();
         if !page.exists() && (!additions.is_empty() || (says_something && !stock.exists)) {
@@ -229,35 +232,5 @@ impl Bundle {
                 section.clone_from(existing);
             }
         }
-    }
-}
-
-/// How the topics, and their folders, are spelled. Unlike `Transaction::topic_named`, it takes no
-/// longer to ask as they grow in number.
-struct Spellings<'a> {
-    existing: BTreeSet<&'a str>,
-    /// By folded name; a folder's ends in a slash.
-    known: HashMap<String, String>,
-}
-
-impl<'a> Spellings<'a> {
-    fn of(existing: BTreeSet<&'a str>) -> Self {
-        let mut known = HashMap::default();
-        for topic in &existing {
-            let folders = topic.match_indices('/').map(|(at, _)| &topic[..=at]);
-            known.extend(folders.chain([*topic]).map(|name| (names::fold(name), name.to_owned())));
-        }
-        Self { existing, known }
-    }
-
-    /// Returns the topic that a name means, and remembers it if it is new.
-    fn settle(&mut self, name: &str) -> String {
-        if self.existing.contains(name) {
-            return name.to_owned();
-        }
-        name.split_inclusive('/').fold(String::new(), |above, part| {
-            let path = above + part;
-            self.known.entry(names::fold(&path)).or_insert(path).clone()
-        })
     }
 }

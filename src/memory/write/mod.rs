@@ -1,19 +1,20 @@
 //! Adding, replacing and confirming facts.
 
+mod writer;
+
 use std::rc::Rc;
 
 use chrono::NaiveDate;
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
+pub(super) use self::writer::section_named;
 use super::digest::Digest;
-use super::reference::by_key;
-use super::{Changed, Fact, Memory, Transaction, fact, input, layout};
-use crate::document::{Document, SECTION_SEPARATOR, Stamp, Wording};
-use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
+use super::{Changed, Fact, Memory, fact, input};
+use crate::document::SECTION_SEPARATOR;
+use crate::error::{Error, Outcome, Result};
 use crate::guard::Labels;
 use crate::search::{Neighbours, Place};
-use crate::text::names;
 use crate::text::visible::{archived_line, counted, excerpt, some_of};
 
 /// A fact to write.
@@ -169,207 +170,11 @@ impl Memory {
     }
 }
 
-impl Transaction<'_> {
-    /// Writes drafts that [`Memory::checked`] has passed.
-    pub(crate) fn write_all(&mut self, drafts: &[Draft]) -> Result<Vec<(Action, Fact)>> {
-        let mut writer = Writer::default();
-        drafts
-            .iter()
-            .zip(0..)
-            .map(|(draft, item)| writer.write(self, draft).map_err(|error| error.about_item(item)))
-            .collect()
-    }
-}
-
 fn empty_text() -> Error {
     Error::usage(
         "the fact is empty",
         "give its text, as in: mem write \"Invoices go out on the 5th.\"",
     )
-}
-
-/// Writes drafts one after another, remembering enough to keep a long batch linear.
-#[derive(Default)]
-struct Writer {
-    /// The topic that each name given means.
-    topics: HashMap<String, String>,
-    /// For each file, hashes of all its keys and texts. A miss spares a search of the file.
-    present: HashMap<String, HashSet<u64>>,
-}
-
-impl Writer {
-    fn write(
-        &mut self,
-        transaction: &mut Transaction<'_>,
-        draft: &Draft,
-    ) -> Result<(Action, Fact)> {
-        let today = transaction.snapshot.memory.clock().today();
-        let stamp = Stamp {
-            date: Some(draft.on.unwrap_or(today)),
-            pinned: draft.pin,
-            until: draft.until,
-            source: draft.source.clone(),
-            unknown: Vec::new(),
-        };
-        if stamp.is_expired(today) {
-            let message = "the until date is past, so recall leaves this fact out";
-            transaction.snapshot.warn(Warning::new("expired", message));
-        }
-        let mut wording =
-            Wording { key: draft.key.clone(), text: draft.text.clone(), stamp, done: None };
-        let (topic, section, target) = match &draft.replace {
-            Some(reference) => replaced(transaction, draft, reference)?,
-            None => self.place(transaction, draft, &wording)?,
-        };
-        let page = transaction.topic_page(&topic)?;
-        let old = target
-            .and_then(|at| Some((at, page.document().blocks()[at].statement()?.wording.clone())));
-        let (action, block) = match old {
-            None => {
-                (Action::Added, page.edit(|document| document.add(section.as_deref(), &wording))?)
-            }
-            Some((at, old)) => {
-                let action = succeed(&mut wording, old, today);
-                (action, page.edit(|document| document.reword(at, &wording))?)
-            }
-        };
-        let (path, document) = (page.path.clone(), page.document());
-        if let Some(present) = self.present.get_mut(&path) {
-            present.insert(hash_of(&wording));
-        }
-        let (section, line) =
-            (document.section_of(block).map(str::to_owned), document.blocks()[block].line);
-        let Wording { key, text, stamp: Stamp { date, pinned, until, source, .. }, done } = wording;
-        let identity = fact::identity(&topic, section.as_deref(), key.as_deref(), &text);
-        transaction.mark_fresh(identity);
-        let id = fact::id(identity, 0);
-        Ok((
-            action,
-            Fact {
-                id,
-                topic,
-                key,
-                section,
-                text,
-                date,
-                until,
-                source,
-                pinned,
-                done,
-                archived: false,
-                path,
-                line,
-            },
-        ))
-    }
-
-    /// Returns the topic and section of a draft, and the fact there that it replaces or repeats.
-    fn place(
-        &mut self,
-        transaction: &mut Transaction<'_>,
-        draft: &Draft,
-        wording: &Wording,
-    ) -> Result<Target> {
-        let name = draft.topic.as_deref().unwrap_or(layout::DEFAULT_TOPIC);
-        if !self.topics.contains_key(name) {
-            self.topics.insert(name.to_owned(), transaction.topic_named(name)?);
-        }
-        let topic = self.topics[name].clone();
-        let page = transaction.topic_page(&topic)?;
-        let document = page.document();
-        let section =
-            draft.section.as_deref().map(|name| section_named(document, name)).transpose()?;
-        let present = self.present.entry(page.path.clone());
-        let present = present
-            .or_insert_with(|| document.facts().map(|(_, fact)| hash_of(&fact.wording)).collect());
-        let target = match &wording.key {
-            _ if !present.contains(&hash_of(wording)) => None,
-            Some(key) => by_key(document, &topic, section.as_deref(), key)?,
-            None => {
-                let mut here = document
-                    .facts()
-                    .filter(|(at, _)| document.section_of(*at) == section.as_deref());
-                here.rfind(|(_, fact)| fact.wording.duplicates(wording)).map(|(at, _)| at)
-            }
-        };
-        Ok((topic, section, target))
-    }
-}
-
-/// A topic, a section in it, and perhaps the block of a fact there.
-type Target = (String, Option<String>, Option<usize>);
-
-/// Finds the fact that `--replace` names, and checks that the draft fits its place.
-fn replaced(transaction: &mut Transaction<'_>, draft: &Draft, reference: &str) -> Result<Target> {
-    let found = transaction.find_live(reference)?;
-    let topic = layout::topic_of(&found.path).unwrap_or_default().to_owned();
-    let document = transaction.page(&found.path)?.document();
-    let section = document.section_of(found.block);
-    let named = draft.section.as_deref().map(|name| section_named(document, name)).transpose()?;
-    if draft.topic.as_deref().is_some_and(|name| !names::same(name, &topic))
-        || named.is_some_and(|named| Some(named.as_str()) != section)
-    {
-        return Err(Error::usage(
-            format!("the fact to replace is in another topic or section of `{topic}`"),
-            "leave out --topic and --section, since a fact is replaced in place; `mem move` moves it",
-        ));
-    }
-    if let Some(key) = &draft.key {
-        let holders = document
-            .facts()
-            .filter(|(at, fact)| fact.wording.has_key(key) && document.section_of(*at) == section);
-        let holders: Vec<usize> = holders.map(|(at, _)| at).collect();
-        if !holders.is_empty() && !holders.contains(&found.block) {
-            let message = format!("another fact in `{topic}` has the key `{key}`");
-            return Err(Error::new(
-                ErrorKind::Conflict,
-                message,
-                "replace that one, or choose another key",
-            ));
-        }
-    }
-    Ok((topic, section.map(str::to_owned), Some(found.block)))
-}
-
-/// Makes `new` the successor of `old`, with what it inherits.
-fn succeed(new: &mut Wording, old: Wording, today: NaiveDate) -> Action {
-    if new.key.as_deref().is_none_or(|key| old.has_key(key)) {
-        new.key.clone_from(&old.key);
-    }
-    new.done = old.done;
-    new.stamp.pinned |= old.stamp.pinned;
-    new.stamp.unknown.clone_from(&old.stamp.unknown);
-    if !old.duplicates(new) {
-        return Action::Replaced;
-    }
-    let until = old.stamp.until.filter(|_| !old.stamp.is_expired(today));
-    new.text = old.text;
-    new.stamp.date = new.stamp.date.max(old.stamp.date);
-    new.stamp.until = new.stamp.until.or(until);
-    new.stamp.source = new.stamp.source.take().or(old.stamp.source);
-    Action::Confirmed
-}
-
-/// Returns the section that `name` means: an existing one, or else a new one.
-pub(super) fn section_named(document: &Document, name: &str) -> Result<String> {
-    match (document.sections_named(name).as_slice(), name.rsplit_once(SECTION_SEPARATOR)) {
-        ([section], _) => Ok((*section).to_owned()),
-        ([], Some((parent, own))) => {
-            Ok(format!("{}{SECTION_SEPARATOR}{own}", section_named(document, parent)?))
-        }
-        ([], None) => Ok(name.to_owned()),
-        (several, _) => Err(Error::new(
-            ErrorKind::Ambiguous,
-            format!("the section `{name}` could mean {}", some_of(several, 4)),
-            "give its whole path",
-        )),
-    }
-}
-
-/// Returns a hash that is equal for equal keys or, with no key, for duplicates.
-fn hash_of(wording: &Wording) -> u64 {
-    let text = wording.key.as_deref().map_or_else(|| wording.essence(), names::fold);
-    names::hash_parts([text.as_str()])
 }
 
 fn reason(written: &[(Action, Fact)]) -> String {

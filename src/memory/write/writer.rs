@@ -1,0 +1,251 @@
+//! Deciding what each draft does, and gathering that file by file, which keeps a long batch linear.
+
+use std::collections::BTreeMap;
+
+use chrono::NaiveDate;
+use foldhash::HashMap;
+
+use super::{Action, Draft};
+use crate::document::{Document, Revision, SECTION_SEPARATOR, Spot, Stamp, Wording};
+use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::memory::reference::{Finder, Found, by_key};
+use crate::memory::topics::Spellings;
+use crate::memory::{Fact, Transaction, fact, layout};
+use crate::text::names;
+use crate::text::visible::some_of;
+
+impl Transaction<'_> {
+    /// Writes drafts that `Memory::checked` has passed.
+    pub(crate) fn write_all(&mut self, drafts: &[Draft]) -> Result<Vec<(Action, Fact)>> {
+        let mut writer = Writer {
+            transaction: self,
+            finder: Finder::of(drafts.iter().filter_map(|draft| draft.replace.as_deref())),
+            spellings: None,
+            topics: HashMap::default(),
+            gathered: BTreeMap::new(),
+            written: Vec::new(),
+        };
+        for (item, draft) in drafts.iter().enumerate() {
+            writer.write(draft).map_err(|error| match error.item() {
+                Some(_) => error,
+                None => error.about_item(item),
+            })?;
+        }
+        writer.apply()?;
+        Ok(writer.written)
+    }
+}
+
+struct Writer<'t, 'a> {
+    transaction: &'t mut Transaction<'a>,
+    finder: Finder,
+    spellings: Option<Spellings>,
+    /// The topic that each name given means.
+    topics: HashMap<String, String>,
+    /// By path, the edits that are still to be made.
+    gathered: BTreeMap<String, Gathered>,
+    /// A result for each draft so far. Its fact gets a line when the edit is made.
+    written: Vec<(Action, Fact)>,
+}
+
+struct Gathered {
+    revision: Revision,
+    /// The number of each draft, and the fact that it wrote.
+    items: Vec<(usize, Spot)>,
+}
+
+/// The path of a live file, a section in it, and perhaps a fact there.
+type Target = (String, Option<String>, Option<Spot>);
+
+impl Writer<'_, '_> {
+    fn write(&mut self, draft: &Draft) -> Result<()> {
+        let snapshot = self.transaction.snapshot;
+        let today = snapshot.memory.clock().today();
+        let stamp = Stamp {
+            date: Some(draft.on.unwrap_or(today)),
+            pinned: draft.pin,
+            until: draft.until,
+            source: draft.source.clone(),
+            unknown: Vec::new(),
+        };
+        if stamp.is_expired(today) {
+            let message = "the until date is past, so recall leaves this fact out";
+            snapshot.warn(Warning::new("expired", message));
+        }
+        let mut wording =
+            Wording { key: draft.key.clone(), text: draft.text.clone(), stamp, done: None };
+        let (path, section, target) = match &draft.replace {
+            Some(reference) => self.replaced(draft, reference, &wording)?,
+            None => self.place(draft, &wording)?,
+        };
+        let (item, topic) =
+            (self.written.len(), layout::topic_of(&path).unwrap_or_default().to_owned());
+        let (document, Gathered { revision, items }) = self.open(&path)?;
+        let old = target.and_then(|spot| Some((spot, revision.reading(document, spot)?)));
+        let (action, spot, section) = match old {
+            None => (Action::Added, revision.add(section.clone(), wording.clone()), section),
+            Some((spot, (section, old))) => {
+                let section = section.map(str::to_owned);
+                let action = succeed(&mut wording, old.clone(), today);
+                revision.reword(document, spot, wording.clone());
+                (action, spot, section)
+            }
+        };
+        items.push((item, spot));
+        let Wording { key, text, stamp: Stamp { date, pinned, until, source, .. }, done } = wording;
+        let identity = fact::identity(&topic, section.as_deref(), key.as_deref(), &text);
+        self.transaction.mark_fresh(identity);
+        let (id, archived, line) = (fact::id(identity, 0), false, 0);
+        let fact = Fact {
+            id,
+            topic,
+            key,
+            section,
+            text,
+            date,
+            until,
+            source,
+            pinned,
+            done,
+            archived,
+            path,
+            line,
+        };
+        self.written.push((action, fact));
+        Ok(())
+    }
+
+    /// Returns a file's document, and the edits gathered for it.
+    fn open(&mut self, path: &str) -> Result<(&Document, &mut Gathered)> {
+        let page = self.transaction.page(path)?;
+        let start = || Gathered { revision: Revision::of(page.document()), items: Vec::new() };
+        let gathered = self.gathered.entry(page.path.clone()).or_insert_with(start);
+        Ok((page.document(), gathered))
+    }
+
+    /// Makes the edits gathered so far.
+    fn apply(&mut self) -> Result<()> {
+        for (path, Gathered { revision, items }) in std::mem::take(&mut self.gathered) {
+            let page = self.transaction.page(&path)?;
+            let placement = page.revise(revision).map_err(|(spot, error)| {
+                let culprit = items.iter().rfind(|(_, written)| *written == spot);
+                error.about_item(culprit.map_or(0, |(item, _)| *item))
+            })?;
+            for (item, spot) in items {
+                self.written[item].1.line = page.document().blocks()[placement.block_of(spot)].line;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the file and section of a draft, and the fact there that it replaces or repeats.
+    fn place(&mut self, draft: &Draft, wording: &Wording) -> Result<Target> {
+        let name = draft.topic.as_deref().unwrap_or(layout::DEFAULT_TOPIC);
+        if !self.topics.contains_key(name) {
+            let topic = self.transaction.topic_among(name, &mut self.spellings)?;
+            self.topics.insert(name.to_owned(), topic);
+        }
+        let topic = self.topics[name].clone();
+        let path = self.transaction.topic_page(&topic)?.path.clone();
+        let (document, Gathered { revision, .. }) = self.open(&path)?;
+        let section =
+            draft.section.as_deref().map(|name| section_named(revision, name)).transpose()?;
+        let rivals: Vec<Spot> = match (&wording.key, section.as_deref()) {
+            (None, section) => {
+                revision.rivals_in(document, section, wording).next_back().into_iter().collect()
+            }
+            (Some(_), None) => revision.rivals(document, wording).collect(),
+            (Some(_), section) => revision.rivals_in(document, section, wording).collect(),
+        };
+        if let (Some(key), [_, _, ..]) = (&wording.key, rivals.as_slice()) {
+            // The error names their lines, which those that are still to come must first get.
+            self.apply()?;
+            let page = self.transaction.page(&path)?;
+            let block = by_key(page, &topic, section.as_deref(), key)?;
+            return Ok((path, section, block.map(Spot::Held)));
+        }
+        Ok((path, section, rivals.first().copied()))
+    }
+
+    /// Finds the fact that `--replace` names, and checks that the draft fits its place.
+    fn replaced(&mut self, draft: &Draft, reference: &str, wording: &Wording) -> Result<Target> {
+        let found = self.find(reference)?;
+        let topic = layout::topic_of(&found.path).unwrap_or_default().to_owned();
+        let (document, Gathered { revision, .. }) = self.open(&found.path)?;
+        let (section, spot) = (document.section_of(found.block), Spot::Held(found.block));
+        let named =
+            draft.section.as_deref().map(|name| section_named(revision, name)).transpose()?;
+        if draft.topic.as_deref().is_some_and(|name| !names::same(name, &topic))
+            || named.is_some_and(|named| Some(named.as_str()) != section)
+        {
+            return Err(Error::usage(
+                format!("the fact to replace is in another topic or section of `{topic}`"),
+                "leave out --topic and --section, since a fact is replaced in place; `mem move` moves it",
+            ));
+        }
+        if let Some(key) = &draft.key {
+            let holders: Vec<Spot> = revision.rivals_in(document, section, wording).collect();
+            if !holders.is_empty() && !holders.contains(&spot) {
+                let message = format!("another fact in `{topic}` has the key `{key}`");
+                return Err(Error::new(
+                    ErrorKind::Conflict,
+                    message,
+                    "replace that one, or choose another key",
+                ));
+            }
+        }
+        Ok((found.path, section.map(str::to_owned), Some(spot)))
+    }
+
+    /// Finds a live fact. The gathered edits are made first if they could change the answer.
+    fn find(&mut self, reference: &str) -> Result<Found> {
+        match self.finder.find_live(self.transaction, reference) {
+            found if self.gathered.is_empty() => return found,
+            Ok(found) => {
+                let document = self.transaction.page(&found.path)?.document();
+                let gathered = self.gathered.get(&found.path);
+                if !gathered.is_some_and(|own| own.revision.bears_on(document, found.block)) {
+                    return Ok(found);
+                }
+            }
+            Err(_) => {}
+        }
+        self.apply()?;
+        self.finder.find_live(self.transaction, reference)
+    }
+}
+
+/// Makes `new` the successor of `old`, with what it inherits.
+fn succeed(new: &mut Wording, old: Wording, today: NaiveDate) -> Action {
+    if new.key.as_deref().is_none_or(|key| old.has_key(key)) {
+        new.key.clone_from(&old.key);
+    }
+    new.done = old.done;
+    new.stamp.pinned |= old.stamp.pinned;
+    new.stamp.unknown.clone_from(&old.stamp.unknown);
+    if !old.duplicates(new) {
+        return Action::Replaced;
+    }
+    let until = old.stamp.until.filter(|_| !old.stamp.is_expired(today));
+    new.text = old.text;
+    new.stamp.date = new.stamp.date.max(old.stamp.date);
+    new.stamp.until = new.stamp.until.or(until);
+    new.stamp.source = new.stamp.source.take().or(old.stamp.source);
+    Action::Confirmed
+}
+
+/// Returns the section that `name` means: an existing one, or else a new one.
+pub(in crate::memory) fn section_named(revision: &Revision, name: &str) -> Result<String> {
+    match (revision.sections_named(name).as_slice(), name.rsplit_once(SECTION_SEPARATOR)) {
+        ([section], _) => Ok((*section).to_owned()),
+        ([], Some((parent, own))) => {
+            Ok(format!("{}{SECTION_SEPARATOR}{own}", section_named(revision, parent)?))
+        }
+        ([], None) => Ok(name.to_owned()),
+        (several, _) => Err(Error::new(
+            ErrorKind::Ambiguous,
+            format!("the section `{name}` could mean {}", some_of(several, 4)),
+            "give its whole path",
+        )),
+    }
+}
