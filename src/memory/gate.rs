@@ -159,6 +159,8 @@ impl Memory {
         } else if !copies.is_empty() && by_hand.history_length == 0 {
             commit.append(PATH, NOTHING.to_owned());
         }
+        // A picture that a fault has spoiled must not reach the cache either.
+        folder.refuse_after_fault()?;
         // Saved first, and without the files that are about to change, this holds either way.
         for (path, copy) in &copies {
             let mark = by_hand.seen.entry(path.clone()).or_default();
@@ -169,7 +171,6 @@ impl Memory {
         }
         copies.into_iter().for_each(|(path, copy)| commit.copy_to_base(&path, copy));
 
-        folder.refuse_after_fault()?;
         for (path, content) in std::mem::take(&mut transaction.erasures) {
             commit.erase(&path, content);
         }
