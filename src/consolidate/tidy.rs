@@ -107,9 +107,10 @@ fn drop_duplicates(transaction: &mut Transaction<'_>, path: &str) -> Result<usiz
     if gone.is_empty() {
         return Ok(0);
     }
+    renewed.sort_unstable_by_key(|(at, _)| *at);
     page.edit(|document| {
         // A new stamp adds no block, so the numbers hold.
-        renewed.iter().try_for_each(|(at, wording)| document.reword(*at, wording).map(drop))?;
+        document.reword_all(&renewed).map_err(|(_, fault)| fault)?;
         document.remove(&gone)
     })?;
     Ok(gone.len())
