@@ -41,7 +41,7 @@ TRANSACTIONS = {
     "write": (["write", "-t", "clients", "Pays late."], ""),
     "replace": (["write", "-t", "clients", "-k", "calls", "Prefers email."], ""),
     "batch": (["write", "--batch"], lines({"text": "A."}, {"text": "B.", "topic": "sub/new"})),
-    "hard cap": (["write", "-t", "rooms", "Room 99 has " + "a very long table, " * 12], ""),
+    "hard cap": (["write", "-t", "rooms", "The hall has " + "a very long table, " * 12], ""),
     "forget": (["forget", "clients#calls"], ""),
     "forget everything": (["forget", "--everything"], ""),
     "pin": (["pin", "clients#calls"], ""),
