@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -10,11 +11,13 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).parent
+ADAPTER = HERE / "../../../examples/memory-tool.ts"
 
 
 class Store:
     def __init__(self, home):
         self.binary = os.environ["MEM_BINARY"]
+        self.home = home
         self.folder = home / "store/local/main"
         self.environment = {
             "HOME": str(home),
@@ -27,9 +30,16 @@ class Store:
         return json.loads(subprocess.check_output(command, env=self.environment))
 
     def node(self, script, *arguments, **environment):
-        command = ["node_modules/.bin/tsx", HERE / script, *arguments]
+        """Runs a script in a project of its own, into which the adapter is copied."""
+        project = self.home / "project"
+        project.mkdir(exist_ok=True)
+        for file in HERE / script, HERE.parent / "package.json", ADAPTER:
+            shutil.copy(file, project)
+        if not (project / "node_modules").exists():
+            (project / "node_modules").symlink_to(HERE.parent / "node_modules")
+        command = ["node_modules/.bin/tsx", script, *arguments]
         environment |= self.environment
-        subprocess.run(command, env=environment, cwd=HERE.parent, check=True, timeout=120)
+        subprocess.run(command, env=environment, cwd=project, check=True, timeout=120)
 
 
 @pytest.fixture

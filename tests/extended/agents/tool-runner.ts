@@ -2,7 +2,7 @@
 
 import Anthropic from "@anthropic-ai/sdk";
 
-import { memTool } from "../../../examples/memory-tool.ts";
+import { memTool } from "./memory-tool.ts";
 
 await new Anthropic().beta.messages.toolRunner({
   model: "scripted",
