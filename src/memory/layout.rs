@@ -1,6 +1,7 @@
 //! Where topics, the index and the archive lie in an agent's directory.
 
-pub const INDEX: &str = "MEMORY.md";
+pub use crate::store::INDEX;
+
 /// The topic that any text in the index forms.
 pub const INDEX_TOPIC: &str = "MEMORY";
 pub const ARCHIVE: &str = "archive";

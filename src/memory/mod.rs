@@ -287,9 +287,8 @@ impl Memory {
 impl Root {
     /// Returns `text` with each suspect value redacted, as the store's own settings have it.
     pub fn redact(&self, text: &str) -> String {
-        let guard = guard_for(self.settings(), &self.settings_path()).ok();
-        let guard = guard.or_else(|| Guard::new(&GuardSettings::default()).ok());
-        guard.map(|guard| guard.redact(text).into_owned()).unwrap_or_default()
+        let guard = guard_for(self.settings(), &self.settings_path()).unwrap_or_default();
+        guard.redact(text).into_owned()
     }
 }
 

@@ -33,6 +33,8 @@ pub use self::root::Root;
 pub use self::roster::Removal;
 pub use self::view::{Source, View};
 
+/// The file that lists an agent's topics.
+pub const INDEX: &str = "MEMORY.md";
 /// The folder of mem's own files in an agent's directory.
 pub const OWN_FOLDER: &str = ".mem";
 /// Says which commit of its remote an agent has taken in, if it was ever synced.

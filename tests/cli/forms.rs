@@ -107,3 +107,20 @@ fn a_file_over_the_limit_is_refused_and_the_others_answer() {
     assert!(each(&shown["facts"], "section")[0].ends_with('…'));
     assert_eq!(each(&shown["warnings"], "kind"), ["damaged"; 2]);
 }
+
+#[test]
+fn an_index_with_a_capital_suffix_is_the_index() {
+    let [plain, capital] = ["MEMORY.md", "MEMORY.MD"].map(|name| {
+        let store = Store::new();
+        store.put(name, "# Memory\n\n- [A](a.md) — about\n- A note about Falcon.\n");
+        store.put("a.md", "- One.\n");
+        for line in ["write -t b Two.", "write -t c Three.", "undo", "purge Falcon --yes"] {
+            store.ok(line);
+        }
+        assert_eq!(store.files().len(), 3);
+        (store.read(name), store.ok("show"))
+    });
+    assert!(plain.0.contains("b.md") && !plain.0.contains("Falcon"));
+    assert_eq!(plain.0, capital.0);
+    assert_eq!(plain.1, capital.1);
+}

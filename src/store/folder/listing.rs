@@ -7,7 +7,7 @@ use cap_std::fs::Dir;
 
 use super::{Folder, Kind, absent_is_none, link_error};
 use crate::error::{Error, ErrorKind, Result};
-use crate::store::Stat;
+use crate::store::{INDEX, Stat};
 use crate::text::names;
 
 /// The limit on nested folders.
@@ -75,6 +75,10 @@ impl Folder {
                     damaged("its name is not UTF-8", "rename it")
                 }
                 Ok(Some(found)) if found.is_file() => {
+                    let is_index = path.eq_ignore_ascii_case(INDEX)
+                        && path != INDEX
+                        && path == self.on_disk(INDEX);
+                    let path = if is_index { INDEX.to_owned() } else { path };
                     into.files.push(Listed { path, stat: Stat::of(&found) });
                     continue;
                 }

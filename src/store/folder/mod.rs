@@ -15,6 +15,7 @@ use cap_std::fs::{Dir, File, Metadata};
 pub use self::listing::{DEEPEST, Listed, Listing};
 pub use self::misfit::{ASIDE, Kind};
 pub use self::text_file::{LARGEST_TOPIC, TextFile};
+use super::INDEX;
 use super::platform::{self, Stat};
 use crate::error::{Error, ErrorKind, Result, Warning};
 
@@ -26,6 +27,8 @@ pub struct Folder {
     /// The first time that the disk or the system itself failed.
     fault: OnceLock<Error>,
     notes: Mutex<Notes>,
+    /// How the index's name is spelled here.
+    index: OnceLock<&'static str>,
 }
 
 /// What was found wrong with mem's own files, short of stopping the work.
@@ -40,7 +43,21 @@ impl Folder {
     /// Opens any directory; `path` itself may be a link.
     pub fn open(path: &Path) -> io::Result<Self> {
         let dir = Dir::open_ambient_dir(path, cap_std::ambient_authority())?;
-        Ok(Self { dir, path: path.to_owned(), fault: OnceLock::new(), notes: Mutex::default() })
+        Ok(Self::of(dir, path.to_owned()))
+    }
+
+    fn of(dir: Dir, path: PathBuf) -> Self {
+        Self { dir, path, fault: OnceLock::new(), notes: Mutex::default(), index: OnceLock::new() }
+    }
+
+    /// Returns a path as it is on the disk. The index has one name above this layer, whatever the
+    /// case of its suffix.
+    fn on_disk<'p>(&self, path: &'p str) -> &'p str {
+        let spelled = || {
+            let names = [INDEX, "MEMORY.MD", "MEMORY.Md", "MEMORY.mD"];
+            names.into_iter().find(|name| self.dir.symlink_metadata(name).is_ok()).unwrap_or(INDEX)
+        };
+        if path == INDEX { self.index.get_or_init(spelled) } else { path }
     }
 
     pub fn path(&self) -> &Path {
@@ -54,12 +71,7 @@ impl Folder {
         let dir = parts.try_fold(self.dir.open_dir_nofollow(first)?, |dir, part| {
             dir.open_dir_nofollow(part)
         })?;
-        Ok(Self {
-            dir,
-            path: self.path.join(path),
-            fault: OnceLock::new(),
-            notes: Mutex::default(),
-        })
+        Ok(Self::of(dir, self.path.join(path)))
     }
 
     /// Opens a file with the options that `configure` sets, refusing a link at any step.
@@ -72,7 +84,7 @@ impl Folder {
         configure(&mut options);
         match path.rsplit_once('/') {
             Some((parent, name)) => self.subfolder(parent)?.dir.open_with(name, &options),
-            None => self.dir.open_with(path, &options),
+            None => self.dir.open_with(self.on_disk(path), &options),
         }
     }
 
@@ -122,7 +134,10 @@ impl Folder {
     }
 
     fn metadata(&self, path: &str) -> Option<Metadata> {
-        self.dir.symlink_metadata(path).inspect_err(|cause| self.note("read", path, cause)).ok()
+        self.dir
+            .symlink_metadata(self.on_disk(path))
+            .inspect_err(|cause| self.note("read", path, cause))
+            .ok()
     }
 
     /// Tells whether this user lacks the permission to read a file.
@@ -213,6 +228,7 @@ impl Folder {
 
     /// Renames a file over another, durably. If it is gone, that was done before.
     pub(super) fn put_in_place(&self, staged: &str, path: &str) -> io::Result<()> {
+        let path = self.on_disk(path);
         self.create_folders(parent(path))?;
         let rename = || self.dir.rename(staged, &self.subfolder(parent(path))?.dir, name(path));
         self.making_way(path, Kind::File, || absent_is_none(rename()))?;
@@ -256,12 +272,14 @@ impl Folder {
 
     /// See [`platform::rename`].
     pub(super) fn rename(&self, from: &str, to: &str, exchange: bool) -> io::Result<bool> {
+        let (from, to) = (self.on_disk(from), self.on_disk(to));
         let (source, target) = (self.subfolder(parent(from))?, self.subfolder(parent(to))?);
         platform::rename((&source.dir, name(from)), (&target.dir, name(to)), exchange)
     }
 
     /// Removes a file, or a folder with all in it. Nothing there is no error.
     pub fn remove(&self, path: &str) -> io::Result<()> {
+        let path = self.on_disk(path);
         let remove = || {
             let parent = self.subfolder(parent(path))?.dir;
             let is_folder = parent.symlink_metadata(name(path))?.is_dir();
