@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::place::{self, Conversation};
 use super::plain::Plain;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::memory::Snapshot;
 use crate::memory::layout::TRANSCRIPT;
 use crate::store::alias;
@@ -151,7 +151,7 @@ pub(super) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn open(snapshot: &'a Snapshot<'a>, path: &'a str) -> Result<Self> {
         let file = Plain::of(snapshot.view.open(path)?)
-            .map_err(|cause| Error::io("read", path, &cause))?;
+            .map_err(|cause| snapshot.view.unreadable(path, &cause))?;
         Ok(Self { snapshot, path, file: BufReader::with_capacity(32 * 1024, file) })
     }
 
@@ -170,7 +170,7 @@ impl<'a> Reader<'a> {
             }
             Ok(())
         };
-        read().map_err(|cause| Error::io("read", self.path, &cause))
+        read().map_err(|cause| self.snapshot.view.unreadable(self.path, &cause))
     }
 
     /// Returns a hash of the bytes in a range.
@@ -185,7 +185,7 @@ impl<'a> Reader<'a> {
             }
             Ok(())
         };
-        read().map_err(|cause| Error::io("read", self.path, &cause))?;
+        read().map_err(|cause| self.snapshot.view.unreadable(self.path, &cause))?;
         Ok(hasher.digest())
     }
 
@@ -206,7 +206,7 @@ impl<'a> Reader<'a> {
     /// Returns up to `count` turns that end before `end`, newest first.
     pub fn before(&mut self, end: u64, count: usize) -> Result<Vec<Turn>> {
         let lines = last_lines(&mut self.file, end, count)
-            .map_err(|cause| Error::io("read", self.path, &cause))?;
+            .map_err(|cause| self.snapshot.view.unreadable(self.path, &cause))?;
         Ok(lines
             .iter()
             .filter_map(|line| Line::parse(line))

@@ -139,7 +139,10 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn warn(&self, mut warning: Warning) {
-        warning.message = self.memory.redact(&warning.message);
+        // That one has only checked names, and the size after a name such as `rooms` is no secret.
+        if warning.kind != super::caps::SOFT_CAP {
+            warning.message = self.memory.redact(&warning.message);
+        }
         self.warn_verbatim(warning);
     }
 

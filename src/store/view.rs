@@ -1,14 +1,14 @@
 //! An agent's files as they stand once every commit that has happened is finished.
 
 use std::collections::BTreeMap;
-use std::io::{Cursor, Read, Seek};
+use std::io::{self, Cursor, Read, Seek};
 use std::time::SystemTime;
 
 use super::base;
 use super::folder::{Folder, Listed, Listing, TextFile};
 use super::platform::Stat;
 use super::record::{Erasure, Record};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::text::names;
 
 /// A file, or what it will hold once an interrupted commit is finished.
@@ -70,6 +70,14 @@ impl<'a> View<'a> {
 
     pub fn folder(&self) -> Option<&'a Folder> {
         self.folder
+    }
+
+    /// Returns the error for a file that [`Self::open`] gave, and notes a fault of the disk.
+    pub fn unreadable(&self, path: &str, cause: &io::Error) -> Error {
+        match self.folder() {
+            Some(folder) => folder.error("read", path, cause),
+            None => Error::io("read", path, cause),
+        }
     }
 
     /// Tells whether an interrupted commit is waiting for the next writer.

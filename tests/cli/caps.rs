@@ -192,3 +192,14 @@ fn archive_files_are_restored_together_as_they_are_one_by_one() {
     assert_eq!(together.read("t.md"), singly.read("t.md"));
     assert_eq!(together.files(), singly.files());
 }
+
+#[test]
+fn the_size_after_a_topics_name_is_not_taken_for_a_secret() {
+    let store = Store::with_settings("caps: {topic: {soft: 100, hard: 1000}}\n");
+    store.put("rooms.md", "- The hall has a very long table.\n".repeat(10));
+    let warnings = store.json("recall hall")["warnings"].to_string();
+    assert!(warnings.contains("rooms 340 B of 100 B"), "{warnings}");
+    store.put("door-code-4821.md", "- Steep steps.\n".repeat(30));
+    let warnings = store.json("recall hall")["warnings"].to_string();
+    assert!(warnings.contains("450 B") && !warnings.contains("4821"), "{warnings}");
+}
