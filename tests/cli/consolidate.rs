@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::store::{Store, each, tokens, tree};
+use crate::store::{Store, each, tokens};
 
 /// An agent that appended an entry per run: 492 KB in all, 165 KB in the largest file.
 fn journal() -> Store {
@@ -168,16 +168,10 @@ fn retention_destroys_old_history_transcripts_and_dead_states() {
     store.set_time("2026-06-01T00:00:00Z");
     store.ok("consolidate");
     assert!(store.places_of("Fleeting").is_empty());
-    let settled = tree(&store.root())
-        .into_iter()
-        .filter(|(path, _)| !path.contains("/cache/"))
-        .collect::<Vec<_>>();
+    let settled = store.without_caches();
     assert_eq!(store.json("consolidate")["applied"], json!([]));
-    assert!(
-        settled
-            .iter()
-            .all(|(path, bytes)| std::fs::read(store.root().join(path)).unwrap() == *bytes)
-    );
+    let now = store.without_caches();
+    assert!(settled.iter().all(|(path, bytes)| now[path] == *bytes));
 }
 
 #[test]

@@ -157,12 +157,17 @@ fn reading_changes_nothing_and_creates_nothing() {
     store.ok("write 'Ann likes tea'");
     // The first `--all` keeps its answer in the cache.
     store.ok("status --all");
+    let kept = || (store.without_caches(), Vec::from_iter(tree(&store.root()).into_keys()));
+    let before = kept();
+    // A cache is renewed once, when the files that it describes have been still for a moment.
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    reads.iter().for_each(|line| _ = store.ok(line));
     let size = || tree(&store.root()).values().map(Vec::len).sum::<usize>();
-    let before = (store.files(), size());
+    let settled = size();
     for line in reads.repeat(3).into_iter().chain(["consolidate"; 20]) {
         store.ok(line);
     }
-    assert_eq!((store.files(), size()), before);
+    assert_eq!((kept(), size()), (before, settled));
 }
 
 #[test]

@@ -163,6 +163,14 @@ impl Store {
         files
     }
 
+    /// Returns every file under the root but the caches. What those hold depends on how long a file
+    /// had been still when it was read.
+    pub fn without_caches(&self) -> Tree {
+        let mut files = tree(&self.root());
+        files.retain(|path, _| !path.contains(".mem/cache/"));
+        files
+    }
+
     /// Returns the path of a file under the root for each time that its name or bytes hold `text`.
     pub fn places_of(&self, text: &str) -> Vec<String> {
         let places = |(path, bytes): (String, Vec<u8>)| {

@@ -9,13 +9,7 @@ use serde_json::Value;
 
 use super::client::{Form, Ui};
 use super::furnished;
-use crate::store::{Store, Tree, comes_true, put, tree};
-
-fn without_caches(store: &Store) -> Tree {
-    let mut files = tree(&store.root());
-    files.retain(|path, _| !path.contains(".mem/cache/"));
-    files
-}
+use crate::store::{Store, comes_true, put, tree};
 
 fn forms_of(ui: &Ui) -> Vec<Form> {
     let mut forms: Vec<Form> = ui.crawl().values().flat_map(|page| page.forms()).collect();
@@ -75,7 +69,7 @@ fn the_browser_is_given_an_address_that_works_once() {
 fn a_request_needs_the_token_this_host_and_no_other_origin() {
     let store = furnished();
     let ui = Ui::start(&store, "");
-    let (forms, before) = (forms_of(&ui), without_caches(&store));
+    let (forms, before) = (forms_of(&ui), store.without_caches());
     let port = ui.host.split(':').nth(1).unwrap();
     let rebound = format!("Host: example.test:{port}");
     let suffixed = format!("Origin: http://{}.example.test", ui.host);
@@ -106,7 +100,7 @@ fn a_request_needs_the_token_this_host_and_no_other_origin() {
         assert_eq!(answer.status, 403, "{answer:?}");
         assert!(!format!("{answer:?}").contains(&ui.token) && !answer.html.contains("Invoices"));
     }
-    assert_eq!(without_caches(&store), before);
+    assert_eq!(store.without_caches(), before);
     let local = [&*format!("Host: localhost:{port}"), &format!("Origin: http://localhost:{port}")];
     assert_eq!(ui.request("GET", &ui.with_token("/"), &local, "").status, 200);
 }
@@ -131,28 +125,28 @@ fn every_answer_has_the_strict_headers_and_loads_nothing_from_elsewhere() {
 fn no_get_changes_anything() {
     let store = furnished();
     store.append("billing.md", "- Typed by hand.\n");
-    let before = without_caches(&store);
+    let before = store.without_caches();
     let ui = Ui::start(&store, "");
     for form in forms_of(&ui) {
         let id = form.fields.get("id").cloned().unwrap_or_default();
         assert_eq!(ui.get(&format!("{}&id={id}", form.action)).status, 405, "{form:?}");
     }
     assert_eq!(ui.get(&ui.with_token("/agents/local/typo/facts")).status, 404);
-    assert_eq!(without_caches(&store), before);
+    assert_eq!(store.without_caches(), before);
 }
 
 #[test]
 fn a_read_only_dashboard_has_no_forms_and_refuses_them() {
     let store = furnished();
     let (open, closed) = (Ui::start(&store, ""), Ui::start(&store, "--read-only"));
-    let before = without_caches(&store);
+    let before = store.without_caches();
     assert!(closed.crawl().values().all(|page| page.forms().is_empty()));
     closed.page("facts").says("Read-only").says("Prefers mornings.");
     for mut form in forms_of(&open) {
         form.action = form.action.replace(&open.token, &closed.token);
         assert_eq!(closed.post(&form, &[]).status, 403, "{form:?}");
     }
-    assert_eq!(without_caches(&store), before);
+    assert_eq!(store.without_caches(), before);
 }
 
 #[test]
@@ -179,7 +173,7 @@ fn nothing_outside_the_scope_is_reached_or_named() {
     {
         store.ok(&format!("-a {agent} write {text}"));
     }
-    let before = without_caches(&store);
+    let before = store.without_caches();
     let mut by_variable = store.command("ui --no-open");
     by_variable.env("MEM_AGENT", "acme/booker");
     let scopes = [
@@ -206,7 +200,7 @@ fn nothing_outside_the_scope_is_reached_or_named() {
         ];
         detours.iter().for_each(|path| _ = ui.get(&ui.with_token(path)).omits("Yak"));
     }
-    assert_eq!(without_caches(&store), before);
+    assert_eq!(store.without_caches(), before);
 }
 
 #[test]
