@@ -155,7 +155,8 @@ fn reading_changes_nothing_and_creates_nothing() {
     assert!(!store.root().exists());
 
     store.ok("write 'Ann likes tea'");
-    // The first `--all` keeps its answer in the cache.
+    // The first `consolidate` notes its time, and the first `--all` keeps its answer in the cache.
+    store.ok("consolidate");
     store.ok("status --all");
     let kept = || (store.without_caches(), Vec::from_iter(tree(&store.root()).into_keys()));
     let before = kept();
