@@ -6,7 +6,7 @@ use super::Result;
 use super::encoding::{Posting, Traits};
 use super::lookup::Lookup;
 use super::timeline::Timeline;
-use super::window::Marks;
+use super::window::{Marks, Sum};
 use crate::search::query::{Clue, Query};
 use crate::search::score::{rarity, saturate};
 use crate::search::spelling::{self, Family};
@@ -183,8 +183,9 @@ impl<'q> Trail<'q> {
     }
 }
 
+/// Returns at least one step of a [`Sum`], or a word that nearly every turn holds would find none.
 fn value(clue: &Clue, holders: usize, turns: usize) -> f32 {
-    clue.weight() * rarity(holders, turns)
+    (clue.weight() * rarity(holders, turns)).max(1.0 / Sum::STEPS)
 }
 
 /// Returns a trail for each clue, in order.
