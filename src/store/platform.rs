@@ -1,6 +1,8 @@
 //! Everything that depends on the operating system. Linux and macOS are supported.
 
+use std::ffi::{CStr, CString};
 use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::fs::DirBuilderExt as _;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -10,7 +12,8 @@ use cap_std::fs::{
     Dir, DirBuilder, DirBuilderExt, File, Metadata, MetadataExt, OpenOptions, OpenOptionsExt,
     Permissions, PermissionsExt,
 };
-use rustix::fs::{Access, AtFlags, OFlags, RenameFlags};
+pub(super) use rustix::fs::FileType;
+use rustix::fs::{Access, AtFlags, Mode, OFlags, RenameFlags};
 use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +36,6 @@ pub struct Stat {
 
 impl Stat {
     pub(super) fn of(metadata: &Metadata) -> Self {
-        let nanos = |seconds: i64, part: i64| seconds.saturating_mul(NANOS).saturating_add(part);
         Self {
             size: metadata.len(),
             inode: metadata.ino(),
@@ -77,6 +79,57 @@ impl Stat {
 
     pub(super) fn is_same_file(&self, other: &Self) -> bool {
         self.inode == other.inode
+    }
+}
+
+fn nanos(seconds: i64, part: i64) -> i64 {
+    seconds.saturating_mul(NANOS).saturating_add(part)
+}
+
+/// A folder, open for a walk. cap-std takes twelve system calls for a folder of one file, and this
+/// five. It goes by single names and follows no link, so it cannot leave the folder either.
+pub(super) struct Entries {
+    dir: rustix::fs::Dir,
+    /// Each name, with what it is if the file system tells that unasked.
+    pub names: Vec<(CString, FileType)>,
+}
+
+impl Entries {
+    pub fn of(dir: &Dir) -> io::Result<Self> {
+        Self::read(dir, c".")
+    }
+
+    /// Opens the folder that one of [`Self::names`] stands for.
+    pub fn enter(&self, name: &CStr) -> io::Result<Self> {
+        Self::read(self.dir.fd()?, name)
+    }
+
+    fn read(parent: impl AsFd, name: &CStr) -> io::Result<Self> {
+        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let mut dir =
+            rustix::fs::Dir::new(rustix::fs::openat(parent, name, flags, Mode::empty())?)?;
+        let mut names = Vec::new();
+        for entry in &mut dir {
+            let entry = entry?;
+            if ![c".", c".."].contains(&entry.file_name()) {
+                names.push((entry.file_name().to_owned(), entry.file_type()));
+            }
+        }
+        Ok(Self { dir, names })
+    }
+
+    /// Returns what the file system says about one of [`Self::names`].
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
+    pub fn look_at(&self, name: &CStr) -> io::Result<(FileType, Stat)> {
+        let raw = rustix::fs::statat(self.dir.fd()?, name, AtFlags::SYMLINK_NOFOLLOW)?;
+        let stat = Stat {
+            size: raw.st_size as u64,
+            inode: raw.st_ino as u64,
+            modified: nanos(raw.st_mtime as i64, raw.st_mtime_nsec as i64),
+            changed: nanos(raw.st_ctime as i64, raw.st_ctime_nsec as i64),
+            mode: raw.st_mode as u32 & 0o7777,
+        };
+        Ok((FileType::from_raw_mode(raw.st_mode), stat))
     }
 }
 

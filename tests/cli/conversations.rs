@@ -132,6 +132,25 @@ fn the_index_follows_appends_hand_edits_and_deletions() {
 }
 
 #[test]
+fn a_word_in_every_turn_of_many_conversations_finds_them_all() {
+    let store = Store::new();
+    let path = |number: usize| format!("conversations/c{number:03}/2026-03-31.jsonl");
+    for number in 0..500 {
+        let text = if [0, 499].contains(&number) { "A striped zebra" } else { "A zebra" };
+        let turn = json!({"at": "2026-03-31T08:00:00Z", "role": "user", "text": text});
+        store.put(&path(number), format!("{turn}\n"));
+    }
+    for number in (0..500).step_by(50) {
+        let link = store.path(&format!("conversations/link{number}"));
+        std::os::unix::fs::symlink(store.path("conversations/c000"), link).unwrap();
+    }
+    let found = store.json("search zebra -n 600");
+    assert_eq!(each(&found["hits"], "text").len(), 500);
+    assert_eq!(each(&found["warnings"], "kind").len(), 10);
+    assert_eq!(store.hits("search striped zebra -n 2"), ["A striped zebra"; 2]);
+}
+
+#[test]
 fn a_state_has_revisions_a_cap_and_a_history() {
     let store = Store::new();
     let revision = |line: &str| store.json(line)["revision"].as_str().unwrap().to_owned();

@@ -1,12 +1,11 @@
 //! What a folder holds.
 
+use std::ffi::CStr;
 use std::io;
-
-use cap_fs_ext::DirExt;
-use cap_std::fs::Dir;
 
 use super::{Folder, Kind, absent_is_none, link_error};
 use crate::error::{Error, ErrorKind, Result};
+use crate::store::platform::{Entries, FileType};
 use crate::store::{INDEX, Stat};
 use crate::text::names;
 
@@ -31,77 +30,19 @@ impl Folder {
     /// Lists the files under `start` whose name ends in `suffix`. Hidden names are passed over,
     /// and so are the folders for whose path `enter` says no.
     pub fn list(&self, start: &str, suffix: &str, enter: &dyn Fn(&str) -> bool) -> Result<Listing> {
-        let mut listing = Listing::default();
         let prefix = if start.is_empty() { String::new() } else { format!("{start}/") };
-        let walked = self
-            .subfolder(start)
-            .and_then(|folder| self.walk(&folder.dir, &prefix, suffix, enter, &mut listing));
-        self.unless_absent(start, Kind::Folder, walked)
+        let entries = match start {
+            "" => Entries::of(&self.dir),
+            _ => self.subfolder(start).and_then(|folder| Entries::of(&folder.dir)),
+        };
+        let entries = self
+            .unless_absent(start, Kind::Folder, entries)
             .map_err(|cause| self.error("list", start, &cause))?;
+        let (walk, mut listing) = (Walk { folder: self, suffix, enter }, Listing::default());
+        entries.iter().for_each(|entries| walk.through(entries, &prefix, &mut listing));
         listing.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         listing.skipped.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         Ok(listing)
-    }
-
-    fn walk(
-        &self,
-        dir: &Dir,
-        prefix: &str,
-        suffix: &str,
-        enter: &dyn Fn(&str) -> bool,
-        into: &mut Listing,
-    ) -> io::Result<()> {
-        for entry in dir.entries()? {
-            let entry = entry?;
-            let name = entry.file_name();
-            let shown = name.to_string_lossy();
-            let is_wanted = names::without_suffix(&shown, suffix).is_some();
-            if shown.starts_with('.') || (!is_wanted && entry.file_type()?.is_file()) {
-                continue;
-            }
-            let path = format!("{prefix}{shown}");
-            let damaged = |cause: &str, hint: &str| {
-                Error::new(ErrorKind::Damaged, format!("{path}: {cause}"), hint)
-            };
-            let fault = match absent_is_none(entry.metadata()) {
-                // An editor saved by rename just now.
-                Ok(None) => continue,
-                Err(cause) => self.error("read", &path, &cause),
-                Ok(Some(found)) if found.is_symlink() && (is_wanted || !shown.contains('.')) => {
-                    link_error(&path)
-                }
-                Ok(Some(found)) if !is_wanted && !found.is_dir() => continue,
-                Ok(Some(_)) if name.to_str().is_none() => {
-                    damaged("its name is not UTF-8", "rename it")
-                }
-                Ok(Some(found)) if found.is_file() => {
-                    let is_index = path.eq_ignore_ascii_case(INDEX)
-                        && path != INDEX
-                        && path == self.on_disk(INDEX);
-                    let path = if is_index { INDEX.to_owned() } else { path };
-                    into.files.push(Listed { path, stat: Stat::of(&found) });
-                    continue;
-                }
-                Ok(Some(found)) if !found.is_dir() => {
-                    damaged("it is not a regular file", "remove it")
-                }
-                Ok(Some(_)) if !enter(&path) => continue,
-                Ok(Some(_)) if path.matches('/').count() >= DEEPEST => {
-                    damaged("it is nested too deeply", "move it up")
-                }
-                Ok(Some(_)) => {
-                    let inner = dir.open_dir_nofollow(&name);
-                    match absent_is_none(inner.and_then(|inner| {
-                        self.walk(&inner, &format!("{path}/"), suffix, enter, into)
-                    })) {
-                        Ok(_) => continue,
-                        Err(cause) => self.error("list", &path, &cause),
-                    }
-                }
-            };
-            into.skipped.push((path, fault));
-        }
-        Ok(())
     }
 
     /// Returns the names in a folder, hidden ones too, each with whether it is a folder itself.
@@ -114,5 +55,66 @@ impl Folder {
             Ok((entry.file_name().to_string_lossy().into_owned(), entry.file_type()?.is_dir()))
         };
         folder.dir.entries()?.map(named).collect()
+    }
+}
+
+struct Walk<'a> {
+    folder: &'a Folder,
+    suffix: &'a str,
+    enter: &'a dyn Fn(&str) -> bool,
+}
+
+impl Walk<'_> {
+    fn through(&self, entries: &Entries, prefix: &str, into: &mut Listing) {
+        for (name, told) in &entries.names {
+            if let Err(fault) = self.visit(entries, name, *told, prefix, into) {
+                into.skipped.push((format!("{prefix}{}", name.to_string_lossy()), fault));
+            }
+        }
+    }
+
+    fn visit(
+        &self,
+        entries: &Entries,
+        name: &CStr,
+        told: FileType,
+        prefix: &str,
+        into: &mut Listing,
+    ) -> Result<()> {
+        let shown = name.to_string_lossy();
+        let is_wanted = names::without_suffix(&shown, self.suffix).is_some();
+        if shown.starts_with('.') || (!is_wanted && told.is_file()) {
+            return Ok(());
+        }
+        let path = [prefix, &shown].concat();
+        let found = if told.is_dir() { Ok((told, Stat::default())) } else { entries.look_at(name) };
+        let found = absent_is_none(found).map_err(|cause| self.folder.error("read", &path, &cause));
+        // If it is gone, an editor saved by rename just now.
+        let Some((kind, stat)) = found? else { return Ok(()) };
+        let damaged = |cause: &str, hint: &str| {
+            Err(Error::new(ErrorKind::Damaged, format!("{path}: {cause}"), hint))
+        };
+        if kind.is_symlink() && (is_wanted || !shown.contains('.')) {
+            return Err(link_error(&path));
+        } else if !is_wanted && !kind.is_dir() {
+            return Ok(());
+        } else if name.to_str().is_err() {
+            return damaged("its name is not UTF-8", "rename it");
+        } else if kind.is_file() {
+            let is_index = path.eq_ignore_ascii_case(INDEX)
+                && path != INDEX
+                && path == self.folder.on_disk(INDEX);
+            into.files.push(Listed { path: if is_index { INDEX.to_owned() } else { path }, stat });
+        } else if !kind.is_dir() {
+            return damaged("it is not a regular file", "remove it");
+        } else if (self.enter)(&path) {
+            if path.matches('/').count() >= DEEPEST {
+                return damaged("it is nested too deeply", "move it up");
+            }
+            let inner = absent_is_none(entries.enter(name))
+                .map_err(|cause| self.folder.error("list", &path, &cause))?;
+            inner.iter().for_each(|inner| self.through(inner, &format!("{path}/"), into));
+        }
+        Ok(())
     }
 }

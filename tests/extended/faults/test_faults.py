@@ -21,7 +21,8 @@ MEM = os.environ["MEM_BINARY"]
 THEN, NOW = "2025-11-01T09:00:00Z", "2026-03-31T09:00:00Z"
 GROWING = {"write", "pwrite64", "mkdir", "mkdirat", "renameat", "renameat2", "fsync", "fdatasync"}
 CHANGING = GROWING | {"ftruncate", "unlinkat", "fchmod", "utimensat"}
-LOOKING = {"openat", "openat2", "read", "pread64", "statx", "getdents64", "flock", "faccessat"}
+LOOKING = {"openat", "openat2", "read", "pread64", "getdents64", "flock", "faccessat"}
+LOOKING |= {"statx", "newfstatat"}
 
 
 def lines(*items):
