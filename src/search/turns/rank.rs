@@ -214,7 +214,7 @@ impl Best {
     fn offer(&mut self, candidate: Option<Candidate>) {
         if let Some(candidate) = candidate.filter(|candidate| candidate.score >= self.bar) {
             self.kept.push(candidate);
-            if self.kept.len() / 4 > self.limit {
+            if self.kept.len() / 2 > self.limit {
                 self.trim();
             }
         }

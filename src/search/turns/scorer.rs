@@ -273,12 +273,13 @@ impl Peak {
 /// Returns, in the steps of a [`Sum`], no less than what a turn's words add to its score.
 #[inline]
 pub(super) fn weight(turn: &Match) -> u32 {
-    const _: () =
-        assert!(FIRST_CODE + BESIDE_CODE <= 1.0 && RELATIVES <= 1.0 && FIRST_MENTION <= 0.125);
+    const _: () = assert!(FIRST_CODE <= 8.0 / 16.0 && BESIDE_CODE <= 5.0 / 16.0);
+    const _: () = assert!(RELATIVES <= 8.0 / 16.0 && FIRST_MENTION <= 2.0 / 16.0);
     let [own, nearby, relatives, first] =
         [turn.own, turn.nearby, turn.relatives, turn.first].map(|sum| u32::from(sum.0));
-    let has_code = turn.marks.intersects(Marks::FIRST_CODE | Marks::BESIDE_CODE);
-    own + own * u32::from(has_code) + nearby + relatives + first.div_ceil(8)
+    let code = 8 * u32::from(turn.marks.contains(Marks::FIRST_CODE))
+        + 5 * u32::from(turn.marks.contains(Marks::BESIDE_CODE));
+    own + nearby + (code * own + 8 * relatives + 2 * first).div_ceil(16)
 }
 
 /// Up to 32 words, a longer turn says more. Past 128 it is a pasted document, which holds many
