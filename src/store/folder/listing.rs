@@ -1,6 +1,6 @@
 //! What a folder holds.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
 use std::io;
 
 use super::{Folder, Kind, absent_is_none, link_error};
@@ -50,11 +50,15 @@ impl Folder {
         let Some(folder) = self.unless_absent(folder, Kind::Folder, self.subfolder(folder))? else {
             return Ok(Vec::new());
         };
-        let named = |entry: io::Result<cap_std::fs::DirEntry>| {
-            let entry = entry?;
-            Ok((entry.file_name().to_string_lossy().into_owned(), entry.file_type()?.is_dir()))
+        let entries = Entries::of(&folder.dir)?;
+        let named = |(name, told): &(CString, FileType)| {
+            let is_dir = match told {
+                FileType::Unknown => entries.look_at(name).is_ok_and(|(kind, _)| kind.is_dir()),
+                told => told.is_dir(),
+            };
+            (name.to_string_lossy().into_owned(), is_dir)
         };
-        folder.dir.entries()?.map(named).collect()
+        Ok(entries.names.iter().map(named).collect())
     }
 }
 
