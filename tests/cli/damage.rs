@@ -2,10 +2,12 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use crate::store::{Store, each, tree};
+use crate::store::{Ran, Store, each, tree};
 
 fn filled() -> Store {
     let store = Store::new();
@@ -293,24 +295,42 @@ fn check_names_a_history_that_is_emptied_or_gone_and_fix_starts_a_new_one() {
     }
 }
 
-#[test]
-fn an_unreadable_lock_stops_only_writers_and_an_unreadable_commit_or_format_everyone() {
-    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
-    use std::os::unix::process::CommandExt;
-
-    // Root may read anything, so it runs a copy of the binary as another user.
-    let store = Store::new();
+/// Returns a way to run `mem` that permissions bind. Root may read anything, so it runs a copy of the
+/// binary as another user.
+fn unprivileged(store: &Store) -> impl Fn(&str) -> Ran {
     let user = (store.home().metadata().unwrap().uid() == 0).then_some(61001);
     let binary = store.home().join("mem");
     let copied = Command::new("cp").arg(env!("CARGO_BIN_EXE_mem")).arg(&binary).status();
     assert!(copied.unwrap().success());
     chown(store.home(), user, user).unwrap();
-    let run = |line: &str| {
+    move |line| {
         let mut command = Command::new(&binary);
         store.enter(command.args(line.split(' ')));
         user.map(|user| command.uid(user).gid(user));
         crate::store::run(&mut command, "")
-    };
+    }
+}
+
+#[test]
+fn a_folder_that_cannot_be_searched_is_named_in_place_of_its_files() {
+    let store = Store::new();
+    let run = unprivileged(&store);
+    for topic in ["general", "sub/a", "sub/b", "sub/deep/c"] {
+        run(&format!("write Zebra -t {topic}")).ok();
+    }
+    for mode in [0o000, 0o300, 0o600] {
+        fs::set_permissions(store.path("sub"), fs::Permissions::from_mode(mode)).unwrap();
+        let read = run("recall zebra");
+        fs::set_permissions(store.path("sub"), fs::Permissions::from_mode(0o700)).unwrap();
+        assert!(read.out.contains("[general] Zebra"), "{read:?}");
+        assert!(read.err.lines().count() == 1 && read.err.contains("/sub:"), "{read:?}");
+    }
+}
+
+#[test]
+fn an_unreadable_lock_stops_only_writers_and_an_unreadable_commit_or_format_everyone() {
+    let store = Store::new();
+    let run = unprivileged(&store);
     run("write Zebra").ok();
     for (name, code) in [("lock", 0), ("commit", 1), ("format", 1)] {
         let path = store.path(&format!(".mem/{name}"));

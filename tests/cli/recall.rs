@@ -131,6 +131,11 @@ fn without_a_query_a_large_memory_gives_the_index_and_the_newest() {
     );
 }
 
+/// A cache is renewed once, when the files that it describes have been still for a moment.
+fn let_files_settle() {
+    std::thread::sleep(std::time::Duration::from_millis(50));
+}
+
 #[test]
 fn reading_changes_nothing_and_creates_nothing() {
     let store = Store::new();
@@ -160,8 +165,7 @@ fn reading_changes_nothing_and_creates_nothing() {
     store.ok("status --all");
     let kept = || (store.without_caches(), Vec::from_iter(tree(&store.root()).into_keys()));
     let before = kept();
-    // A cache is renewed once, when the files that it describes have been still for a moment.
-    std::thread::sleep(std::time::Duration::from_millis(50));
+    let_files_settle();
     reads.iter().for_each(|line| _ = store.ok(line));
     let size = || tree(&store.root()).values().map(Vec::len).sum::<usize>();
     let settled = size();
@@ -214,9 +218,10 @@ fn a_large_store_answers_the_same_from_its_recent_changes_as_afresh() {
             |n| json!({"topic": format!("t{}", n / 20), "text": format!("Client {n} likes tea")}),
         ),
     );
-    store.ok("consolidate");
-    std::thread::sleep(std::time::Duration::from_millis(50));
-    store.ok("recall");
+    for line in ["consolidate", "recall"] {
+        let_files_settle();
+        store.ok(line);
+    }
     store.ok("write 'Client 7 now likes gin' -t t0");
     store.ok(&format!("forget {}", store.id_of("Client 27 ")));
     assert!(store.path(".mem/cache/facts-recent").exists());

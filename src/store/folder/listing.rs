@@ -35,11 +35,10 @@ impl Folder {
             "" => Entries::of(&self.dir),
             _ => self.subfolder(start).and_then(|folder| Entries::of(&folder.dir)),
         };
-        let entries = self
-            .unless_absent(start, Kind::Folder, entries)
-            .map_err(|cause| self.error("list", start, &cause))?;
         let (walk, mut listing) = (Walk { folder: self, suffix, enter }, Listing::default());
-        entries.iter().for_each(|entries| walk.through(entries, &prefix, &mut listing));
+        let walked = entries.and_then(|entries| walk.through(&entries, &prefix, &mut listing));
+        self.unless_absent(start, Kind::Folder, walked)
+            .map_err(|cause| self.error("list", start, &cause))?;
         listing.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         listing.skipped.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         Ok(listing)
@@ -69,12 +68,15 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn through(&self, entries: &Entries, prefix: &str, into: &mut Listing) {
+    fn through(&self, entries: &Entries, prefix: &str, into: &mut Listing) -> io::Result<()> {
         for (name, told) in &entries.names {
             if let Err(fault) = self.visit(entries, name, *told, prefix, into) {
+                // Where the folder cannot be searched, the fault is its own.
+                entries.look_at(c".")?;
                 into.skipped.push((format!("{prefix}{}", name.to_string_lossy()), fault));
             }
         }
+        Ok(())
     }
 
     fn visit(
@@ -115,9 +117,9 @@ impl Walk<'_> {
             if path.matches('/').count() >= DEEPEST {
                 return damaged("it is nested too deeply", "move it up");
             }
-            let inner = absent_is_none(entries.enter(name))
+            let inner = entries.enter(name);
+            absent_is_none(inner.and_then(|inner| self.through(&inner, &format!("{path}/"), into)))
                 .map_err(|cause| self.folder.error("list", &path, &cause))?;
-            inner.iter().for_each(|inner| self.through(inner, &format!("{path}/"), into));
         }
         Ok(())
     }
