@@ -281,7 +281,7 @@ impl Document {
 
         let section = |at: usize| self.section_of(at).map(str::to_owned);
         let old_sections: Vec<_> = (kept..self.blocks.len()).map(section).collect();
-        let old_blocks = self.blocks.split_off(kept);
+        let (old_blocks, old_first_heading) = (self.blocks.split_off(kept), self.first_heading);
         let old_text = self.source[span.clone()].to_owned();
         self.source.replace_range(span.clone(), &text);
         self.parse_from(start, line);
@@ -305,6 +305,7 @@ impl Document {
         self.source.replace_range(span.start..span.start + text.len(), &old_text);
         self.blocks.truncate(kept);
         self.blocks.extend(old_blocks);
+        self.first_heading = old_first_heading;
         None
     }
 }

@@ -46,6 +46,8 @@ pub const FOLD_MARK: &str = "<!-- mem:folded -->";
 pub struct Document {
     source: String,
     blocks: Vec<Block>,
+    /// Kept since it is asked for at every fact and every edit, and a long file may have none.
+    first_heading: Option<usize>,
     /// In the index, link lines are not facts.
     is_index: bool,
 }
@@ -119,7 +121,7 @@ impl Document {
 
     /// Parses a topic, or with `is_index` the index.
     pub fn parse_as(source: String, is_index: bool) -> Self {
-        let mut document = Self { source, blocks: Vec::new(), is_index };
+        let mut document = Self { source, is_index, ..Self::default() };
         document.parse_from(0, 1);
         document
     }
@@ -149,8 +151,7 @@ impl Document {
 
     /// Returns the block of the title.
     pub fn title(&self) -> Option<usize> {
-        let first = self.blocks.iter().position(|block| block.heading().is_some())?;
-        matches!(self.blocks[first].body, Body::Title(_)).then_some(first)
+        self.first_heading.filter(|at| matches!(self.blocks[*at].body, Body::Title(_)))
     }
 
     pub fn front_matter(&self) -> Option<FrontMatter<'_>> {

@@ -31,13 +31,13 @@ impl Document {
     /// Adds the blocks from `start`, which is line number `line` and opens a top-level block.
     pub(super) fn parse_from(&mut self, mut start: usize, mut line: usize) {
         let mut counted = start;
+        self.first_heading = self.first_heading.filter(|at| *at < self.blocks.len());
         if start == 0
             && let Some(end) = front::end(&self.source)
         {
             self.blocks.push(Block { span: 0..end, line, under: None, body: Body::FrontMatter });
             start = end;
         }
-        let mut seen_heading = self.blocks.iter().any(|block| block.heading().is_some());
         for (shape, span) in shapes(&self.source, start) {
             line += lines::split(&self.source[counted..span.start]).count();
             counted = span.start;
@@ -55,8 +55,8 @@ impl Document {
                     under = self.blocks[peer].under;
                 }
                 let heading = self.read_heading(&span, level, under);
-                let is_title = level == 1 && !seen_heading;
-                seen_heading = true;
+                let is_title = level == 1 && self.first_heading.is_none();
+                self.first_heading.get_or_insert(self.blocks.len());
                 if is_title { Body::Title(heading) } else { Body::Section(heading) }
             } else {
                 self.read_body(shape, span.clone())

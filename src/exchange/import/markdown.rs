@@ -13,7 +13,6 @@ use crate::memory::layout::{self, ARCHIVE, DEFAULT_TOPIC, INDEX_TOPIC};
 use crate::memory::{Bundle, Reason, Shelved};
 use crate::text::{dates, lines, names};
 
-/// The topic for what an index says besides its links.
 /// Where tools keep their files. A topic has one name, whether this folder or its parent is imported.
 const MEMORY_FOLDERS: [&str; 3] = ["memory", "memories", "memory-bank"];
 /// The fields of front matter that say when a file's facts were last stated, best first.
