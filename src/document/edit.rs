@@ -272,10 +272,15 @@ impl Document {
     fn try_splice(&mut self, span: Range<usize>, text: &str, intent: Intent<'_>) -> Option<usize> {
         let text = spelled_like(&self.source, text);
         // Parsing resumes two blocks back, which keeps a long run of appends linear. An opening
-        // `---` that is no front matter could become one, so then it starts from the top.
+        // `---` that is no front matter could become one, and a comment that has lost its end could
+        // find another, so then it starts from the top.
         let may_gain_front = self.source.starts_with("---") && self.front_matter().is_none();
+        let may_end_comment = match text.split_once("<!--") {
+            Some((first, _)) => first.contains("-->"),
+            None => text.contains("-->") || self.source[span.clone()].contains("<!--"),
+        };
         let before = self.blocks.partition_point(|block| block.span.start < span.start);
-        let kept = if may_gain_front { 0 } else { before.saturating_sub(2) };
+        let kept = if may_gain_front || may_end_comment { 0 } else { before.saturating_sub(2) };
         let (start, line) =
             if kept == 0 { (0, 1) } else { (self.blocks[kept].span.start, self.blocks[kept].line) };
 

@@ -134,11 +134,23 @@ fn singly_and_gathered(source: String, edits: &[Edit]) -> Option<(Document, Docu
         singly.add(section.as_deref(), &dated(text)).ok()?;
         written.push((revision.add(section.clone(), dated(text)), text));
     }
-    let placement = revision.apply(&mut gathered).unwrap();
+    let Ok(placement) = revision.apply(&mut gathered) else {
+        // Whether an arrow would end a comment that has lost its end depends on the edits' order.
+        assert!(edits.iter().any(|(_, text, _)| text.contains("-->")));
+        return None;
+    };
     for (spot, text) in written {
         assert_eq!(&gathered.reading(placement.block_of(spot)).unwrap().1.text, text);
     }
     Some((singly, gathered))
+}
+
+#[test]
+fn an_arrow_in_a_new_fact_ends_no_comment_far_above_it() {
+    let mut document = Document::parse("<!-- draft\n\n- a\n- b\n- c\n- d\n".to_owned());
+    let before = readings(&document).len();
+    document.add(None, &dated("Flow: x -->\ny")).unwrap();
+    assert_eq!(readings(&Document::parse(document.source().to_owned())).len(), before + 1);
 }
 
 fn seeded() -> ProptestConfig {
@@ -175,8 +187,11 @@ proptest! {
         prop_assume!(!expected.is_empty());
         let position = pick % expected.len();
         let block = document.facts().nth(position).unwrap().0;
-        document.reword(block, &dated(&text)).unwrap();
-        expected[position].1 = dated(&text);
+        match document.reword(block, &dated(&text)) {
+            Ok(_) => expected[position].1 = dated(&text),
+            // The text would end a comment above it that has lost its own end.
+            Err(_) => prop_assert!(text.contains("-->") && document.source().contains("<!--")),
+        }
         prop_assert_eq!(readings(&document), expected);
         prop_assert_eq!(&Document::parse(document.source().to_owned()), &document);
     }
