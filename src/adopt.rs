@@ -8,8 +8,9 @@ use crate::config::{Cap, Caps};
 use crate::consolidate::Step;
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::memory::layout::{ARCHIVE, CONVERSATIONS, INDEX_TOPIC};
-use crate::memory::{Memory, RETIRED_LINES, Shelf};
+use crate::memory::{LeftOut, Memory, RETIRED_LINES, Shelf};
 use crate::store::{AgentName, Root, as_text};
+use crate::text::visible::some_of;
 
 /// A directory to adopt.
 #[derive(Debug, Clone)]
@@ -74,9 +75,15 @@ impl Root {
         let present = memory.settings.caps;
         let measured = memory.read(|snapshot| {
             let live = snapshot.live()?;
-            Ok((live.topics().count(), live.fact_count(), live.bytes(), fitting(present, live)))
+            Ok((
+                live.topics().count(),
+                live.fact_count(),
+                live.bytes(),
+                fitting(present, live),
+                live.left_out.clone(),
+            ))
         });
-        let (topics, facts, bytes, mut fitting_caps) = measured?.value;
+        let (topics, facts, bytes, mut fitting_caps, left_out) = measured?.value;
         let fitted = fitting_caps.take_if(|_| adoption.fit_caps);
         memory.settings.caps = fitted.unwrap_or(present);
         let mut ahead = memory.rehearse_consolidation()?;
@@ -84,7 +91,10 @@ impl Root {
         for warning in ahead.warnings.iter_mut().filter(|warning| warning.kind == RETIRED_LINES) {
             warning.message.insert_str(0, "after the next change, ");
         }
-        ahead.warnings.extend(reserved_folders(&path).into_iter().chain(no_memory(&path)));
+        ahead
+            .warnings
+            .extend(reserved_folders(&path).into_iter().chain(no_memory(&path, &left_out)));
+        ahead.warnings.extend(instructions(&left_out));
 
         if !adoption.dry_run {
             let spelled = serde_json::Value::from(as_text(&path)?).to_string();
@@ -211,11 +221,26 @@ fn reserved_folders(path: &Path) -> Vec<Warning> {
         .collect()
 }
 
+/// Names what an OpenClaw workspace has besides memory.
+fn instructions(left_out: &[(String, LeftOut)]) -> Option<Warning> {
+    let paths = left_out.iter().filter(|(_, why)| *why == LeftOut::Instructions);
+    let mut names: Vec<&str> =
+        paths.filter_map(|(path, _)| path.split_inclusive('/').next()).collect();
+    names.dedup();
+    let message = format!(
+        "OpenClaw's instructions are no memory, and are neither served nor changed: {}",
+        some_of(&names, 10)
+    );
+    (!names.is_empty()).then(|| Warning::new("instructions", message))
+}
+
 /// Warns of what shows that a folder holds more than memory, since caps apply to every Markdown file.
-fn no_memory(path: &Path) -> Option<Warning> {
+fn no_memory(path: &Path, left_out: &[(String, LeftOut)]) -> Option<Warning> {
     let names =
         ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "SOUL.md", "TOOLS.md", "README.md", "node_modules"];
-    let found: Vec<&str> = names.into_iter().filter(|name| path.join(name).exists()).collect();
+    let is_topic =
+        |name: &&str| path.join(name).exists() && left_out.iter().all(|(own, _)| own != name);
+    let found: Vec<&str> = names.into_iter().filter(is_topic).collect();
     let message = format!(
         "this folder also has {}, whose Markdown would be capped and archived like any topic; adopt only the folder of notes, or use `mem import`",
         found.join(", ")

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::{series, tidy};
-use crate::document::{Body, Document, Reference};
+use crate::document::{Body, Document, Gist, Reference, Role};
 use crate::error::{Outcome, Result};
 use crate::memory::layout::{self, INDEX};
 use crate::memory::{Memory, Problem, Snapshot};
@@ -55,7 +55,7 @@ impl Memory {
                 let text = snapshot.shown_file(path)?;
                 files.extend(text.map(|text| File {
                     path: path.clone(),
-                    document: Document::parse_as(text, path == INDEX),
+                    document: Document::parse_as(text, Role::of(path)),
                 }));
             }
             let index =
@@ -152,7 +152,7 @@ fn links(snapshot: &Snapshot<'_>, files: &[File]) -> Vec<Problem> {
             }
         }
     }
-    let index = files.iter().find(|file| file.path == INDEX);
+    let index = files.iter().find(|file| file.path == INDEX && !file.document.has_entries());
     if index.is_some_and(|index| index.document.find(|body| *body == Body::Fold).next().is_none()) {
         let message = "it is not in the index, so a host does not know of it; `mem check --fix` adds its line";
         let unindexed = files
@@ -191,7 +191,7 @@ fn twins(files: &[File]) -> Vec<Problem> {
 
 fn duplicates(files: &[File]) -> Vec<Problem> {
     let mut problems = Vec::new();
-    let mut first_seen: HashMap<String, &File> = HashMap::default();
+    let mut first_seen: HashMap<Option<Gist>, &File> = HashMap::default();
     for file in files {
         let sets = tidy::duplicate_sets(&file.document, |_| true);
         let mut repeats: Vec<usize> =
@@ -205,10 +205,11 @@ fn duplicates(files: &[File]) -> Vec<Problem> {
             problems.push(file.problem("duplicate", Some(*first), message));
         }
         let mut elsewhere = Vec::new();
-        for (at, fact) in
-            file.document.facts().filter(|(_, fact)| fact.wording.text.len() >= SHORTEST_REPEAT)
-        {
-            let other = *first_seen.entry(fact.wording.essence()).or_insert(file);
+        for (at, _) in file.document.facts().filter(|(at, fact)| {
+            fact.wording.text.len() >= SHORTEST_REPEAT && !file.document.is_in_sequence(*at)
+        }) {
+            let other =
+                *first_seen.entry(file.document.gist(at).map(Gist::anywhere)).or_insert(file);
             elsewhere.extend((other.path != file.path).then_some((file.line_of(at), &other.path)));
         }
         if let Some((line, other)) = elsewhere.first() {
@@ -234,9 +235,8 @@ fn logs(memory: &Memory, files: &[File]) -> Vec<Problem> {
             older.first().map(|at| file.problem("log-like", Some(file.line_of(*at)), message)),
         );
     }
-    let is_daily = |file: &&File| {
-        file.path.rsplit('/').next().and_then(|name| dates::iso_day(name.get(..10)?)).is_some()
-    };
+    let is_daily =
+        |file: &&File| file.path.rsplit('/').next().and_then(dates::day_in_name).is_some();
     let daily: Vec<&File> = files.iter().filter(is_daily).collect();
     if let Some(first) = daily.first().filter(|_| daily.len() >= series::SHORTEST) {
         let paths: Vec<&str> = daily.iter().map(|file| file.path.as_str()).collect();

@@ -58,14 +58,14 @@ fn wrong<T>(reason: impl Into<String>) -> Result<T, Fault> {
     Err(Fault::Wrong(reason.into()))
 }
 
-const APART: &str =
-    "its facts are under different headings or in sibling topics, which may be their subjects";
+const APART: &str = "its facts are under different headings or lead-ins, in a numbered list or in sibling topics, which may be what they are about";
 
 /// Tells whether two facts are filed as being about different things, as under `## Acme` and
 /// `## Globex`, or in `clients/acme` and `clients/globex`.
 fn are_apart(a: &Fact, b: &Fact) -> bool {
     let [own, other] = [a, b].map(|fact| fact.topic.rsplit_once('/').map(|(folder, _)| folder));
     match a.topic == b.topic {
+        _ if a.id != b.id && a.stands_apart_from(b) => true,
         true => a.section.is_some() && b.section.is_some() && a.section != b.section,
         false => own.is_some() && own == other,
     }
@@ -160,13 +160,21 @@ impl<'t, 'a> Checker<'t, 'a> {
                     .iter()
                     .any(|(line, _)| is_near || lines.start() <= line && line < lines.end())
         });
+        let is_under_pin = self
+            .live
+            .get(&fact.path)
+            .is_some_and(|file| file.head.pinned.iter().any(|at| file.row(*at).line == fact.line));
         match () {
             () if fact.pinned => wrong(format!("fact {id} is pinned")),
-            () if self.relied_on.contains(id) => {
-                wrong(format!("fact {id} is used by an earlier operation"))
-            }
+            () if is_under_pin => wrong(format!("the line that introduces fact {id} is pinned")),
             () if is_suspect => {
                 wrong(format!("fact {id} holds or marks a suspected secret; run `mem check`"))
+            }
+            () if fact.introduces => {
+                wrong(format!("fact {id} introduces others, which depend on its words"))
+            }
+            () if self.relied_on.contains(id) => {
+                wrong(format!("fact {id} is used by an earlier operation"))
             }
             () => Ok(fact.clone()),
         }

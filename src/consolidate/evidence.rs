@@ -69,7 +69,10 @@ impl Evidence {
         {
             evidence.live.extend((!fact.archived).then(|| Reading::of(&mut analyzer, &fact.text)));
             if ids.contains(&fact.id.as_str()) {
-                let labels = [Some(fact.topic), fact.section, fact.key, Some(fact.text)];
+                // In one clause with its lead-in, a fact is under that line's negation.
+                let lead_in = fact.lead_in.unwrap_or_default().replace([':', '：', '*', '\n'], " ");
+                let text = format!("{lead_in} {}", fact.text).trim_start().to_owned();
+                let labels = [Some(fact.topic), fact.section, fact.key, Some(text)];
                 evidence.cited.entry(fact.id).or_insert((
                     labels.into_iter().flatten().collect::<Vec<_>>().join(". "),
                     fact.date,

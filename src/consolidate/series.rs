@@ -61,7 +61,7 @@ pub(super) fn older_entries(document: &Document, today: NaiveDate) -> BTreeSet<u
     // A pin, or a day until which it holds, marks a fact as current state.
     let candidates = document
         .facts()
-        .filter(|(_, fact)| !fact.wording.stamp.pinned && fact.wording.stamp.until.is_none());
+        .filter(|(at, _)| !document.is_pinned(*at) && document.last_day(*at).is_none());
     for (at, fact) in candidates {
         let heading =
             |at: usize| Some((at, heading_label(&document.blocks()[at].heading()?.text, today)?));
@@ -70,7 +70,13 @@ pub(super) fn older_entries(document: &Document, today: NaiveDate) -> BTreeSet<u
             match document.headings_above(at).filter_map(heading).last() {
                 Some((heading, when)) => ("#".to_owned(), heading, when),
                 None => match own_label(&fact.wording, today) {
-                    Some((shape, when)) => (format!("{section}\n{shape}"), at, when),
+                    // The steps of a procedure may read like events, but have no dates or runs.
+                    Some((shape, _)) if !shape.is_empty() && fact.wording.step.is_some() => {
+                        continue;
+                    }
+                    Some((shape, when)) => {
+                        (format!("{section}\n{}\n{shape}", document.lead_in_hash(at)), at, when)
+                    }
                     None => continue,
                 },
             };

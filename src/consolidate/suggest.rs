@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::wording::relation::{self, Relation};
 use super::wording::{Reading, Role, relative};
 use super::{dismissed, series};
-use crate::memory::{Fact, Memory, Shelf};
+use crate::memory::{Fact, Memory, Shelf, layout};
 use crate::search::{Neighbours, Place};
 use crate::text::names;
 use crate::text::terms::Analyzer;
@@ -84,8 +84,12 @@ pub(super) fn all(memory: &Memory, live: &Shelf, is_wide: bool) -> Vec<Suggestio
     let is_event = |fact: &Fact| series::reports_an_event(&fact.text);
     let events: Vec<Vec<bool>> =
         facts.iter().map(|facts| facts.iter().map(is_event).collect()).collect();
-    let mut suggestions: Vec<Suggestion> =
-        facts.iter().flat_map(|facts| repeated_keys(facts)).collect();
+    let mut suggestions: Vec<Suggestion> = live
+        .files
+        .iter()
+        .zip(&facts)
+        .flat_map(|(file, facts)| repeated_keys(facts, layout::day_of(&file.head.path, today)))
+        .collect();
     suggestions.extend(pairs(live, &facts, &readings, &events, is_wide));
     for (((file, facts), readings), events) in
         live.files.iter().zip(&facts).zip(&readings).zip(&events)
@@ -121,11 +125,18 @@ pub(super) fn all(memory: &Memory, live: &Shelf, is_wide: bool) -> Vec<Suggestio
     suggestions
 }
 
-/// Labels that a person repeats are not stamped, and are no conflict.
-fn repeated_keys(facts: &[Fact]) -> Vec<Suggestion> {
+/// Labels that a person repeats are not stamped, and are no conflict. They may have the day that
+/// the file is `named` after.
+fn repeated_keys(facts: &[Fact], named: Option<NaiveDate>) -> Vec<Suggestion> {
     let mut keyed: HashMap<_, Vec<&Fact>> = HashMap::default();
-    for fact in facts.iter().filter(|fact| fact.date.is_some() && fact.key.is_some()) {
-        keyed.entry((&fact.section, fact.key.as_deref().map(names::fold))).or_default().push(fact);
+    let is_stamped = |fact: &Fact| fact.date.is_some() && fact.date != named;
+    for fact in
+        facts.iter().filter(|fact| is_stamped(fact) && fact.key.is_some() && !fact.introduces)
+    {
+        keyed
+            .entry((&fact.section, fact.lead_ins.last(), fact.key.as_deref().map(names::fold)))
+            .or_default()
+            .push(fact);
     }
     let mut repeated: Vec<Vec<&Fact>> =
         keyed.into_values().filter(|facts| facts.len() > 1).collect();
@@ -167,7 +178,13 @@ fn pairs(
         .flat_map(|(sheet, facts)| (0..facts.len()).map(move |fact| Place { sheet, fact }));
     // One event does not outdate another.
     for new in places.filter(|at| !events[at.sheet][at.fact]) {
-        let near = neighbours.of(new);
+        let mut near = neighbours.of(new);
+        // A note's properties are ranked after its facts, and are none of them.
+        near.retain(|other| {
+            facts[other.sheet]
+                .get(other.fact)
+                .is_some_and(|other| !other.stands_apart_from(fact(new)))
+        });
         related.extend(
             near.iter()
                 .filter(|_| is_wide)
@@ -237,8 +254,9 @@ fn wording(fact: &Fact, reading: &Reading) -> Option<Suggestion> {
     let specifics =
         reading.words().filter(|word| !matches!(word.role, Role::Common | Role::Negation)).count();
     let has_value = reading.words().any(|word| word.role.is_value());
-    let is_vague =
-        fact.key.is_none() && !has_value && (specifics == 0 || (specifics <= 2 && hedges()));
+    let stands_alone =
+        fact.key.is_none() && fact.lead_in.is_none() && !fact.introduces && fact.step.is_none();
+    let is_vague = stands_alone && !has_value && (specifics == 0 || (specifics <= 2 && hedges()));
     is_vague.then(|| {
         Suggestion::new(
             "vague",
@@ -256,8 +274,10 @@ fn groups(
     today: NaiveDate,
 ) -> impl Iterator<Item = Suggestion> {
     let unpinned = |is_event: bool| {
-        let facts =
-            facts.iter().zip(are_events).filter(move |(fact, it)| !fact.pinned && **it == is_event);
+        let facts = facts
+            .iter()
+            .zip(are_events)
+            .filter(move |(fact, it)| !fact.pinned && !fact.introduces && **it == is_event);
         facts.map(|(fact, _)| fact)
     };
     let events: Vec<&Fact> = unpinned(true).collect();

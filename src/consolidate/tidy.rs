@@ -6,10 +6,9 @@ use foldhash::HashMap;
 
 use super::{Step, series};
 use crate::config::Retention;
-use crate::document::{Document, Form, Wording};
+use crate::document::{Document, Wording};
 use crate::error::{ErrorKind, Result, Warning};
 use crate::memory::{Reason, Transaction, layout};
-use crate::text::names;
 use crate::text::visible::counted;
 
 type Tidy = fn(&mut Transaction<'_>, &str) -> Result<usize>;
@@ -50,12 +49,9 @@ pub(super) fn topic(transaction: &mut Transaction<'_>, path: &str) -> Result<Vec
 
 fn archive_expired(transaction: &mut Transaction<'_>, path: &str) -> Result<usize> {
     let today = transaction.snapshot.memory.clock().today();
-    let expired = transaction
-        .page(path)?
-        .document()
-        .facts()
-        .filter(|(_, fact)| fact.wording.stamp.is_expired(today));
-    let expired = expired.map(|(at, _)| at).collect();
+    let document = transaction.page(path)?.document();
+    let is_expired = |at: &usize| document.last_day(*at).is_some_and(|last| last < today);
+    let expired = document.facts().map(|(at, _)| at).filter(is_expired).collect();
     transaction.shelve(path, expired, Reason::Expired)
 }
 
@@ -65,13 +61,12 @@ pub(super) fn duplicate_sets(
     counts: impl Fn(usize) -> bool,
 ) -> Vec<Vec<(usize, &Wording)>> {
     let mut sets: HashMap<_, Vec<_>> = HashMap::default();
-    // A lead-in belongs to the list after it.
-    for (at, fact) in document.facts().filter(|(at, _)| counts(*at) && !document.is_lead_in(*at)) {
+    // Two lists can have the same lead-in and be about different things, and a block id is a link's end.
+    for (at, fact) in
+        document.facts().filter(|(at, _)| counts(*at) && !document.is_in_sequence(*at))
+    {
         let wording = &fact.wording;
-        // In code, spacing has meaning.
-        let text = if fact.form == Form::Code { wording.text.clone() } else { wording.essence() };
-        let set =
-            (document.section_of(at), wording.key.as_deref().map(names::fold), wording.done, text);
+        let set = (document.gist(at), document.blocks()[at].lead_in, wording.done, &wording.asides);
         sets.entry(set).or_default().push((at, wording));
     }
     sets.into_values().filter(|set| set.len() > 1).collect()

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Context;
+use crate::memory::{Fact, Listing};
 use crate::text::budget::Budget;
 use crate::text::tokens::estimate;
 use crate::text::visible::counted;
@@ -107,6 +108,16 @@ impl Block {
     ) -> usize {
         let floor = self.left().saturating_sub(room);
         items.filter(|item| !self.add_in(part, item, self.left() - floor)).count()
+    }
+
+    /// Fills a part with those of `facts` that fit in `room` tokens, and tells of each whether it did.
+    pub fn add_facts(&mut self, part: Part, facts: &[Fact], room: usize) -> Vec<bool> {
+        let (floor, mut listing) = (self.left().saturating_sub(room), Listing::default());
+        let add =
+            |fact| listing.add(fact, "", |lines| self.add_in(part, lines, self.left() - floor));
+        let fitted = facts.iter().map(add).collect();
+        self.parts.entry(part).and_modify(|lines| *lines = vec![without_marks(&listing.text())]);
+        fitted
     }
 
     /// Adds the longest spelling that fits in `room` tokens. `spell` is given the most characters

@@ -14,7 +14,7 @@ use self::block::{Block, Part};
 use self::turns::Turns;
 use crate::conversation::{Conversation, Index, Stored, Turn};
 use crate::error::{Outcome, Result, Warning};
-use crate::memory::{Found, Memory, Query, Snapshot};
+use crate::memory::{Found, Memory, Query, Snapshot, by_need};
 
 use crate::text::visible::{counted, passage, visible};
 
@@ -87,9 +87,8 @@ fn add_standing(
     block: &mut Block,
     budget: usize,
 ) -> Result<()> {
-    let pins = found.pinned.iter().map(|fact| fact.item());
-    let left_out = block.add_within(Part::Pinned, pins, block.left() * 3 / 4);
-    block.leave_out(left_out, "pinned fact");
+    let fitted = block.add_facts(Part::Pinned, &found.pinned, block.left() * 3 / 4);
+    block.leave_out(fitted.iter().filter(|fits| !**fits).count(), "pinned fact");
     let topics = snapshot.topics()?;
     let lines = topics.iter().map(|topic| {
         let description =
@@ -141,13 +140,11 @@ fn add_state(
 }
 
 fn add_facts(found: &Found<'_>, block: &mut Block) -> Result<()> {
-    let mut unpinned = found.ranked.iter().filter(|hit| !found.is_pinned(hit.place));
-    let facts = unpinned.by_ref().take(MOST_FACTS).map(|hit| Ok(found.fact(hit.place)?.item()));
-    let left_out = block.add_within(
-        Part::Facts,
-        facts.collect::<Result<Vec<_>>>()?.into_iter(),
-        block.left() / 2,
-    );
-    block.leave_out(left_out + unpinned.count(), "matching fact");
+    let choices = found.choose(MOST_FACTS, |place| !found.is_pinned(place));
+    let places: Vec<_> = by_need(&choices).map(|(_, choice)| choice.place).collect();
+    let facts = places.iter().map(|place| found.fact(*place)).collect::<Result<Vec<_>>>()?;
+    let fitted = block.add_facts(Part::Facts, &facts, block.left() / 2);
+    let shown = places.into_iter().zip(fitted).filter_map(|(place, fits)| fits.then_some(place));
+    block.leave_out(found.count_left_out(&choices, &shown.collect()), "matching fact");
     Ok(())
 }

@@ -3,10 +3,12 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashSet;
+
 use super::MOST_FACTS;
 use super::block::framed;
 use crate::error::{Outcome, Result};
-use crate::memory::{Found, Memory, Query, SOFT_CAP};
+use crate::memory::{Found, Listing, Memory, Query, SOFT_CAP, by_need};
 use crate::text::visible::{counted, passage};
 
 /// How many characters of a long fact go with a message.
@@ -58,22 +60,26 @@ impl Memory {
     ) -> Result<Outcome<Offer>> {
         self.read(|snapshot| {
             let found = Found::for_query(snapshot, &Query::new(message), false)?;
-            let (mut items, mut ids, mut left_out) = (String::new(), Vec::new(), 0);
-            for hit in found.ranked.iter().take(MOST_FACTS) {
-                let mut fact = found.fact(hit.place)?;
-                if known.contains(&fact.id) {
-                    continue;
-                }
+            let choices = found.choose(MOST_FACTS, |_| true);
+            let (mut listing, mut ids, mut given) =
+                (Listing::default(), Vec::new(), HashSet::default());
+            let mut taken = String::new();
+            for (_, choice) in by_need(&choices) {
+                let mut fact = found.fact(choice.place)?;
                 fact.text = passage(&fact.text, message, LONGEST_FACT).into_owned();
-                let longer = format!("{items}{}", fact.item());
-                if framed(&longer).encode_utf16().count() > room {
-                    left_out += 1;
-                    continue;
+                let fits = |lines: &str| {
+                    let fits = framed(&format!("{taken}{lines}")).encode_utf16().count() <= room;
+                    taken.push_str(if fits { lines } else { "" });
+                    fits
+                };
+                if known.contains(&fact.id) {
+                    given.insert(choice.place);
+                } else if listing.add(&fact, "", fits) {
+                    given.insert(choice.place);
+                    ids.push(fact.id);
                 }
-                items = longer;
-                ids.push(fact.id);
             }
-            left_out += found.ranked.len().saturating_sub(MOST_FACTS);
+            let (mut items, left_out) = (listing.text(), found.count_left_out(&choices, &given));
             if left_out > 0 {
                 items.push_str(&format!(
                     "({}: recall finds them)\n",

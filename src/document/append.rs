@@ -1,74 +1,49 @@
 //! Adding many facts at once, at a cost that is linear in their number.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
+use super::addition::Spelling;
 use super::edit::bullet_after;
-use super::{Body, Document, Form, SECTION_SEPARATOR, SEPARATOR, Unplaceable, Wording};
+use super::{
+    Addition, Body, Document, Form, Gist, Reading, SECTION_SEPARATOR, SEPARATOR, Unplaceable,
+};
 use crate::text::encoding::spelling_of;
 use crate::text::lines;
 
-/// A fact to add.
-#[derive(Debug, Clone)]
-pub struct Addition {
-    pub section: Option<String>,
-    pub wording: Wording,
-    /// The kind of block that it should be. One that would not read back as such becomes an item.
-    pub form: Form,
-}
-
 /// What sets added facts apart from each other and from those that were there.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Spacing {
+pub(super) enum Spacing {
     Plain,
     /// An empty comment, across which no fact is read together with another.
     Walled,
 }
 
-impl Addition {
-    /// Returns a list item.
-    pub fn item(wording: Wording) -> Self {
-        Self { section: None, wording, form: Form::Item(2) }
-    }
+/// Where a run goes: after a number of blocks, and there in the order of its kind.
+type Place = (usize, Kind);
 
-    /// Tells whether a file can hold it so that it reads back as it is.
-    pub fn can_be_spelled(&self) -> bool {
-        self.reads_back(&self.spell().text('-'))
-    }
-
-    fn spell(&self) -> Spelled<'_> {
-        let Wording { text, stamp, .. } = &self.wording;
-        let block = match self.form {
-            Form::Item(_) => None,
-            Form::Paragraph => Some(self.wording.label() + &self.wording.body(0, "\n")),
-            Form::Figure | Form::Code if stamp.is_empty() => Some(text.clone()),
-            Form::Figure | Form::Code => Some(format!("{text}\n{stamp}")),
-        };
-        let lines = block.filter(|block| self.reads_back(block));
-        let (section, wording) = (self.section.as_deref(), &self.wording);
-        Spelled { section, wording, is_item: lines.is_none(), lines }
-    }
-
-    fn reads_back(&self, spelled: &str) -> bool {
-        // A block that never closes would swallow the fact after it.
-        let trial = Document::parse(format!("# Trial\n\n{spelled}\n\nNext\n"));
-        trial.blocks.len() == 3
-            && trial.blocks[1].statement().is_some_and(|fact| fact.wording == self.wording)
-    }
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    /// More items for a list that the document has.
+    Items,
+    Facts,
+    /// New sections under a heading of this level, the deepest first.
+    Sections(Reverse<usize>),
 }
 
-/// A fact to add, with its spelling settled.
-pub(super) struct Spelled<'a> {
-    pub section: Option<&'a str>,
-    pub wording: &'a Wording,
-    /// Its lines. With none, it becomes an item of the list that it joins.
-    pub lines: Option<String>,
-    pub is_item: bool,
+/// A list under a lead-in, which takes more items.
+struct List {
+    /// The number and block of each step.
+    steps: Vec<(u32, usize)>,
+    end: usize,
 }
 
-impl Spelled<'_> {
-    fn text(&self, bullet: char) -> String {
-        self.lines.clone().unwrap_or_else(|| format!("{bullet} {}", self.wording.item("\n")))
+impl List {
+    /// Returns how many blocks come before a new item. A step goes where its number belongs.
+    fn place_for(&self, step: Option<u32>) -> usize {
+        let later = step.map(|step| self.steps.partition_point(|(own, _)| *own < step));
+        later.and_then(|later| self.steps.get(later)).map_or(self.end, |(_, block)| *block)
     }
 }
 
@@ -88,43 +63,112 @@ struct Opening {
 #[derive(Default)]
 struct Run<'a> {
     text: String,
-    members: Vec<usize>,
+    /// How each of its facts should read and, unless it is a copy of a lead-in, its number.
+    members: Vec<(Reading<'a>, Option<usize>)>,
     /// The new headings above its last fact.
     headings: Vec<&'a str>,
     /// If it ends in a list item, the first character of that.
     marker: Option<char>,
+    /// The lead-ins of its last fact and then that fact: each one's hash as a lead-in, and its form.
+    open: Vec<(u64, Form)>,
+}
+
+impl<'a> Run<'a> {
+    /// Returns how many of a fact's lead-ins, which end with the fact, need not be written again.
+    fn shares(&self, chain: &[&Addition], spacing: Spacing) -> usize {
+        let lead_ins = chain[..chain.len() - 1].iter().zip(&self.open);
+        let shared = lead_ins.take_while(|(own, open)| own.hash_as_lead_in() == open.0).count();
+        let goes_on = match (self.open.get(shared), chain[shared].form) {
+            (None, _) | (Some((_, Form::Item(_))), Form::Item(_)) => true,
+            _ if spacing == Spacing::Walled => false,
+            (Some((_, Form::Code)), Form::Code | Form::Figure) => true,
+            (Some((_, Form::Paragraph)), Form::Paragraph) => {
+                chain[shared].wording.is_label() && self.open.len() > shared + 1
+            }
+            _ => false,
+        };
+        if goes_on { shared } else { 0 }
+    }
+
+    fn push_headings(&mut self, missing: Vec<&'a str>, level: usize) {
+        if missing != self.headings {
+            let shared = missing.iter().zip(&self.headings).take_while(|(a, b)| a == b).count();
+            for (depth, text) in missing.iter().enumerate().skip(shared.min(missing.len() - 1)) {
+                self.text.push_str(&format!("\n{} {text}\n", "#".repeat(level + depth)));
+            }
+            (self.headings, self.marker, self.open) = (missing, None, Vec::new());
+        }
+    }
+
+    fn push(&mut self, addition: &Addition, depth: usize, spacing: Spacing) {
+        let Spelling { lines, form } = addition.spell();
+        let (is_item, step) = (matches!(form, Form::Item(_)), addition.wording.step);
+        let spelled =
+            lines.unwrap_or_else(|| addition.wording.item(bullet_after(self.marker), "\n"));
+        let goes_on = match self.marker {
+            Some(marker) => depth > 0 || step.is_none() || marker.is_ascii_digit(),
+            None => depth > 0 && self.open.len() == depth && step.is_none_or(|step| step == 1),
+        };
+        match spacing {
+            Spacing::Walled if depth == 0 => self.text.extend(["\n", SEPARATOR, "\n\n"]),
+            Spacing::Plain if is_item && goes_on => {}
+            _ => self.text.push('\n'),
+        }
+        self.text.extend([lines::content(&spelled), "\n"]);
+        self.marker = spelled.chars().next().filter(|_| is_item);
+        self.open.truncate(depth);
+        self.open.push((addition.hash_as_lead_in(), form));
+    }
 }
 
 impl Document {
-    /// Adds facts in their order, each at the end of its section, which is created if need be.
-    /// Returns the block of each.
-    pub fn append(
+    /// Adds facts in their order, each at the end of its section, which is created if need be. An
+    /// item joins the list that its lead-in has there. Returns the block of each.
+    pub fn append(&mut self, additions: &[&Addition]) -> Result<Vec<usize>, Unplaceable> {
+        let mut attempts = [Spacing::Plain, Spacing::Walled].into_iter();
+        match attempts.find_map(|spacing| self.joined(additions, spacing)) {
+            Some((joined, blocks)) => {
+                *self = joined;
+                Ok(blocks)
+            }
+            None => self.add_singly(additions).map_err(|(_, fault)| fault),
+        }
+    }
+
+    /// Adds facts one by one, which tries more places for each. An error has the number of the fact.
+    pub(super) fn add_singly(
         &mut self,
         additions: &[&Addition],
-        spacing: Spacing,
-    ) -> Result<Vec<usize>, Unplaceable> {
-        let additions: Vec<_> = additions.iter().map(|addition| addition.spell()).collect();
-        let mut attempts = [spacing, Spacing::Walled].into_iter();
-        let line = self.blocks.last().map_or(1, |block| block.line);
-        let (joined, blocks) = attempts
-            .find_map(|spacing| self.joined(&additions, spacing))
-            .ok_or(Unplaceable { line })?;
-        *self = joined;
-        Ok(blocks)
+    ) -> Result<Vec<usize>, (usize, Unplaceable)> {
+        // An addition may bring headings, so it is places among the facts that are kept track of.
+        let mut positions: Vec<usize> = Vec::new();
+        for (number, Addition { section, wording, lead_in, .. }) in additions.iter().enumerate() {
+            let added = match lead_in {
+                Some(_) => Err(self.unplaceable_at_end()),
+                None => self.add(section.as_deref(), wording),
+            };
+            let block = added.map_err(|fault| (number, fault))?;
+            let position = self.facts().take_while(|(at, _)| *at < block).count();
+            positions.iter_mut().for_each(|other| *other += usize::from(*other >= position));
+            positions.push(position);
+        }
+        let blocks: Vec<usize> = self.facts().map(|(at, _)| at).collect();
+        Ok(positions.into_iter().map(|position| blocks[position]).collect())
     }
 
     /// Returns the document with the additions, and the block of each, if it reads as intended.
     pub(super) fn joined(
         &self,
-        additions: &[Spelled<'_>],
+        additions: &[&Addition],
         spacing: Spacing,
     ) -> Option<(Self, Vec<usize>)> {
+        if self.has_entries {
+            return None;
+        }
         let (ending, runs) = (self.ending(), self.runs(additions, spacing));
         let (mut source, mut copied, mut passed) = (String::new(), 0, 0);
-        // Each fact as it should read, with its number if it is an addition.
         let mut expected = Vec::new();
-        let own =
-            |at: usize| Some((self.section_of(at), &self.blocks[at].statement()?.wording, None));
+        let own = |at: usize| Some((self.reading(at)?, None));
         let (spell, mut runs) = (spelling_of(&self.source), runs.iter().peekable());
         while let Some(((before, _), run)) = runs.next() {
             let end = before.checked_sub(1).map_or(0, |at| self.blocks[at].span.end);
@@ -139,71 +183,90 @@ impl Document {
                 source.push_str(ending);
             }
             expected.extend((passed..*before).filter_map(own));
-            expected.extend(run.members.iter().map(|number| {
-                (additions[*number].section, additions[*number].wording, Some(*number))
-            }));
+            expected.extend(&run.members);
             (copied, passed) = (end, *before);
         }
         source.push_str(&self.source[copied..]);
         expected.extend((passed..self.blocks.len()).filter_map(own));
 
-        let joined = Self::parse_as(source, self.is_index);
-        let readings = joined.facts().map(|(at, fact)| (joined.section_of(at), &fact.wording));
-        if !readings.eq(expected.iter().map(|(section, wording, _)| (*section, *wording))) {
-            return None;
-        }
+        let (readings, numbers): (Vec<_>, Vec<_>) = expected.into_iter().unzip();
+        let joined = self.respelled(source, &readings)?;
         let mut blocks = vec![0; additions.len()];
-        for ((at, _), (.., number)) in joined.facts().zip(expected) {
+        for ((at, _), number) in joined.facts().zip(numbers) {
             number.into_iter().for_each(|number| blocks[number] = at);
         }
         Some((joined, blocks))
     }
 
-    /// Spells the additions, by the number of blocks before them. At one place, facts come before
-    /// new sections, and deeper sections before shallower ones.
-    fn runs<'a>(
-        &self,
-        additions: &[Spelled<'a>],
-        spacing: Spacing,
-    ) -> BTreeMap<(usize, Reverse<usize>), Run<'a>> {
-        let openings = self.openings();
-        let mut runs = BTreeMap::new();
+    /// Spells the additions, by their places.
+    fn runs<'a>(&self, additions: &[&'a Addition], spacing: Spacing) -> BTreeMap<Place, Run<'a>> {
+        let (openings, lists) = (self.openings(), OnceCell::new());
+        let mut runs: BTreeMap<Place, Run<'a>> = BTreeMap::new();
+        let mut last: Option<(Place, Option<&str>)> = None;
         for (number, addition) in additions.iter().enumerate() {
-            let (mut path, mut missing) = (addition.section, Vec::new());
+            let section = addition.section.as_deref();
+            let (mut path, mut missing) = (section, Vec::new());
             while let Some(new) = path.filter(|_| !openings.contains_key(&path)) {
                 let split = new.rsplit_once(SECTION_SEPARATOR);
                 missing.insert(0, split.map_or(new, |(_, last)| last));
                 path = split.map(|(parent, _)| parent);
             }
             let Opening { level, fact, subsection, sublevel, .. } = openings[&path];
-            let place = match missing.is_empty() {
-                true => (fact, Reverse(usize::MAX)),
-                false => (subsection, Reverse(level)),
+            let mut chain: Vec<&Addition> =
+                [*addition].into_iter().chain(addition.lead_ins()).collect();
+            chain.reverse();
+            let (depth, is_item) = (chain.len() - 1, matches!(addition.form, Form::Item(_)));
+            let open = last.filter(|(place, own)| {
+                depth > 0
+                    && *own == section
+                    && !(is_item && place.1 == Kind::Items)
+                    && runs[place].shares(&chain, spacing) == depth
+            });
+            let list = (depth > 0 && is_item && open.is_none()).then(|| {
+                let lists = lists.get_or_init(|| self.open_lists());
+                lists.get(&(section, addition.lead_in_hash()))?.as_ref()
+            });
+            let place = match (open, list.flatten()) {
+                (Some((place, _)), _) => place,
+                (_, Some(list)) => (list.place_for(addition.wording.step), Kind::Items),
+                _ if missing.is_empty() => (fact, Kind::Facts),
+                _ => (subsection, Kind::Sections(Reverse(level))),
             };
             let run = runs.entry(place).or_insert_with(|| Run {
                 marker: self.item_marker(place.0.checked_sub(1)),
                 ..Run::default()
             });
-            let spelled = addition.text(bullet_after(run.marker));
-            if missing != run.headings {
-                let shared = missing.iter().zip(&run.headings).take_while(|(a, b)| a == b).count();
-                for (depth, text) in missing.iter().enumerate().skip(shared.min(missing.len() - 1))
-                {
-                    run.text.push_str(&format!("\n{} {text}\n", "#".repeat(sublevel + depth)));
-                }
-                (run.headings, run.marker) = (missing, None);
+            run.push_headings(missing, sublevel);
+            if is_item && place.1 == Kind::Items {
+                run.open =
+                    chain[..depth].iter().map(|own| (own.hash_as_lead_in(), own.form)).collect();
             }
-            let is_bulleted = addition.is_item && spelled.starts_with(['-', '*', '+']);
-            match spacing {
-                Spacing::Walled => run.text.extend(["\n", SEPARATOR, "\n\n"]),
-                Spacing::Plain if is_bulleted && run.marker.is_some() => {}
-                Spacing::Plain => run.text.push('\n'),
+            for (own_depth, own) in chain.iter().enumerate().skip(run.shares(&chain, spacing)) {
+                run.push(own, own_depth, spacing);
+                let reading = Reading { section, depth: own_depth, wording: &own.wording };
+                run.members.push((reading, (own_depth == depth).then_some(number)));
             }
-            run.text.extend([lines::content(&spelled), "\n"]);
-            run.members.push(number);
-            run.marker = spelled.chars().next().filter(|_| addition.is_item);
+            last = Some((place, section));
         }
         runs
+    }
+
+    /// Returns the lists by their section and the hash of their lead-ins. Where two have the same,
+    /// nothing tells which one an item belongs to, and it joins neither.
+    fn open_lists(&self) -> HashMap<(Option<&str>, u64), Option<List>> {
+        let mut lists = HashMap::new();
+        for (at, fact) in self.facts().filter(|(_, fact)| fact.form == Form::Paragraph) {
+            let below: Vec<usize> = self.introduced_by(at).collect();
+            if below.first().map_or(fact.wording.is_label(), |first| self.blocks[*first].is_item())
+            {
+                let step = |at: &usize| Some((self.blocks[*at].statement()?.wording.step?, *at));
+                let steps = below.iter().filter_map(step).collect();
+                let list = List { steps, end: below.last().unwrap_or(&at) + 1 };
+                let name = (self.section_of(at), Gist::hash_lead_ins(self.wordings_up_from(at)));
+                lists.entry(name).and_modify(|list| *list = None).or_insert(Some(list));
+            }
+        }
+        lists
     }
 
     /// Returns the opening of each section, and under `None` that of the document itself. Where a
@@ -244,6 +307,7 @@ impl Document {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::document::Wording;
 
     fn appended(source: &str, facts: &[(&str, &str)]) -> String {
         let addition = |(section, text): &(&str, &str)| Addition {
@@ -252,7 +316,7 @@ mod tests {
         };
         let additions: Vec<Addition> = facts.iter().map(addition).collect();
         let mut document = Document::parse(source.to_owned());
-        document.append(&Vec::from_iter(&additions), Spacing::Plain).unwrap();
+        document.append(&Vec::from_iter(&additions)).unwrap();
         document.source
     }
 
@@ -260,8 +324,8 @@ mod tests {
     fn each_fact_goes_to_the_end_of_its_section() {
         let facts = [("C", "c"), ("A > X", "x"), ("A", "a2"), ("", "top"), ("B", "b2")];
         assert_eq!(
-            appended("# T\n## A\n- a\n\n## B\nb", &facts),
-            "# T\n\n- top\n\n## A\n- a\n- a2\n\n### X\n\n- x\n\n## B\nb\n\n- b2\n\n## C\n\n- c\n"
+            appended("# T\n## A\n- a\n\n## B\nb.", &facts),
+            "# T\n\n- top\n\n## A\n- a\n- a2\n\n### X\n\n- x\n\n## B\nb.\n\n- b2\n\n## C\n\n- c\n"
         );
     }
 

@@ -6,12 +6,16 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::entries::{DIVIDER, has_divider};
 use super::statement::stamp_gap;
-use super::{Block, Body, Document, Form, SECTION_SEPARATOR, Stamp, Statement, Wording, front};
+use super::{
+    Block, Body, Document, Form, Reading, SECTION_SEPARATOR, Stamp, Statement, Wording, aside,
+    front,
+};
 use crate::text::encoding::{spelled_like, spelling_of};
 use crate::text::lines;
 
-/// An empty comment, which keeps two blocks apart where a blank line would not.
+/// An empty comment, which keeps two blocks apart where a blank line would not, and ends a list.
 pub const SEPARATOR: &str = "<!-- -->";
 
 /// No spelling of an edit left the other facts as they were.
@@ -29,48 +33,40 @@ type Splice = (Range<usize>, String);
 struct Intent<'a> {
     /// The block of the fact that goes or changes.
     replaces: Option<usize>,
-    /// The section and wording of the fact that comes.
-    adds: Option<(Option<&'a str>, &'a Wording)>,
+    /// The fact that comes.
+    adds: Option<Reading<'a>>,
 }
 
 impl Document {
-    /// Adds a fact at the end of a section, which is created if need be. Returns its block.
+    /// Adds a fact at the end of a section, which is created if need be, and under no lead-in.
+    /// Returns its block.
     pub fn add(&mut self, section: Option<&str>, wording: &Wording) -> Result<usize, Unplaceable> {
-        let body = wording.item("\n");
-        self.place(section, wording, |bullet| format!("{bullet} {body}"))
-    }
-
-    /// Adds a fact of another document as it is spelled there. Returns its block.
-    pub fn adopt(
-        &mut self,
-        section: Option<&str>,
-        from: &Self,
-        block: usize,
-    ) -> Result<usize, Unplaceable> {
-        let line = from.blocks[block].line;
-        let wording = &from.blocks[block].statement().ok_or(Unplaceable { line })?.wording;
-        self.add_as(section, wording, from.lines_of(block))
-    }
-
-    pub(super) fn add_as(
-        &mut self,
-        section: Option<&str>,
-        wording: &Wording,
-        lines: &str,
-    ) -> Result<usize, Unplaceable> {
-        // A fence that is never closed can only be moved by spelling it afresh.
-        self.place(section, wording, |_| lines.to_owned()).or_else(|_| self.add(section, wording))
+        if self.has_entries {
+            let wording = Wording { done: None, step: None, ..wording.clone() };
+            return self.place(section, &wording, |_| wording.paragraph());
+        }
+        self.place(section, wording, |bullet| wording.item(bullet, "\n"))
     }
 
     /// Changes what a fact says, leaving its marker and, if the key stays, its label.
     pub fn reword(&mut self, block: usize, wording: &Wording) -> Result<usize, Unplaceable> {
         let line = self.blocks[block].line;
         let (wording, splices) = self.respellings(block, wording).ok_or(Unplaceable { line })?;
-        let section = self.section_of(block).map(str::to_owned);
-        let intent = Intent { replaces: Some(block), adds: Some((section.as_deref(), &wording)) };
-        let reworded =
-            splices.into_iter().find_map(|(span, text)| self.try_splice(span, &text, intent));
-        reworded.ok_or(Unplaceable { line })
+        let (section, depth) = (self.section_of(block).map(str::to_owned), self.depth(block));
+        let adds = Some(Reading { section: section.as_deref(), depth, wording: &wording });
+        let intent = Intent { replaces: Some(block), adds };
+        for splice in splices {
+            if let Some(at) = self.try_splice(splice.0.clone(), &splice.1, intent) {
+                return Ok(at);
+            }
+            // New words can make or unmake a lead-in, which the gap beside it can make up for.
+            if let Some(reworded) = self.spliced(&[(block, wording.clone(), splice)]) {
+                let position = self.facts().take_while(|(at, _)| *at < block).count();
+                *self = reworded;
+                return Ok(self.facts().nth(position).map_or(block, |(at, _)| at));
+            }
+        }
+        Err(Unplaceable { line })
     }
 
     /// Rewords many facts, given in the order of their blocks. An error has the block at fault.
@@ -96,28 +92,35 @@ impl Document {
 
     /// Returns the document with each fact in its tidiest new spelling, if it reads as intended.
     fn tidily_reworded(&self, facts: &[(usize, Wording)]) -> Option<Self> {
+        let tidiest = |(block, wording): &(usize, Wording)| {
+            let (wording, splices) = self.respellings(*block, wording)?;
+            Some((*block, wording, splices.into_iter().next()?))
+        };
+        self.spliced(&facts.iter().map(tidiest).collect::<Option<Vec<_>>>()?)
+    }
+
+    /// Returns the document with some splices made, if each block then has the wording beside it.
+    fn spliced(&self, facts: &[(usize, Wording, Splice)]) -> Option<Self> {
         let (spell, mut source, mut copied) = (spelling_of(&self.source), String::new(), 0);
         let mut wordings = HashMap::new();
-        for (block, wording) in facts {
-            let (wording, splices) = self.respellings(*block, wording)?;
-            let (span, text) = splices.first()?;
+        for (block, wording, (span, text)) in facts {
             source.extend([self.source.get(copied..span.start)?, &spell(text)]);
             copied = span.end;
             wordings.insert(*block, wording);
         }
         source.push_str(&self.source[copied..]);
-        let expected = self
-            .facts()
-            .map(|(at, fact)| (self.section_of(at), wordings.get(&at).unwrap_or(&fact.wording)));
-        let reworded = Self::parse_as(source, self.is_index);
-        reworded.reads_as(&Vec::from_iter(expected)).then_some(reworded)
+        let expected = (0..self.blocks.len()).filter_map(|at| {
+            let old = self.reading(at)?;
+            Some(Reading { wording: wordings.get(&at).copied().unwrap_or(old.wording), ..old })
+        });
+        self.respelled(source, &Vec::from_iter(expected))
     }
 
     /// Returns how a reworded fact should read, and the splices that may do it, tidiest first.
     fn respellings(&self, block: usize, wording: &Wording) -> Option<(Wording, Vec<Splice>)> {
         let (span, old) = (self.blocks[block].span.clone(), self.blocks[block].statement()?);
         let ending = self.ending();
-        let wording = Wording { done: old.wording.done, ..wording.clone() };
+        let wording = Wording { done: old.wording.done, step: old.wording.step, ..wording.clone() };
         let mut splices = Vec::new();
         if (&old.wording.key, &old.wording.text) == (&wording.key, &wording.text) {
             splices.push(self.restamp(old, &wording.stamp));
@@ -129,9 +132,10 @@ impl Document {
             _ => wording.label(),
         };
         splices.push((old.lead..end, format!("{label}{}", wording.body(indent, ending))));
-        let item = format!("- {}{ending}", wording.item(ending));
+        let item = wording.item('-', ending) + ending;
         splices.push((span.clone(), item.clone()));
-        splices.push((span, format!("{ending}{item}{ending}{SEPARATOR}{ending}{ending}")));
+        splices.push((span.clone(), format!("{ending}{item}{}", self.wall())));
+        splices.push((span, format!("{0}{item}{0}", self.wall())));
         Some((wording, splices))
     }
 
@@ -172,8 +176,12 @@ impl Document {
             Some(span) => (span.clone(), stamp.to_string()),
             None if stamp.is_empty() => (end..end, String::new()),
             None => {
-                let gap = stamp_gap(&self.source[old.lead..end], old.form, self.ending());
-                (end..end, format!("{gap}{stamp}"))
+                let text = match old.form {
+                    Form::Figure | Form::Code => &self.source[old.lead..end],
+                    _ => aside::before_block_ids(&self.source[old.lead..end]),
+                };
+                let end = old.lead + text.len();
+                (end..end, format!("{}{stamp}", stamp_gap(text, old.form, self.ending())))
             }
         }
     }
@@ -186,7 +194,7 @@ impl Document {
         spell: impl Fn(char) -> String,
     ) -> Result<usize, Unplaceable> {
         let (headings, anchors) = self.anchors_for(section);
-        let intent = Intent { replaces: None, adds: Some((section, wording)) };
+        let intent = Intent { replaces: None, adds: Some(Reading { section, depth: 0, wording }) };
         let line = anchors.first().copied().flatten().map_or(1, |at| self.blocks[at].line);
         let placed = anchors.into_iter().find_map(|after| {
             let bullet = bullet_after(self.item_marker(after));
@@ -249,9 +257,13 @@ impl Document {
         let ending = self.ending();
         let at = after.map_or(0, |block| self.blocks[block].span.end);
         let next = self.blocks.get(after.map_or(0, |block| block + 1));
+        let close = if lines::is_closed(&self.source[..at]) { "" } else { ending };
+        if self.has_entries {
+            let text = lines::with_ending(&format!("{DIVIDER}\n{text}"), ending);
+            return self.try_splice(at..at, &format!("{close}{text}"), intent);
+        }
         let is_item = text.starts_with(['-', '*', '+']);
         let joins = |block: &Block| is_item && block.is_item();
-        let close = if lines::is_closed(&self.source[..at]) { "" } else { ending };
         let above = if after.is_none_or(|block| joins(&self.blocks[block])) { "" } else { ending };
         let below = if next.is_some_and(|next| next.span.start == at && !joins(next)) {
             ending
@@ -259,12 +271,19 @@ impl Document {
             ""
         };
         let text = lines::with_ending(text, ending);
-        let wall = format!("{ending}{SEPARATOR}{ending}{ending}");
-        [(above, below), (ending, ending), (above, &wall), (&wall, ending), (&wall, &wall)]
-            .into_iter()
-            .find_map(|(above, below)| {
-                self.try_splice(at..at, &format!("{close}{above}{text}{below}"), intent)
-            })
+        let wall = self.wall();
+        [
+            (above, below),
+            (ending, ending),
+            (above, &wall),
+            (&wall, below),
+            (&wall, ending),
+            (&wall, &wall),
+        ]
+        .into_iter()
+        .find_map(|(above, below)| {
+            self.try_splice(at..at, &format!("{close}{above}{text}{below}"), intent)
+        })
     }
 
     /// Splices `text` in and keeps it if the facts then read as intended. Returns the block of
@@ -273,44 +292,54 @@ impl Document {
         let text = spelled_like(&self.source, text);
         // Parsing resumes two blocks back, which keeps a long run of appends linear. An opening
         // `---` that is no front matter could become one, and a comment that has lost its end could
-        // find another, so then it starts from the top.
+        // find another, and a `§` changes how the whole file reads, so then it starts from the top.
         let may_gain_front = self.source.starts_with("---") && self.front_matter().is_none();
         let may_end_comment = match text.split_once("<!--") {
             Some((first, _)) => first.contains("-->"),
             None => text.contains("-->") || self.source[span.clone()].contains("<!--"),
         };
+        let may_pair = text.contains("%%") || self.source[span.clone()].contains("%%");
+        let may_divide = self.has_entries || has_divider(&text) || has_divider(&self.source);
         let before = self.blocks.partition_point(|block| block.span.start < span.start);
-        let kept = if may_gain_front || may_end_comment { 0 } else { before.saturating_sub(2) };
+        let kept = if may_gain_front || may_end_comment || may_pair || may_divide {
+            0
+        } else {
+            before.saturating_sub(2)
+        };
         let (start, line) =
             if kept == 0 { (0, 1) } else { (self.blocks[kept].span.start, self.blocks[kept].line) };
 
-        let section = |at: usize| self.section_of(at).map(str::to_owned);
-        let old_sections: Vec<_> = (kept..self.blocks.len()).map(section).collect();
-        let (old_blocks, old_first_heading) = (self.blocks.split_off(kept), self.first_heading);
+        let place = |at: usize| (self.section_of(at).map(str::to_owned), self.depth(at));
+        let old_places: Vec<_> = (kept..self.blocks.len()).map(place).collect();
+        let (old_blocks, old_marks) =
+            (self.blocks.split_off(kept), (self.first_heading, self.has_entries));
         let old_text = self.source[span.clone()].to_owned();
         self.source.replace_range(span.clone(), &text);
         self.parse_from(start, line);
 
         let mut expected = Vec::new();
         let mut position = 0;
-        for (at, (block, section)) in old_blocks.iter().zip(&old_sections).enumerate() {
+        for (at, (block, (section, depth))) in old_blocks.iter().zip(&old_places).enumerate() {
             if let Some(statement) =
                 block.statement().filter(|_| intent.replaces != Some(kept + at))
             {
                 position += usize::from(block.span.start < span.start);
-                expected.push((section.as_deref(), &statement.wording));
+                expected.push(Reading {
+                    section: section.as_deref(),
+                    depth: *depth,
+                    wording: &statement.wording,
+                });
             }
         }
         expected.splice(position..position, intent.adds);
-        let facts =
-            || (kept..self.blocks.len()).filter_map(|at| Some((at, self.blocks[at].statement()?)));
-        if facts().map(|(at, statement)| (self.section_of(at), &statement.wording)).eq(expected) {
+        let facts = || (kept..self.blocks.len()).filter_map(|at| Some((at, self.reading(at)?)));
+        if facts().map(|(_, reading)| reading).eq(expected) {
             return Some(facts().nth(position).map_or(kept, |(at, _)| at));
         }
         self.source.replace_range(span.start..span.start + text.len(), &old_text);
         self.blocks.truncate(kept);
         self.blocks.extend(old_blocks);
-        self.first_heading = old_first_heading;
+        (self.first_heading, self.has_entries) = old_marks;
         None
     }
 }

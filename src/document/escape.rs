@@ -2,11 +2,12 @@
 //!
 //! Only what would change the meaning of the file is escaped, in Markdown's own ways: a backslash
 //! before `<!--` and before an opening that looks like a key, heading or rule; a character
-//! reference for what a text file cannot hold. Text that already looks escaped is escaped once
-//! more, so that [`unescape`] undoes [`escape`] exactly.
+//! reference for what a text file cannot hold, or Obsidian would hide. Text that already looks
+//! escaped is escaped once more, so that [`unescape`] undoes [`escape`] exactly.
 
 use std::fmt::Write;
 
+use super::aside;
 use super::statement::{key_label, opening_box};
 use crate::text::encoding::is_stand_in;
 
@@ -16,10 +17,14 @@ pub fn escape(text: &str) -> String {
     if opens_like_markup(text) {
         spelled.push('\\');
     }
+    let signs = aside::signs(text);
     for (at, c) in text.char_indices() {
         if c == '<' && text[at..].starts_with("<!--") {
             spelled.push_str("\\<");
-        } else if needs_reference(c) || (c == '&' && reference(&text[at..]).is_some()) {
+        } else if needs_reference(c)
+            || signs.binary_search(&at).is_ok()
+            || (c == '&' && reference(&text[at..]).is_some())
+        {
             let _ = write!(spelled, "&#{};", u32::from(c));
         } else {
             spelled.push(c);
@@ -70,7 +75,8 @@ fn reference(text: &str) -> Option<(char, usize)> {
     let rest = text.strip_prefix("&#")?;
     let digits = rest.bytes().take(8).take_while(u8::is_ascii_digit).count();
     let c = char::from_u32(rest[..digits].parse().ok()?)?;
-    (rest[digits..].starts_with(';') && (needs_reference(c) || c == '&')).then_some((c, digits + 3))
+    (rest[digits..].starts_with(';') && (needs_reference(c) || matches!(c, '&' | '%' | '^')))
+        .then_some((c, digits + 3))
 }
 
 #[cfg(test)]
@@ -88,7 +94,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn unescape_undoes_escape(text in r"(\\|<!--|-->|&#|13;|38;|\*\*|:|#|-|x| |\n|\r|\x00|\u{10FFE9}){0,12}") {
+        fn unescape_undoes_escape(text in r"(\\|<!--|-->|&#|13;|37;|38;|%%| \^a1b2|\*\*|:|#|-|x| |\n|\r|\x00|\u{10FFE9}){0,12}") {
             prop_assert_eq!(unescape(escape(&text)), text);
         }
     }

@@ -10,6 +10,13 @@ use crate::text::lines;
 /// The YAML parser is quadratic in nesting, so more than this is read by line only.
 const LONGEST_PARSED: usize = 16 * 1024;
 
+/// Past this many fields, front matter is data and not a note's properties.
+const MOST_PROPERTIES: usize = 200;
+/// The fields that are settings of a program.
+const SETTINGS: [&str; 5] = ["requires", "metadata", "originSessionId", "cssclasses", "permalink"];
+/// The fields that any file may have, and that make no properties without another.
+const USUAL: [&str; 7] = ["name", "title", "description", "date", "created", "modified", "updated"];
+
 /// The lines of a front matter block, its two fences included.
 #[derive(Debug, Clone, Copy)]
 pub struct FrontMatter<'a> {
@@ -87,6 +94,31 @@ impl<'a> FrontMatter<'a> {
         let text = self.text(name).unwrap_or_default();
         let names = text.split(',').map(|name| name.trim_matches([' ', '[', ']']));
         names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
+    }
+
+    /// Spells what a note's properties say, on one line, if they say anything. Those of an archive
+    /// file follow two fields of mem's own.
+    pub fn properties(&self, is_archived: bool) -> Option<String> {
+        let names = lines::split(self.fields()).filter_map(|line| field_name(line.trim_end()));
+        let is_own = |name: &str| {
+            SETTINGS.contains(&name) || (is_archived && ["reason", "archived"].contains(&name))
+        };
+        let names: Vec<&str> = names.filter(|name| !is_own(name)).take(MOST_PROPERTIES).collect();
+        // Claude Code gives each of its files a description and a type.
+        let is_usual = |name: &str| {
+            USUAL.contains(&name) || (name == "type" && names.contains(&"description"))
+        };
+        let value = |name: &str| {
+            let text = self.text(name)?;
+            let is_list =
+                text.starts_with("- ") || (text.starts_with('[') && !text.starts_with("[redacted"));
+            let text = if is_list { self.list(name).join(", ") } else { text };
+            Some(text.replace("[[", "").replace("]]", "")).filter(|text| !text.is_empty())
+        };
+        names.iter().find(|name| !is_usual(name) && value(name).is_some())?;
+        let fields =
+            names.iter().filter_map(|name| Some(format!("{}: {}", readable(name), value(name)?)));
+        Some(fields.collect::<Vec<_>>().join("; "))
     }
 
     /// Returns the lines of a top-level field, or the empty span where it would be added.

@@ -3,13 +3,21 @@
 //! A [`Document`] is its source text plus the spans of its top-level [`Block`]s. Nothing is ever
 //! rendered afresh: edits splice the source, then parse it again and check that every other fact
 //! still reads the same, because in Markdown a line can change the meaning of its neighbours.
+//! A fact's meaning includes the headings above it and its lead-in, the line that introduces it.
 
+mod addition;
 mod append;
+mod aside;
 mod edit;
+mod entries;
 mod escape;
 mod front;
+mod gist;
+mod lead_in;
 mod link;
 mod parse;
+mod put_back;
+mod reading;
 mod rearrange;
 mod reference;
 mod revision;
@@ -23,10 +31,13 @@ use std::ops::Range;
 
 use chrono::NaiveDate;
 
-pub use self::append::{Addition, Spacing};
+pub use self::addition::Addition;
 pub use self::edit::{SEPARATOR, Unplaceable};
 pub use self::front::FrontMatter;
+pub use self::gist::Gist;
+pub use self::lead_in::last_words;
 pub use self::link::Link;
+pub use self::reading::Reading;
 pub use self::rearrange::{Piece, compose};
 pub use self::reference::Reference;
 pub use self::revision::{Placement, Revision, Spot};
@@ -40,6 +51,8 @@ pub const SECTION_SEPARATOR: &str = " > ";
 pub const STUB_MARK: &str = "<!-- mem:stub -->";
 /// Ends the line of the index that stands for the topics left out of it.
 pub const FOLD_MARK: &str = "<!-- mem:folded -->";
+/// Stands in an archive file above a lead-in that also stayed behind, with others of its facts.
+pub const COPY_MARK: &str = "<!-- mem:copy -->";
 
 /// A Markdown file and the places of its parts.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -48,8 +61,32 @@ pub struct Document {
     blocks: Vec<Block>,
     /// Kept since it is asked for at every fact and every edit, and a long file may have none.
     first_heading: Option<usize>,
-    /// In the index, link lines are not facts.
-    is_index: bool,
+    role: Role,
+    has_entries: bool,
+}
+
+/// What a file's name says of how to read it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Topic,
+    /// `MEMORY.md`, whose link lines are not facts. Hermes keeps entries under that name too.
+    Index,
+    /// Any other file that has a name under which Hermes keeps entries.
+    MaybeEntries,
+    /// A file that is known to be Hermes's.
+    Entries,
+}
+
+impl Role {
+    /// Returns the role of the file at a path from an agent's directory.
+    pub fn of(path: &str) -> Self {
+        match path.rsplit('/').next() {
+            _ if path == "MEMORY.md" => Self::Index,
+            Some("MEMORY.md" | "USER.md") => Self::MaybeEntries,
+            _ => Self::Topic,
+        }
+    }
 }
 
 /// A run of whole lines at the top level of a document.
@@ -60,6 +97,8 @@ pub struct Block {
     pub line: usize,
     /// The block of the section heading above it.
     pub under: Option<usize>,
+    /// For a fact, the block of the fact that introduces it.
+    pub lead_in: Option<usize>,
     pub body: Body,
 }
 
@@ -77,8 +116,10 @@ pub enum Body {
     Stub,
     /// The line that ends in [`FOLD_MARK`].
     Fold,
-    /// A comment, rule or empty list item.
+    /// A comment or empty list item.
     Layout,
+    /// A horizontal rule.
+    Rule,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -105,7 +146,7 @@ impl Block {
         }
     }
 
-    fn is_item(&self) -> bool {
+    pub fn is_item(&self) -> bool {
         matches!(
             self.body,
             Body::Link(_) | Body::Fold | Body::Fact(Statement { form: Form::Item(_), .. })
@@ -116,12 +157,11 @@ impl Block {
 impl Document {
     /// Parses a topic. Any text is a valid one.
     pub fn parse(source: String) -> Self {
-        Self::parse_as(source, false)
+        Self::parse_as(source, Role::Topic)
     }
 
-    /// Parses a topic, or with `is_index` the index.
-    pub fn parse_as(source: String, is_index: bool) -> Self {
-        let mut document = Self { source, is_index, ..Self::default() };
+    pub fn parse_as(source: String, role: Role) -> Self {
+        let mut document = Self { source, role, ..Self::default() };
         document.parse_from(0, 1);
         document
     }
@@ -132,6 +172,11 @@ impl Document {
 
     pub fn blocks(&self) -> &[Block] {
         &self.blocks
+    }
+
+    /// Tells whether the facts are Hermes's entries, set apart by `§`.
+    pub fn has_entries(&self) -> bool {
+        self.has_entries
     }
 
     /// Returns the lines of a block.
@@ -168,21 +213,12 @@ impl Document {
         std::iter::successors(self.blocks[block].under, |at| self.blocks[*at].under)
     }
 
-    /// Tells whether a block is a paragraph that ends in a colon, and so speaks of what follows.
-    pub fn is_lead_in(&self, block: usize) -> bool {
-        self.blocks[block].statement().is_some_and(|fact| {
-            let words = self.source[fact.lead..fact.text_span.end].trim_end();
-            fact.form == Form::Paragraph
-                && words.trim_end_matches(['*', '_']).ends_with([':', '：'])
-        })
-    }
-
     /// Returns, for each fact, the best guess at when it was stated: its stamp, else a date that
-    /// opens it or is in its section's name, else the guess for the fact above it.
-    pub fn recency(&self) -> Vec<Option<NaiveDate>> {
+    /// opens it or is in its section's name, else the file's `day`, else the guess for the fact above.
+    pub fn recency(&self, day: Option<NaiveDate>) -> Vec<Option<NaiveDate>> {
         let mut above = None;
         let guess = |(at, statement): (usize, &Statement)| {
-            above = statement.wording.stamp.date.or_else(|| self.entry_date(at)).or(above);
+            above = statement.wording.stamp.date.or_else(|| self.entry_date(at)).or(day).or(above);
             above
         };
         self.facts().map(guess).collect()

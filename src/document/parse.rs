@@ -6,8 +6,8 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::statement::{stamp_at, trailing_comment, trimmed};
 use super::{
-    Block, Body, Document, FOLD_MARK, Form, Heading, Link, SECTION_SEPARATOR, STUB_MARK, Statement,
-    front,
+    Block, Body, Document, FOLD_MARK, Form, Heading, Link, Role, SECTION_SEPARATOR, STUB_MARK,
+    Statement, aside, entries, front,
 };
 use crate::text::encoding::readable;
 use crate::text::lines;
@@ -17,7 +17,7 @@ use crate::text::visible::excerpt;
 const LONGEST_HEADING: usize = 300;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Shape {
+pub(super) enum Shape {
     Heading(usize),
     Item,
     Paragraph,
@@ -25,20 +25,26 @@ enum Shape {
     Code,
     Html,
     Rule,
+    Entry,
 }
 
 impl Document {
     /// Adds the blocks from `start`, which is line number `line` and opens a top-level block.
     pub(super) fn parse_from(&mut self, mut start: usize, mut line: usize) {
-        let mut counted = start;
+        let (mut counted, is_whole) = (start, start == 0);
         self.first_heading = self.first_heading.filter(|at| *at < self.blocks.len());
-        if start == 0
-            && let Some(end) = front::end(&self.source)
-        {
-            self.blocks.push(Block { span: 0..end, line, under: None, body: Body::FrontMatter });
+        if is_whole && let Some(end) = front::end(&self.source) {
+            let body = Body::FrontMatter;
+            self.blocks.push(Block { span: 0..end, line, under: None, lead_in: None, body });
             start = end;
         }
-        for (shape, span) in shapes(&self.source, start) {
+        let shapes = shapes(&self.source, start);
+        let may_have_entries =
+            is_whole && (self.role == Role::Entries || entries::has_divider(&self.source));
+        let entries =
+            may_have_entries.then(|| entries::shapes(&self.source, self.role, &shapes)).flatten();
+        self.has_entries = entries.is_some();
+        for (shape, span) in entries.unwrap_or(shapes) {
             line += lines::split(&self.source[counted..span.start]).count();
             counted = span.start;
             if shape == Shape::Html && self.take_as_stamp(&span) {
@@ -61,7 +67,11 @@ impl Document {
             } else {
                 self.read_body(shape, span.clone())
             };
-            self.blocks.push(Block { span, line, under, body });
+            let lead_in = match &body {
+                Body::Fact(fact) => self.find_lead_in(fact, &span),
+                _ => None,
+            };
+            self.blocks.push(Block { span, line, under, lead_in, body });
         }
     }
 
@@ -112,9 +122,10 @@ impl Document {
         if shape == Shape::Paragraph && is_marked(STUB_MARK) {
             return Body::Stub;
         }
-        if shape == Shape::Item && self.is_index && is_marked(FOLD_MARK) {
+        if shape == Shape::Item && self.role == Role::Index && is_marked(FOLD_MARK) {
             return Body::Fold;
         }
+        let step = (shape == Shape::Item).then(|| number_of(text)).flatten();
         let (content, form) = match shape {
             Shape::Item => {
                 let (length, indent) = marker(&self.source[span.clone()]);
@@ -124,12 +135,14 @@ impl Document {
             Shape::Html if is_only_comment(text) => return Body::Layout,
             Shape::Figure | Shape::Html => (span, Form::Figure),
             Shape::Code => (span, Form::Code),
-            Shape::Rule | Shape::Heading(_) => return Body::Layout,
+            Shape::Entry => (span, Form::Entry),
+            Shape::Rule | Shape::Heading(_) => return Body::Rule,
         };
-        let Some(statement) = Statement::parse(&self.source, content, form) else {
+        let Some(mut statement) = Statement::parse(&self.source, content, form) else {
             return Body::Layout;
         };
-        let may_link = self.is_index && is_one_line && shape == Shape::Item;
+        statement.wording.step = step;
+        let may_link = self.role == Role::Index && is_one_line && shape == Shape::Item;
         let link = (may_link
             && statement.wording.done.is_none()
             && !statement.wording.stamp.is_meaningful())
@@ -141,7 +154,8 @@ impl Document {
 impl Heading {
     /// Reads a heading's text, which may run over several lines, as one line.
     pub fn read_text(spelled: &str) -> String {
-        let text = lines::split(&readable(spelled)).map(str::trim).collect::<Vec<_>>().join(" ");
+        let (text, _) = aside::split(readable(spelled).into_owned());
+        let text = lines::split(&text).map(str::trim).collect::<Vec<_>>().join(" ");
         if text.len() > LONGEST_HEADING { excerpt(&text, LONGEST_HEADING) } else { text }
     }
 }
@@ -150,6 +164,11 @@ impl Heading {
 /// count: it would hide the rest of the file.
 fn is_only_comment(text: &str) -> bool {
     text.starts_with("<!--") && text.find("-->").is_some_and(|end| end + 3 == text.len())
+}
+
+/// Returns the number that an item of a numbered list opens with.
+fn number_of(item: &str) -> Option<u32> {
+    item[..item.bytes().take_while(u8::is_ascii_digit).count()].parse().ok()
 }
 
 /// Returns the length of an item's marker and the column at which its content starts.
@@ -216,7 +235,8 @@ fn shape_of(tag: &Tag<'_>) -> Shape {
 /// Returns a copy of the same length for the parser. Without `[`, a line such as `[done]: today`
 /// is a paragraph and not an invisible link definition; a lone CR becomes the line end it is; and
 /// the rare blanks on which Markdown parsers disagree become letters. Text that was copied from a web
-/// page has no-break spaces after its markers, which become spaces.
+/// page has no-break spaces after its markers, which become spaces. A `%%` comment becomes one
+/// word, so that no block starts inside it.
 fn plain_copy(source: &str) -> String {
     let mut bytes = source.as_bytes().to_vec();
     for at in 0..bytes.len() {
@@ -230,6 +250,7 @@ fn plain_copy(source: &str) -> String {
         }
     }
     unclosed_comments(source).for_each(|at| bytes[at..at + 4].copy_from_slice(b"<!x>"));
+    aside::long_comments(source).for_each(|span| bytes[span].fill(b'x'));
     String::from_utf8(bytes).unwrap_or_else(|_| source.to_owned())
 }
 

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 
-use super::append::Spelled;
+use super::append::Spacing;
 use super::sections::Sections;
-use super::{Document, Form, Spacing, Unplaceable, Wording};
+use super::{Addition, Document, Gist, Unplaceable, Wording};
 use crate::text::names;
 
 /// A fact of the document to be.
@@ -22,24 +22,18 @@ pub enum Spot {
 /// The edits to one document, which must stay as it is until [`Self::apply`].
 pub struct Revision {
     sections: Sections,
-    /// Every fact, under the hashes of its [`subject`] and its section.
-    index: BTreeSet<(u64, u64, Spot)>,
+    /// Every fact, under its [`subject`] and the hash of its section.
+    index: BTreeSet<(Gist, u64, Spot)>,
     /// The subjects that an edit has brought, changed or taken away.
-    touched: HashSet<u64>,
+    touched: HashSet<Gist>,
     reworded: BTreeMap<usize, Wording>,
-    coming: Vec<Coming>,
-}
-
-struct Coming {
-    section: Option<String>,
-    wording: Wording,
-    /// For a fact of another document, its lines there and whether they are a list item.
-    original: Option<(String, bool)>,
+    coming: Vec<Addition>,
 }
 
 /// Where the facts are once a revision is made.
 pub struct Placement {
-    /// The block of each fact that was there, before and after.
+    /// The block of each fact that was there, before and after. It does not allow for a lead-in that
+    /// an addition brought along, so a revision that brings one may look only for what is coming.
     held: BTreeMap<usize, usize>,
     coming: Vec<usize>,
 }
@@ -80,8 +74,8 @@ impl Revision {
     ) -> Option<(Option<&'a str>, &'a Wording)> {
         match spot {
             Spot::Held(at) => {
-                let (section, wording) = document.reading(at)?;
-                Some((section, self.reworded.get(&at).unwrap_or(wording)))
+                let old = document.reading(at)?;
+                Some((old.section, self.reworded.get(&at).unwrap_or(old.wording)))
             }
             Spot::Coming(number) => {
                 self.coming.get(number).map(|fact| (fact.section.as_deref(), &fact.wording))
@@ -90,7 +84,7 @@ impl Revision {
     }
 
     /// Returns the facts of one section, in order, that have the key of `wording` or, if it has
-    /// none, are its duplicates.
+    /// none, are its duplicates: they have its words, and no lead-in.
     pub fn rivals_in<'a>(
         &'a self,
         document: &'a Document,
@@ -119,30 +113,37 @@ impl Revision {
     ) -> impl DoubleEndedIterator<Item = Spot> {
         let subject = subject(wording);
         let range = (subject, first, Spot::Held(0))..=(subject, last, Spot::Coming(usize::MAX));
-        self.index.range(range).map(|(.., spot)| *spot).filter(move |spot| {
-            self.reading(document, *spot).is_some_and(|(_, own)| match &wording.key {
-                Some(key) => own.has_key(key),
-                None => own.duplicates(wording),
-            })
-        })
+        let spots = self.index.range(range).map(|(.., spot)| *spot);
+        spots.filter(move |spot| wording.key.is_some() || self.lead_in_hash(document, *spot) == 0)
+    }
+
+    /// Tells whether a fact has the key of an addition, in its section and under its lead-in.
+    pub fn has_key_of(&self, document: &Document, fact: &Addition) -> bool {
+        let mut rivals = self.rivals_in(document, fact.section.as_deref(), &fact.wording);
+        fact.wording.key.is_some()
+            && rivals.any(|spot| self.lead_in_hash(document, spot) == fact.lead_in_hash())
+    }
+
+    fn lead_in_hash(&self, document: &Document, spot: Spot) -> u64 {
+        match spot {
+            Spot::Held(block) => document.lead_in_hash(block),
+            Spot::Coming(number) => self.coming[number].lead_in_hash(),
+        }
     }
 
     /// Tells whether an edit may concern the fact in a block, or one with its key or words.
     pub fn bears_on(&self, document: &Document, block: usize) -> bool {
-        document.reading(block).is_some_and(|(_, wording)| self.touched.contains(&subject(wording)))
+        document.reading(block).is_some_and(|fact| self.touched.contains(&subject(fact.wording)))
     }
 
-    /// Gathers a [`Document::add`].
-    pub fn add(&mut self, section: Option<String>, wording: Wording) -> Spot {
-        self.bring(Coming { section, wording, original: None })
-    }
-
-    /// Gathers a [`Document::adopt`].
-    pub fn adopt(&mut self, section: Option<String>, from: &Document, block: usize) {
-        if let Some(fact) = from.blocks[block].statement() {
-            let original = (from.lines_of(block).to_owned(), matches!(fact.form, Form::Item(_)));
-            self.bring(Coming { section, wording: fact.wording.clone(), original: Some(original) });
-        }
+    /// Gathers a fact for [`Document::append`].
+    pub fn add(&mut self, fact: Addition) -> Spot {
+        let (spot, subject) = (Spot::Coming(self.coming.len()), subject(&fact.wording));
+        fact.section.iter().for_each(|section| self.sections.open(section));
+        self.index.insert((subject, names::hash_parts(fact.section.as_deref()), spot));
+        self.touched.insert(subject);
+        self.coming.push(fact);
+        spot
     }
 
     /// Gathers a [`Document::reword`].
@@ -156,18 +157,9 @@ impl Revision {
             Spot::Held(block) => _ = self.reworded.insert(block, wording),
             Spot::Coming(number) => {
                 let fact = &mut self.coming[number];
-                (fact.wording, fact.original) = (wording, None);
+                (fact.wording, fact.lines) = (wording, None);
             }
         }
-    }
-
-    fn bring(&mut self, fact: Coming) -> Spot {
-        let (spot, subject) = (Spot::Coming(self.coming.len()), subject(&fact.wording));
-        fact.section.iter().for_each(|section| self.sections.open(section));
-        self.index.insert((subject, names::hash_parts(fact.section.as_deref()), spot));
-        self.touched.insert(subject);
-        self.coming.push(fact);
-        spot
     }
 
     /// Makes the edits, or says which fact has no spelling that leaves the others as they are.
@@ -177,7 +169,9 @@ impl Revision {
         document.reword_all(&reworded).map_err(|(block, fault)| (Spot::Held(block), fault))?;
         let coming = match self.add_together(document) {
             Some(blocks) => blocks,
-            None => self.add_singly(document)?,
+            None => document
+                .add_singly(&Vec::from_iter(&self.coming))
+                .map_err(|(number, fault)| (Spot::Coming(number), fault))?,
         };
         let new: HashSet<usize> = coming.iter().copied().collect();
         let after = document.facts().map(|(at, _)| at).filter(|at| !new.contains(at));
@@ -186,45 +180,25 @@ impl Revision {
 
     /// Adds the facts in the tidiest spelling and returns their blocks, if that reads as intended.
     fn add_together(&self, document: &mut Document) -> Option<Vec<usize>> {
-        // For one fact, only the end of the document is parsed again.
-        if self.coming.len() <= 1 {
+        // For one new fact, only the end of the document is parsed again.
+        if self.coming.len() <= 1 && self.coming.iter().all(|fact| fact.lines.is_none()) {
             return None;
         }
-        let mut order: Vec<(usize, &Coming)> = self.coming.iter().enumerate().collect();
+        let mut order: Vec<(usize, &Addition)> = self.coming.iter().enumerate().collect();
         order.sort_by_cached_key(|(_, fact)| self.sections.rank(fact.section.as_deref()));
-        let spelled = order.iter().map(|(_, fact)| Spelled {
-            section: fact.section.as_deref(),
-            wording: &fact.wording,
-            lines: fact.original.as_ref().map(|(lines, _)| lines.clone()),
-            is_item: fact.original.as_ref().is_none_or(|(_, is_item)| *is_item),
-        });
-        let (joined, placed) = document.joined(&Vec::from_iter(spelled), Spacing::Plain)?;
+        let additions: Vec<&Addition> = order.iter().map(|(_, fact)| *fact).collect();
+        let is_moved = additions.iter().any(|fact| fact.lines.is_some());
+        let walled = || is_moved.then(|| document.joined(&additions, Spacing::Walled)).flatten();
+        let (joined, placed) = document.joined(&additions, Spacing::Plain).or_else(walled)?;
         *document = joined;
         let mut blocks = vec![0; order.len()];
         order.iter().zip(placed).for_each(|((number, _), block)| blocks[*number] = block);
         Some(blocks)
     }
-
-    fn add_singly(&self, document: &mut Document) -> Result<Vec<usize>, (Spot, Unplaceable)> {
-        // An addition may bring headings, so it is places among the facts that are kept track of.
-        let mut positions: Vec<usize> = Vec::new();
-        for (number, Coming { section, wording, original }) in self.coming.iter().enumerate() {
-            let added = match original {
-                Some((lines, _)) => document.add_as(section.as_deref(), wording, lines),
-                None => document.add(section.as_deref(), wording),
-            };
-            let block = added.map_err(|fault| (Spot::Coming(number), fault))?;
-            let position = document.facts().take_while(|(at, _)| *at < block).count();
-            positions.iter_mut().for_each(|other| *other += usize::from(*other >= position));
-            positions.push(position);
-        }
-        let blocks: Vec<usize> = document.facts().map(|(at, _)| at).collect();
-        Ok(positions.into_iter().map(|position| blocks[position]).collect())
-    }
 }
 
-/// Returns a hash that is equal for equal keys or, with no key, for duplicates.
-fn subject(wording: &Wording) -> u64 {
-    let text = wording.key.as_deref().map_or_else(|| wording.essence(), names::fold);
-    names::hash_parts([text.as_str()])
+/// Returns what is equal for equal keys or, with no key, for the same words.
+fn subject(wording: &Wording) -> Gist {
+    let text = if wording.key.is_some() { "" } else { &wording.text };
+    Gist::new(None, 0, wording.key.as_deref(), text)
 }

@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use unicode_normalization::UnicodeNormalization;
-
-use super::Stamp;
 use super::escape::{escape, unescape};
+use super::{Stamp, aside};
 use crate::text::encoding::readable;
 use crate::text::{lines, names};
 
@@ -19,6 +17,10 @@ pub struct Wording {
     pub stamp: Stamp,
     /// For an item of a task list, whether its box is ticked. The box is a part of the marker.
     pub done: Option<bool>,
+    /// For an item of a numbered list, the number that it is written with.
+    pub step: Option<u32>,
+    /// Obsidian's `%%comments%%` and `^block-ids` in it, which are kept and never served.
+    pub asides: Vec<String>,
 }
 
 /// The kind of Markdown block that a fact is.
@@ -31,6 +33,8 @@ pub enum Form {
     Figure,
     /// A code block: as a figure, and a comment inside it is code.
     Code,
+    /// All that stands between two `§` in one of Hermes's files.
+    Entry,
 }
 
 /// A fact in a document. Spans are byte ranges of the document's source.
@@ -46,46 +50,28 @@ pub struct Statement {
 }
 
 impl Wording {
-    /// Tells whether two facts of one section are duplicates: the same key or none, and the same
-    /// text apart from spacing, a final full stop and the case of the first letter.
-    pub fn duplicates(&self, other: &Self) -> bool {
-        let same_key = match (&self.key, &other.key) {
-            (Some(a), Some(b)) => names::same(a, b),
-            (a, b) => a.is_none() && b.is_none(),
-        };
-        same_key && self.ends_like(other) && self.essence() == other.essence()
-    }
-
-    /// Returns what of the text counts when looking for duplicates.
-    pub fn essence(&self) -> String {
-        let mut text = self.without_full_stop().split_whitespace().collect::<Vec<_>>().join(" ");
-        if let Some(initial) = text.chars().next() {
-            text.replace_range(..initial.len_utf8(), &initial.to_lowercase().to_string());
-        }
-        if text.is_ascii() { text } else { text.nfc().collect() }
-    }
-
-    /// A quick test that spares most comparisons in a long series of like-worded facts.
-    fn ends_like(&self, other: &Self) -> bool {
-        fn last_word(wording: &Wording) -> Option<&str> {
-            Some(wording.without_full_stop().rsplit_once(char::is_whitespace)?.1)
-        }
-        let (own, others) = (last_word(self), last_word(other));
-        own == others || own.is_some_and(|word| !word.is_ascii())
-    }
-
-    fn without_full_stop(&self) -> &str {
-        self.text.strip_suffix(['.', '。']).unwrap_or(&self.text).trim_end()
-    }
-
     /// Tells whether the fact has this key, however it is spelled.
     pub fn has_key(&self, key: &str) -> bool {
         self.key.as_deref().is_some_and(|own| names::same(own, key))
     }
 
-    /// Spells all that follows a list item's bullet.
-    pub(super) fn item(&self, ending: &str) -> String {
-        format!("{}{}{}", task_box(self.done), self.label(), self.body(2, ending))
+    /// Spells the fact as a list item: with its number if it has one, and else with `bullet`.
+    pub(super) fn item(&self, bullet: char, ending: &str) -> String {
+        let marker = self.step.map_or_else(|| format!("{bullet} "), |step| format!("{step}. "));
+        format!(
+            "{marker}{}{}{}",
+            task_box(self.done),
+            self.label(),
+            self.body(marker.len(), ending)
+        )
+    }
+
+    /// Spells the fact as a paragraph, or as one of Hermes's entries.
+    pub(super) fn paragraph(&self) -> String {
+        match &self.key {
+            Some(key) if self.text.is_empty() => format!("**{key}:**{}", self.body(0, "\n")),
+            _ => self.label() + &self.body(0, "\n"),
+        }
     }
 
     /// Spells the key's label with the space after it, or nothing.
@@ -93,20 +79,28 @@ impl Wording {
         self.key.as_ref().map_or_else(String::new, |key| format!("**{key}**: "))
     }
 
-    /// Spells text and stamp, with further lines indented by `indent` and no final line end.
+    /// Spells text, asides and stamp, with further lines indented by `indent` and no final line end.
     pub(super) fn body(&self, indent: usize, ending: &str) -> String {
+        let (ids, mut closing): (Vec<String>, Vec<String>) =
+            self.asides.iter().cloned().partition(|aside| aside.starts_with('^'));
+        closing.extend((!self.stamp.is_empty()).then(|| self.stamp.to_string()));
+        closing.extend(ids);
+        let mut spelled = escape(&self.text);
+        if !closing.is_empty() {
+            spelled = format!(
+                "{spelled}{}{}",
+                stamp_gap(&spelled, Form::Item(0), "\n"),
+                closing.join(" ")
+            );
+        }
         let margin = " ".repeat(indent);
         let mut body = String::new();
-        for (number, line) in escape(&self.text).split('\n').enumerate() {
+        for (number, line) in spelled.split('\n').enumerate() {
             if number > 0 {
                 body.push_str(ending);
                 body.push_str(if line.is_empty() { "" } else { &margin });
             }
             body.push_str(line);
-        }
-        if !self.stamp.is_empty() {
-            let gap = stamp_gap(&body, Form::Item(indent), ending);
-            body.push_str(&format!("{gap}{}", self.stamp));
         }
         body
     }
@@ -122,7 +116,8 @@ pub(super) fn stamp_gap(text: &str, form: Form, ending: &str) -> String {
         Form::Item(indent) if last_line > 0 && closes_a_block => {
             format!("{ending}{}", " ".repeat(indent))
         }
-        Form::Item(_) | Form::Paragraph => " ".to_owned(),
+        Form::Entry if last_line > 0 && closes_a_block => ending.to_owned(),
+        Form::Item(_) | Form::Paragraph | Form::Entry => " ".to_owned(),
         Form::Figure | Form::Code => ending.to_owned(),
     }
 }
@@ -161,7 +156,7 @@ impl Statement {
         let done = opening_box(&source[content.clone()]).filter(|_| matches!(form, Form::Item(_)));
         let content = trimmed(source, content.start + done.map_or(0, |_| "[ ]".len())..content.end);
         let label = match form {
-            Form::Item(_) | Form::Paragraph => key_label(&source[content.clone()]),
+            Form::Item(_) | Form::Paragraph | Form::Entry => key_label(&source[content.clone()]),
             Form::Figure | Form::Code => None,
         };
         let after_label = content.start + label.map_or(0, |(_, length)| length)..content.end;
@@ -173,22 +168,24 @@ impl Statement {
         let mut statement = Self {
             wording: Wording {
                 key: label.map(|(key, _)| readable(key).into_owned()),
-                text: String::new(),
                 done,
                 stamp: stamp_span.clone().map(|span| stamp_at(source, span)).unwrap_or_default(),
+                ..Wording::default()
             },
             form,
             lead: content.start,
             text_span,
             stamp_span,
         };
-        statement.wording.text = statement.read_text(|span| source[span].to_owned());
+        (statement.wording.text, statement.wording.asides) =
+            statement.read_text(|span| source[span].to_owned());
         (statement.wording.key.is_some() || !statement.wording.text.is_empty()).then_some(statement)
     }
 
     /// Reads the fact again from the source, which `slice` hands out and may redact.
     pub fn reread(&self, slice: impl Fn(Range<usize>) -> String) -> Wording {
-        let mut wording = Wording { text: self.read_text(&slice), ..self.wording.clone() };
+        let (text, asides) = self.read_text(&slice);
+        let mut wording = Wording { text, asides, ..self.wording.clone() };
         if wording.key.is_some() {
             let label = readable(&slice(self.lead..self.text_span.start)).into_owned();
             wording.key = Some(key_label(&label).map_or(label.trim(), |(key, _)| key).to_owned());
@@ -205,7 +202,24 @@ impl Statement {
         wording
     }
 
-    fn read_text(&self, slice: impl Fn(Range<usize>) -> String) -> String {
+    /// Reads the text with its asides left in it.
+    pub fn text_with_asides(&self, slice: impl Fn(Range<usize>) -> String) -> String {
+        self.unescaped(self.spelled_text(slice))
+    }
+
+    fn read_text(&self, slice: impl Fn(Range<usize>) -> String) -> (String, Vec<String>) {
+        let (text, asides) = match self.form {
+            Form::Code => (self.spelled_text(slice), Vec::new()),
+            _ => aside::split(self.spelled_text(slice)),
+        };
+        (self.unescaped(text), asides)
+    }
+
+    fn unescaped(&self, text: String) -> String {
+        if matches!(self.form, Form::Figure | Form::Code) { text } else { unescape(text) }
+    }
+
+    fn spelled_text(&self, slice: impl Fn(Range<usize>) -> String) -> String {
         let Range { start, end } = self.text_span;
         let spelled = match &self.stamp_span {
             Some(stamp) if stamp.start >= start && stamp.end < end => {
@@ -220,7 +234,7 @@ impl Statement {
         if let std::borrow::Cow::Owned(shown) = readable(&text) {
             text = shown;
         }
-        if matches!(self.form, Form::Figure | Form::Code) { text } else { unescape(text) }
+        text
     }
 }
 
@@ -233,12 +247,16 @@ pub(super) fn stamp_at(source: &str, span: Range<usize>) -> Stamp {
 /// lines under a stamped fact.
 fn find_stamp(source: &str, span: Range<usize>) -> Option<Range<usize>> {
     let is_meaningful = |span: &Range<usize>| stamp_at(source, span.clone()).is_meaningful();
-    let last = trailing_comment(source, span.clone());
+    let closing = |span: Range<usize>| {
+        let length = aside::before_block_ids(&source[span.clone()]).len();
+        trailing_comment(source, span.start..span.start + length)
+    };
+    let last = closing(span.clone());
     let first_line_end = lines::end_of(source, span.start);
     if first_line_end >= span.end || last.as_ref().is_some_and(is_meaningful) {
         return last;
     }
-    trailing_comment(source, span.start..first_line_end).filter(is_meaningful).or(last)
+    closing(span.start..first_line_end).filter(is_meaningful).or(last)
 }
 
 /// Finds a one-line comment at the end of `span`.

@@ -9,16 +9,16 @@ fn texts(source: &str) -> Vec<String> {
     document.facts().map(|(_, fact)| fact.wording.text.clone()).collect()
 }
 
-fn readings(document: &Document) -> Vec<(Option<String>, Wording)> {
+fn readings(document: &Document) -> Vec<(Option<String>, usize, Wording)> {
     let reading = |(at, fact): (usize, &Statement)| {
-        (document.section_of(at).map(str::to_owned), fact.wording.clone())
+        (document.section_of(at).map(str::to_owned), document.depth(at), fact.wording.clone())
     };
     document.facts().map(reading).collect()
 }
 
 fn dated(text: &str) -> Wording {
     let stamp = Stamp { date: NaiveDate::from_ymd_opt(2026, 3, 1), ..Stamp::default() };
-    Wording { key: None, text: text.to_owned(), stamp, done: None }
+    Wording { key: None, text: text.to_owned(), stamp, ..Wording::default() }
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn no_break_spaces_and_normal_forms_make_no_difference() {
         Document::parse("##\u{A0}S\n-\u{A0}cafe\u{301}\u{A0}open\n-\u{A0}Café open.\n".to_owned());
     let facts: Vec<_> = document.facts().collect();
     assert_eq!((facts.len(), document.section_of(facts[1].0)), (2, Some("S")));
-    assert!(facts[0].1.wording.duplicates(&facts[1].1.wording));
+    assert_eq!(facts[0].1.wording.gist(), facts[1].1.wording.gist());
 }
 
 #[test]
@@ -71,6 +71,13 @@ fn a_table_takes_its_stamp_on_the_next_line() {
 }
 
 #[test]
+fn a_block_that_becomes_a_sentence_keeps_its_lead_in() {
+    let mut document = Document::parse("Reset it like this.\n\n```\nmake\n```\n".to_owned());
+    document.reword(1, &dated("Ask Dana.")).unwrap();
+    assert_eq!(document.source(), "Reset it like this.\n- Ask Dana. <!-- 2026-03-01 -->\n");
+}
+
+#[test]
 fn a_fence_that_never_closes_does_not_swallow_a_new_fact() {
     let mut document = Document::parse("# T\n\n```\nopen".to_owned());
     document.add(None, &dated("new")).unwrap();
@@ -89,7 +96,7 @@ fn front_matter_is_read_even_where_it_is_not_yaml() {
 }
 
 const MARKUP: &str = "(- |\\* |1\\. |  |    |\t|> |#{1,3} |```|~~~|---|===|\\| a \\||\\|---\\||<!--|-->|<div>|<pre>|\
-                      <!-- 2026-01-02 pinned -->|\\*\\*k\\*\\*: |a: b|word|x|é|\\\\|\n|\n|\n|\n\n|\r\n)";
+                      <!-- 2026-01-02 pinned -->|\\*\\*k\\*\\*: |a: b|a:|\\*\\*b\\*\\*|2\\. |%%| \\^a1b2|word|x|é|\\\\|\n|\n|\n|\n\n|\r\n)";
 
 fn markdown() -> impl Strategy<Value = String> {
     proptest::string::string_regex(&format!("{MARKUP}{{0,30}}")).unwrap()
@@ -132,7 +139,10 @@ fn singly_and_gathered(source: String, edits: &[Edit]) -> Option<(Document, Docu
     }
     for (section, text, _) in edits.iter().filter(|(.., pick)| pick.is_none()) {
         singly.add(section.as_deref(), &dated(text)).ok()?;
-        written.push((revision.add(section.clone(), dated(text)), text));
+        written.push((
+            revision.add(Addition { section: section.clone(), ..Addition::item(dated(text)) }),
+            text,
+        ));
     }
     let Ok(placement) = revision.apply(&mut gathered) else {
         // Whether an arrow would end a comment that has lost its end depends on the edits' order.
@@ -140,7 +150,7 @@ fn singly_and_gathered(source: String, edits: &[Edit]) -> Option<(Document, Docu
         return None;
     };
     for (spot, text) in written {
-        assert_eq!(&gathered.reading(placement.block_of(spot)).unwrap().1.text, text);
+        assert_eq!(&gathered.reading(placement.block_of(spot)).unwrap().wording.text, text);
     }
     Some((singly, gathered))
 }
@@ -175,7 +185,7 @@ proptest! {
             prop_assert!(section.is_some() && Revision::of(&probe).sections_named("probe").is_empty());
             return Ok(());
         };
-        before.insert(document.facts().position(|(at, _)| at == block).unwrap(), (section, dated(&text)));
+        before.insert(document.facts().position(|(at, _)| at == block).unwrap(), (section, 0, dated(&text)));
         prop_assert_eq!(readings(&document), before);
         prop_assert_eq!(&Document::parse(document.source().to_owned()), &document);
     }
@@ -188,9 +198,11 @@ proptest! {
         let position = pick % expected.len();
         let block = document.facts().nth(position).unwrap().0;
         match document.reword(block, &dated(&text)) {
-            Ok(_) => expected[position].1 = dated(&text),
+            Ok(_) => expected[position].2 = Wording { step: expected[position].2.step, ..dated(&text) },
             // The text would end a comment above it that has lost its own end.
-            Err(_) => prop_assert!(text.contains("-->") && document.source().contains("<!--")),
+            Err(_) if text.contains("-->") && document.source().contains("<!--") => {}
+            // As a quote or a list it could not introduce, or be introduced, as it did.
+            Err(_) => prop_assert!(document.is_lead_in(block) || document.depth(block) > 0),
         }
         prop_assert_eq!(readings(&document), expected);
         prop_assert_eq!(&Document::parse(document.source().to_owned()), &document);
@@ -236,8 +248,8 @@ proptest! {
         let mut document = Document::parse(source);
         let is_picked = |position: usize| picks >> (position % 32) & 1 == 1;
         let picked = document.facts().enumerate().filter(|(position, _)| is_picked(*position));
-        let gone: BTreeSet<usize> = picked.map(|(_, (at, _))| at).collect();
-        let kept = readings(&document).into_iter().enumerate().filter(|(position, _)| !is_picked(*position));
+        let gone: BTreeSet<usize> = document.departing(picked.map(|(_, (at, _))| at).collect());
+        let kept = document.facts().zip(readings(&document)).filter(|((at, _), _)| !gone.contains(at));
         let kept: Vec<_> = kept.map(|(_, reading)| reading).collect();
         document.remove(&gone).unwrap();
         prop_assert_eq!(readings(&document), kept);

@@ -74,25 +74,40 @@ impl Exported {
         self.facts += facts.len();
         for (fact, spelled) in facts.into_iter().zip(bundle.facts) {
             let Fact {
-                id, topic, key, section, text, date, until, source, pinned, path, line, ..
+                id,
+                topic,
+                key,
+                section,
+                lead_in,
+                text,
+                date,
+                source,
+                pinned,
+                step,
+                path,
+                line,
+                ..
             } = fact;
             self.push(Record::Fact(FactRecord {
                 id,
                 topic,
                 key,
                 section,
+                lead_in: Some(lead_in),
                 text,
                 date,
-                until,
+                until: spelled.fact.wording.stamp.until,
                 source,
                 pinned,
                 done: spelled.fact.wording.done,
+                step,
                 archived,
                 path,
                 line,
                 reason: reason.clone(),
                 form: Shape::of(spelled.fact.form),
                 flags: spelled.fact.wording.stamp.unknown,
+                asides: spelled.fact.wording.asides,
             }));
         }
     }

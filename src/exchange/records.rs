@@ -1,11 +1,13 @@
 //! The lines of an export. Only what makes a fact or a turn is required, so that a file that was
 //! filtered, or written by a script, can be imported too.
 
+use std::rc::Rc;
+
 use chrono::{DateTime, NaiveDate, Utc};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
-use crate::document::{Addition, Form, Stamp, Wording};
+use crate::document::{Addition, Document, Form, Stamp, Wording, last_words};
 
 /// Raise this with a change that an earlier version would misread.
 pub(super) const FORMAT: u32 = 1;
@@ -91,6 +93,9 @@ pub(super) struct FactRecord {
     pub topic: String,
     pub key: Option<String>,
     pub section: Option<String>,
+    /// `None` if the record does not say, and then it follows from the record before.
+    #[serde(default, deserialize_with = "stated")]
+    pub lead_in: Option<Option<String>>,
     pub text: String,
     pub date: Option<NaiveDate>,
     pub until: Option<NaiveDate>,
@@ -99,6 +104,8 @@ pub(super) struct FactRecord {
     pub pinned: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub done: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<u32>,
     #[serde(default)]
     pub archived: bool,
     #[serde(default)]
@@ -114,6 +121,14 @@ pub(super) struct FactRecord {
     /// The words of its comment that mean nothing to mem.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<String>,
+    /// Its `%%comments%%` and `^block-ids`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub asides: Vec<String>,
+}
+
+/// Tells `null` from a field that is absent.
+fn stated<'de, D: Deserializer<'de>>(field: D) -> Result<Option<Option<String>>, D::Error> {
+    Option::deserialize(field).map(Some)
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -127,7 +142,7 @@ pub(super) enum Shape {
 impl Shape {
     pub fn of(form: Form) -> Option<Self> {
         match form {
-            Form::Item(_) => None,
+            Form::Item(_) | Form::Entry => None,
             Form::Paragraph => Some(Self::Paragraph),
             Form::Figure | Form::Code => Some(Self::Block),
         }
@@ -135,13 +150,60 @@ impl Shape {
 }
 
 impl FactRecord {
-    pub fn into_addition(self) -> Addition {
-        let Self { key, section, text, date, until, source, pinned, done, form, flags, .. } = self;
-        let stamp = Stamp { date, pinned, until, source, unknown: flags };
-        let form = form.map_or(Form::Item(2), |shape| match shape {
+    /// `before` is the fact of the same file that came before it.
+    pub fn into_addition(self, before: Option<&Addition>) -> Addition {
+        let Self { key, section, text, date, until, source, pinned, done, step, asides, .. } = self;
+        let stamp = Stamp { date, pinned, until, source, unknown: self.flags };
+        let form = self.form.map_or(Form::Item(2), |shape| match shape {
             Shape::Paragraph => Form::Paragraph,
+            Shape::Block if text.starts_with(['`', '~']) => Form::Code,
             Shape::Block => Form::Figure,
         });
-        Addition { section, wording: Wording { key, text, stamp, done }, form }
+        let before = before.filter(|before| before.section == section);
+        let lead_in = match self.lead_in {
+            Some(stated) => stated.and_then(|line| lead_in_called(&line, before)),
+            None => before.and_then(|before| implied_lead_in(before, form)),
+        };
+        Addition {
+            section,
+            form,
+            lead_in,
+            ..Addition::item(Wording { key, text, stamp, done, step, asides })
+        }
+    }
+}
+
+/// Returns the lead-in that ends in these words: the fact `before`, or one of its own. If its record
+/// was filtered out, it is made anew.
+fn lead_in_called(line: &str, before: Option<&Addition>) -> Option<Rc<Addition>> {
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+    let wanted = letters(line);
+    let is_meant = |fact: &&Addition| {
+        let Wording { key, text, .. } = &fact.wording;
+        let own =
+            if text.is_empty() { key.as_deref().unwrap_or_default() } else { last_words(text) };
+        wanted.ends_with(&letters(own))
+    };
+    let mut open: Vec<&Addition> =
+        before.into_iter().flat_map(|fact| [fact].into_iter().chain(fact.lead_ins())).collect();
+    // An item that ends like the lead-in above it is not the lead-in of the next item.
+    open.sort_by_key(|fact| fact.form != Form::Paragraph);
+    if let Some(fact) = open.into_iter().find(is_meant) {
+        return Some(Rc::new(fact.clone()));
+    }
+    let alone = Document::parse(line.split('\n').collect::<Vec<_>>().join(" "));
+    let wording = Wording { step: None, done: None, ..alone.facts().next()?.1.wording.clone() };
+    Some(Rc::new(Addition { form: Form::Paragraph, ..Addition::item(wording) }))
+}
+
+fn implied_lead_in(before: &Addition, form: Form) -> Option<Rc<Addition>> {
+    match (before.form, form) {
+        (Form::Item(_), Form::Item(_)) => before.lead_in.clone(),
+        (Form::Paragraph, Form::Item(_) | Form::Figure | Form::Code)
+            if before.wording.is_label() =>
+        {
+            Some(Rc::new(before.clone()))
+        }
+        _ => None,
     }
 }

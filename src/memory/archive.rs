@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::layout::{self, ARCHIVE, SUFFIX};
 use super::page::{self, Page, unplaceable};
-use super::screen::{Screen, lead_ins, within};
+use super::screen::{Screen, within};
 use super::{CapRule, Memory, Transaction, index};
-use crate::document::{Body, Document, Link, Piece, STUB_MARK, compose};
+use crate::document::{Body, COPY_MARK, Document, Form, Link, Piece, STUB_MARK, compose};
 use crate::error::{Outcome, Result};
 use crate::guard;
 use crate::store::TextFile;
@@ -68,15 +68,16 @@ impl Memory {
             let topic = transaction.existing_topic(topic)?;
             let (path, link) =
                 (transaction.snapshot.live_path(&topic), next_path(transaction, &topic));
-            let screen = &transaction.snapshot.screen;
             let page = transaction.page(&path)?;
-            let has_facts = page.document().facts().any(|(_, fact)| !fact.wording.stamp.pinned);
-            let pinned = page.document().facts().filter(|(_, fact)| fact.wording.stamp.pinned);
-            let moved =
-                match Cut::to_stub(page, screen, &pinned.map(|(at, _)| at).collect(), &link)? {
-                    Some(cut) if has_facts => apply(transaction, &path, cut, Reason::Manual)?,
-                    _ => 0,
-                };
+            let facts = page.document().facts().map(|(at, _)| at);
+            let (pinned, others): (BTreeSet<usize>, BTreeSet<usize>) =
+                facts.partition(|at| page.document().is_pinned(*at));
+            let moved = match Cut::to_stub(page, &pinned, &link)? {
+                Some(cut) if others.iter().any(|at| cut.gone.contains(at)) => {
+                    apply(transaction, &path, cut, Reason::Manual)?
+                }
+                _ => 0,
+            };
             transaction.caps = CapRule::Nowhere;
             transaction.reason = format!("archived {} of {topic}", counted(moved, "fact"));
             Ok(Archived { topic, moved, archived: transaction.archived.clone() })
@@ -86,7 +87,8 @@ impl Memory {
 }
 
 impl Transaction<'_> {
-    /// Moves some facts of a live file to the archive, and returns how many went.
+    /// Moves some facts of a live file to the archive, with those that they introduce and that are
+    /// not pinned, and returns how many went.
     pub(crate) fn shelve(
         &mut self,
         path: &str,
@@ -94,12 +96,16 @@ impl Transaction<'_> {
         reason: Reason,
     ) -> Result<usize> {
         let link = next_path(self, layout::topic_of(path).unwrap_or_default());
-        let screen = &self.snapshot.screen;
         let page = self.page(path)?;
         let document = page.document();
-        let others = document.facts().map(|(at, _)| at).filter(|at| !facts.contains(at));
-        let kept = with_their_cues(page, screen, others.collect());
-        let mut gone: BTreeSet<usize> = facts.difference(&kept).copied().collect();
+        let mut leaving = document.with_introduced(facts.iter().copied());
+        let is_pinned =
+            |at: usize| document.reading(at).is_some_and(|fact| fact.wording.stamp.pinned);
+        leaving.retain(|at| facts.contains(at) || !is_pinned(*at));
+        if reason == Reason::Cap {
+            leaving.extend(facts.iter().flat_map(|at| document.lead_ins(*at)));
+        }
+        let mut gone = document.departing(leaving);
         if gone.is_empty() {
             return Ok(0);
         }
@@ -109,8 +115,8 @@ impl Transaction<'_> {
             let staying = document
                 .find(|body| !matches!(body, Body::Section(_)))
                 .filter(|at| !gone.contains(at));
-            let needed = document.with_headings(staying.collect::<Vec<_>>());
-            gone = &document.with_headings(gone) - &needed;
+            let needed = document.with_context(staying.collect::<Vec<_>>());
+            gone = &document.with_context(gone) - &needed;
         }
         let cut = Cut::new(page, gone, is_restorable.then_some(&link))?;
         apply(self, path, cut, reason)
@@ -129,14 +135,9 @@ impl Cut {
         Self { gone: gone.collect(), rest: None }
     }
 
-    /// Cuts a page down to its head, the facts `kept` and a line that links to `link`. Returns
+    /// Cuts a page down to its head, the facts `kept` with their lead-ins, and a line that links to `link`. Returns
     /// `None` if that would move nothing.
-    pub fn to_stub(
-        page: &Page,
-        screen: &Screen<'_>,
-        kept: &BTreeSet<usize>,
-        link: &str,
-    ) -> Result<Option<Self>> {
+    pub fn to_stub(page: &Page, kept: &BTreeSet<usize>, link: &str) -> Result<Option<Self>> {
         let document = page.document();
         let is_own = |body: &Body| {
             matches!(
@@ -144,9 +145,14 @@ impl Cut {
                 Body::FrontMatter | Body::Title(_) | Body::Stub | Body::Link(_) | Body::Fold
             )
         };
-        let kept = with_their_cues(page, screen, kept.clone());
-        let mut stays = document.with_headings(kept);
-        stays.extend(document.with_headings(document.find(|body| matches!(body, Body::Link(_)))));
+        let mut stays = document.with_context(kept.iter().copied());
+        // The separator that keeps a fact out of the list above it stays with it.
+        let above =
+            stays.iter().filter_map(|at| at.checked_sub(1).filter(|at| document.is_separator(*at)));
+        let needed: Vec<usize> =
+            above.filter(|at| at.checked_sub(1).is_some_and(|at| stays.contains(&at))).collect();
+        stays.extend(needed);
+        stays.extend(document.with_context(document.find(|body| matches!(body, Body::Link(_)))));
         stays.extend(document.find(is_own));
         let gone: BTreeSet<usize> =
             document.find(|_| true).filter(|at| !stays.contains(at)).collect();
@@ -190,26 +196,6 @@ impl Cut {
     }
 }
 
-/// Keeps each suspect fact together with the paragraph that gives it away: apart from it, the
-/// value would no longer be redacted.
-fn with_their_cues(page: &Page, screen: &Screen<'_>, mut kept: BTreeSet<usize>) -> BTreeSet<usize> {
-    if page.findings(screen).is_empty() {
-        return kept;
-    }
-    let pairs = lead_ins(page.document())
-        .into_iter()
-        .enumerate()
-        .filter_map(|(at, lead_in)| Some((at, lead_in?)));
-    let pairs: Vec<_> = pairs.filter(|(at, _)| page.is_suspect(screen, *at)).collect();
-    let cues: Vec<usize> =
-        pairs.iter().filter(|(at, _)| kept.contains(at)).map(|(_, cue)| *cue).collect();
-    kept.extend(cues);
-    let values: Vec<usize> =
-        pairs.iter().filter(|(_, cue)| kept.contains(cue)).map(|(at, _)| *at).collect();
-    kept.extend(values);
-    kept
-}
-
 /// Carries out a cut of the live file at `path`, and returns how many facts went.
 pub(super) fn apply(
     transaction: &mut Transaction<'_>,
@@ -221,7 +207,9 @@ pub(super) fn apply(
     let target = next_path(transaction, topic);
     let (screen, now) = (&transaction.snapshot.screen, transaction.snapshot.memory.clock().now());
     let page = transaction.page(path)?;
-    let blocks = page.document().with_headings(cut.gone.iter().copied());
+    let moved = cut.gone.iter().filter(|at| page.document().reading(**at).is_some()).count();
+    let leaving = cut.gone.iter().copied().filter(|at| !page.document().is_separator(*at));
+    let blocks = page.document().with_context(leaving);
     let source = match cut.rest {
         Some(_) => with_copies_redacted(page, screen, &cut.gone),
         None => page.document().clone(),
@@ -234,22 +222,29 @@ pub(super) fn apply(
         Some(title) => Piece::Block(&source, title),
         None => Piece::Lines(format!("# {}", layout::title_for(topic))),
     };
-    let content = blocks.iter().map(|at| Piece::Block(&source, *at));
+    let content = blocks.iter().flat_map(|at| {
+        let is_paragraph =
+            source.blocks()[*at].statement().is_some_and(|fact| fact.form == Form::Paragraph);
+        let mark =
+            (is_paragraph && !cut.gone.contains(at)).then(|| Piece::Lines(COPY_MARK.to_owned()));
+        mark.into_iter().chain([Piece::Block(&source, *at)])
+    });
     let pieces: Vec<_> = [Piece::Lines(front), title].into_iter().chain(content).collect();
     let archive = compose(&source, &pieces).map_err(|fault| unplaceable(path, &fault))?;
     let file = TextFile { mode: FILE_MODE, ..page.with_text(archive.source().to_owned()) };
     page.set(cut.rest.map(|rest| page.with_text(rest.source().to_owned())));
     transaction.page(&target)?.set(Some(file));
     transaction.archived.push(target);
-    Ok(archive.facts().count())
+    Ok(moved)
 }
 
-/// Returns the page's document with its headings redacted where they stay in it, since the archive
-/// gets a copy of those, and a suspect value must not be copied.
+/// Returns the page's document with its headings and lead-ins redacted where they stay in it, since
+/// the archive gets a copy of those, and a suspect value must not be copied.
 fn with_copies_redacted(page: &Page, screen: &Screen<'_>, gone: &BTreeSet<usize>) -> Document {
     let document = page.document();
     let staying = document
-        .find(|body| matches!(body, Body::Title(_) | Body::Section(_)))
+        .find(|_| true)
+        .filter(|at| document.blocks()[*at].heading().is_some() || document.is_lead_in(*at))
         .filter(|at| !gone.contains(at));
     let copied: Vec<_> = staying
         .flat_map(|at| within(page.findings(screen), &document.blocks()[at].span))

@@ -123,13 +123,14 @@ impl Plan {
         let page = transaction.page(path)?;
         let document = page.document();
         let facts = || document.facts().zip(&order);
-        let stays = facts().filter(|((_, fact), order)| {
-            fact.wording.stamp.pinned || (**order > 0 && **order == last_written)
+        let stays = facts().filter(|((at, _), order)| {
+            document.is_pinned(*at) || (**order > 0 && **order == last_written)
         });
         let mut kept: BTreeSet<usize> = stays.map(|((at, _), _)| at).collect();
         if depth == Depth::Newest {
-            let ranked =
-                facts().zip(document.recency()).map(|(((at, _), order), date)| (*order, date, at));
+            let ranked = facts()
+                .zip(document.recency(page.day))
+                .map(|(((at, _), order), date)| (*order, date, at));
             let mut ranked: Vec<_> = ranked.collect();
             ranked.sort_unstable();
             keep_newest(page, &mut kept, ranked.iter().rev().map(|(.., at)| *at), &caps);
@@ -137,7 +138,7 @@ impl Plan {
         let cut = if depth == Depth::Mention && kept.is_empty() && path != layout::INDEX {
             Ok(Some(Cut::whole(document)))
         } else {
-            Cut::to_stub(page, &snapshot.screen, &kept, &link)
+            Cut::to_stub(page, &kept, &link)
         };
         match cut {
             Ok(Some(cut)) => {
@@ -157,7 +158,7 @@ impl Plan {
 }
 
 /// Adds facts to `kept`, in the order given, while they fit in half the soft cap and the whole
-/// stub stays under it.
+/// stub stays under it. A lead-in is kept for its facts, and a short numbered list whole or not at all.
 fn keep_newest(
     page: &Page,
     kept: &mut BTreeSet<usize>,
@@ -167,22 +168,29 @@ fn keep_newest(
     let document: &Document = page.document();
     // Two bytes stand for the blank line that may set a block apart.
     let size_of = |at: usize| page.size_of(document.lines_of(at)) + 2;
-    let is_pinned = |at: &usize| {
-        document.blocks()[*at].statement().is_some_and(|fact| fact.wording.stamp.pinned)
-    };
-    let mut counted = document.with_headings(kept.iter().copied().filter(is_pinned));
+    let mut counted =
+        document.with_context(kept.iter().copied().filter(|at| document.is_pinned(*at)));
     let fixed: u64 = counted.iter().copied().chain(document.head()).map(size_of).sum();
     let stub_line = page.size_of(&archive::stub_line(&page.path, &page.path)) + 64;
     let mut room = (caps.topic.soft / 2).min(caps.topic.soft.saturating_sub(fixed + stub_line));
     let longest = room / 2;
-    for at in newest_first {
-        let blocks = document.headings_above(at).chain([at]).filter(|at| !counted.contains(at));
-        let blocks: Vec<usize> = blocks.collect();
+    let mut procedures: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    let lists: BTreeMap<usize, usize> =
+        document.facts().map(|(at, _)| at).zip(document.lists()).collect();
+    lists.iter().for_each(|(at, list)| procedures.entry(*list).or_default().push(*at));
+    procedures.retain(|_, facts| {
+        let is_step =
+            |at: &usize| document.reading(*at).is_some_and(|fact| fact.wording.step.is_some());
+        facts.iter().any(is_step) && facts.iter().copied().map(size_of).sum::<u64>() <= longest
+    });
+    for at in newest_first.filter(|at| !document.is_lead_in(*at)) {
+        let facts = procedures.get(&lists[&at]).map_or(std::slice::from_ref(&at), Vec::as_slice);
+        let blocks = &document.with_context(facts.iter().copied()) - &counted;
         let size: u64 = blocks.iter().copied().map(size_of).sum();
         if size <= room {
             room -= size;
             counted.extend(blocks);
-            kept.insert(at);
+            kept.extend(facts);
         } else if size <= longest || kept.contains(&at) {
             // One long fact does not end the run of newest facts; a full stub does.
             return;

@@ -6,7 +6,8 @@ use serde::Serialize;
 use super::layout::{self, CONVERSATIONS, INDEX};
 use super::records::Records;
 use super::{
-    CapRule, Memory, Snapshot, Transaction, archive, caps, hand_edits, history, index, page,
+    CapRule, LeftOut, Memory, Snapshot, Transaction, archive, caps, hand_edits, history, index,
+    page,
 };
 use crate::document::Body;
 use crate::error::{Error, Outcome, Result, Warning};
@@ -195,6 +196,17 @@ impl Checker<'_> {
     fn files(&mut self) -> Result<()> {
         for shelf in [self.snapshot.live()?, self.snapshot.archive()] {
             shelf.skipped.iter().for_each(|(path, error)| self.unreadable(path, error));
+            for (path, why) in
+                shelf.left_out.iter().filter(|(_, why)| *why != LeftOut::Instructions)
+            {
+                let (cause, hint) = why.reason();
+                self.report(
+                    "conflict-copy",
+                    path,
+                    None,
+                    &format!("{cause}, and is not served; {hint}"),
+                );
+            }
             for file in &shelf.files {
                 let path = &file.head.path;
                 if let Some(kind) = file.head.secret_in_name {
@@ -261,7 +273,7 @@ impl Checker<'_> {
                 );
             }
         }
-        let Some(index) = text_of(INDEX) else {
+        let Some(index) = text_of(INDEX).filter(|index| !index.has_entries()) else {
             return Ok(());
         };
         let paths: HashSet<String> =

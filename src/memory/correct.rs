@@ -64,7 +64,7 @@ impl Memory {
                     key: draft.key.clone(),
                     text: draft.text.clone(),
                     stamp,
-                    done: statement.wording.done,
+                    ..statement.wording.clone()
                 };
                 if exact != statement.wording {
                     let block = page.edit(|document| document.reword(block, &exact))?;

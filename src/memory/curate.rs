@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::layout::{self, CONVERSATIONS, INDEX};
-use super::page::Page;
 use super::reference::Finder;
 use super::write::section_named;
-use super::{Fact, Memory, Transaction, fact};
-use crate::document::{Body, Document, Revision, Wording};
+use super::{Fact, Listing, Memory, Transaction, fact};
+use crate::document::{Addition, Body, Document, Form, Revision, Wording};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::text::visible::{archived_line, counted, some_of};
 
@@ -58,17 +57,20 @@ impl Moved {
 
 fn listed(verb: &str, facts: &[Fact]) -> String {
     let items: String =
-        if facts.len() <= LISTED { facts.iter().map(Fact::item).collect() } else { String::new() };
+        if facts.len() <= LISTED { Listing::of(facts).text() } else { String::new() };
     format!("{verb} {}\n{items}", counted(facts.len(), "fact"))
 }
 
 impl Memory {
-    /// Removes facts, live or archived, each named by its id or as `topic#key`.
+    /// Removes facts, live or archived, each named by its id or as `topic#key`. A line that only
+    /// introduces others has to be named together with them.
     pub fn forget(&self, references: &[impl AsRef<str>]) -> Result<Outcome<Forgotten>> {
         self.forgetting(|transaction| {
             let mut removed = Vec::new();
             for (path, blocks) in find_all(transaction, references)? {
-                removed.extend(take_out(transaction, &path, &blocks)?);
+                refuse_to_strand(transaction, &path, &blocks)?;
+                removed.extend(transaction.facts_at(&path, &blocks)?);
+                take_out(transaction, &path, &blocks)?;
             }
             Ok(removed)
         })
@@ -153,7 +155,8 @@ impl Memory {
         Ok(outcome.map(|fact| Pinned { fact: live.find_again(&fact).unwrap_or(fact) }))
     }
 
-    /// Moves facts, live or archived, to a topic, each under the section that it had.
+    /// Moves facts, live or archived, to a topic, each under the section and lead-in that it had. A
+    /// lead-in takes its facts along.
     pub fn move_to(&self, references: &[impl AsRef<str>], topic: &str) -> Result<Outcome<Moved>> {
         let changed = self.change("move", |transaction| {
             let topic = transaction.topic_named(topic)?;
@@ -165,26 +168,8 @@ impl Memory {
             for (path, blocks) in here {
                 moved.extend(transaction.facts_at(&path, &blocks)?);
             }
-            let (mut sources, mut taken) = (Vec::new(), Vec::new());
-            for (path, blocks) in elsewhere {
-                let from = transaction.page(&path)?.document().clone();
-                taken.push(take_out(transaction, &path, &blocks)?);
-                sources.push((from, blocks));
-            }
-            if !sources.is_empty() {
-                let arrivals = sources.iter().zip(&taken).flat_map(|((from, blocks), facts)| {
-                    blocks
-                        .iter()
-                        .zip(facts)
-                        .map(move |(at, fact)| (from, *at, fact.section.as_deref()))
-                });
-                let sections = adopt(transaction.topic_page(&topic)?, arrivals)?;
-                for (fact, section) in taken.into_iter().flatten().zip(sections) {
-                    let (topic, path) = (topic.clone(), target.clone());
-                    let fact = Fact { topic, path, section, archived: false, ..fact };
-                    transaction.mark_fresh(fact::identity_of(&fact));
-                    moved.push(fact);
-                }
+            if !elsewhere.is_empty() {
+                moved.extend(transfer(transaction, elsewhere, &topic)?);
             }
             transaction.is_always_recorded = true;
             transaction.reason = format!("moved {} to {topic}", counted(moved.len(), "fact"));
@@ -215,58 +200,120 @@ fn find_all(
     Ok(files)
 }
 
-/// Removes facts from a file and returns them. An archive file goes with its last fact.
-pub(super) fn take_out(
+/// Refuses to remove a lead-in without which its facts would say something else. One that is a
+/// statement by itself may go, with a warning.
+fn refuse_to_strand(
     transaction: &mut Transaction<'_>,
     path: &str,
-    blocks: &BTreeSet<usize>,
-) -> Result<Vec<Fact>> {
-    let facts = transaction.facts_at(path, blocks)?;
+    gone: &BTreeSet<usize>,
+) -> Result<()> {
+    for at in gone {
+        let document = transaction.page(path)?.document();
+        let stranded: BTreeSet<usize> =
+            document.introduced_by(*at).filter(|at| !gone.contains(at)).collect();
+        if stranded.is_empty() {
+            continue;
+        }
+        let block = &document.blocks()[*at];
+        let is_statement = block
+            .statement()
+            .is_some_and(|fact| fact.form == Form::Paragraph && !fact.wording.is_label());
+        let message = format!(
+            "{path}:{}: this line introduces {}",
+            block.line,
+            counted(stranded.len(), "more fact")
+        );
+        if !is_statement {
+            let ids: Vec<String> =
+                transaction.facts_at(path, &stranded)?.into_iter().map(|fact| fact.id).collect();
+            let hint = format!(
+                "forget those with it ({}), or change its words with `mem update`",
+                some_of(&ids, 30).replace(',', "")
+            );
+            return Err(Error::new(
+                ErrorKind::Conflict,
+                format!("{message}, which would mean something else without it"),
+                hint,
+            ));
+        }
+        transaction
+            .snapshot
+            .warn(Warning::new("lead-in", format!("{message}, which now stand without it")));
+    }
+    Ok(())
+}
+
+/// Removes facts from a file. An archive file loses its lead-ins with their last facts, and goes
+/// with the last of all.
+fn take_out(transaction: &mut Transaction<'_>, path: &str, blocks: &BTreeSet<usize>) -> Result<()> {
     let page = transaction.page(path)?;
-    page.edit(|document| document.remove(blocks))?;
-    if layout::is_archived(path) && page.document().facts().next().is_none() {
+    if !layout::is_archived(path) {
+        return page.edit(|document| document.remove(blocks));
+    }
+    page.edit(|document| document.remove(&(blocks | &document.departing(blocks.clone()))))?;
+    if page.document().facts().next().is_none() {
         page.set(None);
     }
-    Ok(facts)
+    Ok(())
 }
 
 /// Deletes a file and returns its facts. Of the index, only the facts go.
 fn empty(transaction: &mut Transaction<'_>, path: &str) -> Result<Vec<Fact>> {
     let blocks =
         transaction.page(path)?.document().find(|body| matches!(body, Body::Fact(_))).collect();
-    if path == INDEX {
-        return take_out(transaction, path, &blocks);
-    }
     let facts = transaction.facts_at(path, &blocks)?;
-    transaction.page(path)?.set(None);
+    match path {
+        INDEX => take_out(transaction, path, &blocks)?,
+        _ => transaction.page(path)?.set(None),
+    }
     Ok(facts)
 }
 
-/// Puts facts of other documents into a page, each given by its block and the name of its section.
-/// Returns the sections that they are now in.
-pub(super) fn adopt<'a>(
-    page: &mut Page,
-    facts: impl IntoIterator<Item = (&'a Document, usize, Option<&'a str>)>,
-) -> Result<Vec<Option<String>>> {
-    let (mut revision, mut sections) = (Revision::of(page.document()), Vec::new());
-    for (from, block, section) in facts {
-        let section = section.map(|name| section_named(&revision, name)).transpose()?;
-        let wording = wording_at(from, block);
-        if let Some(key) = &wording.key
-            && revision.rivals_in(page.document(), section.as_deref(), &wording).next().is_some()
-        {
-            let message = format!("{} has a fact with the key `{key}` already", page.path);
-            return Err(Error::new(
-                ErrorKind::Conflict,
-                message,
-                "forget or update one of the two first",
-            ));
-        }
-        revision.adopt(section.clone(), from, block);
-        sections.push(section);
+/// Moves facts, given by file and block, to a topic, and returns them as they stand there.
+pub(super) fn transfer(
+    transaction: &mut Transaction<'_>,
+    sources: Vec<(String, BTreeSet<usize>)>,
+    topic: &str,
+) -> Result<Vec<Fact>> {
+    let mut arrivals: Vec<Addition> = Vec::new();
+    for (path, blocks) in sources {
+        let blocks = transaction.page(&path)?.document().with_introduced(blocks);
+        let facts = transaction.facts_at(&path, &blocks)?;
+        let page = transaction.page(&path)?;
+        let from = page.document();
+        let additions = from.additions(blocks.iter().copied(), |at, addition| {
+            addition.lines = Some(from.lines_of(at).to_owned());
+            // The day in the file's name stays behind.
+            addition.wording.stamp.date = addition.wording.stamp.date.or(page.day);
+        });
+        // A heading may hold a suspect value, which must not be copied.
+        arrivals.extend(
+            additions
+                .into_values()
+                .zip(facts)
+                .map(|(own, fact)| Addition { section: fact.section, ..own }),
+        );
+        let gone = from.departing(blocks);
+        take_out(transaction, &path, &gone)?;
     }
-    page.revise(revision).map_err(|(_, error)| error)?;
-    Ok(sections)
+    let page = transaction.topic_page(topic)?;
+    let (mut revision, mut spots) = (Revision::of(page.document()), Vec::new());
+    for mut arrival in arrivals {
+        arrival.section =
+            arrival.section.map(|name| section_named(&revision, &name)).transpose()?;
+        let key = arrival.wording.key.as_ref().filter(|_| !arrival.wording.text.is_empty());
+        if let Some(key) = key.filter(|_| revision.has_key_of(page.document(), &arrival)) {
+            let message = format!("{} has a fact with the key `{key}` already", page.path);
+            let hint = "forget or update one of the two first";
+            return Err(Error::new(ErrorKind::Conflict, message, hint));
+        }
+        spots.push(revision.add(arrival));
+    }
+    let (placement, path) = (page.revise(revision).map_err(|(_, error)| error)?, page.path.clone());
+    let moved = transaction
+        .facts_at(&path, &spots.into_iter().map(|spot| placement.block_of(spot)).collect())?;
+    moved.iter().for_each(|fact| transaction.mark_fresh(fact::identity_of(fact)));
+    Ok(moved)
 }
 
 fn wording_at(document: &Document, block: usize) -> Wording {

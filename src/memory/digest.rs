@@ -1,5 +1,6 @@
 //! What readers need of one file: its facts, redacted, in a form that is used as it is cached.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -9,12 +10,13 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::fact::{self, Fact};
+use super::head::{Head, heading_text, redacted_front};
+use super::layout;
 use super::screen::{Screen, redact_span, within};
-use super::{index, layout};
-use crate::document::{Body, Document, Heading, SECTION_SEPARATOR};
-use crate::guard::{Finding, Kind};
-use crate::search::{Entry, Sheet};
-use crate::text::lines;
+use crate::document::{Document, Gist, SECTION_SEPARATOR, Wording, last_words, task_box};
+use crate::guard::Finding;
+use crate::search::{About, Entry, Sheet};
+use crate::text::encoding::readable;
 
 /// One file's facts.
 #[derive(Clone)]
@@ -27,45 +29,25 @@ pub(crate) struct Digest {
     earlier: Option<Rc<Digest>>,
 }
 
-/// What is known of a file without a look at its rows.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Head {
-    /// The path, redacted if `secret_in_name`.
-    pub path: String,
-    pub secret_in_name: Option<Kind>,
-    /// The hash of the text that this was made from.
-    pub hash: u64,
-    pub title: Option<String>,
-    pub description: Option<String>,
-    /// Why an archive file was made.
-    pub reason: Option<String>,
-    /// The keys that the front matter says the topic should have.
-    pub requires: Vec<String>,
-    /// What counts against the caps: all of a file but the index's link lines.
-    pub bytes: u64,
-    pub facts: usize,
-    /// The positions of the pinned facts.
-    pub pinned: Vec<usize>,
-    pub newest: Option<Day>,
-    pub has_stub: bool,
-    /// For an index that is whole and within its limits, a hash of its links.
-    pub links: Option<u64>,
-    /// The line and kind of each suspect value.
-    pub secrets: Vec<(usize, Kind)>,
-    /// The line at which the front matter stops being YAML.
-    pub broken_front: Option<usize>,
-    /// The line of the first mark that a failed merge left.
-    pub conflict: Option<usize>,
-}
-
 /// One fact as it is cached.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Row<'a> {
     pub identity: u64,
+    /// If it has asides, the identity of its text with those in it, which names it too.
+    pub identity_as_written: Option<u64>,
     /// How many facts above it in the file have the same identity.
     pub earlier: usize,
     pub line: usize,
     pub section: Option<&'a str>,
+    /// The position and text of each lead-in, outermost first.
+    #[serde(borrow)]
+    pub lead_ins: Vec<(usize, &'a str)>,
+    pub lead_in_hash: u64,
+    /// The line at which its list starts, or its own.
+    pub list: usize,
+    /// Whether it is the lead-in of the next fact.
+    pub introduces: bool,
+    pub step: Option<u32>,
     pub key: Option<&'a str>,
     pub text: &'a str,
     pub source: Option<&'a str>,
@@ -97,7 +79,17 @@ impl<'a> Row<'a> {
     /// Returns the fact as the ranking takes it.
     pub fn entry(&self) -> Entry<'a> {
         let (date, until) = (self.recency.and_then(Day::date), self.until.and_then(Day::date));
-        Entry { section: self.section, key: self.key, text: self.text, date, until }
+        let lead_ins = self.lead_ins.iter().map(|(_, text)| *text).collect();
+        Entry { section: self.section, lead_ins, key: self.key, text: self.text, date, until }
+    }
+
+    pub fn gist(&self) -> Gist {
+        Gist::new(self.section, self.lead_in_hash, self.key, self.text)
+    }
+
+    /// Returns a hash of all the words that the fact is found by.
+    pub fn fingerprint(&self) -> u64 {
+        self.identity ^ self.lead_in_hash
     }
 
     pub fn has_expired(&self, today: NaiveDate) -> bool {
@@ -106,24 +98,34 @@ impl<'a> Row<'a> {
 }
 
 impl Digest {
-    /// Digests a document whose file has `size` bytes and whose suspect values are `findings`.
+    /// Digests a document whose file has `size` bytes and `day` in its name, and whose suspect
+    /// values are `findings`.
     pub fn build(
         screen: &Screen<'_>,
-        path: &str,
-        size: u64,
+        (path, size, day): (&str, u64, Option<NaiveDate>),
         document: &Document,
         findings: &[Finding],
     ) -> Self {
-        let mut head = Head::of(screen, path, size, document, findings);
+        let mut head =
+            Head { day: day.map(Day::from), ..Head::of(screen, path, size, document, findings) };
         let (source, blocks) = (document.source(), document.blocks());
+        let slice = |span| redact_span(source, findings, span);
         let topic = layout::topic_of(&head.path).unwrap_or_default().to_owned();
         let mut seen: HashMap<u64, usize> = HashMap::default();
         let mut sections = HashMap::default();
+        // By block, each lead-in's position, its wording, and the line that its facts are given with.
+        let mut lead_ins: HashMap<usize, (usize, Wording, String)> = HashMap::default();
         let (mut offsets, mut rows) = (Vec::new(), Vec::new());
-        for ((at, statement), recency) in document.facts().zip(document.recency()) {
-            let mut wording = std::borrow::Cow::Borrowed(&statement.wording);
+        let mut push = |row: &Row<'_>| {
+            offsets.put_u32_le(rows.len() as u32);
+            rows = postcard::to_extend(row, std::mem::take(&mut rows)).unwrap_or_default();
+        };
+        for (((at, statement), recency), list) in
+            document.facts().zip(document.recency(day)).zip(document.lists())
+        {
+            let mut wording = Cow::Borrowed(&statement.wording);
             if !within(findings, &blocks[at].span).is_empty() {
-                *wording.to_mut() = statement.reread(|span| redact_span(source, findings, span));
+                *wording.to_mut() = statement.reread(slice);
             }
             let section = match findings.is_empty() {
                 true => document.section_of(at),
@@ -132,31 +134,67 @@ impl Digest {
                     .or_insert_with(|| section_of(document, findings, at))
                     .as_deref(),
             };
+            let introduces = document.is_lead_in(at);
+            if introduces {
+                let label = slice(statement.lead..statement.text_span.start);
+                lead_ins.insert(
+                    at,
+                    (head.facts, wording.clone().into_owned(), as_lead_in(&label, &wording)),
+                );
+                head.labels.extend(
+                    (document.is_label(at) && last_words(&wording.text) == wording.text)
+                        .then_some(head.facts),
+                );
+            }
+            let above = || document.lead_ins(at).filter_map(|at| lead_ins.get(&at));
             let (key, text, stamp) = (wording.key.as_deref(), &wording.text, &wording.stamp);
             let identity = fact::identity(&topic, section, key, text);
-            let row = Row {
+            let as_written =
+                (!wording.asides.is_empty()).then(|| statement.text_with_asides(slice));
+            let mut row = Row {
                 identity,
+                identity_as_written: as_written
+                    .map(|text| fact::identity(&topic, section, key, &text)),
                 earlier: *seen.entry(identity).and_modify(|count| *count += 1).or_default(),
                 line: blocks[at].line,
                 section,
+                lead_ins: above().map(|(position, _, text)| (*position, text.as_str())).collect(),
+                lead_in_hash: Gist::hash_lead_ins(above().map(|(_, wording, _)| wording)),
+                list: blocks[list].line,
+                introduces,
+                step: wording.step,
                 key,
                 text,
                 source: stamp.source.as_deref(),
-                date: stamp.date.map(Day::from),
-                until: stamp.until.map(Day::from),
+                date: stamp.date.or(day).map(Day::from),
+                until: document.last_day(at).map(Day::from),
                 recency: recency.map(Day::from),
                 pinned: stamp.pinned,
                 done: wording.done,
             };
-            head.pinned.extend(row.pinned.then_some(head.facts));
+            row.lead_ins.reverse();
+            head.pinned.extend(document.is_pinned(at).then_some(head.facts));
             head.newest = head.newest.max(row.recency);
             head.facts += 1;
-            offsets.put_u32_le(rows.len() as u32);
-            rows = postcard::to_extend(&row, rows).unwrap_or_default();
+            push(&row);
         }
-
+        let front = redacted_front(document, findings);
+        if let Some(text) =
+            front.front_matter().and_then(|front| front.properties(layout::is_archived(path)))
+        {
+            // On one line, a value stands closer to a name that gives it away than it did in a list.
+            let text = &screen.redact_text(&text);
+            let (identity, date) = (fact::identity(&topic, Some("---"), None, text), head.day);
+            push(&Row { identity, line: 1, list: 1, text, date, recency: date, ..Row::default() });
+            head.has_properties = true;
+        }
         offsets.append(&mut rows);
         Self { head, rows: offsets.into(), sheet: OnceCell::new(), earlier: None }
+    }
+
+    /// Returns the number of rows that a search looks at: the facts, and then any properties.
+    pub fn searched(&self) -> usize {
+        self.head.facts + usize::from(self.head.has_properties)
     }
 
     pub fn topic(&self) -> &str {
@@ -171,7 +209,7 @@ impl Digest {
     pub fn row(&self, position: usize) -> Row<'_> {
         let read = || {
             let offset = u32::from_le_bytes(*self.rows.get(4 * position..)?.first_chunk()?);
-            postcard::from_bytes(self.rows.get(4 * self.head.facts + offset as usize..)?).ok()
+            postcard::from_bytes(self.rows.get(4 * self.searched() + offset as usize..)?).ok()
         };
         read().unwrap_or_default()
     }
@@ -180,10 +218,32 @@ impl Digest {
         (0..self.head.facts).map(|position| self.row(position))
     }
 
+    /// Returns the positions of the facts that depend on one.
+    pub fn introduced_by(&self, position: usize) -> impl Iterator<Item = usize> {
+        let depth = self.row(position).lead_ins.len();
+        (position + 1..self.head.facts).take_while(move |at| self.row(*at).lead_ins.len() > depth)
+    }
+
+    /// Returns the positions of a fact's whole list.
+    pub fn list_of(&self, position: usize) -> impl Iterator<Item = usize> {
+        let list = self.row(position).list;
+        let is_in = move |at: &usize| self.row(*at).list == list;
+        let first = (0..position).rev().take_while(is_in).last().unwrap_or(position);
+        (first..self.head.facts).take_while(is_in)
+    }
+
     /// Returns a fact, numbered among its repeats in this file alone.
     pub fn fact(&self, position: usize) -> Fact {
         let row = self.row(position);
+        let texts = row.lead_ins.iter().map(|(_, text)| (*text).to_owned());
         Fact {
+            lead_in: texts.reduce(|outer, inner| format!("{outer}\n{inner}")),
+            lead_ins: row.lead_ins.iter().map(|(at, text)| (*at, (*text).to_owned())).collect(),
+            position,
+            list: row.list,
+            introduces: row.introduces,
+            step: row.step,
+            properties: position == self.head.facts,
             id: fact::id(row.identity, row.earlier),
             topic: self.topic().to_owned(),
             key: row.key.map(str::to_owned),
@@ -215,12 +275,17 @@ impl Digest {
                 self.earlier.as_deref().and_then(|earlier| Some((earlier, earlier.sheet.get()?)));
             let rows = earlier.iter().flat_map(|(earlier, _)| earlier.rows().enumerate());
             let known: HashMap<u64, (usize, &str)> =
-                rows.map(|(at, row)| (row.identity, (at, row.text))).collect();
-            let entries = self.rows().map(|row| {
-                let same = known.get(&row.identity).filter(|(_, text)| *text == row.text);
+                rows.map(|(at, row)| (row.fingerprint(), (at, row.text))).collect();
+            let entries = (0..self.searched()).map(|at| self.row(at)).map(|row| {
+                let same = known.get(&row.fingerprint()).filter(|(_, text)| *text == row.text);
                 (row.entry(), earlier.zip(same).map(|((_, sheet), (at, _))| (sheet, *at)))
             });
-            Sheet::rebuild(self.topic(), self.head.description.as_deref(), entries)
+            let Head { title, aliases, tags, description, .. } = &self.head;
+            let (title, description) = (title.as_deref(), description.as_deref());
+            Sheet::rebuild(
+                &About { topic: self.topic(), title, aliases, tags, description },
+                entries,
+            )
         })
     }
 
@@ -244,69 +309,16 @@ impl Digest {
     }
 }
 
-impl Head {
-    /// Returns the kind, line and description of what is wrong in a file that still answers.
-    pub fn flaws(&self) -> impl Iterator<Item = (&'static str, usize, &'static str)> + use<> {
-        let front = "the front matter is not valid YAML; mend it or quote the value (facts are not affected)";
-        let conflict = "a merge left conflict markers; keep one side and delete the markers";
-        let front = self.broken_front.map(|line| ("front-matter", line, front));
-        front.into_iter().chain(self.conflict.map(|line| ("conflict", line, conflict)))
-    }
-
-    fn of(
-        screen: &Screen<'_>,
-        path: &str,
-        size: u64,
-        document: &Document,
-        findings: &[Finding],
-    ) -> Self {
-        let (source, blocks) = (document.source(), document.blocks());
-        let front = document.front_matter().map(|_| blocks[0].span.clone());
-        let front = Document::parse(redact_span(source, findings, front.unwrap_or_default()));
-        let front = front.front_matter();
-
-        let secret_in_name = screen.in_path(path);
-        let mut counted = (0, 1);
-        let mut line_at = |at: usize| {
-            let start = lines::start_of(source, at);
-            counted = (start, counted.1 + lines::split(&source[counted.0..start]).count());
-            counted.1
-        };
-        Self {
-            path: secret_in_name.map_or_else(|| path.to_owned(), |_| screen.redact_path(path)),
-            secret_in_name,
-            hash: xxhash_rust::xxh3::xxh3_64(source.as_bytes()),
-            title: document.title().and_then(|at| heading_text(document, findings, at)),
-            description: front.and_then(|front| front.text("description")),
-            reason: front.and_then(|front| front.text("reason")),
-            requires: front.map(|front| front.list("requires")).unwrap_or_default(),
-            bytes: if path == layout::INDEX { index::own_size(document) } else { size },
-            links: (path == layout::INDEX).then(|| index::fingerprint_of(document)).flatten(),
-            has_stub: document.find(|body| *body == Body::Stub).next().is_some(),
-            secrets: findings.iter().map(|found| (line_at(found.span.start), found.kind)).collect(),
-            broken_front: document.front_matter().and_then(|front| front.broken_at()),
-            conflict: conflict_line(source),
-            ..Self::default()
-        }
-    }
-}
-
-fn heading_text(document: &Document, findings: &[Finding], block: usize) -> Option<String> {
-    let span = document.blocks()[block].heading()?.text_span.clone();
-    Some(Heading::read_text(&redact_span(document.source(), findings, span)))
+/// Spells a lead-in, whose key's `label` is as the file has it.
+fn as_lead_in(label: &str, wording: &Wording) -> String {
+    let step = wording.step.map(|step| format!("{step}. ")).unwrap_or_default();
+    let end = last_words(&wording.text);
+    let cut = if end.len() < wording.text.len() { "…" } else { "" };
+    format!("{step}{}{}{cut}{end}", task_box(wording.done), readable(label)).trim_end().to_owned()
 }
 
 fn section_of(document: &Document, findings: &[Finding], block: usize) -> Option<String> {
     let above = document.headings_above(block);
     let headings = above.filter_map(|at| heading_text(document, findings, at));
     headings.reduce(|inner, outer| format!("{outer}{SECTION_SEPARATOR}{inner}"))
-}
-
-fn conflict_line(source: &str) -> Option<usize> {
-    let opens_a_line = |mark: &str| {
-        let mut found = source.match_indices(mark).map(|(at, _)| at);
-        found.find(|at| lines::start_of(source, *at) == *at)
-    };
-    let start = opens_a_line("<<<<<<< ")?;
-    opens_a_line(">>>>>>> ").map(|_| lines::number_at(source, start))
 }

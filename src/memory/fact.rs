@@ -6,12 +6,10 @@ use chrono::NaiveDate;
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::document::{SECTION_SEPARATOR, task_box};
 use crate::text::names;
-use crate::text::visible::visible;
 
 /// One thing that an agent knows. Suspect values in it are redacted.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Fact {
     /// A short hash of topic, section, key and text. It changes when they do.
@@ -22,9 +20,11 @@ pub struct Fact {
     pub key: Option<String>,
     /// The headings above it, the title aside, joined by ` > `.
     pub section: Option<String>,
+    /// The line that introduces the list or block that it is in. If that has a lead-in too, both.
+    pub lead_in: Option<String>,
     /// What it says, without key and comment.
     pub text: String,
-    /// The day it was last stated.
+    /// The day it was last stated, or else the day in its file's name.
     pub date: Option<NaiveDate>,
     /// The last day on which it holds.
     pub until: Option<NaiveDate>,
@@ -35,39 +35,40 @@ pub struct Fact {
     /// For an item of a task list, whether its box is ticked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub done: Option<bool>,
+    /// For an item of a numbered list, its number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<u32>,
+    /// Whether it stands for the properties in its file's front matter, which only an edit of the
+    /// file changes.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub properties: bool,
     /// Whether it is in the archive.
     pub archived: bool,
     /// Its file, relative to the agent's directory.
     pub path: String,
     /// The number of its first line in that file, from 1.
     pub line: usize,
+    /// How many facts come before it in its file.
+    #[serde(skip)]
+    pub(crate) position: usize,
+    /// The position and text of each lead-in, outermost first.
+    #[serde(skip)]
+    pub(crate) lead_ins: Vec<(usize, String)>,
+    /// The line at which its list starts, or its own.
+    #[serde(skip)]
+    pub(crate) list: usize,
+    /// Whether it is the lead-in of other facts.
+    #[serde(skip)]
+    pub(crate) introduces: bool,
 }
 
 impl Fact {
-    /// Spells the fact as a list item that names its topic and is safe to print.
-    pub fn item(&self) -> String {
-        let section = self.section.as_ref().map(|name| format!("{SECTION_SEPARATOR}{name}"));
-        self.spell(&format!("[{}{}] ", self.topic, section.unwrap_or_default()))
-    }
-
-    /// Spells the fact as a list item that stands under the name of its topic.
-    pub(crate) fn bare_item(&self) -> String {
-        self.spell("")
-    }
-
-    fn spell(&self, place: &str) -> String {
-        let date = self.date.map_or_else(|| "undated".to_owned(), |date| date.to_string());
-        let key = self.key.as_ref().map(|key| format!("**{key}**: ")).unwrap_or_default();
-        let flags = [
-            self.pinned.then(|| "pinned".to_owned()),
-            self.archived.then(|| "archived".to_owned()),
-            self.until.map(|until| format!("until {until}")),
-        ];
-        let flags: String = flags.iter().flatten().map(|flag| format!("({flag}) ")).collect();
-        let item =
-            format!("- {} {date} {place}{flags}{}{key}{}", self.id, task_box(self.done), self.text);
-        // Indented, no line of a text can pass for another fact or for a heading.
-        visible(&item).replace('\n', "\n  ") + "\n"
+    /// Tells whether two facts are filed so that alike words do not make them alike: under different
+    /// lead-ins, or one of them in a place that is part of its meaning.
+    pub(crate) fn stands_apart_from(&self, other: &Self) -> bool {
+        self.lead_in != other.lead_in
+            || (self.path == other.path && self.lead_ins != other.lead_ins)
+            || [self, other].iter().any(|fact| fact.introduces || fact.step.is_some())
     }
 }
 
@@ -95,25 +96,4 @@ pub(super) fn id(identity: u64, earlier: usize) -> String {
         0 => names::short_id(identity),
         _ => format!("{}-{}", names::short_id(identity), earlier + 1),
     }
-}
-
-/// Spells facts under headings for their topics and sections, in the order given.
-pub(crate) fn outline<'a>(facts: impl IntoIterator<Item = &'a Fact>) -> String {
-    let mut text = String::new();
-    let mut above: Option<&Fact> = None;
-    for fact in facts {
-        if above.is_none_or(|above| (&above.topic, &above.section) != (&fact.topic, &fact.section))
-        {
-            text.push_str(&heading(fact));
-        }
-        text.push_str(&fact.bare_item());
-        above = Some(fact);
-    }
-    text
-}
-
-/// Spells the heading under which [`outline`] puts a fact.
-pub(super) fn heading(fact: &Fact) -> String {
-    let section = fact.section.as_ref().map(|name| format!("{SECTION_SEPARATOR}{name}"));
-    format!("## {}{}\n", visible(&fact.topic), visible(&section.unwrap_or_default()))
 }

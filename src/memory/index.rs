@@ -87,6 +87,9 @@ pub(super) fn refresh(transaction: &mut Transaction<'_>) -> Result<()> {
     let page = transaction.page(INDEX)?;
     if !page.exists() {
         page.set_text(TEMPLATE.to_owned());
+    } else if page.document().has_entries() {
+        // Hermes would take a link line for a part of its last entry.
+        return Ok(());
     }
     let is_outdated = |link: &Link, wanted: &Link| {
         let was_ours =
@@ -300,6 +303,11 @@ impl Edits {
                 index.find(|body| matches!(body, Body::Link(_) | Body::Fold)).next_back();
             let text = coming.join("\n");
             let end = last_link.or(index.blocks().len().checked_sub(1));
+            // A new list of links must not read as more items under somebody's lead-in.
+            let is_under_lead_in = end.is_some_and(|at| {
+                index.blocks()[at].is_item() && index.blocks()[at].lead_in.is_some()
+            });
+            let text = if is_under_lead_in { format!("{SEPARATOR}\n\n{text}") } else { text };
             index.insert_lines(end, &text).or_else(|fault| match last_link {
                 None => index.insert_lines(index.head().pop(), &text),
                 Some(_) => Err(fault),

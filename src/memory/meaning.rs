@@ -58,9 +58,8 @@ pub(super) fn cosines(
     let mut cosines = Vec::new();
     for (name, files) in [("facts", live), ("archive", archive)] {
         let places: Vec<_> =
-            files.iter().flat_map(|file| (0..file.head.facts).map(move |at| (*file, at))).collect();
-        // A fact's identity covers all that its vector is made from.
-        let keys: Vec<u64> = places.iter().map(|(file, at)| file.row(*at).identity).collect();
+            files.iter().flat_map(|file| (0..file.searched()).map(move |at| (*file, at))).collect();
+        let keys: Vec<u64> = places.iter().map(|(file, at)| file.row(*at).fingerprint()).collect();
         let text_of = |number: usize| {
             let (file, at) = places[number];
             search::fact_to_embed(file.topic(), &file.row(at).entry())

@@ -3,12 +3,13 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use chrono::NaiveDate;
 use foldhash::HashMap;
 
 use super::digest::Digest;
 use super::layout;
 use super::screen::{Screen, within};
-use crate::document::{Document, Placement, Revision, Spot, Unplaceable};
+use crate::document::{Document, Placement, Revision, Role, Spot, Unplaceable};
 use crate::error::{Error, ErrorKind, Result};
 use crate::guard::{self, Finding};
 use crate::store::TextFile;
@@ -21,6 +22,8 @@ pub(crate) struct Page {
     pub before: Option<TextFile>,
     /// The suspect values in `before`.
     pub secrets_before: Vec<Finding>,
+    /// The day in its name, which dates its undated facts.
+    pub day: Option<NaiveDate>,
     document: Document,
     /// The encoding and mode to save with; `None` if the file is not to exist.
     form: Option<TextFile>,
@@ -38,7 +41,7 @@ pub(crate) struct Page {
 
 /// Parses the text of the file at `path`.
 pub(super) fn parse(path: &str, text: String) -> Document {
-    Document::parse_as(text, path == layout::INDEX)
+    Document::parse_as(text, Role::of(path))
 }
 
 impl Page {
@@ -48,6 +51,7 @@ impl Page {
         path: &str,
         before: Option<TextFile>,
         known: Option<Rc<Digest>>,
+        today: NaiveDate,
     ) -> Self {
         let is_clean = known.as_ref().is_some_and(|known| known.head.secrets.is_empty());
         let document =
@@ -59,6 +63,7 @@ impl Page {
         let secrets_before = if is_clean { Vec::new() } else { screen.findings(topic, &document) };
         Self {
             path: path.to_owned(),
+            day: layout::day_of(path, today),
             form: before.as_ref().map(|file| file.with_text(String::new())),
             before,
             findings: secrets_before.clone().into(),
@@ -180,8 +185,12 @@ impl Page {
     pub fn digest(&self, screen: &Screen<'_>) -> Option<Rc<Digest>> {
         let build = || {
             let size = self.size_of(self.document.source());
-            let digest =
-                Digest::build(screen, &self.path, size, &self.document, self.findings(screen));
+            let digest = Digest::build(
+                screen,
+                (&self.path, size, self.day),
+                &self.document,
+                self.findings(screen),
+            );
             Rc::new(digest.following(self.known.clone()))
         };
         self.exists().then(|| self.digest.get_or_init(build).clone())
@@ -192,6 +201,6 @@ pub(super) fn unplaceable(path: &str, fault: &Unplaceable) -> Error {
     Error::new(
         ErrorKind::Damaged,
         format!("{path}:{}: this change would alter how the lines around it read", fault.line),
-        "close any open code fence or comment there, or make the change in an editor",
+        "close any open code fence or comment there, keep the colon of a line that introduces others, or make the change in an editor",
     )
 }

@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use serde::Serialize;
 
+use super::choice::Choice;
 use super::digest::Digest;
-use super::{Fact, Memory, Snapshot, Topic, caps, fact};
+use super::{Fact, Listing, Memory, Snapshot, Topic, by_need, caps};
 use crate::error::{Outcome, Result, Warning};
 use crate::search::{self, Place, Request, Signal};
 use crate::text::budget::Budget;
@@ -25,7 +26,8 @@ pub struct Query {
     pub text: String,
     /// The one topic to look in. Pinned facts come from all.
     pub topic: Option<String>,
-    /// The most hits to return: 5 for a query, and no limit without one, unless given.
+    /// The most hits to return. Unless given, it is 5 for a query, with the rest of a list that
+    /// one of them needs, and there is no limit without a query.
     pub limit: Option<usize>,
     /// The most tokens that [`Recalled::text`] may have.
     pub budget: usize,
@@ -39,7 +41,7 @@ pub struct Query {
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
 pub struct Recalled {
-    /// The pinned facts.
+    /// The pinned facts, and those that they introduce.
     pub pinned: Vec<Fact>,
     /// The best hits, pinned or not; without a query, the facts that are not pinned.
     pub hits: Vec<Hit>,
@@ -125,14 +127,15 @@ pub(super) fn recall(snapshot: &Snapshot<'_>, query: &Query) -> Result<Recalled>
 
 /// What could be in an answer, before limit and budget.
 pub(crate) struct Found<'a> {
-    snapshot: &'a Snapshot<'a>,
+    pub(super) snapshot: &'a Snapshot<'a>,
     /// The files looked in: the live ones, then from `first_archived` on those of the archive.
-    files: Vec<(usize, &'a Digest)>,
-    first_archived: usize,
+    pub(super) files: Vec<(usize, &'a Digest)>,
+    pub(super) first_archived: usize,
     pub pinned: Vec<Fact>,
     /// Best first; without a query, newest first.
     pub ranked: Vec<search::Hit>,
     archived_matches: usize,
+    today: chrono::NaiveDate,
 }
 
 impl<'a> Found<'a> {
@@ -163,10 +166,11 @@ impl<'a> Found<'a> {
             pinned: pinned.collect(),
             ranked: Vec::new(),
             archived_matches: 0,
+            today,
         };
 
         if query.text.trim().is_empty() {
-            found.ranked = if is_recall { found.newest_first() } else { Vec::new() };
+            found.ranked = if is_recall { found.newest_first(topic.is_some()) } else { Vec::new() };
         } else {
             let explain = if query.explain { usize::MAX } else { 0 };
             let request =
@@ -175,22 +179,23 @@ impl<'a> Found<'a> {
             found.ranked =
                 super::meaning::rank(snapshot, &files, topic.is_none(), &request, !is_recall);
             if is_recall && !query.archived {
-                let sheets: Vec<_> =
-                    meant(snapshot.archive()).iter().map(|(_, file)| file.sheet()).collect();
-                found.archived_matches = search::rank(
+                let archive = meant(snapshot.archive());
+                let sheets: Vec<_> = archive.iter().map(|(_, file)| file.sheet()).collect();
+                let hits = search::rank(
                     &sheets,
                     &Request { include_expired: true, explain: 0, ..request },
-                )
-                .len();
+                );
+                let is_label =
+                    |at: Place| archive[at.sheet].1.head.labels.binary_search(&at.fact).is_ok();
+                found.archived_matches = hits.iter().filter(|hit| !is_label(hit.place)).count();
             }
         }
         if query.archived || query.text.trim().is_empty() {
-            let (files, ranked) = (&found.files, &mut found.ranked);
-            let is_archived = |hit: &search::Hit| hit.place.sheet >= first_archived;
-            ranked.retain(|hit| {
-                is_archived(hit) || !files[hit.place.sheet].1.row(hit.place.fact).has_expired(today)
-            });
-            found.archived_matches = ranked.iter().filter(|hit| is_archived(hit)).count();
+            let ranked = std::mem::take(&mut found.ranked);
+            found.ranked = ranked.into_iter().filter(|hit| found.holds(hit.place)).collect();
+            let is_archived = |at: Place| at.sheet >= first_archived && !found.is_label(at);
+            found.archived_matches =
+                found.ranked.iter().filter(|hit| is_archived(hit.place)).count();
         }
         Ok(found)
     }
@@ -203,38 +208,39 @@ impl<'a> Found<'a> {
         }
     }
 
-    pub fn is_pinned(&self, place: Place) -> bool {
-        place.sheet < self.first_archived
-            && self.files[place.sheet].1.head.pinned.contains(&place.fact)
+    pub(super) fn file(&self, place: Place) -> &'a Digest {
+        self.files[place.sheet].1
     }
 
-    fn newest_first(&self) -> Vec<search::Hit> {
-        let mut all = Vec::new();
-        for (sheet, (_, file)) in self.files.iter().enumerate() {
-            let is_live = sheet < self.first_archived;
-            let rows = file.rows().enumerate().filter(|(_, row)| !(row.pinned && is_live));
-            // Among facts of one day, each topic's last comes before any topic's last but one.
-            all.extend(rows.map(|(fact, row)| {
-                (Reverse((is_live, row.recency)), file.head.facts - fact, Place { sheet, fact })
-            }));
-        }
-        all.sort_unstable();
-        all.into_iter()
-            .map(|(.., place)| search::Hit { place, score: 0.0, signals: Vec::new() })
-            .collect()
+    pub fn is_pinned(&self, place: Place) -> bool {
+        place.sheet < self.first_archived
+            && self.file(place).head.pinned.binary_search(&place.fact).is_ok()
+    }
+
+    /// Tells whether a fact is a lead-in that is given with its facts, and never by itself.
+    pub(super) fn is_label(&self, place: Place) -> bool {
+        self.file(place).head.labels.binary_search(&place.fact).is_ok()
+    }
+
+    /// Tells whether a fact is archived or else not past its last day.
+    pub(super) fn holds(&self, place: Place) -> bool {
+        place.sheet >= self.first_archived
+            || !self.file(place).row(place.fact).has_expired(self.today)
     }
 
     /// Returns the answer that fits a budget, and the note on what it leaves out.
     fn fill(&self, query: &Query, mut budget: Budget) -> Result<(Recalled, String)> {
         let mut answer =
             Recalled { archived_matches: self.archived_matches, ..Recalled::default() };
-        answer.pinned =
-            self.pinned.iter().filter(|fact| budget.push(&fact.item())).cloned().collect();
+        let mut listing = Listing::default();
+        let fits = |fact: &&Fact| listing.add(fact, "", |lines| budget.reserve(lines));
+        answer.pinned = self.pinned.iter().filter(fits).cloned().collect();
         let mut note = String::new();
         if query.text.trim().is_empty() {
+            budget.place(&listing.text());
             self.fill_overview(query, &mut budget, &mut answer)?;
         } else {
-            note = self.fill_hits(query, &mut budget, &mut answer)?;
+            note = self.fill_hits(query, listing, &mut budget, &mut answer)?;
         }
         let missing_pins = self.pinned.iter().filter(|fact| !answer.pinned.contains(fact));
         let shown: HashSet<&str> = answer.hits.iter().map(|hit| hit.fact.id.as_str()).collect();
@@ -263,15 +269,20 @@ impl<'a> Found<'a> {
     fn fill_hits(
         &self,
         query: &Query,
+        mut listing: Listing,
         budget: &mut Budget,
         answer: &mut Recalled,
     ) -> Result<String> {
         let mut note = String::new();
-        let limit = query.limit.unwrap_or(DEFAULT_LIMIT);
-        for hit in self.ranked.iter().take(limit) {
-            let mut fact = self.fact(hit.place)?;
-            let why = explanation(&hit.signals);
-            let is_shown = answer.pinned.contains(&fact) || budget.push(&(fact.item() + &why));
+        let choices = self.choose(query.limit.unwrap_or(DEFAULT_LIMIT), |_| true);
+        let mut hits = Vec::new();
+        for (number, Choice { place, hit, is_first }) in
+            by_need(&choices[..query.limit.unwrap_or(usize::MAX).min(choices.len())])
+        {
+            let mut fact = self.fact(*place)?;
+            let why = if *is_first { explanation(&hit.signals) } else { String::new() };
+            let mut add = |fact: &Fact| listing.add(fact, &why, |lines| budget.reserve(lines));
+            let is_shown = answer.pinned.contains(&fact) || add(&fact);
             // A table or a run of lines that outgrew the cap on facts is a document: no budget
             // holds it, so it would never be found.
             let is_excerpt =
@@ -279,9 +290,9 @@ impl<'a> Found<'a> {
             if is_excerpt {
                 fact.text = passage(&fact.text, &query.text, EXCERPT).into_owned();
             }
-            if is_shown || (is_excerpt && budget.push(&(fact.item() + &why))) {
+            if is_shown || (is_excerpt && add(&fact)) {
                 let (score, signals) = (query.explain.then_some(hit.score), hit.signals.clone());
-                answer.hits.push(Hit { fact, excerpt: is_excerpt, score, signals });
+                hits.push((number, Hit { fact, excerpt: is_excerpt, score, signals }));
             } else if note.is_empty() && estimate(&fact.text) > query.budget / 2 {
                 note = format!(
                     "(a match at {}:{} is too long to show)\n",
@@ -290,11 +301,11 @@ impl<'a> Found<'a> {
                 );
             }
         }
-        let is_pinned = |hit: &&search::Hit| self.is_pinned(hit.place);
-        let unpinned_shown =
-            answer.hits.iter().filter(|hit| !hit.fact.pinned || hit.fact.archived).count();
-        answer.omitted =
-            self.ranked.len() - self.ranked.iter().filter(is_pinned).count() - unpinned_shown;
+        budget.place(&listing.text());
+        let shown = hits.iter().map(|(number, _)| choices[*number].place).collect();
+        answer.omitted = self.count_left_out(&choices, &shown);
+        hits.sort_by_key(|(number, _)| *number);
+        answer.hits = hits.into_iter().map(|(_, hit)| hit).collect();
         if self.ranked.is_empty() {
             let topics = self.snapshot.topics()?;
             budget.push(if topics.is_empty() {
@@ -306,61 +317,6 @@ impl<'a> Found<'a> {
         }
         Ok(note)
     }
-
-    fn fill_overview(
-        &self,
-        query: &Query,
-        budget: &mut Budget,
-        answer: &mut Recalled,
-    ) -> Result<()> {
-        let ranked = &self.ranked[..query.limit.unwrap_or(usize::MAX).min(self.ranked.len())];
-        answer.topics = self.snapshot.topics()?;
-        let mut chosen = self.newest_within(ranked, budget.left())?;
-        if chosen.len() < ranked.len() {
-            if query.topic.is_none() && budget.push("## Topics\n") {
-                let room =
-                    budget.left().min((query.budget / 3).saturating_sub(estimate("## Topics\n")));
-                answer.topics = list_topics(std::mem::take(&mut answer.topics), room, budget);
-            }
-            chosen = self.newest_within(ranked, budget.left())?;
-        }
-        // Facts stand in the order of their files, with each section in one piece.
-        chosen.sort_unstable_by_key(|(place, _)| *place);
-        let mut starts: HashMap<String, Place> = HashMap::default();
-        let start_of = |(place, fact): (Place, Fact)| {
-            (*starts.entry(fact::heading(&fact)).or_insert(place), fact)
-        };
-        let mut chosen: Vec<_> = chosen.into_iter().map(start_of).collect();
-        chosen.sort_by_key(|(start, _)| *start);
-        if budget.push(&fact::outline(chosen.iter().map(|(_, fact)| fact))) {
-            answer.hits = chosen
-                .into_iter()
-                .map(|(_, fact)| Hit { fact, excerpt: false, score: None, signals: Vec::new() })
-                .collect();
-        }
-        answer.omitted = self.ranked.len() - answer.hits.len();
-        Ok(())
-    }
-
-    /// Returns the first facts that fit in `tokens`, with their headings.
-    fn newest_within(&self, ranked: &[search::Hit], tokens: usize) -> Result<Vec<(Place, Fact)>> {
-        let (mut chosen, mut headings, mut left) = (Vec::new(), HashSet::default(), tokens);
-        for hit in ranked {
-            let fact = self.fact(hit.place)?;
-            let heading = fact::heading(&fact);
-            let cost = estimate(&fact.bare_item())
-                + if headings.contains(&heading) { 0 } else { estimate(&heading) };
-            if cost <= left {
-                left -= cost;
-                headings.insert(heading);
-                chosen.push((hit.place, fact));
-            } else if cost <= tokens / 4 {
-                // One long fact does not end the list; a full budget does.
-                break;
-            }
-        }
-        Ok(chosen)
-    }
 }
 
 impl Snapshot<'_> {
@@ -371,7 +327,7 @@ impl Snapshot<'_> {
 }
 
 /// Lists the most recently changed topics that fit in `room`, and says how many more there are.
-fn list_topics(mut topics: Vec<Topic>, room: usize, budget: &mut Budget) -> Vec<Topic> {
+pub(super) fn list_topics(mut topics: Vec<Topic>, room: usize, budget: &mut Budget) -> Vec<Topic> {
     let total = topics.len();
     let more =
         |count: usize| format!("({}: `mem status` lists all)\n", counted(count, "more topic"));

@@ -46,6 +46,17 @@ impl Finder {
             }
             None => match self.place_of(transaction.snapshot, &reference.to_ascii_lowercase())? {
                 Some((path, position)) => {
+                    if transaction
+                        .snapshot
+                        .known(&path)
+                        .is_some_and(|file| position == file.head.facts)
+                    {
+                        let message = format!("`{reference}` stands for the properties of {path}");
+                        return Err(Error::usage(
+                            message,
+                            "change them in that file's front matter",
+                        ));
+                    }
                     let block = transaction.block_of(&path, position)?;
                     (path, block)
                 }
@@ -107,14 +118,18 @@ fn places_of(
     let shelf = if is_archive { snapshot.archive() } else { snapshot.live()? };
     let mut places = Places::default();
     for (number, file) in shelf.files.iter().enumerate() {
-        for (at, row) in
-            file.rows().enumerate().filter(|(_, row)| identities.contains(&row.identity))
-        {
-            let id = match is_archive {
-                true => snapshot.archived_fact(number, at)?.id,
-                false => fact::id(row.identity, row.earlier),
-            };
-            places.entry(id).or_insert_with(|| (file.head.path.clone(), at));
+        for (at, row) in (0..file.searched()).map(|at| (at, file.row(at))) {
+            let place = || (file.head.path.clone(), at);
+            if identities.contains(&row.identity) {
+                let id = match is_archive {
+                    true => snapshot.archived_fact(number, at)?.id,
+                    false => fact::id(row.identity, row.earlier),
+                };
+                places.entry(id).or_insert_with(place);
+            }
+            if let Some(identity) = row.identity_as_written.filter(|own| identities.contains(own)) {
+                places.entry(fact::id(identity, 0)).or_insert_with(place);
+            }
         }
     }
     Ok(places)

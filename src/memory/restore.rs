@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::page::Page;
 use super::screen::{Screen, redact_span};
 use super::{CapRule, Memory, Reason, Transaction};
-use crate::document::{Block, Body, Document, Statement, Wording};
+use crate::document::{Body, COPY_MARK, Document, Gist};
 use crate::error::{Outcome, Result, Warning};
+use crate::text::lines;
 use crate::text::visible::counted;
-use crate::text::{lines, names};
 
 /// The result of restoring a topic.
 #[derive(Debug, Clone, Serialize)]
@@ -64,7 +64,7 @@ fn bring_back(transaction: &mut Transaction<'_>, topic: String) -> Result<Restor
     let live = transaction.page(&live_path)?;
     let mut present = Present::default();
     present.take_in(live, screen, live.document(), live.document().find(|_| true));
-    let mut returning = Vec::new();
+    let (before, mut returning) = (live.document().facts().count(), Vec::new());
     // Newest first, so that of two values of one key the later comes back.
     for path in paths.iter().rev() {
         let archive = transaction.page(path)?;
@@ -76,12 +76,12 @@ fn bring_back(transaction: &mut Transaction<'_>, topic: String) -> Result<Restor
         let blocked = present.blocked(&older);
         let is_content =
             |body: &Body| !matches!(body, Body::FrontMatter | Body::Title(_) | Body::Stub);
-        let held = older.with_headings(blocked.iter().copied());
+        let held = older.with_context(blocked.iter().copied());
+        let is_mark = |at: usize| older.is_separator(at) || older.lines_of(at).trim() == COPY_MARK;
         let coming: BTreeSet<usize> =
-            older.find(is_content).filter(|at| !held.contains(at)).collect();
+            older.find(is_content).filter(|at| !held.contains(at) && !is_mark(*at)).collect();
         result.skipped += blocked.len();
-        result.restored += older.facts().count() - blocked.len();
-        present.take_in(archive, screen, &older, older.with_headings(coming.iter().copied()));
+        present.take_in(archive, screen, &older, older.with_context(coming.iter().copied()));
         if blocked.is_empty() {
             archive.set(None);
         } else if coming.is_empty() {
@@ -95,7 +95,9 @@ fn bring_back(transaction: &mut Transaction<'_>, topic: String) -> Result<Restor
         }
         returning.push((older, coming));
     }
-    transaction.page(&live_path)?.edit(|document| document.put_back(&returning))?;
+    let live = transaction.page(&live_path)?;
+    live.edit(|document| document.put_back(&returning))?;
+    result.restored = live.document().facts().count() - before;
     Ok(result)
 }
 
@@ -118,18 +120,14 @@ fn original_head(archive: &Document) -> String {
     front + archive.title().map_or("", |at| archive.lines_of(at))
 }
 
-/// A section, and a folded key in it.
-type Label = (Option<String>, String);
-/// A section, a folded key if any, and what of a text counts for duplicates.
-type Content = (Option<String>, Option<String>, String);
-
 /// What the live file holds, with all that has come back so far.
 #[derive(Default)]
 struct Present {
-    texts: HashSet<Content>,
-    /// How many facts have each label, and whether one of them was written with a date.
-    labels: HashMap<Label, (usize, bool)>,
-    /// The headings that hold a suspect value, by their redacted copies.
+    /// Each fact, with its number if it is a step: two steps may say the same.
+    facts: HashSet<(Gist, Option<u32>)>,
+    /// How many facts have each key, and whether one of them was written with a date.
+    keys: HashMap<Gist, (usize, bool)>,
+    /// The lines of headings and lead-ins that hold a suspect value, by their redacted copies.
     originals: HashMap<String, String>,
 }
 
@@ -144,24 +142,28 @@ impl Present {
     ) {
         let own = page.document();
         for at in blocks {
-            if let Some(Statement { wording, .. }) = document.blocks()[at].statement() {
-                self.texts.insert(content(document, at, wording));
-                if let Some(label) = label(document, at, wording) {
-                    let (count, is_written) = self.labels.entry(label).or_default();
+            if let Some((gist, fact)) = document.gist(at).zip(document.reading(at)) {
+                self.facts.insert((gist, fact.wording.step));
+                if let Some(key) = gist.of_key() {
+                    let (count, is_written) = self.keys.entry(key).or_default();
                     *count += 1;
-                    *is_written |= wording.stamp.date.is_some();
+                    *is_written |= fact.wording.stamp.date.is_some();
                 }
-            } else if let Some(Block { span, body: Body::Section(_), .. }) = own.blocks().get(at)
+            }
+            if let Some(block) = own.blocks().get(at)
                 && page.is_suspect(screen, at)
+                && (matches!(block.body, Body::Section(_)) || own.is_lead_in(at))
             {
-                let copy = redact_span(own.source(), page.findings(screen), span.clone());
-                self.originals.entry(copy).or_insert_with(|| own.lines_of(at).to_owned());
+                let copy = redact_span(own.source(), page.findings(screen), block.span.clone());
+                for (copy, line) in lines::split(&copy).zip(lines::split(own.lines_of(at))) {
+                    self.originals.entry(copy.to_owned()).or_insert_with(|| line.to_owned());
+                }
             }
         }
     }
 
-    /// Returns an archive file with each heading that is the redacted copy of a live one spelled as
-    /// that is, so that the two count as one section.
+    /// Returns an archive file with each line that is the redacted copy of a live one spelled as
+    /// that is, so that the two count as one section or lead-in.
     fn with_own_headings(&self, archive: &Document) -> Document {
         if self.originals.is_empty() {
             return archive.clone();
@@ -172,41 +174,28 @@ impl Present {
         )
     }
 
-    /// Returns the facts of an archive file that a live fact stands in the way of.
+    /// Returns the facts of an archive file that a live fact stands in the way of. A lead-in comes
+    /// or stays with its facts.
     fn blocked(&self, older: &Document) -> BTreeSet<usize> {
-        let mut in_archive: HashMap<Label, usize> = HashMap::default();
-        for label in older.facts().filter_map(|(at, fact)| label(older, at, &fact.wording)) {
-            *in_archive.entry(label).or_default() += 1;
+        let mut in_archive: HashMap<Gist, usize> = HashMap::default();
+        for key in older.gists().filter_map(|(_, gist)| gist.of_key()) {
+            *in_archive.entry(key).or_default() += 1;
         }
-        let is_taken = |label: Label| {
+        let is_taken = |key: Gist| {
             // A keyed write with no section would have replaced this fact, had it been live.
-            let is_rewritten = self
-                .labels
-                .get(&(None, label.1.clone()))
-                .is_some_and(|(_, is_written)| *is_written);
+            let is_rewritten =
+                self.keys.get(&key.anywhere()).is_some_and(|(_, is_written)| *is_written);
             // A label that a person repeats, such as `Why`, is no key of any one fact.
             let is_held = |&(in_live, is_written): &(usize, bool)| {
-                is_written || (in_live, in_archive[&label]) == (1, 1)
+                is_written || (in_live, in_archive[&key]) == (1, 1)
             };
-            is_rewritten || self.labels.get(&label).is_some_and(is_held)
+            is_rewritten || self.keys.get(&key).is_some_and(is_held)
         };
-        let is_blocked = |at: usize, wording: &Wording| {
-            self.texts.contains(&content(older, at, wording))
-                || label(older, at, wording).is_some_and(is_taken)
+        let is_blocked = |&(at, gist): &(usize, Gist)| {
+            let step = older.reading(at).and_then(|fact| fact.wording.step);
+            let is_repeat = self.facts.contains(&(gist, step));
+            !older.is_lead_in(at) && (is_repeat || gist.of_key().is_some_and(is_taken))
         };
-        older
-            .facts()
-            .filter(|(at, fact)| is_blocked(*at, &fact.wording))
-            .map(|(at, _)| at)
-            .collect()
+        older.gists().filter(is_blocked).map(|(at, _)| at).collect()
     }
-}
-
-fn label(document: &Document, at: usize, wording: &Wording) -> Option<Label> {
-    Some((document.section_of(at).map(str::to_owned), names::fold(wording.key.as_deref()?)))
-}
-
-fn content(document: &Document, at: usize, wording: &Wording) -> Content {
-    let key = wording.key.as_deref().map(names::fold);
-    (document.section_of(at).map(str::to_owned), key, wording.essence())
 }

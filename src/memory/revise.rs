@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::NaiveDate;
 
 use super::archive::{self, Cut};
-use super::curate::{adopt, take_out};
+use super::curate::transfer;
 use super::history::{HAND_EDIT, newest_first};
-use super::{Fact, Reason, Snapshot, Transaction, fact, layout, page};
+use super::{Fact, Reason, Snapshot, Transaction, layout, page};
 use crate::document::Wording;
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::history::History;
@@ -36,27 +36,27 @@ impl Transaction<'_> {
         }
         for (path, blocks) in files {
             let page = self.page(path)?;
-            let (mut rest, mut gone) = (page.document().clone(), BTreeSet::new());
+            let document = page.document();
+            let (mut rest, mut gone) = (document.clone(), BTreeSet::new());
+            let leaving = blocks.iter().filter(|(_, successor)| successor.is_none());
+            let leaving = document.departing(leaving.map(|(block, _)| *block).collect());
             // From the bottom up, so that the numbers of the blocks above hold.
             for (block, successor) in blocks.into_iter().rev() {
-                let old = rest.blocks()[block]
-                    .statement()
-                    .map(|fact| fact.wording.clone())
-                    .unwrap_or_default();
-                let edited = match successor.cloned() {
-                    None => rest.remove(&[block].into()),
-                    Some(Successor { key, text, date }) => {
-                        let mut wording = Wording { key, text, ..old.clone() };
-                        wording.stamp.date = date;
-                        rest.reword(block, &wording).map(drop)
-                    }
+                let Some((old, successor)) = document.reading(block).zip(successor) else {
+                    continue;
                 };
-                edited.map_err(|fault| page::unplaceable(path, &fault))?;
+                let Successor { key, text, date } = successor.clone();
                 // A fact whose words stay has not left.
-                gone.extend(
-                    successor.is_none_or(|successor| successor.text != old.text).then_some(block),
-                );
+                gone.extend((text != old.wording.text).then_some(block));
+                let mut wording = Wording { key, text, ..old.wording.clone() };
+                wording.stamp.date = date;
+                rest.reword(block, &wording).map_err(|fault| page::unplaceable(path, &fault))?;
             }
+            let now =
+                document.facts().zip(rest.facts()).filter(|((was, _), _)| leaving.contains(was));
+            let now = now.map(|(_, (at, _))| at).collect();
+            rest.remove(&now).map_err(|fault| page::unplaceable(path, &fault))?;
+            gone.extend(leaving);
             if gone.is_empty() {
                 page.set_text(rest.source().to_owned());
             } else {
@@ -66,41 +66,40 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Moves a live fact to a topic, under the section that it had.
+    /// Moves a live fact to a topic, under the section and lead-in that it had.
     pub(crate) fn move_fact(&mut self, fact: &Fact, topic: &str) -> Result<()> {
         let block = self.block_now(fact, |_| true)?;
-        let from = self.page(&fact.path)?.document().clone();
         let topic = self.topic_named(topic)?;
-        let arrival = (&from, block, fact.section.as_deref());
-        let section = adopt(self.topic_page(&topic)?, [arrival])?.pop().flatten();
-        self.mark_fresh(fact::identity(
-            &topic,
-            section.as_deref(),
-            fact.key.as_deref(),
-            &fact.text,
-        ));
-        take_out(self, &fact.path, &[block].into()).map(drop)
+        transfer(self, vec![(fact.path.clone(), [block].into())], &topic).map(drop)
     }
 
     /// Finds the block that holds a fact, after other edits may have moved it.
     fn block_now(&mut self, fact: &Fact, is_free: impl Fn(usize) -> bool) -> Result<usize> {
-        let document = self.page(&fact.path)?.document();
-        let is_same = |at: usize, wording: &Wording| {
-            (&wording.text, &wording.key, wording.stamp.pinned)
-                == (&fact.text, &fact.key, fact.pinned)
-                && document.section_of(at) == fact.section.as_deref()
-        };
-        let alike = document
-            .facts()
-            .filter(|(at, own)| is_same(*at, &own.wording) && is_free(*at))
-            .map(|(at, _)| at);
-        alike.min_by_key(|at| document.blocks()[*at].line.abs_diff(fact.line)).ok_or_else(|| {
-            Error::new(
-                ErrorKind::Conflict,
-                format!("fact {} has changed", fact.id),
-                "make the plan again",
-            )
-        })
+        let screen = &self.snapshot.screen;
+        let page = self.page(&fact.path)?;
+        let (document, digest) = (page.document(), page.digest(screen));
+        let rows = digest.iter().flat_map(|file| file.rows());
+        let alike = document.facts().zip(rows).filter(|((at, _), row)| {
+            (row.section, row.key, row.text, row.pinned, row.step)
+                == (
+                    fact.section.as_deref(),
+                    fact.key.as_deref(),
+                    &fact.text,
+                    fact.pinned,
+                    fact.step,
+                )
+                && row.lead_ins.iter().map(|own| own.1).eq(fact.lead_ins.iter().map(|own| &own.1))
+                && is_free(*at)
+        });
+        alike.min_by_key(|(_, row)| row.line.abs_diff(fact.line)).map(|((at, _), _)| at).ok_or_else(
+            || {
+                Error::new(
+                    ErrorKind::Conflict,
+                    format!("fact {} has changed", fact.id),
+                    "make the plan again",
+                )
+            },
+        )
     }
 }
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
-use crate::document::{Body, Document, Form};
+use crate::document::{Body, Document, Form, Statement, last_words};
 use crate::guard::{self, Finding, Guard, Kind, Labels};
 use crate::text::encoding::readable;
 use crate::text::names;
@@ -133,35 +133,27 @@ pub(super) fn redact_span(source: &str, findings: &[Finding], span: Range<usize>
     guard::redact(&source[span], &findings)
 }
 
-/// Returns, for each block, the paragraph that leads up to it with a colon: such a paragraph
-/// speaks for the block after it, or for a whole list.
-pub(super) fn lead_ins(document: &Document) -> Vec<Option<usize>> {
-    let mut open = None;
-    let lead_in = |(at, block): (usize, &crate::document::Block)| {
-        let Some(statement) = block.statement() else {
-            open = None;
-            return None;
-        };
-        let is_item = matches!(statement.form, Form::Item(_));
-        let own = open.filter(|lead_in| is_item || lead_in + 1 == at);
-        open = if document.is_lead_in(at) { Some(at) } else { own.filter(|_| is_item) };
-        own
-    };
-    document.blocks().iter().enumerate().map(lead_in).collect()
-}
-
 /// Visits each part of a document that is judged by itself.
 fn each_part(topic: &str, document: &Document, mut visit: impl FnMut(Labels<'_>, Range<usize>)) {
     let (source, blocks) = (document.source(), document.blocks());
     let heading = |at: usize| Some(blocks[at].heading()?.text.as_str());
     let title = document.title().and_then(heading);
     let mut headings = Vec::new();
-    for ((at, block), lead_in) in blocks.iter().enumerate().zip(lead_ins(document)) {
+    for (at, block) in blocks.iter().enumerate() {
         let Some(statement) = block.statement() else {
             unjoined(document, at).into_iter().for_each(|span| visit(Labels::default(), span));
             continue;
         };
-        let lead_in = lead_in.and_then(|at| blocks[at].statement());
+        // A sentence above a list is about too many things to be a cue.
+        let lead_in = block.lead_in.and_then(|at| blocks[at].statement());
+        let lead_in =
+            lead_in.filter(|above| above.form == Form::Paragraph && above.wording.is_label());
+        // One of Hermes's entries can give away a value in the next.
+        let is_cue = |above: &&Statement| {
+            above.form == Form::Entry
+                && (above.wording.is_label() || above.wording.text.starts_with('#'))
+        };
+        let lead_in = lead_in.or_else(|| blocks[at.checked_sub(1)?].statement().filter(is_cue));
         headings.clear();
         headings.extend(
             lead_in.map(|lead_in| last_words(&source[lead_in.lead..lead_in.text_span.end])),
@@ -184,11 +176,6 @@ fn each_part(topic: &str, document: &Document, mut visit: impl FnMut(Labels<'_>,
             visit(Labels::default(), comment.start + start..comment.end - "-->".len());
         }
     }
-}
-
-/// Returns the end of a lead-in, which is read again for every item of its list.
-fn last_words(text: &str) -> &str {
-    &text[text.char_indices().nth_back(300).map_or(0, |(at, _)| at)..]
 }
 
 /// Returns the spans of a block that is no fact. In a line that mem made, a topic called

@@ -13,7 +13,7 @@ use crate::text::encoding::readable;
 use crate::text::lines;
 use crate::text::phrase::Phrase;
 
-/// Stands where the phrase stood in a heading, a name or front matter.
+/// Stands where the phrase stood in a heading, a lead-in, a name or front matter.
 pub(super) const FILLER: &str = "purged";
 
 /// A document without the phrase.
@@ -42,14 +42,28 @@ pub(super) fn document(phrase: &Phrase, path: &str, document: &Document) -> Opti
     }
     let is_frame =
         |body: &Body| matches!(body, Body::FrontMatter | Body::Title(_) | Body::Section(_));
-    let gone: BTreeSet<usize> =
+    let mut gone: BTreeSet<usize> =
         holding.iter().copied().filter(|at| !is_frame(&document.blocks()[*at].body)).collect();
-    let facts = gone.iter().filter(|at| document.blocks()[**at].statement().is_some()).count();
+    // Facts that stay must keep what they depend on, so their label loses only the phrase.
     let mut rest = document.clone();
+    for at in (&gone - &document.departing(gone.clone())).into_iter().rev() {
+        let Some(fact) = document.reading(at).filter(|_| document.is_label(at)) else { continue };
+        let (mut trial, mut wording) = (rest.clone(), fact.wording.clone());
+        for part in wording.key.iter_mut().chain([&mut wording.text]) {
+            *part = phrase.replaced(part, FILLER);
+        }
+        let is_same_shape =
+            trial.reword(at, &wording).is_ok() && trial.blocks().len() == rest.blocks().len();
+        if is_same_shape && !holds(phrase, path, &trial, at) {
+            rest = trial;
+            gone.remove(&at);
+        }
+    }
+    let facts = gone.iter().filter(|at| document.blocks()[**at].statement().is_some()).count();
     if rest.remove(&gone).is_err() {
         // However the lines around them will read, these have to go.
-        let staying = document.find(|_| true).filter(|at| !gone.contains(at));
-        rest = page::parse(path, staying.flat_map(|at| [document.lines_of(at), "\n"]).collect());
+        let staying = rest.find(|_| true).filter(|at| !gone.contains(at));
+        rest = page::parse(path, staying.flat_map(|at| [rest.lines_of(at), "\n"]).collect());
     }
     let mut text = rest.source().to_owned();
     for at in rest.find(is_frame).rev() {
@@ -68,9 +82,14 @@ pub(super) fn holds(phrase: &Phrase, path: &str, document: &Document, block: usi
     let spelled = readable(&document.source()[said_in(path, document, block)]);
     match &document.blocks()[block].body {
         Body::Fact(fact) => {
-            let Wording { key, text, stamp: Stamp { source, unknown, .. }, .. } = &fact.wording;
+            let Wording { key, text, asides, stamp: Stamp { source, unknown, .. }, .. } =
+                &fact.wording;
             let labelled = format!("{} {text}", key.as_deref().unwrap_or_default());
-            [labelled, unknown.join(" ")].iter().chain(source).any(|part| phrase.is_in(part))
+            [labelled, unknown.join(" ")]
+                .iter()
+                .chain(source)
+                .chain(asides)
+                .any(|part| phrase.is_in(part))
         }
         Body::Link(link) => {
             let description = link.description.as_deref().filter(|text| *text != index::MENTION);

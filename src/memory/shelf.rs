@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
+use chrono::NaiveDate;
 use foldhash::{HashMap, HashSet};
 
-use super::digest::Digest;
+use super::digest::{Day, Digest};
 use super::shelf_cache::{self, Saved, Slot};
-use super::{Fact, Snapshot, fact, layout, page};
+use super::{Fact, LeftOut, Snapshot, fact, layout, page};
 use crate::error::Error;
 use crate::search::Sheet;
 use crate::store::{Folder, Listed, Listing};
@@ -17,6 +18,8 @@ pub(crate) struct Shelf {
     pub files: Vec<Rc<Digest>>,
     /// The files and folders that could not be read, each with the reason.
     pub skipped: Vec<(String, Error)>,
+    /// The files that are no memory.
+    pub left_out: Vec<(String, LeftOut)>,
     slots: Vec<Slot>,
     /// Whether the cache holds a file that is gone.
     has_lost: bool,
@@ -34,18 +37,26 @@ impl Shelf {
         let mut known: HashMap<&str, _> =
             cached.iter().map(|entry| (entry.0.head.path.as_str(), entry)).collect();
         let mut shelf = Self { skipped: listing.skipped.clone(), ..Self::default() };
+        let today = snapshot.memory.clock().today();
+        let judge = snapshot.judge_of(listing);
         for file in &listing.files {
+            if let Some(why) = judge(&file.path) {
+                shelf.left_out.push((file.path.clone(), why));
+                continue;
+            }
             let mut slot = Slot {
                 stat: file.stat,
                 is_trusted: snapshot.view.is_settled(file),
                 saved: Saved::Not,
             };
+            let day = layout::day_of(&file.path, today);
             let known = known.remove(file.path.as_str());
+            let known = known.filter(|(digest, _)| digest.head.day == day.map(Day::from));
             let same =
                 known.filter(|(_, old)| (old.stat, old.is_trusted) == (slot.stat, slot.is_trusted));
             let digest = match same {
                 Some((digest, _)) if slot.is_trusted => Ok(Some(digest.clone())),
-                _ => read(snapshot, file, known.map(|(digest, _)| digest)),
+                _ => read(snapshot, file, day, known.map(|(digest, _)| digest)),
             };
             match digest {
                 Ok(Some(digest)) => {
@@ -76,7 +87,8 @@ impl Shelf {
         all.sort_by(|a, b| a.0.head.path.cmp(&b.0.head.path));
         let (files, slots) = all.into_iter().unzip();
         let has_lost = self.has_lost || changes.values().any(Option::is_none);
-        Self { files, slots, skipped: self.skipped.clone(), has_lost, is_out_of_order: false }
+        let (skipped, left_out) = (self.skipped.clone(), self.left_out.clone());
+        Self { files, slots, skipped, left_out, has_lost, is_out_of_order: false }
     }
 
     /// Saves the cache if it is out of date.
@@ -157,6 +169,7 @@ impl Shelf {
 fn read(
     snapshot: &Snapshot<'_>,
     file: &Listed,
+    day: Option<NaiveDate>,
     known: Option<&Rc<Digest>>,
 ) -> Result<Option<Rc<Digest>>, Error> {
     let Some(content) = snapshot.view.read_text(&file.path)? else {
@@ -174,6 +187,6 @@ fn read(
     let document = page::parse(&file.path, content.text);
     let topic = layout::topic_of(&file.path).unwrap_or_default();
     let findings = snapshot.screen.findings(topic, &document);
-    let digest = Digest::build(&snapshot.screen, &file.path, size, &document, &findings);
+    let digest = Digest::build(&snapshot.screen, (&file.path, size, day), &document, &findings);
     Ok(Some(Rc::new(digest.following(known.cloned()))))
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::{Fact, Memory, fact};
+use super::{Fact, Memory, outline};
 use crate::error::{Outcome, Result};
 use crate::text::names;
 
@@ -25,7 +25,7 @@ pub struct Shown {
 impl Shown {
     /// Spells the facts under headings for their topics and sections, safe to print.
     pub fn text(&self) -> String {
-        fact::outline(&self.facts)
+        outline(&self.facts)
     }
 }
 

@@ -10,7 +10,7 @@ use super::digest::Digest;
 use super::layout::{self, ARCHIVE, CONVERSATIONS, SUFFIX};
 use super::limits::{self, MOST_TOPICS};
 use super::screen::Screen;
-use super::{Fact, Memory, Shelf, fact};
+use super::{Fact, LeftOut, Memory, Shelf, fact, is_workspace};
 use crate::error::{Error, Result, Warning};
 use crate::search;
 use crate::store::{Folder, Listing, View};
@@ -18,7 +18,7 @@ use crate::text::names;
 use crate::text::visible::counted;
 
 /// Raise this with any change to how files are read or caches are laid out.
-const CACHE_LAYOUT: u64 = 5;
+const CACHE_LAYOUT: u64 = 6;
 pub(super) const LIVE_CACHE: &str = "facts";
 const ARCHIVE_CACHE: &str = "archive";
 const FLAWS_NAMED: usize = 3;
@@ -99,6 +99,16 @@ impl<'a> Snapshot<'a> {
         self.archive.get_or_init(|| self.load(ARCHIVE_CACHE, self.archive_listing()))
     }
 
+    /// Returns what tells of a file whether it is no memory, given the files beside it.
+    pub(super) fn judge_of(&self, listing: &Listing) -> impl Fn(&str) -> Option<LeftOut> {
+        let exists = |path: &str| {
+            listing.files.binary_search_by(|file| file.path.as_str().cmp(path)).is_ok()
+        };
+        let read = |path: &str| Some(self.view.read_text(path).ok()??.text);
+        let is_workspace = is_workspace(exists);
+        move |path| LeftOut::of(path, is_workspace, exists, read)
+    }
+
     /// Returns the digest of a file, if its shelf has been read.
     pub(super) fn known(&self, path: &str) -> Option<&Rc<Digest>> {
         let shelf = if layout::is_archived(path) { &self.archive } else { &self.live };
@@ -108,7 +118,8 @@ impl<'a> Snapshot<'a> {
     /// Returns a fact of the archive. Its id differs from that of any repeat, live or archived.
     pub fn archived_fact(&self, file: usize, position: usize) -> Result<Fact> {
         let digest = &self.archive().files[file];
-        let id = fact::id(digest.row(position).identity, self.repeats()?[file][position]);
+        let earlier = self.repeats()?[file].get(position).copied().unwrap_or(0);
+        let id = fact::id(digest.row(position).identity, earlier);
         Ok(Fact { id, ..digest.fact(position) })
     }
 
@@ -201,10 +212,18 @@ impl<'a> Snapshot<'a> {
             .files
             .iter()
             .flat_map(|file| file.head.flaws().map(|flaw| (&file.head.path, flaw)));
+        let flaws =
+            flaws.map(|(path, (kind, line, message))| (kind, format!("{path}:{line}: {message}")));
+        let copies = shelf.left_out.iter().filter(|(_, why)| *why != LeftOut::Instructions).map(
+            |(path, why)| {
+                let (cause, hint) = why.reason();
+                ("conflict-copy", format!("{path}: {cause}, so it is left out; {hint}"))
+            },
+        );
         let mut counts: BTreeMap<&'static str, usize> = BTreeMap::new();
-        for (path, (kind, line, message)) in flaws {
+        for (kind, message) in flaws.chain(copies) {
             if *counts.entry(kind).and_modify(|count| *count += 1).or_insert(1) <= FLAWS_NAMED {
-                self.warn(Warning::new(kind, format!("{path}:{line}: {message}")));
+                self.warn(Warning::new(kind, message));
             }
         }
         for (kind, count) in counts.into_iter().filter(|(_, count)| *count > FLAWS_NAMED) {

@@ -220,10 +220,8 @@ impl Reference {
     fn sheet(&self) -> Sheet {
         let entries = self.paragraphs.iter().map(|paragraph| Entry {
             section: paragraph.section.as_deref(),
-            key: None,
             text: &paragraph.text,
-            date: None,
-            until: None,
+            ..Entry::default()
         });
         Sheet::build(
             self.file.rsplit_once('.').map_or(&self.file, |(stem, _)| stem),

@@ -113,7 +113,8 @@ impl<'a> Transaction<'a> {
             return Err(keeps_changing(path));
         }
 
-        Ok(vacant.insert(Page::open(screen, path, file, known.cloned())))
+        let today = self.snapshot.memory.clock().today();
+        Ok(vacant.insert(Page::open(screen, path, file, known.cloned(), today)))
     }
 
     /// Returns the error that has the gate make the change again, since a file changed under it.
@@ -124,11 +125,21 @@ impl<'a> Transaction<'a> {
 
     /// Opens a topic's live file, creating it with a title if need be.
     pub fn topic_page(&mut self, topic: &str) -> Result<&mut Page> {
-        let page = self.page(&self.snapshot.live_path(topic))?;
+        let path = self.snapshot.live_path(topic);
+        self.refuse_left_out(&path)?;
+        let page = self.page(&path)?;
         if !page.exists() {
             page.set_text(format!("# {}\n", layout::title_for(topic)));
         }
         Ok(page)
+    }
+
+    /// Refuses a file whose facts would never be served.
+    pub(super) fn refuse_left_out(&self, path: &str) -> Result<()> {
+        let is_known = self.pages.contains_key(path) || self.snapshot.known(path).is_some();
+        let listing = self.snapshot.live_listing()?;
+        let why = (!is_known).then(|| self.snapshot.judge_of(listing)(path)).flatten();
+        why.map_or(Ok(()), |why| Err(why.refusal(path)))
     }
 
     pub(super) fn changed(&self) -> impl Iterator<Item = &Page> {

@@ -27,12 +27,13 @@ pub(super) fn standing_out(cosines: &[Option<f32>]) -> f32 {
 }
 
 /// Returns the text to embed for a fact of `topic`. A short fact often leaves its subject to the
-/// topic, section and key, so these come first unless the text repeats them.
+/// topic, section, lead-ins and key, so these come first unless the text repeats them.
 pub fn fact_to_embed(topic: &str, entry: &Entry<'_>) -> String {
     let lowercase = entry.text.to_lowercase();
     let mut text = String::new();
-    for label in [Some(topic), entry.section, entry.key].into_iter().flatten() {
-        let label = label.replace(['-', '_', '/'], " ");
+    let above = [topic].into_iter().chain(entry.section).chain(entry.lead_ins.iter().copied());
+    for label in above.chain(entry.key) {
+        let label = label.trim_matches([':', '：', '*']).replace(['-', '_', '/'], " ");
         if !lowercase.contains(&label.to_lowercase()) {
             text = text + &label + ": ";
         }

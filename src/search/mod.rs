@@ -15,7 +15,7 @@ mod spelling;
 mod turns;
 
 pub use facts::{
-    Entry, Hit, Neighbours, Place, Request, Sheet, query_to_embed, rank, rank_with_meaning,
+    About, Entry, Hit, Neighbours, Place, Request, Sheet, query_to_embed, rank, rank_with_meaning,
 };
 pub use meaning::{fact_to_embed, turn_to_embed};
 pub use score::Signal;
@@ -25,4 +25,4 @@ pub use turns::{
 };
 
 /// The version of the terms and of every stored layout. A cache of another version must be rebuilt.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;

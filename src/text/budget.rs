@@ -29,6 +29,11 @@ impl Budget {
         fits
     }
 
+    /// Adds lines for which room was set aside.
+    pub fn place(&mut self, lines: &str) {
+        self.text.push_str(lines);
+    }
+
     pub fn left(&self) -> usize {
         self.tokens - self.spent
     }

@@ -156,6 +156,31 @@ pub fn find_day(text: &str) -> Option<(usize, NaiveDate)> {
     text.as_bytes().windows(10).enumerate().find_map(|(at, window)| Some((at, day_from(window)?)))
 }
 
+/// Finds the day in a file's name: `2026-03-04`, `2026_03_04` or `2026.03.04` anywhere in it, or
+/// `20260304` at its start.
+pub fn day_in_name(name: &str) -> Option<NaiveDate> {
+    let bytes = name.as_bytes();
+    let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
+    let day_at = |at: usize| {
+        let gap = match bytes.get(at + 4)? {
+            gap @ (b'-' | b'_' | b'.') if bytes.get(at + 7) == Some(gap) => 1,
+            _ if at == 0 => 0,
+            _ => return None,
+        };
+        let number = |from: usize, length: usize| {
+            (from..from + length).all(is_digit).then(|| name[from..from + length].parse().ok())?
+        };
+        let year: u32 = number(at, 4).filter(|year| (1900..2100).contains(year))?;
+        let day = NaiveDate::from_ymd_opt(
+            year as i32,
+            number(at + 4 + gap, 2)?,
+            number(at + 6 + 2 * gap, 2)?,
+        );
+        day.filter(|_| !is_digit(at + 8 + 2 * gap))
+    };
+    (0..bytes.len()).filter(|at| is_digit(*at) && (*at == 0 || !is_digit(at - 1))).find_map(day_at)
+}
+
 /// Reads the date with which a journal's entry or heading opens: `2026-12-24`, `December 24, 2026`
 /// or `24 Dec 2026`, after nothing but words such as `Run 7 on Thursday`.
 pub fn opening_day(text: &str) -> Option<NaiveDate> {

@@ -8,15 +8,22 @@ const ID_LENGTH: usize = 8;
 /// The bits of a hash that an id spells.
 pub const ID_MASK: u64 = (1 << (5 * ID_LENGTH)) - 1;
 
-/// Returns the form under which names that differ only by case, normal form, or space against
-/// hyphen are equal.
+/// Returns the form under which names that differ only by case, normal form, width, or space
+/// against hyphen are equal.
 pub fn fold(name: &str) -> String {
     let name = name.trim();
     if name.is_ascii() {
         return name.to_ascii_lowercase().replace(' ', "-");
     }
+    let usual_width = name.chars().flat_map(|c| {
+        let is_variant = ('\u{FF00}'..='\u{FFEF}').contains(&c);
+        (!is_variant)
+            .then_some(c)
+            .into_iter()
+            .chain(is_variant.then(|| c.nfkd()).into_iter().flatten())
+    });
     // Going through upper case joins what lower case alone keeps apart, such as ß and SS.
-    let cased = name.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
+    let cased = usual_width.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
     cased.nfc().map(|c| if c.is_whitespace() { '-' } else { c }).collect()
 }
 
@@ -94,6 +101,8 @@ mod tests {
         assert!(same("Site Roadmap", "site-roadmap"));
         assert!(same("cafe\u{301}", "CAFÉ"));
         assert!(same("Straße", "STRASSE"));
+        assert!(same("ＡＰＩ　ｎｏｔｅｓ", "api-notes") && same("ｶﾞｲﾄﾞ", "ガイド"));
+        assert!(!same("x²", "x2"));
         assert!(!same("cafe", "café"));
         assert!(!same("🚀", "🎯"));
     }

@@ -21,11 +21,13 @@ mod hooks;
 mod import;
 mod inputs;
 mod isolation;
+mod lead_ins;
 mod lookalikes;
 mod manual;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod models;
+mod other_tools;
 mod plans;
 mod recall;
 mod released;

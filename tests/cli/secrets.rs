@@ -167,8 +167,11 @@ fn forgetting_a_suspect_fact_destroys_its_value() {
 fn a_value_is_not_taken_away_from_the_words_that_hide_it() {
     let store = Store::new();
     store.put("home.md", format!("Door codes:\n\n- {CODE}\n"));
-    store.fails(3, &format!("move {} -t other", store.id_of("redacted")));
-    store.fails(3, &format!("forget {}", store.id_of("Door")));
+    store.fails(3, &format!("update {} Numbers:", store.id_of("Door")));
+    store.fails(4, &format!("forget {}", store.id_of("Door")));
+    store.ok(&format!("move {} -t other", store.id_of("redacted")));
+    assert_eq!(store.read("other.md"), format!("# Other\n\nDoor codes:\n- {CODE}\n"));
+    assert!(!store.ok("show").contains(CODE));
 }
 
 #[test]
@@ -313,7 +316,9 @@ fn purge_takes_every_line_of_a_fact_out_of_the_history() {
 fn purge_does_not_uncover_a_secret() {
     let store = Store::new();
     store.put("home.md", format!("Ann's door code:\n\n- {CODE}\n"));
-    assert!(store.run("purge Ann --yes").err.contains("destroyed too"));
+    store.ok("purge Ann --yes");
+    assert!(!store.ok("show").contains(CODE));
+    assert!(store.run("purge 'door code' --yes").err.contains("destroyed too"));
     assert!(store.places_of(CODE).is_empty());
 }
 

@@ -151,6 +151,11 @@ impl<'a> Haul<'a> {
     }
 
     pub fn add_fact(&mut self, bundle: usize, spot: Spot, fact: Addition) {
+        self.add_placed_fact(bundle, spot, fact, false);
+    }
+
+    /// Adds a fact whose place may be part of what it says.
+    pub fn add_placed_fact(&mut self, bundle: usize, spot: Spot, fact: Addition, may_repeat: bool) {
         if fact.wording.text.trim().is_empty() && fact.wording.key.is_none() {
             self.skip(spot, "it has no text");
             return;
@@ -159,7 +164,7 @@ impl<'a> Haul<'a> {
         if fact.wording.text.len() as u64 > self.memory.settings.caps.fact {
             self.records[record].remark = Some("over caps.fact, and kept whole");
         }
-        self.bundles[bundle].facts.push(Arrival { fact, record });
+        self.bundles[bundle].facts.push(Arrival { fact, record, may_repeat });
     }
 
     pub fn add_turn(&mut self, spot: Spot, turn: ArrivingTurn) {

@@ -60,7 +60,11 @@ pub(super) fn follow_up(haul: &mut Haul<'_>) {
                 bundle.description = bundle.description.take().or(description);
             }
             (None, Some((text, kind))) => {
-                haul.bundles[index].facts.push(Arrival { fact: json::fact(&text), record });
+                haul.bundles[index].facts.push(Arrival {
+                    fact: json::fact(&text),
+                    record,
+                    may_repeat: false,
+                });
                 (account.skipped, account.redacted) = (None, kind);
                 account.remark =
                     Some("it links to a file that is not imported, so its words are a fact");

@@ -6,8 +6,8 @@ use chrono::NaiveDate;
 
 use super::haul::{Haul, Spot};
 use super::sources::Source;
-use super::{Format, hermes, json, links, own};
-use crate::document::{Addition, Body, Document, FrontMatter, SEPARATOR, Wording};
+use super::{Format, json, links, own};
+use crate::document::{Addition, Body, COPY_MARK, Document, Form, FrontMatter, Role, SEPARATOR};
 use crate::guard::Kind;
 use crate::memory::layout::{self, ARCHIVE, DEFAULT_TOPIC, INDEX_TOPIC};
 use crate::memory::{Bundle, Reason, Shelved};
@@ -26,17 +26,15 @@ pub(super) fn read(haul: &mut Haul<'_>, source: &Source, text: &str) -> Format {
     }
     let text = lines::with_ending(text, "\n");
     let is_index = names::same(source.name(), INDEX_TOPIC);
-    let document = Document::parse_as(text, is_index);
+    let role = if is_index { Role::Index } else { Role::of(&layout::live_path(source.name())) };
+    let mut document = Document::parse_as(text, role);
     let format = haul.import.format.unwrap_or_else(|| detect(source, &document));
+    if format == Format::Hermes && !document.has_entries() {
+        document = Document::parse_as(document.source().to_owned(), Role::Entries);
+    }
     let bundle = haul.bundles.len();
     haul.bundles.push(head(source, &document, is_index));
     haul.links.bundles.insert(source.shown.clone(), bundle);
-    if format == Format::Hermes {
-        haul.bundles[bundle] =
-            Bundle { topic: haul.bundles[bundle].topic.clone(), ..Bundle::default() };
-        hermes::read(haul, bundle, &document);
-        return format;
-    }
     if let Some(line) =
         document.front_matter().filter(says_more).and_then(|front| front.broken_at())
     {
@@ -47,11 +45,11 @@ pub(super) fn read(haul: &mut Haul<'_>, source: &Source, text: &str) -> Format {
         haul.warn("front-matter", &message);
     }
     let today = haul.memory.clock().today();
-    let of_name = source.name().get(..10).and_then(dates::iso_day).filter(|day| *day <= today);
-    let date = (!source.is_agents)
-        .then(|| of_name.or_else(|| date_in(haul, document.front_matter()?)))
+    let named = dates::day_in_name(source.name()).filter(|day| *day <= today && !source.is_agents);
+    let date = (!source.is_agents && named.is_none())
+        .then(|| date_in(haul, document.front_matter()?))
         .flatten();
-    Reader { bundle, folder: source.shown.parent(), date, spot: None }.read(haul, &document);
+    Reader { bundle, folder: source.shown.parent(), named, date, spot: None }.read(haul, &document);
     format
 }
 
@@ -66,7 +64,7 @@ fn detect(source: &Source, document: &Document) -> Format {
         is_under("memories") && (is_under(".hermes") || path.with_extension("md.lock").exists());
     if source.is_agents {
         Format::Mem
-    } else if in_hermes || hermes::has_entries(source, document) {
+    } else if in_hermes || document.has_entries() {
         Format::Hermes
     } else if has_field("permalink:") {
         Format::BasicMemory
@@ -161,6 +159,8 @@ pub(super) struct Reader<'a> {
     pub bundle: usize,
     /// Where the file lies, which is where its links start.
     pub folder: Option<&'a Path>,
+    /// The day in the file's name, which dates its undated facts.
+    pub named: Option<NaiveDate>,
     /// The date of the facts that have no better one.
     pub date: Option<NaiveDate>,
     /// The place of the whole, if the document's lines are not those of a file.
@@ -170,7 +170,17 @@ pub(super) struct Reader<'a> {
 impl Reader<'_> {
     pub fn read(&self, haul: &mut Haul<'_>, document: &Document) {
         let blocks = document.blocks();
-        let mut suspects = haul.screen.suspect_facts(&haul.bundles[self.bundle].topic, document);
+        let suspects = haul.screen.suspect_facts(&haul.bundles[self.bundle].topic, document);
+        let facts: Vec<usize> = document.facts().map(|(at, _)| at).collect();
+        let mut facts = document.additions(facts, |at, fact| {
+            suspects.get(&at).into_iter().for_each(|(_, redacted)| fact.wording = redacted.clone());
+            fact.wording.stamp.date =
+                fact.wording.stamp.date.or_else(|| self.date_of(haul, document, at));
+            fact.lead_in.take_if(|above| {
+                above.wording.key.is_none() && above.wording.text.lines().all(is_inclusion)
+            });
+            fact.form = if fact.form == Form::Entry { Form::Item(2) } else { fact.form };
+        });
         for (at, block) in blocks.iter().enumerate() {
             let (spot, text) =
                 (self.spot.unwrap_or(Spot::line(block.line)), document.lines_of(at).trim());
@@ -179,7 +189,15 @@ impl Reader<'_> {
                 Body::Fact(_) if text.lines().all(is_inclusion) => {
                     haul.skip(spot, "it includes another file; name that to import it");
                 }
-                Body::Fact(_) => self.read_fact(haul, document, (at, spot), suspects.remove(&at)),
+                Body::Fact(_) => {
+                    let Some(fact) = facts.remove(&at) else { continue };
+                    self.read_fact(
+                        haul,
+                        document,
+                        (at, spot),
+                        (fact, suspects.get(&at).map(|own| own.0)),
+                    );
+                }
                 Body::Link(link) => {
                     let headings = document.headings_above(at).chain(document.title());
                     let headings =
@@ -191,8 +209,8 @@ impl Reader<'_> {
                     _ = haul.skip(spot, "a heading with nothing under it")
                 }
                 Body::Layout
-                    if text.starts_with("<!--")
-                        && text != SEPARATOR
+                    if (text.starts_with("<!--") || text.starts_with("%%"))
+                        && ![SEPARATOR, COPY_MARK].contains(&text)
                         && observation(text).is_none() =>
                 {
                     haul.skip(spot, "a comment");
@@ -207,27 +225,30 @@ impl Reader<'_> {
         haul: &mut Haul<'_>,
         document: &Document,
         (at, spot): (usize, Spot),
-        suspect: Option<(Kind, Wording)>,
+        (fact, kind): (Addition, Option<Kind>),
     ) {
-        let Some(statement) = document.blocks()[at].statement() else { return };
-        let above = at.checked_sub(1).and_then(|above| observation(document.lines_of(above)));
-        let (observed, is_superseded) = above.unwrap_or_default();
-        // A heading with a day to come is a plan, and no journal's.
-        let headings = document.headings_above(at).chain(document.title());
-        let of_journal = headings
-            .filter(|_| !haul.bundles[self.bundle].is_copy)
-            .filter_map(|at| dates::opening_day(&document.blocks()[at].heading()?.text))
-            .find(|day| *day <= haul.memory.clock().today());
-        let (kind, redacted) = suspect.unzip();
-        let mut wording = redacted.unwrap_or_else(|| statement.wording.clone());
-        wording.stamp.date = wording.stamp.date.or(observed).or(of_journal).or(self.date);
-        let section = document.section_of(at).map(str::to_owned);
+        let (_, is_superseded) = observation_of(document, at);
         let bundle = if is_superseded { self.superseded(haul) } else { self.bundle };
-        haul.add_fact(bundle, spot, Addition { section, wording, form: statement.form });
+        // Two lists can have the same lead-in and be about different things.
+        let may_repeat = document.is_in_sequence(at) || fact.lead_in.is_some();
+        haul.add_placed_fact(bundle, spot, fact, may_repeat);
         haul.note_redacted(kind);
         if is_superseded {
             haul.remark("marked as superseded, so it is in the archive");
         }
+    }
+
+    /// Returns the date of a fact that has no stamp.
+    fn date_of(&self, haul: &Haul<'_>, document: &Document, at: usize) -> Option<NaiveDate> {
+        // A heading with a day to come is a plan, and no journal's.
+        let of_journal = || {
+            let headings = document.headings_above(at).chain(document.title());
+            headings
+                .filter(|_| !haul.bundles[self.bundle].is_copy)
+                .filter_map(|at| dates::opening_day(&document.blocks()[at].heading()?.text))
+                .find(|day| *day <= haul.memory.clock().today())
+        };
+        observation_of(document, at).0.or(self.named).or_else(of_journal).or(self.date)
     }
 
     fn superseded(&self, haul: &mut Haul<'_>) -> usize {
@@ -250,6 +271,11 @@ fn is_inclusion(line: &str) -> bool {
             || path == "README"
             || INCLUDED.iter().any(|known| known.eq_ignore_ascii_case(extension))
     })
+}
+
+fn observation_of(document: &Document, block: usize) -> (Option<NaiveDate>, bool) {
+    let above = block.checked_sub(1).and_then(|above| observation(document.lines_of(above)));
+    above.unwrap_or_default()
 }
 
 /// Reads OpenClaw's `<!-- observed: DATE | status: active -->` as the date, and whether the entry

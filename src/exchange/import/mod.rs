@@ -9,7 +9,6 @@ mod codex;
 mod format;
 mod graph;
 mod haul;
-mod hermes;
 mod json;
 mod letta;
 mod links;

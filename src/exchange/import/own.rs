@@ -95,7 +95,8 @@ fn read_record(haul: &mut Haul<'_>, spot: Spot, value: &Value) -> u32 {
         Ok(Record::Fact(fact)) => {
             let FactRecord { topic, path, archived, reason, .. } = &fact;
             let bundle = bundle_of(haul, topic, path, *archived, reason.clone());
-            haul.add_fact(bundle, spot, fact.into_addition());
+            let before = haul.bundles[bundle].facts.last().map(|arrival| &arrival.fact);
+            haul.add_fact(bundle, spot, fact.into_addition(before));
         }
         Ok(Record::Turn { id, conversation, role, text, at }) => {
             haul.add_turn(

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Format, Import, over_limit};
 use crate::error::{Error, ErrorKind, Result};
-use crate::memory::Memory;
+use crate::memory::{LeftOut, Memory, is_workspace};
 use crate::store::{LARGEST_TOPIC, OWN_FOLDER};
 use crate::text::encoding;
 use crate::text::visible::size;
@@ -49,7 +49,8 @@ pub(super) struct Budget(u64);
 /// Lists the files, and refuses at once what their number and sizes show to be over a limit.
 pub(super) fn find(memory: &Memory, import: &Import) -> Result<Vec<Source>> {
     let store = memory.store_path().canonicalize().ok();
-    let mut walk = Walk { import, store, found: Vec::new(), budget: Budget::default() };
+    let mut walk =
+        Walk { import, store, workspace: None, found: Vec::new(), budget: Budget::default() };
     for path in &import.paths {
         let unreadable = |cause: io::Error| {
             let message = format!("cannot read {}: {cause}", path.display());
@@ -63,6 +64,7 @@ pub(super) fn find(memory: &Memory, import: &Import) -> Result<Vec<Source>> {
                     return Err(Error::usage(message, "name the agent to import into with -a"));
                 }
                 let is_agents = path.join(OWN_FOLDER).is_dir();
+                walk.workspace = None;
                 walk.enter(path, "", is_agents).map_err(|stop| stop.or_else(unreadable))?;
             }
             found => {
@@ -79,6 +81,8 @@ pub(super) fn find(memory: &Memory, import: &Import) -> Result<Vec<Source>> {
 struct Walk<'a> {
     import: &'a Import,
     store: Option<PathBuf>,
+    /// The OpenClaw workspace that was entered last.
+    workspace: Option<PathBuf>,
     found: Vec<Source>,
     budget: Budget,
 }
@@ -111,6 +115,10 @@ impl Walk<'_> {
             return Err(Stop::Limit(too_many_files()));
         }
         entries.sort_by_cached_key(fs::DirEntry::file_name);
+        let is_stated = prefix.is_empty() && self.import.format == Some(Format::OpenClaw);
+        if is_stated || is_workspace(|name| folder.join(name).is_file()) {
+            self.workspace = Some(folder.to_owned());
+        }
         for entry in entries {
             let name = entry.file_name().to_string_lossy().into_owned();
             let (shown, relative) = (entry.path(), format!("{prefix}{name}"));
@@ -119,7 +127,11 @@ impl Walk<'_> {
             source.left_out = match &found {
                 _ if name == OWN_FOLDER && prefix.is_empty() => continue,
                 Err(cause) => Some(format!("it cannot be read: {cause}")),
-                Ok(found) => match self.objection(&source, &name, found) {
+                Ok(found) => match self
+                    .objection(&source, &name, found)
+                    .map(str::to_owned)
+                    .or_else(|| self.no_memory(&source, folder))
+                {
                     None if found.is_dir() => {
                         match self.enter(&source.shown, &format!("{}/", source.relative), is_agents)
                         {
@@ -130,7 +142,7 @@ impl Walk<'_> {
                             Err(limit) => return Err(limit),
                         }
                     }
-                    objection => objection.map(str::to_owned),
+                    objection => objection,
                 },
             };
             self.take(source, found.map_or(0, |found| found.len())).map_err(Stop::Limit)?;
@@ -158,6 +170,25 @@ impl Walk<'_> {
         } else {
             Some("not a kind of file that is imported")
         }
+    }
+
+    /// Says why something in `folder` is no memory, if it is none.
+    fn no_memory(&self, source: &Source, folder: &Path) -> Option<String> {
+        let workspace = self.workspace.as_deref().filter(|top| source.shown.starts_with(top));
+        let top = workspace.unwrap_or(folder);
+        let size = |path: &str| {
+            fs::symlink_metadata(top.join(path))
+                .ok()
+                .filter(fs::Metadata::is_file)
+                .map(|found| found.len())
+        };
+        let read = |path: &str| {
+            size(path).filter(|size| *size <= LARGEST_TOPIC)?;
+            encoding::read_input(&fs::read(top.join(path)).ok()?).ok()
+        };
+        let path = source.shown.strip_prefix(top).ok()?.to_str()?;
+        let why = LeftOut::of(path, workspace.is_some(), |path| size(path).is_some(), read)?;
+        Some(format!("{}; name it to import it", why.reason().0))
     }
 
     fn take(&mut self, source: Source, length: u64) -> Result<()> {

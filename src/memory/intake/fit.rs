@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Arrival, Bundle};
-use crate::document::{Document, Heading, SECTION_SEPARATOR, Spacing, Wording};
+use crate::document::{Addition, Document, Heading, SECTION_SEPARATOR, Wording};
 use crate::error::Result;
 use crate::guard::{self, Finding, Guard, Kind};
 use crate::memory::input::{self, DEEPEST_SECTION, DEEPEST_TOPIC};
@@ -61,7 +61,7 @@ impl Bundle {
             let mut document = self.head(None);
             let additions: Vec<_> = self.facts.iter().map(|arrival| &arrival.fact).collect();
             let blocks = document
-                .append(&additions, Spacing::Plain)
+                .append(&additions)
                 .map_err(|fault| unplaceable(&layout::live_path(&self.topic), &fault))?;
             let findings = screen.findings(&self.topic, &document);
             if findings.is_empty() {
@@ -69,9 +69,13 @@ impl Bundle {
             }
             let staged = Staged { document: &document, findings: &findings };
             made.head = made.head.or(staged.redact_head(self));
+            let mut redacted =
+                document.additions(blocks.iter().copied(), |at, fact| staged.redact(fact, at));
             for (arrival, block) in self.facts.iter_mut().zip(blocks) {
-                made.records
-                    .extend(staged.redact(arrival, block).map(|kind| (arrival.record, kind)));
+                let kind =
+                    document.headings_above(block).chain([block]).find_map(|at| staged.kind_in(at));
+                made.records.extend(kind.map(|kind| (arrival.record, kind)));
+                redacted.remove(&block).into_iter().for_each(|fact| arrival.fact = fact);
             }
         }
         Ok(())
@@ -153,14 +157,10 @@ impl Staged<'_> {
         Some(kind)
     }
 
-    fn redact(&self, arrival: &mut Arrival, block: usize) -> Option<Kind> {
-        let above = || self.document.headings_above(block);
-        let kind = above().chain([block]).find_map(|at| self.kind_in(at))?;
-        let headings = above().filter_map(|at| self.heading(at));
-        arrival.fact.section =
-            headings.reduce(|inner, outer| format!("{outer}{SECTION_SEPARATOR}{inner}"));
-        arrival.fact.wording = self.wording(block)?;
-        Some(kind)
+    fn redact(&self, fact: &mut Addition, block: usize) {
+        let headings = self.document.headings_above(block).filter_map(|at| self.heading(at));
+        fact.section = headings.reduce(|inner, outer| format!("{outer}{SECTION_SEPARATOR}{inner}"));
+        self.wording(block).into_iter().for_each(|wording| fact.wording = wording);
     }
 
     fn wording(&self, block: usize) -> Option<Wording> {

@@ -7,9 +7,9 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::fit::{Redactions, description_of};
-use super::stock::{Effect, Stock, fact_hash, key_hash};
+use super::stock::{Effect, Stock};
 use super::{Bundle, Fate, Shelved};
-use crate::document::{Addition, Body, Document, Spacing};
+use crate::document::{Addition, Body, Document};
 use crate::error::{Result, Warning};
 use crate::guard::Kind;
 use crate::memory::digest::Digest;
@@ -89,16 +89,16 @@ impl Transaction<'_> {
         let mut additions = Vec::new();
         let (mut successors, mut later_dates) = (HashMap::default(), HashMap::default());
         for arrival in &bundle.facts {
-            let (fate, effect) = stock.judge(&arrival.fact, bundle.is_copy);
+            let (fate, effect) = stock.judge(&arrival.fact, bundle.is_copy || arrival.may_repeat);
             let mut fact = Cow::Borrowed(&arrival.fact);
             match effect {
                 Effect::None => {}
-                Effect::Redates(hash) => _ = later_dates.insert(hash, fact.wording.stamp.date),
+                Effect::Redates(gist) => _ = later_dates.insert(gist, fact.wording.stamp.date),
                 Effect::TakesKey(key) => _ = successors.insert(key, additions.len()),
-                Effect::Restates(hash, standing) => {
+                Effect::Restates(gist, standing) => {
                     let wording = &mut fact.to_mut().wording;
                     (wording.stamp.until, wording.done) = (standing.until, standing.done);
-                    successors.insert(hash, additions.len());
+                    successors.insert(gist, additions.len());
                 }
             }
             additions.extend(matches!(fate, Fate::Added(_)).then_some(fact));
@@ -106,8 +106,7 @@ impl Transaction<'_> {
         }
         let keyed = page.document().facts().filter(|(_, fact)| fact.wording.key.is_some());
         let redated = keyed.filter_map(|(at, fact)| {
-            let date =
-                later_dates.remove(&fact_hash(page.document().section_of(at), &fact.wording))?;
+            let date = later_dates.remove(&page.document().gist(at)?)?;
             let mut wording = fact.wording.clone();
             wording.stamp.date = date;
             Some((at, wording))
@@ -116,7 +115,8 @@ impl Transaction<'_> {
         if !redated.is_empty() {
             page.edit(|document| document.reword_all(&redated).map_err(|(_, fault)| fault))?;
         }
-        let says_something = bundle.is_copy || bundle.description.is_some();
+        let says_something =
+            bundle.is_copy || bundle.description.is_some() || bundle.has_properties();
         if !page.exists() && (!additions.is_empty() || (says_something && !stock.exists)) {
             page.set_text(bundle.head(None).source().to_owned());
         } else if !additions.is_empty()
@@ -127,12 +127,10 @@ impl Transaction<'_> {
         }
         let mut superseded = BTreeSet::new();
         for (at, fact) in page.document().facts().filter(|_| !successors.is_empty()) {
-            let section = page.document().section_of(at);
-            let by_key =
-                key_hash(section, fact.wording.key.as_deref()).and_then(|key| successors.get(&key));
-            if let Some(successor) =
-                by_key.or_else(|| successors.get(&fact_hash(section, &fact.wording)))
-            {
+            let gist = page.document().gist(at);
+            let mut names =
+                gist.into_iter().flat_map(|gist| gist.of_key().into_iter().chain([gist]));
+            if let Some(successor) = names.find_map(|name| successors.get(&name)) {
                 additions[*successor].to_mut().wording.stamp.pinned |= fact.wording.stamp.pinned;
                 superseded.insert(at);
             }
@@ -155,7 +153,8 @@ impl Transaction<'_> {
         let reason = bundle.shelved.as_ref().and_then(|shelved| shelved.reason.as_deref());
         let withdraws = !bundle.is_copy && reason == Some(Reason::Superseded.name());
         for arrival in &bundle.facts {
-            let (fate, live) = stock.judge_shelved(&arrival.fact, bundle.is_copy, withdraws);
+            let (fate, live) =
+                stock.judge_shelved(&arrival.fact, bundle.is_copy || arrival.may_repeat, withdraws);
             additions.extend((fate == Fate::Added(None)).then_some(&arrival.fact));
             withdrawn.extend(live);
             intake.fates.push((arrival.record, fate));
@@ -163,9 +162,7 @@ impl Transaction<'_> {
         if !withdrawn.is_empty() {
             let path = self.snapshot.live_path(topic);
             let document = self.page(&path)?.document();
-            let facts = document.facts().filter(|(at, fact)| {
-                withdrawn.contains(&fact_hash(document.section_of(*at), &fact.wording))
-            });
+            let facts = document.gists().filter(|(_, gist)| withdrawn.contains(gist));
             let blocks = facts.map(|(at, _)| at).collect();
             self.shelve(&path, blocks, Reason::Superseded)?;
             intake.topics.insert(topic.to_owned());
@@ -190,19 +187,7 @@ impl Transaction<'_> {
         if additions.is_empty() {
             return Ok(());
         }
-        let screen = &self.snapshot.screen;
-        let page = self.page(path)?;
-        let (before, suspects) = (page.document().clone(), page.findings(screen).len());
-        for spacing in [Spacing::Plain, Spacing::Walled] {
-            page.edit(|document| {
-                document.clone_from(&before);
-                document.append(additions, spacing)
-            })?;
-            // A line that was there already, such as `Passwords:`, must not speak for the new ones.
-            if page.findings(screen).len() <= suspects {
-                break;
-            }
-        }
+        self.page(path)?.edit(|document| document.append(additions))?;
         intake.topics.extend(layout::topic_of(path).map(str::to_owned));
         Ok(())
     }
@@ -219,6 +204,14 @@ impl Transaction<'_> {
 }
 
 impl Bundle {
+    /// Tells whether its front matter says something that recall would give.
+    pub fn has_properties(&self) -> bool {
+        let has = |head: Document| {
+            head.front_matter().and_then(|front| front.properties(self.shelved.is_some())).is_some()
+        };
+        self.front_matter.is_some() && has(self.head(None))
+    }
+
     /// Takes the name, the title and the spelling of the sections from the file that it is to join.
     fn move_under(&mut self, topic: &str, document: &Document) {
         let heading = |at: usize| document.blocks()[at].heading();

@@ -45,6 +45,8 @@ pub(crate) struct Arrival {
     pub fact: Addition,
     /// The caller's number for it.
     pub record: usize,
+    /// Whether its place is part of what it says, so that it may repeat another by right.
+    pub may_repeat: bool,
 }
 
 /// What became of a record.

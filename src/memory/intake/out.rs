@@ -44,15 +44,23 @@ impl Snapshot<'_> {
         let by_line: HashMap<usize, _> =
             document.facts().map(|(at, fact)| (document.blocks()[at].line, fact)).collect();
         let arrival = |(record, fact): (usize, Fact)| {
-            let Fact { key, section, text, date, until, source, pinned, done, line, .. } = fact;
+            let Fact { key, section, text, date, until, source, pinned, done, step, line, .. } =
+                fact;
             let statement = by_line.get(&line);
             let stamp = statement.map(|statement| &statement.wording.stamp);
             let intact = stamp.filter(|stamp| stamp.source == source);
             let unknown = intact.map(|stamp| stamp.unknown.clone()).unwrap_or_default();
-            let wording =
-                Wording { key, text, stamp: Stamp { date, pinned, until, source, unknown }, done };
+            // A last day that a fact has from its lead-in is not its own.
+            let until = stamp.map_or(until, |stamp| stamp.until);
+            let asides = statement.map(|own| own.wording.asides.clone()).unwrap_or_default();
+            let stamp = Stamp { date, pinned, until, source, unknown };
+            let wording = Wording { key, text, stamp, done, step, asides };
             let form = statement.map_or(Form::Item(2), |statement| statement.form);
-            Arrival { fact: Addition { section, wording, form }, record }
+            Arrival {
+                fact: Addition { section, form, ..Addition::item(wording) },
+                record,
+                may_repeat: false,
+            }
         };
         let name = head.path.rsplit('/').next().and_then(layout::stem);
         Bundle {

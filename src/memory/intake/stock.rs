@@ -7,10 +7,9 @@ use chrono::NaiveDate;
 use foldhash::HashMap;
 
 use super::{Bundle, Fate};
-use crate::document::{Addition, Wording};
+use crate::document::{Addition, Gist, Wording};
 use crate::memory::digest::{Day, Digest};
 use crate::memory::{Reason, layout};
-use crate::text::names;
 
 const IN_MEMORY: &str = "already in memory";
 const IN_ARCHIVE: &str = "already in the archive";
@@ -21,10 +20,10 @@ const REPEAT: &str = "repeats an earlier record";
 pub(super) struct Stock {
     pub exists: bool,
     today: NaiveDate,
-    held: HashMap<u64, Held>,
-    keys: HashMap<u64, Holders>,
+    held: HashMap<Gist, Held>,
+    keys: HashMap<Gist, Holders>,
     /// The newest statement of each fact that is bound for the live file.
-    arriving: HashMap<u64, Standing>,
+    arriving: HashMap<Gist, Standing>,
 }
 
 /// What can differ between two statements of the same words.
@@ -35,7 +34,7 @@ pub(super) struct Standing {
     pub done: Option<bool>,
 }
 
-/// The facts that have the same words in one section.
+/// The facts that have the same gist.
 #[derive(Clone, Copy, Default)]
 struct Held {
     /// How many no arrival has matched yet.
@@ -49,7 +48,7 @@ struct Held {
     is_capped: bool,
 }
 
-/// The facts that have one key in one section.
+/// The facts that have one key in one place.
 #[derive(Default)]
 struct Holders {
     live: usize,
@@ -63,12 +62,12 @@ struct Holders {
 /// What an arrival does to a live fact.
 pub(super) enum Effect {
     None,
-    /// The one with this [`fact_hash`] takes its date.
-    Redates(u64),
-    /// It supersedes the one with this [`key_hash`].
-    TakesKey(u64),
-    /// It supersedes the one with this [`fact_hash`], and stands so with what it inherits.
-    Restates(u64, Standing),
+    /// The one with this gist takes its date.
+    Redates(Gist),
+    /// It supersedes the one with this [`Gist::of_key`].
+    TakesKey(Gist),
+    /// It supersedes the one with this gist, and stands so with what it inherits.
+    Restates(Gist, Standing),
 }
 
 impl Standing {
@@ -101,14 +100,13 @@ impl Stock {
         files.iter().for_each(|file| stock.count(file));
         let live = bundles.iter().filter(|bundle| bundle.shelved.is_none());
         for fact in live.flat_map(|bundle| &bundle.facts).map(|arrival| &arrival.fact) {
-            let (section, own) = (fact.section.as_deref(), Standing::of(&fact.wording, today));
-            let newest =
-                stock.arriving.entry(fact_hash(section, &fact.wording)).or_insert_with(|| {
-                    if let Some(key) = key_hash(section, fact.wording.key.as_deref()) {
-                        stock.keys.entry(key).and_modify(|holders| holders.arriving += 1);
-                    }
-                    own
-                });
+            let (gist, own) = (fact.gist(), Standing::of(&fact.wording, today));
+            let newest = stock.arriving.entry(gist).or_insert_with(|| {
+                if let Some(key) = gist.of_key() {
+                    stock.keys.entry(key).and_modify(|holders| holders.arriving += 1);
+                }
+                own
+            });
             if own.is_newer_than(*newest) {
                 *newest = own;
             }
@@ -120,11 +118,10 @@ impl Stock {
         let is_live = !layout::is_archived(&file.head.path);
         let is_capped = file.head.reason.as_deref() == Some(Reason::Cap.name());
         for row in file.rows() {
-            let (key, text) = (row.key.map(str::to_owned), row.text.to_owned());
-            let hash = fact_hash(row.section, &Wording { key, text, ..Wording::default() });
+            let gist = row.gist();
             let [date, until] = [row.date, row.until].map(|day| day.and_then(Day::date));
             let own = Standing { date, until, done: row.done };
-            let held = self.held.entry(hash).or_default();
+            let held = self.held.entry(gist).or_default();
             if held.count == 0 || own.is_newer_than(held.newest) {
                 (held.newest, held.is_capped) = (own, is_capped);
             }
@@ -133,7 +130,7 @@ impl Stock {
             if is_live {
                 (held.live, held.is_pinned) = (Some(held.newest), held.is_pinned || row.pinned);
             }
-            if let Some(key) = key_hash(row.section, row.key) {
+            if let Some(key) = gist.of_key() {
                 let holders = self.keys.entry(key).or_default();
                 holders.newest = holders.newest.max(date);
                 holders.date = if is_live { date } else { holders.date };
@@ -144,8 +141,8 @@ impl Stock {
 
     /// Returns the facts that an arrival repeats, if any. With `keeps_repeats`, each fact that the
     /// topic had stands for one arrival only, and arrivals do not stand for each other.
-    fn repeated(&mut self, hash: u64, own: Standing, keeps_repeats: bool) -> Option<Held> {
-        let held = self.held.entry(hash).or_default();
+    fn repeated(&mut self, gist: Gist, own: Standing, keeps_repeats: bool) -> Option<Held> {
+        let held = self.held.entry(gist).or_default();
         let before = (held.count > 0).then_some(*held);
         held.count = if keeps_repeats { held.count.saturating_sub(1) } else { 1 };
         if before.is_none() || own.is_newer_than(held.newest) {
@@ -156,13 +153,14 @@ impl Stock {
 
     /// Returns the fate of a fact for the live file.
     pub fn judge(&mut self, fact: &Addition, keeps_repeats: bool) -> (Fate, Effect) {
-        let (section, wording) = (fact.section.as_deref(), &fact.wording);
-        let (hash, key) = (fact_hash(section, wording), key_hash(section, wording.key.as_deref()));
+        let (gist, wording) = (fact.gist(), &fact.wording);
+        // The key of a label names a list, and has no value that a newer one could replace.
+        let key = gist.of_key().filter(|_| !wording.text.is_empty());
         let own = Standing::of(wording, self.today);
-        if !keeps_repeats && self.arriving.get(&hash).is_some_and(|new| new.is_newer_than(own)) {
+        if !keeps_repeats && self.arriving.get(&gist).is_some_and(|new| new.is_newer_than(own)) {
             return (Fate::Duplicate("a newer record has the same words"), Effect::None);
         }
-        let Some(held) = self.repeated(hash, own, keeps_repeats) else {
+        let Some(held) = self.repeated(gist, own, keeps_repeats) else {
             return self.judge_key(key, own);
         };
         let is_newer = own.is_newer_than(held.newest);
@@ -172,13 +170,13 @@ impl Stock {
                     "supersedes the same words with another expiry or task box, now archived";
                 return (
                     Fate::Added(Some(remark)),
-                    Effect::Restates(hash, own.after(live, self.today)),
+                    Effect::Restates(gist, own.after(live, self.today)),
                 );
             }
             // The date decides which fact keeps the key.
             Some(_) if is_newer && key.is_some() => {
                 let reason = "already in memory, where it takes this later date";
-                return (Fate::Duplicate(reason), Effect::Redates(hash));
+                return (Fate::Duplicate(reason), Effect::Redates(gist));
             }
             Some(_) if is_newer => "already in memory, where it keeps its earlier date",
             None if is_newer && self.revives(held, key, own) => return self.judge_key(key, own),
@@ -192,18 +190,18 @@ impl Stock {
 
     /// Tells whether a later statement of an archived fact is news. What a cap took is still held
     /// true, and must not come back whenever its file gets a new date.
-    fn revives(&self, held: Held, key: Option<u64>, own: Standing) -> bool {
+    fn revives(&self, held: Held, key: Option<Gist>, own: Standing) -> bool {
         let is_known_newer = held.newest.date.is_some() || own.date.is_none();
         let has_rival = self.holders_of(key).is_some_and(|holders| holders.live == 1);
         is_known_newer && (!held.is_capped || has_rival || own.differs_from(held.newest))
     }
 
     /// A label that is repeated, such as `Why`, is the key of no one fact.
-    fn holders_of(&self, key: Option<u64>) -> Option<&Holders> {
+    fn holders_of(&self, key: Option<Gist>) -> Option<&Holders> {
         self.keys.get(&key?).filter(|holders| holders.arriving == 1 && holders.live <= 1)
     }
 
-    fn judge_key(&self, key: Option<u64>, own: Standing) -> (Fate, Effect) {
+    fn judge_key(&self, key: Option<Gist>, own: Standing) -> (Fate, Effect) {
         let fate = match key.zip(self.holders_of(key)) {
             Some((_, Holders { newest, .. })) if newest.is_some() && *newest >= own.date => {
                 Fate::Skipped("a fact that may be newer has its key; that one stays")
@@ -221,22 +219,22 @@ impl Stock {
     }
 
     /// Returns the fate of a fact for the archive and, if its source `withdraws` it and a live fact
-    /// is to go there in its stead, the hash of that.
+    /// is to go there in its stead, the gist of that.
     pub fn judge_shelved(
         &mut self,
         fact: &Addition,
         keeps_repeats: bool,
         withdraws: bool,
-    ) -> (Fate, Option<u64>) {
-        let hash = fact_hash(fact.section.as_deref(), &fact.wording);
+    ) -> (Fate, Option<Gist>) {
+        let gist = fact.gist();
         let own = Standing::of(&fact.wording, self.today);
-        let Some(held) = self.repeated(hash, own, keeps_repeats) else {
+        let Some(held) = self.repeated(gist, own, keeps_repeats) else {
             return (Fate::Added(None), None);
         };
-        match held.live.filter(|_| !self.arriving.contains_key(&hash)) {
+        match held.live.filter(|_| !self.arriving.contains_key(&gist)) {
             Some(live) if withdraws && !held.is_pinned && live.date <= own.date => {
                 let remark = "marked as superseded, so the fact in memory goes to the archive";
-                (Fate::Added(Some(remark)), Some(hash))
+                (Fate::Added(Some(remark)), Some(gist))
             }
             Some(_) => {
                 (Fate::Duplicate("archived in its source, but live in memory; it stays"), None)
@@ -244,16 +242,4 @@ impl Stock {
             None => (Fate::Duplicate(held.place.unwrap_or(REPEAT)), None),
         }
     }
-}
-
-/// Returns a hash that facts with the same words share.
-pub(super) fn fact_hash(section: Option<&str>, wording: &Wording) -> u64 {
-    let [section, key] =
-        [section, wording.key.as_deref()].map(|part| names::fold(part.unwrap_or("")));
-    names::hash_parts([section.as_str(), &key, &wording.essence()])
-}
-
-pub(super) fn key_hash(section: Option<&str>, key: Option<&str>) -> Option<u64> {
-    let [key, section] = [key?, section.unwrap_or("")].map(names::fold);
-    Some(names::hash_parts([section.as_str(), &key]))
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 pub(super) use self::writer::section_named;
 use super::digest::Digest;
-use super::{Changed, Fact, Memory, fact, input};
+use super::{Changed, Fact, Listing, Memory, fact, input};
 use crate::document::SECTION_SEPARATOR;
 use crate::error::{Error, Outcome, Result};
 use crate::guard::Labels;
@@ -92,10 +92,9 @@ impl Written {
         if !self.similar.is_empty() {
             text.push_str("Similar; forget or update any that this makes untrue:\n");
         }
-        for other in &self.similar {
-            text.push_str(&Fact { text: excerpt(&other.text, 160), ..other.clone() }.item());
-        }
-        text + &archived_line(&self.archived)
+        let brief = |other: &Fact| Fact { text: excerpt(&other.text, 160), ..other.clone() };
+        let similar: Vec<Fact> = self.similar.iter().map(brief).collect();
+        text + &Listing::of(&similar).text() + &archived_line(&self.archived)
     }
 }
 
@@ -211,7 +210,8 @@ fn report(changed: Changed<Vec<(Action, Fact)>>) -> Outcome<WrittenBatch> {
             // A fact that a later one of the same batch replaced is nowhere any more.
             let place = candidates.min_by_key(|place| (place.sheet, distance(place))).copied();
             let similar = place.map(|place| neighbours.of(place)).unwrap_or_default();
-            let similar = similar.into_iter().map(fact_at).collect();
+            let is_fact = |at: &Place| !files[at.sheet].head.labels.contains(&at.fact);
+            let similar = similar.into_iter().filter(is_fact).map(fact_at).collect();
             Written { action, fact: place.map_or(fact, fact_at), similar, archived: Vec::new() }
         };
         let mut results: Vec<Written> = written.into_iter().map(result).collect();

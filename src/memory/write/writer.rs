@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 use foldhash::HashMap;
 
 use super::{Action, Draft};
-use crate::document::{Document, Revision, SECTION_SEPARATOR, Spot, Stamp, Wording};
+use crate::document::{Addition, Document, Revision, SECTION_SEPARATOR, Spot, Stamp, Wording};
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::memory::reference::{Finder, Found, by_key};
 use crate::memory::topics::Spellings;
@@ -72,8 +72,12 @@ impl Writer<'_, '_> {
             let message = "the until date is past, so recall leaves this fact out";
             snapshot.warn(Warning::new("expired", message));
         }
-        let mut wording =
-            Wording { key: draft.key.clone(), text: draft.text.clone(), stamp, done: None };
+        let mut wording = Wording {
+            key: draft.key.clone(),
+            text: draft.text.clone(),
+            stamp,
+            ..Wording::default()
+        };
         let (path, section, target) = match &draft.replace {
             Some(reference) => self.replaced(draft, reference, &wording)?,
             None => self.place(draft, &wording)?,
@@ -83,7 +87,12 @@ impl Writer<'_, '_> {
         let (document, Gathered { revision, items }) = self.open(&path)?;
         let old = target.and_then(|spot| Some((spot, revision.reading(document, spot)?)));
         let (action, spot, section) = match old {
-            None => (Action::Added, revision.add(section.clone(), wording.clone()), section),
+            None => (
+                Action::Added,
+                revision
+                    .add(Addition { section: section.clone(), ..Addition::item(wording.clone()) }),
+                section,
+            ),
             Some((spot, (section, old))) => {
                 let section = section.map(str::to_owned);
                 let action = succeed(&mut wording, old.clone(), today);
@@ -92,10 +101,12 @@ impl Writer<'_, '_> {
             }
         };
         items.push((item, spot));
-        let Wording { key, text, stamp: Stamp { date, pinned, until, source, .. }, done } = wording;
+        let Wording {
+            key, text, stamp: Stamp { date, pinned, until, source, .. }, done, step, ..
+        } = wording;
         let identity = fact::identity(&topic, section.as_deref(), key.as_deref(), &text);
         self.transaction.mark_fresh(identity);
-        let (id, archived, line) = (fact::id(identity, 0), false, 0);
+        let id = fact::id(identity, 0);
         let fact = Fact {
             id,
             topic,
@@ -107,9 +118,9 @@ impl Writer<'_, '_> {
             source,
             pinned,
             done,
-            archived,
+            step,
             path,
-            line,
+            ..Fact::default()
         };
         self.written.push((action, fact));
         Ok(())
@@ -220,10 +231,11 @@ fn succeed(new: &mut Wording, old: Wording, today: NaiveDate) -> Action {
     if new.key.as_deref().is_none_or(|key| old.has_key(key)) {
         new.key.clone_from(&old.key);
     }
-    new.done = old.done;
+    (new.done, new.step) = (old.done, old.step);
+    new.asides.clone_from(&old.asides);
     new.stamp.pinned |= old.stamp.pinned;
     new.stamp.unknown.clone_from(&old.stamp.unknown);
-    if !old.duplicates(new) {
+    if old.gist() != new.gist() {
         return Action::Replaced;
     }
     let until = old.stamp.until.filter(|_| !old.stamp.is_expired(today));

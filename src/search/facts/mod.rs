@@ -12,7 +12,7 @@ mod sheet;
 
 pub use neighbours::Neighbours;
 pub use rank::{Hit, Request, query_to_embed, rank, rank_with_meaning};
-pub use sheet::{Entry, Sheet};
+pub use sheet::{About, Entry, Sheet};
 
 /// Where a fact is: its sheet's position in the list given, and its position in that sheet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -13,6 +13,7 @@
 use bytes::{BufMut, Bytes};
 use chrono::{Datelike, NaiveDate};
 
+use crate::text::names;
 use crate::text::terms::{Analyzer, Kind, tells_time};
 
 const HEADER_BYTES: usize = 4;
@@ -20,10 +21,12 @@ const ROW_BYTES: usize = 16;
 const NO_DATE: i32 = i32::MIN;
 
 /// A fact as it is given to [`Sheet::build`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Entry<'a> {
     /// The headings above the fact.
     pub section: Option<&'a str>,
+    /// The lines that introduce it, outermost first.
+    pub lead_ins: Vec<&'a str>,
     /// The fact's label.
     pub key: Option<&'a str>,
     /// What the fact says.
@@ -34,11 +37,23 @@ pub struct Entry<'a> {
     pub until: Option<NaiveDate>,
 }
 
+/// What a file says of itself, which counts for each of its facts.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct About<'a> {
+    pub topic: &'a str,
+    pub title: Option<&'a str>,
+    pub aliases: &'a str,
+    pub tags: &'a str,
+    pub description: Option<&'a str>,
+}
+
 /// Where a term stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Field {
     Description,
+    /// The file's name, title and aliases.
     Topic,
+    /// The fact's headings and lead-ins, and the file's tags.
     Section,
     /// Stop words and punctuation in the fact's key or text.
     Filler,
@@ -116,19 +131,25 @@ impl Sheet {
         description: Option<&str>,
         entries: impl Iterator<Item = Entry<'a>>,
     ) -> Self {
-        Self::rebuild(topic, description, entries.map(|entry| (entry, None)))
+        Self::rebuild(
+            &About { topic, description, ..About::default() },
+            entries.map(|entry| (entry, None)),
+        )
     }
 
     /// Like [`Self::build`], but a fact may come with its position in another sheet, where it had
-    /// the same section, key and text. Its terms are then copied from there.
+    /// the same section, lead-ins, key and text. Its terms are then copied from there.
     pub fn rebuild<'a>(
-        topic: &str,
-        description: Option<&str>,
+        about: &About<'_>,
         entries: impl Iterator<Item = (Entry<'a>, Option<(&'a Self, usize)>)>,
     ) -> Self {
         let mut column = Column::default();
-        column.push_heading(topic, Field::Topic);
-        column.push_heading(description.unwrap_or_default(), Field::Description);
+        let title = about.title.filter(|title| !names::same(title, about.topic));
+        for name in [about.topic, title.unwrap_or_default(), about.aliases] {
+            column.push_heading(name, Field::Topic);
+        }
+        column.push_heading(about.tags, Field::Section);
+        column.push_heading(about.description.unwrap_or_default(), Field::Description);
 
         let day_number =
             |date: Option<NaiveDate>| date.map_or(NO_DATE, |date| date.num_days_from_ce());
@@ -232,7 +253,9 @@ impl Column {
 
     /// Returns the fact's number of words, and whether one of them tells a time.
     fn push_fact(&mut self, entry: &Entry<'_>) -> (u16, bool) {
-        self.push_heading(entry.section.unwrap_or_default(), Field::Section);
+        for heading in entry.section.iter().chain(&entry.lead_ins) {
+            self.push_heading(heading, Field::Section);
+        }
         let (mut words, mut has_time) = (0_u16, false);
         for (text, field) in
             [(entry.key.unwrap_or_default(), Field::Key), (entry.text, Field::Text)]

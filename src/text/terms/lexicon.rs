@@ -103,15 +103,43 @@ fn is_code(word: &str) -> bool {
     word.len() > 4 || word.len() == 4 && !is_year && !word.ends_with(char::is_alphabetic)
 }
 
-/// Returns the Snowball stem of a lowercase word: English for Latin script, Russian for Cyrillic.
+/// Returns the stem of a lowercase word: Snowball's English one for Latin script and its Russian
+/// one for Cyrillic, and in Arabic and Hebrew the word without its article.
 pub fn stem(word: &str) -> Cow<'_, str> {
     let algorithm = match word.chars().next() {
         Some('a'..='z') => Algorithm::English,
         Some('а'..='я') => Algorithm::Russian,
+        Some('\u{5d0}'..='\u{6ff}') => return Cow::Borrowed(without_article(word)),
         _ => return Cow::Borrowed(word),
     };
     let stem = Stemmer::new(algorithm).stem(word);
     if stem.is_empty() { Cow::Borrowed(word) } else { stem }
+}
+
+/// Takes off the article, and a conjunction or preposition that is written as one with it. A word
+/// may begin with the article's letters by itself, so they come off as often as they are there:
+/// both of its forms then end up the same.
+fn without_article(mut word: &str) -> &str {
+    // Each with the fewest letters that have to remain.
+    const ARTICLES: [(&str, usize); 11] = [
+        ("ال", 2),
+        ("وال", 3),
+        ("بال", 3),
+        ("كال", 3),
+        ("فال", 3),
+        ("لل", 3),
+        ("ولل", 3),
+        ("ה", 2),
+        ("וה", 3),
+        ("שה", 3),
+        ("מה", 3),
+    ];
+    while let Some(rest) = ARTICLES.iter().find_map(|(article, fewest)| {
+        word.strip_prefix(article).filter(|rest| rest.chars().count() >= *fewest)
+    }) {
+        word = rest;
+    }
+    word
 }
 
 /// Returns whether a term places something in time, as an answer to "when" does.

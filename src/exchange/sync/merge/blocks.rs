@@ -9,7 +9,7 @@ use super::outline::{self, Id, Outline};
 use super::verdict::{Judge, Pick};
 use super::weave::weave;
 use super::{Clash, Sides, Times};
-use crate::document::{Body, Document, Form, SEPARATOR};
+use crate::document::{Body, Document, Form, Reading, SEPARATOR};
 use crate::error::Warning;
 use crate::memory::layout;
 use crate::text::lines;
@@ -37,15 +37,20 @@ pub(super) fn merge<'a>(
     let blocks = arranged(&order, &picks);
 
     let expected = blocks.iter().filter_map(|(_, pick)| {
-        Some((pick.from.document().section_of(pick.from.at), pick.wording.as_deref()?))
+        Some(Reading {
+            wording: pick.wording.as_deref()?,
+            ..pick.from.document().reading(pick.from.at)?
+        })
     });
     let expected: Vec<_> = expected.collect();
-    let mut attempts = [Seams::AsTheyWere, Seams::Blank, Seams::Walled]
-        .into_iter()
-        .map(|seams| Document::parse_as(spelled(&outlines, &blocks, seams), path == layout::INDEX));
-    let document = attempts.find(|joined| {
-        joined.facts().map(|(at, fact)| (joined.section_of(at), &fact.wording)).collect::<Vec<_>>()
-            == expected
+    let has_entries = documents.ours.has_entries() || documents.theirs.has_entries();
+    let attempts = if has_entries {
+        &[Seams::Divided][..]
+    } else {
+        &[Seams::AsTheyWere, Seams::Blank, Seams::Walled]
+    };
+    let document = attempts.iter().find_map(|seams| {
+        documents.ours.respelled(spelled(&outlines, &blocks, *seams), &expected)
     })?;
     let side_of = |document: &Document| -> &'a Document {
         match std::ptr::eq(document, &documents.ours) {
@@ -57,7 +62,7 @@ pub(super) fn merge<'a>(
     Some(Joined { document, losers, clashes: judge.clashes, warnings: judge.warnings })
 }
 
-/// Brings back the headings that one side removed and the other still has a use for. If one side
+/// Brings back the headings and lead-ins that one side removed and the other still has a use for. If one side
 /// removed the whole file, its front matter and title are among those.
 fn keep_headings<'a>(outlines: &'a Sides<Outline<'a>>, picks: &mut HashMap<Id, Pick<'a>>) {
     let mut needed: Vec<Id> = picks.values().filter_map(|pick| pick.from.parent()).collect();
@@ -75,7 +80,7 @@ fn keep_headings<'a>(outlines: &'a Sides<Outline<'a>>, picks: &mut HashMap<Id, P
     }
 }
 
-/// Puts each block under its own heading, ahead of that heading's subsections.
+/// Puts each block under its own lead-in or heading, ahead of that heading's subsections.
 fn arranged<'p, 'a>(order: &[Id], picks: &'p HashMap<Id, Pick<'a>>) -> Vec<(Id, &'p Pick<'a>)> {
     let mut children: HashMap<Option<Id>, Vec<(Id, &Pick<'_>)>> = HashMap::default();
     for (id, pick) in order.iter().filter_map(|id| Some((*id, picks.get(id)?))) {
@@ -106,6 +111,8 @@ enum Seams {
     AsTheyWere,
     Blank,
     Walled,
+    /// The `§` between two of Hermes's entries.
+    Divided,
 }
 
 fn spelled(outlines: &Sides<Outline<'_>>, blocks: &[(Id, &Pick<'_>)], seams: Seams) -> String {
@@ -142,9 +149,17 @@ fn seam(above: &Pick<'_>, below: &Pick<'_>, seams: Seams) -> Cow<'static, str> {
         Body::Fact(fact) => matches!(fact.form, Form::Item(_)),
         body => matches!(body, Body::Link(_) | Body::Fold),
     };
+    let is_introduced = below.from.document().blocks()[below.from.at].lead_in.is_some();
     match seams {
         _ if *above.from.body() == Body::FrontMatter => "".into(),
+        Seams::Divided => "§\n".into(),
+        Seams::Walled if is_introduced => "\n".into(),
         Seams::AsTheyWere if is_item(above) && is_item(below) => "".into(),
+        Seams::AsTheyWere
+            if is_introduced && is_item(below) && below.lines.starts_with(['-', '*', '+']) =>
+        {
+            "".into()
+        }
         Seams::AsTheyWere | Seams::Blank => "\n".into(),
         Seams::Walled => format!("\n{SEPARATOR}\n\n").into(),
     }

@@ -22,13 +22,12 @@ use foldhash::HashSet;
 pub use self::conversations::turns;
 use super::Clash;
 use super::files::Files;
-use crate::document::{Document, Piece, Wording, compose};
+use crate::document::{Document, Gist, Piece, Role, Wording, compose};
 use crate::error::Warning;
 use crate::memory::{Reason, layout};
 use crate::store::TextFile;
 use crate::text::dates::rfc3339;
 use crate::text::encoding::{Encoding, readable};
-use crate::text::names;
 
 /// The same thing as the two sides last shared it, as it is here, and as it is on the remote.
 #[derive(Debug, Clone, Copy)]
@@ -134,13 +133,23 @@ impl Merged {
                  it is now the remote's, and this machine's facts are in its archive: `mem restore`"
             );
             self.warnings.push(Warning::new("conflict", message));
-            let known = |fact: &Wording| {
-                [&documents.base, &documents.theirs]
-                    .iter()
-                    .any(|other| other.facts().any(|(_, known)| known.wording == *fact))
-            };
-            let own = documents.ours.facts().filter(|(_, fact)| !known(&fact.wording));
-            let own = own.map(|(at, _)| archive(&documents.ours, vec![at], Reason::Manual));
+            let known: HashSet<_> = [&documents.base, &documents.theirs]
+                .into_iter()
+                .flat_map(|other| {
+                    other.facts().map(|(at, fact)| {
+                        (other.gist(at), fact.wording.stamp.to_string(), fact.wording.done)
+                    })
+                })
+                .collect();
+            let ours = &documents.ours;
+            let own = ours.facts().filter(|(at, fact)| {
+                !known.contains(&(
+                    ours.gist(*at),
+                    fact.wording.stamp.to_string(),
+                    fact.wording.done,
+                ))
+            });
+            let own = own.map(|(at, _)| archive(ours, vec![at], Reason::Manual));
             return (versions.theirs.cloned(), own.collect());
         };
         self.warnings.extend(joined.warnings);
@@ -165,7 +174,7 @@ fn archive_text(
 ) -> String {
     let front = format!("---\nreason: {}\narchived: {}\n---", reason.name(), rfc3339(now));
     let title = format!("# {}", layout::title_for(layout::topic_of(path).unwrap_or_default()));
-    let blocks = from.with_headings(facts);
+    let blocks = from.with_context(facts);
     let head = [Piece::Lines(front.clone()), Piece::Lines(title.clone())];
     let pieces: Vec<_> =
         head.into_iter().chain(blocks.iter().map(|at| Piece::Block(from, *at))).collect();
@@ -186,20 +195,14 @@ fn encoded(text: &str, encoding: Encoding) -> TextFile {
 /// Parses a file. One that is missing is empty.
 pub fn parse(path: &str, file: Option<&TextFile>) -> Document {
     let text = file.map(|file| file.text.clone()).unwrap_or_default();
-    Document::parse_as(text, path == layout::INDEX)
-}
-
-/// Returns what a fact has in common with its duplicates, wherever they are.
-fn content_of(wording: &Wording) -> u64 {
-    let key = wording.key.as_deref().map(names::fold).unwrap_or_default();
-    names::hash_parts([key.as_str(), &wording.essence()])
+    Document::parse_as(text, Role::of(path))
 }
 
 /// Returns the distinct facts, live or archived, in some files.
-pub fn contents<'a>(files: impl IntoIterator<Item = (&'a String, &'a TextFile)>) -> HashSet<u64> {
+pub fn contents<'a>(files: impl IntoIterator<Item = (&'a String, &'a TextFile)>) -> HashSet<Gist> {
     let mut contents = HashSet::default();
     for (path, file) in files.into_iter().filter(|(path, _)| layout::topic_of(path).is_some()) {
-        contents.extend(parse(path, Some(file)).facts().map(|(_, fact)| content_of(&fact.wording)));
+        contents.extend(parse(path, Some(file)).gists().map(|(_, gist)| gist.anywhere()));
     }
     contents
 }

@@ -2,11 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Sides, content_of};
-use crate::document::{Block, Body, Document, Wording};
+use super::Sides;
+use crate::document::{Block, Body, Document, Gist, Wording};
 use crate::text::{lines, names};
 
-/// Names a block in every version that has it: a fact by its section and its key, or else its text.
+/// Names a block in every version that has it: a fact by its section, its lead-in and its key or
+/// else its text.
 pub(super) type Id = u64;
 
 /// A document with the id of each block.
@@ -29,21 +30,16 @@ pub(super) fn of(documents: &Sides<Document>, has_keys: bool) -> Sides<Outline<'
     documents.map(|document| Outline::new(document, &keys))
 }
 
-fn key_of(document: &Document, block: usize, wording: &Wording) -> Option<u64> {
-    let key = names::fold(wording.key.as_deref()?);
-    Some(names::hash_parts(["key", document.section_of(block).unwrap_or_default(), &key]))
-}
-
 /// Returns the keys that stand for one fact. People repeat labels such as `Why`, and a label that
 /// each side has only just typed, with no date, may well be one of those.
-fn single_keys(documents: &Sides<Document>) -> HashSet<u64> {
+fn single_keys(documents: &Sides<Document>) -> HashSet<Gist> {
     let (mut single, mut repeated) = (HashSet::default(), HashSet::default());
     for (document, is_base) in
         [(&documents.base, true), (&documents.ours, false), (&documents.theirs, false)]
     {
         let mut seen = HashSet::default();
         for (at, fact) in document.facts() {
-            let Some(key) = key_of(document, at, &fact.wording) else { continue };
+            let Some(key) = document.gist(at).and_then(Gist::of_key) else { continue };
             repeated.extend((!seen.insert(key)).then_some(key));
             single.extend((is_base || fact.wording.stamp.date.is_some()).then_some(key));
         }
@@ -52,20 +48,17 @@ fn single_keys(documents: &Sides<Document>) -> HashSet<u64> {
 }
 
 impl<'a> Outline<'a> {
-    fn new(document: &'a Document, keys: &HashSet<u64>) -> Self {
+    fn new(document: &'a Document, keys: &HashSet<Gist>) -> Self {
         let mut seen: HashMap<u64, usize> = HashMap::default();
         let id = |(at, block): (usize, &Block)| {
             let section = document.section_of(at).unwrap_or_default();
             let name = match &block.body {
-                Body::Fact(fact) => {
-                    let key = key_of(document, at, &fact.wording).filter(|key| keys.contains(key));
-                    key.unwrap_or_else(|| {
-                        names::hash_parts(["fact", section, &content_of(&fact.wording).to_string()])
-                    })
-                }
+                Body::Fact(_) => document.gist(at).map_or(0, |gist| {
+                    gist.of_key().filter(|key| keys.contains(key)).unwrap_or(gist).number()
+                }),
                 Body::Section(heading) => names::hash_parts(["section", &heading.path]),
                 Body::Link(link) => names::hash_parts(["link", &names::fold(&link.target)]),
-                Body::Layout => {
+                Body::Layout | Body::Rule => {
                     names::hash_parts(["layout", section, document.lines_of(at).trim()])
                 }
                 Body::FrontMatter => names::hash_parts(["front matter"]),
@@ -111,9 +104,13 @@ impl<'a> Version<'a> {
         Some(&self.document().blocks()[self.at].statement()?.wording)
     }
 
-    /// Returns the heading that it stands under.
+    /// Returns the lead-in that it stands under, or else the heading.
     pub fn parent(self) -> Option<Id> {
-        Some(self.outline.ids[self.document().blocks()[self.at].under?])
+        let document = self.document();
+        // A comment in a list belongs where the item after it does.
+        let next = document.blocks().get(self.at + 1).filter(|_| *self.body() == Body::Layout);
+        let own = &document.blocks()[self.at];
+        Some(self.outline.ids[own.lead_in.or(next.and_then(|next| next.lead_in)).or(own.under)?])
     }
 }
 

@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use super::verdict::is_edit;
-use super::{Files, Sides, content_of, parse};
-use crate::document::{Stamp, Wording};
+use super::{Files, Sides, parse};
+use crate::document::{Gist, Stamp, Wording};
 use crate::error::Warning;
 use crate::memory::layout;
 
@@ -31,7 +31,7 @@ type Places<'a> = BTreeMap<(&'a str, Option<String>), Copies>;
 /// Removes the copies that the merge of single files has left over, and has flags follow a move.
 pub(super) fn settle(sides: &Sides<Files>, merged: &mut Files, warnings: &mut Vec<Warning>) {
     let made: Vec<String> = merged.keys().cloned().collect();
-    let mut facts: HashMap<u64, Places<'_>> = HashMap::default();
+    let mut facts: HashMap<Gist, Places<'_>> = HashMap::default();
     for path in sides.paths().into_iter().chain(&made).collect::<BTreeSet<_>>() {
         let Sides { base, ours, theirs } = sides.at(path);
         let versions = [base, ours, theirs, merged.get(path)];
@@ -40,9 +40,14 @@ pub(super) fn settle(sides: &Sides<Files>, merged: &mut Files, warnings: &mut Ve
         }
         for (side, file) in versions.into_iter().enumerate() {
             let document = parse(path, file);
-            for (at, fact) in document.facts() {
+            // A lead-in is copied to wherever one of its facts goes, and follows them.
+            for ((at, fact), (_, gist)) in document
+                .facts()
+                .zip(document.gists())
+                .filter(|((at, _), _)| !document.is_label(*at))
+            {
                 let place = (path.as_str(), document.section_of(at).map(str::to_owned));
-                let places = facts.entry(content_of(&fact.wording)).or_default();
+                let places = facts.entry(gist.anywhere()).or_default();
                 let copies = places.entry(place).or_default();
                 if let Some(stamp) = copies.stamps.get_mut(side) {
                     *stamp = Some(fact.wording.stamp.clone());
@@ -85,7 +90,7 @@ pub(super) fn settle(sides: &Sides<Files>, merged: &mut Files, warnings: &mut Ve
         let Some(file) = merged.get_mut(path) else { continue };
         let mut document = parse(path, Some(file));
         // A copy that cannot be taken out safely stays: too much is better than too little.
-        if document.remove(&blocks).is_ok() {
+        if document.remove(&document.departing(blocks)).is_ok() {
             file.text = document.source().to_owned();
         }
         if layout::is_archived(path) && document.facts().next().is_none() {
@@ -105,10 +110,11 @@ fn only_stamps<'p>(places: &'p Places<'_>) -> Option<[Option<&'p Stamp>; 3]> {
 }
 
 /// Gives the fact, if this file has it, the pin and the `until` that either side changed.
-fn restamp(merged: &mut Files, path: &str, content: u64, stamps: Sides<&Stamp>) {
+fn restamp(merged: &mut Files, path: &str, content: Gist, stamps: Sides<&Stamp>) {
     let Some(file) = merged.get_mut(path) else { return };
     let mut document = parse(path, Some(file));
-    let found = document.facts().find(|(_, fact)| content_of(&fact.wording) == content);
+    let found =
+        document.facts().find(|(at, _)| document.gist(*at).map(Gist::anywhere) == Some(content));
     let Some((at, old)) = found.map(|(at, fact)| (at, fact.wording.clone())) else { return };
     let stamp = Stamp {
         pinned: stamps.map(|it| it.pinned).agreed().unwrap_or(true),

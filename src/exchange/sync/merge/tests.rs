@@ -138,6 +138,34 @@ fn labels_that_people_repeat_are_no_conflict() {
 }
 
 #[test]
+fn an_item_stays_under_its_lead_in() {
+    let base = "Always:\n- restart\n\nNever:\n- restart\n- wipe\n";
+    check_file(
+        base,
+        "Never:\n- restart\n- wipe\n",
+        "Always:\n- restart\n- test\n\nNever:\n- wipe\n",
+        "Always:\n- test\n\nNever:\n- wipe\n",
+    );
+    let apart = "\n<!-- -->\n\n- Lunch is at noon.\n";
+    check_file(
+        base,
+        &format!("{base}{apart}"),
+        &format!("{base}- rush\n"),
+        &format!("{base}- rush\n{apart}"),
+    );
+    let merged = text("- a\n", "- a\n- b\n", "- a\n\nNever:\n- wipe\n");
+    assert_eq!(merged, "- a\n\nNever:\n- wipe\n\n<!-- -->\n\n- b\n");
+}
+
+#[test]
+fn hermess_entries_are_merged_one_by_one() {
+    assert_eq!(
+        text("a\n§\nb", "a\n§\nb\n§\nours", "b\n§\ntheirs\n\nmore"),
+        "b\n§\ntheirs\n\nmore\n§\nours"
+    );
+}
+
+#[test]
 fn a_deleted_topic_keeps_only_what_was_written_to_it_since() {
     let base = [("a.md", "---\ndescription: d\n---\n# A\n\n## S\n\n- a <!-- 2026-01-01 -->\n")];
     let grown = [("a.md", &*format!("{}- b\n", base[0].1))];
@@ -287,6 +315,10 @@ proptest! {
         let merged = merge(sides, &Minutes(0, 0), now());
         let result = contents(&merged.files);
         prop_assert!(result.is_superset(&kept), "{:?}", merged.files);
+        // A lead-in that one side removed comes back for a fact that the other put under it.
+        let merged_file = parse("a.md", merged.files.get("a.md"));
+        let lead_ins = merged_file.gists().filter(|(at, _)| merged_file.is_lead_in(*at));
+        let kept = &kept | &lead_ins.map(|(_, gist)| gist.anywhere()).collect();
         prop_assert!(result == kept || !merged.warnings.is_empty(), "{:?}", merged.files);
     }
 }

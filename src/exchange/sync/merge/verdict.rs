@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::outline::Version;
 use super::weave::merge_named;
-use super::{Clash, Sides, Times, content_of};
+use super::{Clash, Sides, Times};
 use crate::document::{Body, Document, Stamp, Wording};
 use crate::error::Warning;
 use crate::exchange::sync::Origin;
@@ -75,7 +75,7 @@ impl<'a> Judge<'a> {
         let (Some(old), Some(new)) = (base.wording(), left.wording()) else {
             return (!matches!(left.body(), Body::Section(_))).then(|| Pick::of(left));
         };
-        let is_edited = content_of(old) != content_of(new) || is_edit(&old.stamp, &new.stamp);
+        let is_edited = old.gist() != new.gist() || is_edit(&old.stamp, &new.stamp);
         if is_edited {
             let fact = new.key.as_ref().map_or("a fact".to_owned(), |key| format!("`{key}`"));
             self.warn(format!(
@@ -117,14 +117,15 @@ impl<'a> Judge<'a> {
         let wordings = Sides { base, ours: Some(ours.1), theirs: Some(theirs.1) };
         let stamps = wordings.map(|wording| wording.map(|it| it.stamp.clone()).unwrap_or_default());
         let pinned = stamps.map(|stamp| stamp.pinned).agreed().unwrap_or(true);
-        let texts = wordings.map(|wording| wording.map(|it| (&it.key, &it.text, it.done)));
+        let texts = wordings
+            .map(|wording| wording.map(|it| (&it.key, &it.text, it.done, it.step, &it.asides)));
         let is_ours_newer = || self.age(ours, true) > self.age(theirs, false);
         let is_ours = match texts.agreed() {
             Some(text) if texts.ours != texts.theirs => text == texts.ours,
             _ => is_ours_newer(),
         };
         let ((winner, won), (loser, lost)) = if is_ours { (ours, theirs) } else { (theirs, ours) };
-        if content_of(won) == content_of(lost) {
+        if won.gist() == lost.gist() {
             let stamp = &won.stamp;
             return Pick::of(winner).stamped(Stamp {
                 date: stamp.date.max(lost.stamp.date),
@@ -134,7 +135,7 @@ impl<'a> Judge<'a> {
                 unknown: stamps.map(|it| &it.unknown).agreed().unwrap_or(&stamp.unknown).clone(),
             });
         }
-        if base.is_none_or(|base| content_of(base) != content_of(lost)) {
+        if base.is_none_or(|base| base.gist() != lost.gist()) {
             self.losers.push(loser);
             self.clashes.push(Clash {
                 topic: layout::topic_of(self.path).unwrap_or_default().to_owned(),
@@ -152,7 +153,7 @@ impl<'a> Judge<'a> {
             true => self.times.ours(self.path, version.document(), version.at),
             false => self.times.theirs(wording),
         };
-        (wording.stamp.date.unwrap_or_else(|| local_day(time)), time, content_of(wording))
+        (wording.stamp.date.unwrap_or_else(|| local_day(time)), time, wording.gist())
     }
 
     fn front_matter(

@@ -12,7 +12,7 @@ fn day(text: &str) -> NaiveDate {
 }
 
 fn entry(text: &str) -> Entry<'_> {
-    Entry { section: None, key: None, text, date: Some(day("2026-12-01")), until: None }
+    Entry { text, date: Some(day("2026-12-01")), ..Entry::default() }
 }
 
 fn sheet(topic: &str, texts: &[&str]) -> Sheet {
@@ -25,7 +25,7 @@ fn request(query: &str) -> Request<'_> {
 
 /// Returns the texts that `query` finds in a topic of `entries`, best first.
 fn find_in<'a>(entries: &[Entry<'a>], query: &str) -> Vec<&'a str> {
-    let sheet = Sheet::build("general", None, entries.iter().copied());
+    let sheet = Sheet::build("general", None, entries.iter().cloned());
     rank(&[&sheet], &request(query)).iter().map(|hit| entries[hit.place.fact].text).collect()
 }
 

@@ -91,12 +91,11 @@ fn a_relative_of_a_word_breaks_a_tie() {
 
 #[test]
 fn the_newer_of_two_rivals_comes_first() {
-    let old = entry("Ann works at Acme.");
-    let new = entry("Ann works at the Birchwood public library.");
-    let later = Entry { date: Some(day("2026-12-20")), ..new };
+    let (old, new) = ("Ann works at Acme.", "Ann works at the Birchwood public library.");
+    let later = Entry { date: Some(day("2026-12-20")), ..entry(new) };
     for query in ["where does Ann work", "Ann", "works at"] {
-        assert_eq!(find_in(&[later, old], query), [new.text, old.text], "{query}");
-        assert_eq!(find_in(&[old, new], query), [new.text, old.text], "{query}");
+        assert_eq!(find_in(&[later.clone(), entry(old)], query), [new, old], "{query}");
+        assert_eq!(find(&[old, new], query), [new, old], "{query}");
     }
     assert_eq!(find(&["works at A", "works at B"], "works at"), ["works at B", "works at A"]);
 }
@@ -106,14 +105,14 @@ fn a_correction_outranks_a_fact_that_has_better_surroundings() {
     let new = Entry { date: Some(day("2026-12-20")), ..entry("Ann works at Birchwood.") };
     let entries = [entry("Ann works at Acme."), entry("The office is in Leeds."), new];
     let found = find_in(&entries, "which office does Ann work at");
-    assert_eq!(found[..2], [new.text, entries[0].text]);
+    assert_eq!(found[..2], [entries[2].text, entries[0].text]);
 }
 
 #[test]
 fn a_store_of_one_fact_answers() {
     let fact = Entry { key: Some("contact-time"), ..entry("Prefers afternoon calls.") };
     for query in ["when should I call", "contact-time", "contact"] {
-        assert_eq!(find_in(&[fact], query), [fact.text], "{query}");
+        assert_eq!(find_in(std::slice::from_ref(&fact), query), [fact.text], "{query}");
     }
 }
 
