@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::wording::relation::{self, Relation};
 use super::wording::{Reading, Role, relative};
 use super::{dismissed, series};
-use crate::memory::{Fact, Memory, Shelf, layout};
+use crate::memory::{Fact, Memory, Shelf};
 use crate::search::{Neighbours, Place};
 use crate::text::names;
 use crate::text::terms::Analyzer;
@@ -88,7 +88,7 @@ pub(super) fn all(memory: &Memory, live: &Shelf, is_wide: bool) -> Vec<Suggestio
         .files
         .iter()
         .zip(&facts)
-        .flat_map(|(file, facts)| repeated_keys(facts, layout::day_of(&file.head.path, today)))
+        .flat_map(|(file, facts)| repeated_keys(facts, |day| file.head.calendar.has(day)))
         .collect();
     suggestions.extend(pairs(live, &facts, &readings, &events, is_wide));
     for (((file, facts), readings), events) in
@@ -125,11 +125,11 @@ pub(super) fn all(memory: &Memory, live: &Shelf, is_wide: bool) -> Vec<Suggestio
     suggestions
 }
 
-/// Labels that a person repeats are not stamped, and are no conflict. They may have the day that
-/// the file is `named` after.
-fn repeated_keys(facts: &[Fact], named: Option<NaiveDate>) -> Vec<Suggestion> {
+/// Labels that a person repeats are not stamped, and are no conflict. A date that they have from their
+/// file's name is no stamp.
+fn repeated_keys(facts: &[Fact], is_of_file: impl Fn(NaiveDate) -> bool) -> Vec<Suggestion> {
     let mut keyed: HashMap<_, Vec<&Fact>> = HashMap::default();
-    let is_stamped = |fact: &Fact| fact.date.is_some() && fact.date != named;
+    let is_stamped = |fact: &Fact| fact.date.is_some_and(|day| !is_of_file(day));
     for fact in
         facts.iter().filter(|fact| is_stamped(fact) && fact.key.is_some() && !fact.introduces)
     {

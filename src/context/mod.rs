@@ -141,10 +141,11 @@ fn add_state(
 
 fn add_facts(found: &Found<'_>, block: &mut Block) -> Result<()> {
     let choices = found.choose(MOST_FACTS, |place| !found.is_pinned(place));
-    let places: Vec<_> = by_need(&choices).map(|(_, choice)| choice.place).collect();
-    let facts = places.iter().map(|place| found.fact(*place)).collect::<Result<Vec<_>>>()?;
+    let places = by_need(&choices).map(|(_, choice)| choice.place);
+    let facts =
+        by_need(&choices).map(|(_, choice)| found.chosen(choice)).collect::<Result<Vec<_>>>()?;
     let fitted = block.add_facts(Part::Facts, &facts, block.left() / 2);
-    let shown = places.into_iter().zip(fitted).filter_map(|(place, fits)| fits.then_some(place));
+    let shown = places.zip(fitted).filter_map(|(place, fits)| fits.then_some(place));
     block.leave_out(found.count_left_out(&choices, &shown.collect()), "matching fact");
     Ok(())
 }

@@ -65,7 +65,7 @@ impl Memory {
                 (Listing::default(), Vec::new(), HashSet::default());
             let mut taken = String::new();
             for (_, choice) in by_need(&choices) {
-                let mut fact = found.fact(choice.place)?;
+                let mut fact = found.chosen(choice)?;
                 fact.text = passage(&fact.text, message, LONGEST_FACT).into_owned();
                 let fits = |lines: &str| {
                     let fits = framed(&format!("{taken}{lines}")).encode_utf16().count() <= room;

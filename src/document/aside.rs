@@ -10,7 +10,7 @@ use crate::text::lines;
 const SHORTEST_BLOCK_ID: usize = 4;
 
 /// Takes the asides out of a fact's text, and returns them too: the comments, then the block ids.
-pub(super) fn split(text: String) -> (String, Vec<String>) {
+pub(super) fn take_out(text: String) -> (String, Vec<String>) {
     if memchr::memchr2(b'%', b'^', text.as_bytes()).is_none() {
         return (text, Vec::new());
     }

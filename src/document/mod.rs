@@ -234,6 +234,14 @@ impl Document {
             .find_map(|text| dates::opening_day(text))
     }
 
+    /// Returns the day that opens a heading above a block, or the title. One to come is a plan's.
+    pub fn journal_day(&self, block: usize, today: NaiveDate) -> Option<NaiveDate> {
+        let headings = self.headings_above(block).chain(self.title());
+        let mut days =
+            headings.filter_map(|at| dates::opening_day(&self.blocks[at].heading()?.text));
+        days.find(|day| *day <= today)
+    }
+
     fn ending(&self) -> &'static str {
         lines::ending(&self.source)
     }

@@ -154,7 +154,7 @@ impl Document {
 impl Heading {
     /// Reads a heading's text, which may run over several lines, as one line.
     pub fn read_text(spelled: &str) -> String {
-        let (text, _) = aside::split(readable(spelled).into_owned());
+        let (text, _) = aside::take_out(readable(spelled).into_owned());
         let text = lines::split(&text).map(str::trim).collect::<Vec<_>>().join(" ");
         if text.len() > LONGEST_HEADING { excerpt(&text, LONGEST_HEADING) } else { text }
     }

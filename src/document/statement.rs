@@ -210,7 +210,7 @@ impl Statement {
     fn read_text(&self, slice: impl Fn(Range<usize>) -> String) -> (String, Vec<String>) {
         let (text, asides) = match self.form {
             Form::Code => (self.spelled_text(slice), Vec::new()),
-            _ => aside::split(self.spelled_text(slice)),
+            _ => aside::take_out(self.spelled_text(slice)),
         };
         (self.unescaped(text), asides)
     }

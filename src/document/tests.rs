@@ -146,7 +146,9 @@ fn singly_and_gathered(source: String, edits: &[Edit]) -> Option<(Document, Docu
     }
     let Ok(placement) = revision.apply(&mut gathered) else {
         // Whether an arrow would end a comment that has lost its end depends on the edits' order.
-        assert!(edits.iter().any(|(_, text, _)| text.contains("-->")));
+        // So does whether a lead-in and its block can both be reworded.
+        let has_lead_in = singly.blocks.iter().any(|block| block.lead_in.is_some());
+        assert!(has_lead_in || edits.iter().any(|(_, text, _)| text.contains("-->")));
         return None;
     };
     for (spot, text) in written {

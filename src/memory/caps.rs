@@ -129,7 +129,7 @@ impl Plan {
         let mut kept: BTreeSet<usize> = stays.map(|((at, _), _)| at).collect();
         if depth == Depth::Newest {
             let ranked = facts()
-                .zip(document.recency(page.day))
+                .zip(document.recency(page.dating.day()))
                 .map(|(((at, _), order), date)| (*order, date, at));
             let mut ranked: Vec<_> = ranked.collect();
             ranked.sort_unstable();

@@ -1,12 +1,21 @@
 //! Which facts a ranking comes to. A fact that is part of a list may need the rest of it.
 
+use std::ops::Range;
+
 use foldhash::HashSet;
 
-use super::Found;
+use super::digest::Digest;
+use super::{Fact, Found};
+use crate::document::SECTION_SEPARATOR;
+use crate::error::Result;
 use crate::search::{Hit, Place};
+use crate::text::terms::{Analyzer, Kind};
 
-/// The most facts that one hit brings along from its list.
+/// The most facts that one hit brings along.
 const LONGEST_LIST: usize = 20;
+/// A hit with less than this share of the best score is an afterthought, and brings only a few.
+const STRONG: f32 = 0.7;
+const FEW: usize = 3;
 
 /// A fact to give.
 pub(crate) struct Choice<'a> {
@@ -15,13 +24,16 @@ pub(crate) struct Choice<'a> {
     pub hit: &'a Hit,
     /// Whether it is the first for that hit. Where room is short, those come before all others.
     pub is_first: bool,
+    /// The line at which its section starts, if that is given whole.
+    section: Option<usize>,
 }
 
 impl Found<'_> {
     /// Returns the facts for the best `count` of the hits that pass `is_wanted`, best first. A
-    /// lead-in brings what it introduces, and the second step of a numbered list brings the others.
+    /// lead-in brings what it introduces, and the second step of a numbered list brings the others,
+    /// and a fact of a section that the query asks for by name brings the section.
     pub fn choose(&self, count: usize, is_wanted: impl Fn(Place) -> bool) -> Vec<Choice<'_>> {
-        let (mut choices, mut left) = (Vec::new(), count);
+        let (mut choices, mut sections, mut left) = (Vec::new(), Vec::new(), count);
         let (mut chosen, mut procedures) = (HashSet::default(), HashSet::default());
         for hit in self.ranked.iter().filter(|hit| is_wanted(hit.place)) {
             if left == 0 {
@@ -31,11 +43,22 @@ impl Found<'_> {
             }
             let (file, position) = (self.file(hit.place), hit.place.fact);
             let row = file.row(position);
+            let is_strong = hit.score >= STRONG * self.ranked[0].score;
+            let is_second_step =
+                row.step.is_some() && !procedures.insert((hit.place.sheet, row.list));
             let along: Vec<usize> =
-                if row.step.is_some() && !procedures.insert((hit.place.sheet, row.list)) {
-                    file.list_of(position).take(LONGEST_LIST).collect()
-                } else {
-                    file.introduced_by(position).take(LONGEST_LIST).collect()
+                match is_strong.then(|| section_asked_for(&self.query, file, position)).flatten() {
+                    Some(section) => {
+                        sections.push((hit.place.sheet, section.clone()));
+                        section.collect()
+                    }
+                    None if is_strong && is_second_step => {
+                        file.list_of(position).take(LONGEST_LIST).collect()
+                    }
+                    None => file
+                        .introduced_by(position)
+                        .take(if is_strong { LONGEST_LIST } else { FEW })
+                        .collect(),
                 };
             let places =
                 [position].into_iter().chain(along).map(|fact| Place { fact, ..hit.place });
@@ -50,10 +73,24 @@ impl Found<'_> {
                 place,
                 hit,
                 is_first: at == 0,
+                section: None,
             }));
             left -= usize::from(choices.len() > before);
         }
+        for choice in choices.iter_mut().filter(|_| !sections.is_empty()) {
+            let Place { sheet, fact } = choice.place;
+            let section =
+                sections.iter().find(|(own, facts)| *own == sheet && facts.contains(&fact));
+            choice.section =
+                section.map(|(_, facts)| self.file(choice.place).row(facts.start).line);
+        }
         choices
+    }
+
+    /// Returns a chosen fact. Those of a section that is given whole are listed as one list.
+    pub fn chosen(&self, choice: &Choice<'_>) -> Result<Fact> {
+        let fact = self.fact(choice.place)?;
+        Ok(Fact { list: choice.section.unwrap_or(fact.list), ..fact })
     }
 
     /// Counts the facts that match or were chosen, and are neither pinned nor `shown`.
@@ -71,6 +108,31 @@ impl Found<'_> {
             .filter(|at| !self.is_pinned(*at) && !self.is_label(*at) && !shown.contains(at))
             .count()
     }
+}
+
+/// Returns the facts under one of a fact's headings, if they are few and the query names nothing but
+/// that heading and what is above it, as `ingredients of the tart` does.
+fn section_asked_for(query: &str, file: &Digest, position: usize) -> Option<Range<usize>> {
+    let (section, mut analyzer) = (file.row(position).section?, Analyzer::default());
+    let mut subjects = |text: &str| {
+        let mut terms = HashSet::default();
+        analyzer.terms(text, |term| {
+            terms.extend((term.kind >= Kind::Word).then(|| term.text.to_owned()))
+        });
+        terms
+    };
+    let named = &subjects(file.topic()) | &subjects(file.head.title.as_deref().unwrap_or_default());
+    let wanted = Some(&subjects(query) - &named).filter(|wanted| !wanted.is_empty())?;
+    let ends = section.match_indices(SECTION_SEPARATOR).map(|(at, _)| at).chain([section.len()]);
+    let path = ends.map(|end| &section[..end]).find(|path| wanted.is_subset(&subjects(path)))?;
+    let is_under = |at: &usize| {
+        let rest = file.row(*at).section.and_then(|own| own.strip_prefix(path));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(SECTION_SEPARATOR))
+    };
+    let first =
+        (0..position).rev().take(LONGEST_LIST).take_while(is_under).last().unwrap_or(position);
+    let count = (first..file.head.facts).take(LONGEST_LIST + 1).take_while(is_under).count();
+    (count <= LONGEST_LIST).then_some(first..first + count)
 }
 
 /// Returns the choices with their numbers, in the order in which they get room.

@@ -284,7 +284,8 @@ pub(super) fn transfer(
         let additions = from.additions(blocks.iter().copied(), |at, addition| {
             addition.lines = Some(from.lines_of(at).to_owned());
             // The day in the file's name stays behind.
-            addition.wording.stamp.date = addition.wording.stamp.date.or(page.day);
+            addition.wording.stamp.date =
+                addition.wording.stamp.date.or(page.dating.date_of(from, at));
         });
         // A heading may hold a suspect value, which must not be copied.
         arrivals.extend(

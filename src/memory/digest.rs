@@ -9,6 +9,7 @@ use chrono::{Datelike, NaiveDate};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::dating::Dating;
 use super::fact::{self, Fact};
 use super::head::{Head, heading_text, redacted_front};
 use super::layout;
@@ -98,16 +99,17 @@ impl<'a> Row<'a> {
 }
 
 impl Digest {
-    /// Digests a document whose file has `size` bytes and `day` in its name, and whose suspect
-    /// values are `findings`.
+    /// Digests a document whose file has `size` bytes and whose suspect values are `findings`.
     pub fn build(
         screen: &Screen<'_>,
-        (path, size, day): (&str, u64, Option<NaiveDate>),
+        (path, size, dating): (&str, u64, Dating),
         document: &Document,
         findings: &[Finding],
     ) -> Self {
-        let mut head =
-            Head { day: day.map(Day::from), ..Head::of(screen, path, size, document, findings) };
+        let mut head = Head {
+            calendar: dating.calendar(document),
+            ..Head::of(screen, path, size, document, findings)
+        };
         let (source, blocks) = (document.source(), document.blocks());
         let slice = |span| redact_span(source, findings, span);
         let topic = layout::topic_of(&head.path).unwrap_or_default().to_owned();
@@ -121,7 +123,7 @@ impl Digest {
             rows = postcard::to_extend(row, std::mem::take(&mut rows)).unwrap_or_default();
         };
         for (((at, statement), recency), list) in
-            document.facts().zip(document.recency(day)).zip(document.lists())
+            document.facts().zip(document.recency(dating.day())).zip(document.lists())
         {
             let mut wording = Cow::Borrowed(&statement.wording);
             if !within(findings, &blocks[at].span).is_empty() {
@@ -166,7 +168,7 @@ impl Digest {
                 key,
                 text,
                 source: stamp.source.as_deref(),
-                date: stamp.date.or(day).map(Day::from),
+                date: stamp.date.or_else(|| dating.date_of(document, at)).map(Day::from),
                 until: document.last_day(at).map(Day::from),
                 recency: recency.map(Day::from),
                 pinned: stamp.pinned,
@@ -184,7 +186,8 @@ impl Digest {
         {
             // On one line, a value stands closer to a name that gives it away than it did in a list.
             let text = &screen.redact_text(&text);
-            let (identity, date) = (fact::identity(&topic, Some("---"), None, text), head.day);
+            let (identity, date) =
+                (fact::identity(&topic, Some("---"), None, text), dating.day().map(Day::from));
             push(&Row { identity, line: 1, list: 1, text, date, recency: date, ..Row::default() });
             head.has_properties = true;
         }

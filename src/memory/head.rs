@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::dating::Calendar;
 use super::digest::Day;
 use super::screen::{Screen, redact_span};
 use super::{index, layout};
@@ -22,8 +23,7 @@ pub(crate) struct Head {
     /// The other names that its front matter gives it, and its tags, each set joined by commas.
     pub aliases: String,
     pub tags: String,
-    /// The day in its name, which dates its undated facts.
-    pub day: Option<Day>,
+    pub calendar: Calendar,
     /// Why an archive file was made.
     pub reason: Option<String>,
     /// The keys that the front matter says the topic should have.

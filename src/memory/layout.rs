@@ -1,9 +1,6 @@
 //! Where topics, the index and the archive lie in an agent's directory.
 
-use chrono::NaiveDate;
-
 pub use crate::store::INDEX;
-use crate::text::dates;
 
 /// The topic that any text in the index forms.
 pub const INDEX_TOPIC: &str = "MEMORY";
@@ -39,11 +36,6 @@ pub fn topic_of(path: &str) -> Option<&str> {
         Some((ARCHIVE, rest)) => Some(rest.rsplit_once('/').map_or(rest, |(topic, _)| topic)),
         _ => Some(stem),
     }
-}
-
-/// Returns the day in the name of a file's topic. A day to come says nothing of when it was written.
-pub fn day_of(path: &str, today: NaiveDate) -> Option<NaiveDate> {
-    dates::day_in_name(topic_of(path)?.rsplit('/').next()?).filter(|day| *day <= today)
 }
 
 /// Returns what sorts archive files oldest first: the time in the name, then the number that

@@ -14,6 +14,7 @@ mod copies;
 #[cfg(feature = "dashboard")]
 mod correct;
 mod curate;
+mod dating;
 mod digest;
 mod edit;
 mod fact;

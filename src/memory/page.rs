@@ -6,6 +6,7 @@ use std::rc::Rc;
 use chrono::NaiveDate;
 use foldhash::HashMap;
 
+use super::dating::Dating;
 use super::digest::Digest;
 use super::layout;
 use super::screen::{Screen, within};
@@ -22,8 +23,7 @@ pub(crate) struct Page {
     pub before: Option<TextFile>,
     /// The suspect values in `before`.
     pub secrets_before: Vec<Finding>,
-    /// The day in its name, which dates its undated facts.
-    pub day: Option<NaiveDate>,
+    pub dating: Dating,
     document: Document,
     /// The encoding and mode to save with; `None` if the file is not to exist.
     form: Option<TextFile>,
@@ -63,7 +63,7 @@ impl Page {
         let secrets_before = if is_clean { Vec::new() } else { screen.findings(topic, &document) };
         Self {
             path: path.to_owned(),
-            day: layout::day_of(path, today),
+            dating: Dating::new(path, today),
             form: before.as_ref().map(|file| file.with_text(String::new())),
             before,
             findings: secrets_before.clone().into(),
@@ -187,7 +187,7 @@ impl Page {
             let size = self.size_of(self.document.source());
             let digest = Digest::build(
                 screen,
-                (&self.path, size, self.day),
+                (&self.path, size, self.dating),
                 &self.document,
                 self.findings(screen),
             );

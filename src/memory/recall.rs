@@ -15,6 +15,7 @@ use crate::text::tokens::estimate;
 use crate::text::visible::{counted, passage, visible};
 
 const DEFAULT_LIMIT: usize = 5;
+const LONGEST_NAME: usize = 300;
 /// How many characters are shown of a block that is too long to show whole.
 const EXCERPT: usize = 400;
 
@@ -136,6 +137,8 @@ pub(crate) struct Found<'a> {
     pub ranked: Vec<search::Hit>,
     archived_matches: usize,
     today: chrono::NaiveDate,
+    /// The text of the query, unless it is too long to be the name of anything.
+    pub(super) query: String,
 }
 
 impl<'a> Found<'a> {
@@ -167,6 +170,11 @@ impl<'a> Found<'a> {
             ranked: Vec::new(),
             archived_matches: 0,
             today,
+            query: if query.text.len() <= LONGEST_NAME {
+                query.text.clone()
+            } else {
+                String::new()
+            },
         };
 
         if query.text.trim().is_empty() {
@@ -276,13 +284,15 @@ impl<'a> Found<'a> {
         let mut note = String::new();
         let choices = self.choose(query.limit.unwrap_or(DEFAULT_LIMIT), |_| true);
         let mut hits = Vec::new();
-        for (number, Choice { place, hit, is_first }) in
+        for (number, choice @ Choice { place, hit, is_first, .. }) in
             by_need(&choices[..query.limit.unwrap_or(usize::MAX).min(choices.len())])
         {
-            let mut fact = self.fact(*place)?;
+            let mut fact = self.chosen(choice)?;
             let why = if *is_first { explanation(&hit.signals) } else { String::new() };
             let mut add = |fact: &Fact| listing.add(fact, &why, |lines| budget.reserve(lines));
-            let is_shown = answer.pinned.contains(&fact) || add(&fact);
+            let is_shown = (self.is_pinned(*place)
+                && answer.pinned.iter().any(|own| own.id == fact.id))
+                || add(&fact);
             // A table or a run of lines that outgrew the cap on facts is a document: no budget
             // holds it, so it would never be found.
             let is_excerpt =

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use chrono::NaiveDate;
 use foldhash::{HashMap, HashSet};
 
-use super::digest::{Day, Digest};
+use super::dating::Dating;
+use super::digest::Digest;
 use super::shelf_cache::{self, Saved, Slot};
 use super::{Fact, LeftOut, Snapshot, fact, layout, page};
 use crate::error::Error;
@@ -49,14 +49,13 @@ impl Shelf {
                 is_trusted: snapshot.view.is_settled(file),
                 saved: Saved::Not,
             };
-            let day = layout::day_of(&file.path, today);
             let known = known.remove(file.path.as_str());
-            let known = known.filter(|(digest, _)| digest.head.day == day.map(Day::from));
+            let known = known.filter(|(digest, _)| digest.head.calendar.holds(today));
             let same =
                 known.filter(|(_, old)| (old.stat, old.is_trusted) == (slot.stat, slot.is_trusted));
             let digest = match same {
                 Some((digest, _)) if slot.is_trusted => Ok(Some(digest.clone())),
-                _ => read(snapshot, file, day, known.map(|(digest, _)| digest)),
+                _ => read(snapshot, file, known.map(|(digest, _)| digest)),
             };
             match digest {
                 Ok(Some(digest)) => {
@@ -169,7 +168,6 @@ impl Shelf {
 fn read(
     snapshot: &Snapshot<'_>,
     file: &Listed,
-    day: Option<NaiveDate>,
     known: Option<&Rc<Digest>>,
 ) -> Result<Option<Rc<Digest>>, Error> {
     let Some(content) = snapshot.view.read_text(&file.path)? else {
@@ -187,6 +185,7 @@ fn read(
     let document = page::parse(&file.path, content.text);
     let topic = layout::topic_of(&file.path).unwrap_or_default();
     let findings = snapshot.screen.findings(topic, &document);
-    let digest = Digest::build(&snapshot.screen, (&file.path, size, day), &document, &findings);
+    let dating = Dating::new(&file.path, snapshot.memory.clock().today());
+    let digest = Digest::build(&snapshot.screen, (&file.path, size, dating), &document, &findings);
     Ok(Some(Rc::new(digest.following(known.cloned()))))
 }

@@ -155,6 +155,20 @@ fn a_procedure_is_served_whole_and_in_order() {
 }
 
 #[test]
+fn a_short_section_that_is_asked_for_by_name_is_served_whole() {
+    let items =
+        |name: &str| (1..=4).map(|number| format!("- {name} part {number}\n")).collect::<String>();
+    let store = with(&format!(
+        "## Checklist\n### Before\n{}### After\n{}## Owners\n- Dana\n",
+        items("early"),
+        items("late")
+    ));
+    assert_eq!(store.hits("recall what is on the deploy checklist").len(), 8);
+    assert_eq!(store.hits("recall -n 2 checklist").len(), 2);
+    assert!(store.hits("recall checklist part").len() <= 5);
+}
+
+#[test]
 fn a_cap_leaves_each_item_with_its_lead_in_and_restore_joins_the_list() {
     let items: String = (0..60).map(|number| format!("- forbidden act {number}\n")).collect();
     let text = format!("# Deploy\n\nAlways do:\n- test\n\n{NEVER}\n{items}");

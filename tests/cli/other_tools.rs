@@ -48,6 +48,17 @@ fn a_date_in_a_files_name_dates_its_undated_facts() {
 }
 
 #[test]
+fn a_day_dates_facts_once_it_has_come() {
+    let week = "- Plan made\n## 2026-03-31\n- Pump checked\n## 2026-04-02\n- Valve due\n";
+    let (store, ways) = three_ways(&[("2026-03-30-week.md", week)]);
+    let dates = |way: &str| each(&store.json(&format!("{way} show"))["facts"], "date");
+    ways.iter().for_each(|way| assert_eq!(dates(way), ["2026-03-30", "2026-03-31", "2026-03-30"]));
+    store.ok("-a adopted consolidate");
+    store.set_time("2026-04-03T09:00:00Z");
+    assert_eq!(dates(ways[1]), ["2026-03-30", "2026-03-31", "2026-04-02"]);
+}
+
+#[test]
 fn the_date_of_a_file_goes_along_to_the_archive_and_to_another_topic() {
     let store = Store::new();
     store.put("2026-03-04.md", "- Pump checked\n- Valve shut\n");

@@ -54,7 +54,7 @@ fn read_block(haul: &mut Haul<'_>, spot: Spot, block: &Value) {
     haul.bundles[bundle].title = title.map(|title| title.text.clone());
     haul.bundles[bundle].description = json::name(&block["description"]);
     let date = json::time(haul, &block["updated_at"]).and_then(json::day_of);
-    Reader { bundle, folder: None, named: None, date, spot: Some(spot) }.read(haul, &document);
+    Reader { bundle, folder: None, date, spot: Some(spot) }.read(haul, &document);
     if haul.records.len() == count {
         haul.skip(spot, "it has no text");
     }

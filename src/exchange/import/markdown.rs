@@ -45,11 +45,11 @@ pub(super) fn read(haul: &mut Haul<'_>, source: &Source, text: &str) -> Format {
         haul.warn("front-matter", &message);
     }
     let today = haul.memory.clock().today();
-    let named = dates::day_in_name(source.name()).filter(|day| *day <= today && !source.is_agents);
-    let date = (!source.is_agents && named.is_none())
-        .then(|| date_in(haul, document.front_matter()?))
+    let of_name = dates::day_in_name(source.name()).filter(|day| *day <= today);
+    let date = (!source.is_agents)
+        .then(|| of_name.or_else(|| date_in(haul, document.front_matter()?)))
         .flatten();
-    Reader { bundle, folder: source.shown.parent(), named, date, spot: None }.read(haul, &document);
+    Reader { bundle, folder: source.shown.parent(), date, spot: None }.read(haul, &document);
     format
 }
 
@@ -159,8 +159,6 @@ pub(super) struct Reader<'a> {
     pub bundle: usize,
     /// Where the file lies, which is where its links start.
     pub folder: Option<&'a Path>,
-    /// The day in the file's name, which dates its undated facts.
-    pub named: Option<NaiveDate>,
     /// The date of the facts that have no better one.
     pub date: Option<NaiveDate>,
     /// The place of the whole, if the document's lines are not those of a file.
@@ -240,15 +238,11 @@ impl Reader<'_> {
 
     /// Returns the date of a fact that has no stamp.
     fn date_of(&self, haul: &Haul<'_>, document: &Document, at: usize) -> Option<NaiveDate> {
-        // A heading with a day to come is a plan, and no journal's.
         let of_journal = || {
-            let headings = document.headings_above(at).chain(document.title());
-            headings
-                .filter(|_| !haul.bundles[self.bundle].is_copy)
-                .filter_map(|at| dates::opening_day(&document.blocks()[at].heading()?.text))
-                .find(|day| *day <= haul.memory.clock().today())
+            let day = document.journal_day(at, haul.memory.clock().today());
+            day.filter(|_| !haul.bundles[self.bundle].is_copy)
         };
-        observation_of(document, at).0.or(self.named).or_else(of_journal).or(self.date)
+        observation_of(document, at).0.or_else(of_journal).or(self.date)
     }
 
     fn superseded(&self, haul: &mut Haul<'_>) -> usize {
