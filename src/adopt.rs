@@ -10,7 +10,6 @@ use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::memory::layout::{ARCHIVE, CONVERSATIONS, INDEX_TOPIC};
 use crate::memory::{LeftOut, Memory, RETIRED_LINES, Shelf};
 use crate::store::{AgentName, Root, as_text};
-use crate::text::visible::some_of;
 
 /// A directory to adopt.
 #[derive(Debug, Clone)]
@@ -75,6 +74,7 @@ impl Root {
         let present = memory.settings.caps;
         let measured = memory.read(|snapshot| {
             let live = snapshot.live()?;
+            snapshot.warn_of_instructions()?;
             Ok((
                 live.topics().count(),
                 live.fact_count(),
@@ -83,7 +83,8 @@ impl Root {
                 live.left_out.clone(),
             ))
         });
-        let (topics, facts, bytes, mut fitting_caps, left_out) = measured?.value;
+        let Outcome { value: (topics, facts, bytes, mut fitting_caps, left_out), warnings, .. } =
+            measured?;
         let fitted = fitting_caps.take_if(|_| adoption.fit_caps);
         memory.settings.caps = fitted.unwrap_or(present);
         let mut ahead = memory.rehearse_consolidation()?;
@@ -94,7 +95,9 @@ impl Root {
         ahead
             .warnings
             .extend(reserved_folders(&path).into_iter().chain(no_memory(&path, &left_out)));
-        ahead.warnings.extend(instructions(&left_out));
+        ahead
+            .warnings
+            .extend(warnings.into_iter().filter(|warning| warning.kind == "instructions"));
 
         if !adoption.dry_run {
             let spelled = serde_json::Value::from(as_text(&path)?).to_string();
@@ -219,19 +222,6 @@ fn reserved_folders(path: &Path) -> Vec<Warning> {
             )
         })
         .collect()
-}
-
-/// Names what an OpenClaw workspace has besides memory.
-fn instructions(left_out: &[(String, LeftOut)]) -> Option<Warning> {
-    let paths = left_out.iter().filter(|(_, why)| *why == LeftOut::Instructions);
-    let mut names: Vec<&str> =
-        paths.filter_map(|(path, _)| path.split_inclusive('/').next()).collect();
-    names.dedup();
-    let message = format!(
-        "OpenClaw's instructions are no memory, and are neither served nor changed: {}",
-        some_of(&names, 10)
-    );
-    (!names.is_empty()).then(|| Warning::new("instructions", message))
 }
 
 /// Warns of what shows that a folder holds more than memory, since caps apply to every Markdown file.

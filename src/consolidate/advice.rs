@@ -63,6 +63,7 @@ impl Memory {
             let mut advice = links(snapshot, &files);
             advice.extend(twins(&files));
             advice.extend(duplicates(&files));
+            advice.extend(files.iter().flat_map(strays));
             advice.extend(logs(self, &files));
             Ok(Advice { index, advice })
         })
@@ -221,6 +222,24 @@ fn duplicates(files: &[File]) -> Vec<Problem> {
         }
     }
     problems
+}
+
+/// Returns the lists under a lead-in that were typed by hand and end in items with a date. A program
+/// that knows no lead-ins appends its facts there.
+fn strays(file: &File) -> Vec<Problem> {
+    let document = &file.document;
+    let is_dated =
+        |at: &usize| document.reading(*at).is_some_and(|fact| fact.wording.stamp.date.is_some());
+    let first_stray = |lead_in: usize| {
+        let items: Vec<usize> = document.introduced_by(lead_in).collect();
+        let first =
+            items.iter().position(is_dated).filter(|first| *first > 0 && !is_dated(&lead_in))?;
+        let is_bullet = |at: &usize| document.lines_of(*at).starts_with(['-', '*', '+']);
+        items[first..].iter().all(|at| is_dated(at) && is_bullet(at)).then_some(items[first])
+    };
+    let message = "from here on, dated facts end a list that a line above introduces; if they do not belong to it, put a line `<!-- -->` above them";
+    let strays = document.facts().filter_map(|(at, _)| first_stray(at));
+    strays.map(|at| file.problem("lead-in", Some(file.line_of(at)), message.to_owned())).collect()
 }
 
 fn logs(memory: &Memory, files: &[File]) -> Vec<Problem> {

@@ -32,7 +32,7 @@ enum Kind {
     Sections(Reverse<usize>),
 }
 
-/// A list under a lead-in, which takes more items.
+/// A numbered list, or one under a lead-in, which takes more items.
 struct List {
     /// The number and block of each step.
     steps: Vec<(u32, usize)>,
@@ -82,6 +82,7 @@ impl<'a> Run<'a> {
             (None, _) | (Some((_, Form::Item(_))), Form::Item(_)) => true,
             _ if spacing == Spacing::Walled => false,
             (Some((_, Form::Code)), Form::Code | Form::Figure) => true,
+            (Some((_, Form::Code)), Form::Paragraph) => chain[shared].wording.is_conjunction(),
             (Some((_, Form::Paragraph)), Form::Paragraph) => {
                 chain[shared].wording.is_label() && self.open.len() > shared + 1
             }
@@ -202,6 +203,7 @@ impl Document {
     fn runs<'a>(&self, additions: &[&'a Addition], spacing: Spacing) -> BTreeMap<Place, Run<'a>> {
         let (openings, lists) = (self.openings(), OnceCell::new());
         let mut runs: BTreeMap<Place, Run<'a>> = BTreeMap::new();
+        let mut is_new_list = false;
         let mut last: Option<(Place, Option<&str>)> = None;
         for (number, addition) in additions.iter().enumerate() {
             let section = addition.section.as_deref();
@@ -222,7 +224,22 @@ impl Document {
                     && !(is_item && place.1 == Kind::Items)
                     && runs[place].shares(&chain, spacing) == depth
             });
-            let list = (depth > 0 && is_item && open.is_none()).then(|| {
+            // A numbered list that comes from its first step on is a new one.
+            let step = addition.wording.step.filter(|_| depth == 0);
+            let is_followed = || {
+                additions.get(number + 1).is_some_and(|next| {
+                    next.section == addition.section
+                        && (next.lead_in.is_some() || next.wording.step == Some(2))
+                })
+            };
+            is_new_list = match step {
+                Some(..=1) => is_followed(),
+                Some(_) => is_new_list,
+                None => is_new_list && depth > 0,
+            };
+            let may_join =
+                if depth == 0 { step.is_some() && !is_new_list } else { is_item && open.is_none() };
+            let list = may_join.then(|| {
                 let lists = lists.get_or_init(|| self.open_lists());
                 lists.get(&(section, addition.lead_in_hash()))?.as_ref()
             });
@@ -265,6 +282,20 @@ impl Document {
                 let name = (self.section_of(at), Gist::hash_lead_ins(self.wordings_up_from(at)));
                 lists.entry(name).and_modify(|list| *list = None).or_insert(Some(list));
             }
+        }
+        let mut numbered: BTreeMap<usize, List> = BTreeMap::new();
+        for ((at, fact), start) in self.facts().zip(self.lists()) {
+            if self.reading(start).is_some_and(|first| first.wording.step.is_some()) {
+                let list = numbered.entry(start).or_insert(List { steps: Vec::new(), end: 0 });
+                list.steps.extend(fact.wording.step.map(|step| (step, at)));
+                list.end = at + 1;
+            }
+        }
+        for (start, list) in numbered {
+            lists
+                .entry((self.section_of(start), 0))
+                .and_modify(|list| *list = None)
+                .or_insert(Some(list));
         }
         lists
     }

@@ -10,14 +10,19 @@ use crate::text::lines;
 const SHORTEST_BLOCK_ID: usize = 4;
 
 /// Takes the asides out of a fact's text, and returns them too: the comments, then the block ids.
-pub(super) fn take_out(text: String) -> (String, Vec<String>) {
+/// With `is_stamped`, a stamp follows the text. A block id would stand after that, so a last word
+/// such as `^main` is then text.
+pub(super) fn take_out(text: String, is_stamped: bool) -> (String, Vec<String>) {
     if memchr::memchr2(b'%', b'^', text.as_bytes()).is_none() {
         return (text, Vec::new());
     }
     let mut asides = Vec::new();
     let spans = comments(&text, |_| true);
     let text = without(text, &spans, &mut asides);
-    let spans = block_ids(&text);
+    let mut spans = block_ids(&text);
+    spans.retain(|id| {
+        !is_stamped || id.end < text.len() || text[id.clone()].contains(char::is_numeric)
+    });
     (without(text, &spans, &mut asides), asides)
 }
 
@@ -56,7 +61,7 @@ fn comments(text: &str, is_meant: impl Fn(&Range<usize>) -> bool) -> Vec<Range<u
     let mut comments = Vec::new();
     while let (Some(start), Some(end)) = (marks.next(), marks.peek()) {
         let span = start..end + "%%".len();
-        if may_open(text, start) && is_meant(&span) {
+        if may_open(text, start) && may_close(text, span.end) && is_meant(&span) {
             comments.push(span);
             marks.next();
         }
@@ -69,9 +74,14 @@ fn marks(text: &str) -> Vec<usize> {
     outside_code(text, marks.collect()).into_iter().map(|span| span.start).collect()
 }
 
-/// After a number, it is a percent sign as `printf` spells it.
+/// After a number or a quote it is a percent sign, as `printf` and SQL spell it.
 fn may_open(text: &str, mark: usize) -> bool {
-    !text[..mark].ends_with(|c: char| c.is_ascii_digit())
+    !text[..mark].ends_with(|c: char| c.is_ascii_digit() || matches!(c, '\'' | '"' | '=' | '/'))
+}
+
+/// Before a letter it opens something else, such as `%%i` or `%%time`.
+fn may_close(text: &str, end: usize) -> bool {
+    !text[end..].starts_with(|c: char| c.is_ascii_alphanumeric())
 }
 
 fn block_ids(text: &str) -> Vec<Range<usize>> {

@@ -9,8 +9,8 @@ use std::ops::Range;
 use super::entries::{DIVIDER, has_divider};
 use super::statement::stamp_gap;
 use super::{
-    Block, Body, Document, Form, Reading, SECTION_SEPARATOR, Stamp, Statement, Wording, aside,
-    front,
+    Block, Body, Document, Form, Reading, Role, SECTION_SEPARATOR, Stamp, Statement, Wording,
+    aside, front,
 };
 use crate::text::encoding::{spelled_like, spelling_of};
 use crate::text::lines;
@@ -299,7 +299,10 @@ impl Document {
             None => text.contains("-->") || self.source[span.clone()].contains("<!--"),
         };
         let may_pair = text.contains("%%") || self.source[span.clone()].contains("%%");
-        let may_divide = self.has_entries || has_divider(&text) || has_divider(&self.source);
+        let may_divide = self.has_entries
+            || self.role == Role::MaybeEntries
+            || has_divider(&text)
+            || has_divider(&self.source);
         let before = self.blocks.partition_point(|block| block.span.start < span.start);
         let kept = if may_gain_front || may_end_comment || may_pair || may_divide {
             0

@@ -33,7 +33,11 @@ pub(super) fn shapes(
         .first()
         .filter(|(shape, span)| *shape == Shape::Heading(1) && !has_divider(&source[span.clone()]));
     let start = title.map_or(markdown.first()?.1.start, |(_, span)| span.end);
-    if role != Role::Entries {
+    // What is left of `USER.md` when all other entries are gone.
+    let is_last_entry = role == Role::MaybeEntries && matches!(markdown, [(Shape::Paragraph, _)]);
+    if role != Role::Entries && !is_last_entry {
+        // An archive file has a title after its front matter.
+        let own = usize::from(title.is_some_and(|(_, span)| span.start > 0));
         let mut prose = markdown.iter().filter(|(shape, _)| *shape != Shape::Code);
         prose.find(|(_, span)| has_divider(&source[span.clone()]))?;
         let lines: Vec<&str> = lines::split(source.trim_end()).collect();
@@ -41,7 +45,7 @@ pub(super) fn shapes(
         let signs = [
             role != Role::Topic,
             around.all(|three| !three.iter().any(|line| lines::is_blank(line))),
-            !markdown.iter().any(|(shape, _)| matches!(shape, Shape::Heading(_))),
+            !markdown[own..].iter().any(|(shape, _)| matches!(shape, Shape::Heading(_))),
         ];
         signs.into_iter().filter(|sign| *sign).nth(1)?;
     }

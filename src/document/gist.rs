@@ -40,6 +40,11 @@ impl Gist {
         Self { section: 0, ..self }
     }
 
+    /// Returns what it shares with the same words under any lead-in.
+    pub fn under_any_lead_in(self) -> Self {
+        Self { lead_in: 0, ..self }
+    }
+
     /// Returns one hash of the whole.
     pub fn number(self) -> u64 {
         let parts = [self.section, self.lead_in, self.key.unwrap_or(0), self.text];

@@ -1,7 +1,7 @@
 //! The lines that introduce what follows them.
 //!
 //! `drop the cache` means one thing under `Always do:` and the opposite under `Never do:`. A lead-in
-//! is told by its punctuation and place, never by its words, so the rules hold in any language.
+//! is told mainly by its punctuation and place, so that the rules hold in any language.
 //! They look only upwards, so that parsing can resume at any block.
 
 use std::collections::BTreeSet;
@@ -16,6 +16,26 @@ const LONGEST_CAPTION: usize = 60;
 
 const COLONS: [char; 7] = [':', '：', '﹕', '︓', '፦', '៖', '՝'];
 const FULL_STOPS: [char; 10] = ['.', '!', '。', '．', '！', '।', '۔', '։', '።', '။'];
+
+/// Words with which a sentence points at what follows it. Some are only the starts of words.
+const POINTERS: [&str; 14] = [
+    "these ",
+    "following",
+    "as follows",
+    "below",
+    "folgend",
+    "suivant",
+    "ci-dessous",
+    "siguiente",
+    "seguinte",
+    "следующ",
+    "以下",
+    "如下",
+    "下列",
+    "다음",
+];
+/// A line no longer than this, such as `or`, joins two code blocks.
+const LONGEST_CONJUNCTION: usize = 4;
 
 /// How a label is marked. One of another style right below it is nested in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,6 +67,20 @@ impl Wording {
             (true, false) => (!ends_a_sentence(&self.text)).then_some(Style::Bold),
             (false, false) => None,
         }
+    }
+
+    /// Tells whether the last sentence speaks of something that follows.
+    fn points_ahead(&self) -> bool {
+        let end = last_words(&self.text).trim_end_matches(|c: char| !c.is_alphanumeric());
+        let sentence = end.rsplit(['。', '\n']).next().and_then(|end| end.rsplit(". ").next());
+        let sentence = sentence.unwrap_or_default().to_lowercase() + " ";
+        POINTERS.iter().any(|word| sentence.contains(word))
+    }
+
+    pub(super) fn is_conjunction(&self) -> bool {
+        self.is_caption()
+            && !self.is_label()
+            && self.text.chars().nth(LONGEST_CONJUNCTION).is_none()
     }
 
     /// Tells whether these words are a short line that is left open, as `Things to avoid` is.
@@ -96,6 +130,9 @@ impl Document {
             && (block.span.end == span.start || fact.wording.step.is_some_and(|step| step != 1));
         let introduces = match (above.form, fact.form) {
             (Form::Entry, _) | (_, Form::Entry) => false,
+            (Form::Code, Form::Paragraph) if fact.wording.is_conjunction() => {
+                return block.lead_in.filter(|at| self.style_of(*at).is_some());
+            }
             (_, Form::Paragraph) => return self.lead_in_of_paragraph(at, &fact.wording),
             (Form::Item(_), Form::Item(_)) => return block.lead_in,
             (Form::Code | Form::Figure, Form::Item(_)) => {
@@ -103,7 +140,10 @@ impl Document {
                 let owner = &self.blocks[block.lead_in?];
                 return owner.lead_in.filter(|_| owner.is_item());
             }
-            (Form::Code, Form::Code) => return block.lead_in,
+            // Indented code could not be moved up to an item without becoming a part of it.
+            (Form::Code, Form::Code) if fact.wording.text.starts_with(['`', '~']) => {
+                return block.lead_in;
+            }
             (Form::Code | Form::Figure, _) => false,
             (Form::Item(_), form) => {
                 let is_command = form == Form::Code && above.wording.step.is_some();
@@ -112,7 +152,10 @@ impl Document {
             (Form::Paragraph, form) => {
                 above.wording.is_label()
                     || is_attached
-                    || (is_next && (form == Form::Code || above.wording.is_caption()))
+                    || (is_next
+                        && (form == Form::Code
+                            || above.wording.is_caption()
+                            || above.wording.points_ahead()))
             }
         };
         introduces.then_some(at)

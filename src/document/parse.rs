@@ -39,8 +39,9 @@ impl Document {
             start = end;
         }
         let shapes = shapes(&self.source, start);
-        let may_have_entries =
-            is_whole && (self.role == Role::Entries || entries::has_divider(&self.source));
+        let may_have_entries = is_whole
+            && (matches!(self.role, Role::Entries | Role::MaybeEntries)
+                || entries::has_divider(&self.source));
         let entries =
             may_have_entries.then(|| entries::shapes(&self.source, self.role, &shapes)).flatten();
         self.has_entries = entries.is_some();
@@ -154,7 +155,7 @@ impl Document {
 impl Heading {
     /// Reads a heading's text, which may run over several lines, as one line.
     pub fn read_text(spelled: &str) -> String {
-        let (text, _) = aside::take_out(readable(spelled).into_owned());
+        let (text, _) = aside::take_out(readable(spelled).into_owned(), false);
         let text = lines::split(&text).map(str::trim).collect::<Vec<_>>().join(" ");
         if text.len() > LONGEST_HEADING { excerpt(&text, LONGEST_HEADING) } else { text }
     }

@@ -38,13 +38,12 @@ impl Document {
     pub fn put_back(&mut self, older: &[(Self, BTreeSet<usize>)]) -> Result<(), Unplaceable> {
         match older {
             [] => {}
-            [(from, coming)] if self.has_entries => self.append_from(from, coming)?,
             [(from, coming)] => match compose(self, &self.woven_with(older)) {
                 Ok(joined) => *self = joined,
                 // Headings that no longer nest as they did: keep the sections and give up the order.
                 Err(_) => self.append_from(from, coming)?,
             },
-            _ => match join(self, &self.woven_with(older), false).filter(|_| !self.has_entries) {
+            _ => match join(self, &self.woven_with(older), false) {
                 Some(joined) => *self = joined,
                 // Halving finds those that need more care.
                 None => older

@@ -16,13 +16,46 @@ pub enum Piece<'a> {
 }
 
 /// Joins pieces into a document like `model`, in which each fact reads as it did before. The pieces
-/// must include each fact's lead-ins. Hermes's entries become list items.
+/// must include each fact's lead-ins. With one of Hermes's entries among them, all facts become
+/// entries if they can, and else that becomes a list item.
 pub fn compose(model: &Document, pieces: &[Piece<'_>]) -> Result<Document, Unplaceable> {
     let joined = [false, true].into_iter().find_map(|is_walled| join(model, pieces, is_walled));
     joined.ok_or_else(|| model.unplaceable_at_end())
 }
 
 pub(super) fn join(model: &Document, pieces: &[Piece<'_>], is_walled: bool) -> Option<Document> {
+    let expected = pieces.iter().filter_map(|piece| match piece {
+        Piece::Block(from, at) => from.reading(*at),
+        Piece::Lines(_) => None,
+    });
+    let expected = Vec::from_iter(expected);
+    let entries =
+        as_entries(pieces, model.ending()).and_then(|source| model.respelled(source, &expected));
+    entries
+        .filter(Document::has_entries)
+        .or_else(|| model.respelled(as_markdown(model, pieces, is_walled), &expected))
+}
+
+fn as_entries(pieces: &[Piece<'_>], ending: &str) -> Option<String> {
+    pieces.iter().find(|piece| matches!(piece, Piece::Block(from, _) if from.has_entries))?;
+    let (mut source, mut count) = (String::new(), 0);
+    for piece in pieces {
+        let (lines, is_entry) = match piece {
+            Piece::Lines(text) => (text.clone(), false),
+            Piece::Block(from, at) => match &from.blocks[*at].body {
+                Body::Fact(fact) if fact.form != Form::Entry => (fact.wording.paragraph(), true),
+                body => (from.lines_of(*at).to_owned(), matches!(body, Body::Fact(_) | Body::Stub)),
+            },
+        };
+        let divider = if is_entry && count > 0 { DIVIDER } else { "" };
+        source.extend([divider, &lines].map(|text| lines::with_ending(text, ending)));
+        count += usize::from(is_entry);
+    }
+    // Without a `§`, a single entry would read as Markdown.
+    Some(source + &lines::with_ending(if count == 1 { DIVIDER } else { "" }, ending))
+}
+
+fn as_markdown(model: &Document, pieces: &[Piece<'_>], is_walled: bool) -> String {
     let (ending, wall) = (model.ending(), model.wall());
     let mut source = String::new();
     let mut previous: Option<&Piece<'_>> = None;
@@ -69,11 +102,7 @@ pub(super) fn join(model: &Document, pieces: &[Piece<'_>], is_walled: bool) -> O
         }
         previous = Some(piece);
     }
-    let expected = pieces.iter().filter_map(|piece| match piece {
-        Piece::Block(from, at) => from.reading(*at),
-        Piece::Lines(_) => None,
-    });
-    model.respelled(source, &Vec::from_iter(expected))
+    source
 }
 
 impl Document {

@@ -208,9 +208,11 @@ impl Statement {
     }
 
     fn read_text(&self, slice: impl Fn(Range<usize>) -> String) -> (String, Vec<String>) {
+        let is_stamped =
+            self.stamp_span.as_ref().is_some_and(|stamp| stamp.start >= self.text_span.end);
         let (text, asides) = match self.form {
             Form::Code => (self.spelled_text(slice), Vec::new()),
-            _ => aside::take_out(self.spelled_text(slice)),
+            _ => aside::take_out(self.spelled_text(slice), is_stamped),
         };
         (self.unescaped(text), asides)
     }

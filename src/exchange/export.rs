@@ -45,6 +45,7 @@ impl Memory {
             for (path, bundle, facts) in snapshot.bundles()? {
                 exported.push_file(path, bundle, facts);
             }
+            snapshot.warn_of_instructions()?;
             exported.push_conversations(snapshot, export)?;
             Ok(exported)
         })?;

@@ -98,7 +98,9 @@ impl Transaction<'_> {
         let link = next_path(self, layout::topic_of(path).unwrap_or_default());
         let page = self.page(path)?;
         let document = page.document();
-        let mut leaving = document.with_introduced(facts.iter().copied());
+        // A fact may have a later last day than its lead-in.
+        let along = facts.iter().copied().filter(|_| reason != Reason::Expired);
+        let mut leaving = &facts | &document.with_introduced(along);
         let is_pinned =
             |at: usize| document.reading(at).is_some_and(|fact| fact.wording.stamp.pinned);
         leaving.retain(|at| facts.contains(at) || !is_pinned(*at));

@@ -64,6 +64,7 @@ impl Memory {
                         .contains(&warning.kind)
                 })
                 .for_each(|warning| snapshot.warn(warning));
+            snapshot.warn_of_instructions()?;
             caps::soft_warning(&self.settings.caps, snapshot.live()?)
                 .into_iter()
                 .for_each(|warning| snapshot.warn(warning));

@@ -35,6 +35,7 @@ impl Found<'_> {
     pub fn choose(&self, count: usize, is_wanted: impl Fn(Place) -> bool) -> Vec<Choice<'_>> {
         let (mut choices, mut sections, mut left) = (Vec::new(), Vec::new(), count);
         let (mut chosen, mut procedures) = (HashSet::default(), HashSet::default());
+        let (longest, mut cut) = (LONGEST_LIST.max(count), HashSet::default());
         for hit in self.ranked.iter().filter(|hit| is_wanted(hit.place)) {
             if left == 0 {
                 break;
@@ -43,6 +44,10 @@ impl Found<'_> {
             }
             let (file, position) = (self.file(hit.place), hit.place.fact);
             let row = file.row(position);
+            // More of a list that is cut short would leave a hole in it.
+            if cut.contains(&(hit.place.sheet, row.list)) {
+                continue;
+            }
             let is_strong = hit.score >= STRONG * self.ranked[0].score;
             let is_second_step =
                 row.step.is_some() && !procedures.insert((hit.place.sheet, row.list));
@@ -53,13 +58,14 @@ impl Found<'_> {
                         section.collect()
                     }
                     None if is_strong && is_second_step => {
-                        file.list_of(position).take(LONGEST_LIST).collect()
+                        file.list_of(position).take(longest).collect()
                     }
                     None => file
                         .introduced_by(position)
-                        .take(if is_strong { LONGEST_LIST } else { FEW })
+                        .take(if is_strong { longest } else { FEW })
                         .collect(),
                 };
+            cut.extend((along.len() == longest).then_some((hit.place.sheet, row.list)));
             let places =
                 [position].into_iter().chain(along).map(|fact| Place { fact, ..hit.place });
             let is_new = |place: &Place| {

@@ -100,6 +100,7 @@ impl Memory {
                     facts => removed.extend(facts?),
                 }
             }
+            snapshot.warn_of_instructions()?;
             let message = format!(
                 "transcripts remain in {CONVERSATIONS}/, and the history keeps these facts for undo; `mem purge` destroys text"
             );
@@ -144,6 +145,10 @@ impl Memory {
             if wording.stamp.pinned != pinned {
                 wording.stamp.pinned = pinned;
                 block = page.edit(|document| document.reword(block, &wording))?;
+            }
+            if !pinned && page.document().is_pinned(block) {
+                let message = "the line that introduces this fact is pinned, so every recall still gives it; unpin that line";
+                transaction.snapshot.warn(Warning::new("lead-in", message));
             }
             let fact = transaction.facts_at(&found.path, &[block].into())?.remove(0);
             transaction.mark_fresh(fact::identity_of(&fact));

@@ -93,12 +93,13 @@ pub(crate) fn is_workspace(exists: impl Fn(&str) -> bool) -> bool {
         && INSTRUCTIONS.iter().filter(|name| exists(name)).count() > 1
 }
 
-/// Tells whether a file or folder of a workspace is instructions.
+/// Tells whether a file of a workspace is instructions.
 fn is_instructions(path: &str) -> bool {
-    let top = path.split('/').next().unwrap_or_default();
-    INSTRUCTIONS.contains(&path)
-        || INSTRUCTION_FOLDERS.contains(&top)
-        || path.ends_with("/SKILL.md")
+    // A skill is a folder. `skills/rust.md` is a note.
+    let is_in_folder = path
+        .split_once('/')
+        .is_some_and(|(top, rest)| INSTRUCTION_FOLDERS.contains(&top) && rest.contains('/'));
+    INSTRUCTIONS.contains(&path) || is_in_folder || path.ends_with("/SKILL.md")
 }
 
 /// Returns the name of the original, if a name says outright that it is a copy.
@@ -118,46 +119,43 @@ fn marked_as_copy(name: &str) -> Option<&str> {
 }
 
 /// Returns the names that a name could be a copy's of: iCloud adds ` 2`, Google Drive ` (1)`, and
-/// OneDrive a computer's name. That can be any, and then only the same title gives it away.
+/// OneDrive a computer's name. That can be any in capitals, and then only the same title gives it away.
 fn possible_originals(name: &str) -> impl Iterator<Item = (&str, bool)> {
     let numbered = name.rsplit_once(' ').filter(|(_, number)| {
-        number.trim_matches(['(', ')']).parse::<u8>().is_ok_and(|number| number < 100)
+        // Obsidian numbers new notes from 1, and iCloud copies from 2.
+        *number != "1"
+            && number.trim_matches(['(', ')']).parse::<u8>().is_ok_and(|number| number < 100)
     });
     let by_computer = name.match_indices('-').filter_map(|(at, _)| {
         let added = &name[at..];
         let is_known = COMPUTERS.iter().any(|part| added.contains(part));
-        added.contains(char::is_uppercase).then_some((&name[..at], !is_known))
+        (is_known || (added.contains(char::is_uppercase) && !added.contains(char::is_lowercase)))
+            .then_some((&name[..at], !is_known))
     });
     numbered.map(|(original, _)| (original, false)).into_iter().chain(by_computer)
 }
 
-/// Tells two versions of one file from two chapters: they have the same title or none, and most
-/// words of the shorter one are in the other.
+/// Tells two versions of one file from two notes of one series: they have the same title or none,
+/// and two thirds of the copy's words are in the original. Numbers are what changes, and do not count.
 fn are_versions(original: String, copy: String, needs_title: bool) -> bool {
     let documents = [original, copy].map(Document::parse);
     let [title, other_title] = documents.each_ref().map(|document| {
         document.title().and_then(|at| document.blocks()[at].heading()).map(|title| &title.text)
     });
-    let [words, others] = documents.each_ref().map(|document| {
+    let [known, words] = documents.each_ref().map(|document| {
         let said = document
             .facts()
             .flat_map(|(_, fact)| fact.wording.key.iter().chain([&fact.wording.text]));
-        let said = said
-            .chain(title)
-            .map(String::as_str)
-            .chain(document.front_matter().map(|front| front.fields()));
-        // Where words have no spaces between them, each letter stands for one.
-        let words = said.flat_map(|text| {
-            text.split_inclusive(|c: char| !c.is_alphanumeric() || c >= '\u{2E80}')
+        let words = said.chain(title).flat_map(|text| {
+            // Where words have no spaces between them, each letter stands for one.
+            text.split_inclusive(|c: char| !c.is_alphabetic() || c >= '\u{2E80}')
         });
-        words
-            .map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()))
-            .filter(|word| !word.is_empty())
-            .collect::<BTreeSet<_>>()
+        let words = words.map(|word| word.trim_matches(|c: char| !c.is_alphabetic()));
+        words.filter(|word| !word.is_empty()).collect::<BTreeSet<_>>()
     });
-    let shared = words.intersection(&others).count();
+    let shared = words.intersection(&known).count();
     title == other_title
         && (title.is_some() || !needs_title)
         && shared > 0
-        && 2 * shared >= words.len().min(others.len())
+        && 3 * shared >= 2 * words.len()
 }

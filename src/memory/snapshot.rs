@@ -15,7 +15,7 @@ use crate::error::{Error, Result, Warning};
 use crate::search;
 use crate::store::{Folder, Listing, View};
 use crate::text::names;
-use crate::text::visible::counted;
+use crate::text::visible::{counted, some_of};
 
 /// Raise this with any change to how files are read or caches are laid out.
 const CACHE_LAYOUT: u64 = 6;
@@ -100,7 +100,7 @@ impl<'a> Snapshot<'a> {
     }
 
     /// Returns what tells of a file whether it is no memory, given the files beside it.
-    pub(super) fn judge_of(&self, listing: &Listing) -> impl Fn(&str) -> Option<LeftOut> {
+    pub fn judge_of(&self, listing: &Listing) -> impl Fn(&str) -> Option<LeftOut> {
         let exists = |path: &str| {
             listing.files.binary_search_by(|file| file.path.as_str().cmp(path)).is_ok()
         };
@@ -171,6 +171,22 @@ impl<'a> Snapshot<'a> {
     /// Warns that a file is left out because of `error`.
     pub fn warn_of_skipped(&self, error: &Error) {
         self.warn(Warning::new("damaged", format!("{error}, so it is left out; {}", error.hint())));
+    }
+
+    /// Names what an OpenClaw workspace has besides memory, for a command that is about all of it.
+    pub fn warn_of_instructions(&self) -> Result<()> {
+        let paths = self.live()?.left_out.iter().filter(|(_, why)| *why == LeftOut::Instructions);
+        let mut names: Vec<&str> =
+            paths.filter_map(|(path, _)| path.split_inclusive('/').next()).collect();
+        names.dedup();
+        if !names.is_empty() {
+            let message = format!(
+                "OpenClaw's instructions are no memory, and are left out: {}",
+                some_of(&names, 10)
+            );
+            self.warn(Warning::new("instructions", message));
+        }
+        Ok(())
     }
 
     /// Returns a number that changes with anything that a cache depends on, besides its files.

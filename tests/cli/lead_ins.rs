@@ -79,7 +79,8 @@ fn lead_ins_are_told_by_their_marks_in_any_language() {
         "Never: 🚫\n\n",
         "Things to avoid\n\n",
         "What must not happen?\n\n",
-        "Do none of these on a Friday.\n",
+        "None is allowed on a Friday.\n",
+        "These must never run in production.\n\n",
         "Never do any of these things\non a Friday:\n\n",
     ];
     for above in introducing {
@@ -112,6 +113,43 @@ fn lead_ins_nest() {
     let store = with("To release:\n1. Build it:\n```\nmake dist\n```\n2. Upload it\n");
     assert_eq!(store.json("recall dist")["hits"][0]["lead_in"], "To release:\n1. Build it:");
     assert_eq!(store.json("recall upload")["hits"][0]["lead_in"], "To release:");
+}
+
+#[test]
+fn two_commands_with_a_word_between_them_share_a_lead_in() {
+    let text = "# Deploy\n\nNever run:\n\n```\nwipe\n```\n\nor\n\n```\nnuke\n```\n";
+    let store = with(text);
+    assert_eq!(store.json("recall nuke")["hits"][0]["lead_in"], "Never run:\nor");
+    store.ok(&format!("move {} -t other", store.id_of("Never")));
+    assert_eq!(store.read("other.md"), text.replace("Deploy", "Other"));
+}
+
+#[test]
+fn a_step_goes_where_its_number_belongs_and_a_long_list_has_no_hole() {
+    let store = Store::new();
+    for text in ["1. stop\n2. start\n", "1. back up\n2. stop\n3. start\n"] {
+        put(&store.home().join("deploy.md"), text);
+        store.ok("import deploy.md");
+    }
+    for topic in ["other", "deploy"] {
+        store.ok(&format!("move {} -t {topic}", store.id_of("start")));
+    }
+    assert_eq!(store.texts("deploy"), ["back up", "stop", "start"]);
+
+    let steps: Vec<String> =
+        (1..=25).map(|number| format!("{number}. Do thing {number}\n")).collect();
+    let found = with(&format!("Release steps:\n{}", steps.concat())).json("recall release steps");
+    assert_eq!(
+        (&found["hits"][19]["step"], &found["hits"][20], &found["omitted"]),
+        (&json!(20), &Value::Null, &json!(5))
+    );
+}
+
+#[test]
+fn what_may_stand_under_a_lead_in_by_accident_is_pointed_out() {
+    let store = with("Old setup:\n- **host**: a\n- Bob likes tea <!-- 2026-01-01 -->\n");
+    assert_eq!(store.json("check")["advice"][0]["line"], 3);
+    assert!(store.ok("write -t deploy -k host b").contains("under \"Old setup:\""));
 }
 
 #[test]
@@ -163,9 +201,9 @@ fn a_short_section_that_is_asked_for_by_name_is_served_whole() {
         items("early"),
         items("late")
     ));
-    assert_eq!(store.hits("recall what is on the deploy checklist").len(), 8);
+    assert_eq!(store.ok("recall what is on the deploy checklist").matches(" part ").count(), 8);
     assert_eq!(store.hits("recall -n 2 checklist").len(), 2);
-    assert!(store.hits("recall checklist part").len() <= 5);
+    assert!(store.hits("recall checklist Dana").len() <= 5);
 }
 
 #[test]
@@ -185,12 +223,14 @@ fn a_cap_leaves_each_item_with_its_lead_in_and_restore_joins_the_list() {
 
 #[test]
 fn a_pin_or_a_last_day_on_a_lead_in_holds_for_its_items() {
-    let store =
-        with(&format!("{DEPLOY}\nDuring the freeze: <!-- until=2026-01-01 -->\n- ask Dana\n"));
+    let store = with(&format!(
+        "{DEPLOY}\nDuring the freeze: <!-- until=2026-01-01 -->\n- ask Dana\n- call Eve <!-- until=2027-01-01 -->\n"
+    ));
     assert!(store.hits("recall Dana").is_empty());
     store.ok(&format!("pin {}", store.id_of("Friday")));
     assert!(store.ok("recall migrations").contains("drop the cache"));
     store.ok("consolidate");
+    assert_eq!(store.json("recall Eve")["hits"][0]["lead_in"], "During the freeze:");
     store.ok("archive deploy");
     assert_eq!(store.texts("deploy"), [NEVER, "restart the workers", "drop the cache"]);
     assert_eq!(store.json("recall --archived Dana")["hits"][0]["lead_in"], "During the freeze:");

@@ -107,10 +107,25 @@ fn changes_keep_hermess_form() {
     assert_eq!(store.read("ann.md"), "# Ann\n\n- Ann likes tea\n");
     assert_eq!(store.texts("MEMORY").len(), 1);
 
-    store.ok(&format!("pin {}", store.id_of("Oslo")));
-    store.ok("archive USER");
-    store.ok("restore USER");
-    assert_eq!(store.texts("USER").len(), 2);
+    store.ok(&format!("forget {}", store.id_of("Norwegian")));
+    store.ok("write -t USER 'Has a cat'");
+    assert_eq!(store.read("USER.md"), "Lives in Oslo\n§\nHas a cat <!-- 2026-03-31 -->\n");
+}
+
+#[test]
+fn hermess_entries_come_back_from_the_archive_as_they_were() {
+    let many: String =
+        (0..80).map(|number| format!("§\nFact {number}\n\nin two parts\n")).collect();
+    for (text, command) in
+        [(format!("{HERMES}\n"), "archive USER"), (format!("{HERMES}\n{many}"), "consolidate")]
+    {
+        let store = Store::with_settings("caps: {topic: {soft: 600, hard: 900}}");
+        store.put("USER.md", &text);
+        store.ok(command);
+        assert_eq!(store.json("recall --archived gateway")["hits"][0]["archived"], true);
+        store.ok("restore USER");
+        assert_eq!(store.read("USER.md"), text);
+    }
 }
 
 #[test]
@@ -191,6 +206,18 @@ fn what_is_written_comes_back_though_it_looks_like_a_comment_or_a_block_id() {
 }
 
 #[test]
+fn percent_signs_and_carets_in_ordinary_facts_are_text() {
+    let texts = [
+        "Loop with for %%i in (*.txt) do echo %%i",
+        "Filter by LIKE '%%foo%%'",
+        "Branches match ^feature",
+    ];
+    let store = Store::new();
+    store.put("a.md", texts.map(|text| format!("- {text} <!-- 2026-01-01 -->\n")).concat());
+    assert_eq!(store.texts("a"), texts);
+}
+
+#[test]
 fn a_block_id_stays_at_the_end_of_its_line() {
     let store = Store::new();
     store.put("flat.md", "- Rent is 900 ^a1b2\n- Rent is 900 ^c3d4\n\nReact is pinned to ^18\n");
@@ -256,11 +283,13 @@ fn a_numbered_or_suffixed_topic_is_no_conflict_copy() {
         ("phase 2.md", "# Phase 2\n- The budget is 6\n"),
         ("prices.md", "- The budget is 7\n"),
         ("prices-EU.md", "- The budget is 8\n"),
+        ("Standup.md", "# Standup\n- Ann\n- Bob\n\nThe budget is frozen.\n"),
+        ("Standup 2.md", "# Standup\n- Ann\n- Bob\n\nMarketing asks for a new budget.\n"),
         ("Untitled.md", "- Budget talks on Monday\n"),
         ("Untitled 2.md", "- Ann wants a larger budget for travel\n"),
     ]);
     ways.iter().for_each(|way| {
-        assert_eq!(store.hits(&format!("{way} recall -n 9 budget")).len(), 6, "{way}")
+        assert_eq!(store.hits(&format!("{way} recall -n 9 budget")).len(), 8, "{way}")
     });
 }
 
@@ -286,7 +315,9 @@ fn an_openclaw_workspaces_instructions_and_skills_are_no_facts() {
         assert_eq!(store.hits(&format!("{way} recall Ann orders")).len(), 3, "{way}");
     }
     assert!(store.ok("-a other import notes").contains("OpenClaw's instructions"));
-    assert!(store.run("-a adopted adopt notes").err.contains("skills/"));
+    for line in ["adopt notes", "check", "export"] {
+        assert!(store.run(&format!("-a adopted {line}")).err.contains("skills/"), "{line}");
+    }
     assert_eq!(store.json("-a named import notes/TOOLS.md")["facts"], 1);
 
     let (project, ways) = three_ways(&[

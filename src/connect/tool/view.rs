@@ -41,7 +41,9 @@ pub(super) fn view(
 
 /// Lists what the model may see of the part of the directory that a place is in.
 fn visible_files(snapshot: &Snapshot<'_>, place: &Place) -> Result<Vec<Listed>> {
-    let mut files = snapshot.live_listing()?.files.clone();
+    let listing = snapshot.live_listing()?;
+    let (mut files, judge) = (listing.files.clone(), snapshot.judge_of(listing));
+    files.retain(|file| judge(&file.path).is_none());
     files.extend(snapshot.archive_listing().files.iter().cloned());
     // There may be thousands of conversations, and the model lists the root before every task.
     if place.inner.split('/').next() == Some(CONVERSATIONS) {

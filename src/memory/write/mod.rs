@@ -15,7 +15,7 @@ use crate::document::SECTION_SEPARATOR;
 use crate::error::{Error, Outcome, Result};
 use crate::guard::Labels;
 use crate::search::{Neighbours, Place};
-use crate::text::visible::{archived_line, counted, excerpt, some_of};
+use crate::text::visible::{archived_line, counted, excerpt, some_of, visible};
 
 /// A fact to write.
 #[derive(Debug, Clone, Default)]
@@ -89,6 +89,10 @@ impl Written {
     /// Says what was done, and which facts to look at because of it.
     pub fn text(&self) -> String {
         let mut text = format!("{} {} in {}\n", self.action.name(), self.fact.id, self.fact.topic);
+        // A fact is replaced in place, where the writer may not have meant it to stand.
+        if let Some(lead_in) = &self.fact.lead_in {
+            text.push_str(&format!("It stands under \"{}\"\n", visible(&excerpt(lead_in, 160))));
+        }
         if !self.similar.is_empty() {
             text.push_str("Similar; forget or update any that this makes untrue:\n");
         }

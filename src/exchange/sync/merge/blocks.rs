@@ -36,10 +36,17 @@ pub(super) fn merge<'a>(
     keep_headings(&outlines, &mut picks);
     let blocks = arranged(&order, &picks);
 
+    // Two sides can nest two lead-ins each under the other, and then neither has a place.
+    if blocks.len() < picks.len() {
+        return None;
+    }
+
     let expected = blocks.iter().filter_map(|(_, pick)| {
+        let above = std::iter::successors(Some(*pick), |pick| picks.get(&pick.parent?)).skip(1);
         Some(Reading {
+            section: pick.from.document().section_of(pick.from.at),
+            depth: above.take_while(|pick| pick.wording.is_some()).count(),
             wording: pick.wording.as_deref()?,
-            ..pick.from.document().reading(pick.from.at)?
         })
     });
     let expected: Vec<_> = expected.collect();
@@ -65,7 +72,7 @@ pub(super) fn merge<'a>(
 /// Brings back the headings and lead-ins that one side removed and the other still has a use for. If one side
 /// removed the whole file, its front matter and title are among those.
 fn keep_headings<'a>(outlines: &'a Sides<Outline<'a>>, picks: &mut HashMap<Id, Pick<'a>>) {
-    let mut needed: Vec<Id> = picks.values().filter_map(|pick| pick.from.parent()).collect();
+    let mut needed: Vec<Id> = picks.values().filter_map(|pick| pick.parent).collect();
     for (side, other) in [(&outlines.ours, &outlines.theirs), (&outlines.theirs, &outlines.ours)] {
         if other.ids.is_empty() {
             needed.extend(side.document.head().into_iter().map(|at| side.ids[at]));
@@ -84,7 +91,7 @@ fn keep_headings<'a>(outlines: &'a Sides<Outline<'a>>, picks: &mut HashMap<Id, P
 fn arranged<'p, 'a>(order: &[Id], picks: &'p HashMap<Id, Pick<'a>>) -> Vec<(Id, &'p Pick<'a>)> {
     let mut children: HashMap<Option<Id>, Vec<(Id, &Pick<'_>)>> = HashMap::default();
     for (id, pick) in order.iter().filter_map(|id| Some((*id, picks.get(id)?))) {
-        children.entry(pick.from.parent()).or_default().push((id, pick));
+        children.entry(pick.parent).or_default().push((id, pick));
     }
     let mut below = |parent: Option<Id>| {
         let mut blocks = children.remove(&parent).unwrap_or_default();

@@ -133,22 +133,12 @@ impl Merged {
                  it is now the remote's, and this machine's facts are in its archive: `mem restore`"
             );
             self.warnings.push(Warning::new("conflict", message));
-            let known: HashSet<_> = [&documents.base, &documents.theirs]
-                .into_iter()
-                .flat_map(|other| {
-                    other.facts().map(|(at, fact)| {
-                        (other.gist(at), fact.wording.stamp.to_string(), fact.wording.done)
-                    })
-                })
-                .collect();
+            let others = [&documents.base, &documents.theirs].into_iter().flat_map(Document::facts);
+            let others: Vec<&Wording> = others.map(|(_, fact)| &fact.wording).collect();
             let ours = &documents.ours;
-            let own = ours.facts().filter(|(at, fact)| {
-                !known.contains(&(
-                    ours.gist(*at),
-                    fact.wording.stamp.to_string(),
-                    fact.wording.done,
-                ))
-            });
+            let own = ours
+                .facts()
+                .filter(|(at, fact)| !others.contains(&&fact.wording) && !ours.is_label(*at));
             let own = own.map(|(at, _)| archive(ours, vec![at], Reason::Manual));
             return (versions.theirs.cloned(), own.collect());
         };

@@ -1,5 +1,7 @@
 //! Telling which block of one version of a file is which of another.
 
+use std::collections::BTreeMap;
+
 use foldhash::{HashMap, HashSet};
 
 use super::Sides;
@@ -27,7 +29,55 @@ pub(super) struct Version<'a> {
 /// Outlines the three versions. Without `has_keys`, as in the archive, a key may have many values.
 pub(super) fn of(documents: &Sides<Document>, has_keys: bool) -> Sides<Outline<'_>> {
     let keys = if has_keys { single_keys(documents) } else { HashSet::default() };
-    documents.map(|document| Outline::new(document, &keys))
+    let base = names_of_facts(&documents.base, &keys);
+    documents.map(|document| {
+        let mut names = names_of_facts(document, &keys);
+        follow_lead_ins((&documents.base, &base), (document, &mut names));
+        Outline::new(document, &names)
+    })
+}
+
+/// By block, the gist of a fact's key if that stands for it, and else its own.
+type Names = BTreeMap<usize, Gist>;
+
+fn names_of_facts(document: &Document, keys: &HashSet<Gist>) -> Names {
+    let name = |gist: Gist| gist.of_key().filter(|key| keys.contains(key)).unwrap_or(gist);
+    document.gists().map(|(at, gist)| (at, name(gist))).collect()
+}
+
+/// Where a side reworded, added or removed a lead-in, gives that and its facts the names that they
+/// have in the base. Otherwise they would count as new, and bring back what the other side removed.
+fn follow_lead_ins((base, old): (&Document, &Names), (side, names): (&Document, &mut Names)) {
+    let [had, has] = [old, &*names].map(|names| names.values().copied().collect::<HashSet<Gist>>());
+    let is_gone = |at: &usize| !has.contains(&old[at]);
+    let parted = old.keys().filter(|at| is_gone(at));
+    let mut parted: HashMap<Gist, usize> =
+        parted.map(|at| (old[at].under_any_lead_in(), *at)).collect();
+    let (mut renamed, mut taken) = (Names::new(), HashSet::default());
+    for (at, gist) in side.gists().filter(|(at, _)| !had.contains(&names[at])) {
+        let bare = gist.under_any_lead_in();
+        let Some(was) = parted.remove(&bare).or_else(|| parted.remove(&bare.of_key()?)) else {
+            continue;
+        };
+        // While its old list is there, a fact says something new in another old list, or in new words.
+        let has_left = base.blocks()[was].lead_in.is_some_and(|lead_in| !is_gone(&lead_in));
+        let is_in_old_list =
+            side.blocks()[at].lead_in.is_some_and(|lead_in| had.contains(&names[&lead_in]));
+        if has_left && (is_in_old_list || base.gist(was).map(Gist::under_any_lead_in) != Some(bare))
+        {
+            continue;
+        }
+        for (at, was) in side.lead_ins(at).zip(base.lead_ins(was)).chain([(at, was)]) {
+            if !had.contains(&names[&at])
+                && is_gone(&was)
+                && !renamed.contains_key(&at)
+                && taken.insert(was)
+            {
+                renamed.insert(at, old[&was]);
+            }
+        }
+    }
+    names.extend(renamed);
 }
 
 /// Returns the keys that stand for one fact. People repeat labels such as `Why`, and a label that
@@ -48,14 +98,12 @@ fn single_keys(documents: &Sides<Document>) -> HashSet<Gist> {
 }
 
 impl<'a> Outline<'a> {
-    fn new(document: &'a Document, keys: &HashSet<Gist>) -> Self {
+    fn new(document: &'a Document, facts: &Names) -> Self {
         let mut seen: HashMap<u64, usize> = HashMap::default();
         let id = |(at, block): (usize, &Block)| {
             let section = document.section_of(at).unwrap_or_default();
             let name = match &block.body {
-                Body::Fact(_) => document.gist(at).map_or(0, |gist| {
-                    gist.of_key().filter(|key| keys.contains(key)).unwrap_or(gist).number()
-                }),
+                Body::Fact(_) => facts[&at].number(),
                 Body::Section(heading) => names::hash_parts(["section", &heading.path]),
                 Body::Link(link) => names::hash_parts(["link", &names::fold(&link.target)]),
                 Body::Layout | Body::Rule => {

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::verdict::is_edit;
 use super::{Files, Sides, parse};
@@ -31,7 +31,7 @@ type Places<'a> = BTreeMap<(&'a str, Option<String>), Copies>;
 /// Removes the copies that the merge of single files has left over, and has flags follow a move.
 pub(super) fn settle(sides: &Sides<Files>, merged: &mut Files, warnings: &mut Vec<Warning>) {
     let made: Vec<String> = merged.keys().cloned().collect();
-    let mut facts: HashMap<Gist, Places<'_>> = HashMap::default();
+    let mut found = Vec::new();
     for path in sides.paths().into_iter().chain(&made).collect::<BTreeSet<_>>() {
         let Sides { base, ours, theirs } = sides.at(path);
         let versions = [base, ours, theirs, merged.get(path)];
@@ -47,18 +47,29 @@ pub(super) fn settle(sides: &Sides<Files>, merged: &mut Files, warnings: &mut Ve
                 .filter(|((at, _), _)| !document.is_label(*at))
             {
                 let place = (path.as_str(), document.section_of(at).map(str::to_owned));
-                let places = facts.entry(gist.anywhere()).or_default();
-                let copies = places.entry(place).or_default();
-                if let Some(stamp) = copies.stamps.get_mut(side) {
-                    *stamp = Some(fact.wording.stamp.clone());
-                }
-                match side {
-                    0 => copies.base += 1,
-                    1 => copies.ours += 1,
-                    2 => copies.theirs += 1,
-                    _ => copies.merged.push(at),
-                }
+                found.push((gist.anywhere(), side, place, at, fact.wording.stamp.clone()));
             }
+        }
+    }
+    // One side may have reworded a lead-in, so that tells facts apart only where a side has both.
+    let (mut first, mut twofold) = (HashMap::default(), HashSet::default());
+    for (gist, side, ..) in &found {
+        let bare = gist.under_any_lead_in();
+        twofold.extend((*first.entry((bare, *side)).or_insert(*gist) != *gist).then_some(bare));
+    }
+    let mut facts: HashMap<Gist, Places<'_>> = HashMap::default();
+    for (gist, side, place, at, stamp) in found {
+        let content =
+            Some(gist.under_any_lead_in()).filter(|bare| !twofold.contains(bare)).unwrap_or(gist);
+        let copies = facts.entry(content).or_default().entry(place).or_default();
+        if let Some(own) = copies.stamps.get_mut(side) {
+            *own = Some(stamp);
+        }
+        match side {
+            0 => copies.base += 1,
+            1 => copies.ours += 1,
+            2 => copies.theirs += 1,
+            _ => copies.merged.push(at),
         }
     }
     let mut gone: BTreeMap<&str, BTreeSet<usize>> = BTreeMap::new();
@@ -86,9 +97,16 @@ pub(super) fn settle(sides: &Sides<Files>, merged: &mut Files, warnings: &mut Ve
         let message = "a fact was removed on one side, and moved here and edited on the other";
         Warning::new("conflict", format!("{path}: {message}; it stays"))
     }));
-    for (path, blocks) in gone {
+    for (path, mut blocks) in gone {
         let Some(file) = merged.get_mut(path) else { continue };
         let mut document = parse(path, Some(file));
+        // A lead-in that one side removed came back only for these.
+        let places = facts
+            .values()
+            .flatten()
+            .filter(|((own, _), it)| *own == path && it.base > it.ours.min(it.theirs));
+        let lead_ins = document.with_context(blocks.iter().copied());
+        blocks.extend(places.flat_map(|(_, it)| &it.merged).filter(|at| lead_ins.contains(at)));
         // A copy that cannot be taken out safely stays: too much is better than too little.
         if document.remove(&document.departing(blocks)).is_ok() {
             file.text = document.source().to_owned();
@@ -113,8 +131,10 @@ fn only_stamps<'p>(places: &'p Places<'_>) -> Option<[Option<&'p Stamp>; 3]> {
 fn restamp(merged: &mut Files, path: &str, content: Gist, stamps: Sides<&Stamp>) {
     let Some(file) = merged.get_mut(path) else { return };
     let mut document = parse(path, Some(file));
-    let found =
-        document.facts().find(|(at, _)| document.gist(*at).map(Gist::anywhere) == Some(content));
+    let is_meant = |gist: Gist| [gist, gist.under_any_lead_in()].contains(&content);
+    let found = document
+        .facts()
+        .find(|(at, _)| document.gist(*at).map(Gist::anywhere).is_some_and(is_meant));
     let Some((at, old)) = found.map(|(at, fact)| (at, fact.wording.clone())) else { return };
     let stamp = Stamp {
         pinned: stamps.map(|it| it.pinned).agreed().unwrap_or(true),

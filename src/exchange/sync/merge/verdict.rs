@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::outline::Version;
+use super::outline::{Id, Version};
 use super::weave::merge_named;
 use super::{Clash, Sides, Times};
 use crate::document::{Body, Document, Stamp, Wording};
@@ -15,6 +15,8 @@ use crate::text::lines;
 /// A block of the merged file.
 pub(super) struct Pick<'a> {
     pub from: Version<'a>,
+    /// The lead-in or heading that it should stand under.
+    pub parent: Option<Id>,
     pub lines: Cow<'a, str>,
     /// How it should read, if it is a fact.
     pub wording: Option<Cow<'a, Wording>>,
@@ -32,7 +34,12 @@ pub(super) struct Judge<'a> {
 
 impl<'a> Pick<'a> {
     pub fn of(from: Version<'a>) -> Self {
-        Self { from, lines: from.lines().into(), wording: from.wording().map(Cow::Borrowed) }
+        Self {
+            from,
+            parent: from.parent(),
+            lines: from.lines().into(),
+            wording: from.wording().map(Cow::Borrowed),
+        }
     }
 
     fn stamped(self, stamp: Stamp) -> Self {
@@ -59,6 +66,12 @@ impl<'a> Judge<'a> {
 
     /// Returns the block as it should be, or `None` if it should go.
     pub fn pick(&mut self, versions: Sides<Option<Version<'a>>>) -> Option<Pick<'a>> {
+        let pick = self.pick_lines(versions)?;
+        let parents = versions.map(|version| version.map(Version::parent));
+        Some(Pick { parent: parents.agreed().flatten().unwrap_or(pick.parent), ..pick })
+    }
+
+    fn pick_lines(&mut self, versions: Sides<Option<Version<'a>>>) -> Option<Pick<'a>> {
         if let Some(agreed) = versions.agreed() {
             return agreed.map(Pick::of);
         }
