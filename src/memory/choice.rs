@@ -16,6 +16,7 @@ const LONGEST_LIST: usize = 20;
 /// A hit with less than this share of the best score is an afterthought, and brings only a few.
 const STRONG: f32 = 0.7;
 const FEW: usize = 3;
+const TIED: f32 = 0.99;
 
 /// A fact to give.
 pub(crate) struct Choice<'a> {
@@ -37,7 +38,8 @@ impl Found<'_> {
         let (mut chosen, mut procedures) = (HashSet::default(), HashSet::default());
         let (longest, mut cut) = (LONGEST_LIST.max(count), HashSet::default());
         for hit in self.ranked.iter().filter(|hit| is_wanted(hit.place)) {
-            if left == 0 {
+            let is_tied = choices.last().is_some_and(|last| self.are_tied(last, hit));
+            if left == 0 && !(is_tied && choices.len() < count.saturating_add(LONGEST_LIST)) {
                 break;
             } else if chosen.contains(&hit.place) {
                 continue;
@@ -81,7 +83,7 @@ impl Found<'_> {
                 is_first: at == 0,
                 section: None,
             }));
-            left -= usize::from(choices.len() > before);
+            left = left.saturating_sub((choices.len() > before).into());
         }
         for choice in choices.iter_mut().filter(|_| !sections.is_empty()) {
             let Place { sheet, fact } = choice.place;
@@ -91,6 +93,15 @@ impl Found<'_> {
                 section.map(|(_, facts)| self.file(choice.place).row(facts.start).line);
         }
         choices
+    }
+
+    /// Tells whether a hit is as good as the last one chosen and in its section, as six lines of
+    /// `TODO` are. To stop between them would pass a part off as the whole.
+    fn are_tied(&self, last: &Choice<'_>, hit: &Hit) -> bool {
+        let section = |place: Place| Some((place.sheet, self.file(place).row(place.fact).section?));
+        hit.score >= TIED * last.hit.score
+            && hit.score >= STRONG * self.ranked[0].score
+            && section(hit.place).is_some_and(|own| Some(own) == section(last.place))
     }
 
     /// Returns a chosen fact. Those of a section that is given whole are listed as one list.

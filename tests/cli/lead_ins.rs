@@ -203,7 +203,9 @@ fn a_short_section_that_is_asked_for_by_name_is_served_whole() {
     ));
     assert_eq!(store.ok("recall what is on the deploy checklist").matches(" part ").count(), 8);
     assert_eq!(store.hits("recall -n 2 checklist").len(), 2);
-    assert!(store.hits("recall checklist Dana").len() <= 5);
+    let tasks: String =
+        ('a'..='g').map(|name| format!("- TODO: {name}x\n- DONE: {name}y\n")).collect();
+    assert_eq!(with(&format!("## Plan\n{tasks}")).ok("recall todo").matches("TODO").count(), 7);
 }
 
 #[test]
