@@ -9,8 +9,6 @@ use crate::text::encoding::readable;
 use crate::text::lines;
 
 pub(super) const DIVIDER: &str = "§";
-/// What stands in for it in a file that was saved as Windows-1252.
-const STRAY_DIVIDER: &str = "\u{10FFA7}";
 
 fn is_divider(line: &str) -> bool {
     line.len() < 16 && readable(line.trim_end()) == DIVIDER
@@ -18,7 +16,8 @@ fn is_divider(line: &str) -> bool {
 
 /// A quick test that nearly every other file fails.
 pub(super) fn has_divider(text: &str) -> bool {
-    (text.contains(DIVIDER) || text.contains(STRAY_DIVIDER)) && lines::split(text).any(is_divider)
+    // It ends in this byte, in a file that was saved as Windows-1252 too.
+    memchr::memchr(0xA7, text.as_bytes()).is_some() && lines::split(text).any(is_divider)
 }
 
 /// Returns the blocks of a file of entries, given those that it has as Markdown, or `None` if it is

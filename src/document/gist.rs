@@ -61,7 +61,14 @@ fn essence(text: &str) -> String {
         return text.nfc().collect();
     }
     let text = text.strip_suffix(['.', '。']).unwrap_or(text);
-    let mut text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    // A write compares its fact with all others of the file, and nearly all are plainly spaced.
+    let is_plain =
+        text.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte))
+            && !text.contains("  ");
+    let mut text = match is_plain {
+        true => text.trim().to_owned(),
+        false => text.split_whitespace().collect::<Vec<_>>().join(" "),
+    };
     if let Some(initial) = text.chars().next() {
         text.replace_range(..initial.len_utf8(), &initial.to_lowercase().to_string());
     }

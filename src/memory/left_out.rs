@@ -51,6 +51,10 @@ impl LeftOut {
         }
         let stem = layout::stem(path)?;
         let (folder, name) = stem.split_at(stem.rfind('/').map_or(0, |at| at + 1));
+        // This runs for each file on each command, and most names have none of a copy's marks.
+        if name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')) {
+            return None;
+        }
         let beside = |name: &str| format!("{folder}{name}{SUFFIX}");
         if let Some(original) = marked_as_copy(name) {
             return Some(Self::ConflictCopy(beside(original)));
