@@ -9,7 +9,7 @@ use crate::consolidate::Step;
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::memory::layout::{ARCHIVE, CONVERSATIONS, INDEX_TOPIC};
 use crate::memory::{LeftOut, Memory, RETIRED_LINES, Shelf};
-use crate::store::{AgentName, Root, as_text};
+use crate::store::{AgentName, OWN_FOLDER, Root, as_text, platform};
 
 /// A directory to adopt.
 #[derive(Debug, Clone)]
@@ -106,6 +106,13 @@ impl Root {
                 .into_iter()
                 .chain(caps.as_deref().map(|caps| ("caps", caps)));
             self.set_for(agent, &settings.collect::<Vec<_>>())?;
+            // An empty folder would be taken for one whose disk is unmounted.
+            if path.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+                let own = path.join(OWN_FOLDER);
+                platform::create_ambient_folder(&own)
+                    .map_err(|cause| Error::io("create", own.display(), &cause))?;
+            }
+            self.note_path(agent, &path);
         }
         let archiving = ahead
             .value
@@ -166,7 +173,9 @@ fn refuse_second_home(memory: &Memory, path: &Path) -> Result<()> {
     };
     match memory.agent() {
         Some(agent)
-            if memory.path().canonicalize().ok().as_deref() != Some(path) && has_memory()? =>
+            if memory.path().canonicalize().ok().as_deref() != Some(path)
+                && memory.path().read_dir().is_ok_and(|mut entries| entries.next().is_some())
+                && has_memory()? =>
         {
             Err(Error::new(
                 ErrorKind::Conflict,
@@ -212,7 +221,7 @@ fn reserved_folders(path: &Path) -> Vec<Warning> {
         (ARCHIVE, "counts as the archive, which only `mem recall --archived` searches"),
         (CONVERSATIONS, "is where mem keeps transcripts, so its files are no topics"),
     ];
-    let is_new = !path.join(crate::store::OWN_FOLDER).exists();
+    let is_new = !path.join(OWN_FOLDER).exists();
     let found = meanings.into_iter().filter(|(folder, _)| is_new && path.join(folder).is_dir());
     found
         .map(|(folder, meaning)| {

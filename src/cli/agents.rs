@@ -6,7 +6,7 @@ use mem::plain::{counted, some_of};
 use mem::{AgentName, Outcome, Removal, Result};
 use serde_json::{Value, json};
 
-use super::purge::is_confirmed;
+use super::confirm::is_confirmed;
 use super::reply::Reply;
 use super::session::{Session, usage};
 

@@ -4,6 +4,7 @@ use mem::plain::counted;
 use mem::{Checked, Memory, Problem, Result};
 use serde_json::Value;
 
+use super::confirm::{is_confirmed, may_ask};
 use super::fleet::{Fields, Selection, Work};
 use super::reply::Reply;
 use super::session::Session;
@@ -12,14 +13,21 @@ use super::session::Session;
 pub struct Args {
     #[command(flatten)]
     fleet: Selection,
-    /// Destroy suspect values, mend the index, and make the files private
+    /// Mend the index and make the files private; on a terminal, ask about suspected secrets
     #[arg(long)]
     fix: bool,
+    /// Also destroy each suspected secret, for good
+    #[arg(long, requires = "fix")]
+    yes: bool,
 }
 
 pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let check = |memory: &Memory| {
         let outcome = match (args.fix, args.fleet.is_wanted()) {
+            (true, _) if args.yes => memory.clone().destroying_secrets().fix()?,
+            (true, false) if may_ask(session) && is_ordered(memory)? => {
+                memory.clone().destroying_secrets().fix()?
+            }
             (true, _) => memory.fix()?,
             (false, true) => memory.quick_check()?,
             (false, false) => memory.check()?,
@@ -32,6 +40,21 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
         false if args.fix => check(&session.memory()?),
         false => examine(&session.memory()?, session),
     }
+}
+
+/// Shows the suspected secrets, if there are any, and asks whether to destroy them.
+fn is_ordered(memory: &Memory) -> Result<bool> {
+    let problems = memory.check()?.value.problems;
+    let secrets =
+        problems.iter().filter(|problem| problem.kind == "secret" && problem.line.is_some());
+    let cause = |problem: &Problem| {
+        let cause =
+            problem.message.rsplit_once("; `mem").map_or(&*problem.message, |parts| parts.0);
+        format!("{}: {cause}\n", place(problem))
+    };
+    let list: String = secrets.map(cause).collect();
+    Ok(!list.is_empty()
+        && is_confirmed(&format!("{list}Destroy these values? The rest is mended either way.\n")))
 }
 
 fn tally(whole: &mut Fields, agent: &Value) {

@@ -158,6 +158,9 @@ fn spell(outcome: &Outcome<Consolidated>) -> String {
     text.push_str(&match &outcome.operation {
         _ if applied.is_empty() => format!("nothing changed; memory has {}\n", size(*bytes_after)),
         _ if diff.is_some() => format!("would go from {sizes}; nothing was changed\n"),
+        Some(operation) if applied.iter().any(|step| step.op == "retention") => format!(
+            "went from {sizes}; `mem undo {operation}` puts the facts back, but retention is final\n"
+        ),
         Some(operation) => format!("went from {sizes}; `mem undo {operation}` reverses this\n"),
         None => String::new(),
     });

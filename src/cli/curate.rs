@@ -2,11 +2,12 @@
 
 use mem::Result;
 
+use super::confirm::Order;
 use super::reply::Reply;
 use super::session::Session;
 
 #[derive(clap::Args)]
-#[group(required = true, multiple = false)]
+#[command(group = clap::ArgGroup::new("facts").required(true).args(["references", "topic", "everything"]))]
 pub struct ForgetArgs {
     /// The facts: ids, or TOPIC#KEY
     #[arg(value_name = "REF")]
@@ -17,6 +18,8 @@ pub struct ForgetArgs {
     /// Forget all live and archived facts; transcripts remain
     #[arg(long)]
     everything: bool,
+    #[command(flatten)]
+    order: Order,
 }
 
 #[derive(clap::Args)]
@@ -37,12 +40,11 @@ pub struct MoveArgs {
 }
 
 pub fn forget(args: &ForgetArgs, session: &Session) -> Result<Reply> {
-    let memory = session.memory()?;
-    let outcome = match &args.topic {
-        Some(topic) => memory.forget_topic(topic)?,
-        None if args.everything => memory.forget_everything()?,
-        None => memory.forget(&args.references)?,
-    };
+    let outcome = args.order.run(session, |memory| match &args.topic {
+        Some(topic) => memory.forget_topic(topic),
+        None if args.everything => memory.forget_everything(),
+        None => memory.forget(&args.references),
+    })?;
     Ok(session.reply(outcome, |outcome| {
         let remark = outcome.warnings.iter().find(|warning| warning.kind == "transcripts-remain");
         outcome.value.text() + &remark.map(|remark| format!("{remark}\n")).unwrap_or_default()

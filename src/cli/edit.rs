@@ -29,11 +29,8 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     fs::write(&file, &buffer.text).map_err(failed)?;
     loop {
         launch(&editor, &file, session.is_json())?;
-        // What is not text is refused in saving, which keeps the rest as a draft.
         let bytes = fs::read(&file).map_err(failed)?;
-        let edited =
-            read_input(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
-        match memory.save_buffer(&buffer, &edited) {
+        match read_input(&bytes).and_then(|edited| memory.save_buffer(&buffer, &edited)) {
             Ok(outcome) => {
                 return Ok(session.reply(outcome, |outcome| match outcome.value.changed {
                     true => format!(
@@ -45,7 +42,10 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
                 }));
             }
             Err(error) if wants_another_try(&error) => {}
-            Err(error) => return Err(with_draft_kept(error, &memory, &buffer, &edited)),
+            Err(error) => {
+                let edited = read_input(&bytes).unwrap_or(String::from_utf8_lossy(&bytes).into());
+                return Err(with_draft_kept(error, &memory, &buffer, &edited));
+            }
         }
     }
 }

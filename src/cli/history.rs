@@ -3,6 +3,7 @@
 use mem::plain::{counted, excerpt};
 use mem::{Operation, Result};
 
+use super::confirm::Order;
 use super::reply::Reply;
 use super::session::Session;
 
@@ -23,6 +24,8 @@ pub struct HistoryArgs {
 pub struct UndoArgs {
     /// The operation's id [default: the last one not yet undone]
     operation: Option<String>,
+    #[command(flatten)]
+    order: Order,
 }
 
 pub fn history(args: &HistoryArgs, session: &Session) -> Result<Reply> {
@@ -39,10 +42,8 @@ pub fn history(args: &HistoryArgs, session: &Session) -> Result<Reply> {
 }
 
 pub fn undo(args: &UndoArgs, session: &Session) -> Result<Reply> {
-    Ok(session.reply(session.memory()?.undo(args.operation.as_deref())?, |outcome| match &outcome
-        .value
-        .undone
-    {
+    let outcome = args.order.run(session, |memory| memory.undo(args.operation.as_deref()))?;
+    Ok(session.reply(outcome, |outcome| match &outcome.value.undone {
         Some(undone) => format!(
             "reversed {} {}: {}\n{}",
             undone.kind,

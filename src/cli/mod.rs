@@ -5,6 +5,7 @@ mod agents;
 mod archive;
 mod check;
 mod command;
+mod confirm;
 mod connect;
 mod consolidate;
 mod context;

@@ -1,10 +1,9 @@
 //! `mem purge`.
 
-use std::io::{self, IsTerminal, Write};
-
-use mem::plain::{counted, visible};
+use mem::plain::counted;
 use mem::{Purged, Result};
 
+use super::confirm::{is_confirmed, may_ask};
 use super::input;
 use super::reply::Reply;
 use super::session::{Session, usage};
@@ -30,9 +29,9 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
             spell("would destroy", &outcome.value)
         }));
     }
-    let may_ask = io::stdin().is_terminal() && !session.is_json();
     if !(args.yes
-        || (may_ask && is_confirmed(&spell("would destroy", &memory.rehearse_purge(&text)?.value))))
+        || (may_ask(session)
+            && is_confirmed(&spell("would destroy", &memory.rehearse_purge(&text)?.value))))
     {
         return Err(usage(
             "nothing was purged, since a purge cannot be undone",
@@ -40,14 +39,6 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
         ));
     }
     Ok(session.reply(memory.purge(&text)?, |outcome| spell("destroyed", &outcome.value)))
-}
-
-/// Shows what would be destroyed, and asks.
-pub fn is_confirmed(rehearsal: &str) -> bool {
-    let _ =
-        write!(io::stderr(), "{}This cannot be undone. Type yes to go on: ", visible(rehearsal));
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).is_ok() && answer.trim() == "yes"
 }
 
 fn spell(verb: &str, purged: &Purged) -> String {

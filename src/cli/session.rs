@@ -37,7 +37,16 @@ pub fn usage(message: impl Into<String>, hint: impl Into<String>) -> Error {
 
 impl Globals {
     pub fn root_path(&self) -> Result<PathBuf> {
-        self.root.clone().map_or_else(default_root, Ok)
+        let path = self.root.clone().map_or_else(default_root, Ok)?;
+        // A host's settings, a unit file or quotes leave `~` as it is.
+        match (path.strip_prefix("~"), env::home_dir()) {
+            (Ok(rest), Some(home)) => Ok(home.join(rest)),
+            _ if path.as_os_str().as_encoded_bytes().starts_with(b"~") => Err(usage(
+                format!("the store `{}` starts with a `~` that cannot be expanded", path.display()),
+                "give its whole path",
+            )),
+            _ => Ok(path),
+        }
     }
 
     /// Tells whether the store is where a program with a bare environment would not look.

@@ -2,6 +2,7 @@
 
 use mem::Result;
 
+use super::confirm::Order;
 use super::input;
 use super::reply::Reply;
 use super::session::Session;
@@ -20,6 +21,8 @@ pub struct Args {
     /// Have the configured model rewrite it from the old state and the turns since
     #[arg(long, conflicts_with = "text")]
     refresh: bool,
+    #[command(flatten)]
+    order: Order,
 }
 
 pub fn run(args: Args, session: &Session) -> Result<Reply> {
@@ -37,7 +40,8 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
             }
         }));
     };
+    let (text, expect) = (input::text(text)?, args.expect.as_deref());
     let outcome =
-        memory.set_state(&args.conversation, &input::text(text)?, args.expect.as_deref())?;
+        args.order.run(session, |memory| memory.set_state(&args.conversation, &text, expect))?;
     Ok(session.reply(outcome, |outcome| format!("saved revision {}\n", outcome.value.revision)))
 }

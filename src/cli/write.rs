@@ -4,6 +4,7 @@ use mem::plain::{archived_line, counted};
 use mem::{Action, Clock, Draft, Result, WrittenBatch};
 use serde::Deserialize;
 
+use super::confirm::Order;
 use super::input::{self, Batch};
 use super::reply::Reply;
 use super::session::Session;
@@ -54,7 +55,7 @@ struct Flags {
     /// Have every recall return it
     #[arg(long)]
     pin: bool,
-    /// The last day on which it holds
+    /// The last day on which it holds, or `never` to clear that
     #[arg(long, value_name = "DATE")]
     until: Option<String>,
     /// The day on which it was stated [default: today]
@@ -63,6 +64,8 @@ struct Flags {
     /// Where it came from
     #[arg(long)]
     source: Option<String>,
+    #[command(flatten)]
+    order: Order,
 }
 
 /// One line of a batch.
@@ -82,34 +85,35 @@ struct Line {
 
 impl Flags {
     fn draft(&self, line: Line, clock: Clock) -> Result<Draft> {
-        let day = |own: Option<String>, flag: &Option<String>, name: &str| {
-            let day = own.as_ref().or(flag.as_ref()).map(|text| clock.parse_day(text));
-            day.transpose().map_err(|error| error.at(name))
-        };
         let mut draft = Draft::new(line.text);
         draft.topic = line.topic.or_else(|| self.topic.clone());
         draft.key = line.key.or_else(|| self.key.clone());
         draft.replace = line.replace;
         draft.section = line.section.or_else(|| self.section.clone());
         draft.pin = line.pin.unwrap_or(self.pin);
-        draft.until = day(line.until, &self.until, "until")?;
-        draft.on = day(line.on, &self.on, "on")?;
+        if let Some(until) = line.until.as_ref().or(self.until.as_ref()) {
+            draft.set_until(until, clock)?;
+        }
+        let on = line.on.as_ref().or(self.on.as_ref()).map(|text| clock.parse_day(text));
+        draft.on = on.transpose().map_err(|error| error.at("on"))?;
         draft.source = line.source.or_else(|| self.source.clone());
         Ok(draft)
     }
 }
 
 pub fn write(args: WriteArgs, session: &Session) -> Result<Reply> {
-    let memory = session.memory()?;
+    let (clock, order) = (session.root.clock(), &args.flags.order);
     let reply = match args.text {
         Some(text) => {
             let line = Line { text: input::text(text)?, replace: args.replace, ..Line::default() };
-            let outcome = memory.write(&args.flags.draft(line, memory.clock())?)?;
+            let draft = args.flags.draft(line, clock)?;
+            let outcome = order.run(session, |memory| memory.write(&draft))?;
             session.reply(outcome, |outcome| outcome.value.text())
         }
         None => {
-            let batch = Batch::read(|line| args.flags.draft(line, memory.clock()))?;
-            let outcome = memory.write_batch(&batch.items).map_err(|error| batch.locate(error))?;
+            let batch = Batch::read(|line| args.flags.draft(line, clock))?;
+            let outcome = order.run(session, |memory| memory.write_batch(&batch.items));
+            let outcome = outcome.map_err(|error| batch.locate(error))?;
             session.reply(outcome, |outcome| spell_batch(&outcome.value))
         }
     };
@@ -125,7 +129,8 @@ fn spell_batch(batch: &WrittenBatch) -> String {
     let count = |action: Action| {
         (batch.results.iter().filter(|result| result.action == action).count(), action.name())
     };
-    let counts = [Action::Added, Action::Replaced, Action::Confirmed].map(count);
+    let counts =
+        [Action::Added, Action::Replaced, Action::Confirmed, Action::Superseded].map(count);
     let counts: String = counts
         .iter()
         .filter(|(count, _)| *count > 0)

@@ -201,23 +201,33 @@ impl Settings {
         if let Some(node) = top.get("caps") {
             self.caps.take(&node)?;
         }
+        if let Some(node) = top.get_even_if_null("retention").filter(|node| node.is_spelled_null())
+        {
+            return Err(node.expected("`{transcripts: forever, history: forever}` for no limit"));
+        }
         if let Some(node) = top.get("retention") {
             node.allow_keys(&["transcripts", "history"])?;
             let Retention { transcripts, history } = &mut self.retention;
             for (key, days) in [("transcripts", transcripts), ("history", history)] {
-                if let Some(node) = node.get(key) {
-                    *days = node.parsed("a time such as 90d, 12w, 1y or forever", units::days)?;
+                // Whoever writes `null` means no limit, and must not get the default.
+                if let Some(node) = node.get_even_if_null(key) {
+                    *days = node.parsed(
+                        "a time such as 90d, 12w or 1y, or `forever` for no limit",
+                        units::days,
+                    )?;
                 }
             }
         }
         if let Some(node) = top.get("guard") {
             node.allow_keys(&["allow_kinds", "allow", "deny"])?;
             let GuardLists { allow_kinds, allow, deny } = &mut self.guard;
-            for (key, list) in [("allow_kinds", allow_kinds), ("allow", allow), ("deny", deny)] {
+            for (key, list) in [("allow_kinds", allow_kinds), ("allow", allow)] {
                 if let Some(node) = node.get(key) {
-                    *list = node.items().iter().map(Node::text).collect::<Result<_>>()?;
+                    *list = node.texts()?;
                 }
             }
+            // What the store refuses, no agent's own list lets through.
+            deny.extend(node.get("deny").map(|node| node.texts()).transpose()?.unwrap_or_default());
         }
         if top.has("model") {
             self.model = top.get("model").map(|node| ModelSettings::read(&node)).transpose()?;

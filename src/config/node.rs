@@ -80,8 +80,20 @@ impl SettingsFile {
 impl<'a> Node<'a> {
     /// Returns the value under `key`, unless it is absent or null.
     pub fn get(&self, key: &'a str) -> Option<Node<'a>> {
-        let value = self.value.get(key).filter(|value| !value.is_null())?;
+        self.get_even_if_null(key).filter(|node| !node.value.is_null())
+    }
+
+    pub fn get_even_if_null(&self, key: &'a str) -> Option<Node<'a>> {
+        let value = self.value.get(key)?;
         Some(Node { file: self.file, keys: [&self.keys[..], &[key]].concat(), value })
+    }
+
+    /// Tells whether a key at the top has `null` written after it. With nothing after it, it may
+    /// only head lines that are commented out.
+    pub fn is_spelled_null(&self) -> bool {
+        let opening = format!("{}:", self.keys.concat());
+        let rest = lines::split(&self.file.text).find_map(|line| line.strip_prefix(&opening));
+        self.value.is_null() && rest.is_none_or(|rest| rest.trim().starts_with(|c| c != '#'))
     }
 
     /// Tells whether `key` is there, be it null.
@@ -119,6 +131,10 @@ impl<'a> Node<'a> {
 
     pub fn text(&self) -> Result<String> {
         self.parsed("text", |text| Some(text.to_owned()))
+    }
+
+    pub fn texts(&self) -> Result<Vec<String>> {
+        self.items().iter().map(Node::text).collect()
     }
 
     pub fn flag(&self) -> Result<bool> {

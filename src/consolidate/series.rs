@@ -14,6 +14,23 @@ use crate::text::dates::{find_day, opening_day};
 /// Fewer entries than this are as likely a list as a log.
 pub(super) const SHORTEST: usize = 5;
 const KEPT: usize = 3;
+/// Entries that are mostly older than this many days are dates to remember, as birthdays are.
+const OLDEST: i64 = 5 * 365;
+/// The starts of words with which a title, heading or lead-in announces such dates.
+const DATES_TO_KEEP: [&str; 12] = [
+    "anniversa",
+    "birth",
+    "born",
+    "holiday",
+    "aniversá",
+    "compleann",
+    "cumplea",
+    "geburtstag",
+    "рождени",
+    "生日",
+    "誕生日",
+    "생일",
+];
 
 /// Words that, with a number after them, label one turn of a repeated job.
 const RUN_WORDS: [&str; 8] =
@@ -80,6 +97,9 @@ pub(super) fn older_entries(document: &Document, today: NaiveDate) -> BTreeSet<u
                     None => continue,
                 },
             };
+        if date.is_some() && is_date_to_keep(document, first) {
+            continue;
+        }
         let entry = logs.entry(log).or_default().entry(first).or_default();
         entry.when = (date.or(fact.wording.stamp.date), number);
         entry.facts.push(at);
@@ -87,10 +107,22 @@ pub(super) fn older_entries(document: &Document, today: NaiveDate) -> BTreeSet<u
     let older = |log: BTreeMap<usize, Entry>| {
         let mut entries: Vec<Entry> = log.into_values().collect();
         entries.sort_by_key(|entry| entry.when);
-        entries.truncate(if entries.len() < SHORTEST { 0 } else { entries.len() - KEPT });
+        let middle = entries.get(entries.len() / 2).and_then(|entry| entry.when.0);
+        let is_list =
+            entries.len() < SHORTEST || middle.is_some_and(|day| (today - day).num_days() > OLDEST);
+        entries.truncate(if is_list { 0 } else { entries.len() - KEPT });
         entries.into_iter().flat_map(|entry| entry.facts)
     };
     logs.into_values().flat_map(older).collect()
+}
+
+/// Tells whether an entry, or a line that it stands under, speaks of birthdays or the like.
+fn is_date_to_keep(document: &Document, entry: usize) -> bool {
+    document.with_context([entry]).into_iter().chain(document.title()).any(|at| {
+        let line = document.lines_of(at).to_lowercase();
+        let is_word = |at: usize| !line[..at].ends_with(|c: char| c.is_ascii_alphabetic());
+        DATES_TO_KEEP.iter().any(|word| line.match_indices(word).any(|(at, _)| is_word(at)))
+    })
 }
 
 type When = (Option<NaiveDate>, Option<u64>);

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use chrono::NaiveDate;
 use foldhash::HashMap;
 
 use super::{Step, series};
 use crate::config::Retention;
+use crate::conversation::retention::{self, Taken};
 use crate::document::{Document, Wording};
 use crate::error::{ErrorKind, Result, Warning};
-use crate::memory::{Reason, Transaction, layout};
+use crate::memory::{RETENTION, Reason, Transaction, layout};
 use crate::text::visible::counted;
 
 type Tidy = fn(&mut Transaction<'_>, &str) -> Result<usize>;
@@ -81,7 +83,9 @@ fn drop_duplicates(transaction: &mut Transaction<'_>, path: &str) -> Result<usiz
 
     let (mut gone, mut renewed) = (BTreeSet::new(), Vec::new());
     // Dropping a suspect fact would destroy a value.
-    for mut set in duplicate_sets(document, |at| !page.is_suspect(screen, at)) {
+    for mut set in
+        duplicate_sets(document, |at| !page.is_suspect(screen, at) && !page.is_tied(screen, at))
+    {
         set.sort_by_key(|(at, wording)| {
             (wording.stamp.pinned, wording.stamp.date, std::cmp::Reverse(*at))
         });
@@ -126,23 +130,49 @@ fn archive_logs(transaction: &mut Transaction<'_>, path: &str) -> Result<usize> 
 pub(super) fn retention(transaction: &mut Transaction<'_>) -> Result<Vec<Step>> {
     let memory = transaction.snapshot.memory;
     let cutoff = |days: Option<u32>| Some((days?, Retention::cutoff(days?, memory.clock().now())?));
-    let mut steps = Vec::new();
+    // What is taken, and the days that it is of.
+    let mut taken: Vec<(String, BTreeSet<NaiveDate>)> = Vec::new();
     if let Some((days, cutoff)) = cutoff(memory.settings.retention.history) {
-        let dropped = transaction.rewrite_history(|entry| entry.at >= cutoff, |_| true)?;
-        let reason = format!(
-            "retention takes {} older than {days} days from the history, for good",
-            counted(dropped, "operation")
-        );
-        // A cache may still hold an older version of a file.
-        transaction.clears_caches |= dropped > 0;
-        steps.extend((dropped > 0).then(|| Step::new("retention", None, reason)));
+        let mut times = Vec::new();
+        transaction.rewrite_history(
+            |entry| {
+                // Otherwise each record of retention would leave another when its turn comes.
+                let counts = entry.at < cutoff && entry.kind != RETENTION;
+                times.extend(counts.then(|| entry.at.date_naive()));
+                entry.at >= cutoff
+            },
+            |_| true,
+        )?;
+        if !times.is_empty() {
+            let operations = counted(times.len(), "operation");
+            let what = format!("{operations} older than {days} days from the history");
+            taken.push((what, times.into_iter().collect()));
+            // A cache may still hold an older version of a file.
+            transaction.clears_caches = true;
+        }
     }
     if let Some((days, cutoff)) = cutoff(memory.settings.retention.transcripts) {
-        let (files, states) = crate::conversation::retention::apply(transaction, cutoff)?;
-        let (transcripts, ended) = (counted(files, "transcript file"), counted(states, "state"));
-        let reason =
-            format!("retention takes {transcripts} and {ended} older than {days} days, for good");
-        steps.extend((files + states > 0).then(|| Step::new("retention", None, reason)));
+        let Taken { turns, states, days: of } = retention::apply(transaction, cutoff)?;
+        if turns + states > 0 {
+            let (turns, states) = (counted(turns, "turn"), counted(states, "state"));
+            taken.push((format!("{turns} and {states} older than {days} days"), of));
+        }
     }
+    let mut steps = Vec::new();
+    for (what, days) in taken {
+        let mut reason = format!("retention takes {what}, for good");
+        if let Some((first, last)) = days.first().zip(days.last()) {
+            let span =
+                if first == last { format!("{first}") } else { format!("{first} to {last}") };
+            reason.push_str(&format!(" ({span})"));
+            // A nightly run takes a day's worth, so this much may come from a slip in the settings.
+            if (*last - *first).num_days() >= 7 {
+                transaction.snapshot.warn(Warning::new("retention", reason.clone()));
+            }
+        }
+        steps.push(Step::new(RETENTION, None, reason));
+    }
+    let reasons = steps.iter().map(|step| step.reason.replacen(" takes ", " took ", 1));
+    transaction.retention = reasons.reduce(|first, second| format!("{first}; {second}"));
     Ok(steps)
 }

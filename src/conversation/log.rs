@@ -10,12 +10,14 @@ use serde::Serialize;
 
 use super::place::{self, Conversation};
 use super::plain::{self, Plain};
+use super::retention;
 use super::transcript::{self, Line};
 use crate::error::{Error, Outcome, Result};
 use crate::guard;
 use crate::memory::layout::TRANSCRIPT;
-use crate::memory::{Memory, refuse_excess};
+use crate::memory::{Memory, far_off, refuse_excess};
 use crate::store::{Commit, Committed, Folder};
+use crate::text::dates::local_day;
 
 pub(crate) const LONGEST_TURN: u64 = 1 << 20;
 const LONGEST_ROLE: u64 = 200;
@@ -119,6 +121,12 @@ impl Memory {
             outcome.warnings.extend(self.warnings_of(folder));
             Ok(())
         })?;
+        outcome
+            .warnings
+            .extend(retention::warning_for(self, turns.iter().filter_map(|turn| turn.at)));
+        outcome.warnings.extend(
+            turns.iter().find_map(|turn| far_off(self, "the turn's time", local_day(turn.at?), 1)),
+        );
         Ok(outcome)
     }
 

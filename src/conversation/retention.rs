@@ -1,27 +1,57 @@
 //! Letting old transcripts go, and the states of conversations that have ended.
+//!
+//! An adopted folder may have a person's own files under `conversations/`, and a person may type
+//! into a transcript, so retention goes by what each line is and not by the file's name.
 
-use chrono::{DateTime, NaiveTime, Utc};
+use std::collections::BTreeSet;
+
+use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 use foldhash::HashSet;
 
-use super::state::Stored;
+use super::state::{self, Stored};
 use super::{place, transcript};
-use crate::error::Result;
+use crate::error::{Result, Warning};
 use crate::memory::layout::{CONVERSATIONS, STATE};
-use crate::memory::{Snapshot, Transaction};
+use crate::memory::{Memory, Records, Snapshot, Transaction};
+use crate::text::visible::counted;
 
-/// Destroys each day of transcript that ended before `cutoff`, and each state that is as old and
-/// has no transcript left. Returns how many of each.
-pub fn apply(transaction: &mut Transaction<'_>, cutoff: DateTime<Utc>) -> Result<(usize, usize)> {
-    let snapshot = transaction.snapshot;
-    let files = place::transcripts(snapshot, None)?;
-    let is_old =
-        |path: &&String| transcript::day_of(path).is_some_and(|day| day < cutoff.date_naive());
-    let (old, kept): (Vec<&String>, Vec<&String>) =
-        files.iter().map(|file| &file.path).partition(is_old);
-    let alive: HashSet<&str> = kept.iter().map(|path| place::name_in(path)).collect();
+/// What retention destroys of the conversations.
+#[derive(Default)]
+pub struct Taken {
+    pub turns: usize,
+    pub states: usize,
+    /// The days that the turns are of.
+    pub days: BTreeSet<NaiveDate>,
+}
+
+/// Destroys the turns that mem logged on each day that ended before `cutoff`, and each state of
+/// mem's that is as old and has no later transcript.
+pub fn apply(transaction: &mut Transaction<'_>, cutoff: DateTime<Utc>) -> Result<Taken> {
+    let (snapshot, mut taken) = (transaction.snapshot, Taken::default());
+    let (files, mut alive) = (place::transcripts(snapshot, None)?, HashSet::default());
+    for path in files.iter().map(|file| &file.path) {
+        let Some(day) = transcript::day_of(path).filter(|day| *day < cutoff.date_naive()) else {
+            alive.insert(place::name_in(path));
+            continue;
+        };
+        let read = Records::read(&snapshot.view, path);
+        let Ok(records) = read.inspect_err(|error| snapshot.warn_of_skipped(error)) else {
+            continue;
+        };
+        let lines = records.iter().map(|record| record.line);
+        let (gone, kept): (Vec<&[u8]>, Vec<&[u8]>) =
+            lines.partition(|line| transcript::is_logged(line));
+        if !gone.is_empty() {
+            let rest = Some(kept.concat()).filter(|rest| !rest.trim_ascii().is_empty());
+            transaction.erasures.insert(path.clone(), rest);
+            taken.turns += gone.len();
+            taken.days.insert(day);
+        }
+    }
     let is_dead = |path: &String| {
         *path == format!("{CONVERSATIONS}/{}/{STATE}", place::name_in(path))
             && !alive.contains(place::name_in(path))
+            && matches!(snapshot.view.read_text(path), Ok(Some(file)) if state::is_mems(&file.text))
             && Stored::read(snapshot, path)
                 .is_ok_and(|stored| stored.state.updated.is_some_and(|updated| updated < cutoff))
     };
@@ -32,7 +62,8 @@ pub fn apply(transaction: &mut Transaction<'_>, cutoff: DateTime<Utc>) -> Result
             && !alive.contains(place::name_in(path))
             && (dead.contains(path) || !snapshot.view.exists(path))
     };
-    if !(old.is_empty() && dead.is_empty()) {
+    taken.states = dead.len();
+    if taken.turns + taken.states > 0 {
         // Earlier versions of a state go with it.
         transaction.rewrite_history(
             |entry| {
@@ -44,10 +75,10 @@ pub fn apply(transaction: &mut Transaction<'_>, cutoff: DateTime<Utc>) -> Result
             |_| true,
         )?;
     }
-    transaction.erasures.extend(old.iter().copied().chain(&dead).map(|path| (path.clone(), None)));
+    transaction.erasures.extend(dead.into_iter().map(|path| (path, None)));
     // The index holds the words of those turns.
-    transaction.clears_caches |= !old.is_empty();
-    Ok((old.len(), dead.len()))
+    transaction.clears_caches |= taken.turns > 0;
+    Ok(taken)
 }
 
 /// Returns the earliest cutoff at which [`apply`] could find something to destroy.
@@ -59,4 +90,17 @@ pub fn earliest(snapshot: &Snapshot<'_>) -> Result<Option<DateTime<Utc>>> {
     let ended = states.iter().filter(|file| !alive.contains(place::name_in(&file.path)));
     let updates = ended.filter_map(|file| Stored::read(snapshot, &file.path).ok()?.state.updated);
     Ok(days.map(|day| day.and_time(NaiveTime::MIN).and_utc()).chain(updates).min())
+}
+
+/// Returns the warning that some new turns are older than the owner keeps them, if any are.
+pub fn warning_for(memory: &Memory, times: impl Iterator<Item = DateTime<Utc>>) -> Option<Warning> {
+    let (days, today) = (memory.settings.retention.transcripts?, memory.clock().now().date_naive());
+    let count = times.filter(|at| (today - at.date_naive()).num_days() > i64::from(days)).count();
+    let message = format!(
+        "transcripts are kept for {}, so the next `mem consolidate` destroys {} of these; \
+         raise retention.transcripts to keep older ones",
+        counted(days as usize, "day"),
+        counted(count, "turn")
+    );
+    (count > 0).then(|| Warning::new("retention", message))
 }

@@ -100,6 +100,11 @@ impl Stored {
     }
 }
 
+/// Tells whether mem wrote a state's file, though a person may have edited it since.
+pub(super) fn is_mems(file: &str) -> bool {
+    lines::split(file).any(|line| line.starts_with(MARK))
+}
+
 /// Spells the file of a state that was written `at` some time, `after` some turn.
 pub(super) fn spell(state: &State, at: DateTime<Utc>, after: Option<&str>) -> String {
     let after = after.map(|turn| format!("after {turn} ")).unwrap_or_default();

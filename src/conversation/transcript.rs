@@ -17,6 +17,7 @@ use crate::text::{dates, encoding, json, names};
 
 /// Stands for the end of a file, whatever its length.
 pub(super) const END: u64 = u64::MAX;
+const ID_LENGTH: usize = 12;
 
 /// One thing that was said. Suspect values in it are redacted.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -134,6 +135,27 @@ pub(super) fn id_of(
 fn id(parts: &[&str]) -> String {
     let hash = names::hash_parts(parts.iter().copied());
     names::short_id(hash) + &names::short_id(hash >> 40)[..4]
+}
+
+/// Tells whether mem wrote a line: it has one of mem's ids or is spelled just as mem does, or it is
+/// the start of such a line that a crash has torn.
+pub(super) fn is_logged(bytes: &[u8]) -> bool {
+    let is_own_id = |id: &str| {
+        id.len() == ID_LENGTH
+            && id.is_ascii()
+            && names::hash_in(&id[..8]).and(names::hash_in(&id[4..])).is_some()
+    };
+    let bytes = encoding::without_mark(bytes).trim_ascii();
+    match Line::parse(bytes) {
+        Some(line) => {
+            let is_as_spelled = || serde_json::to_vec(&line).is_ok_and(|own| own == bytes);
+            line.at.is_some() && (is_own_id(&line.id) || is_as_spelled())
+        }
+        None => {
+            let id = bytes.strip_prefix(b"{\"id\":\"").and_then(|rest| rest.get(..ID_LENGTH));
+            !bytes.ends_with(b"}") && id.is_some_and(|id| str::from_utf8(id).is_ok_and(is_own_id))
+        }
+    }
 }
 
 /// Returns the day that a transcript file is named for.

@@ -9,7 +9,7 @@ use super::purge::{PURGE, Preview, amount};
 use super::visit::Visit;
 use crate::consolidate::Decision;
 use crate::error::{Error, ErrorKind, Outcome, Result};
-use crate::memory::{Action, Draft, Fact, Memory, Seen};
+use crate::memory::{Action, Draft, Fact, Memory, RETENTION, Seen};
 use crate::text::visible::{counted, excerpt, size};
 
 enum Answer {
@@ -46,6 +46,9 @@ pub(super) fn run(mut visit: Visit<'_>, action: &str, form: &Fields) -> Result<R
         "purge" => purge,
         _ => return Ok(shell::not_found(visit.site)),
     };
+    if form.given("destroy").is_some() {
+        visit.memory = visit.memory.destroying_secrets();
+    }
     visit.returned = Some(match act(&visit, form) {
         Ok(Answer::Done(notice, page)) => {
             let page = page.with("notice", visit.site.post(&visit.name, notice));
@@ -110,14 +113,17 @@ fn add(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
     let text = match written.action {
         Action::Added => format!("Added to {topic}."),
         Action::Replaced => format!("Replaced the fact with that label in {topic}."),
+        Action::Superseded => format!("Archived, since a later fact in {topic} has that label."),
         Action::Confirmed => format!("That was in {topic} already, so its date is renewed."),
     };
-    let capped = capped(&written.archived);
+    let replaced =
+        written.replaced.as_ref().map(|old| format!("It read “{}”.", excerpt(&old.text, 80)));
+    let capped = replaced.into_iter().chain(capped(&written.archived));
     let similar = written.similar.first().map(|fact| {
         format!("It may repeat or replace “{}” in {}.", excerpt(&fact.text, 80), fact.topic)
     });
     let page = showing(visit, &written.fact).with("q", "");
-    Ok(Answer::Done(Notice::of(&outcome, text).and(capped.into_iter().chain(similar)), page))
+    Ok(Answer::Done(Notice::of(&outcome, text).and(capped.chain(similar)), page))
 }
 
 fn edit(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
@@ -187,7 +193,13 @@ fn restore_topic(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
 
 fn undo(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
     let outcome = visit.memory.undo(Some(id(form)?))?;
-    let notice = Notice { operation: None, ..Notice::of(&outcome, "Undone.") };
+    let is_partial = outcome.warnings.iter().any(|warning| warning.kind == RETENTION);
+    let text = if is_partial {
+        "The facts are back as they were, but retention is final."
+    } else {
+        "Undone."
+    };
+    let notice = Notice { operation: None, ..Notice::of(&outcome, text) };
     Ok(Answer::Done(notice, visit.view()))
 }
 
@@ -202,7 +214,11 @@ fn consolidate(visit: &Visit<'_>, _: &Fields) -> Result<Answer> {
         (None, false) => format!("Consolidated, from {before} to {after}."),
     };
     let notice = Notice { is_failure: result.failure.is_some(), ..Notice::of(&outcome, text) };
-    Ok(Answer::Done(notice.and(result.failure.iter().map(feedback::explain)), visit.view()))
+    let retention = result.applied.iter().filter(|step| step.op == RETENTION);
+    let retention = retention.map(|step| feedback::sentence(&step.reason));
+    let retention: Vec<String> = retention.filter(|line| !notice.details.contains(line)).collect();
+    let details = result.failure.iter().map(feedback::explain).chain(retention);
+    Ok(Answer::Done(notice.and(details), visit.view()))
 }
 
 fn accept_suggestion(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {

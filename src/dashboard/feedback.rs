@@ -121,7 +121,10 @@ pub(super) fn status_of(error: &Error) -> StatusCode {
         ErrorKind::Usage | ErrorKind::Name | ErrorKind::Secret | ErrorKind::Limit => {
             StatusCode::UNPROCESSABLE_ENTITY
         }
-        ErrorKind::NotFound | ErrorKind::Ambiguous | ErrorKind::Conflict => StatusCode::CONFLICT,
+        ErrorKind::NotFound
+        | ErrorKind::Ambiguous
+        | ErrorKind::Conflict
+        | ErrorKind::Unconfirmed => StatusCode::CONFLICT,
         _ => StatusCode::INTERNAL_SERVER_ERROR,
     }
 }
@@ -129,7 +132,9 @@ pub(super) fn status_of(error: &Error) -> StatusCode {
 /// Spells an error with its next step.
 pub(super) fn explain(error: &Error) -> String {
     let mut step = sentences(error.hint());
-    if step.is_empty() && error.kind() == ErrorKind::NotFound {
+    if error.kind() == ErrorKind::Unconfirmed {
+        step = "Nothing was changed. To go ahead, confirm that it may be destroyed, here or under Problems.".to_owned();
+    } else if step.is_empty() && error.kind() == ErrorKind::NotFound {
         step = "The page now shows how things stand.".to_owned();
     }
     format!("{} {step}", sentences(&error.to_string())).trim_end().to_owned()

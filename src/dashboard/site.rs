@@ -1,6 +1,5 @@
 //! What all requests share.
 
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -14,14 +13,12 @@ use super::spell::Fill;
 use crate::error::Result;
 use crate::memory::{Memory, Reach, Summary};
 use crate::store::{AgentName, Root};
-use crate::text::dates::Clock;
 
 /// A notice only has to last until the page that it is for is fetched.
 const MOST_NOTICES: u64 = 32;
 
 pub(super) struct Site {
-    path: PathBuf,
-    clock: Clock,
+    root: Root,
     pub scope: Scope,
     pub access: Access,
     pub is_read_only: bool,
@@ -49,8 +46,7 @@ impl Standing {
 impl Site {
     pub fn new(root: &Root, scope: Scope, access: Access) -> Self {
         Self {
-            path: root.path().to_owned(),
-            clock: root.clock(),
+            root: root.clone(),
             is_read_only: matches!(scope, Scope::Folder(_)),
             scope,
             access,
@@ -62,7 +58,7 @@ impl Site {
 
     /// Reads the settings afresh, so that an edit of them counts from the next request on.
     pub fn root(&self) -> Result<Root> {
-        Root::open(&self.path, self.clock)
+        self.root.reopen()
     }
 
     pub fn link(&self, path: &str) -> Link {

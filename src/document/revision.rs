@@ -11,12 +11,19 @@ use super::{Addition, Document, Gist, Unplaceable, Wording};
 use crate::text::names;
 
 /// A fact of the document to be.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Spot {
     /// One that it has, by its block.
     Held(usize),
     /// One that is coming, by its number among those.
     Coming(usize),
+}
+
+impl Spot {
+    /// Returns its block, if the document has it already.
+    pub fn held(self) -> Option<usize> {
+        if let Self::Held(block) = self { Some(block) } else { None }
+    }
 }
 
 /// The edits to one document, which must stay as it is until [`Self::apply`].

@@ -8,7 +8,7 @@ use super::layout::{self, ARCHIVE, SUFFIX};
 use super::page::{self, Page, unplaceable};
 use super::screen::{Screen, within};
 use super::{CapRule, Memory, Transaction, index};
-use crate::document::{Body, COPY_MARK, Document, Form, Link, Piece, STUB_MARK, compose};
+use crate::document::{Addition, Body, COPY_MARK, Document, Form, Link, Piece, STUB_MARK, compose};
 use crate::error::{Outcome, Result};
 use crate::guard;
 use crate::store::TextFile;
@@ -68,10 +68,11 @@ impl Memory {
             let topic = transaction.existing_topic(topic)?;
             let (path, link) =
                 (transaction.snapshot.live_path(&topic), next_path(transaction, &topic));
+            let screen = &transaction.snapshot.screen;
             let page = transaction.page(&path)?;
             let facts = page.document().facts().map(|(at, _)| at);
             let (pinned, others): (BTreeSet<usize>, BTreeSet<usize>) =
-                facts.partition(|at| page.document().is_pinned(*at));
+                facts.partition(|at| page.document().is_pinned(*at) || page.is_tied(screen, *at));
             let moved = match Cut::to_stub(page, &pinned, &link)? {
                 Some(cut) if others.iter().any(|at| cut.gone.contains(at)) => {
                     apply(transaction, &path, cut, Reason::Manual)?
@@ -87,6 +88,22 @@ impl Memory {
 }
 
 impl Transaction<'_> {
+    /// Puts facts that were never live in a new archive file of a topic.
+    pub(super) fn archive_new(
+        &mut self,
+        topic: &str,
+        facts: &[Addition],
+        reason: Reason,
+    ) -> Result<()> {
+        let (path, now) = (next_path(self, topic), rfc3339(self.snapshot.memory.clock().now()));
+        let (reason, title) = (reason.name(), layout::title_for(topic));
+        let page = self.page(&path)?;
+        page.set_text(format!("---\nreason: {reason}\narchived: {now}\n---\n# {title}\n"));
+        page.edit(|document| document.append(&Vec::from_iter(facts)))?;
+        self.archived.push(path);
+        Ok(())
+    }
+
     /// Moves some facts of a live file to the archive, with those that they introduce and that are
     /// not pinned, and returns how many went.
     pub(crate) fn shelve(
@@ -96,6 +113,7 @@ impl Transaction<'_> {
         reason: Reason,
     ) -> Result<usize> {
         let link = next_path(self, layout::topic_of(path).unwrap_or_default());
+        let screen = &self.snapshot.screen;
         let page = self.page(path)?;
         let document = page.document();
         // A fact may have a later last day than its lead-in.
@@ -104,6 +122,7 @@ impl Transaction<'_> {
         let is_pinned =
             |at: usize| document.reading(at).is_some_and(|fact| fact.wording.stamp.pinned);
         leaving.retain(|at| facts.contains(at) || !is_pinned(*at));
+        leaving.retain(|at| !page.is_tied(screen, *at));
         if reason == Reason::Cap {
             leaving.extend(facts.iter().flat_map(|at| document.lead_ins(*at)));
         }

@@ -8,7 +8,13 @@ use std::collections::BTreeMap;
 use super::{Transaction, input};
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::guard::{self, Kind};
+use crate::text::encoding::readable;
 use crate::text::lines::{self, unstamped};
+use crate::text::visible::{counted, excerpt};
+
+/// How many values a refusal shows, and about how many characters on either side of each.
+const SHOWN: usize = 10;
+const AROUND: usize = 50;
 
 /// How often a suspect value is flagged, over all changed files.
 struct Tally<'a> {
@@ -43,23 +49,35 @@ fn tallies<'a>(transaction: &'a Transaction<'_>) -> BTreeMap<&'a str, Tally<'a>>
     tallies
 }
 
-/// Tells whether fewer occurrences of a value are flagged though no fewer are in the files.
-fn is_uncovered(transaction: &Transaction<'_>, value: &str, tally: &Tally<'_>) -> bool {
+/// Returns how often a value is in the changed files before and afterwards, flagged or not.
+fn occurrences(transaction: &Transaction<'_>, value: &str) -> (usize, usize) {
     let (mut before, mut after) = (0, 0);
     for page in transaction.changed() {
         before += page.before.as_ref().map_or(0, |file| file.text.matches(value).count());
         after += page.document().source().matches(value).count();
     }
+    (before, after)
+}
+
+/// Tells whether fewer occurrences of a value are flagged though no fewer are in the files.
+fn is_uncovered(transaction: &Transaction<'_>, value: &str, tally: &Tally<'_>) -> bool {
+    let (before, after) = occurrences(transaction, value);
     after + tally.before > before + tally.after
 }
 
 /// Refuses a change that adds a suspect value, or takes one away from the words that give it away.
-pub(super) fn refuse_secrets(transaction: &Transaction<'_>) -> Result<()> {
-    if transaction.moves_only || transaction.destroys {
+/// With `may_move`, a value that the files had already may become suspect by its new place.
+pub(super) fn refuse_secrets(transaction: &Transaction<'_>, may_move: bool) -> Result<()> {
+    // A purge must not be held up, and `cover_after_purge` sees to what it uncovers.
+    if transaction.destroys {
         return Ok(());
     }
+    let is_copied = |value: &str| {
+        let (before, after) = occurrences(transaction, value);
+        after > before
+    };
     for (value, tally) in tallies(transaction) {
-        if tally.after > tally.before {
+        if tally.after > tally.before && (!may_move || is_copied(value)) {
             let place = format!("at {}, read with the headings above it", tally.place());
             return Err(input::refusal("result", tally.kind, &place));
         }
@@ -71,33 +89,35 @@ pub(super) fn refuse_secrets(transaction: &Transaction<'_>) -> Result<()> {
                     tally.place(),
                     tally.kind
                 ),
-                "destroy the value with `mem check --fix`, or list it under guard.allow",
+                "destroy the value with `mem check --fix --yes`, or list it under guard.allow",
             ));
         }
     }
     Ok(())
 }
 
-/// Says which suspect values the change destroys, and takes them out of the history, which holds
-/// them if they were written before the guard knew them.
+/// Refuses to destroy suspect values unless the owner has ordered that. Otherwise says which go, and
+/// takes them out of the history, which holds them if they were written before the guard knew them.
 pub(super) fn account_for_destroyed(transaction: &mut Transaction<'_>) -> Result<()> {
     if transaction.destroys {
         return Ok(());
     }
-    let mut is_any_destroyed = false;
-    for (value, tally) in tallies(transaction) {
-        if tally.after < tally.before && !is_uncovered(transaction, value, &tally) {
-            is_any_destroyed = true;
-            let message = format!(
-                "{}: a suspected secret ({}) is destroyed; undo brings back only its redacted form",
-                tally.place(),
-                tally.kind
-            );
-            transaction.snapshot.warn_verbatim(Warning::new("secret-destroyed", message));
-        }
-    }
-    if !is_any_destroyed {
+    let mut destroyed: Vec<_> = tallies(transaction).into_values().collect();
+    destroyed.retain(|tally| tally.after < tally.before);
+    destroyed.sort_by_key(|tally| (tally.path, tally.seen_at.1));
+    if destroyed.is_empty() {
         return Ok(());
+    }
+    if !transaction.destroys_secrets {
+        return Err(unconfirmed(transaction, &destroyed));
+    }
+    for tally in destroyed {
+        let message = format!(
+            "{}: a suspected secret ({}) is destroyed; undo brings back only its redacted form",
+            tally.place(),
+            tally.kind
+        );
+        transaction.snapshot.warn_verbatim(Warning::new("secret-destroyed", message));
     }
     let redactions = Redactions::of(transaction);
     transaction.rewrite_history(
@@ -110,6 +130,35 @@ pub(super) fn account_for_destroyed(transaction: &mut Transaction<'_>) -> Result
     )?;
     transaction.clears_caches = true;
     Ok(())
+}
+
+fn unconfirmed(transaction: &Transaction<'_>, destroyed: &[Tally<'_>]) -> Error {
+    let shown = destroyed.iter().take(SHOWN).map(|Tally { path, seen_at: (text, at), .. }| {
+        let (line, text) =
+            (lines::number_at(text, *at), transaction.snapshot.screen.redact_file(path, text));
+        format!(
+            "{path}:{line} {}",
+            words_around(lines::split(&text).nth(line - 1).unwrap_or_default())
+        )
+    });
+    Error::new(
+        ErrorKind::Unconfirmed,
+        format!(
+            "this would destroy {} for good, which the guard suspects, at {}",
+            counted(destroyed.len(), "value"),
+            shown.collect::<Vec<_>>().join(", ")
+        ),
+        "nothing was changed; only the owner can order that, on the command line or in the dashboard",
+    )
+}
+
+/// Quotes the words around the first mark in a redacted line, so that a person can judge the value.
+pub(super) fn words_around(line: &str) -> String {
+    let line = readable(unstamped(line)).replace('`', "'");
+    let mark = line.find(guard::REDACTION).unwrap_or(0);
+    let start = line[..mark].char_indices().nth_back(AROUND).map_or(0, |(at, _)| at);
+    let cut = if start > 0 { "…" } else { "" };
+    format!("`{cut}{}`", excerpt(line[start..].trim_start_matches("- "), 3 * AROUND))
 }
 
 /// Destroys the suspect values that a purge has left without the words that gave them away. The

@@ -124,7 +124,9 @@ impl Plan {
         let document = page.document();
         let facts = || document.facts().zip(&order);
         let stays = facts().filter(|((at, _), order)| {
-            document.is_pinned(*at) || (**order > 0 && **order == last_written)
+            document.is_pinned(*at)
+                || (**order > 0 && **order == last_written)
+                || page.is_tied(&snapshot.screen, *at)
         });
         let mut kept: BTreeSet<usize> = stays.map(|((at, _), _)| at).collect();
         if depth == Depth::Newest {

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 use serde::Serialize;
 
+use super::audit::words_around;
 use super::layout::{self, CONVERSATIONS, INDEX};
 use super::records::Records;
 use super::{
@@ -60,8 +61,16 @@ impl Memory {
             let warnings = snapshot.take_warnings().into_iter();
             warnings
                 .filter(|warning| {
-                    ["no-agent", "unindexed", "deleted", "overwritten", "base"]
-                        .contains(&warning.kind)
+                    [
+                        "no-agent",
+                        "unindexed",
+                        "deleted",
+                        "overwritten",
+                        "base",
+                        "encoding",
+                        "revived",
+                    ]
+                    .contains(&warning.kind)
                 })
                 .for_each(|warning| snapshot.warn(warning));
             snapshot.warn_of_instructions()?;
@@ -74,8 +83,10 @@ impl Memory {
         Ok(outcome)
     }
 
-    /// Destroys suspect values, mends the index and the stubs, drops damaged lines of the history,
-    /// sets aside what is in the way in `.mem` and makes the files private. Then checks again.
+    /// Mends the index and the stubs, drops damaged lines of the history, sets aside what is in the
+    /// way in `.mem` and makes the files private. Then checks again.
+    ///
+    /// Suspect values stay, unless the handle is [`Self::destroying_secrets`].
     pub fn fix(&self) -> Result<Outcome<Checked>> {
         let before = self.check()?.value.problems;
         let changed = self.change("fix", |transaction| {
@@ -88,7 +99,8 @@ impl Memory {
             if has_lost_history(transaction.snapshot) {
                 transaction.erasures.insert(HISTORY.to_owned(), Some(NOTHING.into()));
             }
-            destroy_secrets(transaction)
+            transaction.rewrite_history(|_| true, |_| false)?;
+            if self.destroys_secrets { destroy_secrets(transaction) } else { Ok(()) }
         })?;
         if let Some(folder) = self.folder()? {
             for problem in before.iter().filter(|problem| problem.kind == "permissions") {
@@ -157,7 +169,7 @@ fn destroy_secrets(transaction: &mut Transaction<'_>) -> Result<()> {
             history::redact(screen, entry);
             true
         },
-        |_| false,
+        |_| true,
     )?;
     transaction.clears_caches = !transaction.erasures.is_empty();
     Ok(())
@@ -175,11 +187,22 @@ impl Checker<'_> {
         self.problems.push(Problem { kind, path, line, message });
     }
 
-    fn secret(&mut self, path: &str, line: usize, kind: Kind) {
+    /// Reports a suspect value with the words around it, which `shown` has redacted.
+    fn secret(&mut self, path: &str, line: usize, kind: Kind, shown: &str) {
         let message = format!(
-            "this looks like a secret ({kind}); `mem check --fix` destroys the value, or list it under guard.allow"
+            "this looks like a secret ({kind}) in {}; `mem check --fix --yes` destroys the value for good, or list it under guard.allow",
+            words_around(shown)
         );
-        self.report("secret", path, Some(line), &message);
+        let path = self.snapshot.screen.redact_path(path);
+        self.problems.push(Problem { kind: "secret", path, line: Some(line), message });
+    }
+
+    fn secrets_in(&mut self, path: &str, secrets: &[(usize, Kind)]) {
+        let shown = (!secrets.is_empty()).then(|| self.snapshot.shown_file(path).ok().flatten());
+        let shown: Vec<&str> = shown.iter().flatten().flat_map(|text| lines::split(text)).collect();
+        for (line, kind) in secrets {
+            self.secret(path, *line, *kind, shown.get(line - 1).unwrap_or(&guard::REDACTION));
+        }
     }
 
     fn unreadable(&mut self, path: &str, error: &Error) {
@@ -218,9 +241,11 @@ impl Checker<'_> {
                         &format!("its name looks like a secret ({kind}); rename the file"),
                     );
                 }
-                file.head.secrets.iter().for_each(|(line, kind)| self.secret(path, *line, *kind));
+                self.secrets_in(path, &file.head.secrets);
                 file.head
                     .flaws()
+                    // Windows-1252 is read rightly, and only a person can tell whether it is that.
+                    .filter(|(kind, ..)| *kind != "encoding")
                     .for_each(|(kind, line, message)| self.report(kind, path, Some(line), message));
             }
         }
@@ -329,7 +354,7 @@ impl Checker<'_> {
                 ),
                 Some(mut entry) => {
                     if history::redact(&self.snapshot.screen, &mut entry) {
-                        self.report("secret", HISTORY, Some(line), "this entry holds what looks like a secret; `mem check --fix` destroys the value");
+                        self.report("secret", HISTORY, Some(line), "this entry holds what looks like a secret; `mem check --fix --yes` destroys the value");
                     }
                 }
             }
@@ -372,13 +397,10 @@ impl Checker<'_> {
                 snapshot.view.read_text(path).map(|file| {
                     let document =
                         page::parse(path, file.map(|file| file.text).unwrap_or_default());
-                    for found in snapshot.screen.findings("", &document) {
-                        self.secret(
-                            path,
-                            lines::number_at(document.source(), found.span.start),
-                            found.kind,
-                        );
-                    }
+                    let findings = snapshot.screen.findings("", &document).into_iter();
+                    let line_at = |at: usize| lines::number_at(document.source(), at);
+                    let secrets = findings.map(|found| (line_at(found.span.start), found.kind));
+                    self.secrets_in(path, &secrets.collect::<Vec<_>>());
                 })
             } else {
                 Ok(())
@@ -397,11 +419,13 @@ impl Checker<'_> {
                     "this line is not JSON with a `text`, so search passes over it; mend or delete it",
                 );
             }
-            let found = record
-                .texts()
-                .iter()
-                .find_map(|text| Some(self.snapshot.memory.guard.scan(text).first()?.kind));
-            found.into_iter().for_each(|kind| self.secret(path, line, kind));
+            for text in record.texts() {
+                let findings = self.snapshot.memory.guard.scan(&text);
+                if let Some(found) = findings.first() {
+                    self.secret(path, line, found.kind, &guard::redact(&text, &findings));
+                    break;
+                }
+            }
         }
     }
 

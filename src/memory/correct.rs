@@ -51,7 +51,7 @@ impl Memory {
             if !is_changed("source", &before, &typed, &now)? {
                 draft.source = stored;
             }
-            let (_, written) = transaction.write_all(std::slice::from_ref(&draft))?.remove(0);
+            let written = transaction.write_all(std::slice::from_ref(&draft))?.remove(0).fact;
             let page = transaction.page(&written.path)?;
             let document = page.document();
             let found =

@@ -77,6 +77,8 @@ impl Memory {
                 true => edited.to_owned(),
                 false => merged(transaction.snapshot, buffer, edited, &current),
             };
+            // A person who deletes the line in an editor has seen its mark and the words around it.
+            transaction.destroys_secrets = true;
             transaction.reason = format!("edited {topic}");
             transaction.save_text(path, &text)
         })?;

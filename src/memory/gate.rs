@@ -45,7 +45,7 @@ impl Memory {
                 None if !self.would_create(&edit)? => return self.rehearse(&edit),
                 None => self.create_folder()?,
             };
-            let _lock = Lock::to_write(&folder)?;
+            let _lock = self.lock(&folder)?;
             for attempt in 0..PATIENCE {
                 let_editor_finish(attempt);
                 finish_pending(&folder)?;
@@ -62,11 +62,22 @@ impl Memory {
     pub(crate) fn with_write_lock<T>(&self, work: impl FnOnce(&Folder) -> Result<T>) -> Result<T> {
         let locked = || {
             let folder = self.create_folder()?;
-            let _lock = Lock::to_write(&folder)?;
+            let _lock = self.lock(&folder)?;
             finish_pending(&folder)?;
             work(&folder)
         };
         locked().map_err(|error| self.without_secrets(error))
+    }
+
+    fn lock(&self, folder: &Folder) -> Result<Lock> {
+        let lock = Lock::to_write(folder)?;
+        if let Some(path) = &self.settings.path {
+            self.root.note_path(self.writable_agent()?, path);
+            // An earlier version may have logged turns here.
+            let hidden = folder.hide_from_git(layout::CONVERSATIONS);
+            hidden.map_err(|cause| folder.error("write in", layout::CONVERSATIONS, &cause))?;
+        }
+        Ok(lock)
     }
 
     /// Works out what a change would do, and does nothing.
@@ -87,7 +98,7 @@ impl Memory {
         let snapshot = Snapshot::new(self, View::of_nothing());
         let mut transaction = Transaction::new(&snapshot);
         edit(&mut transaction)?;
-        audit::refuse_secrets(&transaction)?;
+        audit::refuse_secrets(&transaction, transaction.moves_only)?;
         caps::refuse_excess_pins(&transaction)?;
         Ok(transaction.creates_agent || transaction.has_changes())
     }
@@ -154,6 +165,9 @@ impl Memory {
             changed.outcome.operation = Some(entry.id.clone());
             entries.push(entry);
         }
+        if let Some(reason) = transaction.retention.take() {
+            entries.push(history::retention(&snapshot, by_hand.history_length, reason));
+        }
         if !entries.is_empty() {
             commit.append(PATH, entries.iter().map(|entry| entry.line()).collect());
         } else if !copies.is_empty() && by_hand.history_length == 0 {
@@ -202,7 +216,7 @@ fn prepare<T>(
 ) -> Result<T> {
     transaction.snapshot.live()?;
     let value = edit(transaction)?;
-    audit::refuse_secrets(transaction)?;
+    audit::refuse_secrets(transaction, transaction.moves_only)?;
     audit::cover_after_purge(transaction);
     caps::refuse_excess_pins(transaction)?;
     caps::apply(transaction)?;
@@ -211,6 +225,7 @@ fn prepare<T>(
         index::refresh(transaction)?;
     }
     limits::refuse_excess(transaction)?;
+    audit::refuse_secrets(transaction, true)?;
     audit::account_for_destroyed(transaction)?;
     Ok(value)
 }

@@ -8,7 +8,7 @@ use super::screen::{Screen, redact_span};
 use super::{index, layout};
 use crate::document::{Body, Document, Heading};
 use crate::guard::{Finding, Kind};
-use crate::text::lines;
+use crate::text::{encoding, lines};
 
 /// What is known of a file without a look at its rows.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -47,6 +47,8 @@ pub(crate) struct Head {
     pub broken_front: Option<usize>,
     /// The line of the first mark that a failed merge left.
     pub conflict: Option<usize>,
+    /// The first line that is not UTF-8.
+    pub stray_byte: Option<usize>,
 }
 
 impl Head {
@@ -55,7 +57,12 @@ impl Head {
         let front = "the front matter is not valid YAML; mend it or quote the value (facts are not affected)";
         let conflict = "a merge left conflict markers; keep one side and delete the markers";
         let front = self.broken_front.map(|line| ("front-matter", line, front));
-        front.into_iter().chain(self.conflict.map(|line| ("conflict", line, conflict)))
+        let encoding = "its encoding is not UTF-8, so it is read as Windows-1252; if its letters come out wrong, save it as UTF-8";
+        let encoding = self.stray_byte.map(|line| ("encoding", line, encoding));
+        front
+            .into_iter()
+            .chain(self.conflict.map(|line| ("conflict", line, conflict)))
+            .chain(encoding)
     }
 
     pub(super) fn of(
@@ -96,6 +103,7 @@ impl Head {
             secrets: findings.iter().map(|found| (line_at(found.span.start), found.kind)).collect(),
             broken_front: document.front_matter().and_then(|front| front.broken_at()),
             conflict: conflict_line(source),
+            stray_byte: encoding::first_stray_line(source),
             ..Self::default()
         }
     }

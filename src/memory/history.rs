@@ -25,6 +25,8 @@ pub(super) const HOST_EDIT: &str = "host-edit";
 pub(super) const UPKEEP: &str = "upkeep";
 pub(super) const INIT: &str = "init";
 pub(super) const PURGE: &str = "purge";
+pub(crate) const RETENTION: &str = "retention";
+pub(crate) const SYNC: &str = "sync";
 pub(super) const UNDO: &str = "undo";
 
 /// A part of the history.
@@ -253,6 +255,20 @@ pub(super) fn entry(
         reason,
         undoes: transaction.undoes.clone(),
         patches,
+    }
+}
+
+/// Returns the entry that says what retention took. It holds none of that.
+pub(super) fn retention(snapshot: &Snapshot<'_>, history_length: u64, reason: String) -> Entry {
+    let at = snapshot.memory.clock().now();
+    Entry {
+        id: operation_id(history_length, &format!("{RETENTION} {at}"), &[]),
+        at,
+        kind: RETENTION.to_owned(),
+        actor: snapshot.memory.actor.clone(),
+        reason,
+        undoes: None,
+        patches: Vec::new(),
     }
 }
 

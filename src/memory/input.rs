@@ -1,10 +1,12 @@
 //! Checking what callers give: names, keys, sections and text.
 
+use chrono::NaiveDate;
 use unicode_normalization::UnicodeNormalization;
 
+use super::Memory;
 use super::layout::{self, ARCHIVE, CONVERSATIONS};
 use crate::document::SECTION_SEPARATOR;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::guard::{Finding, Guard, Kind};
 use crate::text::encoding::is_stand_in;
 use crate::text::names;
@@ -39,6 +41,13 @@ pub(crate) fn refuse_excess(what: &str, length: usize, cap: u64, hint: &str) -> 
     }
     let message = format!("the {what} has {length} bytes, over its cap of {}", size(cap));
     Err(Error::new(ErrorKind::Limit, message, hint))
+}
+
+/// Warns of a day that is more than `days` ahead, since that is most likely a slip in its year.
+pub(crate) fn far_off(memory: &Memory, what: &str, day: NaiveDate, days: i64) -> Option<Warning> {
+    let message = format!("{what}, {day}, lies in the future; check its year");
+    let is_far = (day - memory.clock().today()).num_days() > days;
+    is_far.then(|| Warning::new("future-date", message))
 }
 
 /// Returns a topic's name in the form in which a new file would get it.

@@ -15,7 +15,7 @@ use crate::store::{Listed, OWN_FOLDER, SYNC_FILE, View, cache};
 use crate::text::names;
 
 /// Raise this with any change to what a memo holds, or to how its result is worked out.
-const RULES: u32 = 2;
+const RULES: u32 = 3;
 
 /// Whether a result depends on what the transcripts hold, or only on which there are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -36,6 +36,7 @@ mod memo;
 mod overview;
 mod page;
 mod purge;
+mod rebase;
 mod recall;
 mod records;
 mod reference;
@@ -65,6 +66,8 @@ mod vectors;
 mod write;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use self::archive::Archived;
 pub(crate) use self::archive::Reason;
@@ -77,10 +80,10 @@ pub use self::curate::{Forgotten, Moved, Pinned};
 pub use self::edit::{Buffer, Saved};
 pub use self::fact::Fact;
 pub(crate) use self::gate::Changed;
-pub(crate) use self::history::HAND_EDIT;
 pub use self::history::{Change, Operation, Operations};
+pub(crate) use self::history::{HAND_EDIT, RETENTION, SYNC};
 pub(crate) use self::index::RETIRED_LINES;
-pub(crate) use self::input::{refuse_excess, refuse_secrets};
+pub(crate) use self::input::{far_off, refuse_excess, refuse_secrets};
 pub(crate) use self::intake::{Arrival, Bundle, Fate, Intake, Shelved, file_name};
 pub(crate) use self::ledger::{DISMISSED, Ledger, PROPOSALS};
 pub(crate) use self::left_out::{LeftOut, is_workspace};
@@ -89,6 +92,7 @@ pub(crate) use self::memo::{Scope, Seal, SoftCap};
 pub use self::purge::Purged;
 pub(crate) use self::recall::{Found, explanation};
 pub use self::recall::{Hit, Query, Recalled};
+pub(crate) use self::records::Records;
 pub use self::restore::Restored;
 pub(crate) use self::revise::Successor;
 pub(crate) use self::screen::Screen;
@@ -124,6 +128,10 @@ pub struct Memory {
     pub(crate) settings: Settings,
     pub(crate) guard: Guard,
     actor: String,
+    /// Whether the owner has ordered that changes may destroy suspect values.
+    destroys_secrets: bool,
+    /// Whether the directory has been found, so that its absence is a fault and not a new agent.
+    has_existed: Arc<AtomicBool>,
 }
 
 #[derive(Debug, Clone)]
@@ -142,8 +150,7 @@ impl Memory {
         }
         let settings = root.settings_of(agent)?;
         let guard = guard_for(&settings, &root.settings_path_of(agent))?;
-        let home = Home::Agent(agent.clone());
-        Ok(Self { root: root.clone(), home, settings, guard, actor: "library".to_owned() })
+        Ok(Self::new(root, Home::Agent(agent.clone()), settings, guard))
     }
 
     /// Looks at any folder as one agent's memory, under the root's settings. Nothing in the folder
@@ -151,8 +158,20 @@ impl Memory {
     pub fn open_dir(root: &Root, dir: impl Into<PathBuf>) -> Result<Self> {
         let settings = root.settings().clone();
         let guard = guard_for(&settings, &root.settings_path())?;
-        let home = Home::Foreign(dir.into());
-        Ok(Self { root: root.clone(), home, settings, guard, actor: "library".to_owned() })
+        Ok(Self::new(root, Home::Foreign(dir.into()), settings, guard))
+    }
+
+    fn new(root: &Root, home: Home, settings: Settings, guard: Guard) -> Self {
+        let (root, actor) = (root.clone(), "library".to_owned());
+        Self {
+            root,
+            home,
+            settings,
+            guard,
+            actor,
+            destroys_secrets: false,
+            has_existed: Arc::default(),
+        }
     }
 
     /// Returns a look at any folder under this agent's settings.
@@ -165,6 +184,14 @@ impl Memory {
     pub fn with_actor(mut self, actor: &str) -> Self {
         self.actor = self.guard.redact(actor).into_owned();
         self
+    }
+
+    /// Lets this handle's changes destroy values that the guard suspects, for good. Otherwise such a
+    /// change fails with [`ErrorKind::Unconfirmed`]. The guard can be wrong, so this is for a person
+    /// who has read that error, and never for a model.
+    #[must_use]
+    pub fn destroying_secrets(self) -> Self {
+        Self { destroys_secrets: true, ..self }
     }
 
     /// Returns the agent, or `None` for a folder opened with [`Self::open_dir`].
@@ -238,12 +265,14 @@ impl Memory {
     /// Returns this handle with the settings as they are now, for a door that stays open for long.
     #[cfg(feature = "mcp")]
     pub(crate) fn reopen(&self) -> Result<Self> {
-        let root = Root::open(self.root.path(), self.clock())?;
+        let root = self.root.reopen()?;
         let memory = match &self.home {
             Home::Agent(name) => Self::open(&root, name)?,
             Home::Foreign(path) => Self::open_dir(&root, path)?,
         };
-        Ok(Self { actor: self.actor.clone(), ..memory })
+        let has_existed =
+            if memory.path() == self.path() { self.has_existed.clone() } else { Arc::default() };
+        Ok(Self { actor: self.actor.clone(), has_existed, ..memory })
     }
 
     pub(crate) fn root(&self) -> &Root {
@@ -258,7 +287,19 @@ impl Memory {
     /// Opens the directory, if it exists.
     pub(crate) fn folder(&self) -> Result<Option<Folder>> {
         match &self.home {
-            Home::Agent(name) => self.root.open_agent(name, &self.settings),
+            Home::Agent(name) => {
+                let folder = self.root.open_agent(name, &self.settings)?;
+                if self.has_existed.fetch_or(folder.is_some(), Ordering::Relaxed)
+                    && folder.is_none()
+                {
+                    return Err(Error::new(
+                        ErrorKind::Io,
+                        format!("the memory of {name} is gone from {}", self.path().display()),
+                        "mount or restore that folder; to begin with an empty one, start this program again",
+                    ));
+                }
+                Ok(folder)
+            }
             Home::Foreign(path) => match Folder::open(path) {
                 Ok(folder) => Ok(Some(folder)),
                 Err(cause) => Err(Error::io("open", path.display(), &cause)),

@@ -86,10 +86,18 @@ impl Page {
         &self.document
     }
 
+    fn fact_blocks(&self) -> &[usize] {
+        self.fact_blocks.get_or_init(|| self.document.facts().map(|(at, _)| at).collect())
+    }
+
     /// Returns the block of the fact that has `position` others above it.
     pub(super) fn fact_block(&self, position: usize) -> Option<usize> {
-        let blocks = || self.document.facts().map(|(at, _)| at).collect();
-        self.fact_blocks.get_or_init(blocks).get(position).copied()
+        self.fact_blocks().get(position).copied()
+    }
+
+    /// Returns how many facts are above the one in a block.
+    pub(super) fn fact_position(&self, block: usize) -> Option<usize> {
+        self.fact_blocks().binary_search(&block).ok()
     }
 
     /// Returns the blocks of the facts that have a key, however it is spelled.
@@ -174,6 +182,20 @@ impl Page {
         !within(self.findings(screen), &self.document.blocks()[block].span).is_empty()
     }
 
+    /// Tells whether a block and its neighbour make a suspect value together, so that parting them
+    /// would uncover it: the lines of a private key, or one of Hermes's entries and the one before.
+    pub fn is_tied(&self, screen: &Screen<'_>, block: usize) -> bool {
+        let (blocks, findings) = (self.document.blocks(), self.findings(screen));
+        let span = &blocks[block].span;
+        let is_entry_near = || {
+            self.document.has_entries()
+                && blocks[block..].iter().take(2).any(|it| !within(findings, &it.span).is_empty())
+        };
+        let reaches_out =
+            |found: &Finding| found.span.start < span.start || found.span.end > span.end;
+        within(findings, span).iter().any(reaches_out) || is_entry_near()
+    }
+
     /// Returns the file before and after the change, as the history may hold it.
     pub(super) fn redacted(&self, screen: &Screen<'_>) -> (Option<TextFile>, Option<TextFile>) {
         let redact =
@@ -183,6 +205,9 @@ impl Page {
     }
 
     pub fn digest(&self, screen: &Screen<'_>) -> Option<Rc<Digest>> {
+        if let Some(known) = self.known.as_ref().filter(|_| !self.is_touched) {
+            return Some(known.clone());
+        }
         let build = || {
             let size = self.size_of(self.document.source());
             let digest = Digest::build(

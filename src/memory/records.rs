@@ -7,12 +7,12 @@ use crate::store::View;
 use crate::text::json;
 
 /// The lines of one file.
-pub(super) struct Records {
+pub(crate) struct Records {
     bytes: Vec<u8>,
 }
 
 /// One line, with its end.
-pub(super) struct Record<'a> {
+pub(crate) struct Record<'a> {
     pub line: &'a [u8],
     /// The line as JSON, if it is that.
     value: Option<Value>,

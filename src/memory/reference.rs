@@ -38,7 +38,16 @@ impl Finder {
     /// Finds a fact and opens its file. An id means the fact that had it before the transaction.
     pub fn find(&mut self, transaction: &mut Transaction<'_>, reference: &str) -> Result<Found> {
         let reference = reference.trim();
-        let (path, block) = match reference.rsplit_once('#') {
+        // Topics and keys can both hold a `#`, as `c#` does.
+        let splits =
+            reference.rmatch_indices('#').map(|(at, _)| (&reference[..at], &reference[at + 1..]));
+        let mut splits: Vec<(&str, &str)> = splits.collect();
+        if splits.len() > 1 {
+            splits.sort_by_key(|(topic, key)| {
+                key.is_empty() || transaction.existing_topic(topic).is_err()
+            });
+        }
+        let (path, block) = match splits.first().copied() {
             Some((topic, key)) => {
                 let path = transaction.snapshot.live_path(&transaction.existing_topic(topic)?);
                 let block = by_key(transaction.page(&path)?, topic, None, key)?;

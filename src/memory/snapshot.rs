@@ -18,7 +18,7 @@ use crate::text::names;
 use crate::text::visible::{counted, some_of};
 
 /// Raise this with any change to how files are read or caches are laid out.
-const CACHE_LAYOUT: u64 = 6;
+const CACHE_LAYOUT: u64 = 7;
 pub(super) const LIVE_CACHE: &str = "facts";
 const ARCHIVE_CACHE: &str = "archive";
 const FLAWS_NAMED: usize = 3;

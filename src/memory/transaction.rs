@@ -32,8 +32,13 @@ pub(crate) struct Transaction<'a> {
     /// Whether a link to a file that never was stays in the index: who typed it may write that next.
     pub(super) keeps_dead_links: bool,
     pub mends_all_stubs: bool,
-    /// Whether it only moves, removes or brings back lines, which the guard need not hold up.
+    /// Whether it only moves, removes or brings back lines. One that becomes suspect by its new place
+    /// is then no new secret. Copying or uncovering a value is refused all the same.
     pub moves_only: bool,
+    /// Whether the owner has ordered that suspect values may be destroyed.
+    pub destroys_secrets: bool,
+    /// What retention takes, which the history records as an operation that is final.
+    pub retention: Option<String>,
     /// The hand edits that are recorded ahead of it.
     pub(super) hand_edit: Option<history::Entry>,
     /// The operation that this one reverses.
@@ -72,6 +77,8 @@ impl<'a> Transaction<'a> {
             keeps_dead_links: false,
             mends_all_stubs: false,
             moves_only: false,
+            destroys_secrets: snapshot.memory.destroys_secrets,
+            retention: None,
             hand_edit: None,
             undoes: None,
             destroys: false,

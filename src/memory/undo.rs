@@ -1,20 +1,23 @@
 //! Reversing an operation: its lines and no others, as an operation of its own.
 
-use foldhash::HashSet;
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
-use super::history::{self, HAND_EDIT, HOST_EDIT, INIT, PURGE, UNDO, UPKEEP};
+use super::history::{self, HAND_EDIT, HOST_EDIT, INIT, PURGE, RETENTION, SYNC, UNDO, UPKEEP};
 use super::layout::INDEX;
+use super::rebase::{self, Rename};
 use super::refill::Taken;
 use super::turn_edits::is_of_turns;
-use super::{CapRule, Memory, Operation, Transaction, page};
-use crate::document::{Document, STUB_MARK};
+use super::{CapRule, Memory, Operation, Transaction, index, page};
+use crate::document::{Document, Gist, Reading, STUB_MARK};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::store::history::{Entry, History};
 use crate::store::merge::{self, Line};
 use crate::store::{Patch, TextFile};
+use crate::text::lines;
 use crate::text::visible::excerpt;
-use crate::text::{lines, names};
 
 /// The result of an undo.
 #[derive(Debug, Clone, Serialize)]
@@ -26,7 +29,7 @@ pub struct Undone {
 
 impl Memory {
     /// Reverses an operation. With `None` that is the last one that is neither an undo, a hand
-    /// edit nor already undone, so repeated calls walk backwards. Caps are not applied.
+    /// edit, a sync nor already undone, so repeated calls walk backwards. Caps are not applied.
     pub fn undo(&self, operation: Option<&str>) -> Result<Outcome<Undone>> {
         let changed = self.change(UNDO, |transaction| {
             transaction.caps = CapRule::Nowhere;
@@ -51,37 +54,52 @@ fn choose(transaction: &Transaction<'_>, wanted: Option<&str>) -> Result<Option<
     let history = History::read(&snapshot.view)?;
     let wanted = wanted.map(|id| id.trim().to_ascii_lowercase());
     let mut undone: HashSet<String> = HashSet::default();
-    for entry in
-        transaction.hand_edit.clone().into_iter().chain(history::newest_first(snapshot, &history))
-    {
+    let (mut renames, mut retention) = (Vec::<Rename>::new(), None::<Entry>);
+    let entries =
+        transaction.hand_edit.clone().into_iter().chain(history::newest_first(snapshot, &history));
+    for (newer, mut entry) in entries.enumerate() {
         let is_undone = undone.contains(&entry.id);
         let is_meant = match &wanted {
             Some(id) => entry.id == *id,
             None => !is_undone && !is_passed_over(&entry),
         };
         if !is_meant {
+            renames.extend(rebase::renames_in(&entry));
             // An undo that was itself undone no longer counts.
-            undone.extend(entry.undoes.filter(|_| !is_undone));
+            undone.extend(entry.undoes.take().filter(|_| !is_undone));
+            retention = (entry.kind == RETENTION).then_some(entry).or(retention);
             continue;
         }
         let hint = "`mem history` lists the operations, and `mem undo ID` reverses one";
-        if entry.kind == PURGE && wanted.is_none() {
-            snapshot.warn(Warning::new(
-                "purge",
-                format!("the last operation is a purge, which is final; {hint}"),
-            ));
-            return Ok(None);
-        }
-        let obstacle =
-            if entry.kind == PURGE { "is a purge, which is final" } else { "is undone already" };
-        return match entry.kind == PURGE || is_undone {
-            true => Err(Error::new(
-                ErrorKind::Conflict,
-                format!("operation {} {obstacle}", entry.id),
-                hint,
-            )),
-            false => Ok(Some(entry)),
+        let is_part = |retention: &Entry| retention.at == entry.at && entry.kind == "consolidate";
+        let last = match retention {
+            Some(retention) if is_part(&retention) => {
+                snapshot
+                    .warn(Warning::new(RETENTION, format!("this stays so: {}", retention.reason)));
+                entry.kind.as_str()
+            }
+            // Whoever has just seen retention at work does not mean an earlier change.
+            Some(_) if wanted.is_none() && newer == 1 => RETENTION,
+            _ => entry.kind.as_str(),
         };
+        let obstacle = match last {
+            PURGE => "is a purge, which is final",
+            RETENTION => "is retention, which is final",
+            _ if is_undone => "is undone already",
+            _ => {
+                for rename in renames.iter().rev() {
+                    entry.patches.iter_mut().for_each(|patch| rename.apply(patch, &snapshot.view));
+                }
+                return Ok(Some(entry));
+            }
+        };
+        if wanted.is_some() {
+            let message = format!("operation {} {obstacle}", entry.id);
+            return Err(Error::new(ErrorKind::Conflict, message, hint));
+        }
+        let kind = if last == PURGE { PURGE } else { RETENTION };
+        snapshot.warn(Warning::new(kind, format!("the last operation {obstacle}; {hint}")));
+        return Ok(None);
     }
     wanted.map_or(Ok(None), |id| {
         let message =
@@ -92,7 +110,7 @@ fn choose(transaction: &Transaction<'_>, wanted: Option<&str>) -> Result<Option<
 
 /// Tells whether an operation is none that someone who asks for "the last one" could mean.
 fn is_passed_over(entry: &Entry) -> bool {
-    [UNDO, HAND_EDIT, INIT].contains(&entry.kind.as_str())
+    [UNDO, HAND_EDIT, INIT, RETENTION, SYNC].contains(&entry.kind.as_str())
         || (entry.kind == UPKEEP && entry.patches.iter().all(|patch| patch.path == INDEX))
 }
 
@@ -128,16 +146,19 @@ struct Current {
 fn reverse(transaction: &mut Transaction<'_>, entry: &Entry) -> Result<()> {
     let (of_turns, of_pages): (Vec<&Patch>, Vec<&Patch>) =
         entry.patches.iter().partition(|patch| is_of_turns(patch));
-    of_turns.into_iter().try_for_each(|patch| transaction.reverse_turns(patch))?;
-    let patches: Vec<Patch> = of_pages.into_iter().map(Patch::reversed).collect();
+    // Turns that a sync brought were said elsewhere, and the next one would only bring them again.
+    let mut of_turns = of_turns.into_iter().filter(|_| entry.kind != SYNC);
+    of_turns.try_for_each(|patch| transaction.reverse_turns(patch))?;
+    let mut patches: Vec<Patch> = of_pages.into_iter().map(Patch::reversed).collect();
     let screen = &transaction.snapshot.screen;
     let mut files = Vec::new();
-    for patch in &patches {
+    for patch in &mut patches {
         let page = transaction.page(&patch.path)?;
-        files.push(Current {
-            raw: page.document().source().to_owned(),
-            redacted: page.redacted(screen).1,
-        });
+        let redacted = page.redacted(screen).1;
+        if let Some(file) = redacted.as_ref().filter(|file| !patch.starts_from(Some(file))) {
+            rebase::follow_confirmations(patch, &lines::split(&file.text).collect::<Vec<_>>());
+        }
+        files.push(Current { raw: page.document().source().to_owned(), redacted });
     }
     let (mut taken, mut merges, mut is_exact) = (Taken::default(), Vec::new(), true);
     for (patch, file) in patches.iter().zip(&files) {
@@ -205,7 +226,49 @@ fn join_apart(path: &str, before: &Document, merged: &[Line<'_>], spelled: &[Str
         before.facts().filter(|(_, fact)| texts.contains(fact.wording.text.as_str())).count()
     };
     let is_better = count(&padded) > count(&plain) && intact(&padded) > intact(&plain);
-    (if is_better { padded } else { plain }).source().to_owned()
+    let mut joined = apart_from_lists(before, if is_better { padded } else { plain });
+    if path == INDEX {
+        drop_repeated_links(before, &mut joined);
+    }
+    joined.source().to_owned()
+}
+
+/// Sets apart the facts that have come under a lead-in, since the line that ended its list went.
+fn apart_from_lists(before: &Document, after: Document) -> Document {
+    let alone = |document: &Document, at: usize| Some(document.gist(at)?.under_any_lead_in());
+    let [had, has] =
+        [before, &after].map(|own| own.gists().map(|(_, gist)| gist).collect::<HashSet<_>>());
+    let has_joined = |at: usize| {
+        let is_old = |gist: Option<Gist>| gist.is_some_and(|gist| had.contains(&gist));
+        alone(&after, at).is_some_and(|gist| had.contains(&gist) && !has.contains(&gist))
+            && after.lead_ins(at).last().is_some_and(|lead_in| is_old(after.gist(lead_in)))
+            && !is_old(after.gist(at))
+    };
+    let expected = after.facts().filter_map(|(at, _)| {
+        let reading = after.reading(at)?;
+        Some(if has_joined(at) { Reading { depth: 0, ..reading } } else { reading })
+    });
+    after.respelled(after.source().to_owned(), &expected.collect::<Vec<_>>()).unwrap_or(after)
+}
+
+/// Drops the links that come back to topics which a later change has listed anew. The line that
+/// came back stays, since a person may have worded it.
+fn drop_repeated_links(before: &Document, after: &mut Document) {
+    let targets = |document: &Document| {
+        let mut blocks: HashMap<String, Vec<usize>> = HashMap::default();
+        index::links(document)
+            .for_each(|(at, link)| blocks.entry(link.target.clone()).or_default().push(at));
+        blocks
+    };
+    let had = targets(before);
+    let mut repeats = BTreeSet::new();
+    for (target, mut blocks) in targets(after) {
+        let Some(old) = had.get(&target) else { continue };
+        blocks.sort_by_key(|at| old.iter().any(|own| before.lines_of(*own) == after.lines_of(*at)));
+        repeats.extend(blocks.into_iter().skip(old.len()));
+    }
+    // Where that fails, a topic is listed twice and nothing is lost.
+    let _ = after.remove(&repeats);
 }
 
 /// Tells whether mem keeps a line up to date by itself, so that its absence is no obstacle.
@@ -217,9 +280,7 @@ fn is_mems_own(path: &str, line: &str) -> bool {
 /// Counts the written facts whose key another fact of the section has.
 fn repeated_keys(document: &Document) -> usize {
     let written = document.facts().filter(|(_, fact)| fact.wording.stamp.date.is_some());
-    let keys = written.filter_map(|(at, fact)| {
-        Some((document.section_of(at), names::fold(fact.wording.key.as_deref()?)))
-    });
+    let keys = written.filter_map(|(at, _)| document.gist(at)?.of_key());
     let mut seen = HashSet::default();
-    keys.filter(|key| !seen.insert(key.clone())).count()
+    keys.filter(|key| !seen.insert(*key)).count()
 }

@@ -87,7 +87,7 @@ fn warn_of_secrets(snapshot: &Snapshot<'_>, path: &str) {
     let secrets = shelf.ok().and_then(|shelf| shelf.get(path)).map(|file| &file.head.secrets);
     for (line, kind) in secrets.into_iter().flatten() {
         let message = format!(
-            "{path}:{line}: this looks like a secret ({kind}); it is redacted in every answer, and `mem check --fix` destroys the value"
+            "{path}:{line}: this looks like a secret ({kind}); it is redacted in every answer, and `mem check` shows it in its place"
         );
         snapshot.warn_verbatim(Warning::new("secret", message));
     }

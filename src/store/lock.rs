@@ -55,6 +55,7 @@ impl Lock {
                 if !has_format {
                     folder.overwrite(FORMAT_FILE, format!("{FORMAT}\n").as_bytes())?;
                 }
+                folder.hide_from_git(LOCK)?;
                 return io::Result::Ok(file);
             }
         };

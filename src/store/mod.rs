@@ -15,6 +15,7 @@ pub mod history;
 mod lock;
 pub mod merge;
 mod patch;
+mod placement;
 mod places;
 pub mod platform;
 mod record;

@@ -24,6 +24,8 @@ pub struct Root {
     path: PathBuf,
     settings: Settings,
     clock: Clock,
+    /// Whether it had its settings file, so that the absence of both is a fault and not a new store.
+    has_existed: bool,
 }
 
 impl Root {
@@ -31,16 +33,37 @@ impl Root {
     pub fn open(path: impl AsRef<Path>, clock: Clock) -> Result<Self> {
         let mut root = Self::unconfigured(path.as_ref(), clock)?;
         if let Some(file) = read_settings(root.settings_path())? {
-            root.settings = Settings::of_store(&file)?;
+            (root.settings, root.has_existed) = (Settings::of_store(&file)?, true);
         }
         Ok(root)
+    }
+
+    /// Reads the settings again, for a program that runs for long.
+    #[cfg(any(feature = "dashboard", feature = "mcp"))]
+    pub(crate) fn reopen(&self) -> Result<Self> {
+        self.refuse_if_gone()?;
+        Self::open(&self.path, self.clock)
+    }
+
+    /// Fails if the store was moved or unmounted since it was opened.
+    fn refuse_if_gone(&self) -> Result<()> {
+        let is_gone =
+            || !self.settings_path().exists() && self.tenants().is_ok_and(|all| all.is_empty());
+        if !(self.has_existed && is_gone()) {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorKind::Io,
+            format!("the store is gone from {}", self.path.display()),
+            "mount or restore that folder; to begin with an empty one, start this program again",
+        ))
     }
 
     /// Returns the root with the default settings, whatever its own say.
     pub(crate) fn unconfigured(path: &Path, clock: Clock) -> Result<Self> {
         let path =
             std::path::absolute(path).map_err(|cause| Error::io("find", path.display(), &cause))?;
-        Ok(Self { path, settings: Settings::default(), clock })
+        Ok(Self { path, settings: Settings::default(), clock, has_existed: false })
     }
 
     /// Returns the path with its links resolved, as far as it exists.
@@ -194,20 +217,28 @@ impl Root {
         name: &AgentName,
         settings: &Settings,
     ) -> Result<Option<Folder>> {
-        let path = self.path_of(name, settings);
-        let folder =
-            match absent_is_none(Folder::open(settings.path.as_ref().unwrap_or(&self.path))) {
-                Ok(Some(root)) if settings.path.is_none() => {
-                    let place = name.to_string();
-                    absent_is_none(root.subfolder(&place))
-                        .map_err(|cause| root.error("open", &place, &cause))?
-                }
-                other => other.map_err(|cause| Error::io("open", path.display(), &cause))?,
-            };
+        let folder = match &settings.path {
+            Some(path) => self.open_placed(name, path)?,
+            None => self.open_inside(name)?,
+        };
         if folder.is_none() || platform::MAY_IGNORE_CASE {
             self.refuse_twins(name)?;
         }
         Ok(folder)
+    }
+
+    fn open_inside(&self, name: &AgentName) -> Result<Option<Folder>> {
+        let place = name.to_string();
+        let root = absent_is_none(Folder::open(&self.path))
+            .map_err(|cause| Error::io("open", self.path.join(&place).display(), &cause))?;
+        let open = |root: Folder| {
+            absent_is_none(root.subfolder(&place))
+                .map_err(|cause| root.error("open", &place, &cause))
+        };
+        match root.map(open).transpose()?.flatten() {
+            None => self.refuse_if_gone().map(|()| None),
+            folder => Ok(folder),
+        }
     }
 
     /// Creates what is missing of the root and of an agent's directory.
@@ -217,7 +248,7 @@ impl Root {
             let root = self.create()?;
             if settings.path.is_some() {
                 platform::create_ambient_folder(&path)?;
-                return Folder::open(&path);
+                return Folder::open(&path).map(Folder::hidden_from_git);
             }
             root.create_folders(name.tenant())?;
             let tenant = root.subfolder(name.tenant())?;

@@ -128,7 +128,7 @@ impl Root {
         let remove =
             |place: &str| root.remove(place).map_err(|cause| root.error("remove", place, &cause));
         for name in &outcome.value {
-            let [directory, doomed, git_data, settings] = places_of(name);
+            let [directory, doomed, git_data, settings, note] = places_of(name);
             let _sync = root.stat(&git_data).map(|_| self.git_data(name).lock()).transpose()?;
             // Whoever waits for the lock finds the directory gone. A damaged agent may have no lock.
             let _lock = root.subfolder(&directory).ok().and_then(|it| Lock::to_write(&it).ok());
@@ -136,7 +136,7 @@ impl Root {
             // The agent goes in one step, and is never seen with a part of its files.
             let renamed = absent_is_none(root.rename(&directory, &doomed, false));
             renamed.map_err(|cause| root.error("remove", &directory, &cause))?;
-            [doomed, git_data, settings].iter().try_for_each(|place| remove(place))?;
+            [doomed, git_data, note, settings].iter().try_for_each(|place| remove(place))?;
         }
         match removal {
             Removal::Tenant(tenant) => {
@@ -154,12 +154,14 @@ impl Root {
     }
 }
 
-/// Returns an agent's directory, its name while it is deleted, its git data and its settings.
-fn places_of(name: &AgentName) -> [String; 4] {
+/// Returns an agent's directory, its name while it is deleted, its git data, its settings and
+/// the note of its path.
+fn places_of(name: &AgentName) -> [String; 5] {
     [
         name.to_string(),
         format!("{}/.removing-{}", name.tenant(), name.agent()),
         format!("{}/{name}", git_data::FOLDER),
         format!("{name}.yaml"),
+        super::placement::note_of(name),
     ]
 }

@@ -8,6 +8,7 @@ use chrono::{
 };
 use unicode_normalization::UnicodeNormalization;
 
+use super::names;
 use super::visible::excerpt;
 use crate::error::{Error, Result};
 
@@ -216,11 +217,8 @@ fn spelled_day(words: &[&str]) -> Option<NaiveDate> {
         .into_iter()
         .find_map(|(month, day)| Some((month_named(month)?, day)))?;
     let year = words[2].parse().ok().filter(|year| (1000..=LAST_YEAR).contains(year))?;
-    NaiveDate::from_ymd_opt(
-        year,
-        month.number_from_month(),
-        day.trim_end_matches(char::is_alphabetic).parse().ok()?,
-    )
+    let number = ["st", "nd", "rd", "th"].iter().find_map(|end| names::without_suffix(day, end));
+    NaiveDate::from_ymd_opt(year, month.number_from_month(), number.unwrap_or(day).parse().ok()?)
 }
 
 fn month_named(word: &str) -> Option<Month> {

@@ -1,12 +1,13 @@
-//! Bytes to text and back, without loss.
+//! Bytes to text.
 //!
-//! A byte that is not valid UTF-8 is carried through the text as a private-use stand-in, so a
-//! file is saved exactly as it was read. [`readable`] shows stand-ins as Windows-1252, which is
-//! what such bytes nearly always are.
+//! Input is decoded by [`read_input`], which guesses nothing. The rest is for the files of a store,
+//! which format 1 allows to be UTF-16 with no mark or to hold bytes that are not UTF-8, and which
+//! must be saved exactly as they were read. Such a byte is carried through the text as a
+//! private-use stand-in, and [`readable`] shows it as Windows-1252.
 
 use std::borrow::Cow;
 
-use encoding_rs::WINDOWS_1252;
+use encoding_rs::{UTF_8, WINDOWS_1252};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
@@ -53,19 +54,33 @@ pub fn decode(bytes: &[u8]) -> Result<(String, Encoding), NotText> {
     }
 }
 
-/// Reads input as people's tools save it: UTF-8 or UTF-16, with a byte-order mark or without, and
-/// stray bytes as Windows-1252.
+/// Reads input as UTF-8 or, after a byte-order mark, as UTF-16. Anything else is refused, since a
+/// guess at it would store garbage.
 pub fn read_input(bytes: &[u8]) -> Result<String, Error> {
-    match (decode(bytes), str::from_utf8(bytes)) {
-        (Ok((text, Encoding::Utf8)), Ok(plain)) if text.len() != plain.len() => {
-            Ok(plain.to_owned())
-        }
-        (Ok((text, _)), _) => Ok(readable(&text).into_owned()),
-        (Err(fault), _) => Err(Error::usage(
-            format!("line {}: {}", fault.line, fault.cause),
-            "give it as UTF-8 text",
-        )),
-    }
+    let (text, encoding, is_malformed) = UTF_8.decode(bytes);
+    let (sign, cause) = if text.contains('\0') {
+        ('\0', "it holds binary data, or its encoding is UTF-16 with no byte-order mark".to_owned())
+    } else if is_malformed {
+        (char::REPLACEMENT_CHARACTER, format!("its encoding is not {}", encoding.name()))
+    } else {
+        return Ok(text.into_owned());
+    };
+    let line = super::lines::number_at(&text, text.find(sign).unwrap_or(0));
+    Err(Error::usage(
+        format!("line {line}: {cause}"),
+        "save it as UTF-8, or convert it, as `iconv -f SHIFT_JIS -t UTF-8` does from that encoding",
+    ))
+}
+
+/// Reads a file of a store as it is shown.
+pub fn read_stored(bytes: &[u8]) -> Option<String> {
+    Some(readable(&decode(bytes).ok()?.0).into_owned())
+}
+
+/// Returns the number of the first line with a byte that is not UTF-8.
+pub fn first_stray_line(text: &str) -> Option<usize> {
+    let at = may_hold_stand_ins(text).then(|| text.find(is_stand_in))??;
+    Some(super::lines::number_at(text, at))
 }
 
 /// Spells text in an encoding.

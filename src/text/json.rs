@@ -61,7 +61,7 @@ pub fn is_resaved(bytes: &[u8]) -> bool {
 /// Returns a file for which [`is_resaved`] holds as JSON Lines in UTF-8; `None` for any other, and
 /// for one that is too broken to tell its records apart.
 pub fn as_lines(bytes: &[u8]) -> Option<String> {
-    let text = is_resaved(bytes).then(|| encoding::read_input(bytes).ok())??;
+    let text = is_resaved(bytes).then(|| encoding::read_stored(bytes))??;
     let joined = |record: JsonRecord| record.text.lines().map(str::trim).collect::<String>() + "\n";
     let lines: String = json_records(&text).ok()?.into_iter().map(joined).collect();
     (!is_resaved(lines.as_bytes())).then_some(lines)
@@ -69,7 +69,7 @@ pub fn as_lines(bytes: &[u8]) -> Option<String> {
 
 /// Reads one line as a person may have typed it: with a stray byte, or a no-break space.
 pub fn typed_line(bytes: &[u8]) -> Option<serde_json::Value> {
-    serde_json::from_str(&tidy(&encoding::read_input(bytes).ok()?)).ok()
+    serde_json::from_str(&tidy(&encoding::read_stored(bytes)?)).ok()
 }
 
 /// Returns the refusal for JSON that could not be read because of its depth, if that is the cause.

@@ -142,9 +142,7 @@ fn skipping_never_changes_an_answer() {
     after(&|store| store.put("binary.md", "\0"));
     let kinds =
         ["expired", "stale", "relative-date", "duplicates", "soft-cap", "secret", "permissions"];
-    for sign in
-        kinds.into_iter().chain(["1 transcript file", "1 state", "from the history", "damaged"])
-    {
+    for sign in kinds.into_iter().chain(["1 turn", "1 state", "from the history", "damaged"]) {
         assert!(seen.contains(sign), "{sign}");
     }
 }

@@ -155,7 +155,7 @@ fn each_format_is_detected_and_read() {
             &[
                 "users/u1 | 2026-03-02 | Prefers oat milk",
                 "users/u1 | 2026-03-05 | 2026-04-06 | On leave",
-                "users/u2 | Prefers oat milk",
+                "users/u1 | Prefers rye bread",
             ],
         ),
     ];
@@ -254,19 +254,15 @@ fn a_codex_rollout_is_read_plain_or_compressed_or_cut_short() {
 
 #[test]
 fn users_of_mem0_are_not_pooled() {
-    let store = with_fixtures();
-    assert_eq!(each(&import(&store, "in/mem0.json")["warnings"], "kind"), ["several-users"]);
-    let answer = import(&store, "in/mem0.json -a second --user u2");
+    let (store, users) = (Store::new(), ["Ann", "ann", "+14155550123"]);
+    let memories = users.map(|id| json!({"memory": "Likes tea", "user_id": id}));
+    give(&store, "all.json", json!(memories).to_string());
+    let error = store.fails(2, "import in/all.json");
+    assert!(error.contains("3 users (Ann, ann, one whose id looks like a secret)"), "{error}");
+    let answer = import(&store, "in/all.json --user ann");
     assert_eq!((counts(&answer), &answer["warnings"]), ([1, 0, 0, 2], &json!([])));
-
-    let users = ["Ann", "ann", "+14155550123", "+14155550124"];
-    give(
-        &store,
-        "alike.json",
-        json!(users.map(|id| json!({"memory": "Likes tea", "user_id": id}))).to_string(),
-    );
-    let topics = ["users/Ann", "users/ann-2", "users/redacted", "users/redacted-2"];
-    assert_eq!(import(&store, "in/alike.json")["topics"], json!(topics));
+    let answer = import(&store, "in/all.json -a second --user +14155550123");
+    assert_eq!(answer["topics"], json!(["users/redacted"]));
     assert_eq!(store.places_of("415555"), [""; 0]);
 }
 
@@ -687,14 +683,6 @@ fn front_matter_that_is_left_out_is_reported() {
     let text = "---\nowner: Dana\ndescription: Deploy: never\n---\n- A fact.\n";
     let answer = import_once(&Store::new(), "t.md", text);
     assert!(warnings(&answer).contains("t.md: the front matter is not valid YAML at line 3"));
-}
-
-#[test]
-fn topics_that_become_one_are_reported() {
-    let store = Store::new();
-    give(&store, "a b.md", "- One.\n");
-    give(&store, "a-b.md", "- Two.\n");
-    assert!(warnings(&import(&store, "in")).contains("become one: `a b`"));
 }
 
 #[test]

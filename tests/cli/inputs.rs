@@ -31,6 +31,12 @@ fn savings(text: &str) -> Vec<(&'static str, Vec<u8>)> {
     ]
 }
 
+/// Leaves out the ways that only a guess could tell. A store's own files may be saved so, and input not.
+fn unambiguous(mut savings: Vec<(&'static str, Vec<u8>)>) -> Vec<(&'static str, Vec<u8>)> {
+    savings.retain(|(name, _)| *name != "Windows-1252" && !name.starts_with("bare"));
+    savings
+}
+
 /// Returns JSON records as [`savings`] does, and as an array or spread over lines too.
 fn json_savings(records: &[serde_json::Value]) -> Vec<(&'static str, Vec<u8>)> {
     let lines: String = records.iter().map(|record| format!("{record}\n")).collect();
@@ -65,7 +71,7 @@ fn a_retention_in_months() {
 #[test]
 fn batches() {
     let records = [json!({"text": "Café à 5 €", "on": "6 Jan 2026"}), json!({"text": "Second"})];
-    for (name, bytes) in json_savings(&records) {
+    for (name, bytes) in unambiguous(json_savings(&records)) {
         let store = Store::new();
         store.pipe("write --batch", bytes).ok();
         let expected = ["2026-01-06 | Café à 5 €", "2026-03-31 | Second"];
@@ -96,7 +102,7 @@ fn plans() {
     let plan = json!({"operations": [operation]});
     let fenced = savings(&format!("Here it is:\n```json\n{plan:#}\n```\n"));
     let bare = json_savings(&[operation]);
-    for (name, bytes) in [savings(&format!("{plan:#}\n")), fenced, bare].concat() {
+    for (name, bytes) in unambiguous([savings(&format!("{plan:#}\n")), fenced, bare].concat()) {
         put(&store.home().join("plan.json"), bytes);
         let diff = store.ok("consolidate --apply plan.json --dry-run");
         assert!(diff.contains("café.md"), "{name}: {diff}");
@@ -139,7 +145,7 @@ fn imports() {
         ("memory.json", json_savings(&graph)),
     ];
     for (file, savings) in files {
-        for (name, bytes) in savings {
+        for (name, bytes) in unambiguous(savings) {
             let store = Store::new();
             put(&store.home().join(file), bytes);
             store.ok(&format!("import {file}"));
@@ -158,12 +164,14 @@ fn an_import_in_the_other_normal_form_is_a_duplicate() {
 }
 
 #[test]
-fn bare_utf16_may_open_in_any_script() {
+fn bare_utf16_opens_in_a_store_and_is_named_as_input() {
     for (name, bytes) in
-        savings("明日は会議\n").into_iter().filter(|(name, _)| name.contains("UTF-16"))
+        savings("明日は会議\n").into_iter().filter(|(name, _)| name.starts_with("bare"))
     {
-        let written = Store::new().pipe("write - --json", bytes).json();
-        assert_eq!(written["fact"]["text"], "明日は会議", "{name}");
+        let store = Store::new();
+        assert!(store.pipe("write -", &bytes).err.contains("UTF-16 with no byte-order mark"));
+        store.put("notes.md", bytes);
+        assert_eq!(store.texts(""), ["明日は会議"], "{name}");
     }
 }
 

@@ -338,3 +338,12 @@ fn an_export_that_was_filtered_or_names_no_lead_ins_keeps_them() {
         assert_eq!(store.json("recall cache")["hits"][0]["lead_in"], NEVER);
     }
 }
+
+#[test]
+fn a_fact_stays_out_of_the_list_when_the_write_that_ended_it_is_undone() {
+    let store = with("Never do on a Friday:\n- drop the cache\n");
+    let first = store.json("write -t deploy One")["operation"].clone();
+    store.ok("write -t deploy Two");
+    store.ok(&format!("undo {}", first.as_str().unwrap()));
+    assert_eq!(pairs(&store.json("show")["facts"])[1..], [(NEVER, "drop the cache"), ("", "Two")]);
+}

@@ -8,9 +8,11 @@ mod connect;
 mod consolidate;
 mod context;
 mod conversations;
+mod corrections;
 mod damage;
 #[cfg(feature = "dashboard")]
 mod dashboard;
+mod destroying;
 mod editors;
 mod export;
 mod files;
@@ -22,10 +24,12 @@ mod import;
 mod inputs;
 mod isolation;
 mod lead_ins;
+mod leaks;
 mod lookalikes;
 mod manual;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod misreading;
 mod models;
 mod other_tools;
 mod plans;

@@ -265,3 +265,33 @@ fn read_only_offers_and_does_no_change() {
     assert_eq!(store.files(), before);
     assert_eq!(store.ok("mcp"), "");
 }
+
+#[test]
+fn a_model_cannot_destroy_a_suspect_value() {
+    let store = Store::new();
+    store.put("notes.md", "- **door**: The door code is 4821\n");
+    let mut client = Client::new(&store);
+    for (tool, arguments) in [
+        ("forget", json!({"refs": ["notes#door"]})),
+        ("write", json!({"topic": "notes", "key": "door", "text": "Ring"})),
+    ] {
+        let refusal = client.refusal(tool, arguments);
+        assert!(refusal.contains("only the owner") && !refusal.contains("4821"), "{refusal}");
+    }
+    assert!(store.read("notes.md").contains("4821"));
+}
+
+#[test]
+fn a_store_that_has_gone_is_an_error_and_is_not_made_anew() {
+    for place in ["", "local/main"] {
+        let store = Store::new();
+        store.ok("write One");
+        let (mut client, path) = (Client::new(&store), store.root().join(place));
+        std::fs::rename(&path, store.home().join("away")).unwrap();
+        assert!(client.refusal("recall", json!({"query": "one"})).contains("is gone"));
+        assert!(client.refusal("write", json!({"text": "Two"})).contains("is gone"));
+        assert!(!path.exists());
+        std::fs::rename(store.home().join("away"), &path).unwrap();
+        assert_eq!(client.call("write", json!({"text": "Two"}))["action"], "added");
+    }
+}

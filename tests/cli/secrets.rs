@@ -146,7 +146,7 @@ fn a_hand_typed_secret_is_never_served_or_copied() {
             (ran.code, each(&ran.json()["problems"], "kind")),
             (1, vec!["secret".to_owned()])
         );
-        assert!(store.run("check --fix").err.contains("destroyed"));
+        assert!(store.run("check --fix --yes").err.contains("destroyed"));
         assert!(store.places_of(CODE).is_empty());
         store.ok("check");
     }
@@ -156,7 +156,7 @@ fn a_hand_typed_secret_is_never_served_or_copied() {
 fn forgetting_a_suspect_fact_destroys_its_value() {
     let store = Store::new();
     store.put("home.md", format!("- The door code is {CODE}\n"));
-    let forgotten = store.json(&format!("forget {}", store.id_of("door")));
+    let forgotten = store.json(&format!("forget {} --yes", store.id_of("door")));
     assert_eq!(forgotten["warnings"][0]["kind"], "secret-destroyed");
     store.ok("undo");
     assert_eq!(store.read("home.md"), "- The door code is [redacted: access-code]\n");
@@ -200,7 +200,7 @@ fn a_stricter_guard_reaches_history_and_transcripts() {
             "conversations/c/state.md"
         ]
     );
-    store.ok("check --fix");
+    store.ok("check --fix --yes");
     assert_eq!(store.places_of("Falcon"), ["mem.yaml"]);
 }
 

@@ -134,7 +134,7 @@ fn text_of(file: &Path) -> Option<String> {
         .take(LARGEST_TOPIC)
         .read_to_end(&mut bytes)
         .ok()?;
-    encoding::read_input(&bytes).ok()
+    encoding::read_stored(&bytes)
 }
 
 /// Returns the text that the tool will leave, since a value is judged with the lines around it.

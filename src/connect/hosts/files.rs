@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Host, json, toml};
 use crate::error::{Error, Result};
-use crate::text::encoding::read_input;
+use crate::text::encoding::read_stored;
 
 /// The name of the MCP server in every host's settings.
 pub(super) const SERVER: &str = "mem";
@@ -108,7 +108,7 @@ impl File {
     pub fn entries(&self, launch: &Launch) -> Vec<Vec<String>> {
         let text = std::fs::read(&self.path)
             .ok()
-            .and_then(|bytes| read_input(&bytes).ok())
+            .and_then(|bytes| read_stored(&bytes))
             .unwrap_or_default();
         let mut commands = match self.content {
             Content::TomlServer => Vec::from_iter(toml::command(&text)),

@@ -61,18 +61,20 @@ pub(super) fn brief(memory: &Memory) -> Result<Outcome<Brief>> {
 }
 
 fn draft(memory: &Memory, given: &Arguments) -> Result<Draft> {
-    let until = given.label("until")?.map(|day| memory.clock().parse_day(&day));
-    Ok(Draft {
+    let mut draft = Draft {
         text: given.text("text")?.unwrap_or_default(),
         topic: given.label("topic")?,
         key: given.label("key")?,
         replace: given.label("replace")?,
         section: given.label("section")?,
         pin: given.flag("pin")?.unwrap_or(false),
-        until: until.transpose().map_err(|error| error.at("until"))?,
-        on: None,
         source: given.label("source")?,
-    })
+        ..Draft::default()
+    };
+    if let Some(until) = given.label("until")? {
+        draft.set_until(&until, memory.clock())?;
+    }
+    Ok(draft)
 }
 
 fn search(memory: &Memory, given: &Arguments) -> Result<CallToolResult> {

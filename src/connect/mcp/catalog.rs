@@ -105,7 +105,7 @@ impl Verb {
                 "replace": text("The id of a fact to replace"),
                 "section": text("A heading in the topic"),
                 "pin": of("boolean", "Return it with every recall; for the few facts that always matter"),
-                "until": text("The last day on which it holds, as YYYY-MM-DD"),
+                "until": text("The last day on which it holds, as YYYY-MM-DD, or never"),
                 "source": text("Where it came from"),
             }),
             Self::Forget => json!({

@@ -33,6 +33,8 @@ impl Memory {
             let message = self.redact(&format!("the MCP server stopped: {cause}"));
             Error::new(ErrorKind::Io, message, "have an MCP client start it; see `mem connect`")
         };
+        // From here on, a directory that goes missing is an error and not a new agent.
+        let _ = self.folder();
         let server = Server {
             memory: self.clone().with_actor("mcp"),
             is_read_only: read_only || self.agent().is_none(),

@@ -51,9 +51,10 @@ pub(super) struct Haul<'a> {
     pub key: Option<alias::Key>,
     pub warnings: Vec<Warning>,
     pub links: Links,
-    /// The topics of mem0's users, and those of entities and blocks.
+    /// The topics of mem0's users, those of entities and blocks, and those of Markdown files.
     pub users: Naming,
     pub things: Naming,
+    pub files: Naming,
     pub screen: Screen<'a>,
     /// The bundles that [`Self::bundle_called`] has made.
     labels: HashMap<String, usize>,
@@ -86,6 +87,7 @@ impl<'a> Haul<'a> {
             links: Links::default(),
             users: Naming::default(),
             things: Naming::default(),
+            files: Naming::default(),
             screen: Screen::new(&memory.guard),
             labels: HashMap::default(),
         }

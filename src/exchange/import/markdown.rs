@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use chrono::NaiveDate;
+use unicode_normalization::UnicodeNormalization;
 
 use super::haul::{Haul, Spot};
 use super::sources::Source;
@@ -33,7 +34,20 @@ pub(super) fn read(haul: &mut Haul<'_>, source: &Source, text: &str) -> Format {
         document = Document::parse_as(document.source().to_owned(), Role::Entries);
     }
     let bundle = haul.bundles.len();
-    haul.bundles.push(head(source, &document, is_index));
+    let mut head = head(source, &document, is_index);
+    // `a b.md` and `a-b.md` are two notes, though as topics their names mean the same.
+    let topic = haul.files.topic_of(head.topic.nfc().collect(), str::to_owned);
+    if !topic.chars().eq(head.topic.nfc()) {
+        haul.warn(
+            "renamed",
+            &format!(
+                "another file's name is spelled alike, so this is the topic `{}`",
+                haul.memory.redact(&topic)
+            ),
+        );
+        head.topic = topic;
+    }
+    haul.bundles.push(head);
     haul.links.bundles.insert(source.shown.clone(), bundle);
     if let Some(line) =
         document.front_matter().filter(says_more).and_then(|front| front.broken_at())

@@ -1,4 +1,4 @@
-//! The result of mem0's `get_all`. Each user's memories get a topic of their own.
+//! The result of mem0's `get_all`. An agent takes one user's memories, since it recalls all it has.
 
 use serde_json::Value;
 
@@ -8,7 +8,7 @@ use super::json::{self, UNKNOWN};
 use crate::conversation::looks_secret;
 use crate::error::{Error, Result, Warning};
 use crate::memory::file_name;
-use crate::text::visible::some_of;
+use crate::text::visible::{excerpt, some_of};
 
 /// How many memories the local `get_all` returns unless it is asked for more.
 const DEFAULT_PAGE: usize = 20;
@@ -43,8 +43,15 @@ pub(super) fn read(haul: &mut Haul<'_>, spot: Spot, value: &Value) {
     }
 }
 
+/// Returns a field as the Python client names it, or else as the JavaScript one does.
+fn field<'v>(value: &'v Value, name: &str) -> &'v Value {
+    let (first, rest) = name.split_once('_').unwrap_or((name, "_"));
+    let in_camel_case = format!("{first}{}{}", rest[..1].to_uppercase(), &rest[1..]);
+    value.get(name).filter(|value| !value.is_null()).unwrap_or(&value[in_camel_case])
+}
+
 fn read_memory(haul: &mut Haul<'_>, spot: Spot, memory: &Value) {
-    let user = json::name(&memory["user_id"]);
+    let user = json::name(field(memory, "user_id"));
     let Some(text) = memory["memory"].as_str() else {
         haul.skip(spot, UNKNOWN);
         return;
@@ -55,7 +62,7 @@ fn read_memory(haul: &mut Haul<'_>, spot: Spot, memory: &Value) {
     }
     let guard = &haul.memory.guard;
     let of_agent =
-        || Some(format!("agents/{}", file_name(guard, &json::name(&memory["agent_id"])?)));
+        || Some(format!("agents/{}", file_name(guard, &json::name(field(memory, "agent_id"))?)));
     let of_user = |user: &str| match looks_secret(guard, user) {
         true => UNNAMED.to_owned(),
         false => format!("users/{}", file_name(guard, user)),
@@ -63,8 +70,9 @@ fn read_memory(haul: &mut Haul<'_>, spot: Spot, memory: &Value) {
     let topic = user.map(|user| haul.users.topic_of(user, of_user)).or_else(of_agent);
     let mut fact = json::fact(text);
     let given = |value: &&Value| !value.is_null() && **value != "";
-    let stated = [&memory["updated_at"], &memory["created_at"]].into_iter().find(given);
-    let expiry = [&memory["expiration_date"], &memory["metadata"]["expiration_date"]]
+    let stated = [field(memory, "updated_at"), field(memory, "created_at")].into_iter().find(given);
+    let expiry = [memory, &memory["metadata"]]
+        .map(|value| field(value, "expiration_date"))
         .into_iter()
         .find(given);
     let days = [stated, expiry].map(|value| Some(json::time(haul, value?).and_then(json::day_of)));
@@ -76,25 +84,31 @@ fn read_memory(haul: &mut Haul<'_>, spot: Spot, memory: &Value) {
     }
 }
 
-pub(super) fn warn_of_users(haul: &mut Haul<'_>) {
-    let mut topics: Vec<&String> = haul.users.topics().collect();
-    topics.sort_unstable();
-    if topics.len() > 1 {
-        let message = format!(
-            "the memories are of {} users, each in a topic of its own ({}), and this agent recalls \
-             them all; to keep users apart, import each into its own agent with --user ID",
-            topics.len(),
-            some_of(&topics, 3)
-        );
-        haul.warnings.push(Warning::new("several-users", message));
+pub(super) fn refuse_several_users(haul: &mut Haul<'_>) -> Result<()> {
+    let shown = |user: &String| match looks_secret(&haul.memory.guard, user) {
+        true => "one whose id looks like a secret".to_owned(),
+        false => excerpt(user, 60),
+    };
+    let mut users: Vec<String> = haul.users.ids().map(shown).collect();
+    users.sort_unstable();
+    if users.len() > 1 {
+        return Err(Error::usage(
+            format!(
+                "nothing was imported: the memories are of {} users ({}), and one agent would recall them all",
+                users.len(),
+                some_of(&users, 10)
+            ),
+            "give each user an agent, with `mem -a AGENT import FILE --user ID`",
+        ));
     }
-    if topics.iter().any(|topic| *topic == UNNAMED) {
+    if haul.users.ids().any(|user| looks_secret(&haul.memory.guard, user)) {
         let message = format!(
             "a user's id looks like a secret, so the topic is {UNNAMED}, which another import \
              may use for another user; rename it with `mem topic rename`"
         );
         haul.warnings.push(Warning::new("redacted", message));
     }
+    Ok(())
 }
 
 /// `--user` asks for one person's memories, so the others' must not come in without a word.

@@ -25,6 +25,7 @@ pub use self::format::Format;
 use self::haul::Haul;
 pub use self::report::{Imported, Remark, Verdict};
 use self::sources::{Budget, Source};
+use crate::conversation::retention;
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::memory::{Memory, Transaction};
 use crate::text::visible::{counted, some_of};
@@ -119,8 +120,8 @@ impl Memory {
             haul.check_count()?;
         }
         mem0::check_user(&mut haul)?;
+        mem0::refuse_several_users(&mut haul)?;
         links::follow_up(&mut haul);
-        mem0::warn_of_users(&mut haul);
         haul.fit(progress)?;
         Ok(haul)
     }
@@ -152,7 +153,8 @@ fn land(transaction: &mut Transaction<'_>, haul: &Haul<'_>, is_real: bool) -> Re
     let mut intake = transaction.take_bundles(&haul.bundles)?;
     let facts = report::count_added(&intake.fates);
     let turns = transaction.take_turns(&haul.turns, is_real)?;
-    warn_of_retention(transaction, haul);
+    let too_old = retention::warning_for(haul.memory, haul.turns.iter().map(|turn| turn.at));
+    too_old.into_iter().for_each(|warning| transaction.snapshot.warn(warning));
     let mut imported =
         Imported { facts, turns: report::count_added(&turns), ..Imported::default() };
     intake.fates.extend(turns);
@@ -172,25 +174,6 @@ fn land(transaction: &mut Transaction<'_>, haul: &Haul<'_>, is_real: bool) -> Re
         some_of(&formats, 3)
     );
     Ok(imported)
-}
-
-fn warn_of_retention(transaction: &Transaction<'_>, haul: &Haul<'_>) {
-    let memory = transaction.snapshot.memory;
-    let Some(days) = memory.settings.retention.transcripts else {
-        return;
-    };
-    let today = memory.clock().now().date_naive();
-    let ages = haul.turns.iter().map(|turn| (today - turn.at.date_naive()).num_days());
-    let count = ages.filter(|age| *age > i64::from(days)).count();
-    if count > 0 {
-        let message = format!(
-            "transcripts are kept for {}, so the next `mem consolidate` destroys {} of this import; \
-             raise retention.transcripts to keep older ones",
-            counted(days as usize, "day"),
-            counted(count, "turn")
-        );
-        transaction.snapshot.warn(Warning::new("retention", message));
-    }
 }
 
 fn over_limit(message: String) -> Error {

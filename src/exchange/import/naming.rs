@@ -30,7 +30,7 @@ impl Naming {
         topic.clone()
     }
 
-    pub fn topics(&self) -> impl Iterator<Item = &String> {
-        self.topics.values()
+    pub fn ids(&self) -> impl Iterator<Item = &String> {
+        self.topics.keys()
     }
 }

@@ -38,7 +38,7 @@ pub(super) struct Source {
 pub(super) struct Content {
     pub text: String,
     pub is_cut_short: bool,
-    /// Why it is not wholly text. That costs JSON Lines only the lines in question.
+    /// Where it holds a zero byte. That costs JSON Lines only the lines in question.
     fault: Option<Error>,
 }
 
@@ -184,7 +184,7 @@ impl Walk<'_> {
         };
         let read = |path: &str| {
             size(path).filter(|size| *size <= LARGEST_TOPIC)?;
-            encoding::read_input(&fs::read(top.join(path)).ok()?).ok()
+            encoding::read_stored(&fs::read(top.join(path)).ok()?)
         };
         let path = source.shown.strip_prefix(top).ok()?.to_str()?;
         let why = LeftOut::of(path, workspace.is_some(), |path| size(path).is_some(), read)?;
@@ -272,9 +272,18 @@ impl Source {
             let hint = "check it with `zstd --test`";
             return Err(Error::new(ErrorKind::Damaged, "its compressed data is damaged", hint));
         }
-        let (text, fault) = match encoding::read_input(&bytes) {
+        // A log that is being written, or was cut, may end in the middle of a character.
+        if let Err(fault) = str::from_utf8(&bytes)
+            && fault.error_len().is_none()
+            && (is_cut_short || self.is_one_of(&JSON))
+        {
+            bytes.truncate(fault.valid_up_to());
+        }
+        let stored = self.is_agents.then(|| encoding::read_stored(&bytes)).flatten();
+        let (text, fault) = match stored.map_or_else(|| encoding::read_input(&bytes), Ok) {
             Ok(text) => (text, None),
-            Err(fault) => (encoding_rs::UTF_8.decode(&bytes).0.into_owned(), Some(fault)),
+            Err(fault) if bytes.iter().take(2).any(|byte| *byte == 0) => return Err(fault),
+            Err(fault) => (String::from_utf8(bytes).map_err(|_| fault.clone())?, Some(fault)),
         };
         Ok(Content { text, is_cut_short, fault })
     }

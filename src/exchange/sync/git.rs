@@ -118,6 +118,7 @@ impl Git<'_> {
     /// Nameless files stand in for pipes: none can fill up, be cut short by mem's death, or be held
     /// open by an ssh connection that stays for reuse.
     fn run(&self, command: &mut Command, input: &[u8], limit: Option<Duration>) -> Result<Ran> {
+        let is_push = command.get_args().any(|argument| argument == "push");
         let failed = |cause: io::Error| Error::io("run git in", self.folder.display(), &cause);
         let scratch = || tempfile::tempfile_in(self.folder).map_err(failed);
         let (mut stdin, stdout, stderr) = (scratch()?, scratch()?, scratch()?);
@@ -135,6 +136,9 @@ impl Git<'_> {
         let status = wait(&mut child, limit).map_err(failed)?;
         let [output, errors] = [stdout, stderr].map(contents);
         let said = self.remote.hide_in(&String::from_utf8_lossy(&errors.map_err(failed)?));
+        if !status.is_some_and(|status| status.success()) {
+            self.refuse_full_disk(&said, is_push)?;
+        }
         let complaint = match (status, limit) {
             (None, Some(limit)) => {
                 format!("no answer in {}", counted(limit.as_secs() as usize, "second"))
@@ -143,6 +147,19 @@ impl Git<'_> {
             _ => one_line(&said),
         };
         Ok(Ran { status, output: output.map_err(failed)?, complaint })
+    }
+
+    /// Fails if git did for want of space here. It may have had no room even to say so.
+    fn refuse_full_disk(&self, said: &str, is_push: bool) -> Result<()> {
+        let probe = || tempfile::tempfile_in(self.folder)?.write_all(&[0; 4096]);
+        let is_own = |line: &&str| !is_push && !line.starts_with("remote:");
+        let is_said = said.lines().filter(is_own).any(|line| {
+            ["No space left on device", "Out of diskspace", "Disk quota exceeded"]
+                .iter()
+                .any(|words| line.contains(words))
+        });
+        let cause = if is_said { Err(io::ErrorKind::StorageFull.into()) } else { probe() };
+        cause.map_err(|cause| Error::io("write git's data in", self.folder.display(), &cause))
     }
 }
 

@@ -15,11 +15,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::files::Files;
 use super::merge::{self, Times};
-use super::pull::KIND;
 use super::repository::{Repository, is_object_id};
 use crate::document::{Document, Wording};
 use crate::error::Result;
-use crate::memory::{HAND_EDIT, Snapshot, layout};
+use crate::memory::{HAND_EDIT, SYNC, Snapshot, layout};
 use crate::store::AgentName;
 use crate::store::history::History;
 use crate::text::{lines, names};
@@ -86,7 +85,7 @@ impl<'a> Clocks<'a> {
         self.written.get_or_init(|| {
             let (mut written, history) = (HashMap::default(), History::read(&self.snapshot.view));
             let entries = history.iter().flat_map(History::lines).filter_map(|(_, entry)| entry);
-            for entry in entries.filter(|entry| entry.kind != KIND) {
+            for entry in entries.filter(|entry| entry.kind != SYNC) {
                 let hunks = || entry.patches.iter().flat_map(|patch| &patch.hunks);
                 // A line that only moved was not stated again.
                 let removed: HashSet<u64> =

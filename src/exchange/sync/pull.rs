@@ -15,8 +15,6 @@ use crate::store::{TextFile, platform};
 use crate::text::names;
 use crate::text::visible::{counted, excerpt, some_of};
 
-/// The kind of the operation in the history.
-pub const KIND: &str = "sync";
 /// Fewer facts or turns than this are as likely forgotten one by one as lost.
 const FEWEST_LOST: usize = 5;
 
@@ -74,6 +72,8 @@ impl Pull<'_> {
             new_mark.save_with(transaction);
         }
         transaction.caps = CapRule::Nowhere;
+        // A line that the remote has removed was removed there by an order.
+        transaction.destroys_secrets = true;
         transaction.mends_all_stubs = !received.files.is_empty();
         transaction.reason = match received.files.is_empty() {
             true => "brought the index up to date".to_owned(),

@@ -55,7 +55,7 @@ impl Outgoing {
                     "nothing was pushed: there is a suspect value at {}",
                     some_of(&suspects, 5)
                 ),
-                "remove it, by hand or with `mem check --fix`, or list it under guard.allow",
+                "remove it, by hand or with `mem check --fix --yes`, or list it under guard.allow",
             ));
         }
         let content = |path: &String| (path.clone(), ours.get(path).map(|file| file.bytes()));

@@ -5,13 +5,13 @@ use std::time::Duration;
 use super::arrival::Arrival;
 use super::bookmark::{Bookmark, Offer};
 use super::expiry;
-use super::pull::{self, Pull};
+use super::pull::Pull;
 use super::push::Outgoing;
 use super::remote::Remote;
 use super::repository::{Head, Repository};
 use super::{SyncOptions, Synced};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
-use crate::memory::{Memory, Scope};
+use crate::memory::{Memory, SYNC, Scope};
 
 const MOST_ROUNDS: u32 = 25;
 /// How often to push again to a remote that has not moved, but whose branch was locked.
@@ -138,7 +138,7 @@ impl Round<'_> {
     fn pull(&mut self, arrival: &Arrival, marks: [&Bookmark; 2]) -> Result<()> {
         let (has_conversations, on_loss) = (self.has_conversations, self.options.on_loss);
         let pull = Pull { arrival, marks, has_conversations, on_loss };
-        let changed = self.memory.change(pull::KIND, |transaction| pull.carry_out(transaction));
+        let changed = self.memory.change(SYNC, |transaction| pull.carry_out(transaction));
         if changed.as_ref().is_err_and(|error| error.kind() == ErrorKind::Secret) {
             // The fetch made a copy of it.
             self.repository.clear()?;

@@ -10,12 +10,15 @@ use serde::Serialize;
 
 pub(super) use self::writer::section_named;
 use super::digest::Digest;
-use super::{Changed, Fact, Listing, Memory, fact, input};
+use super::{Changed, Fact, Listing, Memory, Reason, fact, input};
 use crate::document::SECTION_SEPARATOR;
 use crate::error::{Error, Outcome, Result};
 use crate::guard::Labels;
 use crate::search::{Neighbours, Place};
+use crate::text::dates::Clock;
 use crate::text::visible::{archived_line, counted, excerpt, some_of, visible};
+
+const NO_LAST_DAY: [&str; 3] = ["never", "none", "forever"];
 
 /// A fact to write.
 #[derive(Debug, Clone, Default)]
@@ -35,6 +38,8 @@ pub struct Draft {
     pub pin: bool,
     /// The last day on which it holds.
     pub until: Option<NaiveDate>,
+    /// Whether to take the last day off the fact that it corrects or repeats.
+    pub clears_until: bool,
     /// The day on which it was stated; today if none is given.
     pub on: Option<NaiveDate>,
     /// Where it came from.
@@ -52,6 +57,8 @@ pub enum Action {
     Replaced,
     /// It was there already, and its date is renewed.
     Confirmed,
+    /// A fact that was stated later has its key, so it went to the archive.
+    Superseded,
 }
 
 /// The result of writing one fact.
@@ -62,6 +69,12 @@ pub struct Written {
     pub action: Action,
     /// The fact as it now stands.
     pub fact: Fact,
+    /// The fact that it took the place of, as that was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaced: Option<Fact>,
+    /// The later fact that keeps the key, if it is [`Action::Superseded`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub superseded_by: Option<Fact>,
     /// Up to three facts that it may repeat or make obsolete.
     pub similar: Vec<Fact>,
     /// The archive files that a hard cap made; in a batch, the last result has them.
@@ -83,12 +96,28 @@ impl Draft {
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
+
+    /// Reads the last day as a person gives it: a date, or `never`.
+    pub fn set_until(&mut self, text: &str, clock: Clock) -> Result<()> {
+        self.clears_until = NO_LAST_DAY.iter().any(|word| word.eq_ignore_ascii_case(text.trim()));
+        let day = (!self.clears_until).then(|| clock.parse_day(text));
+        self.until = day.transpose().map_err(|error| error.at("until"))?;
+        Ok(())
+    }
 }
 
 impl Written {
     /// Says what was done, and which facts to look at because of it.
     pub fn text(&self) -> String {
         let mut text = format!("{} {} in {}\n", self.action.name(), self.fact.id, self.fact.topic);
+        let brief = |other: &Fact| Fact { text: excerpt(&other.text, 160), ..other.clone() };
+        if let Some(old) = &self.replaced {
+            text.push_str(&format!("It takes the place of:\n{}", brief(old).item()));
+        }
+        if let Some(later) = &self.superseded_by {
+            let news = "It is in the archive, since a fact with its key was stated later and stays";
+            text.push_str(&format!("{news}:\n{}", brief(later).item()));
+        }
         // A fact is replaced in place, where the writer may not have meant it to stand.
         if let Some(lead_in) = &self.fact.lead_in {
             text.push_str(&format!("It stands under \"{}\"\n", visible(&excerpt(lead_in, 160))));
@@ -96,7 +125,6 @@ impl Written {
         if !self.similar.is_empty() {
             text.push_str("Similar; forget or update any that this makes untrue:\n");
         }
-        let brief = |other: &Fact| Fact { text: excerpt(&other.text, 160), ..other.clone() };
         let similar: Vec<Fact> = self.similar.iter().map(brief).collect();
         text + &Listing::of(&similar).text() + &archived_line(&self.archived)
     }
@@ -109,6 +137,7 @@ impl Action {
             Self::Added => "added",
             Self::Replaced => "replaced",
             Self::Confirmed => "confirmed",
+            Self::Superseded => "superseded",
         }
     }
 }
@@ -180,21 +209,24 @@ fn empty_text() -> Error {
     )
 }
 
-fn reason(written: &[(Action, Fact)]) -> String {
-    let mut topics: Vec<&str> = written.iter().map(|(_, fact)| fact.topic.as_str()).collect();
+fn reason(written: &[Written]) -> String {
+    let mut topics: Vec<&str> = written.iter().map(|it| it.fact.topic.as_str()).collect();
     topics.sort_unstable();
     topics.dedup();
     match written {
-        [(action, fact)] => format!("{} a fact in {}", action.name(), fact.topic),
+        [Written { action: Action::Superseded, fact, .. }] => {
+            format!("archived an older fact in {}", fact.topic)
+        }
+        [Written { action, fact, .. }] => format!("{} a fact in {}", action.name(), fact.topic),
         _ => format!("wrote {} in {}", counted(written.len(), "fact"), some_of(&topics, 3)),
     }
 }
 
 /// Finds each written fact where it ended up, and its neighbours.
-fn report(changed: Changed<Vec<(Action, Fact)>>) -> Outcome<WrittenBatch> {
+fn report(changed: Changed<Vec<Written>>) -> Outcome<WrittenBatch> {
     let Changed { outcome, live, archived, .. } = changed;
     let files: Vec<&Rc<Digest>> = live.files.iter().chain(&archived).collect();
-    let topics: HashSet<&str> = outcome.value.iter().map(|(_, fact)| fact.topic.as_str()).collect();
+    let topics: HashSet<&str> = outcome.value.iter().map(|it| it.fact.topic.as_str()).collect();
     let mut places: HashMap<String, Vec<Place>> = HashMap::default();
     for (sheet, file) in files.iter().enumerate().filter(|(_, file)| topics.contains(file.topic()))
     {
@@ -205,18 +237,24 @@ fn report(changed: Changed<Vec<(Action, Fact)>>) -> Outcome<WrittenBatch> {
     let sheets = live.sheets();
     let neighbours = Neighbours::new(&sheets, outcome.value.len());
     let fact_at = |place: Place| files[place.sheet].fact(place.fact);
-    let paths: Vec<String> = archived.iter().map(|file| file.head.path.clone()).collect();
+    let capped =
+        archived.iter().filter(|file| file.head.reason.as_deref() == Some(Reason::Cap.name()));
+    let paths: Vec<String> = capped.map(|file| file.head.path.clone()).collect();
     outcome.map(|written| {
-        let result = |(action, fact): (Action, Fact)| {
+        let result = |written: Written| {
+            let (fact, is_superseded) = (&written.fact, written.action == Action::Superseded);
             let candidates = places.get(&fact.id).into_iter().flatten();
             let distance =
                 |place: &&Place| files[place.sheet].row(place.fact).line.abs_diff(fact.line);
             // A fact that a later one of the same batch replaced is nowhere any more.
             let place = candidates.min_by_key(|place| (place.sheet, distance(place))).copied();
-            let similar = place.map(|place| neighbours.of(place)).unwrap_or_default();
+            let similar = place
+                .filter(|_| !is_superseded)
+                .map(|place| neighbours.of(place))
+                .unwrap_or_default();
             let is_fact = |at: &Place| !files[at.sheet].head.labels.contains(&at.fact);
             let similar = similar.into_iter().filter(is_fact).map(fact_at).collect();
-            Written { action, fact: place.map_or(fact, fact_at), similar, archived: Vec::new() }
+            Written { fact: place.map_or(written.fact, fact_at), similar, ..written }
         };
         let mut results: Vec<Written> = written.into_iter().map(result).collect();
         if let Some(last) = results.last_mut() {

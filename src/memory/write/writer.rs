@@ -5,24 +5,28 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 use foldhash::HashMap;
 
-use super::{Action, Draft};
+use super::{Action, Draft, Written};
 use crate::document::{Addition, Document, Revision, SECTION_SEPARATOR, Spot, Stamp, Wording};
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::memory::reference::{Finder, Found, by_key};
 use crate::memory::topics::Spellings;
-use crate::memory::{Fact, Transaction, fact, layout};
+use crate::memory::{Fact, Reason, Transaction, fact, far_off, layout};
 use crate::text::names;
 use crate::text::visible::some_of;
 
+/// How many days ahead a last day can lie and not be taken for a slip.
+const FURTHEST: i64 = 20 * 365;
+
 impl Transaction<'_> {
     /// Writes drafts that `Memory::checked` has passed.
-    pub(crate) fn write_all(&mut self, drafts: &[Draft]) -> Result<Vec<(Action, Fact)>> {
+    pub(crate) fn write_all(&mut self, drafts: &[Draft]) -> Result<Vec<Written>> {
         let mut writer = Writer {
             transaction: self,
             finder: Finder::of(drafts.iter().filter_map(|draft| draft.replace.as_deref())),
             spellings: None,
             topics: HashMap::default(),
             gathered: BTreeMap::new(),
+            superseded: BTreeMap::new(),
             written: Vec::new(),
         };
         for (item, draft) in drafts.iter().enumerate() {
@@ -32,7 +36,11 @@ impl Transaction<'_> {
             })?;
         }
         writer.apply()?;
-        Ok(writer.written)
+        let Writer { superseded, written, .. } = writer;
+        for (topic, facts) in superseded {
+            self.archive_new(&topic, &facts, Reason::Superseded)?;
+        }
+        Ok(written)
     }
 }
 
@@ -44,14 +52,18 @@ struct Writer<'t, 'a> {
     topics: HashMap<String, String>,
     /// By path, the edits that are still to be made.
     gathered: BTreeMap<String, Gathered>,
+    /// By topic, the drafts that a later fact keeps out of the live file.
+    superseded: BTreeMap<String, Vec<Addition>>,
     /// A result for each draft so far. Its fact gets a line when the edit is made.
-    written: Vec<(Action, Fact)>,
+    written: Vec<Written>,
 }
 
 struct Gathered {
     revision: Revision,
     /// The number of each draft, and the fact that it wrote.
     items: Vec<(usize, Spot)>,
+    /// By fact, the number of the last draft that wrote it.
+    last_items: HashMap<Spot, usize>,
 }
 
 /// The path of a live file, a section in it, and perhaps a fact there.
@@ -72,6 +84,12 @@ impl Writer<'_, '_> {
             let message = "the until date is past, so recall leaves this fact out";
             snapshot.warn(Warning::new("expired", message));
         }
+        let days =
+            [("the day it was stated", draft.on, 1), ("its last day", draft.until, FURTHEST)];
+        let far = days
+            .into_iter()
+            .filter_map(|(what, day, most)| far_off(snapshot.memory, what, day?, most));
+        far.for_each(|warning| snapshot.warn(warning));
         let mut wording = Wording {
             key: draft.key.clone(),
             text: draft.text.clone(),
@@ -84,23 +102,33 @@ impl Writer<'_, '_> {
         };
         let (item, topic) =
             (self.written.len(), layout::topic_of(&path).unwrap_or_default().to_owned());
-        let (document, Gathered { revision, items }) = self.open(&path)?;
+        let (document, Gathered { revision, .. }) = self.open(&path)?;
         let old = target.and_then(|spot| Some((spot, revision.reading(document, spot)?)));
-        let (action, spot, section) = match old {
-            None => (
-                Action::Added,
-                revision
-                    .add(Addition { section: section.clone(), ..Addition::item(wording.clone()) }),
-                section,
-            ),
-            Some((spot, (section, old))) => {
-                let section = section.map(str::to_owned);
-                let action = succeed(&mut wording, old.clone(), today);
-                revision.reword(document, spot, wording.clone());
-                (action, spot, section)
-            }
-        };
-        items.push((item, spot));
+        let (mut action, mut section, mut rival) = (Action::Added, section, None);
+        if let Some((spot, (own_section, old))) = old {
+            (section, rival) = (own_section.map(str::to_owned), Some(spot));
+            action = succeed(&mut wording, old.clone(), draft, today);
+        }
+        let old =
+            rival.filter(|_| action != Action::Confirmed).map(|spot| self.fact_at(&path, spot));
+        let old = old.transpose()?.flatten();
+        if action == Action::Superseded {
+            let (document, _) = self.open(&path)?;
+            let held = rival.and_then(Spot::held);
+            let lead_in =
+                document.additions(held, |_, _| {}).pop_first().and_then(|(_, own)| own.lead_in);
+            let addition =
+                Addition { section: section.clone(), lead_in, ..Addition::item(wording.clone()) };
+            self.superseded.entry(topic.clone()).or_default().push(addition);
+        } else {
+            let (document, Gathered { revision, items, last_items }) = self.open(&path)?;
+            let spot = rival.inspect(|spot| revision.reword(document, *spot, wording.clone()));
+            let addition =
+                || Addition { section: section.clone(), ..Addition::item(wording.clone()) };
+            let spot = spot.unwrap_or_else(|| revision.add(addition()));
+            items.push((item, spot));
+            last_items.insert(spot, item);
+        }
         let Wording {
             key, text, stamp: Stamp { date, pinned, until, source, .. }, done, step, ..
         } = wording;
@@ -122,28 +150,48 @@ impl Writer<'_, '_> {
             path,
             ..Fact::default()
         };
-        self.written.push((action, fact));
+        let (replaced, superseded_by) =
+            if action == Action::Superseded { (None, old) } else { (old, None) };
+        let (similar, archived) = Default::default();
+        self.written.push(Written { action, fact, replaced, superseded_by, similar, archived });
         Ok(())
+    }
+
+    /// Returns a fact as callers get it: as an earlier draft wrote it, or else as its file has it.
+    fn fact_at(&mut self, path: &str, spot: Spot) -> Result<Option<Fact>> {
+        let (_, Gathered { last_items, .. }) = self.open(path)?;
+        if let Some(item) = last_items.get(&spot).copied() {
+            return Ok(Some(self.written[item].fact.clone()));
+        }
+        let screen = &self.transaction.snapshot.screen;
+        let page = self.transaction.page(path)?;
+        let position = spot.held().and_then(|block| page.fact_position(block));
+        Ok(position.zip(page.digest(screen)).map(|(position, file)| file.fact(position)))
     }
 
     /// Returns a file's document, and the edits gathered for it.
     fn open(&mut self, path: &str) -> Result<(&Document, &mut Gathered)> {
         let page = self.transaction.page(path)?;
-        let start = || Gathered { revision: Revision::of(page.document()), items: Vec::new() };
+        let start = || Gathered {
+            revision: Revision::of(page.document()),
+            items: Vec::new(),
+            last_items: HashMap::default(),
+        };
         let gathered = self.gathered.entry(page.path.clone()).or_insert_with(start);
         Ok((page.document(), gathered))
     }
 
     /// Makes the edits gathered so far.
     fn apply(&mut self) -> Result<()> {
-        for (path, Gathered { revision, items }) in std::mem::take(&mut self.gathered) {
+        for (path, Gathered { revision, items, .. }) in std::mem::take(&mut self.gathered) {
             let page = self.transaction.page(&path)?;
             let placement = page.revise(revision).map_err(|(spot, error)| {
                 let culprit = items.iter().rfind(|(_, written)| *written == spot);
                 error.about_item(culprit.map_or(0, |(item, _)| *item))
             })?;
             for (item, spot) in items {
-                self.written[item].1.line = page.document().blocks()[placement.block_of(spot)].line;
+                self.written[item].fact.line =
+                    page.document().blocks()[placement.block_of(spot)].line;
             }
         }
         Ok(())
@@ -226,23 +274,33 @@ impl Writer<'_, '_> {
     }
 }
 
-/// Makes `new` the successor of `old`, with what it inherits.
-fn succeed(new: &mut Wording, old: Wording, today: NaiveDate) -> Action {
+/// Makes `new` the successor of `old`, with what it inherits, unless `old` was stated later.
+fn succeed(new: &mut Wording, old: Wording, draft: &Draft, today: NaiveDate) -> Action {
     if new.key.as_deref().is_none_or(|key| old.has_key(key)) {
         new.key.clone_from(&old.key);
+    }
+    let (is_correction, is_repeat) = (draft.replace.is_some(), old.gist() == new.gist());
+    // A day to come says nothing of when a fact was stated.
+    let is_older = new.stamp.date < old.stamp.date.map(|date| date.min(today));
+    if is_older && !is_correction && !is_repeat {
+        new.stamp.pinned = false;
+        return Action::Superseded;
     }
     (new.done, new.step) = (old.done, old.step);
     new.asides.clone_from(&old.asides);
     new.stamp.pinned |= old.stamp.pinned;
     new.stamp.unknown.clone_from(&old.stamp.unknown);
-    if old.gist() != new.gist() {
+    // A new value for a key is a new statement, with a last day and a source of its own.
+    if is_correction || is_repeat {
+        let until = old.stamp.until.filter(|_| !old.stamp.is_expired(today) && !draft.clears_until);
+        new.stamp.until = new.stamp.until.or(until);
+        new.stamp.source = new.stamp.source.take().or(old.stamp.source);
+    }
+    if !is_repeat {
         return Action::Replaced;
     }
-    let until = old.stamp.until.filter(|_| !old.stamp.is_expired(today));
     new.text = old.text;
     new.stamp.date = new.stamp.date.max(old.stamp.date);
-    new.stamp.until = new.stamp.until.or(until);
-    new.stamp.source = new.stamp.source.take().or(old.stamp.source);
     Action::Confirmed
 }
 

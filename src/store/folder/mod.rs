@@ -29,6 +29,8 @@ pub struct Folder {
     notes: Mutex<Notes>,
     /// How the index's name is spelled here.
     index: OnceLock<&'static str>,
+    /// Whether mem's own folders get a `.gitignore`.
+    is_hidden_from_git: bool,
 }
 
 /// What was found wrong with mem's own files, short of stopping the work.
@@ -47,7 +49,21 @@ impl Folder {
     }
 
     fn of(dir: Dir, path: PathBuf) -> Self {
-        Self { dir, path, fault: OnceLock::new(), notes: Mutex::default(), index: OnceLock::new() }
+        let (fault, notes, index) = Default::default();
+        Self { dir, path, fault, notes, index, is_hidden_from_git: false }
+    }
+
+    pub(super) fn hidden_from_git(self) -> Self {
+        Self { is_hidden_from_git: true, ..self }
+    }
+
+    /// Gives the folder at the top of `path` its `.gitignore`, if it is to have one.
+    pub fn hide_from_git(&self, path: &str) -> io::Result<()> {
+        let top = path.split('/').next().unwrap_or_default();
+        match self.is_hidden_from_git && self.stat(top).is_some() {
+            true => super::placement::hide_from_git(self, top),
+            false => Ok(()),
+        }
     }
 
     /// Returns a path as it is on the disk. The index has one name above this layer, whatever the
@@ -253,7 +269,10 @@ impl Folder {
         self.create_folders(parent(path))?;
         match platform::create_folder(&self.dir, path) {
             Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Ok(()),
-            created => created.and_then(|()| self.sync_folder(parent(path))),
+            created => {
+                created.and_then(|()| self.hide_from_git(path))?;
+                self.sync_folder(parent(path))
+            }
         }
     }
 

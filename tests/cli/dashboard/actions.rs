@@ -284,8 +284,13 @@ fn problems_are_listed_and_repaired() {
     let ui = Ui::start(&store, "");
     ui.page("/").says("1 problem");
     let page = ui.page("problems");
-    let form = page.says("This looks like a secret (token). secret billing.md, line 5").form("fix");
-    act(&store, &ui, &form, "fix").says("No problems");
+    let form =
+        page.says("(token) in “Uses [redacted: token]”. secret billing.md, line 5").form("fix");
+    ui.send(&form).says("1 problem");
+    let forget = ui.page("facts").form_after("[redacted: token]", "forget");
+    assert_eq!(ui.post(&forget, &[]).says("Nothing was changed").status, 409);
+    assert!(store.read("billing.md").contains(&secret));
+    act(&store, &ui, &form.with("destroy", "on"), "fix").says("No problems");
     assert!(store.places_of(&secret).is_empty());
 }
 

@@ -89,7 +89,7 @@ fn what_arrives_is_one_operation_that_can_be_undone() {
     assert_eq!((&answer["received"], &answer["commit"]), (&received, &json!(remote.tip())));
     let last = &b.json("history")["operations"][0];
     assert_eq!((&last["kind"], &last["id"]), (&json!("sync"), &answer["operation"]));
-    b.ok("undo");
+    b.ok(&format!("undo {}", last["id"].as_str().unwrap()));
     settle(&[&b, &a]);
     assert_eq!(a.files(), before);
 }

@@ -249,3 +249,14 @@ fn the_users_git_settings_and_surrounding_repository_do_not_matter() {
     fs::remove_dir_all(a.path(".git")).unwrap();
     settle(&[&a, &b]);
 }
+
+#[test]
+fn a_full_disk_here_is_not_blamed_on_the_remote() {
+    let remote = Remote::new();
+    let [a, b] = remote.pair(&["One"]);
+    b.ok("write Two");
+    b.ok("sync");
+    let full = "case \"$*\" in *' fetch '*) echo 'fatal: write error: No space left on device' >&2; exit 128;; esac; real \"$@\"";
+    let ran = crate::store::run(&mut super::remote::with_git(&a, "sync", full), "");
+    assert!(ran.err.contains("free some disk space") && !ran.err.contains("remote"), "{ran:?}");
+}

@@ -26,7 +26,7 @@ fn a_suspect_value_stops_the_push_but_not_what_arrives() {
         (remote.tip(), a.places_of(&token())),
         (tip, vec!["local/main/notes.md".to_owned()])
     );
-    a.ok("check --fix");
+    a.ok("check --fix --yes");
     settle(&[&a, &b]);
     assert!(!objects(&remote.path()).contains(&token()));
 

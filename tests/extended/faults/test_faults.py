@@ -52,7 +52,7 @@ TRANSACTIONS = {
     "restore": (["restore", "old"], ""),
     "consolidate": (["consolidate"], ""),
     "undo": (["undo"], ""),
-    "fix": (["check", "--fix"], ""),
+    "fix": (["check", "--fix", "--yes"], ""),
     "purge": (["purge", "Dana", "--yes"], ""),
     "log": (["log", "Hello.", "-c", "chat", "--role", "user"], ""),
     "log batch": (["log", "--batch"], lines(turn("chat", "A."), turn("other", "B."))),
