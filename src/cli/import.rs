@@ -23,6 +23,9 @@ pub struct Args {
     /// Take only this user's memories from a mem0 file
     #[arg(long, value_name = "ID")]
     user: Option<String>,
+    /// Also take what was forgotten, replaced or purged here
+    #[arg(long)]
+    include_removed: bool,
     /// Say what would be imported, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -37,6 +40,7 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
     let mut import = Import::new(args.paths);
     import.format = args.from.as_deref().map(str::parse).transpose()?;
     (import.user, import.dry_run) = (args.user, args.dry_run);
+    import.include_removed = args.include_removed;
     let bar = progress::bar("", 0);
     let outcome =
         session.memory()?.import(&import, &|ImportProgress {

@@ -23,7 +23,7 @@ pub struct Args {
     /// Go ahead where sync would stop to ask: what the remote has lost is removed here too
     #[arg(long)]
     yes: bool,
-    /// If the remote has lost facts or turns, keep them and send them again
+    /// If the remote has lost facts, keep them and send them again
     #[arg(long, conflicts_with = "yes")]
     keep: bool,
     /// How long the remote has to answer, when no terminal is there
@@ -102,10 +102,18 @@ fn spell(outcome: &Outcome<Synced>) -> String {
     };
     let mut text = String::new();
     if !received.files.is_empty() {
-        let reach =
-            if received.turns_removed > 0 { "all but the removal of turns" } else { "this" };
-        let undo =
-            outcome.operation.as_ref().map(|id| format!("; `mem undo {id}` reverses {reach}"));
+        let is_purged = outcome.warnings.iter().any(|warning| warning.kind == "destroyed");
+        let reach = match received.turns_added + received.turns_removed {
+            _ if is_purged => "what it did to the other facts",
+            0 => "this",
+            _ => "what it did to the facts",
+        };
+        let has_facts = received.files.iter().any(|path| !path.starts_with("conversations/"));
+        let undo = outcome
+            .operation
+            .as_ref()
+            .filter(|_| has_facts)
+            .map(|id| format!("; `mem undo {id}` reverses {reach}"));
         text.push_str(&format!("{}{}\n", line("received", received), undo.unwrap_or_default()));
     }
     if !sent.files.is_empty() {

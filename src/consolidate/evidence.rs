@@ -9,7 +9,9 @@ use super::wording::cover::{self, Fault};
 use super::wording::relation::{self, Relation};
 use super::wording::{Reading, Role, Word, relative, words_of_day};
 use crate::conversation::{self, Turn};
+use crate::document::Gist;
 use crate::error::Result;
+use crate::memory::removals::Removals;
 use crate::memory::{Shelf, Snapshot};
 use crate::text::dates::local_day;
 use crate::text::terms::Analyzer;
@@ -20,6 +22,8 @@ pub(super) struct Evidence {
     cited: HashMap<String, (String, Option<NaiveDate>)>,
     live: Vec<Reading>,
     discarded: Vec<Reading>,
+    /// This knows only the very words, but outlasts the history.
+    removals: Removals,
 }
 
 /// Tells whether a turn is something that somebody said, and not a program's output or mem's own.
@@ -91,6 +95,7 @@ impl Evidence {
         }
         evidence.discarded =
             snapshot.discarded()?.iter().map(|text| Reading::of(&mut analyzer, text)).collect();
+        evidence.removals = snapshot.read_removals()?;
         Ok(evidence)
     }
 
@@ -135,7 +140,9 @@ impl Evidence {
             return wrong("its evidence is only a program's output");
         } else if self.live.iter().any(repeats) {
             return wrong("memory has this already");
-        } else if self.discarded.iter().any(restates) {
+        } else if self.discarded.iter().any(restates)
+            || self.removals.is_removed_anywhere(Gist::new(None, 0, key, text))
+        {
             return wrong("it would bring back a fact that was forgotten, replaced or retired");
         }
         cover::invents_nothing(&reading, &said)?;

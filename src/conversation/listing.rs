@@ -47,10 +47,11 @@ impl Memory {
                 let day = files.days.last().copied().unwrap_or(files.modified.date_naive());
                 Reverse((day, files.modified))
             });
-            let chosen =
-                all.get(part(all.len())).unwrap_or_default().iter().map(|(name, files)| {
-                    thread(snapshot, &Conversation { name: name.clone(), label: None }, files, 1)
-                });
+            let chosen = all
+                .get(part(all.len()))
+                .unwrap_or_default()
+                .iter()
+                .map(|(name, files)| thread(snapshot, &Conversation::named(name), files, 1));
             Ok((all.len(), chosen.collect::<Result<_>>()?))
         })
     }

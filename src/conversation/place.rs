@@ -1,12 +1,15 @@
 //! From a conversation's id to its folder and files.
 
+use std::collections::BTreeSet;
+
 use chrono::NaiveDate;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::guard::Guard;
 use crate::memory::Snapshot;
 use crate::memory::layout::{CONVERSATIONS, STATE, TRANSCRIPT};
-use crate::store::{Folder, Listed, alias, platform};
+use crate::store::alias::{self, Keys};
+use crate::store::{Folder, Listed, platform};
 use crate::text::names;
 
 const LONGEST_ID: usize = 1024;
@@ -18,9 +21,21 @@ pub(crate) struct Conversation {
     pub name: String,
     /// The id, where the folder cannot have it as its name but the transcript may hold it.
     pub(super) label: Option<String>,
+    /// Its other folders: machines that had not yet exchanged their keys each gave it an alias.
+    pub(super) twins: Vec<String>,
 }
 
 impl Conversation {
+    /// Returns the conversation in the folder of this name.
+    pub(super) fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), label: None, twins: Vec::new() }
+    }
+
+    /// Returns the names of all its folders.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        [&self.name].into_iter().chain(&self.twins).map(String::as_str)
+    }
+
     /// Finds a conversation for reading. It need not exist.
     pub fn find(snapshot: &Snapshot<'_>, id: &str) -> Result<Self> {
         Self::locate(&snapshot.memory.guard, snapshot.view.folder(), id, false)
@@ -36,7 +51,7 @@ impl Conversation {
     ) -> Result<Self> {
         check_id(id)?;
         if alias::is_alias(id) {
-            return Ok(Self { name: id.to_owned(), label: None });
+            return Ok(Self::named(id));
         }
         let is_secret = looks_secret(guard, id);
         let exists = |name: &str| folder.is_some_and(|folder| has_folder(folder, name));
@@ -49,22 +64,22 @@ impl Conversation {
         let is_fit = names::unfit_for_a_file(id).is_none() && !is_taken_by_twin();
         // A conversation stays where it began, should the guard's settings change.
         if is_fit && exists(id) {
-            return Ok(Self { name: id.to_owned(), label: None });
+            return Ok(Self::named(id));
         }
         let needs_alias = is_secret || !is_fit;
-        let key_of = |folder| match alias::Key::of(folder, false)? {
-            None if needs_alias => {
-                alias::warn_of_missing_key(folder, CONVERSATIONS);
-                alias::Key::of(folder, is_for_writing)
-            }
-            key => Ok(key),
+        let mut keys = folder.map(Keys::of).transpose()?.unwrap_or_default();
+        if let Some(folder) = folder.filter(|_| needs_alias && keys.is_empty()) {
+            alias::warn_of_missing_key(folder, CONVERSATIONS);
+            keys = if is_for_writing { Keys::create(folder)? } else { keys };
+        }
+        let aliases = keys.aliases(id);
+        let mut found = aliases.iter().filter(|alias| exists(alias)).cloned();
+        let name = match found.next() {
+            Some(name) => name,
+            None if needs_alias => aliases.first().cloned().unwrap_or_else(|| alias::unkeyed(id)),
+            None => return Ok(Self::named(id)),
         };
-        let key = folder.map(key_of).transpose()?.flatten();
-        let alias = key.unwrap_or_default().alias(id);
-        Ok(match needs_alias || exists(&alias) {
-            true => Self { name: alias, label: (!is_secret).then(|| id.to_owned()) },
-            false => Self { name: id.to_owned(), label: None },
-        })
+        Ok(Self { name, label: (!is_secret).then(|| id.to_owned()), twins: found.collect() })
     }
 
     pub fn folder(&self) -> String {
@@ -129,6 +144,12 @@ pub(super) fn transcripts(
     snapshot: &Snapshot<'_>,
     conversation: Option<&Conversation>,
 ) -> Result<Vec<Listed>> {
+    if let Some(split) = conversation.filter(|it| !it.twins.is_empty()) {
+        let names: BTreeSet<&str> = split.names().collect();
+        let parts =
+            names.into_iter().map(|name| transcripts(snapshot, Some(&Conversation::named(name))));
+        return Ok(parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect());
+    }
     let start = conversation.map_or_else(|| CONVERSATIONS.to_owned(), Conversation::folder);
     let mut listing =
         snapshot.view.list(&start, TRANSCRIPT, &|folder| folder.matches('/').count() < 2)?;

@@ -6,13 +6,11 @@ use serde::Serialize;
 use super::place::{self, Conversation};
 use super::transcript::Turn;
 use crate::error::{Error, ErrorKind, Outcome, Result};
+use crate::memory::layout::STATE_MARK as MARK;
 use crate::memory::{Memory, Snapshot, refuse_excess, refuse_secrets};
 use crate::text::dates::rfc3339;
 use crate::text::encoding::readable;
 use crate::text::{lines, names};
-
-/// Opens the comment that ends the file: `<!-- mem:state TIME REVISION after TURN -->`.
-const MARK: &str = "<!-- mem:state ";
 
 /// A conversation's rolling state.
 #[derive(Debug, Clone, Serialize)]
@@ -47,7 +45,12 @@ impl State {
 
 impl Stored {
     pub fn of(snapshot: &Snapshot<'_>, conversation: &Conversation) -> Result<Self> {
-        Self::read(snapshot, &conversation.state_path())
+        let mut latest = Self::read(snapshot, &conversation.state_path())?;
+        for twin in &conversation.twins {
+            let other = Self::of(snapshot, &Conversation::named(twin))?;
+            latest = if other.state.updated > latest.state.updated { other } else { latest };
+        }
+        Ok(latest)
     }
 
     pub(super) fn read(snapshot: &Snapshot<'_>, path: &str) -> Result<Self> {
@@ -101,7 +104,7 @@ impl Stored {
 }
 
 /// Tells whether mem wrote a state's file, though a person may have edited it since.
-pub(super) fn is_mems(file: &str) -> bool {
+pub fn is_mems(file: &str) -> bool {
     lines::split(file).any(|line| line.starts_with(MARK))
 }
 
@@ -173,6 +176,9 @@ impl Memory {
             let last = conversation.last_turns(snapshot, 1)?.pop().map(|turn| turn.id);
 
             let state = State::new(text.to_owned(), (!text.is_empty()).then_some(now));
+            for twin in &conversation.twins {
+                transaction.page(&Conversation::named(twin).state_path())?.set(None);
+            }
             let page = transaction.page(&conversation.state_path())?;
             match text {
                 "" => page.set(None),

@@ -139,7 +139,7 @@ fn id(parts: &[&str]) -> String {
 
 /// Tells whether mem wrote a line: it has one of mem's ids or is spelled just as mem does, or it is
 /// the start of such a line that a crash has torn.
-pub(super) fn is_logged(bytes: &[u8]) -> bool {
+pub fn is_logged(bytes: &[u8]) -> bool {
     let is_own_id = |id: &str| {
         id.len() == ID_LENGTH
             && id.is_ascii()
@@ -289,7 +289,7 @@ impl Conversation {
         let files = place::transcripts(snapshot, None)?;
         let mut names: Vec<&str> = files.iter().map(|file| place::name_in(&file.path)).collect();
         names.dedup();
-        Ok(names.into_iter().map(|name| Self { name: name.to_owned(), label: None }).collect())
+        Ok(names.into_iter().map(Self::named).collect())
     }
 
     /// Returns the turns after the one with the id `seen`, oldest first; all, if there is no such turn.
@@ -310,6 +310,14 @@ impl Conversation {
     /// Returns the last `count` turns, newest first.
     pub fn last_turns(&self, snapshot: &Snapshot<'_>, count: usize) -> Result<Vec<Turn>> {
         let mut turns = Vec::new();
+        if !self.twins.is_empty() {
+            for name in self.names() {
+                turns.extend(Self::named(name).last_turns(snapshot, count)?);
+            }
+            turns.sort_by_key(|turn| std::cmp::Reverse(turn.at));
+            turns.truncate(count);
+            return Ok(turns);
+        }
         for file in place::transcripts(snapshot, Some(self))?.iter().rev() {
             if turns.len() < count {
                 match Reader::open(snapshot, &file.path)

@@ -13,7 +13,8 @@ use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result};
 use crate::guard::{self, Kind};
 use crate::memory::layout::{CONVERSATIONS, STATE, TRANSCRIPT};
-use crate::memory::{Fate, Memory, Screen, Snapshot, Transaction};
+use crate::memory::removals::Removals;
+use crate::memory::{Fate, Memory, PURGED, Screen, Snapshot, Transaction};
 use crate::text::encoding::readable;
 use crate::text::{json, lines};
 
@@ -100,10 +101,11 @@ fn is_id(memory: &Memory, id: &str) -> bool {
 }
 
 impl Transaction<'_> {
-    /// Adds the turns that the transcripts lack. With `is_real`, a key for aliases may be made.
+    /// Adds the turns that the transcripts lack and no purge rules out. With `is_real`, a key for aliases may be made.
     pub(crate) fn take_turns(
         &mut self,
         turns: &[ArrivingTurn],
+        removals: &Removals,
         is_real: bool,
     ) -> Result<Vec<(usize, Fate)>> {
         let mut by_id: BTreeMap<&str, BTreeMap<_, Vec<&ArrivingTurn>>> = BTreeMap::new();
@@ -126,16 +128,16 @@ impl Transaction<'_> {
         }
         let mut fates = Vec::new();
         for (path, (conversation, turns)) in files {
-            self.take_day(&path, &conversation, &turns, &mut fates)?;
+            self.take_day((&path, &conversation), &turns, removals, &mut fates)?;
         }
         Ok(fates)
     }
 
     fn take_day(
         &mut self,
-        path: &str,
-        conversation: &Conversation,
+        (path, conversation): (&str, &Conversation),
         turns: &[&ArrivingTurn],
+        removals: &Removals,
         fates: &mut Vec<(usize, Fate)>,
     ) -> Result<()> {
         let before = self.snapshot.view.read_text(path)?;
@@ -164,6 +166,10 @@ impl Transaction<'_> {
                 fates.push((*record, Fate::Duplicate("already in the transcript")));
                 continue;
             }
+            if is_purged(removals, conversation, [role, text], Some(*at)) {
+                fates.push((*record, PURGED));
+                continue;
+            }
             let line = Line {
                 id: (&id).into(),
                 at: Some(*at),
@@ -177,18 +183,24 @@ impl Transaction<'_> {
             coming.push((id, line));
             fates.push((*record, Fate::Added(None)));
         }
-        self.add_turns(path, before, coming);
-        Ok(())
+        self.add_turns(path, before, coming)
     }
 
     /// Sets a state, unless the conversation has one that may be newer.
-    pub(crate) fn take_state(&mut self, state: &MovingState, is_real: bool) -> Result<Fate> {
+    pub(crate) fn take_state(
+        &mut self,
+        state: &MovingState,
+        removals: &Removals,
+        is_real: bool,
+    ) -> Result<Fate> {
         let conversation = self.conversation(&state.conversation, is_real)?;
         let (own, now) =
             (Stored::of(self.snapshot, &conversation)?.state, self.snapshot.memory.clock().now());
         let page = self.page(&conversation.state_path())?;
         if own.text == state.text {
             return Ok(Fate::Duplicate("already the conversation's state"));
+        } else if is_purged(removals, &conversation, [&state.text], state.updated) {
+            return Ok(PURGED);
         } else if page.is_changed() || (!own.text.is_empty() && own.updated >= state.updated) {
             return Ok(Fate::Skipped("the conversation has a state that may be newer; that stays"));
         }
@@ -200,6 +212,18 @@ impl Transaction<'_> {
     fn conversation(&self, id: &str, is_real: bool) -> Result<Conversation> {
         Conversation::locate(&self.snapshot.memory.guard, self.snapshot.view.folder(), id, is_real)
     }
+}
+
+/// Tells whether what was said in a conversation `at` some time falls under a purge since.
+fn is_purged<const N: usize>(
+    removals: &Removals,
+    conversation: &Conversation,
+    said: [&String; N],
+    at: Option<DateTime<Utc>>,
+) -> bool {
+    let parts = said.into_iter().chain([&conversation.name]).chain(&conversation.label);
+    let mut purges = parts.flat_map(|part| removals.purged_in(part));
+    purges.any(|(_, time)| at.is_none_or(|at| at.timestamp_millis() <= time))
 }
 
 /// Returns every turn, conversation by conversation and in the order of the files, and every state.

@@ -38,10 +38,13 @@ impl Memory {
     /// Returns the topics, the archive, the transcripts and the states as they are at one moment.
     pub fn export(&self, export: &Export) -> Result<Outcome<Exported>> {
         let mut outcome = self.read(|snapshot| {
-            let key = snapshot.view.folder().filter(|_| export.with_alias_key);
-            let key = key.map(|folder| alias::Key::of(folder, false)).transpose()?.flatten();
+            let keys =
+                export.with_alias_key.then(|| alias::Keys::read(&snapshot.view)).transpose()?;
+            let alias_key = keys
+                .filter(|keys| !keys.is_empty())
+                .map(|keys| keys.spelled().trim_end().to_owned());
             let mut exported = Exported::default();
-            exported.push(Record::Export { format: FORMAT, alias_key: key.map(|key| key.spell()) });
+            exported.push(Record::Export { format: FORMAT, alias_key });
             for (path, bundle, facts) in snapshot.bundles()? {
                 exported.push_file(path, bundle, facts);
             }

@@ -15,7 +15,7 @@ use crate::error::{Error, Outcome, Result, Warning};
 use crate::guard::{self, Kind};
 use crate::store::history::{History, NOTHING, PATH as HISTORY, probe};
 use crate::store::platform::{FILE_MODE, FOLDER_MODE};
-use crate::store::{Folder, SYNC_FILE, alias, base};
+use crate::store::{Folder, alias, base};
 use crate::text::visible::{size, some_of};
 use crate::text::{lines, names};
 
@@ -373,12 +373,9 @@ impl Checker<'_> {
             let message = "it is empty or gone, so earlier changes cannot be undone; restore it from a backup, or `mem check --fix` starts a new one";
             self.report("damaged", HISTORY, None, message);
         }
-        match alias::Key::of(folder, false) {
+        match alias::Keys::read(view) {
             Err(error) => self.unreadable(alias::KEY, &error),
-            // Sync brings aliases and never the key.
-            Ok(None) if !view.exists(SYNC_FILE) => {
-                alias::warn_of_missing_key(folder, CONVERSATIONS)
-            }
+            Ok(keys) if keys.is_empty() => alias::warn_of_missing_key(folder, CONVERSATIONS),
             Ok(_) => {}
         }
     }

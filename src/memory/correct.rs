@@ -72,7 +72,7 @@ impl Memory {
                     transaction.mark_fresh(fact::identity_of(&corrected));
                 }
             }
-            transaction.is_always_recorded = true;
+            (transaction.is_always_recorded, transaction.states_facts) = (true, true);
             transaction.reason = format!("corrected a fact in {}", corrected.topic);
             Ok(corrected)
         })?;

@@ -57,7 +57,7 @@ impl Transaction<'_> {
             return Err(Error::usage("the text holds a NUL character", "give plain text"));
         }
         let (screen, caps) = (&self.snapshot.screen, self.snapshot.memory.settings.caps);
-        self.keeps_dead_links = true;
+        (self.keeps_dead_links, self.states_facts) = (true, true);
         let page = self.page(path)?;
         let old = page.document().clone();
         let identities = |page: &Page| -> Vec<u64> {

@@ -4,7 +4,8 @@
 use std::rc::Rc;
 
 use super::digest::Digest;
-use super::hand_edits::{self, HandEdits};
+use super::hand_edits::HandEdits;
+use super::removals::{self, Event, REMOVALS};
 use super::snapshot::LIVE_CACHE;
 use super::transaction::keeps_changing;
 use super::turn_edits::TurnEdit;
@@ -116,6 +117,7 @@ impl Memory {
         let mut transaction = Transaction::new(&snapshot);
         transaction.old_descriptions = std::mem::take(&mut by_hand.old_descriptions);
         transaction.hand_edit = by_hand.entry(&snapshot);
+        transaction.events_by_hand = by_hand.events(&snapshot);
         let value = match prepare(&mut transaction, edit) {
             Err(_) if transaction.is_overtaken => return Ok(None),
             prepared => prepared?,
@@ -128,14 +130,24 @@ impl Memory {
         let mut commit = Commit::default();
         let mut entries = Vec::from_iter(transaction.hand_edit.take());
         for entry in entries.iter().filter(|entry| transaction.undoes.as_ref() != Some(&entry.id)) {
-            hand_edits::warn_of_losses(&snapshot, entry, by_hand.history_length);
+            by_hand.warn(&snapshot, entry);
+        }
+        if !transaction.own_files.contains_key(REMOVALS) {
+            let events =
+                [&transaction.events_by_hand[..], &removals::of_transaction(&transaction)].concat();
+            if !events.is_empty() {
+                commit.append(REMOVALS, Event::spell_all(&events));
+            }
         }
         let mut copies = std::mem::take(&mut by_hand.copies);
         for page in transaction.changed() {
             commit.replace(&page.path, page.before.clone(), page.after());
         }
         for (path, text) in &transaction.own_files {
-            commit.replace(path, snapshot.view.read_text(path)?, Some(TextFile::new(text.clone())));
+            let before = snapshot.view.read_text(path)?;
+            if before.as_ref().map_or("", |file| &file.text) != text {
+                commit.replace(path, before, Some(TextFile::new(text.clone())));
+            }
         }
         for (path, _, after) in
             changed.versions.iter().filter(|(path, ..)| layout::topic_of(path).is_some())

@@ -1,9 +1,14 @@
 //! Noticing what was changed outside mem, by comparing the files with their copies in the base.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
+
+use foldhash::HashSet;
 
 use super::copies::{RECENT, Witness};
+use super::removals::{self, Event, FileChange, Key, Movement, keys_in};
 use super::{Snapshot, history, layout, page};
+use crate::document::{Document, Gist};
 use crate::error::{Result, Warning};
 use crate::store::base::{self, Mark, Seen};
 use crate::store::history::{Entry, History, PATH, probe};
@@ -15,6 +20,10 @@ use crate::text::visible::{counted, some_of};
 #[derive(Default)]
 pub(super) struct HandEdits {
     patches: Vec<Patch>,
+    /// The path of each edited file, and its document before and afterwards.
+    documents: Vec<(String, Document, Option<Document>)>,
+    /// When the last of them was saved.
+    saved: Option<SystemTime>,
     /// What brings the base up to date.
     pub copies: BTreeMap<String, Option<String>>,
     pub seen: Seen,
@@ -126,6 +135,9 @@ impl HandEdits {
         match copy {
             Ok(copy) if !witness.disowns(path, copy.as_deref(), mark, text.zip(listed)) => {
                 let held = Some(base::hash(copy.as_deref()));
+                self.saved = self
+                    .saved
+                    .max(Some(listed.map_or_else(SystemTime::now, |it| it.stat.modified())));
                 self.note_edit(snapshot, path, copy, file);
                 Mark { held, ..Mark::default() }
             }
@@ -157,6 +169,62 @@ impl HandEdits {
         if before != file {
             let versions = [before.as_ref(), file.as_ref()];
             self.patches.push(history::patch(path, versions, versions));
+            let parsed = |file: TextFile| page::parse(path, file.text);
+            let before = parsed(before.unwrap_or_else(|| TextFile::new(String::new())));
+            self.documents.push((path.to_owned(), before, file.map(parsed)));
+        }
+    }
+
+    fn movement(&self) -> Movement {
+        let change = |(path, before, after): &(String, Document, Option<Document>)| {
+            let keys = |document: &Document| keys_in(path, document).map(|(_, key)| key).collect();
+            FileChange {
+                before: keys(before),
+                after: after.as_ref().map(keys),
+                is_archived: layout::is_archived(path),
+            }
+        };
+        Movement::of(&self.documents.iter().map(change).collect::<Vec<_>>())
+    }
+
+    /// Returns what the edits add to the record of removals.
+    pub fn events(&self, snapshot: &Snapshot<'_>) -> Vec<Event> {
+        let time = self.saved.map(|saved| snapshot.memory.clock().milliseconds_at(saved));
+        time.map(|time| removals::of_files(&self.movement(), time, snapshot.is_synced()))
+            .unwrap_or_default()
+    }
+
+    /// Warns of what the edits, whose `entry` this is, took or brought back perhaps by accident.
+    pub fn warn(&self, snapshot: &Snapshot<'_>, entry: &Entry) {
+        warn_of_losses(snapshot, entry, self.history_length);
+        let new: HashSet<Key> = self.movement().new_facts().collect();
+        // A record that cannot be read stops the next change that has to add to it.
+        let Some(Ok(removals)) = (!new.is_empty()).then(|| snapshot.read_removals()) else {
+            return;
+        };
+        for (path, document) in
+            self.documents.iter().filter_map(|(path, _, after)| Some((path, after.as_ref()?)))
+        {
+            let is_back = |(at, gist): &(usize, Gist)| {
+                let date = document.reading(*at).and_then(|fact| fact.wording.stamp.date);
+                new.contains(&Key::in_file(path, *gist))
+                    && (removals.is_removed(layout::topic_of(path).unwrap_or_default(), *gist)
+                        || removals.is_purged(document.lines_of(*at), date))
+            };
+            let lines = document
+                .gists()
+                .filter(is_back)
+                .map(|(at, _)| document.blocks()[at].line.to_string());
+            let lines: Vec<String> = lines.collect();
+            if !lines.is_empty() {
+                let message = format!(
+                    "{path} was saved with {} that had been forgotten, replaced or purged (line {}), perhaps from a stale editor buffer; `mem undo {}` reverses that save",
+                    counted(lines.len(), "fact"),
+                    some_of(&lines, 5),
+                    entry.id
+                );
+                snapshot.warn(Warning::new("revived", message));
+            }
         }
     }
 
@@ -184,7 +252,7 @@ impl HandEdits {
 pub(super) fn pending(snapshot: &Snapshot<'_>) -> Result<Option<Entry>> {
     let edits = HandEdits::find(snapshot)?;
     let entry = edits.entry(snapshot);
-    entry.iter().for_each(|entry| warn_of_losses(snapshot, entry, edits.history_length));
+    entry.iter().for_each(|entry| edits.warn(snapshot, entry));
     Ok(entry)
 }
 

@@ -11,6 +11,8 @@ pub const SUFFIX: &str = ".md";
 pub const TRANSCRIPT: &str = ".jsonl";
 /// The name of a conversation's rolling state.
 pub const STATE: &str = "state.md";
+/// Opens the comment that ends a state's file: `<!-- mem:state TIME REVISION after TURN -->`.
+pub const STATE_MARK: &str = "<!-- mem:state ";
 /// The topic of a fact for which none is given.
 pub const DEFAULT_TOPIC: &str = "general";
 

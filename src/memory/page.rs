@@ -77,6 +77,11 @@ impl Page {
         }
     }
 
+    /// Returns the digest of the file as it was, if the snapshot had one.
+    pub(super) fn known(&self) -> Option<&Digest> {
+        self.known.as_deref()
+    }
+
     pub fn exists(&self) -> bool {
         self.form.is_some()
     }

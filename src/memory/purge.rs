@@ -8,21 +8,23 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::layout::{self, CONVERSATIONS};
+use super::purge_order::{CLOCK_DRIFT, Finder, Order};
 use super::records::{Record, Records};
+use super::removals::{Key, Kind, Removals};
 use super::scrub::{self, FILLER, Scrubbed, given_name};
 use super::{CapRule, Memory, Transaction, history, page, topics};
 
 use crate::error::{Error, Outcome, Result, Warning};
 use crate::store::history::Entry;
-use crate::store::{ASIDE, OWN_FOLDER, SYNC_FILE, alias, base};
+use crate::store::{ASIDE, OWN_FOLDER, alias, base};
 use crate::text::encoding::{self, readable};
 
 use crate::text::phrase::Phrase;
 use crate::text::visible::some_of;
 
 const STILL_ON_THE_REMOTE: &str = "the git remote still holds all that was pushed: the next `mem sync` \
-    takes it out of its files, but not out of its history. To remove that, run `mem sync`, replace the \
-    remote repository with an empty one, and sync again; run this purge on every other machine too";
+    takes it out of its files, and each other machine carries this purge out when it syncs. To clear the \
+    remote's history too, replace the remote repository with an empty one, and sync again";
 
 /// The result of a purge.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -45,9 +47,10 @@ pub struct Purged {
 impl Memory {
     /// Destroys all that holds `text` as whole words, in any case. This cannot be undone.
     pub fn purge(&self, text: &str) -> Result<Outcome<Purged>> {
-        let phrase = phrase(text)?;
-        let mut outcome =
-            self.change(history::PURGE, |transaction| purge(transaction, text, &phrase))?.outcome;
+        let order = Order::given(phrase(text)?, self.clock().now());
+        let mut outcome = self
+            .change(history::PURGE, |transaction| purge_now(transaction, text, &order))?
+            .outcome;
         // Git's objects cannot be searched, so all go. A sync may be waiting for the agent's lock,
         // so this comes after that is given up.
         let git_data = self.root.git_data(self.writable_agent()?);
@@ -62,8 +65,38 @@ impl Memory {
 
     /// Returns what [`Self::purge`] would destroy, and changes nothing.
     pub fn rehearse_purge(&self, text: &str) -> Result<Outcome<Purged>> {
-        let phrase = phrase(text)?;
-        Ok(self.rehearse(|transaction| purge(transaction, text, &phrase))?.outcome)
+        let order = Order::given(phrase(text)?, self.clock().now());
+        Ok(self.rehearse(|transaction| purge_now(transaction, text, &order))?.outcome)
+    }
+
+    /// Carries out the purges that were ordered on other machines and are new here. `record_of`
+    /// gives those purges, and the record by which to tell what was stated since.
+    pub(crate) fn take_purges(
+        &self,
+        record_of: impl Fn(&Transaction<'_>) -> Result<(Removals, Removals)>,
+    ) -> Result<Outcome<Purged>> {
+        let changed = self.change(history::PURGE, |transaction| {
+            let (purges, record) = record_of(transaction)?;
+            let (view, mut finder) = (&transaction.snapshot.view, Finder::of(&purges));
+            let listed = [view.list("", "", &|_| true)?, view.list(OWN_FOLDER, "", &|_| true)?];
+            let paths = listed.iter().flat_map(|listing| &listing.files).map(|file| &file.path);
+            for path in paths
+                .filter(|path| layout::stem(path).is_some() || path.ends_with(layout::TRANSCRIPT))
+            {
+                view.read_text(path).ok().flatten().inspect(|file| finder.look_in(path, file));
+            }
+            let mut result = Purged::default();
+            for (words, order) in finder.orders(&record, self.clock().now()) {
+                result = purge(transaction, &words, &order, result)?.result;
+            }
+            transaction.refreshes_index = transaction.has_changes();
+            transaction.reason.push_str(", as a purge on another machine ordered");
+            let mut own = Removals::clone(&*transaction.removals()?);
+            own.join(&purges);
+            transaction.set_removals(&own);
+            Ok(result)
+        })?;
+        Ok(changed.outcome)
     }
 
     /// Returns the live and archived facts that a purge of `text` would destroy.
@@ -97,19 +130,49 @@ fn phrase(text: &str) -> Result<Phrase> {
     })
 }
 
-fn purge(transaction: &mut Transaction<'_>, text: &str, phrase: &Phrase) -> Result<Purged> {
+/// Carries out a purge that is ordered here, and records it for imports and other machines.
+fn purge_now(transaction: &mut Transaction<'_>, text: &str, order: &Order<'_>) -> Result<Purged> {
     let snapshot = transaction.snapshot;
+    let Purge { result, aliases, is_in_a_turn, .. } =
+        purge(transaction, text, order, Purged::default())?;
+    // A guess can be tried against a hash, so a secret leaves none. It never travelled either.
+    let is_secret = !snapshot.memory.guard.scan(text).is_empty()
+        || transaction.changed().any(|page| {
+            let before = page.before.as_ref().map_or("", |file| &file.text);
+            let mut values = page.secrets_before.iter().map(|found| &before[found.span.clone()]);
+            values.any(|value| order.phrase.is_in(value) || text.contains(value))
+        });
+    if result.removed > 0 || snapshot.is_synced() {
+        let words =
+            aliases.iter().map(String::as_str).chain((is_in_a_turn || !is_secret).then_some(text));
+        transaction.events.extend(words.map(|words| (Kind::Purged, Key::of_phrase(words))));
+    }
+    let message = "purge cannot reach remotes, backups, copies that editors keep, other agents, or what a model was already sent";
+    snapshot.warn(Warning::new("out-of-reach", message));
+    if snapshot.is_synced() {
+        snapshot.warn(Warning::new("remote", STILL_ON_THE_REMOTE));
+    }
+    Ok(result)
+}
+
+/// Adds to `result` what it destroys.
+fn purge<'a>(
+    transaction: &mut Transaction<'_>,
+    text: &str,
+    order: &'a Order<'a>,
+    result: Purged,
+) -> Result<Purge<'a>> {
+    let (snapshot, phrase) = (transaction.snapshot, &order.phrase);
     (transaction.destroys, transaction.caps) = (true, CapRule::Nowhere);
-    let mut purge = Purge { phrase, result: Purged::default() };
     // A conversation whose id is the text goes whole, even if only an alias of that is on disk.
-    let key = snapshot.view.folder().map_or(Ok(None), |folder| alias::Key::of(folder, false));
-    let key = key.inspect_err(|error| {
+    let keys = alias::Keys::read(&snapshot.view).inspect_err(|error| {
         let message =
             format!("{error}, so no aliased conversation is found by its id; {}", error.hint());
         snapshot.warn(Warning::new("alias", message));
     });
-    let alias = key.ok().flatten().map(|key| key.alias(text.trim()));
-    let is_named = |id: &str| phrase.is_in(id) || alias.as_deref() == Some(id);
+    let aliases = keys.unwrap_or_default().aliases(text.trim());
+    let mut purge = Purge { order, phrase, result, aliases: aliases.clone(), is_in_a_turn: false };
+    let is_named = |id: &str| phrase.is_in(id) || aliases.iter().any(|alias| alias == id);
     let everything = snapshot.view.list("", "", &|_| true)?;
     let mut unreached: Vec<String> =
         everything.skipped.iter().map(|(path, _)| path.clone()).collect();
@@ -119,8 +182,11 @@ fn purge(transaction: &mut Transaction<'_>, text: &str, phrase: &Phrase) -> Resu
         let reached = if conversation.is_some() && path.ends_with(layout::TRANSCRIPT) {
             purge.transcript(transaction, path, conversation.is_some_and(is_named))
         } else if conversation.is_some_and(is_named) {
-            purge.count(path, 0, 0, 1);
-            transaction.erasures.insert(path.clone(), None);
+            if !matches!(snapshot.view.read_text(path), Ok(Some(file)) if order.spares_state(&file.text))
+            {
+                purge.count(path, 0, 0, 1);
+                transaction.erasures.insert(path.clone(), None);
+            }
             Ok(())
         } else if layout::stem(path).is_some() {
             purge.markdown(transaction, path)
@@ -142,9 +208,7 @@ fn purge(transaction: &mut Transaction<'_>, text: &str, phrase: &Phrase) -> Resu
     purge.result.records += std::mem::replace(&mut purge.result.turns, turns) - turns;
     let holds = |line: &[u8]| Record::of(line).texts().iter().any(|text| phrase.is_in(text));
     let is_aliased = |entry: &Entry| {
-        alias
-            .as_ref()
-            .is_some_and(|alias| entry.patches.iter().any(|patch| patch.path.contains(alias)))
+        aliases.iter().any(|alias| entry.patches.iter().any(|patch| patch.path.contains(alias)))
     };
     let entries = transaction.rewrite_history(
         |entry| !is_aliased(entry) && scrub::entry(phrase, entry),
@@ -152,7 +216,7 @@ fn purge(transaction: &mut Transaction<'_>, text: &str, phrase: &Phrase) -> Resu
     )?;
     purge.count(crate::store::history::PATH, 0, 0, entries);
 
-    let mut result = purge.result;
+    let result = &mut purge.result;
     result.unreached = unreached
         .iter()
         .map(|path| snapshot.screen.redact_path(&phrase.replaced(path, FILLER)))
@@ -165,22 +229,28 @@ fn purge(transaction: &mut Transaction<'_>, text: &str, phrase: &Phrase) -> Resu
         );
         snapshot.warn(Warning::new("unreached", message));
     }
-    let message = "purge cannot reach remotes, backups, copies that editors keep, other agents, or what a model was already sent";
-    snapshot.warn(Warning::new("out-of-reach", message));
-    if snapshot.memory.settings.remote.is_some() || snapshot.view.exists(SYNC_FILE) {
-        snapshot.warn(Warning::new("remote", STILL_ON_THE_REMOTE));
-    }
     transaction.is_always_recorded = result.removed > 0;
     transaction.reason = format!(
         "destroyed {} facts, {} turns and {} records",
         result.facts, result.turns, result.records
     );
-    Ok(result)
+    Ok(purge)
+}
+
+/// Dates the purge after something that it takes, so that no other machine spares that as later.
+fn come_after(transaction: &mut Transaction<'_>, time: i64) {
+    if time < (transaction.snapshot.memory.clock().now() + CLOCK_DRIFT).timestamp_millis() {
+        transaction.not_before = transaction.not_before.max(time);
+    }
 }
 
 struct Purge<'a> {
+    order: &'a Order<'a>,
     phrase: &'a Phrase,
     result: Purged,
+    /// The names that the text would have as a conversation's id.
+    aliases: Vec<String>,
+    is_in_a_turn: bool,
 }
 
 impl Purge<'_> {
@@ -200,9 +270,9 @@ impl Purge<'_> {
     }
 
     fn markdown(&mut self, transaction: &mut Transaction<'_>, path: &str) -> Result<()> {
+        let record = transaction.removals().unwrap_or_default();
         let page = transaction.page(path)?;
-        let Some(Scrubbed { text, facts, others }) =
-            scrub::document(self.phrase, path, page.document())
+        let Some(Scrubbed { text, facts, others }) = self.order.document(path, page.document())
         else {
             return Ok(());
         };
@@ -213,10 +283,16 @@ impl Purge<'_> {
             0,
             if is_topic { others } else { facts + others },
         );
+        let going = page
+            .document()
+            .gists()
+            .filter(|(at, _)| scrub::holds(self.phrase, path, page.document(), *at));
+        let stated = going.filter_map(|(_, gist)| record.last_stated(gist)).max();
         page.set_text(text);
         if facts > 0 && layout::is_archived(path) && page.document().facts().next().is_none() {
             page.set(None);
         }
+        stated.into_iter().for_each(|time| come_after(transaction, time));
         Ok(())
     }
 
@@ -226,13 +302,18 @@ impl Purge<'_> {
         path: &str,
         goes_whole: bool,
     ) -> Result<()> {
-        let records = Records::read(&transaction.snapshot.view, path)?;
-        let holds = |record: &Record<'_>| {
-            goes_whole || record.texts().iter().any(|text| self.phrase.is_in(text))
+        let records = match transaction.erasures.get(path) {
+            Some(rest) => Records::of(rest.clone().unwrap_or_default()),
+            None => Records::read(&transaction.snapshot.view, path)?,
         };
-        let (gone, kept): (Vec<_>, Vec<_>) = records.iter().partition(holds);
+        let (gone, kept): (Vec<_>, Vec<_>) =
+            records.iter().partition(|turn| self.order.takes_turn(turn, goes_whole));
+        gone.iter()
+            .filter_map(Record::time)
+            .for_each(|time| come_after(transaction, time.timestamp_millis()));
+        self.is_in_a_turn |= !goes_whole && !gone.is_empty();
         self.count(path, 0, gone.len(), 0);
-        if goes_whole || !gone.is_empty() {
+        if !gone.is_empty() || (goes_whole && kept.is_empty()) {
             let bytes: Vec<u8> = kept.iter().flat_map(|record| record.line).copied().collect();
             transaction.erasures.insert(path.to_owned(), (!bytes.is_empty()).then_some(bytes));
         }
@@ -243,6 +324,13 @@ impl Purge<'_> {
     fn names(&mut self, transaction: &mut Transaction<'_>) -> Result<()> {
         let named = transaction.snapshot.topic_names()?.into_iter();
         for old in named.filter(|topic| *topic != layout::INDEX_TOPIC && self.phrase.is_in(topic)) {
+            let path = transaction.snapshot.live_path(old);
+            if transaction
+                .page(&path)
+                .is_ok_and(|page| self.order.spares_name(&path, page.document()))
+            {
+                continue;
+            }
             let (stem, taken) = (self.phrase.replaced(old, FILLER), transaction.topic_names()?);
             let numbered = (1..)
                 .map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
@@ -266,12 +354,13 @@ impl Purge<'_> {
         for copy in transaction.snapshot.view.list(base::FOLDER, "", &|_| true)?.files {
             let path = &copy.path[base::FOLDER.len() + 1..];
             let holds = |text: String| {
-                scrub::document(self.phrase, path, &page::parse(path, text)).is_some()
+                let document = page::parse(path, text);
+                let is_named =
+                    self.phrase.is_in(given_name(path)) && !self.order.spares_name(path, &document);
+                is_named || self.order.document(path, &document).is_some()
             };
             let content = base::copy_of(&transaction.snapshot.view, path);
-            if self.phrase.is_in(given_name(path))
-                || content.map_or(true, |text| text.is_some_and(holds))
-            {
+            if content.map_or(true, |text| text.is_some_and(holds)) {
                 transaction.erasures.insert(copy.path, None);
             }
         }

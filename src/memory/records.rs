@@ -1,5 +1,6 @@
 //! JSON Lines files, such as transcripts, as `check` and `purge` see them: lines that hold text.
 
+use chrono::{DateTime, Utc};
 use serde_json::Value;
 
 use crate::error::Result;
@@ -24,8 +25,12 @@ impl Records {
     }
 
     pub fn read(view: &View<'_>, path: &str) -> Result<Self> {
-        let bytes = view.read(path)?.unwrap_or_default();
-        Ok(Self::of(json::as_lines(&bytes).map_or(bytes, String::into_bytes)))
+        Ok(Self::of_file(view.read(path)?.unwrap_or_default()))
+    }
+
+    /// Takes a whole file, in whichever form an editor has saved it.
+    pub fn of_file(bytes: Vec<u8>) -> Self {
+        Self::of(json::as_lines(&bytes).map_or(bytes, String::into_bytes))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Record<'_>> {
@@ -58,6 +63,14 @@ impl Records {
 impl<'a> Record<'a> {
     pub fn of(line: &'a [u8]) -> Self {
         Self { line, value: serde_json::from_slice(line).ok().or_else(|| json::typed_line(line)) }
+    }
+
+    pub fn id(&self) -> Option<&str> {
+        self.value.as_ref()?["id"].as_str()
+    }
+
+    pub fn time(&self) -> Option<DateTime<Utc>> {
+        self.value.as_ref()?["at"].as_str()?.parse().ok()
     }
 
     pub fn is_torn(&self) -> bool {

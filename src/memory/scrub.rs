@@ -33,10 +33,15 @@ pub(super) fn given_name(path: &str) -> &str {
     conversation.or(layout::topic_of(path).filter(|_| path != layout::INDEX)).unwrap_or_default()
 }
 
-/// Returns `None` if nothing in the document holds the phrase.
-pub(super) fn document(phrase: &Phrase, path: &str, document: &Document) -> Option<Scrubbed> {
-    let holding: Vec<usize> =
-        document.find(|_| true).filter(|at| holds(phrase, path, document, *at)).collect();
+/// Returns `None` if nothing in the document holds the phrase, but for the blocks that `spares` names.
+pub(super) fn document(
+    phrase: &Phrase,
+    path: &str,
+    document: &Document,
+    spares: &dyn Fn(&Document, usize) -> bool,
+) -> Option<Scrubbed> {
+    let holding = document.find(|_| true).filter(|at| holds(phrase, path, document, *at));
+    let holding: Vec<usize> = holding.filter(|at| !spares(document, *at)).collect();
     if holding.is_empty() {
         return None;
     }
@@ -68,7 +73,7 @@ pub(super) fn document(phrase: &Phrase, path: &str, document: &Document) -> Opti
     let mut text = rest.source().to_owned();
     for at in rest.find(is_frame).rev() {
         let span = said_in(path, &rest, at);
-        if phrase.is_in(&readable(&text[span.clone()])) {
+        if phrase.is_in(&readable(&text[span.clone()])) && !spares(&rest, at) {
             text.replace_range(
                 span.clone(),
                 &phrase.replaced(&readable(&rest.source()[span]), FILLER),
@@ -132,7 +137,9 @@ pub(super) fn entry(phrase: &Phrase, entry: &mut Entry) -> bool {
             continue;
         }
         let path = patch.path.clone();
-        let scrubbed = |run: &[String]| document(phrase, &path, &page::parse(&path, run.concat()));
+        let scrubbed = |run: &[String]| {
+            document(phrase, &path, &page::parse(&path, run.concat()), &|_, _| false)
+        };
         // Lines of a longer fact go with it, whichever of its lines holds the phrase.
         patch.hunks.retain(|hunk| {
             hunk.rest.is_empty()

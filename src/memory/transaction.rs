@@ -1,12 +1,15 @@
 //! A change in the making: the files that are open, and how the gate should treat them.
 
+use std::cell::OnceCell;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use foldhash::HashMap;
 
 use super::layout::{self, INDEX_TOPIC};
 use super::page::Page;
+use super::removals::{Event, Key, Kind, REMOVALS, Removals};
 use super::topics::Spellings;
 use super::turn_edits::TurnEdit;
 use super::{CapRule, Shelf, Snapshot, input};
@@ -37,6 +40,16 @@ pub(crate) struct Transaction<'a> {
     pub moves_only: bool,
     /// Whether the owner has ordered that suspect values may be destroyed.
     pub destroys_secrets: bool,
+    /// Whether the facts that it marks as fresh are stated on purpose, and not only moved or derived.
+    pub states_facts: bool,
+    /// What it adds to the record of removals besides what follows from its pages.
+    pub(super) events: Vec<(Kind, Key)>,
+    /// A time that its events must not be before, though another machine's clock is ahead of ours.
+    pub(super) not_before: i64,
+    /// The events of the hand edits that are recorded ahead of it.
+    pub(super) events_by_hand: Vec<Event>,
+    /// The record as it was read, with those events.
+    removals: OnceCell<Rc<Removals>>,
     /// What retention takes, which the history records as an operation that is final.
     pub retention: Option<String>,
     /// The hand edits that are recorded ahead of it.
@@ -78,6 +91,11 @@ impl<'a> Transaction<'a> {
             mends_all_stubs: false,
             moves_only: false,
             destroys_secrets: snapshot.memory.destroys_secrets,
+            states_facts: false,
+            events: Vec::new(),
+            not_before: 0,
+            events_by_hand: Vec::new(),
+            removals: OnceCell::new(),
             retention: None,
             hand_edit: None,
             undoes: None,
@@ -238,6 +256,21 @@ impl<'a> Transaction<'a> {
         let created = self.pages.values().filter(|page| page.exists());
         topics.extend(created.filter_map(|page| layout::topic_of(&page.path)));
         Ok(topics)
+    }
+
+    /// Returns the record of removals as it is ahead of this change.
+    pub fn removals(&self) -> Result<Rc<Removals>> {
+        if let Some(removals) = self.removals.get() {
+            return Ok(removals.clone());
+        }
+        let mut removals = self.snapshot.read_removals()?;
+        self.events_by_hand.iter().for_each(|event| removals.follow(*event));
+        Ok(self.removals.get_or_init(|| removals.into()).clone())
+    }
+
+    /// Replaces the record with one that has all of this change in it, so that the gate adds nothing.
+    pub fn set_removals(&mut self, removals: &Removals) {
+        self.own_files.insert(REMOVALS, removals.spelled());
     }
 
     /// Notes that a fact was just written, so that the caps move it last of all.

@@ -9,6 +9,7 @@ use super::Transaction;
 use super::layout;
 use super::layout::CONVERSATIONS;
 use super::records::{Record, Records};
+use super::removals::{Key, Kind};
 use super::screen::Screen;
 use crate::error::Result;
 use crate::store::merge::{self, Anchors};
@@ -37,19 +38,24 @@ impl Transaction<'_> {
         path: &str,
         before: Option<TextFile>,
         turns: Vec<(String, String)>,
-    ) {
+    ) -> Result<()> {
         if turns.is_empty() {
-            return;
+            return Ok(());
         }
+        let (removals, keys) =
+            (self.removals()?, turns.iter().map(|(id, _)| Key::of_turn(path, id)));
+        let returning = keys.filter(|key| removals.times(*key).has_left());
+        self.events.extend(returning.map(|key| (Kind::Restored, key)));
         let (ids, lines): (Vec<String>, Vec<String>) = turns.into_iter().unzip();
         let file = before.clone().unwrap_or_else(|| TextFile::new(String::new()));
         let text = merge::join([file.text.clone()].into_iter().chain(lines));
         let patch = patch(path, Vec::new(), ids.into_iter().map(|id| id + "\n").collect());
         self.turn_edits.push(TurnEdit { before, after: Some(file.with_text(text)), patch });
+        Ok(())
     }
 
-    /// Replaces or deletes a transcript file that holds `before`. An undo takes out the turns that
-    /// came. Those that went were purged or past retention elsewhere, so no copy of them is kept.
+    /// Replaces or deletes a transcript file that holds `before`. The history names the turns that
+    /// came. Those that went were removed elsewhere, so no copy of them is kept.
     pub(crate) fn set_turns(
         &mut self,
         path: &str,
@@ -83,8 +89,7 @@ impl Transaction<'_> {
             let coming = recorded.hunks.iter().flat_map(|hunk| &hunk.removed);
             let coming = coming.filter_map(|line| Some((id_of(line)?, line.clone())));
             let coming = coming.filter(|(id, _)| !present.contains(id)).collect();
-            self.add_turns(&recorded.path, before, coming);
-            return Ok(());
+            return self.add_turns(&recorded.path, before, coming);
         }
         let goes = |line: &&str| {
             let left = id_of(line).and_then(|id| going.get_mut(id.as_str()));
@@ -92,6 +97,8 @@ impl Transaction<'_> {
         };
         let (gone, kept): (Vec<&str>, Vec<&str>) = lines.partition(goes);
         if !gone.is_empty() {
+            let ids = gone.iter().filter_map(|line| id_of(line));
+            self.events.extend(ids.map(|id| (Kind::Dropped, Key::of_turn(&recorded.path, &id))));
             let gone = gone.iter().map(|line| lines::with_ending(line, "\n")).collect();
             let rest = before.as_ref().filter(|_| !kept.is_empty());
             let after = rest.map(|file| file.with_text(kept.concat()));

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::history::{self, HAND_EDIT, HOST_EDIT, INIT, PURGE, RETENTION, SYNC, UNDO, UPKEEP};
-use super::layout::INDEX;
+use super::layout::{self, INDEX};
 use super::rebase::{self, Rename};
 use super::refill::Taken;
 use super::turn_edits::is_of_turns;
@@ -144,11 +144,14 @@ struct Current {
 }
 
 fn reverse(transaction: &mut Transaction<'_>, entry: &Entry) -> Result<()> {
+    // What a sync brought of conversations was said elsewhere, and is nobody's mistake here.
+    let patches = entry
+        .patches
+        .iter()
+        .filter(|patch| entry.kind != SYNC || layout::topic_of(&patch.path).is_some());
     let (of_turns, of_pages): (Vec<&Patch>, Vec<&Patch>) =
-        entry.patches.iter().partition(|patch| is_of_turns(patch));
-    // Turns that a sync brought were said elsewhere, and the next one would only bring them again.
-    let mut of_turns = of_turns.into_iter().filter(|_| entry.kind != SYNC);
-    of_turns.try_for_each(|patch| transaction.reverse_turns(patch))?;
+        patches.partition(|patch| is_of_turns(patch));
+    of_turns.into_iter().try_for_each(|patch| transaction.reverse_turns(patch))?;
     let mut patches: Vec<Patch> = of_pages.into_iter().map(Patch::reversed).collect();
     let screen = &transaction.snapshot.screen;
     let mut files = Vec::new();

@@ -1,6 +1,7 @@
 //! The clock, and dates as people and scripts give them.
 
 use std::ops::Range;
+use std::time::SystemTime;
 
 use chrono::{
     DateTime, Datelike, Local, Month, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat,
@@ -30,6 +31,16 @@ impl Clock {
     /// Returns the time, to the second.
     pub fn now(&self) -> DateTime<Utc> {
         self.fixed.unwrap_or_else(Utc::now).trunc_subsecs(0)
+    }
+
+    /// Returns the milliseconds since 1970, which order changes that are made within one second.
+    pub(crate) fn milliseconds(&self) -> i64 {
+        self.fixed.unwrap_or_else(Utc::now).timestamp_millis()
+    }
+
+    /// Returns [`Self::milliseconds`] for when a file was `modified`. A fixed clock knows only its own time.
+    pub(crate) fn milliseconds_at(&self, modified: SystemTime) -> i64 {
+        self.fixed.unwrap_or_else(|| Utc::now().min(modified.into())).timestamp_millis()
     }
 
     /// Returns the local calendar day.

@@ -62,7 +62,7 @@ impl Phrase {
 
 /// Tells whether a character continues a word. In scripts that put no space between words, or
 /// before a word's particles, any place is the edge of one.
-fn is_word_letter(c: char) -> bool {
+pub fn is_word_letter(c: char) -> bool {
     let is_unspaced = matches!(c, '\u{0E00}'..='\u{0EFF}' | '\u{1100}'..='\u{11FF}' | '\u{2E80}'..='\u{D7FF}' | '\u{F900}'..='\u{FAFF}' | '\u{FF66}'..='\u{FF9F}' | '\u{20000}'..);
     (c.is_alphanumeric() || unicode_normalization::char::is_combining_mark(c)) && !is_unspaced
 }

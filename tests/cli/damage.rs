@@ -277,8 +277,6 @@ fn a_short_alias_key_is_refused_and_a_missing_one_is_warned_of() {
     fs::remove_file(store.path(".mem/key")).unwrap();
     assert_eq!(warnings(&store, "context x -c ticket-1"), [""; 0]);
     assert_eq!(warnings(&store, "check"), ["alias"]);
-    store.put(".mem/sync", "");
-    assert_eq!(warnings(&store, "check"), [""; 0]);
     for line in ["context x -c +14155552671", log] {
         assert_eq!(warnings(&store, line), ["alias"], "{line}");
     }

@@ -35,6 +35,7 @@ mod other_tools;
 mod plans;
 mod recall;
 mod released;
+mod revival;
 mod secrets;
 #[cfg(feature = "semantic")]
 mod semantic;

@@ -48,7 +48,7 @@ pub(super) struct Haul<'a> {
     pub turns: Vec<ArrivingTurn>,
     pub states: Vec<(usize, MovingState)>,
     /// The key for aliases that an export came with.
-    pub key: Option<alias::Key>,
+    pub key: Option<alias::Keys>,
     pub warnings: Vec<Warning>,
     pub links: Links,
     /// The topics of mem0's users, those of entities and blocks, and those of Markdown files.

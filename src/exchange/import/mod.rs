@@ -20,13 +20,14 @@ mod report;
 mod sources;
 
 use std::path::PathBuf;
+use std::rc::Rc;
 
 pub use self::format::Format;
 use self::haul::Haul;
 pub use self::report::{Imported, Remark, Verdict};
 use self::sources::{Budget, Source};
 use crate::conversation::retention;
-use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
+use crate::error::{Error, ErrorKind, Outcome, Result};
 use crate::memory::{Memory, Transaction};
 use crate::text::visible::{counted, some_of};
 
@@ -40,6 +41,8 @@ pub struct Import {
     pub format: Option<Format>,
     /// Takes only this user's memories from a mem0 file.
     pub user: Option<String>,
+    /// Whether to take what was forgotten, replaced or purged here too.
+    pub include_removed: bool,
     /// Whether to only work out what would happen.
     pub dry_run: bool,
 }
@@ -81,11 +84,7 @@ impl Memory {
         if let Some(key) = haul.key.take().filter(|_| !import.dry_run) {
             // The turns need the key in place, and an import that is refused must not leave it there.
             self.rehearse(|transaction| land(transaction, &haul, false))?;
-            if !self.with_write_lock(|folder| key.adopt(folder))? {
-                let message = "this agent has an alias key of its own, so conversations whose ids \
-                               look like secrets are found only by their alias";
-                haul.warnings.push(Warning::new("alias", message));
-            }
+            self.with_write_lock(|folder| key.add_to(folder))?;
         }
         let edit = |transaction: &mut Transaction<'_>| land(transaction, &haul, !import.dry_run);
         let changed =
@@ -150,16 +149,19 @@ fn read(haul: &mut Haul<'_>, source: &Source, budget: &mut Budget) -> Result<()>
 }
 
 fn land(transaction: &mut Transaction<'_>, haul: &Haul<'_>, is_real: bool) -> Result<Imported> {
-    let mut intake = transaction.take_bundles(&haul.bundles)?;
+    transaction.states_facts = haul.import.include_removed;
+    let removals =
+        if haul.import.include_removed { Rc::default() } else { transaction.removals()? };
+    let mut intake = transaction.take_bundles(&haul.bundles, &removals)?;
     let facts = report::count_added(&intake.fates);
-    let turns = transaction.take_turns(&haul.turns, is_real)?;
+    let turns = transaction.take_turns(&haul.turns, &removals, is_real)?;
     let too_old = retention::warning_for(haul.memory, haul.turns.iter().map(|turn| turn.at));
     too_old.into_iter().for_each(|warning| transaction.snapshot.warn(warning));
     let mut imported =
         Imported { facts, turns: report::count_added(&turns), ..Imported::default() };
     intake.fates.extend(turns);
     for (record, state) in &haul.states {
-        let fate = [(*record, transaction.take_state(state, is_real)?)];
+        let fate = [(*record, transaction.take_state(state, &removals, is_real)?)];
         imported.states += report::count_added(&fate);
         intake.fates.extend(fate);
     }

@@ -74,7 +74,7 @@ fn parse(haul: &Haul<'_>, value: &Value) -> Result<Record, Cow<'static, str>> {
 fn read_record(haul: &mut Haul<'_>, spot: Spot, value: &Value) -> u32 {
     match parse(haul, value) {
         Ok(Record::Export { format, alias_key, .. }) => {
-            haul.key = alias_key.as_deref().and_then(alias::Key::parse).or(haul.key.take());
+            haul.key = alias_key.as_deref().and_then(alias::Keys::parse).or(haul.key.take());
             return format;
         }
         Ok(Record::Topic(TopicRecord {

@@ -2,27 +2,24 @@
 
 use super::bookmark::Bookmark;
 use super::files::{Files, Side, is_conversation};
-use super::message::{AGENT, Notes};
+use super::message::Notes;
 use super::repository::Head;
 use super::round::Round;
 use super::{OnLoss, merge};
 use crate::error::{Error, ErrorKind, Result, Warning};
-use crate::memory::layout::CONVERSATIONS;
+use crate::memory::removals::Removals;
 
 /// The remote as it was fetched.
 #[derive(Default)]
 pub struct Arrival {
     pub theirs: Side,
     pub base: Files,
+    /// The record of removals that the base has.
+    pub base_removals: Removals,
     pub notes: Notes,
     /// Whether the base is no part of the remote's history, so that a fact which is missing there
     /// may never have been forgotten.
     pub is_rewritten: bool,
-    /// Whether the history is another one, and the old one is not all here, as after a purge. What
-    /// is new on the remote may then be what was purged.
-    pub may_hold_purged: bool,
-    /// Whether something other than `mem` has changed the conversations since the base.
-    pub has_edited_conversations: bool,
     pub warnings: Vec<Warning>,
 }
 
@@ -46,22 +43,26 @@ impl Round<'_> {
         arrival.notes = Notes::read(repository, tip)?;
         self.refuse_anothers(&arrival.notes, mark)?;
         arrival.theirs = Side::at(repository, tip, self.has_conversations)?;
+        let own = self.memory.read(|snapshot| snapshot.read_removals())?.value;
+        // A purge reaches the remote's conversations, whether or not this sync is for those.
+        if !self.has_conversations && !own.purges_new_to(&arrival.theirs.removals).is_empty() {
+            arrival.theirs = Side::at(repository, tip, true)?;
+        }
 
         let facts = self.base_of_facts(tip, mark, &mut arrival)?;
         let conversations = match &mark.conversations {
             Some(base) if self.has_conversations && repository.leads_to(base, tip)? => Some(base),
             _ => None,
         };
-        if let Some(base) = conversations.filter(|base| *base != tip) {
-            arrival.has_edited_conversations =
-                repository.is_changed_without(AGENT, CONVERSATIONS, [base, tip])?;
-        }
         for (base, is_for_conversations) in [(facts.as_ref(), false), (conversations, true)] {
-            let files = match base {
+            let Side { files, removals, .. } = match base {
                 None => continue,
-                Some(base) if base == tip => arrival.theirs.files.clone(),
-                Some(base) => Side::at(repository, base, is_for_conversations)?.files,
+                Some(base) if base == tip => arrival.theirs.clone(),
+                Some(base) => Side::at(repository, base, is_for_conversations)?,
             };
+            if !is_for_conversations {
+                arrival.base_removals = removals;
+            }
             let own =
                 files.into_iter().filter(|(path, _)| is_conversation(path) == is_for_conversations);
             arrival.base.extend(own);

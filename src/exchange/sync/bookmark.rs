@@ -4,7 +4,6 @@
 //! it is copied, restored and deleted with them: a directory from last week's backup merges from
 //! last week's commit, and a deleted one does not pass for an agent that forgot everything.
 
-use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use super::repository::is_object_id;
@@ -15,7 +14,7 @@ use crate::store::{SYNC_FILE, View};
 /// A remote that refuses every push must not make the file grow.
 const MOST_OFFERS: usize = 8;
 
-/// It holds only ids and a day. Without it, the next sync keeps all that either side has.
+/// It holds only ids. Without it, the next sync keeps all that either side has and neither removed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Bookmark {
@@ -28,8 +27,8 @@ pub struct Bookmark {
     pub offers: Vec<Offer>,
     /// A commit of the remote's former history that these files have taken in, until a push says so.
     pub follows: Option<String>,
-    /// The first day of conversations that retention here has never reached.
-    pub expired_before: Option<NaiveDate>,
+    /// A random name, under which this machine tells the remote how long it keeps conversations.
+    pub machine: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,15 +1,18 @@
 //! Which files travel, and reading them from the agent's directory and from a commit. Of `.mem`,
-//! only the format does.
+//! the format and the record of removals do, and with conversations the keys for aliases.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::expiry::{CLAIMS, Claims};
 use super::repository::{Entry, Repository};
 use super::{Difference, merge};
 use crate::config::check_format;
 use crate::error::{Error, ErrorKind, Result};
 use crate::guard::Kind;
-use crate::memory::Snapshot;
 use crate::memory::layout::{self, CONVERSATIONS, TRANSCRIPT};
+use crate::memory::removals::{REMOVALS, Removals};
+use crate::memory::{Record, Records, Snapshot};
+use crate::store::alias::{self, Keys};
 use crate::store::{DEEPEST, FORMAT_FILE, LARGEST_TOPIC, OWN_FOLDER, TextFile};
 use crate::text::visible::size;
 use crate::text::{encoding, lines};
@@ -18,6 +21,7 @@ const LARGEST_TRANSCRIPT: u64 = 64 << 20;
 /// All that travels is held in memory, several times over.
 const LARGEST_WHOLE: u64 = 512 << 20;
 const LONGEST_NAME: usize = 255;
+const OWN_FILES: [&str; 4] = [FORMAT_FILE, REMOVALS, CLAIMS, alias::KEY];
 
 /// Text files by path. Modes do not travel, so all have the default one.
 pub type Files = BTreeMap<String, TextFile>;
@@ -29,6 +33,10 @@ pub struct Side {
     /// The files and folders that are there but cannot be taken, each with the reason.
     pub held: BTreeMap<String, String>,
     pub has_format: bool,
+    /// These three are read only from a commit.
+    pub removals: Removals,
+    pub claims: Claims,
+    pub keys: Keys,
 }
 
 pub fn is_conversation(path: &str) -> bool {
@@ -64,7 +72,7 @@ fn fault_in(path: &str) -> Option<&'static str> {
 }
 
 fn excess(path: &str, bytes: u64) -> Option<String> {
-    let limit = if path.ends_with(TRANSCRIPT) { LARGEST_TRANSCRIPT } else { LARGEST_TOPIC };
+    let limit = if layout::stem(path).is_some() { LARGEST_TOPIC } else { LARGEST_TRANSCRIPT };
     (bytes > limit).then(|| format!("it has {}, over the limit of {}", size(bytes), size(limit)))
 }
 
@@ -140,6 +148,11 @@ impl Side {
                     check_format(text.trim().parse().unwrap_or(u64::MAX), "the remote")?;
                     side.has_format = true;
                 }
+                Ok((text, _)) if path == REMOVALS => side.removals = Removals::parse(&text),
+                Ok((text, _)) if path == CLAIMS => side.claims = Claims::parse(&text),
+                Ok((text, _)) if path == alias::KEY => {
+                    side.keys = Keys::parse(&text).unwrap_or_default()
+                }
                 Ok((text, encoding)) => {
                     side.files.insert(path, TextFile { encoding, ..TextFile::new(text) });
                 }
@@ -167,16 +180,31 @@ fn admits(path: &str, entry: &Entry, with_conversations: bool) -> Result<bool, S
     if !entry.is_file {
         return Err("it is a link or a submodule".to_owned());
     }
-    if let Some(fault) = fault_in(path).filter(|_| path != FORMAT_FILE) {
+    let is_own = OWN_FILES.contains(&path);
+    if let Some(fault) = fault_in(path).filter(|_| !is_own) {
         return Err(fault.to_owned());
     }
-    if path != FORMAT_FILE && !travels(path, with_conversations) {
+    if !is_own && !travels(path, with_conversations) {
         return Ok(false);
     }
     if path.as_bytes() != entry.path {
         return Err("its name is not UTF-8".to_owned());
     }
     excess(path, entry.size).map_or(Ok(true), Err)
+}
+
+/// Keeps of a transcript the turns that `stays` accepts. It goes with the last of them.
+pub fn retain_turns(files: &mut Files, path: &str, stays: impl Fn(&Record<'_>) -> bool) {
+    let Some(records) = files.get(path).map(|file| Records::of_file(file.bytes())) else { return };
+    let (kept, gone): (Vec<_>, Vec<_>) = records.iter().partition(stays);
+    let rest: Vec<u8> = kept.iter().flat_map(|turn| turn.line).copied().collect();
+    match encoding::decode(&rest) {
+        _ if gone.is_empty() => {}
+        Ok((text, _)) if !lines::is_blank(&text) => {
+            _ = files.insert(path.to_owned(), TextFile::new(text))
+        }
+        _ => _ = files.remove(path),
+    }
 }
 
 /// Returns the paths at which two sets of files differ.

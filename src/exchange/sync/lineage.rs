@@ -1,4 +1,8 @@
 //! Which commit the two sides last shared, also if the remote's history has been replaced.
+//!
+//! Only a commit that both are known to have taken in will do: from any other, a fact that the
+//! remote never had would look like one that it removed. With none, the merge keeps all that either
+//! side has and the record of removals does not rule out.
 
 use super::arrival::Arrival;
 use super::bookmark::Bookmark;
@@ -38,49 +42,33 @@ impl Round<'_> {
             arrival.warn("the remote was set back to an older commit, and gets what it lost again");
             return Ok(Some(tip.to_owned()));
         }
-        arrival.may_hold_purged = !has_own || repository.is_shallow();
-        if arrival.may_hold_purged {
+        if !has_own || repository.is_shallow() {
+            // What was fetched may hold what was purged here.
             repository.tidy_later()?;
         }
-        if !has_own {
-            arrival.warn(
-                "the remote's history was rewritten, and the last commit that this machine had of \
-                 it is gone, so all that either side has is kept",
-            );
+        if !has_own || self.is_refilled(&own, &arrival.notes)? {
+            arrival.warn("the remote was begun anew, so all is kept that either side has and neither removed");
             return Ok(None);
         }
-        arrival.is_rewritten = !self.is_begun_from_later(&own, tip, &arrival.notes)?;
+        arrival.is_rewritten = true;
         arrival.warn("the remote's history was rewritten");
         Ok(Some(own))
     }
 
-    /// Returns the last commit up to `own` that the new history has taken in, if it was begun from
-    /// one of those.
+    /// Returns the last commit up to `own` that the new history has taken in, if there is one.
     fn last_followed(&self, own: &str, follows: &[String]) -> Result<Option<String>> {
         let mut base: Option<&str> = None;
         for commit in follows {
-            let is_shared = self.repository.leads_to(commit, own)?;
-            match base {
-                None if !is_shared => return Ok(None),
-                // Each comes after the first, so one that is not before ours is beyond it.
-                Some(_) if !is_shared => return Ok(Some(own.to_owned())),
-                Some(last) if self.repository.leads_to(commit, last)? => {}
-                _ => base = Some(commit),
+            let is_later = base.map_or(Ok(true), |last| self.repository.leads_to(last, commit))?;
+            if is_later && self.repository.leads_to(commit, own)? {
+                base = Some(commit);
             }
         }
         Ok(base.map(str::to_owned))
     }
 
-    /// With the whole of the remote's first history here, a commit that is not in it can only be a
-    /// later one. In a history that was itself begun anew, it may as well be an earlier one.
-    fn is_begun_from_later(&self, own: &str, tip: &str, notes: &Notes) -> Result<bool> {
-        let repository = self.repository;
-        let Some(first) = notes.follows.first() else {
-            return Ok(false);
-        };
-        Ok(!repository.is_shallow()
-            && !repository.has(first)?
-            && !repository.are_related(own, tip)?
-            && Notes::read(repository, own)?.follows.is_empty())
+    /// Tells whether mem filled an empty remote, since one that a person rewrote opens as it did.
+    fn is_refilled(&self, own: &str, notes: &Notes) -> Result<bool> {
+        Ok(notes.begun.is_some() && Notes::read(self.repository, own)?.begun != notes.begun)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! There is no work tree. A `round` asks the `repository` for the remote's tip, works out from the
 //! `bookmark` what the two sides last shared (`arrival`, `lineage`), and has `pull` take the `merge`
-//! of the `files` through the gate. `push` then commits the files on top of that tip, so the remote's
+//! of the `files` through the gate, once the record of `removals` has had its say. `push` then commits the files on top of that tip, so the remote's
 //! history is a line, and nothing that a remote has dropped is ever sent to it as history.
 //!
 //! The agent's lock is held only by `pull` and `push` while they read and write files, and never
@@ -19,6 +19,7 @@ mod message;
 mod pull;
 mod push;
 mod remote;
+mod removals;
 mod repository;
 mod round;
 
@@ -98,7 +99,7 @@ pub struct Difference {
     /// How many turns of transcripts came.
     #[serde(skip_serializing_if = "is_zero")]
     pub turns_added: usize,
-    /// How many turns went. No undo brings them back.
+    /// How many turns went, by a purge or an undone import, or from the remote by retention.
     #[serde(skip_serializing_if = "is_zero")]
     pub turns_removed: usize,
     /// The files that changed.

@@ -1,21 +1,23 @@
 //! Taking what arrived through the gate, as one operation.
 
+use chrono::DateTime;
 use foldhash::HashMap;
 
 use super::arrival::Arrival;
 use super::bookmark::Bookmark;
-use super::expiry;
 use super::files::{self, Files, Side};
 use super::merge::{self, Merged, Sides};
-use super::message::Clocks;
-use super::{Clash, Difference, OnLoss, Origin};
+use super::{Clash, Difference, OnLoss, Origin, expiry, removals};
+use crate::document::Wording;
 use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::memory::removals::{REMOVALS, Removals};
 use crate::memory::{CapRule, Snapshot, Transaction, layout};
+use crate::store::alias::{self, Keys};
 use crate::store::{TextFile, platform};
 use crate::text::names;
 use crate::text::visible::{counted, excerpt, some_of};
 
-/// Fewer facts or turns than this are as likely forgotten one by one as lost.
+/// Fewer facts than this are as likely forgotten one by one as lost.
 const FEWEST_LOST: usize = 5;
 
 /// A merge to be made.
@@ -28,34 +30,68 @@ pub struct Pull<'a> {
 }
 
 impl Pull<'_> {
+    /// Returns this machine's record of removals, with what it can still find out if that is lost.
+    fn own_record(
+        &self,
+        transaction: &Transaction<'_>,
+        files: impl Fn() -> Result<Files>,
+    ) -> Result<Removals> {
+        let (snapshot, mut record) =
+            (transaction.snapshot, Removals::clone(&*transaction.removals()?));
+        if self.marks[0].facts.is_none() || !snapshot.view.exists(REMOVALS) {
+            removals::recall_statements(&mut record, snapshot, &files()?);
+        }
+        record.join(&self.arrival.base_removals);
+        Ok(record)
+    }
+
+    /// Returns the remote's purges that are new here, and both sides' records.
+    pub fn purges(&self, transaction: &Transaction<'_>) -> Result<(Removals, Removals)> {
+        let theirs = &self.arrival.theirs.removals;
+        let mut record =
+            self.own_record(transaction, || Ok(Side::here(transaction.snapshot, false)?.files))?;
+        let purges = theirs.purges_new_to(&record);
+        record.join(theirs);
+        Ok((purges, record))
+    }
+
     /// Merges with the files as they are now, so that what was written during the fetch counts.
     pub fn carry_out(&self, transaction: &mut Transaction<'_>) -> Result<(Difference, Vec<Clash>)> {
-        let (snapshot, Arrival { base, theirs, .. }) = (transaction.snapshot, self.arrival);
-        let [old_mark, new_mark] = self.marks;
+        let (snapshot, Arrival { base, theirs, notes, .. }) = (transaction.snapshot, self.arrival);
+        let ([old_mark, new_mark], now) = (self.marks, snapshot.memory.clock().now());
         old_mark.confirm(&snapshot.view)?;
         let here = Side::here(snapshot, self.has_conversations)?;
-        let (ours, their_files) = (here.filled_from(base), theirs.filled_from(base));
-        let mut base = base.clone();
-        for (path, file) in expiry::dropped(&ours, &base, new_mark.expired_before) {
-            // A day that grew elsewhere comes whole, or its new turns would be sent in its place.
-            if their_files.get(&path) != Some(&file) {
-                base.remove(&path);
+        let (ours, mut their_files) = (here.filled_from(base), theirs.filled_from(base));
+        their_files.retain(|path, _| self.has_conversations || !files::is_conversation(path));
+        let their_files = expiry::without_expired(their_files, expiry::applied(snapshot));
+        let own_record = self.own_record(transaction, || Ok(ours.clone()))?;
+        let merge_from = |base: Files, keeps_ours: bool| {
+            let mut sides = Sides { base, ours: ours.clone(), theirs: their_files.clone() };
+            let (base, ours_known) = (self.arrival.base_removals.clone(), own_record.clone());
+            let records = Sides { base, ours: ours_known, theirs: theirs.removals.clone() };
+            let record = removals::apply(&mut sides, records, keeps_ours, now);
+            let is_lost = self.arrival.is_rewritten && removals::is_any_lost(&sides, &record);
+            if self.arrival.is_rewritten && !is_lost {
+                sides.base.clear();
             }
-        }
-        let merge_from = |base: Files| {
-            let sides = Sides { base, ours: ours.clone(), theirs: their_files.clone() };
-            let clocks = Clocks::new(snapshot, &self.arrival.notes);
-            let merged = merge::merge(sides, &clocks, snapshot.memory.clock().now());
-            (Difference::between(&ours, &merged.files), merged)
+            // What was imported here, or pushed by other means, has no statement.
+            let stated = |wording: &Wording, is_ours: bool| {
+                let time = record.last_stated(wording.gist()).filter(|time| *time > 0);
+                time.and_then(DateTime::from_timestamp_millis).unwrap_or(if is_ours {
+                    now
+                } else {
+                    notes.last
+                })
+            };
+            let merged = merge::merge(sides, &stated, now);
+            (Difference::between(&ours, &merged.files), merged, record, is_lost)
         };
-        let (mut received, mut merged) = merge_from(base);
-        let doubt = self
-            .purged_again(&received)
-            .or_else(|| self.loss(&their_files, &received))
-            .or_else(|| self.loss_of_turns(snapshot, [&ours, &merged.files], &received));
-        match (doubt, self.on_loss) {
+        let (mut received, mut merged, mut record, is_lost) = merge_from(base.clone(), false);
+        match (self.loss(&their_files, &received, is_lost), self.on_loss) {
             (Some(loss), OnLoss::Stop) => return Err(loss),
-            (Some(_), OnLoss::Keep) => (received, merged) = merge_from(Files::new()),
+            (Some(_), OnLoss::Keep) => {
+                (received, merged, record, _) = merge_from(Files::new(), true)
+            }
             _ => {}
         }
         refuse_unfit(snapshot, &here, theirs, &merged, &received)?;
@@ -64,9 +100,20 @@ impl Pull<'_> {
         }
         if received.turns_removed > 0 {
             let turns = counted(received.turns_removed, "turn");
-            let message =
-                format!("{turns} that left the remote went here too; no undo brings turns back");
+            let message = format!(
+                "{turns} went, whose import was undone on another machine; only an undo there brings them back"
+            );
             snapshot.warn(Warning::new("destroyed", message));
+        }
+        let time = notes.last.min(now).timestamp_millis();
+        removals::note_merge(&mut record, [&ours, &their_files, &merged.files], time);
+        if !record.is_empty() {
+            transaction.set_removals(&record);
+        }
+        if self.has_conversations && !theirs.keys.is_empty() {
+            transaction
+                .own_files
+                .insert(alias::KEY, Keys::read(&snapshot.view)?.joined(&theirs.keys).spelled());
         }
         if old_mark != new_mark {
             new_mark.save_with(transaction);
@@ -88,47 +135,10 @@ impl Pull<'_> {
         Ok((received, report(snapshot, theirs, merged)))
     }
 
-    /// Returns the error for what may be purged text on its way back, if any would come.
-    fn purged_again(&self, received: &Difference) -> Option<Error> {
-        (self.arrival.may_hold_purged && received.added + received.turns_added > 0).then(|| {
-let (facts, turns) = (counted(received.added, "fact"), counted(received.turns_added, "turn"));
-let message = format!(
-"the remote's history was replaced, and what was purged here may be among the \
-                 {facts} and {turns} that would come; {} would go", counted(received.removed, "fact"));
-let hint = "nothing was changed; `mem sync --yes` goes ahead, and `mem sync --keep` does \
-                        so and removes nothing; then repeat any purge";
-Error::new(ErrorKind::Unconfirmed, message, hint)
-})
-    }
-
-    /// Returns the error for turns that retention here would keep, if they were removed by hand or
-    /// are most of those.
-    fn loss_of_turns(
-        &self,
-        snapshot: &Snapshot<'_>,
-        versions: [&Files; 2],
-        received: &Difference,
-    ) -> Option<Error> {
-        let first_kept = expiry::first_kept(snapshot, snapshot.memory.clock().now());
-        let [before, after] = (received.turns_removed > 0).then_some(versions)?.map(|files| {
-            merge::turns(
-                files.iter().filter(|(path, file)| !expiry::is_expired(path, file, first_kept)),
-            )
-        });
-        let lost = before.difference(&after).count();
-        let is_most = lost >= FEWEST_LOST && 2 * lost > before.len();
-        (is_most || (lost > 0 && self.arrival.has_edited_conversations)).then(|| {
-let turns = counted(received.turns_removed, "turn");
-let hint = "nothing was changed; `mem sync --yes` destroys them here too, for good, and \
-                        `mem sync --keep` keeps them and sends them again";
-Error::new(ErrorKind::Unconfirmed, format!("the remote has lost {turns} of transcripts"), hint)
-})
-    }
-
     /// Returns the error for a loss that looks like an accident, if this is one.
-    fn loss(&self, theirs: &Files, received: &Difference) -> Option<Error> {
+    fn loss(&self, theirs: &Files, received: &Difference, is_lost: bool) -> Option<Error> {
         let removed = counted(received.removed, "fact");
-        let message = if self.arrival.is_rewritten && received.removed > 0 {
+        let message = if is_lost && received.removed > 0 {
             format!("the remote's history was rewritten, and it lacks {removed} that it had")
         } else {
             let sides = (received.removed >= FEWEST_LOST).then_some([&self.arrival.base, theirs]);
@@ -137,12 +147,8 @@ Error::new(ErrorKind::Unconfirmed, format!("the remote has lost {turns} of trans
                 format!("the remote has lost most of its facts: it had {had} and has {has}")
             })?
         };
-        let turns = match received.turns_removed {
-            0 => String::new(),
-            count => format!(" and, for good, {}", counted(count, "turn")),
-        };
         let hint = format!(
-            "nothing was changed; `mem sync --yes` removes {removed}{turns} here too, and `mem sync --keep` \
+            "nothing was changed; `mem sync --yes` removes {removed} here too, and `mem sync --keep` \
              keeps them and sends them again"
         );
         Some(Error::new(ErrorKind::Unconfirmed, message, hint))

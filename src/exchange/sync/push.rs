@@ -3,71 +3,113 @@
 use super::Difference;
 use super::arrival::Arrival;
 use super::bookmark::Bookmark;
-use super::expiry;
-use super::files::{self, Side};
-use super::message::{self, Clocks};
+use super::expiry::{CLAIMS, Claims};
+use super::files::{self, Files, Side, is_conversation};
+use super::merge::{self, Sides};
+use super::removals;
 use crate::config::FORMAT;
 use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::memory::removals::{REMOVALS, Removals};
 use crate::memory::{Scope, Seal, Snapshot, layout};
 use crate::store::FORMAT_FILE;
+use crate::store::alias::{self, Keys};
 use crate::text::visible::some_of;
 
 /// How the agent's files differ from the remote's, once they have taken those in.
 pub struct Outgoing {
     /// The new content of each file that differs; `None` deletes it.
     pub changes: Vec<(String, Option<Vec<u8>>)>,
-    pub message: String,
     pub sent: Difference,
     /// Holds for as long as the files stay as they were read.
     pub seal: Option<Seal>,
 }
 
 impl Outgoing {
-    /// `follows` is a commit of the remote's former history that the files have taken in.
     pub fn read(
         snapshot: &Snapshot<'_>,
         arrival: &Arrival,
         mark: &Bookmark,
-        follows: Option<&str>,
         scope: Scope,
     ) -> Result<Self> {
         mark.confirm(&snapshot.view)?;
-        let seal = Seal::take(&snapshot.view, scope);
-        let (here, theirs) =
-            (Side::here(snapshot, scope == Scope::WithTurns)?, &arrival.theirs.files);
+        let (seal, has_conversations) =
+            (Seal::take(&snapshot.view, scope), scope == Scope::WithTurns);
+        let (here, theirs) = (Side::here(snapshot, has_conversations)?, &arrival.theirs);
         for (path, fault) in &here.held {
             let path = snapshot.screen.redact_path(path);
             snapshot.warn(Warning::new("not-sent", format!("{path} is not synced: {fault}")));
         }
-        let mut ours = here.filled_from(theirs);
-        ours.extend(expiry::dropped(&ours, theirs, mark.expired_before));
-        let sent = Difference::between(theirs, &ours);
-        let suspects = sent.files.iter().filter_map(|path| {
-            // In Markdown a new line can give away an old one, so there the whole file counts.
-            let known = theirs.get(path).filter(|_| layout::stem(path).is_none());
-            Some(files::suspects(snapshot, path, ours.get(path)?, known))
-        });
-        let suspects: Vec<String> = suspects.flatten().collect();
-        if !suspects.is_empty() {
-            return Err(Error::new(
-                ErrorKind::Secret,
-                format!(
-                    "nothing was pushed: there is a suspect value at {}",
-                    some_of(&suspects, 5)
-                ),
-                "remove it, by hand or with `mem check --fix --yes`, or list it under guard.allow",
-            ));
-        }
+        let (record, mut claims) = (snapshot.read_removals()?, theirs.claims.clone());
+        let (own, mut ours): (Files, Files) = here
+            .filled_from(&theirs.files)
+            .into_iter()
+            .partition(|(path, _)| is_conversation(path));
+        let expiring = has_conversations.then_some((&mut claims, mark.machine.as_str()));
+        ours.extend(conversations(snapshot, own, theirs, &record, expiring));
+        let sent = Difference::between(&theirs.files, &ours);
+        refuse_secrets(snapshot, &sent.files, &ours, &theirs.files)?;
+
         let content = |path: &String| (path.clone(), ours.get(path).map(|file| file.bytes()));
         let mut changes: Vec<_> = sent.files.iter().map(content).collect();
         // Deletions go first, since a folder may give its name to a file.
         changes.sort_by_key(|(_, content)| content.is_some());
-        if !changes.is_empty() && !arrival.theirs.has_format {
-            changes.push((FORMAT_FILE.to_owned(), Some(format!("{FORMAT}\n").into_bytes())));
+        let mut own_files =
+            Vec::from_iter((record != theirs.removals).then(|| (REMOVALS, record.spelled())));
+        if has_conversations && ours.keys().any(|path| is_conversation(path)) {
+            claims.renew(&mark.machine, snapshot, !changes.is_empty());
+            let keys = Keys::read(&snapshot.view)?;
+            own_files.extend((keys != theirs.keys).then(|| (alias::KEY, keys.spelled())));
         }
-        let (agent, clocks) =
-            (snapshot.memory.writable_agent()?, Clocks::new(snapshot, &arrival.notes));
-        let message = message::compose(agent, follows, [&ours, theirs], &clocks);
-        Ok(Self { changes, message, sent, seal })
+        own_files.extend((claims != theirs.claims).then(|| (CLAIMS, claims.spelled())));
+        let is_first = !theirs.has_format && changes.len() + own_files.len() > 0;
+        own_files.extend(is_first.then(|| (FORMAT_FILE, format!("{FORMAT}\n"))));
+        changes.extend(
+            own_files.into_iter().map(|(path, text)| (path.to_owned(), Some(text.into_bytes()))),
+        );
+
+        Ok(Self { changes, sent, seal })
     }
+}
+
+/// Returns the conversations that the remote is to have: ours, and those of its own that are neither
+/// removed nor, if they are `expiring`, past every machine's retention.
+fn conversations(
+    snapshot: &Snapshot<'_>,
+    mut ours: Files,
+    remote: &Side,
+    record: &Removals,
+    expiring: Option<(&mut Claims, &str)>,
+) -> Files {
+    let mut theirs = remote.files.clone();
+    theirs.retain(|path, _| is_conversation(path));
+    record.purge_files(&mut theirs, &remote.removals, snapshot.memory.clock().now());
+    let differing: Vec<String> =
+        files::changed(&ours, &theirs).into_iter().map(str::to_owned).collect();
+    differing.iter().for_each(|path| removals::drop_turns(record, &mut theirs, path));
+    if let Some((claims, machine)) = expiring {
+        claims.expire(machine, snapshot, &mut ours, &mut theirs);
+    }
+    merge::conversations(&Sides { base: theirs.clone(), ours, theirs }, &mut Vec::new())
+}
+
+fn refuse_secrets(
+    snapshot: &Snapshot<'_>,
+    paths: &[String],
+    ours: &Files,
+    theirs: &Files,
+) -> Result<()> {
+    let suspects = paths.iter().filter_map(|path| {
+        // In Markdown a new line can give away an old one, so there the whole file counts.
+        let known = theirs.get(path).filter(|_| layout::stem(path).is_none());
+        Some(files::suspects(snapshot, path, ours.get(path)?, known))
+    });
+    let suspects: Vec<String> = suspects.flatten().collect();
+    if suspects.is_empty() {
+        return Ok(());
+    }
+    Err(Error::new(
+        ErrorKind::Secret,
+        format!("nothing was pushed: there is a suspect value at {}", some_of(&suspects, 5)),
+        "remove it, by hand or with `mem check --fix --yes`, or list it under guard.allow",
+    ))
 }

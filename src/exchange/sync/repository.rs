@@ -204,23 +204,6 @@ impl<'a> Repository<'a> {
         Ok(older == newer || self.git.local(&arguments, b"")?.is_ok())
     }
 
-    /// Tells whether two commits have any history in common.
-    pub fn are_related(&self, one: &str, other: &str) -> Result<bool> {
-        Ok(self.git.local(&["merge-base", one, other], b"")?.is_ok())
-    }
-
-    /// Tells whether a commit after `base` changes `folder` with no line that starts with `trailer`.
-    pub fn is_changed_without(
-        &self,
-        trailer: &str,
-        folder: &str,
-        [base, tip]: [&str; 2],
-    ) -> Result<bool> {
-        let (grep, range) = (format!("--grep=^{trailer}"), format!("{base}..{tip}"));
-        let arguments = ["rev-list", "--max-count=1", "--invert-grep", &grep, &range, "--", folder];
-        Ok(!self.local(&arguments, b"")?.output.is_empty())
-    }
-
     pub fn entries(&self, commit: &str) -> Result<Vec<Entry>> {
         let listing = self.local(&["ls-tree", "-r", "-l", "-z", "--full-tree", commit], b"")?;
         let entry = |record: &[u8]| {

@@ -4,14 +4,17 @@ use std::time::Duration;
 
 use super::arrival::Arrival;
 use super::bookmark::{Bookmark, Offer};
-use super::expiry;
+use super::message;
 use super::pull::Pull;
 use super::push::Outgoing;
 use super::remote::Remote;
 use super::repository::{Head, Repository};
-use super::{SyncOptions, Synced};
+use super::{Difference, SyncOptions, Synced};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::memory::{Memory, SYNC, Scope};
+use crate::store::OWN_FOLDER;
+use crate::text::names;
+use crate::text::visible::counted;
 
 const MOST_ROUNDS: u32 = 25;
 /// How often to push again to a remote that has not moved, but whose branch was locked.
@@ -95,9 +98,8 @@ impl Round<'_> {
             return self.remember_remote().map(|()| Ending::Done);
         }
         let mut mark = saved.clone();
-        if self.has_conversations {
-            let expired = self.memory.read(|snapshot| Ok(expiry::applied(snapshot)))?.value;
-            mark.expired_before = mark.expired_before.max(expired);
+        if self.has_conversations && mark.machine.is_empty() {
+            mark.machine = names::short_id(getrandom::u64().unwrap_or(0));
         }
         let arrival = self.fetch(head, &mut mark)?;
         self.remember_remote()?;
@@ -138,6 +140,7 @@ impl Round<'_> {
     fn pull(&mut self, arrival: &Arrival, marks: [&Bookmark; 2]) -> Result<()> {
         let (has_conversations, on_loss) = (self.has_conversations, self.options.on_loss);
         let pull = Pull { arrival, marks, has_conversations, on_loss };
+        self.take_purges(&pull)?;
         let changed = self.memory.change(SYNC, |transaction| pull.carry_out(transaction));
         if changed.as_ref().is_err_and(|error| error.kind() == ErrorKind::Secret) {
             // The fetch made a copy of it.
@@ -151,17 +154,49 @@ impl Round<'_> {
         Ok(())
     }
 
+    /// Carries out the purges of other machines, each of which stays out of the history as it would here.
+    fn take_purges(&mut self, pull: &Pull<'_>) -> Result<()> {
+        let (own, arrival) =
+            (self.memory.read(|snapshot| snapshot.read_removals())?.value, pull.arrival);
+        if arrival.theirs.removals.purges_new_to(&own).is_empty() {
+            return Ok(());
+        }
+        self.repository.tidy_later()?;
+        let Outcome { value: purged, warnings, .. } =
+            self.memory.take_purges(|transaction| pull.purges(transaction))?;
+        self.note(warnings.into_iter().filter(|warning| warning.kind != "no-agent"));
+        if purged.removed > 0 {
+            let (facts, turns) = (counted(purged.facts, "fact"), counted(purged.turns, "turn"));
+            let message = format!(
+                "a purge on another machine has destroyed {facts} and {turns} here too; no undo brings them back"
+            );
+            self.note([Warning::new("destroyed", message)]);
+            let files = Vec::from_iter(
+                purged.paths.into_iter().filter(|path| !path.starts_with(OWN_FOLDER)),
+            );
+            let gone = Difference {
+                removed: purged.facts,
+                turns_removed: purged.turns,
+                files,
+                ..Difference::default()
+            };
+            self.outcome.value.received.add(gone);
+        }
+        Ok(())
+    }
+
     fn push(&mut self, head: &Head, arrival: &Arrival, mark: &Bookmark) -> Result<Ending> {
         let (memory, repository, tip) = (self.memory, self.repository, head.tip.as_deref());
         let untold = mark.follows.as_ref().filter(|commit| !arrival.notes.follows.contains(commit));
         let follows = if tip.is_none() { mark.facts.as_ref() } else { untold }.map(String::as_str);
-        let Outcome { value: outgoing, warnings, .. } = memory
-            .read(|snapshot| Outgoing::read(snapshot, arrival, mark, follows, self.scope()))?;
+        let Outcome { value: outgoing, warnings, .. } =
+            memory.read(|snapshot| Outgoing::read(snapshot, arrival, mark, self.scope()))?;
         self.note(warnings);
         let mut mark = mark.clone();
         if !outgoing.changes.is_empty() || tip.and(follows).is_some() {
             let now = memory.clock().now();
-            let commit = repository.commit(tip, &outgoing.changes, &outgoing.message, now)?;
+            let message = message::compose(memory.writable_agent()?, tip.is_none(), follows);
+            let commit = repository.commit(tip, &outgoing.changes, &message, now)?;
             let has_conversations = self.has_conversations;
             let offering = mark.offering(Offer { commit: commit.clone(), has_conversations });
             offering.save_over(&mark, memory)?;

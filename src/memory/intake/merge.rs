@@ -7,6 +7,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::fit::{Redactions, description_of};
+use super::removed::without_removed;
 use super::stock::{Effect, Stock};
 use super::{Bundle, Fate, Shelved};
 use crate::document::{Addition, Body, Document};
@@ -14,6 +15,7 @@ use crate::error::{Result, Warning};
 use crate::guard::Kind;
 use crate::memory::digest::Digest;
 use crate::memory::layout::{self, ARCHIVE, SUFFIX};
+use crate::memory::removals::{Key, Kind as EventKind, Removals};
 use crate::memory::topics::Spellings;
 use crate::memory::{Reason, Transaction, archive};
 use crate::text::dates::rfc3339;
@@ -31,8 +33,13 @@ pub(crate) struct Intake {
 }
 
 impl Transaction<'_> {
-    /// Adds what the agent lacks of some bundles that [`Bundle::fit`] has passed.
-    pub(crate) fn take_bundles(&mut self, bundles: &[Bundle]) -> Result<Intake> {
+    /// Adds what the agent lacks of some bundles that [`Bundle::fit`] has passed, but for what
+    /// `removals` rules out.
+    pub(crate) fn take_bundles(
+        &mut self,
+        bundles: &[Bundle],
+        removals: &Removals,
+    ) -> Result<Intake> {
         let snapshot = self.snapshot;
         let mut files: HashMap<&str, Vec<&Rc<Digest>>> = HashMap::default();
         for file in snapshot.live()?.files.iter().chain(&snapshot.archive().files) {
@@ -53,7 +60,9 @@ impl Transaction<'_> {
                 snapshot.warn(Warning::new("merged", message));
             }
             let files = files.get(topic.as_str()).map_or(&[][..], Vec::as_slice);
-            let mut stock = Stock::of(files, bundles, snapshot.memory.clock().today());
+            let kept = without_removed(removals, (topic, files), bundles, &mut intake.fates);
+            let bundles: Vec<&Bundle> = kept.iter().map(Cow::as_ref).collect();
+            let mut stock = Stock::of(files, &bundles, snapshot.memory.clock().today());
             let (live, shelved): (Vec<&Bundle>, Vec<&Bundle>) =
                 bundles.iter().partition(|bundle| bundle.shelved.is_none());
             for bundle in &live {
@@ -188,6 +197,11 @@ impl Transaction<'_> {
             return Ok(());
         }
         self.page(path)?.edit(|document| document.append(additions))?;
+        let keys = additions
+            .iter()
+            .filter(|_| self.states_facts)
+            .map(|fact| Key::in_file(path, fact.gist()));
+        self.events.extend(keys.map(|key| (EventKind::Stated, key)).collect::<Vec<_>>());
         intake.topics.extend(layout::topic_of(path).map(str::to_owned));
         Ok(())
     }

@@ -7,10 +7,12 @@
 mod fit;
 mod merge;
 mod out;
+mod removed;
 mod stock;
 
 pub(crate) use self::fit::file_name;
 pub(crate) use self::merge::Intake;
+pub(crate) use self::removed::PURGED;
 use crate::document::Addition;
 
 /// Facts that belong in one file, and what that file says of itself.

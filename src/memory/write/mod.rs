@@ -159,6 +159,7 @@ impl Memory {
         let drafts = checked.collect::<Result<Vec<_>>>()?;
         let changed = self.change("write", |transaction| {
             let written = transaction.write_all(&drafts)?;
+            transaction.states_facts = true;
             transaction.reason = reason(&written);
             transaction.is_always_recorded = !written.is_empty();
             Ok(written)

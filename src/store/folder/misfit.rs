@@ -13,7 +13,7 @@ use crate::store::{OWN_FOLDER, Stat, cache};
 /// What the name of an entry in `.mem` starts with once it is set aside.
 pub const ASIDE: &str = "aside-";
 const FOLDERS: [&str; 3] = ["base", "shown", "tmp"];
-const FILES: [&str; 10] = [
+const FILES: [&str; 11] = [
     "commit",
     "consolidated",
     "dismissed",
@@ -23,6 +23,7 @@ const FILES: [&str; 10] = [
     "lock",
     "model.json",
     "proposals.jsonl",
+    "removals",
     "sync",
 ];
 

@@ -25,6 +25,7 @@ fn a_new_machine_gets_the_bytes_and_nothing_of_mems_own() {
 
     let mut on_remote = remote.files();
     assert_eq!(on_remote.remove(".mem/format").unwrap(), b"1\n");
+    assert!(on_remote.remove(".mem/removals").is_some());
     assert_eq!(on_remote, travelling);
     let b = remote.machine();
     assert_eq!(b.files(), travelling);
@@ -41,9 +42,6 @@ fn additions_are_kept_and_removals_are_not_undone() {
     a.ok(&format!("forget {}", a.id_of("Gone")));
     a.ok("write -t notes -k day Tuesday");
     a.ok("write -t left Left");
-    b.set_time("2026-04-05T09:00:00Z");
-    b.ok("write -t notes Gone");
-    b.ok("write -t notes -k day Monday");
     b.ok("write -t right Right");
     b.append("notes.md", "- Typed\n");
     settle(&[&a, &b]);

@@ -20,7 +20,7 @@ fn a_forced_push_after_a_refill_removes_nothing_unasked() {
 }
 
 #[test]
-fn what_was_purged_does_not_return_unasked_from_a_stale_refill() {
+fn what_was_purged_does_not_return_from_a_stale_refill() {
     for is_sent in [true, false] {
         let remote = Remote::new();
         let [a, stale] = remote.pair(&["One", "Dana"]);
@@ -29,15 +29,32 @@ fn what_was_purged_does_not_return_unasked_from_a_stale_refill() {
             a.ok("sync");
         }
         remote.begin_anew();
-        stale.ok("sync");
-        for _ in 0..2 {
-            assert!(a.fails(4, "sync").contains("purged"));
-        }
+        settle(&[&stale, &a]);
         assert_eq!(a.texts(""), ["One"]);
-        remote.begin_anew();
-        a.ok("sync");
-        assert!(!objects(&git_data(&a)).contains("Dana"));
+        assert!([&a, &stale].iter().all(|store| !objects(&git_data(store)).contains("Dana")));
         assert_eq!(remote.machine().texts(""), ["One"]);
+    }
+}
+
+#[test]
+fn refills_from_stale_machines_drop_no_fact_and_bring_none_back() {
+    for order in [[0, 1], [1, 0], [0, 0]] {
+        let remote = Remote::new();
+        let [newest, first] = remote.pair(&["One", "-k gone Gone", "-k moved Moved"]);
+        newest.ok("write -t notes Two");
+        newest.ok("sync");
+        let stale = [first, remote.machine()];
+        for line in
+            ["write -t notes Three", "forget notes#gone", "move notes#moved -t other", "sync"]
+        {
+            newest.ok(line);
+        }
+        for machine in order {
+            remote.begin_anew();
+            stale[machine].ok("sync");
+        }
+        settle(&[&newest, &stale[0], &stale[1]]);
+        assert_eq!(newest.texts(""), ["One", "Two", "Three", "Moved"], "{order:?}");
     }
 }
 

@@ -26,7 +26,7 @@ pub(super) struct Joined<'a> {
 pub(super) fn merge<'a>(
     path: &str,
     documents: &'a Sides<Document>,
-    times: &dyn Times,
+    times: &Times<'_>,
 ) -> Option<Joined<'a>> {
     let outlines = outline::of(documents, !layout::is_archived(path));
     let order = weave(outlines.map(|outline| &outline.ids[..]));

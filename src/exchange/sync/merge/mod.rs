@@ -19,9 +19,9 @@ use std::collections::BTreeSet;
 use chrono::{DateTime, Utc};
 use foldhash::HashSet;
 
-pub use self::conversations::turns;
+pub use self::conversations::{merge as conversations, turns};
 use super::Clash;
-use super::files::Files;
+use super::files::{Files, is_conversation};
 use crate::document::{Document, Gist, Piece, Role, Wording, compose};
 use crate::error::Warning;
 use crate::memory::{Reason, layout};
@@ -37,11 +37,8 @@ pub struct Sides<T> {
     pub theirs: T,
 }
 
-/// Tells when the facts of each side were written.
-pub trait Times {
-    fn ours(&self, path: &str, document: &Document, block: usize) -> DateTime<Utc>;
-    fn theirs(&self, wording: &Wording) -> DateTime<Utc>;
-}
+/// Tells when a fact was written, given whether it is ours.
+pub type Times<'a> = dyn Fn(&Wording, bool) -> DateTime<Utc> + 'a;
 
 #[derive(Default)]
 pub struct Merged {
@@ -82,7 +79,19 @@ impl Sides<Files> {
 }
 
 /// Merges the files. `now` names the archive files that it makes.
-pub fn merge(mut sides: Sides<Files>, times: &dyn Times, now: DateTime<Utc>) -> Merged {
+pub fn merge(mut sides: Sides<Files>, times: &Times<'_>, now: DateTime<Utc>) -> Merged {
+    let [base, ours, theirs] = [&mut sides.base, &mut sides.ours, &mut sides.theirs].map(|files| {
+        let said;
+        (said, *files) =
+            std::mem::take(files).into_iter().partition(|(path, _)| is_conversation(path));
+        said
+    });
+    let mut merged = facts(sides, times, now);
+    merged.files.extend(conversations(&Sides { base, ours, theirs }, &mut merged.warnings));
+    merged
+}
+
+fn facts(mut sides: Sides<Files>, times: &Times<'_>, now: DateTime<Utc>) -> Merged {
     if let Some(files) = sides.map(|files| files).agreed() {
         return Merged { files: files.clone(), ..Merged::default() };
     }
@@ -90,10 +99,10 @@ pub fn merge(mut sides: Sides<Files>, times: &dyn Times, now: DateTime<Utc>) -> 
     let (mut merged, mut shelved) = (Merged::default(), Vec::new());
     for path in sides.paths() {
         let versions = sides.at(path);
-        let file = match (versions.agreed(), layout::topic_of(path)) {
-            (Some(file), _) => file.cloned(),
-            (None, None) => conversations::merge(path, versions, &mut merged.warnings),
-            (None, Some(topic)) => {
+        let file = match versions.agreed() {
+            Some(file) => file.cloned(),
+            None => {
+                let topic = layout::topic_of(path).unwrap_or_default();
                 let (file, archives) = merged.topic_file(path, versions, times, now);
                 shelved.extend(archives.into_iter().map(|archive| (topic, archive)));
                 file
@@ -117,7 +126,7 @@ impl Merged {
         &mut self,
         path: &str,
         versions: Sides<Option<&TextFile>>,
-        times: &dyn Times,
+        times: &Times<'_>,
         now: DateTime<Utc>,
     ) -> (Option<TextFile>, Vec<TextFile>) {
         let documents = versions.map(|file| parse(path, *file));

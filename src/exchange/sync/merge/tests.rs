@@ -4,16 +4,8 @@ use super::*;
 use crate::exchange::sync::Origin;
 
 /// Has every fact of ours written at one minute past, and every one of theirs at another.
-struct Minutes(i64, i64);
-
-impl Times for Minutes {
-    fn ours(&self, _: &str, _: &Document, _: usize) -> DateTime<Utc> {
-        now() + chrono::TimeDelta::minutes(self.0)
-    }
-
-    fn theirs(&self, _: &Wording) -> DateTime<Utc> {
-        now() + chrono::TimeDelta::minutes(self.1)
-    }
+fn minutes(ours: i64, theirs: i64) -> impl Fn(&Wording, bool) -> DateTime<Utc> {
+    move |_, is_ours| now() + chrono::TimeDelta::minutes(if is_ours { ours } else { theirs })
 }
 
 type Texts<'a> = &'a [(&'a str, &'a str)];
@@ -31,15 +23,20 @@ fn files(texts: Texts<'_>) -> Files {
         .collect()
 }
 
-fn merged_at(times: Minutes, base: Texts<'_>, ours: Texts<'_>, theirs: Texts<'_>) -> Merged {
+fn merged_at(
+    times: impl Fn(&Wording, bool) -> DateTime<Utc>,
+    base: Texts<'_>,
+    ours: Texts<'_>,
+    theirs: Texts<'_>,
+) -> Merged {
     merge(Sides { base: files(base), ours: files(ours), theirs: files(theirs) }, &times, now())
 }
 
 /// Checks that the result is `expected`, whichever side is ours.
 #[track_caller]
 fn check(base: Texts<'_>, one: Texts<'_>, other: Texts<'_>, expected: Texts<'_>) {
-    assert_eq!(merged_at(Minutes(0, 0), base, one, other).files, files(expected));
-    assert_eq!(merged_at(Minutes(0, 0), base, other, one).files, files(expected));
+    assert_eq!(merged_at(minutes(0, 0), base, one, other).files, files(expected));
+    assert_eq!(merged_at(minutes(0, 0), base, other, one).files, files(expected));
 }
 
 #[track_caller]
@@ -49,7 +46,7 @@ fn check_file(base: &str, one: &str, other: &str, expected: &str) {
 
 fn text(base: &str, ours: &str, theirs: &str) -> String {
     let merged =
-        merged_at(Minutes(0, 0), &[("a.md", base)], &[("a.md", ours)], &[("a.md", theirs)]);
+        merged_at(minutes(0, 0), &[("a.md", base)], &[("a.md", ours)], &[("a.md", theirs)]);
     merged.files["a.md"].text.clone()
 }
 
@@ -124,9 +121,9 @@ fn the_newer_value_of_a_key_stays_and_the_other_is_archived() {
     let same_day = [("a.md", "- **k**: other <!-- 2026-01-01 -->\n")];
     let kept = |times, ours, theirs| merged_at(times, &[], ours, theirs).clashes[0].kept;
     let old = [("a.md", old)];
-    assert_eq!(kept(Minutes(2, 1), &old, &same_day), Origin::Local);
-    assert_eq!(kept(Minutes(1, 2), &old, &same_day), Origin::Remote);
-    assert_ne!(kept(Minutes(1, 1), &old, &same_day), kept(Minutes(1, 1), &same_day, &old));
+    assert_eq!(kept(minutes(2, 1), &old, &same_day), Origin::Local);
+    assert_eq!(kept(minutes(1, 2), &old, &same_day), Origin::Remote);
+    assert_ne!(kept(minutes(1, 1), &old, &same_day), kept(minutes(1, 1), &same_day, &old));
 }
 
 #[test]
@@ -221,7 +218,7 @@ fn a_fact_lives_in_one_place() {
     check(&base, &archived, &pinned, &pinned);
     check(&[], &archived, &base, &base);
     let later = [("a.md", "- z\n"), ("archive/a/later.md", "- a\n")];
-    assert_eq!(merged_at(Minutes(0, 0), &base, &archived, &later).files, files(&later));
+    assert_eq!(merged_at(minutes(0, 0), &base, &archived, &later).files, files(&later));
 }
 
 #[test]
@@ -230,7 +227,7 @@ fn flags_count_when_a_fact_moves() {
     let moved = |fact| [("a.md", ""), ("b.md", fact)];
     let (base, forgotten) = ([("a.md", plain)], [("a.md", "")]);
     check(&base, &forgotten, &moved(pinned), &moved(pinned));
-    assert_eq!(merged_at(Minutes(0, 0), &base, &forgotten, &moved(pinned)).warnings.len(), 1);
+    assert_eq!(merged_at(minutes(0, 0), &base, &forgotten, &moved(pinned)).warnings.len(), 1);
     check(&[("a.md", pinned)], &forgotten, &moved(pinned), &moved(""));
     check(&[("a.md", pinned)], &base, &moved(pinned), &moved(plain));
 }
@@ -244,14 +241,14 @@ fn the_same_words_in_two_topics_are_two_facts() {
 fn a_dropped_duplicate_does_not_take_the_archived_original_along() {
     let archived = [("a.md", ""), (SHELF, "- a\n- A.\n")];
     let merged =
-        merged_at(Minutes(0, 0), &[("a.md", "- a\n- A.\n")], &archived, &[("a.md", "- a\n")]);
+        merged_at(minutes(0, 0), &[("a.md", "- a\n- A.\n")], &archived, &[("a.md", "- a\n")]);
     assert_eq!(parse(SHELF, merged.files.get(SHELF)).facts().count(), 1);
 }
 
 #[test]
 fn two_archive_files_of_one_name_both_stay() {
     let (cap, expired) = ("---\nreason: cap\n---\n- a\n", "---\nreason: expired\n---\n- b\n");
-    let merged = merged_at(Minutes(0, 0), &[], &[(SHELF, cap)], &[(SHELF, expired)]);
+    let merged = merged_at(minutes(0, 0), &[], &[(SHELF, cap)], &[(SHELF, expired)]);
     assert_eq!(merged.files, files(&[(SHELF, expired), (&SHELF.replace(".md", "-2.md"), cap)]));
 }
 
@@ -267,13 +264,13 @@ fn changes_follow_a_renamed_topic() {
 #[test]
 fn two_spellings_of_a_topic_become_one() {
     let merged =
-        merged_at(Minutes(0, 0), &[], &[("Site Map.md", "- a\n")], &[("site-map.md", "- b\n")]);
+        merged_at(minutes(0, 0), &[], &[("Site Map.md", "- a\n")], &[("site-map.md", "- b\n")]);
     assert_eq!(merged.files, files(&[("site-map.md", "- b\n- a\n")]));
 }
 
 #[test]
 fn what_cannot_be_joined_goes_to_the_archive() {
-    let merged = merged_at(Minutes(0, 0), &[], &[("a.md", "- ours\n")], &[("a.md", "```\nopen\n")]);
+    let merged = merged_at(minutes(0, 0), &[], &[("a.md", "- ours\n")], &[("a.md", "```\nopen\n")]);
     assert_eq!(merged.files["a.md"].text, "```\nopen\n");
     assert!(merged.files[SHELF].text.contains("- ours\n") && merged.warnings.len() == 1);
 }
@@ -339,7 +336,7 @@ proptest! {
         let words = |files: &Files| -> HashSet<Gist> { contents(files).into_iter().map(Gist::under_any_lead_in).collect() };
         let Sides { base, ours, theirs } = sides.map(words);
         let kept = &(&ours & &theirs) | &(&(&ours | &theirs) - &base);
-        let merged = merge(sides, &Minutes(0, 0), now());
+        let merged = merge(sides, &minutes(0, 0), now());
         let result = words(&merged.files);
         prop_assert!(result.is_superset(&kept), "{:?}", merged.files);
         // A lead-in that one side removed comes back for a fact that the other put under it.

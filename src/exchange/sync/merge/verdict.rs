@@ -25,7 +25,7 @@ pub(super) struct Pick<'a> {
 /// Decides on the blocks of one file, and notes what had to give way.
 pub(super) struct Judge<'a> {
     path: &'a str,
-    times: &'a dyn Times,
+    times: &'a Times<'a>,
     /// The facts that lost their key to a newer one.
     pub losers: Vec<Version<'a>>,
     pub clashes: Vec<Clash>,
@@ -60,7 +60,7 @@ impl<'a> Pick<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(path: &'a str, times: &'a dyn Times) -> Self {
+    pub fn new(path: &'a str, times: &'a Times<'a>) -> Self {
         Self { path, times, losers: Vec::new(), clashes: Vec::new(), warnings: Vec::new() }
     }
 
@@ -132,7 +132,7 @@ impl<'a> Judge<'a> {
         let pinned = stamps.map(|stamp| stamp.pinned).agreed().unwrap_or(true);
         let texts = wordings
             .map(|wording| wording.map(|it| (&it.key, &it.text, it.done, it.step, &it.asides)));
-        let is_ours_newer = || self.age(ours, true) > self.age(theirs, false);
+        let is_ours_newer = || self.age(ours.1, true) > self.age(theirs.1, false);
         let is_ours = match texts.agreed() {
             Some(text) if texts.ours != texts.theirs => text == texts.ours,
             _ => is_ours_newer(),
@@ -161,11 +161,8 @@ impl<'a> Judge<'a> {
     }
 
     /// Orders facts alike on every machine: by their date, the time of their operation, then a hash.
-    fn age(&self, (version, wording): (Version<'_>, &Wording), is_ours: bool) -> impl Ord + use<> {
-        let time = match is_ours {
-            true => self.times.ours(self.path, version.document(), version.at),
-            false => self.times.theirs(wording),
-        };
+    fn age(&self, wording: &Wording, is_ours: bool) -> impl Ord + use<> {
+        let time = (self.times)(wording, is_ours);
         (wording.stamp.date.unwrap_or_else(|| local_day(time)), time, wording.gist())
     }
 

@@ -1,0 +1,67 @@
+//! Leaving out of an import what was forgotten or purged here.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use foldhash::HashSet;
+
+use super::{Arrival, Bundle, Fate};
+use crate::document::Gist;
+use crate::memory::digest::Digest;
+use crate::memory::removals::Removals;
+use crate::memory::scrub::FILLER;
+use crate::text::phrase::Phrase;
+
+pub(crate) const PURGED: Fate =
+    Fate::Skipped("it holds words that were purged here; --include-removed takes it anyway");
+const REMOVED: Fate =
+    Fate::Skipped("it was forgotten or replaced here; --include-removed takes it anyway");
+
+/// Returns a topic's bundles without the removed facts that its `files` lack, and notes their fates.
+pub(super) fn without_removed<'b>(
+    removals: &Removals,
+    (topic, files): (&str, &[&Rc<Digest>]),
+    bundles: &[&'b Bundle],
+    fates: &mut Vec<(usize, Fate)>,
+) -> Vec<Cow<'b, Bundle>> {
+    if removals.is_empty() {
+        return bundles.iter().map(|bundle| Cow::Borrowed(*bundle)).collect();
+    }
+    let held: HashSet<Gist> =
+        files.iter().flat_map(|file| file.rows()).map(|row| row.gist()).collect();
+    let fate_of = |Arrival { fact, .. }: &Arrival| {
+        let wordings = [fact].into_iter().chain(fact.lead_ins()).map(|own| &own.wording);
+        let said = wordings.flat_map(|it| {
+            it.key.iter().chain([&it.text]).chain(&it.stamp.source).chain(&it.asides)
+        });
+        let said: Vec<&str> =
+            said.chain(&fact.section).map(String::as_str).chain([topic]).collect();
+        match fact.gist() {
+            gist if held.contains(&gist) => None,
+            _ if removals.is_purged(&said.join(" "), fact.wording.stamp.date) => Some(PURGED),
+            gist => removals.is_removed(topic, gist).then_some(REMOVED),
+        }
+    };
+    let kept = |bundle: &&Bundle| {
+        let mut bundle = (*bundle).clone();
+        let had_facts = !bundle.facts.is_empty();
+        bundle.facts.retain(|arrival| {
+            fate_of(arrival).map(|fate| fates.push((arrival.record, fate))).is_none()
+        });
+        if bundle.facts.is_empty() && (had_facts || removals.is_purged(topic, None)) {
+            return None;
+        }
+        for part in [&mut bundle.title, &mut bundle.description, &mut bundle.front_matter]
+            .into_iter()
+            .flatten()
+        {
+            for phrase in
+                removals.purged_in(part).iter().filter_map(|(words, _)| Phrase::new(words))
+            {
+                *part = phrase.replaced(part, FILLER);
+            }
+        }
+        Some(Cow::Owned(bundle))
+    };
+    bundles.iter().filter_map(kept).collect()
+}

@@ -1,0 +1,255 @@
+//! The record of what was removed, so that it does not come back by sync, import or a stale editor.
+//!
+//! `.mem/removals` has a line for each `event`, with a time and hashes but no text. The gate works
+//! the events out from the `changes` of a transaction and appends them. Of two events about one
+//! fact the later stands, so the records of two machines can be joined in any order. A purge leaves
+//! a hash of its words, by which `phrases` finds them in any text.
+
+mod changes;
+mod event;
+mod phrases;
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, NaiveDate};
+
+pub(crate) use self::changes::{FileChange, Movement, keys_in};
+pub(super) use self::changes::{of_files, of_transaction};
+pub(crate) use self::event::{Event, Key, Kind};
+use super::Snapshot;
+use crate::document::Gist;
+use crate::error::Result;
+use crate::store::SYNC_FILE;
+use crate::text::dates::local_day;
+
+pub(crate) const REMOVALS: &str = ".mem/removals";
+
+/// The events of a record, with only the latest of each kind for each key.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Removals {
+    facts: BTreeMap<Key, Times>,
+    /// The time of each purge.
+    purges: BTreeMap<Key, i64>,
+}
+
+/// When each kind of event last happened to a fact, in milliseconds; zero for never.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Times([i64; Kind::OF_FACTS.len()]);
+
+impl Times {
+    fn of(self, kind: Kind) -> i64 {
+        self.0[kind as usize]
+    }
+
+    /// Returns when it last left memory altogether.
+    fn gone(self) -> i64 {
+        self.of(Kind::Removed).max(self.of(Kind::Dropped))
+    }
+
+    pub fn left(self) -> i64 {
+        self.gone().max(self.of(Kind::Moved))
+    }
+
+    pub fn came(self) -> i64 {
+        self.of(Kind::Restored).max(self.of(Kind::Stated))
+    }
+
+    pub fn has_left(self) -> bool {
+        self.left() > self.came()
+    }
+}
+
+impl Removals {
+    /// Reads a record. A line that is no event is passed over.
+    pub fn parse(text: &str) -> Self {
+        let mut removals = Self::default();
+        text.lines().filter_map(Event::parse).for_each(|event| removals.follow(event));
+        removals
+    }
+
+    pub fn spelled(&self) -> String {
+        let mut events: Vec<Event> = self.events().collect();
+        events.sort_by_key(|event| (event.time, event.kind.is_arrival(), event.key));
+        Event::spell_all(&events)
+    }
+
+    fn events(&self) -> impl Iterator<Item = Event> {
+        let of_facts = self.facts.iter().flat_map(|(key, times)| {
+            Kind::OF_FACTS.map(|kind| Event { kind, time: times.of(kind), key: *key })
+        });
+        let purge =
+            |(key, time): (&Key, &i64)| Event { kind: Kind::Purged, time: *time, key: *key };
+        of_facts.chain(self.purges.iter().map(purge)).filter(|event| event.time > 0)
+    }
+
+    /// Takes in an event that happened after all that are here, whatever the clocks say.
+    pub fn follow(&mut self, event: Event) {
+        let times = self.times(event.key);
+        let before = match event.kind {
+            Kind::Purged => self.purges.get(&event.key).copied().unwrap_or(0),
+            kind if kind.is_arrival() => times.left(),
+            _ => times.came(),
+        };
+        self.take(Event { time: event.time.max(before.saturating_add(1)), ..event });
+    }
+
+    /// Takes in an event by its time alone.
+    pub fn take(&mut self, Event { kind, time, key }: Event) {
+        let own = match kind {
+            Kind::Purged => self.purges.entry(key).or_default(),
+            _ => &mut self.facts.entry(key).or_default().0[kind as usize],
+        };
+        *own = time.max(*own);
+    }
+
+    /// Takes in another machine's record.
+    pub fn join(&mut self, other: &Self) {
+        other.events().for_each(|event| self.take(event));
+    }
+
+    /// Takes note that something is there. If it had left, it must have been let in since.
+    pub fn vouch_for(&mut self, key: Key) {
+        if self.times(key).has_left() {
+            self.follow(Event { kind: Kind::Restored, time: 0, key });
+        }
+    }
+
+    pub fn times(&self, key: Key) -> Times {
+        self.facts.get(&key).copied().unwrap_or_default()
+    }
+
+    /// Returns the times of the same words in every place.
+    fn anywhere(&self, key: Key) -> impl Iterator<Item = Times> {
+        self.facts
+            .range(Key { place: 0, ..key }..=Key { place: u32::MAX, ..key })
+            .map(|(_, times)| *times)
+    }
+
+    /// Tells whether a copy of a fact that another machine still has is out of date. Where the fact
+    /// has only moved, it is so if the fact `is_elsewhere` or has gone from there too.
+    pub fn is_stale(&self, key: Key, is_elsewhere: bool) -> bool {
+        let own = self.times(key);
+        let has_gone_since =
+            || self.anywhere(key).any(|it| it.gone() > it.came() && it.gone() >= own.left());
+        own.has_left() && (is_elsewhere || has_gone_since())
+    }
+
+    /// Tells whether someone removed a fact of a topic on purpose, live or archived, here or where
+    /// it was moved to.
+    pub fn is_removed(&self, topic: &str, gist: Gist) -> bool {
+        let is_removed =
+            |times: Times| times.has_left() && times.of(Kind::Removed) > times.of(Kind::Restored);
+        [false, true].map(|is_archived| Key::of_fact(topic, is_archived, gist)).into_iter().any(
+            |key| {
+                let own = self.times(key);
+                let has_moved = own.of(Kind::Moved) > own.came();
+                let is_since = |other: &Times| other.of(Kind::Removed) >= own.of(Kind::Moved);
+                is_removed(own)
+                    || (has_moved && self.anywhere(key).filter(is_since).any(is_removed))
+            },
+        )
+    }
+
+    /// Tells whether someone removed these words from any topic.
+    pub fn is_removed_anywhere(&self, gist: Gist) -> bool {
+        self.anywhere(Key::of_fact("", false, gist)).any(|it| it.of(Kind::Removed) > it.came())
+    }
+
+    /// Returns when some words were last stated in any place: zero if never, and `None` if the
+    /// record has nothing on them at all.
+    pub fn last_stated(&self, gist: Gist) -> Option<i64> {
+        self.anywhere(Key::of_fact("", false, gist)).map(|times| times.of(Kind::Stated)).max()
+    }
+
+    /// Tells whether a fact was stated after a `time`, by this record or else by its `date`. `None`
+    /// means that nothing tells.
+    pub fn is_later(&self, gist: Gist, date: Option<NaiveDate>, time: i64) -> Option<bool> {
+        match self.last_stated(gist) {
+            // Its removal, or a move, shows that it was there.
+            Some(stated) => Some(stated > time),
+            None => date.map(|date| date > day_of(time)),
+        }
+    }
+
+    /// Returns the purges that another record lacks.
+    pub fn purges_new_to(&self, other: &Self) -> Self {
+        let is_new =
+            |(key, time): &(&Key, &i64)| other.purges.get(key).is_none_or(|own| own < time);
+        let purges = self.purges.iter().filter(is_new).map(|(key, time)| (*key, *time));
+        Self { purges: purges.collect(), ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.facts.is_empty() && self.purges.is_empty()
+    }
+
+    /// Returns the words of each purge that a text holds, with the purge's time.
+    pub fn purged_in(&self, text: &str) -> Vec<(String, i64)> {
+        phrases::find(&self.purges, text)
+    }
+
+    /// Tells whether a text holds words that were purged on or after the day that it is of.
+    pub fn is_purged(&self, text: &str, date: Option<NaiveDate>) -> bool {
+        self.purged_in(text).iter().any(|(_, time)| date.is_none_or(|date| date <= day_of(*time)))
+    }
+}
+
+fn day_of(time: i64) -> NaiveDate {
+    local_day(DateTime::from_timestamp_millis(time).unwrap_or_default())
+}
+
+impl Snapshot<'_> {
+    pub(crate) fn read_removals(&self) -> Result<Removals> {
+        Ok(Removals::parse(&String::from_utf8_lossy(
+            &self.view.read(REMOVALS)?.unwrap_or_default(),
+        )))
+    }
+
+    /// Tells whether other machines may have copies of this agent's memory.
+    pub(crate) fn is_synced(&self) -> bool {
+        self.memory.settings.remote.is_some() || self.view.exists(SYNC_FILE)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn record() -> impl Strategy<Value = Removals> {
+        let event = (prop::sample::select(&Kind::OF_FACTS[..]), 1..6_i64, 0..2_u32);
+        prop::collection::vec(event, 0..8).prop_map(|events| {
+            let mut removals = Removals::default();
+            for (kind, time, place) in events {
+                removals.follow(Event { kind, time, key: Key { words: 1, place } });
+            }
+            removals
+        })
+    }
+
+    #[test]
+    fn of_two_events_at_one_time_the_later_line_stands() {
+        let key = Key { words: 1, place: 2 };
+        for (kinds, has_left) in
+            [([Kind::Stated, Kind::Removed], true), ([Kind::Removed, Kind::Stated], false)]
+        {
+            let text = Event::spell_all(&kinds.map(|kind| Event { kind, time: 5, key }));
+            assert_eq!(Removals::parse(&text).times(key).has_left(), has_left);
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn records_join_in_any_order_and_say_the_same_when_read_back(one in record(), other in record()) {
+            let (mut first, mut second) = (one.clone(), other.clone());
+            first.join(&other);
+            second.join(&one);
+            prop_assert_eq!(&first, &second);
+            let read = Removals::parse(&first.spelled());
+            for key in first.facts.keys() {
+                prop_assert_eq!(read.times(*key).has_left(), first.times(*key).has_left());
+            }
+        }
+    }
+}
