@@ -7,7 +7,8 @@ use mem::{Error, ErrorKind, Memory, Result};
 
 use super::session::Session;
 
-/// The flag of the commands that could take a suspect value with them.
+// The flag of the commands that could take a suspect value with them. clap would show a doc
+// comment here as the description of each of those commands.
 #[derive(Default, clap::Args)]
 pub struct Order {
     /// Go ahead even if that destroys a suspected secret for good
