@@ -58,10 +58,10 @@ pub fn apply(
     let is_restated = |key: &Key| {
         let lacking = if ours.contains(key) { &records.theirs } else { &records.ours };
         let (times, known) =
-            (record.times(*key), [lacking, &records.base].map(|it| it.times(*key).came()));
+            (record.times(*key), [lacking, &records.base].map(|it| it.times(*key).arrived()));
         ours.contains(key) != theirs.contains(key)
             && !times.has_left()
-            && known.iter().all(|time| times.came() > *time)
+            && known.iter().all(|time| times.arrived() > *time)
     };
     for path in paths() {
         if is_conversation(path) {

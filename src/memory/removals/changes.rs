@@ -70,7 +70,7 @@ impl Movement {
         let is_needed = |(kind, key): &(Kind, Key)| match kind {
             Kind::Moved => is_synced || self.came_live.contains(&key.words),
             Kind::Dropped | Kind::Stated => is_synced,
-            Kind::Removed | Kind::Restored | Kind::Purged => true,
+            Kind::Removed | Kind::Returned | Kind::Restored | Kind::Purged => true,
         };
         events.into_iter().filter(is_needed).map(|(kind, key)| Event { kind, time, key }).collect()
     }
@@ -113,7 +113,11 @@ pub(in crate::memory) fn of_transaction(transaction: &Transaction<'_>) -> Vec<Ev
         .iter()
         .map(|(kind, key)| (if *kind == Kind::Moved { *kind } else { leaving }, *key));
     let mut events: Vec<(Kind, Key)> = left.collect();
-    events.extend(movement.came.iter().filter(|_| is_undo).map(|key| (Kind::Restored, *key)));
+    if is_undo {
+        let new: HashSet<Key> = movement.new_facts().collect();
+        let kind = |key: &Key| if new.contains(key) { Kind::Restored } else { Kind::Returned };
+        events.extend(movement.came.iter().map(|key| (kind(key), *key)));
+    }
     for page in transaction.pages.values().filter(|_| transaction.states_facts && is_synced) {
         let digest = page.digest(screen);
         let rows = digest.iter().flat_map(|digest| digest.rows());

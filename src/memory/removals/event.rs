@@ -20,6 +20,8 @@ pub(crate) enum Kind {
     Dropped,
     /// It went to another topic, section or list, or to the archive or back.
     Moved,
+    /// It moved back. That undoes a move, and not another machine's removal.
+    Returned,
     /// It is there again, though nobody stated it anew.
     Restored,
     /// Someone wrote it, for the first time or again.
@@ -36,14 +38,15 @@ pub(crate) struct Key {
 }
 
 impl Kind {
-    pub(super) const OF_FACTS: [Self; 5] =
-        [Self::Removed, Self::Dropped, Self::Moved, Self::Restored, Self::Stated];
+    pub(super) const OF_FACTS: [Self; 6] =
+        [Self::Removed, Self::Dropped, Self::Moved, Self::Returned, Self::Restored, Self::Stated];
 
     fn name(self) -> &'static str {
         match self {
             Self::Removed => "removed",
             Self::Dropped => "dropped",
             Self::Moved => "moved",
+            Self::Returned => "returned",
             Self::Restored => "restored",
             Self::Stated => "stated",
             Self::Purged => "purged",
@@ -51,7 +54,7 @@ impl Kind {
     }
 
     pub(super) fn is_arrival(self) -> bool {
-        matches!(self, Self::Restored | Self::Stated)
+        matches!(self, Self::Returned | Self::Restored | Self::Stated)
     }
 }
 

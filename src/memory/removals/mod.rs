@@ -50,12 +50,26 @@ impl Times {
         self.gone().max(self.of(Kind::Moved))
     }
 
-    pub fn came(self) -> i64 {
+    /// Returns when it last came into memory.
+    fn came(self) -> i64 {
         self.of(Kind::Restored).max(self.of(Kind::Stated))
     }
 
+    /// Returns when it last came to this place, from outside or from another one.
+    pub fn arrived(self) -> i64 {
+        self.came().max(self.of(Kind::Returned))
+    }
+
+    fn is_gone(self) -> bool {
+        self.gone() > self.came()
+    }
+
+    fn has_moved(self) -> bool {
+        self.of(Kind::Moved) > self.arrived()
+    }
+
     pub fn has_left(self) -> bool {
-        self.left() > self.came()
+        self.is_gone() || self.has_moved()
     }
 }
 
@@ -87,8 +101,9 @@ impl Removals {
         let times = self.times(event.key);
         let before = match event.kind {
             Kind::Purged => self.purges.get(&event.key).copied().unwrap_or(0),
-            kind if kind.is_arrival() => times.left(),
-            _ => times.came(),
+            Kind::Returned => times.of(Kind::Moved),
+            Kind::Restored | Kind::Stated => times.left(),
+            Kind::Removed | Kind::Dropped | Kind::Moved => times.arrived(),
         };
         self.take(Event { time: event.time.max(before.saturating_add(1)), ..event });
     }
@@ -109,8 +124,12 @@ impl Removals {
 
     /// Takes note that something is there. If it had left, it must have been let in since.
     pub fn vouch_for(&mut self, key: Key) {
-        if self.times(key).has_left() {
-            self.follow(Event { kind: Kind::Restored, time: 0, key });
+        let times = self.times(key);
+        if times.is_gone() {
+            self.take(Event { kind: Kind::Restored, time: times.gone().saturating_add(1), key });
+        }
+        if self.times(key).has_moved() {
+            self.follow(Event { kind: Kind::Returned, time: 0, key });
         }
     }
 
@@ -130,7 +149,7 @@ impl Removals {
     pub fn is_stale(&self, key: Key, is_elsewhere: bool) -> bool {
         let own = self.times(key);
         let has_gone_since =
-            || self.anywhere(key).any(|it| it.gone() > it.came() && it.gone() >= own.left());
+            || self.anywhere(key).any(|it| it.is_gone() && it.gone() >= own.left());
         own.has_left() && (is_elsewhere || has_gone_since())
     }
 
@@ -142,10 +161,9 @@ impl Removals {
         [false, true].map(|is_archived| Key::of_fact(topic, is_archived, gist)).into_iter().any(
             |key| {
                 let own = self.times(key);
-                let has_moved = own.of(Kind::Moved) > own.came();
                 let is_since = |other: &Times| other.of(Kind::Removed) >= own.of(Kind::Moved);
                 is_removed(own)
-                    || (has_moved && self.anywhere(key).filter(is_since).any(is_removed))
+                    || (own.has_moved() && self.anywhere(key).filter(is_since).any(is_removed))
             },
         )
     }

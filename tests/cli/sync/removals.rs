@@ -40,6 +40,23 @@ fn a_purged_fact_does_not_come_back_whatever_another_machine_did() {
     }
 }
 
+#[test]
+fn moving_a_fact_away_and_back_does_not_undo_another_machines_forget() {
+    let deeds = [
+        ["archive notes", "restore notes"],
+        ["archive notes", "undo"],
+        ["move notes#who -t other", "move other#who -t notes"],
+    ];
+    for (deed, is_b_first) in deeds.iter().flat_map(|deed| [(deed, true), (deed, false)]) {
+        let remote = Remote::new();
+        let [a, b] = remote.pair(&["One", "-k who 'Dana is ill'"]);
+        at(&a, 10).ok("forget notes#who");
+        deed.iter().for_each(|line| _ = at(&b, 11).ok(line));
+        settle(&if is_b_first { [&b, &a] } else { [&a, &b] });
+        assert_eq!([a.texts(""), archived_or_none(&a)].concat(), ["One"], "{deed:?}");
+    }
+}
+
 fn archived_or_none(store: &Store) -> Vec<String> {
     if store.path("archive").exists() { archived(store) } else { Vec::new() }
 }
