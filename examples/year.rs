@@ -1,7 +1,7 @@
 //! A simulated year of an agent that only ever appends, with nightly consolidation and no model.
 //!
-//! `cargo run --release --example year > docs/year.svg` plots what a task loads against what the
-//! same lines would cost in a directory that nobody manages.
+//! `cargo run --release --example year > docs/images/year.svg` plots what a task loads against
+//! what the same lines would cost in a directory that nobody manages.
 
 use std::collections::HashSet;
 use std::error::Error;

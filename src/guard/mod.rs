@@ -3,7 +3,7 @@
 //! A text is first made plain (`fold`), then read line by line under its headings and table
 //! headers (`layout`). Each line becomes tokens (`lexer`) whose words carry roles (`lexicon`).
 //! The `rules` accept a value either by its own shape, or because the grammar of the sentence
-//! ties it to a cue word (`claim`). `docs/guard.md` has the longer account.
+//! ties it to a cue word (`claim`). `docs/reference/guard.md` has the kinds and limits.
 
 mod claim;
 mod fold;

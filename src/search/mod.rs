@@ -5,7 +5,7 @@
 //! [`Sheet`] that is scanned. Turns are many and only added, so they go into the inverted index of a
 //! [`Segment`]. Nothing here touches a file or the clock.
 //!
-//! `docs/ranking.md` gives the reasons for the signals and their weights.
+//! `docs/internals/ranking.md` gives the reasons for the signals and their weights.
 
 mod facts;
 mod meaning;

@@ -1,12 +1,13 @@
 //! The manual's examples are run, and its reference is checked against the binary.
 
+use std::path::Path;
 use std::process::Command;
 
-use crate::store::{Store, run};
+use crate::store::{Store, run, tree};
 
 /// Runs each `$` line of a page's `console` blocks in one store, and compares what it prints.
-fn run_examples(page: &str) -> usize {
-    let store = Store::new();
+fn run_examples(path: &Path) -> usize {
+    let (store, page) = (Store::new(), std::fs::read_to_string(path).unwrap());
     let blocks = page.split("```console\n").skip(1).map(|rest| rest.split("```").next().unwrap());
     let mut count = 0;
     for block in blocks {
@@ -15,7 +16,7 @@ fn run_examples(page: &str) -> usize {
             let mut shell = Command::new("sh");
             store.enter(shell.args(["-c", &format!("exec 2>&1; {line}")]));
             let printed = run(shell.env_remove("MEM_ROOT"), "").out;
-            assert_eq!(printed.trim_end(), expected.trim_end(), "{line}");
+            assert_eq!(printed.trim_end(), expected.trim_end(), "{}: {line}", path.display());
             count += 1;
         }
     }
@@ -23,30 +24,19 @@ fn run_examples(page: &str) -> usize {
 }
 
 #[test]
-fn the_readmes_examples_print_what_it_shows() {
-    assert!(run_examples(include_str!("../../README.md")) >= 8);
-}
-
-#[test]
-fn the_examples_on_conversations_print_what_they_show() {
-    assert!(run_examples(include_str!("../../docs/conversations.md")) >= 4);
-}
-
-#[test]
-fn the_examples_on_imports_and_inputs_print_what_they_show() {
-    assert!(run_examples(include_str!("../../docs/import.md")) >= 4);
-    assert_eq!(run_examples(include_str!("../../docs/inputs.md")), 1);
-}
-
-#[test]
-fn the_examples_on_the_memory_tool_print_what_they_show() {
-    assert!(run_examples(include_str!("../../docs/memory-tool.md")) >= 3);
+fn the_examples_print_what_the_manual_shows() {
+    let top = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let docs = top.join("docs");
+    let pages = tree(&docs).into_keys().filter(|name| name.ends_with(".md"));
+    let paths = pages.map(|name| docs.join(name)).chain([top.join("README.md")]);
+    let count: usize = paths.map(|path| run_examples(&path)).sum();
+    assert!(count >= 40, "only {count} examples were found");
 }
 
 #[test]
 fn every_command_has_its_meaning_an_example_a_man_page_and_completions() {
     let (store, meanings) =
-        (Store::with_settings("broken: ["), include_str!("../../docs/commands.md"));
+        (Store::with_settings("broken: ["), include_str!("../../docs/reference/commands.md"));
     let commands_of = |path: &str| -> Vec<String> {
         let help = store.ok(&format!("{path} --help"));
         let listed = help.split("Commands:\n").nth(1).unwrap_or_default().lines();
@@ -87,8 +77,9 @@ fn every_command_has_its_meaning_an_example_a_man_page_and_completions() {
 
 #[test]
 fn the_lines_that_install_completions_work_in_an_empty_home() {
-    let page = include_str!("../../docs/install.md").split("## Completions").nth(1).unwrap();
-    let in_page = page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
+    let page = include_str!("../../docs/reference/install.md");
+    let section = page.split("## Completions").nth(1).unwrap();
+    let in_page = section.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
     let help = Store::new().ok("completions --help");
     for lines in [in_page, help.split("Examples:\n").nth(1).unwrap()] {
         let (store, mut shell) = (Store::new(), Command::new("sh"));

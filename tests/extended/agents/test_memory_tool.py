@@ -47,7 +47,7 @@ def test_the_tool_runner_drives_all_six_commands(store, model, language):
 
 
 # The tests of the SDK's own back end that the adapter does not pass, by the reason for that.
-# docs/memory-tool.md explains each.
+# docs/reference/memory-tool.md says how mem differs.
 DIFFERENCES = {
     "they list the directory, and find the index, .mem and the suffix .md": [
         "test_create",
