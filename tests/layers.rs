@@ -1,4 +1,4 @@
-//! The modules keep to the layers that `docs/architecture.md` lists.
+//! The modules keep to the layers that `docs/internals/architecture.md` lists.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ const TOP: &str = env!("CARGO_MANIFEST_DIR");
 
 /// Returns the modules of each row of the table, from the top.
 fn layers() -> Vec<Vec<String>> {
-    let page = fs::read_to_string(Path::new(TOP).join("docs/architecture.md")).unwrap();
+    let page = fs::read_to_string(Path::new(TOP).join("docs/internals/architecture.md")).unwrap();
     let table = page.split("| Module | Its job |").nth(1).unwrap().split("\n\n").next().unwrap();
     let names = |row: &str| {
         let cell = row.split('|').nth(1).unwrap();

@@ -245,7 +245,7 @@ fn strays(file: &File) -> Vec<Problem> {
 fn logs(memory: &Memory, files: &[File]) -> Vec<Problem> {
     let mut problems = Vec::new();
     for file in files {
-        let older = series::older_entries(&file.document, memory.clock().today());
+        let older = series::older_entries(&file.path, &file.document, memory.clock().today());
         let message = format!(
             "it reads like a log, with {} in older entries; `mem consolidate` archives those once the topic is over its soft cap, and `mem archive` takes all now",
             counted(older.len(), "fact")

@@ -73,7 +73,7 @@ struct Entry {
 }
 
 /// Returns the facts of every log in a document, but for each log's newest entries.
-pub(super) fn older_entries(document: &Document, today: NaiveDate) -> BTreeSet<usize> {
+pub(super) fn older_entries(path: &str, document: &Document, today: NaiveDate) -> BTreeSet<usize> {
     let mut logs: HashMap<String, BTreeMap<usize, Entry>> = HashMap::default();
     // A pin, or a day until which it holds, marks a fact as current state.
     let candidates = document
@@ -97,7 +97,7 @@ pub(super) fn older_entries(document: &Document, today: NaiveDate) -> BTreeSet<u
                     None => continue,
                 },
             };
-        if date.is_some() && is_date_to_keep(document, first) {
+        if date.is_some() && is_date_to_keep(path, document, first) {
             continue;
         }
         let entry = logs.entry(log).or_default().entry(first).or_default();
@@ -116,10 +116,11 @@ pub(super) fn older_entries(document: &Document, today: NaiveDate) -> BTreeSet<u
     logs.into_values().flat_map(older).collect()
 }
 
-/// Tells whether an entry, or a line that it stands under, speaks of birthdays or the like.
-fn is_date_to_keep(document: &Document, entry: usize) -> bool {
-    document.with_context([entry]).into_iter().chain(document.title()).any(|at| {
-        let line = document.lines_of(at).to_lowercase();
+/// Tells whether an entry, a line that it stands under or its file's name speaks of birthdays or the like.
+fn is_date_to_keep(path: &str, document: &Document, entry: usize) -> bool {
+    let blocks = document.with_context([entry]).into_iter().chain(document.title());
+    blocks.map(|at| document.lines_of(at)).chain([path]).any(|line| {
+        let line = line.to_lowercase();
         let is_word = |at: usize| !line[..at].ends_with(|c: char| c.is_ascii_alphabetic());
         DATES_TO_KEEP.iter().any(|word| line.match_indices(word).any(|(at, _)| is_word(at)))
     })
@@ -183,7 +184,7 @@ mod tests {
     fn older(lines: impl Iterator<Item = String>) -> Vec<String> {
         let document = Document::parse(lines.collect());
         let today = NaiveDate::from_ymd_opt(2026, 6, 1).unwrap();
-        older_entries(&document, today)
+        older_entries("", &document, today)
             .into_iter()
             .map(|at| document.lines_of(at).trim().to_owned())
             .collect()

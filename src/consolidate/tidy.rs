@@ -122,7 +122,7 @@ fn archive_logs(transaction: &mut Transaction<'_>, path: &str) -> Result<usize> 
     if page.digest(screen).is_none_or(|file| file.head.bytes <= memory.settings.caps.topic.soft) {
         return Ok(0);
     }
-    let older = series::older_entries(page.document(), memory.clock().today());
+    let older = series::older_entries(&page.path, page.document(), memory.clock().today());
     transaction.shelve(path, older, Reason::Cap)
 }
 

@@ -13,8 +13,8 @@ use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result};
 use crate::guard::{self, Kind};
 use crate::memory::layout::{CONVERSATIONS, STATE, TRANSCRIPT};
-use crate::memory::removals::Removals;
-use crate::memory::{Fate, Memory, PURGED, Screen, Snapshot, Transaction};
+use crate::memory::removals::{Key, Removals};
+use crate::memory::{Fate, Memory, PURGED, REMOVED, Screen, Snapshot, Transaction};
 use crate::text::encoding::readable;
 use crate::text::{json, lines};
 
@@ -197,10 +197,15 @@ impl Transaction<'_> {
         let (own, now) =
             (Stored::of(self.snapshot, &conversation)?.state, self.snapshot.memory.clock().now());
         let page = self.page(&conversation.state_path())?;
+        let cleared = removals.times(Key::of_state(&page.path));
         if own.text == state.text {
             return Ok(Fate::Duplicate("already the conversation's state"));
         } else if is_purged(removals, &conversation, [&state.text], state.updated) {
             return Ok(PURGED);
+        } else if cleared.is_removed()
+            && state.updated.is_none_or(|at| at.timestamp_millis() <= cleared.left())
+        {
+            return Ok(REMOVED);
         } else if page.is_changed() || (!own.text.is_empty() && own.updated >= state.updated) {
             return Ok(Fate::Skipped("the conversation has a state that may be newer; that stays"));
         }

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::layout::{self, CONVERSATIONS, INDEX};
 use super::reference::Finder;
+use super::removals::{Key, Kind};
 use super::write::section_named;
 use super::{Fact, Listing, Memory, Transaction, fact};
 use crate::document::{Addition, Body, Document, Form, Revision, Wording};
@@ -146,11 +147,13 @@ impl Memory {
                 wording.stamp.pinned = pinned;
                 block = page.edit(|document| document.reword(block, &wording))?;
             }
+            let key = page.document().gist(block).map(|gist| Key::in_file(&found.path, gist));
             if !pinned && page.document().is_pinned(block) {
                 let message = "the line that introduces this fact is pinned, so every recall still gives it; unpin that line";
                 transaction.snapshot.warn(Warning::new("lead-in", message));
             }
             let fact = transaction.facts_at(&found.path, &[block].into())?.remove(0);
+            transaction.events.extend(key.filter(|_| pinned).map(|key| (Kind::Pinned, key)));
             transaction.mark_fresh(fact::identity_of(&fact));
             transaction.is_always_recorded = true;
             transaction.reason = format!("{kind}ned a fact in {}", fact.topic);

@@ -190,8 +190,12 @@ impl HandEdits {
     /// Returns what the edits add to the record of removals.
     pub fn events(&self, snapshot: &Snapshot<'_>) -> Vec<Event> {
         let time = self.saved.map(|saved| snapshot.memory.clock().milliseconds_at(saved));
-        time.map(|time| removals::of_files(&self.movement(), time, snapshot.is_synced()))
-            .unwrap_or_default()
+        let Some(time) = time else { return Vec::new() };
+        let head_lines = self.documents.iter().filter_map(|(_, before, after)| {
+            Some(removals::new_head_lines(before.source(), after.as_ref()?))
+        });
+        let head_lines = head_lines.flatten().collect();
+        removals::of_files(&self.movement(), head_lines, time, snapshot.is_synced())
     }
 
     /// Warns of what the edits, whose `entry` this is, took or brought back perhaps by accident.
@@ -218,7 +222,7 @@ impl HandEdits {
             let lines: Vec<String> = lines.collect();
             if !lines.is_empty() {
                 let message = format!(
-                    "{path} was saved with {} that had been forgotten, replaced or purged (line {}), perhaps from a stale editor buffer; `mem undo {}` reverses that save",
+                    "{path} was saved with {} that had been forgotten, replaced or purged (line {}), perhaps from a stale editor buffer; `mem undo {}` reverses that save, and a new purge takes purged words out of the history again",
                     counted(lines.len(), "fact"),
                     some_of(&lines, 5),
                     entry.id

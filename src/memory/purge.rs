@@ -14,17 +14,20 @@ use super::removals::{Key, Kind, Removals};
 use super::scrub::{self, FILLER, Scrubbed, given_name};
 use super::{CapRule, Memory, Transaction, history, page, topics};
 
-use crate::error::{Error, Outcome, Result, Warning};
+use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::store::history::Entry;
 use crate::store::{ASIDE, OWN_FOLDER, alias, base};
 use crate::text::encoding::{self, readable};
 
 use crate::text::phrase::Phrase;
-use crate::text::visible::some_of;
+use crate::text::visible::{counted, some_of};
 
 const STILL_ON_THE_REMOTE: &str = "the git remote still holds all that was pushed: the next `mem sync` \
-    takes it out of its files, and each other machine carries this purge out when it syncs. To clear the \
+    takes it out of its files. To clear the \
     remote's history too, replace the remote repository with an empty one, and sync again";
+const SENT: &str = "Each other machine carries this purge out when it syncs";
+const NOT_SENT: &str = "These words look like a secret, so not even their hash is sent; run the same \
+    purge on each other machine that may hold them";
 
 /// The result of a purge.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -42,6 +45,31 @@ pub struct Purged {
     pub paths: BTreeSet<String>,
     /// Files in the directory that hold it still, because they are not mem's or cannot be read.
     pub unreached: Vec<String>,
+}
+
+/// What the owner of this machine has said to the purges of others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Consent {
+    Given,
+    Refused,
+    Unasked,
+}
+
+impl Purged {
+    /// Returns the files that held the text, apart from mem's own bookkeeping.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &String> {
+        let is_derived = |path: &str| path == layout::INDEX && self.facts == 0;
+        self.paths.iter().filter(move |path| !path.starts_with(OWN_FOLDER) && !is_derived(path))
+    }
+
+    pub(crate) fn summary(&self) -> String {
+        let (facts, turns) = (counted(self.facts, "fact"), counted(self.turns, "turn"));
+        let files = some_of(&Vec::from_iter(self.files()), 5);
+        match self.facts + self.turns {
+            0 => format!("its words in {files}"),
+            _ => format!("{facts} and {turns} in {files}"),
+        }
+    }
 }
 
 impl Memory {
@@ -74,6 +102,7 @@ impl Memory {
     pub(crate) fn take_purges(
         &self,
         record_of: impl Fn(&Transaction<'_>) -> Result<(Removals, Removals)>,
+        consent: Consent,
     ) -> Result<Outcome<Purged>> {
         let changed = self.change(history::PURGE, |transaction| {
             let (purges, record) = record_of(transaction)?;
@@ -86,8 +115,16 @@ impl Memory {
                 view.read_text(path).ok().flatten().inspect(|file| finder.look_in(path, file));
             }
             let mut result = Purged::default();
-            for (words, order) in finder.orders(&record, self.clock().now()) {
+            let orders = finder.orders(&record, self.clock().now());
+            for (words, order) in orders.filter(|_| consent != Consent::Refused) {
                 result = purge(transaction, &words, &order, result)?.result;
+            }
+            if consent == Consent::Unasked && result.files().next().is_some() {
+                return Err(Error::new(
+                    ErrorKind::Unconfirmed,
+                    format!("the remote's memory had a purge that would destroy {}", result.summary()),
+                    "nothing was changed; sync with --yes to destroy that here too, or with --keep to keep it and send it",
+                ));
             }
             transaction.refreshes_index = transaction.has_changes();
             transaction.reason.push_str(", as a purge on another machine ordered");
@@ -142,15 +179,16 @@ fn purge_now(transaction: &mut Transaction<'_>, text: &str, order: &Order<'_>) -
             let mut values = page.secrets_before.iter().map(|found| &before[found.span.clone()]);
             values.any(|value| order.phrase.is_in(value) || text.contains(value))
         });
+    let travels = is_in_a_turn || !is_secret;
     if result.removed > 0 || snapshot.is_synced() {
-        let words =
-            aliases.iter().map(String::as_str).chain((is_in_a_turn || !is_secret).then_some(text));
+        let words = aliases.iter().map(String::as_str).chain(travels.then_some(text));
         transaction.events.extend(words.map(|words| (Kind::Purged, Key::of_phrase(words))));
     }
     let message = "purge cannot reach remotes, backups, copies that editors keep, other agents, or what a model was already sent";
     snapshot.warn(Warning::new("out-of-reach", message));
     if snapshot.is_synced() {
-        snapshot.warn(Warning::new("remote", STILL_ON_THE_REMOTE));
+        let others = if travels { SENT } else { NOT_SENT };
+        snapshot.warn_verbatim(Warning::new("remote", format!("{STILL_ON_THE_REMOTE}. {others}")));
     }
     Ok(result)
 }
@@ -176,7 +214,7 @@ fn purge<'a>(
     let everything = snapshot.view.list("", "", &|_| true)?;
     let mut unreached: Vec<String> =
         everything.skipped.iter().map(|(path, _)| path.clone()).collect();
-    for path in everything.files.iter().map(|file| &file.path) {
+    for path in everything.files.iter().map(|file| &file.path).filter(|path| order.reaches(path)) {
         let conversation =
             Some(given_name(path)).filter(|id| path.starts_with(&format!("{CONVERSATIONS}/{id}/")));
         let reached = if conversation.is_some() && path.ends_with(layout::TRANSCRIPT) {

@@ -13,6 +13,7 @@ use super::scrub::{self, FILLER, Scrubbed, given_name};
 use crate::document::Document;
 use crate::store::TextFile;
 use crate::text::encoding::readable;
+use crate::text::lines;
 use crate::text::phrase::Phrase;
 
 /// How far the clock of another machine may be ahead.
@@ -82,6 +83,21 @@ impl Order<'_> {
         record.is_later(document.gist(block)?, date, time)
     }
 
+    fn is_later_line(&self, line: &str) -> bool {
+        self.phrase.is_in(line)
+            && self.earlier.is_some_and(|(time, record)| record.is_later_line(line, time))
+    }
+
+    /// Tells whether the purge may change a file. One from elsewhere reaches only those of a kind
+    /// that is synced, since its owner has never seen the others.
+    pub fn reaches(&self, path: &str) -> bool {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        self.earlier.is_none()
+            || layout::topic_of(path).is_some()
+            || name == layout::STATE
+            || name.ends_with(layout::TRANSCRIPT)
+    }
+
     /// A fact of unknown age is spared, and so is all that a later one stands under.
     fn spares(&self, path: &str, document: &Document, block: usize) -> bool {
         if self.earlier.is_none() || layout::topic_of(path).is_none() {
@@ -94,7 +110,10 @@ impl Order<'_> {
         match document.reading(block) {
             Some(_) if self.is_later(document, block) != Some(false) => true,
             Some(_) if !document.is_lead_in(block) => false,
-            None if document.head().contains(&block) => self.spares_name(path, document),
+            None if document.head().contains(&block) => {
+                self.spares_name(path, document)
+                    || lines::split(document.lines_of(block)).any(|line| self.is_later_line(line))
+            }
             _ => later.any(|at| document.with_context([at]).contains(&block)),
         }
     }

@@ -51,6 +51,8 @@ fn mem0s_javascript_fields_are_read_and_its_users_are_not_pooled() {
     let facts = store.json("show")["facts"].clone();
     let fields = ["text", "date", "until"].map(|name| each(&facts, name).concat());
     assert_eq!(fields, ["ben likes tea", "2026-01-05", "2026-09-01"]);
+    assert!(store.fails(2, "import all.json --user ana").contains("has `users/ben`"));
+    store.ok("import all.json --user ben");
 }
 
 #[test]

@@ -26,6 +26,9 @@ fn a_file_in_a_legacy_encoding_is_not_taken_for_garbage() {
         store.put("a.md", encoding.encode(&files[0].1).0);
         assert_eq!(each(&store.json("show")["warnings"], "kind"), ["encoding"]);
         assert_eq!(store.texts("a").len(), 1);
+        store.ok("init");
+        let copy = format!("-a copy import {}", store.path("").display());
+        assert!(store.run(&copy).err.contains("a.md: its encoding is not UTF-8"));
     }
 }
 
@@ -94,20 +97,33 @@ fn files_whose_names_are_spelled_alike_stay_two_topics() {
 
 #[test]
 fn a_list_of_birthdays_is_no_log() {
-    let lists: [(&str, fn(usize) -> usize); 2] =
-        [("People", |n| 1950 + n % 70), ("Birthdays", |_| 2025)];
-    for (title, year) in lists {
+    let lists =
+        [("people", "People", 70), ("people", "Birthdays", 1), ("birthdays-kids", "Kids", 1)];
+    for (topic, title, years) in lists {
         let store = Store::new();
         let line = |n| {
             format!(
                 "- {}-{:02}-{:02}: Person {n}, who likes a card in the post and a call\n",
-                year(n),
+                2025 - n % years,
                 1 + n % 12,
                 1 + n % 28
             )
         };
-        store.put("people.md", format!("# {title}\n\n") + &(0..150).map(line).collect::<String>());
+        store.put(
+            &format!("{topic}.md"),
+            format!("# {title}\n\n") + &(0..150).map(line).collect::<String>(),
+        );
         assert!(store.run("consolidate").err.contains("soft cap"));
-        assert_eq!(store.texts("people").len(), 150);
+        assert_eq!(store.texts(topic).len(), 150);
     }
+}
+
+#[test]
+fn an_older_value_does_not_go_live_because_the_newer_one_is_archived() {
+    let store = Store::new();
+    store.ok("write -t notes -k day Thursday --on 2026-03-01");
+    store.ok("archive notes");
+    let answer = store.json("write -t notes -k day Monday --on 2026-01-01");
+    assert_eq!([&answer["action"], &answer["superseded_by"]["text"]], ["superseded", "Thursday"]);
+    assert_eq!(store.json("write -t notes -k day Friday")["action"], "added");
 }

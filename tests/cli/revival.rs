@@ -68,7 +68,19 @@ fn the_same_words_in_another_topic_are_another_fact() {
     let store = imported();
     store.ok("forget notes#tea");
     put(&store.home().join("ben.md"), "- **tea**: Likes tea\n");
-    assert_eq!(store.json("import ben.md")["facts"], 1);
+    let answer = store.json("import ben.md");
+    assert_eq!(answer["facts"], 1);
+    assert_eq!(each(&answer["warnings"], "kind"), ["revived"]);
+}
+
+#[test]
+fn an_import_does_not_bring_back_a_state_that_was_cleared() {
+    let store = Store::new();
+    store.ok("state Waiting -c c");
+    put(&store.home().join("all.jsonl"), store.ok("export"));
+    store.ok("state --clear -c c");
+    assert_eq!(store.json("import all.jsonl")["skipped"], 1);
+    assert!(!store.ok("export").contains("Waiting"));
 }
 
 #[test]

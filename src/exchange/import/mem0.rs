@@ -7,7 +7,8 @@ use super::haul::{Haul, Spot};
 use super::json::{self, UNKNOWN};
 use crate::conversation::looks_secret;
 use crate::error::{Error, Result, Warning};
-use crate::memory::file_name;
+use crate::memory::{Snapshot, file_name};
+use crate::text::names;
 use crate::text::visible::{excerpt, some_of};
 
 /// How many memories the local `get_all` returns unless it is asked for more.
@@ -109,6 +110,25 @@ pub(super) fn refuse_several_users(haul: &mut Haul<'_>) -> Result<()> {
         haul.warnings.push(Warning::new("redacted", message));
     }
     Ok(())
+}
+
+/// Refuses a user's memories for an agent that an earlier import has given another user's.
+pub(super) fn refuse_second_user(haul: &Haul<'_>, snapshot: &Snapshot<'_>) -> Result<()> {
+    let is_users = |topic: &&str| topic.starts_with("users/");
+    let mut arriving = haul.bundles.iter().map(|bundle| bundle.topic.as_str()).filter(is_users);
+    let Some(new) = arriving.next().filter(|_| haul.users.ids().next().is_some()) else {
+        return Ok(());
+    };
+    let held: Vec<&str> = snapshot.topic_names()?.into_iter().filter(is_users).collect();
+    match held.first().filter(|_| !held.iter().any(|topic| names::same(topic, new))) {
+        None => Ok(()),
+        Some(other) => Err(Error::usage(
+            format!(
+                "nothing was imported: this agent has `{other}`, and would recall it along with `{new}`"
+            ),
+            "give each user an agent with -a; if the two are one person, rename the topic with `mem topic rename`",
+        )),
+    }
 }
 
 /// `--user` asks for one person's memories, so the others' must not come in without a word.

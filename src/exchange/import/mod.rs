@@ -132,6 +132,10 @@ fn read(haul: &mut Haul<'_>, source: &Source, budget: &mut Budget) -> Result<()>
         return Ok(());
     }
     let content = source.read(budget)?;
+    if content.is_guessed {
+        let message = "its encoding is not UTF-8, so it was read as Windows-1252; if that is wrong, `mem undo` this import and convert the file";
+        haul.warn("encoding", message);
+    }
     let (count, given) = (haul.records.len(), haul.import.format);
     let is_json = source.is_json(given, &content.text)?;
     let format = match content.text.trim().is_empty() {
@@ -149,6 +153,7 @@ fn read(haul: &mut Haul<'_>, source: &Source, budget: &mut Budget) -> Result<()>
 }
 
 fn land(transaction: &mut Transaction<'_>, haul: &Haul<'_>, is_real: bool) -> Result<Imported> {
+    mem0::refuse_second_user(haul, transaction.snapshot)?;
     transaction.states_facts = haul.import.include_removed;
     let removals =
         if haul.import.include_removed { Rc::default() } else { transaction.removals()? };

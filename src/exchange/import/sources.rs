@@ -38,6 +38,8 @@ pub(super) struct Source {
 pub(super) struct Content {
     pub text: String,
     pub is_cut_short: bool,
+    /// Whether it is an agent's file with bytes that are not UTF-8, read as that agent shows them.
+    pub is_guessed: bool,
     /// Where it holds a zero byte. That costs JSON Lines only the lines in question.
     fault: Option<Error>,
 }
@@ -279,13 +281,16 @@ impl Source {
         {
             bytes.truncate(fault.valid_up_to());
         }
-        let stored = self.is_agents.then(|| encoding::read_stored(&bytes)).flatten();
-        let (text, fault) = match stored.map_or_else(|| encoding::read_input(&bytes), Ok) {
+        let input = encoding::read_input(&bytes);
+        let stored =
+            (self.is_agents && input.is_err()).then(|| encoding::read_stored(&bytes)).flatten();
+        let is_guessed = stored.is_some() && !encoding::is_utf16(&bytes);
+        let (text, fault) = match stored.map_or(input, Ok) {
             Ok(text) => (text, None),
             Err(fault) if bytes.iter().take(2).any(|byte| *byte == 0) => return Err(fault),
             Err(fault) => (String::from_utf8(bytes).map_err(|_| fault.clone())?, Some(fault)),
         };
-        Ok(Content { text, is_cut_short, fault })
+        Ok(Content { text, is_cut_short, is_guessed, fault })
     }
 
     fn is_one_of(&self, extensions: &[&str]) -> bool {

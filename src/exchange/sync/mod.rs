@@ -46,7 +46,8 @@ pub struct SyncOptions {
     pub is_template: bool,
     /// Whether transcripts and states travel too, whatever the settings say.
     pub conversations: bool,
-    /// What to do if the remote has lost most of its facts, or lost some in a rewritten history.
+    /// What to do if the remote has lost most of its facts, or lost some in a rewritten history, or
+    /// has a purge that would take memory which joins it for the first time.
     pub on_loss: OnLoss,
     /// Whether git and ssh may ask for a password on the terminal.
     pub may_prompt: bool,

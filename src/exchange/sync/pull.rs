@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::arrival::Arrival;
 use super::bookmark::Bookmark;
 use super::files::{self, Files, Side};
-use super::merge::{self, Merged, Sides};
+use super::merge::{self, Merged, Sides, Times};
 use super::{Clash, Difference, OnLoss, Origin, expiry, removals};
 use crate::document::Wording;
 use crate::error::{Error, ErrorKind, Result, Warning};
@@ -65,6 +65,10 @@ impl Pull<'_> {
         their_files.retain(|path, _| self.has_conversations || !files::is_conversation(path));
         let their_files = expiry::without_expired(their_files, expiry::applied(snapshot));
         let own_record = self.own_record(transaction, || Ok(ours.clone()))?;
+        let sides = Sides { base, ours: &ours, theirs: &their_files };
+        let missing = removals::missing_files(&sides, &own_record);
+        let mut base = base.clone();
+        base.retain(|path, _| !missing.contains(path));
         let merge_from = |base: Files, keeps_ours: bool| {
             let mut sides = Sides { base, ours: ours.clone(), theirs: their_files.clone() };
             let (base, ours_known) = (self.arrival.base_removals.clone(), own_record.clone());
@@ -83,10 +87,12 @@ impl Pull<'_> {
                     notes.last
                 })
             };
-            let merged = merge::merge(sides, &stated, now);
+            let was_removed_last = |gist| record.was_removed_last(gist);
+            let times = Times { stated: &stated, was_removed_last: &was_removed_last };
+            let merged = merge::merge(sides, &times, now);
             (Difference::between(&ours, &merged.files), merged, record, is_lost)
         };
-        let (mut received, mut merged, mut record, is_lost) = merge_from(base.clone(), false);
+        let (mut received, mut merged, mut record, is_lost) = merge_from(base, false);
         match (self.loss(&their_files, &received, is_lost), self.on_loss) {
             (Some(loss), OnLoss::Stop) => return Err(loss),
             (Some(_), OnLoss::Keep) => {
@@ -97,6 +103,14 @@ impl Pull<'_> {
         refuse_unfit(snapshot, &here, theirs, &merged, &received)?;
         for path in &received.files {
             set(transaction, path, &here, merged.files.get(path))?;
+        }
+        let back = Vec::from_iter(missing.iter().filter(|path| merged.files.contains_key(*path)));
+        if !back.is_empty() {
+            let message = format!(
+                "missing here, and so taken from the remote again: {}; `mem forget --topic` removes a topic on all machines",
+                some_of(&back, 5)
+            );
+            snapshot.warn(Warning::new("missing", message));
         }
         if received.turns_removed > 0 {
             let turns = counted(received.turns_removed, "turn");

@@ -79,6 +79,23 @@ pub fn apply(
     record
 }
 
+/// Returns the files that are missing here though nothing records that their facts left. They may
+/// have been lost, so the remote's copies are to come back.
+pub fn missing_files(sides: &Sides<&Files>, record: &Removals) -> Vec<String> {
+    let paths = sides.base.keys().filter(|path| !is_conversation(path));
+    let missing: Vec<&String> = paths
+        .filter(|path| !sides.ours.contains_key(*path) && sides.theirs.contains_key(*path))
+        .collect();
+    if missing.is_empty() {
+        return Vec::new();
+    }
+    let here = keys(sides.ours, files::changed(sides.base, sides.ours));
+    let here: HashSet<u64> = here.iter().map(|key| key.words).collect();
+    let is_unexplained = |key: &Key| !record.times(*key).has_left() && !here.contains(&key.words);
+    let is_lost = |path: &&String| keys_of(path, sides.base.get(*path)).iter().any(is_unexplained);
+    missing.into_iter().filter(is_lost).cloned().collect()
+}
+
 /// Takes facts out of a file. If it `may_go`, it does so with the last of them.
 fn drop_facts(files: &mut Files, path: &str, may_go: bool, goes: impl Fn(&Key) -> bool) {
     let Some(file) = files.get_mut(path) else { return };

@@ -9,12 +9,10 @@ use super::pull::Pull;
 use super::push::Outgoing;
 use super::remote::Remote;
 use super::repository::{Head, Repository};
-use super::{Difference, SyncOptions, Synced};
+use super::{Difference, OnLoss, SyncOptions, Synced};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
-use crate::memory::{Memory, SYNC, Scope};
-use crate::store::OWN_FOLDER;
+use crate::memory::{Consent, Memory, SYNC, Scope};
 use crate::text::names;
-use crate::text::visible::counted;
 
 const MOST_ROUNDS: u32 = 25;
 /// How often to push again to a remote that has not moved, but whose branch was locked.
@@ -102,11 +100,14 @@ impl Round<'_> {
             mark.machine = names::short_id(getrandom::u64().unwrap_or(0));
         }
         let arrival = self.fetch(head, &mut mark)?;
-        self.remember_remote()?;
         if let Some(tip) = &head.tip {
             mark = mark.moved_to(&self.remote.id(), tip, self.has_conversations);
         }
-        self.pull(&arrival, [&saved, &mark])?;
+        let (has_conversations, on_loss) = (self.has_conversations, self.options.on_loss);
+        let pull = Pull { arrival: &arrival, marks: [&saved, &mark], has_conversations, on_loss };
+        self.take_purges(&pull)?;
+        self.remember_remote()?;
+        self.pull(&pull)?;
         self.push(head, &arrival, &mark)
     }
 
@@ -137,17 +138,14 @@ impl Round<'_> {
         self.memory.root().set_for(self.memory.writable_agent()?, &[("remote", &url)])
     }
 
-    fn pull(&mut self, arrival: &Arrival, marks: [&Bookmark; 2]) -> Result<()> {
-        let (has_conversations, on_loss) = (self.has_conversations, self.options.on_loss);
-        let pull = Pull { arrival, marks, has_conversations, on_loss };
-        self.take_purges(&pull)?;
+    fn pull(&mut self, pull: &Pull<'_>) -> Result<()> {
         let changed = self.memory.change(SYNC, |transaction| pull.carry_out(transaction));
         if changed.as_ref().is_err_and(|error| error.kind() == ErrorKind::Secret) {
             // The fetch made a copy of it.
             self.repository.clear()?;
         }
         let Outcome { value: (received, clashes), operation, warnings } = changed?.outcome;
-        self.note(arrival.warnings.iter().cloned().chain(warnings));
+        self.note(pull.arrival.warnings.iter().cloned().chain(warnings));
         self.outcome.operation = operation.or(self.outcome.operation.take());
         self.outcome.value.received.add(received);
         self.outcome.value.conflicts.extend(clashes);
@@ -162,18 +160,23 @@ impl Round<'_> {
             return Ok(());
         }
         self.repository.tidy_later()?;
+        // Memory that joins a remote for the first time was not there when the purge was ordered.
+        let is_joining = pull.marks[0].facts.is_none() && !self.memory.has_remote();
+        let consent = match self.options.on_loss {
+            OnLoss::Stop if is_joining => Consent::Unasked,
+            OnLoss::Keep if is_joining => Consent::Refused,
+            _ => Consent::Given,
+        };
         let Outcome { value: purged, warnings, .. } =
-            self.memory.take_purges(|transaction| pull.purges(transaction))?;
+            self.memory.take_purges(|transaction| pull.purges(transaction), consent)?;
         self.note(warnings.into_iter().filter(|warning| warning.kind != "no-agent"));
-        if purged.removed > 0 {
-            let (facts, turns) = (counted(purged.facts, "fact"), counted(purged.turns, "turn"));
+        let files = Vec::from_iter(purged.files().cloned());
+        if !files.is_empty() {
             let message = format!(
-                "a purge on another machine has destroyed {facts} and {turns} here too; no undo brings them back"
+                "a purge on another machine has destroyed {} here too; no undo reverses that",
+                purged.summary()
             );
             self.note([Warning::new("destroyed", message)]);
-            let files = Vec::from_iter(
-                purged.paths.into_iter().filter(|path| !path.starts_with(OWN_FOLDER)),
-            );
             let gone = Difference {
                 removed: purged.facts,
                 turns_removed: purged.turns,

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::fit::{Redactions, description_of};
-use super::removed::without_removed;
+use super::removed::{count_removed_elsewhere, without_removed};
 use super::stock::{Effect, Stock};
 use super::{Bundle, Fate, Shelved};
 use crate::document::{Addition, Body, Document};
@@ -20,7 +20,7 @@ use crate::memory::topics::Spellings;
 use crate::memory::{Reason, Transaction, archive};
 use crate::text::dates::rfc3339;
 use crate::text::names;
-use crate::text::visible::some_of;
+use crate::text::visible::{counted, some_of};
 
 /// What taking bundles in did with their records.
 #[derive(Default)]
@@ -62,6 +62,14 @@ impl Transaction<'_> {
             let files = files.get(topic.as_str()).map_or(&[][..], Vec::as_slice);
             let kept = without_removed(removals, (topic, files), bundles, &mut intake.fates);
             let bundles: Vec<&Bundle> = kept.iter().map(Cow::as_ref).collect();
+            let known = count_removed_elsewhere(removals, files, &bundles);
+            if known > 0 {
+                let message = format!(
+                    "`{topic}` gets {} whose words were forgotten under another topic or heading; if they mean the same, forget them here too",
+                    counted(known, "fact")
+                );
+                snapshot.warn(Warning::new("revived", message));
+            }
             let mut stock = Stock::of(files, &bundles, snapshot.memory.clock().today());
             let (live, shelved): (Vec<&Bundle>, Vec<&Bundle>) =
                 bundles.iter().partition(|bundle| bundle.shelved.is_none());

@@ -12,7 +12,7 @@ mod stock;
 
 pub(crate) use self::fit::file_name;
 pub(crate) use self::merge::Intake;
-pub(crate) use self::removed::PURGED;
+pub(crate) use self::removed::{PURGED, REMOVED};
 use crate::document::Addition;
 
 /// Facts that belong in one file, and what that file says of itself.

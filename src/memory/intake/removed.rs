@@ -14,7 +14,7 @@ use crate::text::phrase::Phrase;
 
 pub(crate) const PURGED: Fate =
     Fate::Skipped("it holds words that were purged here; --include-removed takes it anyway");
-const REMOVED: Fate =
+pub(crate) const REMOVED: Fate =
     Fate::Skipped("it was forgotten or replaced here; --include-removed takes it anyway");
 
 /// Returns a topic's bundles without the removed facts that its `files` lack, and notes their fates.
@@ -64,4 +64,17 @@ pub(super) fn without_removed<'b>(
         Some(Cow::Owned(bundle))
     };
     bundles.iter().filter_map(kept).collect()
+}
+
+/// Counts the new facts whose words were removed from some other place. Under another name or
+/// heading the same words may be about someone else, so they are not left out.
+pub(super) fn count_removed_elsewhere(
+    removals: &Removals,
+    files: &[&Rc<Digest>],
+    bundles: &[&Bundle],
+) -> usize {
+    let facts = bundles.iter().flat_map(|bundle| &bundle.facts).filter(|_| !removals.is_empty());
+    let gists = facts.map(|arrival| arrival.fact.gist());
+    let is_held = |gist: &Gist| files.iter().any(|file| file.rows().any(|row| row.gist() == *gist));
+    gists.filter(|gist| removals.is_removed_anywhere(*gist) && !is_held(gist)).count()
 }

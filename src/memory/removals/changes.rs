@@ -50,7 +50,10 @@ impl Movement {
         }
         let arrived: HashSet<u64> = movement.came.iter().map(|key| key.words).collect();
         for file in files {
-            let otherwise = if file.after.is_some() { Kind::Removed } else { Kind::Dropped };
+            // A file whose facts turn up elsewhere was renamed, and is not just missing.
+            let is_there =
+                file.after.is_some() || file.before.iter().any(|key| arrived.contains(&key.words));
+            let otherwise = if is_there { Kind::Removed } else { Kind::Dropped };
             let kind =
                 |key: &Key| if arrived.contains(&key.words) { Kind::Moved } else { otherwise };
             let gone = file.before.iter().filter(|key| after.insert(**key));
@@ -69,17 +72,32 @@ impl Movement {
     fn events(&self, events: Vec<(Kind, Key)>, time: i64, is_synced: bool) -> Vec<Event> {
         let is_needed = |(kind, key): &(Kind, Key)| match kind {
             Kind::Moved => is_synced || self.came_live.contains(&key.words),
-            Kind::Dropped | Kind::Stated => is_synced,
+            Kind::Dropped | Kind::Stated | Kind::Pinned => is_synced,
             Kind::Removed | Kind::Returned | Kind::Restored | Kind::Purged => true,
         };
         events.into_iter().filter(is_needed).map(|(kind, key)| Event { kind, time, key }).collect()
     }
 }
 
-/// Returns the events of edits that were made outside mem.
-pub(in crate::memory) fn of_files(movement: &Movement, time: i64, is_synced: bool) -> Vec<Event> {
-    let stated = movement.new_facts().map(|key| (Kind::Stated, key));
-    movement.events(movement.left.iter().copied().chain(stated).collect(), time, is_synced)
+/// Returns the events of edits that were made outside mem. A file that is missing leaves none,
+/// since it may have been lost.
+pub(in crate::memory) fn of_files(
+    movement: &Movement,
+    head_lines: Vec<Key>,
+    time: i64,
+    is_synced: bool,
+) -> Vec<Event> {
+    let left = movement.left.iter().copied().filter(|(kind, _)| *kind != Kind::Dropped);
+    let stated = movement.new_facts().chain(head_lines).map(|key| (Kind::Stated, key));
+    movement.events(left.chain(stated).collect(), time, is_synced)
+}
+
+/// Returns the keys of the lines in a file's title and front matter that it did not have `before`.
+/// They have no dates, so only the record can tell a purge from elsewhere that they are later.
+pub(in crate::memory) fn new_head_lines(before: &str, after: &Document) -> Vec<Key> {
+    let head = after.head().into_iter().flat_map(|at| lines::split(after.lines_of(at)));
+    let is_new = |line: &&str| line.contains(char::is_alphanumeric) && !before.contains(line);
+    head.filter(is_new).map(Key::of_head_line).collect()
 }
 
 /// Returns the events of a transaction's own changes.
@@ -102,6 +120,15 @@ pub(in crate::memory) fn of_transaction(transaction: &Transaction<'_>) -> Vec<Ev
     };
     let (of_facts, states): (Vec<&Page>, Vec<&Page>) =
         transaction.changed().partition(|page| layout::topic_of(&page.path).is_some());
+    let mut events: Vec<(Kind, Key)> = Vec::new();
+    for page in
+        of_facts.iter().filter(|page| is_synced && !is_undo && !layout::is_archived(&page.path))
+    {
+        let before = page.before.as_ref().map_or("", |file| &file.text);
+        events.extend(
+            new_head_lines(before, page.document()).into_iter().map(|key| (Kind::Stated, key)),
+        );
+    }
     // Most changes only add lines, and need no look at the facts.
     let movement = match is_undo || of_facts.iter().any(|page| loses_lines(page)) {
         true => Movement::of(&of_facts.into_iter().map(change).collect::<Vec<_>>()),
@@ -112,7 +139,7 @@ pub(in crate::memory) fn of_transaction(transaction: &Transaction<'_>) -> Vec<Ev
         .left
         .iter()
         .map(|(kind, key)| (if *kind == Kind::Moved { *kind } else { leaving }, *key));
-    let mut events: Vec<(Kind, Key)> = left.collect();
+    events.extend(left);
     if is_undo {
         let new: HashSet<Key> = movement.new_facts().collect();
         let kind = |key: &Key| if new.contains(key) { Kind::Restored } else { Kind::Returned };
@@ -125,7 +152,7 @@ pub(in crate::memory) fn of_transaction(transaction: &Transaction<'_>) -> Vec<Ev
         events.extend(fresh.map(|row| (Kind::Stated, Key::in_file(&page.path, row.gist()))));
     }
     for page in states.into_iter().filter(|page| page.exists() != page.before.is_some()) {
-        let kind = if page.exists() { Kind::Stated } else { Kind::Dropped };
+        let kind = if page.exists() { Kind::Stated } else { leaving };
         events.push((kind, Key::of_state(&page.path)));
     }
     events.extend(&transaction.events);

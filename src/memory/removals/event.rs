@@ -16,7 +16,7 @@ pub(crate) struct Event {
 pub(crate) enum Kind {
     /// It was forgotten, replaced, purged or deleted from its file.
     Removed,
-    /// It went by an undo or with its whole file. That travels, but does not stand in an import's way.
+    /// It went by an undo. That travels, but does not stand in an import's way.
     Dropped,
     /// It went to another topic, section or list, or to the archive or back.
     Moved,
@@ -26,6 +26,8 @@ pub(crate) enum Kind {
     Restored,
     /// Someone wrote it, for the first time or again.
     Stated,
+    /// Someone pinned it, which counts against an earlier removal on another machine.
+    Pinned,
     /// Some words were purged. The key is [`Key::of_phrase`].
     Purged,
 }
@@ -38,8 +40,15 @@ pub(crate) struct Key {
 }
 
 impl Kind {
-    pub(super) const OF_FACTS: [Self; 6] =
-        [Self::Removed, Self::Dropped, Self::Moved, Self::Returned, Self::Restored, Self::Stated];
+    pub(super) const OF_FACTS: [Self; 7] = [
+        Self::Removed,
+        Self::Dropped,
+        Self::Moved,
+        Self::Returned,
+        Self::Restored,
+        Self::Stated,
+        Self::Pinned,
+    ];
 
     fn name(self) -> &'static str {
         match self {
@@ -49,6 +58,7 @@ impl Kind {
             Self::Returned => "returned",
             Self::Restored => "restored",
             Self::Stated => "stated",
+            Self::Pinned => "pinned",
             Self::Purged => "purged",
         }
     }
@@ -77,6 +87,11 @@ impl Key {
 
     pub fn of_turn(path: &str, id: &str) -> Self {
         Self { words: names::hash_parts([path, id]), place: 0 }
+    }
+
+    /// Returns the key of a line of a title or of front matter.
+    pub fn of_head_line(line: &str) -> Self {
+        Self::of_turn("", line.trim())
     }
 
     pub fn of_state(path: &str) -> Self {

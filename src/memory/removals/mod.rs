@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, NaiveDate};
 
 pub(crate) use self::changes::{FileChange, Movement, keys_in};
-pub(super) use self::changes::{of_files, of_transaction};
+pub(super) use self::changes::{new_head_lines, of_files, of_transaction};
 pub(crate) use self::event::{Event, Key, Kind};
 use super::Snapshot;
 use crate::document::Gist;
@@ -68,6 +68,10 @@ impl Times {
         self.of(Kind::Moved) > self.arrived()
     }
 
+    pub fn is_removed(self) -> bool {
+        self.of(Kind::Removed) > self.came()
+    }
+
     pub fn has_left(self) -> bool {
         self.is_gone() || self.has_moved()
     }
@@ -102,7 +106,7 @@ impl Removals {
         let before = match event.kind {
             Kind::Purged => self.purges.get(&event.key).copied().unwrap_or(0),
             Kind::Returned => times.of(Kind::Moved),
-            Kind::Restored | Kind::Stated => times.left(),
+            Kind::Restored | Kind::Stated | Kind::Pinned => times.left(),
             Kind::Removed | Kind::Dropped | Kind::Moved => times.arrived(),
         };
         self.take(Event { time: event.time.max(before.saturating_add(1)), ..event });
@@ -170,7 +174,19 @@ impl Removals {
 
     /// Tells whether someone removed these words from any topic.
     pub fn is_removed_anywhere(&self, gist: Gist) -> bool {
-        self.anywhere(Key::of_fact("", false, gist)).any(|it| it.of(Kind::Removed) > it.came())
+        self.anywhere(Key::of_fact("", false, gist)).any(Times::is_removed)
+    }
+
+    /// Tells whether some words were removed after they were last stated or pinned.
+    pub fn was_removed_last(&self, gist: Gist) -> bool {
+        let last =
+            |time: fn(Times) -> i64| self.anywhere(Key::of_fact("", false, gist)).map(time).max();
+        last(|it| it.of(Kind::Removed)) > last(|it| it.came().max(it.of(Kind::Pinned)))
+    }
+
+    /// Tells whether a line of a title or of front matter was written after a `time`.
+    pub fn is_later_line(&self, line: &str, time: i64) -> bool {
+        self.times(Key::of_head_line(line)).of(Kind::Stated) > time
     }
 
     /// Returns when some words were last stated in any place: zero if never, and `None` if the

@@ -10,7 +10,7 @@ use crate::document::{Addition, Document, Revision, SECTION_SEPARATOR, Spot, Sta
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::memory::reference::{Finder, Found, by_key};
 use crate::memory::topics::Spellings;
-use crate::memory::{Fact, Reason, Transaction, fact, far_off, layout};
+use crate::memory::{Fact, Reason, Snapshot, Transaction, fact, far_off, layout};
 use crate::text::names;
 use crate::text::visible::some_of;
 
@@ -111,7 +111,13 @@ impl Writer<'_, '_> {
         }
         let old =
             rival.filter(|_| action != Action::Confirmed).map(|spot| self.fact_at(&path, spot));
-        let old = old.transpose()?.flatten();
+        let mut old = old.transpose()?.flatten();
+        if rival.is_none() && draft.on.is_some_and(|day| day < today) {
+            old = later_in_archive(snapshot, &topic, section.as_deref(), &wording)?;
+            if old.is_some() {
+                (action, wording.stamp.pinned) = (Action::Superseded, false);
+            }
+        }
         if action == Action::Superseded {
             let (document, _) = self.open(&path)?;
             let held = rival.and_then(Spot::held);
@@ -272,6 +278,28 @@ impl Writer<'_, '_> {
         self.apply()?;
         self.finder.find_live(self.transaction, reference)
     }
+}
+
+/// Returns an archived fact that gave the key of `new` another value on a later day.
+fn later_in_archive(
+    snapshot: &Snapshot<'_>,
+    topic: &str,
+    section: Option<&str>,
+    new: &Wording,
+) -> Result<Option<Fact>> {
+    let Some(key) = &new.key else { return Ok(None) };
+    let is_later = |old: &Fact| {
+        old.key.as_deref().is_some_and(|own| names::same(own, key))
+            && section.is_none_or(|section| old.section.as_deref() == Some(section))
+            && old.date > new.stamp.date
+            && old.text != new.text
+    };
+    let files = snapshot.archive().files.iter().enumerate();
+    let mut own = files.filter(|(_, file)| {
+        file.topic() == topic && file.head.reason.as_deref() != Some(Reason::Superseded.name())
+    });
+    let found = own.find_map(|(at, file)| Some((at, file.facts().position(|old| is_later(&old))?)));
+    found.map(|(file, position)| snapshot.archived_fact(file, position)).transpose()
 }
 
 /// Makes `new` the successor of `old`, with what it inherits, unless `old` was stated later.

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::remote::{Remote, archived, settle};
-use crate::store::{Store, put, tree};
+use crate::store::{Store, put, token, tree};
 
 fn at(store: &Store, hour: u32) -> &Store {
     store.set_time(&format!("2026-03-31T{hour}:00:00Z"));
@@ -87,8 +87,94 @@ fn a_purge_spares_a_fact_of_unknown_age_on_a_machine_that_joins() {
     a.ok("purge Dana --yes");
     a.ok("sync");
     b.put("people.md", "- Dana Smith runs the shop\n- Dana is ill\n");
-    remote.join(&b);
+    b.ok(&format!("sync --yes --remote {}", remote.url));
     assert_eq!(b.texts(""), ["Dana Smith runs the shop"]);
+}
+
+#[test]
+fn memory_that_joins_a_remote_is_not_purged_unasked() {
+    for (flag, left) in [("--yes", 1), ("--keep", 2)] {
+        let (remote, b) = (Remote::new(), Store::new());
+        let [a, _] = remote.pair(&["'Dana is ill'", "Stays"]);
+        at(&b, 10).ok("write -t people 'Dana Smith runs the shop'");
+        at(&a, 11).ok("purge Dana --yes");
+        a.ok("sync");
+        let join = format!("sync --remote {}", remote.url);
+        for _ in 0..2 {
+            assert!(
+                at(&b, 12).fails(4, &join).contains("1 fact and 0 turns in MEMORY.md, people.md")
+            );
+        }
+        b.ok(&format!("{join} {flag}"));
+        settle(&[&a, &b]);
+        assert_eq!(a.texts("").len(), left, "{flag}");
+    }
+}
+
+#[test]
+fn a_purge_from_elsewhere_spares_later_titles_and_files_that_never_travel() {
+    let remote = Remote::new();
+    let [a, b] = remote.pair(&["'Dana is ill'", "Stays"]);
+    b.put("old.md", "# About Dana\n\n- Old\n");
+    b.put("conversations/dana/letters.md", "Dear Dana\n");
+    at(&b, 10).ok("sync");
+    a.ok("sync");
+    at(&a, 11).ok("purge Dana --yes");
+    a.ok("sync");
+    at(&b, 12).put("team.md", "# Dana's team\n\n- Meets on Monday\n");
+    b.ok("topic describe notes 'What Dana asked for'");
+    assert!(b.run("sync").err.contains("notes.md, old.md"));
+    a.ok("sync");
+    for store in [&a, &b] {
+        assert!(store.read("team.md").starts_with("# Dana's team"));
+        assert!(store.read("notes.md").contains("What Dana asked for"));
+        assert!(store.read("old.md").starts_with("# About purged"));
+    }
+    assert_eq!(b.read("conversations/dana/letters.md"), "Dear Dana\n");
+}
+
+#[test]
+fn a_purge_that_cannot_travel_says_so() {
+    let [a, _] = Remote::new().pair(&["One"]);
+    assert!(a.run("purge Dana --yes").err.contains("Each other machine carries this purge out"));
+    assert!(a.run(&format!("purge {} --yes", token())).err.contains("run the same purge on each"));
+}
+
+#[test]
+fn the_later_of_a_removal_and_a_pin_or_last_day_stands() {
+    for edit in ["pin notes#k", "update notes#k Fact --until 2026-12-01"] {
+        for (hour, is_a_first) in [(10, true), (10, false), (12, true), (12, false)] {
+            let remote = Remote::new();
+            let [a, b] = remote.pair(&["-k k Fact", "Stays"]);
+            at(&a, hour).ok(edit);
+            at(&b, 11).ok("forget notes#k");
+            settle(&if is_a_first { [&a, &b] } else { [&b, &a] });
+            assert_eq!(
+                a.texts("").len(),
+                if hour > 11 { 2 } else { 1 },
+                "{edit} {hour} {is_a_first}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_topic_file_that_is_missing_comes_back_and_one_that_was_renamed_does_not() {
+    let remote = Remote::new();
+    let [a, b] = remote.pair(&["One", "Two", "-k gone Gone"]);
+    a.ok("forget notes#gone");
+    fs::remove_file(a.path("notes.md")).unwrap();
+    assert!(a.run("sync").err.contains("taken from the remote again: notes.md"));
+    settle(&[&a, &b]);
+    assert_eq!(b.texts("notes"), ["One", "Two"]);
+
+    a.put("other.md", a.read("notes.md").replace("Two", "Three"));
+    fs::remove_file(a.path("notes.md")).unwrap();
+    settle(&[&a, &b]);
+    assert_eq!(b.texts(""), ["One", "Three"]);
+    a.ok("forget --topic other");
+    settle(&[&a, &b]);
+    assert_eq!(b.texts(""), [""; 0]);
 }
 
 #[test]

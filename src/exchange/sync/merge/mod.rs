@@ -37,8 +37,13 @@ pub struct Sides<T> {
     pub theirs: T,
 }
 
-/// Tells when a fact was written, given whether it is ours.
-pub type Times<'a> = dyn Fn(&Wording, bool) -> DateTime<Utc> + 'a;
+/// What the record of removals says of the order of changes.
+pub struct Times<'a> {
+    /// Tells when a fact was written, given whether it is ours.
+    pub stated: &'a dyn Fn(&Wording, bool) -> DateTime<Utc>,
+    /// Tells whether a fact was removed after it was last stated or pinned.
+    pub was_removed_last: &'a dyn Fn(Gist) -> bool,
+}
 
 #[derive(Default)]
 pub struct Merged {
@@ -115,7 +120,7 @@ fn facts(mut sides: Sides<Files>, times: &Times<'_>, now: DateTime<Utc>) -> Merg
         let wanted = format!("{}/{topic}/{time}{}", layout::ARCHIVE, layout::SUFFIX);
         merged.files.insert(align::free_archive_path(&wanted, &sides, &merged.files), archive);
     }
-    places::settle(&sides, &mut merged.files, &mut merged.warnings);
+    places::settle(&sides, times, &mut merged.files, &mut merged.warnings);
     merged
 }
 

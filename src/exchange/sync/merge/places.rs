@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::{HashMap, HashSet};
 
 use super::verdict::is_edit;
-use super::{Files, Sides, parse};
+use super::{Files, Sides, Times, parse};
 use crate::document::{Gist, Stamp, Wording};
 use crate::error::Warning;
 use crate::memory::layout;
@@ -29,7 +29,12 @@ struct Copies {
 type Places<'a> = BTreeMap<(&'a str, Option<String>), Copies>;
 
 /// Removes the copies that the merge of single files has left over, and has flags follow a move.
-pub(super) fn settle(sides: &Sides<Files>, merged: &mut Files, warnings: &mut Vec<Warning>) {
+pub(super) fn settle(
+    sides: &Sides<Files>,
+    times: &Times<'_>,
+    merged: &mut Files,
+    warnings: &mut Vec<Warning>,
+) {
     let made: Vec<String> = merged.keys().cloned().collect();
     let mut found = Vec::new();
     for path in sides.paths().into_iter().chain(&made).collect::<BTreeSet<_>>() {
@@ -78,7 +83,7 @@ pub(super) fn settle(sides: &Sides<Files>, merged: &mut Files, warnings: &mut Ve
         let surplus = surplus(places);
         match only_stamps(places) {
             Some([Some(old), Some(new), None] | [Some(old), None, Some(new)])
-                if is_edit(old, new) =>
+                if is_edit(old, new) && !(times.was_removed_last)(*content) =>
             {
                 edited.extend(surplus.into_iter().map(|(path, _)| path));
                 continue;

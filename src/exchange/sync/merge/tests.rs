@@ -29,6 +29,7 @@ fn merged_at(
     ours: Texts<'_>,
     theirs: Texts<'_>,
 ) -> Merged {
+    let times = Times { stated: &times, was_removed_last: &|_| false };
     merge(Sides { base: files(base), ours: files(ours), theirs: files(theirs) }, &times, now())
 }
 

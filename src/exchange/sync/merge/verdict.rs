@@ -83,12 +83,13 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// An edit beats a delete. Stating a fact again, or laying it out anew, is no edit.
+    /// New words beat a delete, and so does a later pin or `until`. Stating a fact again, or laying it out anew, is no edit.
     fn changed_and_removed(&mut self, base: Version<'a>, left: Version<'a>) -> Option<Pick<'a>> {
         let (Some(old), Some(new)) = (base.wording(), left.wording()) else {
             return (!matches!(left.body(), Body::Section(_))).then(|| Pick::of(left));
         };
-        let is_edited = old.gist() != new.gist() || is_edit(&old.stamp, &new.stamp);
+        let is_edited = old.gist() != new.gist()
+            || (is_edit(&old.stamp, &new.stamp) && !(self.times.was_removed_last)(old.gist()));
         if is_edited {
             let fact = new.key.as_ref().map_or("a fact".to_owned(), |key| format!("`{key}`"));
             self.warn(format!(
@@ -162,7 +163,7 @@ impl<'a> Judge<'a> {
 
     /// Orders facts alike on every machine: by their date, the time of their operation, then a hash.
     fn age(&self, wording: &Wording, is_ours: bool) -> impl Ord + use<> {
-        let time = (self.times)(wording, is_ours);
+        let time = (self.times.stated)(wording, is_ours);
         (wording.stamp.date.unwrap_or_else(|| local_day(time)), time, wording.gist())
     }
 
