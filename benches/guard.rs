@@ -6,13 +6,14 @@
 
 use std::fs;
 use std::hint::black_box;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use mem::{Guard, GuardSettings};
 use serde::Deserialize;
 use serde_json::Value;
+use walkdir::WalkDir;
 
 const SIZES: [usize; 2] = [1 << 18, 1 << 21];
 
@@ -42,7 +43,7 @@ const INPUTS: &[(&str, &str)] = &[
     ("marks", "password [redacted: password] "),
 ];
 
-fn main() -> io::Result<()> {
+fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     // Only `cargo bench` passes this, so under `cargo test` nothing runs.
     if !arguments.iter().any(|argument| argument == "--bench") {
@@ -70,7 +71,7 @@ fn main() -> io::Result<()> {
 }
 
 /// A row with a `secret` counts as caught only if one finding covers that value whole.
-fn report_accuracy(guard: &Guard, path: &Path, show: bool) -> io::Result<()> {
+fn report_accuracy(guard: &Guard, path: &Path, show: bool) -> Result<()> {
     #[derive(Deserialize)]
     struct Row {
         text: String,
@@ -122,7 +123,7 @@ fn report_throughput(guard: &Guard) {
     }
 }
 
-fn report_flagged(guard: &Guard, path: &Path, show: bool) -> io::Result<()> {
+fn report_flagged(guard: &Guard, path: &Path, show: bool) -> Result<()> {
     let mut texts = Vec::new();
     for file in files(path)? {
         let text = String::from_utf8_lossy(&fs::read(&file)?).into_owned();
@@ -154,16 +155,14 @@ fn report_flagged(guard: &Guard, path: &Path, show: bool) -> io::Result<()> {
     Ok(())
 }
 
-fn files(path: &Path) -> io::Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
+fn files(path: &Path) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
-    for entry in fs::read_dir(path)? {
+    for entry in WalkDir::new(path) {
         let entry = entry?;
-        if entry.file_type()?.is_dir() || entry.file_name().to_string_lossy().starts_with("README")
-        {
-            found.extend(files(&entry.path())?);
+        let is_wanted =
+            entry.depth() == 0 || entry.file_name().to_string_lossy().starts_with("README");
+        if is_wanted && entry.path().is_file() {
+            found.push(entry.into_path());
         }
     }
     Ok(found)

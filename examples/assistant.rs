@@ -2,16 +2,15 @@
 //!
 //! `cargo run --example assistant` works in a temporary store and prints what a model would be given.
 
-use std::error::Error;
-
+use anyhow::Result;
 use mem::{Clock, Draft, ErrorKind, Memory, Root, Utterance};
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn main() -> Result<()> {
     print!("{}", converse()?);
     Ok(())
 }
 
-fn converse() -> Result<String, Box<dyn Error>> {
+fn converse() -> Result<String> {
     let folder = tempfile::tempdir()?;
     let root = Root::open(folder.path(), Clock::default())?;
     // The agent is the boundary, so each customer gets one.

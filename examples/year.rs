@@ -4,8 +4,8 @@
 //! what the same lines would cost in a directory that nobody manages.
 
 use std::collections::HashSet;
-use std::error::Error;
 
+use anyhow::{Result, bail};
 use chrono::{DateTime, TimeDelta, Utc};
 use mem::{Clock, Draft, Memory, Query, Root};
 
@@ -45,7 +45,7 @@ fn entries(day: i64, now: DateTime<Utc>) -> [(&'static str, String); 4] {
 }
 
 /// Returns each day's cost, having checked that every fact is still live or in the archive.
-fn simulate() -> Result<Vec<Day>, Box<dyn Error>> {
+fn simulate() -> Result<Vec<Day>> {
     let (folder, start) = (tempfile::tempdir()?, "2026-01-01T09:00:00Z".parse::<DateTime<Utc>>()?);
     let open =
         |now| Memory::open(&Root::open(folder.path(), Clock::fixed(now))?, &"agent".parse()?);
@@ -69,14 +69,12 @@ fn simulate() -> Result<Vec<Day>, Box<dyn Error>> {
     (everything.archived, everything.budget) = (true, 1 << 30);
     let kept = open(start + TimeDelta::days(DAYS))?.recall(&everything)?.value.hits;
     if kept.len() != written.len() || kept.iter().any(|hit| !written.contains(&hit.fact.text)) {
-        return Err(
-            format!("{} facts were written and {} are kept", written.len(), kept.len()).into()
-        );
+        bail!("{} facts were written and {} are kept", written.len(), kept.len());
     }
     Ok(days)
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn main() -> Result<()> {
     let days = simulate()?;
     let top = days.iter().map(|day| day.unmanaged).max().unwrap_or(1).next_multiple_of(5000);
     let place = |day: usize, tokens: usize| (60 + day * 540 / days.len(), 270 - tokens * 240 / top);

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+use anyhow::{Context, Result, bail};
 
 /// The command line of a benchmark.
 #[derive(Default)]
@@ -20,11 +20,11 @@ impl Arguments {
         let mut arguments = Self::default();
         while let Some(word) = words.next() {
             if flags.contains(&word.as_str()) {
-                let path = words.next().ok_or_else(|| format!("{word} needs a path"))?;
-                let path = std::fs::canonicalize(&path).map_err(|e| format!("{path}: {e}"))?;
+                let path = words.next().with_context(|| format!("{word} needs a path"))?;
+                let path = std::fs::canonicalize(&path).with_context(|| path.clone())?;
                 arguments.paths.insert(word, path);
             } else if word.starts_with("--") {
-                return Err(format!("unknown flag {word}; use {}", flags.join(", ")).into());
+                bail!("unknown flag {word}; use {}", flags.join(", "));
             } else {
                 arguments.filters.push(word);
             }
@@ -52,7 +52,7 @@ pub fn main(flags: &[&str], benchmark: fn(&Arguments) -> Result<()>) -> ExitCode
     match Arguments::parse(words, flags).and_then(|arguments| benchmark(&arguments)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error}");
+            eprintln!("error: {error:#}");
             ExitCode::FAILURE
         }
     }

@@ -4,10 +4,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use anyhow::{Context, Result, bail};
 use serde_json::Value;
 use tempfile::TempDir;
-
-use super::Result;
 
 const AGENT: &str = "local/main";
 const RAISED_CAPS: &str =
@@ -62,12 +61,12 @@ impl Store {
 
 /// Runs a command that must succeed.
 pub fn run(command: &mut Command) -> Result<Output> {
-    let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
+    let output = command.output().with_context(|| format!("{command:?}"))?;
     if output.status.success() {
         return Ok(output);
     }
     let said = [output.stderr, output.stdout].concat();
-    Err(format!("{command:?}: {}: {}", output.status, String::from_utf8_lossy(&said).trim()).into())
+    bail!("{command:?}: {}: {}", output.status, String::from_utf8_lossy(&said).trim())
 }
 
 /// A command that fell back to words alone would pass for one that used the model.
@@ -75,7 +74,7 @@ fn answer(command: &mut Command) -> Result<Value> {
     let answer: Value = serde_json::from_slice(&run(command)?.stdout)?;
     let mut warnings = answer["warnings"].as_array().into_iter().flatten();
     match warnings.find(|warning| warning["kind"] == "semantic") {
-        Some(warning) => Err(format!("{command:?}: {}", warning["message"]).into()),
+        Some(warning) => bail!("{command:?}: {}", warning["message"]),
         None => Ok(answer),
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use anyhow::{Result, bail};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::common::Result;
 use crate::common::store::Store;
 use crate::measure::{Measure, Scores, strings};
 
@@ -77,7 +77,7 @@ impl Question {
             "identifier" => Ok(Measure::Identifier),
             "typo" => Ok(Measure::Typo),
             "paraphrase" => Ok(Measure::Paraphrase),
-            kind => Err(format!("unknown kind of question `{kind}` for: {}", self.text).into()),
+            kind => bail!("unknown kind of question `{kind}` for: {}", self.text),
         }
     }
 }

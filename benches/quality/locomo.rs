@@ -4,12 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::LazyLock;
 
+use anyhow::{Context, Result};
 use chrono::{DateTime, NaiveDateTime, TimeDelta, Utc};
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::common::Result;
 use crate::common::store::Store;
 use crate::measure::{Measure, Scores, strings};
 
@@ -75,7 +75,7 @@ impl Sample {
             let names = strings(&answer, "hits", "/conversation")?;
             let mut found = 0;
             for (name, at) in names.into_iter().zip(strings(&answer, "hits", "/at")?) {
-                let id = ids.get(&(name, at.parse()?)).ok_or("a hit that was never logged")?;
+                let id = ids.get(&(name, at.parse()?)).context("a hit that was never logged")?;
                 found += u32::from(evidence.contains(*id));
             }
             scores.add(Measure::Turns, f64::from(found) / evidence.len() as f64);
@@ -116,7 +116,7 @@ impl Sample {
         let mut sessions = Vec::new();
         for (name, turns) in self.conversation.iter().filter(|(_, value)| value.is_array()) {
             let start = self.conversation.get(&format!("{name}_date_time")).and_then(Value::as_str);
-            let start = start.ok_or_else(|| format!("{name} has no time"))?;
+            let start = start.with_context(|| format!("{name} has no time"))?;
             sessions.push(Session {
                 name: name.clone(),
                 start: NaiveDateTime::parse_from_str(start, "%I:%M %p on %d %B, %Y")?.and_utc(),

@@ -12,7 +12,9 @@ mod measure;
 use std::path::Path;
 use std::process::ExitCode;
 
-use common::{Arguments, Result};
+use anyhow::Result;
+
+use common::Arguments;
 use measure::Scores;
 
 const EVERYDAY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/everyday");

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::common::{Result, judged, print_header, print_row};
+use crate::common::{judged, print_header, print_row};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Measure {
@@ -59,7 +60,7 @@ impl Scores {
 
 pub fn print(without_model: &Scores, with_model: Option<&Scores>) -> Result<()> {
     if without_model.0.is_empty() {
-        return Err("nothing to measure: check the filters and the folder".into());
+        bail!("nothing to measure: check the filters and the folder");
     }
     let columns = ["Measure", "Cases", "No model", "Target", "With model", "Target"];
     print_header(&columns[..if with_model.is_some() { 6 } else { 4 }]);
@@ -75,12 +76,12 @@ pub fn print(without_model: &Scores, with_model: Option<&Scores>) -> Result<()> 
 
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let parse = || -> Result<T> { Ok(serde_json::from_slice(&std::fs::read(path)?)?) };
-    parse().map_err(|error| format!("{}: {error}", path.display()).into())
+    parse().with_context(|| path.display().to_string())
 }
 
 /// Returns the string at `pointer` in each item of one of an answer's lists.
 pub fn strings(answer: &Value, list: &str, pointer: &str) -> Result<Vec<String>> {
     let string = |item: &Value| Some(item.pointer(pointer)?.as_str()?.to_owned());
     let strings = answer[list].as_array().and_then(|items| items.iter().map(string).collect());
-    strings.ok_or_else(|| format!("no {list} with {pointer} in {answer}").into())
+    strings.with_context(|| format!("no {list} with {pointer} in {answer}"))
 }

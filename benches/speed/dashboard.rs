@@ -6,10 +6,11 @@ use std::net::TcpStream;
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
+use anyhow::{Context, Result, bail};
 use serde_json::json;
 
+use crate::common::Arguments;
 use crate::common::store::{Store, run};
-use crate::common::{Arguments, Result};
 use crate::facts::{HUGE, LARGE, SMALL};
 use crate::prose::{Prose, QUESTION, WORD};
 use crate::report::{self, Target};
@@ -113,9 +114,9 @@ impl Server {
         let mut command = store.command(&["ui", "--no-open"]);
         command.env_remove("MEM_AGENT").stdout(Stdio::piped()).stderr(Stdio::null());
         let (mut child, mut line) = (command.spawn()?, String::new());
-        BufReader::new(child.stdout.take().ok_or("no output")?).read_line(&mut line)?;
+        BufReader::new(child.stdout.take().context("no output")?).read_line(&mut line)?;
         let address = line.trim().strip_prefix("http://").and_then(|rest| rest.split_once("/?"));
-        let (host, query) = address.ok_or("`mem ui` printed no address")?;
+        let (host, query) = address.context("`mem ui` printed no address")?;
         Ok(Self { child, host: host.to_owned(), query: query.to_owned() })
     }
 
@@ -131,7 +132,7 @@ impl Server {
         let elapsed = started.elapsed();
         match page.starts_with("HTTP/1.1 200") && page.to_lowercase().contains(expected) {
             true => Ok(elapsed),
-            false => Err(format!("the page at {target} does not say `{expected}`").into()),
+            false => bail!("the page at {target} does not say `{expected}`"),
         }
     }
 

@@ -4,8 +4,11 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use anyhow::Result;
+use walkdir::WalkDir;
+
+use crate::common::Arguments;
 use crate::common::store::{Store, run};
-use crate::common::{Arguments, Result};
 use crate::facts::SMALL;
 use crate::prose::{Prose, WORD};
 use crate::report::{self, Target};
@@ -73,13 +76,14 @@ fn build(agents: usize) -> Result<Store> {
 }
 
 fn copy(from: &Path, to: &Path) -> Result<()> {
-    fs::create_dir_all(to)?;
-    fs::set_permissions(to, from.metadata()?.permissions())?;
-    for entry in fs::read_dir(from)? {
+    for entry in WalkDir::new(from) {
         let entry = entry?;
-        match entry.file_type()?.is_dir() {
-            true => copy(&entry.path(), &to.join(entry.file_name()))?,
-            false => _ = fs::copy(entry.path(), to.join(entry.file_name()))?,
+        let copy = to.join(entry.relative_path());
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(&copy)?;
+            fs::set_permissions(&copy, entry.path().metadata()?.permissions())?;
+        } else {
+            fs::copy(entry.path(), &copy)?;
         }
     }
     Ok(())

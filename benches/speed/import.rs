@@ -4,11 +4,12 @@
 use std::fs;
 use std::path::Path;
 
+use anyhow::Result;
 use chrono::{TimeDelta, Utc};
 use serde_json::json;
 
+use crate::common::Arguments;
 use crate::common::store::{Store, run};
-use crate::common::{Arguments, Result};
 use crate::prose::Prose;
 use crate::report::{self, Target};
 use crate::timing::Trial;

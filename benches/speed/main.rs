@@ -7,11 +7,11 @@
 mod common;
 #[cfg(feature = "dashboard")]
 mod dashboard;
-#[cfg(feature = "mcp")]
-mod doors;
 mod facts;
 mod fleet;
 mod import;
+#[cfg(feature = "mcp")]
+mod interfaces;
 mod peers;
 mod prose;
 mod report;
@@ -21,8 +21,10 @@ mod turns;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Result;
+
+use common::Arguments;
 use common::store::Store;
-use common::{Arguments, Result};
 
 fn main() -> ExitCode {
     common::main(&["--model"], benchmark)
@@ -34,7 +36,7 @@ fn benchmark(arguments: &Arguments) -> Result<()> {
     facts::measure(arguments)?;
     turns::measure(arguments)?;
     #[cfg(feature = "mcp")]
-    doors::measure(arguments)?;
+    interfaces::measure(arguments)?;
     fleet::measure(arguments)?;
     import::measure(arguments)?;
     #[cfg(feature = "dashboard")]

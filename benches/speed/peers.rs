@@ -3,7 +3,9 @@
 use std::fs;
 use std::process::Command;
 
-use crate::common::Result;
+use anyhow::{Result, bail};
+use walkdir::WalkDir;
+
 use crate::common::store::{Store, run};
 use crate::prose::{Prose, WORD};
 use crate::timing::{TIME, Trial};
@@ -16,7 +18,7 @@ pub fn check_installed() -> Result<()> {
     ];
     for (program, argument, package) in programs {
         if run(Command::new(program).arg(argument)).is_err() {
-            return Err(format!("cannot run `{program}`: install the package {package}").into());
+            bail!("cannot run `{program}`: install the package {package}");
         }
     }
     Ok(())
@@ -58,10 +60,8 @@ pub fn sqlite(store: &Store, facts: usize) -> Result<Trial<'_>> {
 /// its words.
 pub fn full_text_load(store: &Store) -> Result<Trial<'_>> {
     let mut lines = Vec::new();
-    for conversation in fs::read_dir(crate::agent_path(store).join("conversations"))? {
-        for day in fs::read_dir(conversation?.path())? {
-            lines.extend(fs::read(day?.path())?);
-        }
+    for day in WalkDir::new(crate::agent_path(store).join("conversations")).min_depth(2) {
+        lines.extend(fs::read(day?.path())?);
     }
     fs::write(store.scratch("turns.jsonl"), lines)?;
     Ok(Trial::new("loaded", || {

@@ -3,7 +3,8 @@
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use crate::common::Result;
+use anyhow::{Context, Result, bail};
+
 use crate::common::store::run;
 
 pub const TIME: &str = "/usr/bin/time";
@@ -45,10 +46,10 @@ impl<'a> Trial<'a> {
         let elapsed = started.elapsed();
         if !output.stderr.is_empty() {
             let warning = String::from_utf8_lossy(&output.stderr);
-            return Err(format!("{command:?} warned: {}", warning.trim()).into());
+            bail!("{command:?} warned: {}", warning.trim());
         }
         if !String::from_utf8_lossy(&output.stdout).to_lowercase().contains(self.expected) {
-            return Err(format!("{command:?} did not print `{}`", self.expected).into());
+            bail!("{command:?} did not print `{}`", self.expected);
         }
         Ok(elapsed)
     }
@@ -71,7 +72,7 @@ impl<'a> Trial<'a> {
         }
         let report = String::from_utf8(run(&mut timed)?.stderr)?;
         let size = report.lines().find_map(|line| line.strip_suffix("maximum resident set size"));
-        let size = size.ok_or_else(|| format!("{TIME} gave no peak memory: {report}"))?;
+        let size = size.with_context(|| format!("{TIME} gave no peak memory: {report}"))?;
         Ok(size.trim().parse::<f64>()? * unit / 1e6)
     }
 }

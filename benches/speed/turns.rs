@@ -3,11 +3,12 @@
 use std::fs;
 use std::process::Command;
 
+use anyhow::Result;
 use chrono::{TimeDelta, Utc};
 use serde_json::json;
 
+use crate::common::Arguments;
 use crate::common::store::{Store, run};
-use crate::common::{Arguments, Result};
 use crate::prose::{Prose, QUESTION, WORD};
 use crate::report::{self, Target};
 use crate::timing::{Timing, Trial};

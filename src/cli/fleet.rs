@@ -2,16 +2,16 @@
 //!
 //! Each agent's answer is printed, in the order of their names, as soon as those before it are.
 
-use std::collections::BTreeMap;
+use std::collections::VecDeque;
 use std::io::{self, BufWriter, Stdout, Write};
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::mpsc;
 
 use indicatif::ProgressBar;
 use mem::plain::{some_of, visible};
 use mem::{AgentName, Error, ErrorKind, Memory, Result};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::{Map, Value};
 
 use super::progress;
@@ -82,6 +82,14 @@ impl Selection {
                 Err(error) => failed.push(session.root.redact(&format!("{tenant} ({error})"))),
             }
         }
+        let workers = self.jobs.map(usize::from).unwrap_or_else(|| match work {
+            // While one waits for the disk to make a change durable, the other has the core.
+            Work::Computing => 2 * std::thread::available_parallelism().map_or(1, usize::from),
+            #[cfg(feature = "semantic")]
+            Work::Embedding => 1,
+            Work::Waiting => WAITING_WORKERS,
+        });
+        let pool = thread_pool(workers.min(agents.len()))?;
         // With no agent at all, the totals are still there.
         tally(&mut whole.fields, &Value::Null);
         let mut printer = Printer {
@@ -91,57 +99,51 @@ impl Selection {
             tally,
             whole,
             failed,
-            trouble: None,
+            print_error: None,
         };
         printer.put(if session.is_json() { "{\"agents\":[" } else { "" }, "");
-        let workers = self.jobs.map(usize::from).unwrap_or_else(|| match work {
-            // While one waits for the disk to make a change durable, the other has the core.
-            Work::Computing => 2 * std::thread::available_parallelism().map_or(1, usize::from),
-            #[cfg(feature = "semantic")]
-            Work::Embedding => 1,
-            Work::Waiting => WAITING_WORKERS,
-        });
         let answer = |agent: &AgentName| Answer::of(session, agent, &job);
-        in_order(&agents, workers, answer, |number, answer| printer.add(number, answer));
+        in_order(&pool, &agents, answer, |number, answer| printer.add(number, answer));
         Ok(printer.finish())
     }
 }
 
-/// Works on the items in parallel, and hands over the results in the items' order.
+fn thread_pool(workers: usize) -> Result<ThreadPool> {
+    // To rayon, zero threads means one for each core. The stacks are as large as the main thread's.
+    let pool = ThreadPoolBuilder::new().num_threads(workers.max(1)).stack_size(8 << 20).build();
+    pool.map_err(|cause| {
+        Error::new(
+            ErrorKind::Io,
+            format!("cannot start {workers} threads: {cause}"),
+            "lower --jobs",
+        )
+    })
+}
+
+/// Works on the items in parallel, and passes each result to `take` in the items' order.
 fn in_order<T: Sync, R: Send>(
+    pool: &ThreadPool,
     items: &[T],
-    workers: usize,
     work: impl Fn(&T) -> R + Sync,
-    take: impl FnMut(usize, R) + Send,
+    mut take: impl FnMut(usize, R),
 ) {
-    let (claimed, has_moved) = (AtomicUsize::new(0), Condvar::new());
-    let queue = Mutex::new((0, BTreeMap::new(), take));
-    let worker = || {
-        loop {
-            let number = claimed.fetch_add(1, Ordering::Relaxed);
-            let Some(item) = items.get(number) else { return };
-            let result = work(item);
-            let mut held = queue.lock().unwrap_or_else(PoisonError::into_inner);
-            let (next, waiting, take) = &mut *held;
-            waiting.insert(number, result);
-            while let Some(result) = waiting.remove(next) {
-                take(*next, result);
-                *next += 1;
-            }
-            has_moved.notify_all();
-            drop(has_moved.wait_while(held, |(next, ..)| number >= *next + WINDOW));
+    let work = &work;
+    pool.in_place_scope_fifo(|scope| {
+        let mut jobs = items.iter().enumerate().map(|(number, item)| {
+            let (sender, result) = mpsc::sync_channel(1);
+            scope.spawn_fifo(move |_| _ = sender.send(work(item)));
+            (number, result)
+        });
+        let mut started: VecDeque<_> = jobs.by_ref().take(WINDOW).collect();
+        while let Some((number, result)) = started.pop_front() {
+            started.extend(jobs.next());
+            // A job that panics sends nothing, and the scope passes its panic on.
+            result.into_iter().for_each(|result| take(number, result));
         }
-    };
-    std::thread::scope(|scope| {
-        // If the system has no more threads to give, fewer do the work.
-        for _ in 1..workers.min(items.len()) {
-            let _ = std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, worker);
-        }
-        worker();
     });
 }
 
-/// One agent's reply, spelled and ready to print.
+/// One agent's reply, formatted and ready to print.
 struct Answer {
     name: String,
     out: String,
@@ -197,7 +199,7 @@ struct Printer {
     whole: Reply,
     failed: Vec<String>,
     /// Why the answer could not be printed. The work goes on all the same.
-    trouble: Option<io::Error>,
+    print_error: Option<io::Error>,
 }
 
 impl Printer {
@@ -226,18 +228,18 @@ impl Printer {
         };
         let has_text = !(out.is_empty() && err.is_empty());
         let printed = if is_watched && has_text { self.bar.suspend(print) } else { print() };
-        self.trouble = self.trouble.take().or(printed.err());
+        self.print_error = self.print_error.take().or(printed.err());
     }
 
     fn finish(mut self) -> Reply {
         self.put(if self.is_json { "]" } else { "" }, "");
-        let trouble = self.trouble.or(self.out.flush().err());
+        let print_error = self.print_error.or(self.out.flush().err());
         let mut whole = Reply { is_begun: self.is_json, ..self.whole };
         whole.error = if !self.failed.is_empty() {
             let message = format!("failed for {}", some_of(&self.failed, 20));
-            Some(Error::new(ErrorKind::Damaged, message, "mend those; the other agents are done"))
+            Some(Error::new(ErrorKind::Damaged, message, "fix those; the other agents are done"))
         } else {
-            trouble.filter(|cause| cause.kind() != io::ErrorKind::BrokenPipe).map(|cause| {
+            print_error.filter(|cause| cause.kind() != io::ErrorKind::BrokenPipe).map(|cause| {
                 let message = format!("cannot print the answer: {cause}");
                 Error::new(ErrorKind::Io, message, "any change is saved")
             })
@@ -248,6 +250,8 @@ impl Printer {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
     use super::*;
 
     #[test]
@@ -261,7 +265,7 @@ mod tests {
             *item
         };
         let (mut taken, mut furthest) = (Vec::new(), 0);
-        in_order(&items, 3, work, |number, item| {
+        in_order(&thread_pool(3).unwrap(), &items, work, |number, item| {
             furthest = furthest.max(begun.load(Ordering::SeqCst) - number);
             taken.push(item);
         });

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::SettingsFile;
 use crate::error::{Error, ErrorKind, Result};
-use crate::text::{encoding, lines, yaml};
+use crate::text::{encoding, lines};
 
 /// Returns the settings file at `path` with a top-level `key` set to the YAML `value`.
 pub fn with_setting(path: &Path, bytes: &[u8], key: &str, value: &str) -> Result<Vec<u8>> {
@@ -38,7 +39,8 @@ pub fn with_setting(path: &Path, bytes: &[u8], key: &str, value: &str) -> Result
         ));
     }
     let others = |text: &str| {
-        let settings = yaml::parse(&encoding::readable(text)).ok()?;
+        let settings =
+            SettingsFile::parse(path.to_owned(), &encoding::encode(text, encoding)).ok()?.value;
         let mut settings = settings.as_mapping().cloned().unwrap_or_default();
         settings.remove(key);
         Some(settings)

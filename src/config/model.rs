@@ -3,20 +3,12 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use super::node::Node;
-use crate::error::{Error, ErrorKind, Result};
+use serde::Deserialize;
+use serde_yaml::Value;
 
-const SERVER_KEYS: [&str; 4] = ["provider", "name", "base_url", "api_key_env"];
-const COMMON_KEYS: [&str; 7] = [
-    "command",
-    "timeout",
-    "max_calls",
-    "max_tokens",
-    "context_tokens",
-    "max_output_tokens",
-    "extract",
-];
-const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
+use super::SettingsFile;
+use super::values::{Count, Switch, Timeout, list, setting, text};
+use crate::error::Result;
 
 /// A language model and its limits, with defaults filled in.
 #[derive(Debug, Clone)]
@@ -66,73 +58,89 @@ pub enum Api {
     OpenAi,
 }
 
-impl ModelSettings {
-    pub(super) fn read(node: &Node<'_>) -> Result<Self> {
-        refuse_inline_key(node)?;
-        node.allow_keys(&[&SERVER_KEYS[..], &COMMON_KEYS].concat())?;
-        let provider = match node.get("command") {
-            Some(command) => match SERVER_KEYS.iter().find_map(|key| node.get(key)) {
-                Some(other) => return Err(other.expected("no value, or else remove `command`")),
-                None => read_command(&command)?,
-            },
-            None => Provider::Server(Server::read(node)?),
+/// `model` as it is written.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "`key: value` pairs: `provider` and `name`, or `command`")]
+pub(super) struct RawModel {
+    provider: Option<ProviderName>,
+    name: Option<ModelName>,
+    base_url: Option<BaseUrl>,
+    api_key_env: Option<Variable>,
+    command: Option<CommandLine>,
+    timeout: Option<Timeout>,
+    max_calls: Option<Count>,
+    max_tokens: Option<Count>,
+    context_tokens: Option<Count>,
+    max_output_tokens: Option<Count>,
+    extract: Option<Switch>,
+}
+
+setting!(ProviderName(Api), "anthropic, or openai for any compatible server", api);
+setting!(ModelName(String), "a model's name", |value| non_empty(text(value)?.trim()));
+setting!(
+    BaseUrl(String),
+    "an address such as http://localhost:11434/v1, with no password or query",
+    base_url
+);
+setting!(Variable(String), "a variable's name in capitals, not a key", variable);
+setting!(CommandLine(Vec<String>), "a list such as [claude, -p]", |value| list(value, argument));
+
+impl RawModel {
+    /// Checks that the keys fit together, and fills in the defaults.
+    pub fn resolve(self, file: &SettingsFile) -> Result<ModelSettings> {
+        let provider = match (
+            self.command,
+            self.provider,
+            self.name,
+            self.base_url,
+            self.api_key_env,
+        ) {
+            (Some(line), None, None, None, None) => command(line, file)?,
+            (Some(_), ..) => {
+                let expected =
+                    "no `provider`, `name`, `base_url` or `api_key_env`, or else remove `command`";
+                return Err(file.invalid("model", expected));
+            }
+            (None, Some(api), Some(name), base_url, variable) => {
+                Provider::Server(Server::new(api.0, name.0, base_url, variable))
+            }
+            (None, ..) => {
+                let expected = "`provider` (anthropic or openai) and `name`, or a `command`";
+                return Err(file.invalid("model", expected));
+            }
         };
-        // Ollama's window is 4,096 tokens by default, and it drops what overflows without a word.
+        // Ollama's window is 4,096 tokens by default, and it silently drops what does not fit.
         let (context, output) = match &provider {
             Provider::Server(server) if server.api == Api::OpenAi && server.is_local() => {
                 (2_500, 1_200)
             }
             _ => (8_000, 4_000),
         };
-        let timeout = node.get("timeout");
-        let timeout = timeout.map(|node| node.parsed("a time such as 90s or 2m, up to 24h", span));
-        let max_tokens = count_at(node, "max_tokens")?.unwrap_or(200_000);
-        Ok(Self {
+        let count_or = |count: Option<Count>, default| count.map_or(default, |count| count.0);
+        let max_tokens = count_or(self.max_tokens, 200_000);
+        Ok(ModelSettings {
             provider,
-            timeout: timeout.transpose()?.unwrap_or(Duration::from_secs(300)),
-            max_calls: count_at(node, "max_calls")?.unwrap_or(20),
+            timeout: self.timeout.map_or(Duration::from_secs(300), |timeout| timeout.0),
+            max_calls: count_or(self.max_calls, 20),
             max_tokens,
-            // A low cap on the run pulls these defaults down, or no call would fit under it.
-            context_tokens: count_at(node, "context_tokens")?
-                .unwrap_or(max_tokens.div_ceil(2).min(context)),
-            max_output_tokens: count_at(node, "max_output_tokens")?
-                .unwrap_or(max_tokens.div_ceil(4).min(output)),
-            extract: node.get("extract").map(|node| node.flag()).transpose()?.unwrap_or(false),
+            // A low `max_tokens` lowers these defaults, or no call would fit under it.
+            context_tokens: count_or(self.context_tokens, max_tokens.div_ceil(2).min(context)),
+            max_output_tokens: count_or(self.max_output_tokens, max_tokens.div_ceil(4).min(output)),
+            extract: self.extract.is_some_and(|extract| extract.0),
         })
     }
 }
 
 impl Server {
-    fn read(node: &Node<'_>) -> Result<Self> {
-        let incomplete =
-            || node.expected("`provider` (anthropic or openai) and `name`, or a `command`");
-        let provider = node.get("provider").ok_or_else(incomplete)?;
-        let api =
-            provider.parsed("anthropic, or openai for any compatible server", |text| match text
-                .to_ascii_lowercase()
-                .as_str()
-            {
-                "anthropic" => Some(Api::Anthropic),
-                "openai" => Some(Api::OpenAi),
-                _ => None,
-            })?;
-        let name = node.get("name").ok_or_else(incomplete)?;
-        let name = name.parsed("a model's name", |text| non_blank(text.trim()))?;
+    fn new(api: Api, name: String, base_url: Option<BaseUrl>, variable: Option<Variable>) -> Self {
         let (home, usual_variable) = api.home();
-        let wanted = "an address such as http://localhost:11434/v1, with no password or query";
-        let base_url = node.get("base_url").map(|node| node.parsed(wanted, base_url));
-        let mut server = Self {
-            api,
-            name,
-            base_url: base_url.transpose()?.unwrap_or_else(|| home.to_owned()),
-            api_key_env: None,
-        };
-        server.api_key_env = match node.get("api_key_env") {
-            Some(node) => Some(node.parsed("a variable's name in capitals, not a key", variable)?),
-            // A provider's key goes to another server only if the owner says so.
-            None => server.is_providers_own().then(|| usual_variable.to_owned()),
-        };
-        Ok(server)
+        let base_url = base_url.map_or_else(|| home.to_owned(), |url| url.0);
+        let mut server = Self { api, name, base_url, api_key_env: variable.map(|name| name.0) };
+        // A provider's key goes to another server only if the owner says so.
+        if server.is_providers_own() {
+            server.api_key_env.get_or_insert_with(|| usual_variable.to_owned());
+        }
+        server
     }
 
     /// Tells whether this is Anthropic's or OpenAI's own service.
@@ -160,47 +168,35 @@ impl Api {
     }
 }
 
-fn refuse_inline_key(node: &Node<'_>) -> Result<()> {
-    let names = ["api_key", "api-key", "apikey", "apiKey", "key", "token"];
-    let Some(key) = names.iter().find_map(|name| node.get(name)) else {
-        return Ok(());
+fn command(CommandLine(words): CommandLine, file: &SettingsFile) -> Result<Provider> {
+    let is_program = |word: &String| {
+        !word.is_empty() && (!word.contains(char::is_whitespace) || file.resolve(word).exists())
     };
-    Err(Error::new(
-        ErrorKind::Settings,
-        format!("{}: an API key does not belong in the settings", key.place()),
-        "put it in an environment variable, and name that variable in `api_key_env`",
-    ))
-}
-
-fn read_command(node: &Node<'_>) -> Result<Provider> {
-    let no_list = || node.expected("a list such as [claude, -p]; no shell splits it");
-    let items = node.items();
-    let (first, rest) = items.split_first().ok_or_else(no_list)?;
-    // YAML reads a bare `true` or `false` as a flag.
-    let word = |item: &Node<'_>| item.text().or_else(|_| item.flag().map(|flag| flag.to_string()));
-    let mut program = word(first)?;
-    if program.contains(char::is_whitespace) && !first.path()?.exists() || program.is_empty() {
-        return Err(no_list());
-    }
+    let mut words = words.into_iter();
+    let mut program = words.next().filter(is_program).ok_or_else(|| {
+        file.invalid("model.command", "a list such as [claude, -p]; no shell splits it")
+    })?;
     if program.contains('/') {
-        program = first.path()?.to_string_lossy().into_owned();
+        program = file.resolve(&program).to_string_lossy().into_owned();
     }
-    Ok(Provider::Command { program, arguments: rest.iter().map(word).collect::<Result<_>>()? })
+    Ok(Provider::Command { program, arguments: words.collect() })
 }
 
-fn count_at(parent: &Node<'_>, key: &str) -> Result<Option<usize>> {
-    let count = |text: &str| text.replace('_', "").parse().ok().filter(|count| *count > 0);
-    parent.get(key).map(|node| node.parsed("a whole number above zero", count)).transpose()
+/// YAML reads a bare `true` or `false` as a boolean.
+fn argument(value: &Value) -> Option<String> {
+    text(value).or_else(|| Some(value.as_bool()?.to_string()))
 }
 
-/// Reads `90`, `90s`, `2m` or `1h`.
-fn span(text: &str) -> Option<Duration> {
-    let span = Duration::try_from_secs_f64(super::units::seconds(text)?).ok()?;
-    (!span.is_zero() && span <= LONGEST_TIMEOUT).then_some(span)
+fn api(value: &Value) -> Option<Api> {
+    match value.as_str()?.to_ascii_lowercase().as_str() {
+        "anthropic" => Some(Api::Anthropic),
+        "openai" => Some(Api::OpenAi),
+        _ => None,
+    }
 }
 
-fn base_url(text: &str) -> Option<String> {
-    let url = text.trim().trim_end_matches('/');
+fn base_url(value: &Value) -> Option<String> {
+    let url = value.as_str()?.trim().trim_end_matches('/');
     let is_plain = url.chars().all(|c| c.is_ascii_graphic() && !matches!(c, '@' | '?' | '#'));
     (is_plain && host_of(url).is_some()).then(|| url.to_owned())
 }
@@ -215,18 +211,19 @@ fn host_of(url: &str) -> Option<&str> {
 }
 
 /// Errors quote this name, so a key that was pasted in its place must not pass for one.
-fn variable(text: &str) -> Option<String> {
-    non_blank(text).filter(|_| text.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_')))
+fn variable(value: &Value) -> Option<String> {
+    let is_name = |name: &String| name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
+    non_empty(&text(value)?).filter(is_name)
 }
 
-fn non_blank(text: &str) -> Option<String> {
+fn non_empty(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.to_owned())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::{Settings, SettingsFile};
+    use crate::config::Settings;
 
     fn file(yaml: &str) -> SettingsFile {
         SettingsFile::parse("/store/mem.yaml".into(), yaml.as_bytes()).unwrap()
@@ -276,16 +273,6 @@ mod tests {
     }
 
     #[test]
-    fn spans() {
-        let seconds = |text| span(text).map(|span| span.as_secs_f64());
-        assert_eq!(
-            ["90", "0.5s", "2m", "1 hour"].map(seconds),
-            [90.0, 0.5, 120.0, 3600.0].map(Some)
-        );
-        assert_eq!(["0", "-1", "inf", "1e99", "2 days", "é"].map(seconds), [None; 6]);
-    }
-
-    #[test]
     fn a_commands_path_starts_at_the_settings_file() {
         let Provider::Command { program, arguments } =
             read("{command: [bin/ask, 3, true]}").unwrap().provider
@@ -306,6 +293,7 @@ mod tests {
     fn mistakes_are_located_and_never_quote_a_value() {
         for (line, hint) in [
             ("api_key: hunter2", "api_key_env"),
+            ("api_key=hunter2:", "api_key_env"),
             ("api_key_env: sk_hunter2", "not a key"),
             ("base_url: https://me:hunter2@a.example", "no password"),
             ("base_url: localhost:11434", "http://"),
@@ -315,7 +303,10 @@ mod tests {
             ("extract: maybe", "true or false"),
         ] {
             let error = read(&format!("\n  provider: openai\n  name: m\n  {line}")).unwrap_err();
-            assert!(error.to_string().starts_with("/store/mem.yaml:4: "), "{error}");
+            let key = line.split(':').next().unwrap();
+            let places =
+                ["/store/mem.yaml:4: ".to_owned(), format!("/store/mem.yaml: `model.{key}`")];
+            assert!(places.iter().any(|place| error.to_string().starts_with(place)), "{error}");
             assert!(error.hint().contains(hint), "{error:?}");
             assert!(!format!("{error:?}").contains("hunter2"), "{error:?}");
         }
@@ -325,9 +316,12 @@ mod tests {
             ("{command: claude -p}", "a list"),
             ("{command: []}", "a list"),
             ("{command: [a], name: m}", "remove `command`"),
-            ("claude", "`key: value`"),
+            ("hunter2", "`key: value`"),
+            ("'a, expected hunter2'", "`key: value`"),
         ] {
-            assert!(read(model).unwrap_err().hint().contains(hint), "{model}");
+            let error = read(model).unwrap_err();
+            assert!(error.hint().contains(hint), "{error:?}");
+            assert!(!format!("{error:?}").contains("hunter2"), "{error:?}");
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Front matter: read generously, and changed one line at a time.
+//! Front matter: read one field at a time, so that invalid YAML hides no other field, and
+//! changed one line at a time.
 
 use std::ops::Range;
 
@@ -62,7 +63,7 @@ impl<'a> FrontMatter<'a> {
         &self.lines[self.inside()]
     }
 
-    /// Returns the line of the file at which the YAML stops making sense, if it does.
+    /// Returns the line of the file at which the YAML is invalid, if it is.
     pub fn broken_at(&self) -> Option<usize> {
         let error = parse(self.fields())?.err()?;
         let last = lines::split(self.fields()).count();

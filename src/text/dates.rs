@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::time::SystemTime;
 
 use chrono::{
-    DateTime, Datelike, Local, Month, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat,
-    SubsecRound, TimeDelta, TimeZone, Utc, Weekday,
+    DateTime, Datelike, Local, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, SubsecRound,
+    TimeDelta, TimeZone, Utc, Weekday,
 };
 use unicode_normalization::UnicodeNormalization;
 
@@ -15,6 +15,15 @@ use crate::error::{Error, Result};
 
 /// A fact's comment has four digits for the year.
 const LAST_YEAR: i32 = 9999;
+
+/// The formats of a day, as [`read_days`] joins its words. `%B` is a month's name, short or in full.
+const YEAR_FIRST: [&str; 2] = ["%Y-%m-%d", "%Y-%B-%d"];
+const NAMED_MONTH: [&str; 2] = ["%d-%B-%Y", "%B-%d-%Y"];
+const YEAR_LAST: [&str; 2] = ["%d-%m-%Y", "%m-%d-%Y"];
+/// The formats of a day in a file's name.
+const NAME_DAYS: [&str; 3] = ["%Y-%m-%d", "%Y_%m_%d", "%Y.%m.%d"];
+/// The formats of a time of day, without its spaces and offset.
+const TIMES: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%p", "%I:%M%p"];
 
 /// Where the time comes from. The default is the system's clock.
 #[derive(Debug, Clone, Copy, Default)]
@@ -104,31 +113,45 @@ impl Clock {
             |word: &&str| ["at", "of", "the"].contains(word) || word.parse::<Weekday>().is_ok();
         let words: Vec<&str> =
             words_of(&text).into_iter().filter(|word| !is_filler(word)).collect();
-        let numeric = |year: &str, month: &str, day: &str| {
-            let year = year.parse().ok().filter(|_| year.len() == 4)?;
-            NaiveDate::from_ymd_opt(year, month.parse().ok()?, day.parse().ok()?)
-        };
-        let readings = match words[..] {
-            ["today"] => vec![Some(self.today())],
-            ["yesterday"] => vec![self.today().pred_opt()],
-            ["tomorrow"] => vec![self.today().succ_opt()],
-            [year, month, day] if year.len() == 4 && year.parse::<u32>().is_ok() => {
-                vec![numeric(year, month, day).or_else(|| spelled_day(&[month, day, year]))]
-            }
-            [a, b, year] => vec![spelled_day(&words), numeric(year, b, a), numeric(year, a, b)],
+        match words[..] {
+            ["today"] => vec![self.today()],
+            ["yesterday"] => Vec::from_iter(self.today().pred_opt()),
+            ["tomorrow"] => Vec::from_iter(self.today().succ_opt()),
+            // `%Y` alone would also read the `27` of `16/01/27`.
+            [year, _, _] if is_year(year) => read_days(&words, &YEAR_FIRST),
+            [_, _, year] if is_year(year) => read_days(&words, &[NAMED_MONTH, YEAR_LAST].concat()),
             _ => Vec::new(),
-        };
-        let mut days: Vec<NaiveDate> = readings.into_iter().flatten().collect();
-        days.dedup();
-        days
+        }
     }
+}
+
+/// Returns each different day that one of `formats` reads in the words.
+fn read_days(words: &[&str], formats: &[&str]) -> Vec<NaiveDate> {
+    let text = words.iter().map(|word| plain_word(word)).collect::<Vec<_>>().join("-");
+    let days = formats.iter().filter_map(|format| NaiveDate::parse_from_str(&text, format).ok());
+    let mut days: Vec<NaiveDate> = days.collect();
+    days.dedup();
+    days
+}
+
+/// Turns `Sept` into `Sep` and `3rd` into `3`, since chrono reads neither.
+pub(super) fn plain_word(word: &str) -> &str {
+    if word.eq_ignore_ascii_case("sept") {
+        return "Sep";
+    }
+    let number = ["st", "nd", "rd", "th"].iter().find_map(|end| names::without_suffix(word, end));
+    number.filter(|number| number.parse::<u8>().is_ok()).unwrap_or(word)
+}
+
+fn is_year(word: &str) -> bool {
+    word.len() == 4 && has_year(word)
 }
 
 /// Reads `09:00`, `9:00:30.5 pm` or the like, with or without an offset, as a time on a day.
 fn time_on(day: NaiveDate, text: &str) -> Option<DateTime<Utc>> {
     let time = text.to_uppercase().replace(' ', "").replace("UTC", "Z").replace("GMT", "Z");
     let text = format!("{day} {}", time.replace("Z+", "+").replace("Z-", "-"));
-    ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%p", "%I:%M%p"].iter().find_map(|form| {
+    TIMES.iter().find_map(|form| {
         let zoned = DateTime::parse_from_str(&text, &format!("%Y-%m-%d {form}%#z"));
         let local = || NaiveDateTime::parse_from_str(&text, &format!("%Y-%m-%d {form}"));
         zoned.map(|time| time.to_utc()).or_else(|_| local().map(from_local)).ok()
@@ -171,26 +194,17 @@ pub fn find_day(text: &str) -> Option<(usize, NaiveDate)> {
 /// Finds the day in a file's name: `2026-03-04`, `2026_03_04` or `2026.03.04` anywhere in it, or
 /// `20260304` at its start.
 pub fn day_in_name(name: &str) -> Option<NaiveDate> {
-    let bytes = name.as_bytes();
-    let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
-    let day_at = |at: usize| {
-        let gap = match bytes.get(at + 4)? {
-            gap @ (b'-' | b'_' | b'.') if bytes.get(at + 7) == Some(gap) => 1,
-            _ if at == 0 => 0,
-            _ => return None,
-        };
-        let number = |from: usize, length: usize| {
-            (from..from + length).all(is_digit).then(|| name[from..from + length].parse().ok())?
-        };
-        let year: u32 = number(at, 4).filter(|year| (1900..2100).contains(year))?;
-        let day = NaiveDate::from_ymd_opt(
-            year as i32,
-            number(at + 4 + gap, 2)?,
-            number(at + 6 + 2 * gap, 2)?,
-        );
-        day.filter(|_| !is_digit(at + 8 + 2 * gap))
+    let is_digit = |c: char| c.is_ascii_digit();
+    let day_at = |at: usize, format: &str| {
+        let (day, _) = NaiveDate::parse_and_remainder(&name[at..], format).ok()?;
+        // chrono also reads numbers that are not padded, such as the version `2026.3.4`.
+        let rest = name[at..].strip_prefix(&day.format(format).to_string())?;
+        ((1900..2100).contains(&day.year()) && !rest.starts_with(is_digit)).then_some(day)
     };
-    (0..bytes.len()).filter(|at| is_digit(*at) && (*at == 0 || !is_digit(at - 1))).find_map(day_at)
+    let digits = name.match_indices(is_digit).map(|(at, _)| at);
+    let mut numbers = digits.filter(|at| !name[..*at].ends_with(is_digit));
+    day_at(0, "%Y%m%d")
+        .or_else(|| numbers.find_map(|at| NAME_DAYS.iter().find_map(|format| day_at(at, format))))
 }
 
 /// Reads the date with which a journal's entry or heading opens: `2026-12-24`, `December 24, 2026`
@@ -207,7 +221,9 @@ pub fn opening_day(text: &str) -> Option<NaiveDate> {
     let before = &opening[..numeric.map_or(opening.len(), |(at, _)| at)];
     let words: Vec<&str> = words_of(before);
     for (at, word) in words.iter().enumerate() {
-        if let Some(day) = words.get(at..at + 3).and_then(spelled_day) {
+        if let Some(date) = words.get(at..at + 3).filter(|date| is_year(date[2]))
+            && let Some(day) = read_days(date, &NAMED_MONTH).pop()
+        {
             return Some(day);
         }
         let is_label = LABELS.iter().any(|label| word.eq_ignore_ascii_case(label));
@@ -222,20 +238,7 @@ fn words_of(text: &str) -> Vec<&str> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
 }
 
-fn spelled_day(words: &[&str]) -> Option<NaiveDate> {
-    let words: [&str; 3] = words.try_into().ok()?;
-    let (month, day) = [(words[0], words[1]), (words[1], words[0])]
-        .into_iter()
-        .find_map(|(month, day)| Some((month_named(month)?, day)))?;
-    let year = words[2].parse().ok().filter(|year| (1000..=LAST_YEAR).contains(year))?;
-    let number = ["st", "nd", "rd", "th"].iter().find_map(|end| names::without_suffix(day, end));
-    NaiveDate::from_ymd_opt(year, month.number_from_month(), number.unwrap_or(day).parse().ok()?)
-}
-
-fn month_named(word: &str) -> Option<Month> {
-    word.parse().ok().or(word.eq_ignore_ascii_case("sept").then_some(Month::September))
-}
-
+/// Reads ten bytes as a day. A chrono format would also accept signs, spaces and unpadded numbers.
 fn day_from(bytes: &[u8]) -> Option<NaiveDate> {
     let number = |digits: &[u8]| {
         digits.iter().try_fold(0, |sum, digit| Some(sum * 10 + char::from(*digit).to_digit(10)?))
@@ -274,6 +277,16 @@ mod tests {
             .map(|text| Clock::default().parse_day(text).ok());
         let day = NaiveDate::from_ymd_opt(2026, 3, 1);
         assert_eq!(read, [day, day, day, None]);
+    }
+
+    #[test]
+    fn a_name_holds_a_day_only_with_all_its_digits() {
+        for name in ["2026-03-04", "é 7 2026_03_04b", "notes.2026.03.04", "20260304-call"] {
+            assert_eq!(day_in_name(name), NaiveDate::from_ymd_opt(2026, 3, 4), "{name}");
+        }
+        for name in ["v2026.3.4", "12026-03-04", "2026-03-045", "id-20260304", "1026-03-04"] {
+            assert_eq!(day_in_name(name), None, "{name}");
+        }
     }
 
     #[test]

@@ -3,7 +3,7 @@
 //! Input is decoded by [`read_input`], which guesses nothing. The rest is for the files of a store,
 //! which format 1 allows to be UTF-16 with no mark or to hold bytes that are not UTF-8, and which
 //! must be saved exactly as they were read. Such a byte is carried through the text as a
-//! private-use stand-in, and [`readable`] shows it as Windows-1252.
+//! private-use placeholder, and [`readable`] shows it as Windows-1252.
 
 use std::borrow::Cow;
 
@@ -12,12 +12,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 
-const STAND_IN_BASE: u32 = 0x10_FF00;
-/// Every stand-in starts with this byte in UTF-8, and almost nothing else does.
-const STAND_IN_LEAD: u8 = 0xF4;
+const PLACEHOLDER_BASE: u32 = 0x10_FF00;
+/// Every placeholder starts with this byte in UTF-8, and almost nothing else does.
+const PLACEHOLDER_LEAD: u8 = 0xF4;
 const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
 
-/// How a file spells its text.
+/// How a file encodes its text.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Encoding {
@@ -79,11 +79,11 @@ pub fn read_stored(bytes: &[u8]) -> Option<String> {
 
 /// Returns the number of the first line with a byte that is not UTF-8.
 pub fn first_stray_line(text: &str) -> Option<usize> {
-    let at = may_hold_stand_ins(text).then(|| text.find(is_stand_in))??;
+    let at = may_hold_placeholders(text).then(|| text.find(is_stand_in))??;
     Some(super::lines::number_at(text, at))
 }
 
-/// Spells text in an encoding.
+/// Encodes text.
 pub fn encode(text: &str, encoding: Encoding) -> Vec<u8> {
     let utf16 = |bom: Option<u16>, spell: fn(u16) -> [u8; 2]| {
         bom.into_iter().chain(text.encode_utf16()).flat_map(spell).collect()
@@ -100,7 +100,7 @@ pub fn encode(text: &str, encoding: Encoding) -> Vec<u8> {
 
 /// Returns the number of bytes that [`encode`] gives.
 pub fn size(text: &str, encoding: Encoding) -> u64 {
-    let is_plain = encoding == Encoding::Utf8 && !may_hold_stand_ins(text);
+    let is_plain = encoding == Encoding::Utf8 && !may_hold_placeholders(text);
     (if is_plain { text.len() } else { encode(text, encoding).len() }) as u64
 }
 
@@ -114,19 +114,19 @@ pub fn without_mark(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes)
 }
 
-/// Shows each stand-in as the Windows-1252 character of its byte, one character for one.
+/// Shows each placeholder as the Windows-1252 character of its byte, one character for one.
 pub fn readable(text: &str) -> Cow<'_, str> {
-    if !may_hold_stand_ins(text) {
+    if !may_hold_placeholders(text) {
         return Cow::Borrowed(text);
     }
-    let show = |c: char| match stood_for(c) {
+    let show = |c: char| match raw_byte(c) {
         Some(byte) => WINDOWS_1252.decode_without_bom_handling(&[byte]).0.chars().next(),
         None => Some(c),
     };
     Cow::Owned(text.chars().filter_map(show).collect())
 }
 
-/// Spells an `addition` in Windows-1252 if `file` is wholly that and the addition fits it, so
+/// Encodes an `addition` in Windows-1252 if `file` is wholly that and the addition fits it, so
 /// that the editor which saved the file can still read all of it.
 pub fn spelled_like<'a>(file: &str, addition: &'a str) -> Cow<'a, str> {
     if addition.is_ascii() { Cow::Borrowed(addition) } else { spelling_of(file)(addition) }
@@ -134,7 +134,7 @@ pub fn spelled_like<'a>(file: &str, addition: &'a str) -> Cow<'a, str> {
 
 /// Returns what does [`spelled_like`] for any number of additions to one file.
 pub fn spelling_of(file: &str) -> fn(&str) -> Cow<'_, str> {
-    match may_hold_stand_ins(file) && file.chars().all(|c| c.is_ascii() || is_stand_in(c)) {
+    match may_hold_placeholders(file) && file.chars().all(|c| c.is_ascii() || is_stand_in(c)) {
         true => as_windows_1252,
         false => |addition| Cow::Borrowed(addition),
     }
@@ -151,7 +151,7 @@ fn as_windows_1252(addition: &str) -> Cow<'_, str> {
 
 /// Tells whether a character would be taken for a raw byte.
 pub fn is_stand_in(c: char) -> bool {
-    stood_for(c).is_some()
+    raw_byte(c).is_some()
 }
 
 fn detect(bytes: &[u8]) -> Encoding {
@@ -159,14 +159,14 @@ fn detect(bytes: &[u8]) -> Encoding {
         [0xEF, 0xBB, 0xBF, ..] => Encoding::Utf8Bom,
         [0xFF, 0xFE, ..] => Encoding::Utf16Le,
         [0xFE, 0xFF, ..] => Encoding::Utf16Be,
-        // With no mark, UTF-16 shows itself by the zero half of each opening ASCII character.
+        // With no mark, UTF-16 is detected by the zero half of each opening ASCII character.
         [b'\t'..=b'~', 0, b'\t'..=b'~', 0, ..] => Encoding::Utf16LeBare,
         [0, b'\t'..=b'~', 0, b'\t'..=b'~', ..] => Encoding::Utf16BeBare,
         _ => by_line_ends(bytes).unwrap_or(Encoding::Utf8),
     }
 }
 
-/// Knows UTF-16 that opens in another script by the zero half of its line ends.
+/// Detects UTF-16 that starts in another script by the zero half of its line ends.
 fn by_line_ends(bytes: &[u8]) -> Option<Encoding> {
     memchr::memchr(0, bytes)?;
     let (units, odd) = bytes.as_chunks::<2>();
@@ -179,33 +179,33 @@ fn by_line_ends(bytes: &[u8]) -> Option<Encoding> {
 
 fn from_utf8(bytes: &[u8]) -> String {
     if let Ok(text) = str::from_utf8(bytes)
-        && !may_hold_stand_ins(text)
+        && !may_hold_placeholders(text)
     {
         return text.to_owned();
     }
-    let stand_in = |byte: &u8| char::from_u32(STAND_IN_BASE + u32::from(*byte));
+    let placeholder = |byte: &u8| char::from_u32(PLACEHOLDER_BASE + u32::from(*byte));
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         for c in chunk.valid().chars() {
             if is_stand_in(c) {
-                // A real character from the stand-in range would be saved as one byte.
-                text.extend(c.encode_utf8(&mut [0; 4]).as_bytes().iter().filter_map(stand_in));
+                // A real character from the placeholder range would be saved as one byte.
+                text.extend(c.encode_utf8(&mut [0; 4]).as_bytes().iter().filter_map(placeholder));
             } else {
                 text.push(c);
             }
         }
-        text.extend(chunk.invalid().iter().filter_map(stand_in));
+        text.extend(chunk.invalid().iter().filter_map(placeholder));
     }
     text
 }
 
 fn to_utf8(text: &str) -> Vec<u8> {
-    if !may_hold_stand_ins(text) {
+    if !may_hold_placeholders(text) {
         return text.as_bytes().to_vec();
     }
     let mut bytes = Vec::with_capacity(text.len());
     for c in text.chars() {
-        match stood_for(c) {
+        match raw_byte(c) {
             Some(byte) => bytes.push(byte),
             None => bytes.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
         }
@@ -229,12 +229,12 @@ fn not_text(read_so_far: &str, cause: &'static str) -> NotText {
     NotText { line: read_so_far.matches('\n').count() + 1, cause }
 }
 
-fn may_hold_stand_ins(text: &str) -> bool {
-    memchr::memchr(STAND_IN_LEAD, text.as_bytes()).is_some()
+fn may_hold_placeholders(text: &str) -> bool {
+    memchr::memchr(PLACEHOLDER_LEAD, text.as_bytes()).is_some()
 }
 
-fn stood_for(c: char) -> Option<u8> {
-    let byte = u8::try_from(u32::from(c).checked_sub(STAND_IN_BASE)?).ok()?;
+fn raw_byte(c: char) -> Option<u8> {
+    let byte = u8::try_from(u32::from(c).checked_sub(PLACEHOLDER_BASE)?).ok()?;
     (!byte.is_ascii()).then_some(byte)
 }
 

@@ -21,19 +21,19 @@ pub struct JsonRecord {
 }
 
 /// Splits JSON Lines, a JSON array, or values printed one after another into their records. In JSON
-/// Lines a broken line is a record like any other; in the other forms it leaves no way to go on.
+/// Lines a broken line is a record like any other; in the other forms it is an error.
 pub fn json_records(text: &str) -> Result<Vec<JsonRecord>> {
     let text = tidy(text);
-    let fault = match values(&text) {
+    let error = match values(&text) {
         Ok(values) => return within_limit(locate(&text, values)),
-        Err(fault) => fault,
+        Err(error) => error,
     };
     let opening = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
     let is_record =
         |line: &str| line.starts_with('{') && serde_json::from_str::<IgnoredAny>(line).is_ok();
     let is_one_value = (opening == "{" || opening.starts_with('[')) && !text.lines().any(is_record);
     if opening == "[" || is_one_value {
-        return Err(Error::usage(format!("it is not valid JSON: {fault}"), "mend it there"));
+        return Err(Error::usage(format!("it is not valid JSON: {error}"), "correct it there"));
     }
     let lines = text.lines().map(|line| line.trim().trim_end_matches(',')).zip(1..);
     let lines = lines.filter(|(text, _)| !text.is_empty()).take(MOST_RECORDS + 1);
@@ -72,10 +72,10 @@ pub fn typed_line(bytes: &[u8]) -> Option<serde_json::Value> {
     serde_json::from_str(&tidy(&encoding::read_stored(bytes)?)).ok()
 }
 
-/// Returns the refusal for JSON that could not be read because of its depth, if that is the cause.
-pub fn too_deep(fault: &serde_json::Error) -> Option<Error> {
+/// Returns the error for JSON that could not be read because of its depth, if that is the cause.
+pub fn too_deep(error: &serde_json::Error) -> Option<Error> {
     let message = "the JSON is nested more than 127 levels deep";
-    let is_deep = fault.to_string().starts_with("recursion limit exceeded");
+    let is_deep = error.to_string().starts_with("recursion limit exceeded");
     is_deep.then(|| Error::new(ErrorKind::Limit, message, "check that it is the right input"))
 }
 
@@ -83,15 +83,15 @@ pub fn too_deep(fault: &serde_json::Error) -> Option<Error> {
 /// joining of files leaves there: a no-break space, or a byte-order mark. It also
 /// replaces lone surrogates.
 pub fn tidy(text: &str) -> Cow<'_, str> {
-    let is_odd_blank = |c: char| c == '\u{FEFF}' || (c.is_whitespace() && !c.is_ascii());
-    if !text.contains('\r') && (text.is_ascii() || !text.contains(is_odd_blank)) {
+    let is_unusual_space = |c: char| c == '\u{FEFF}' || (c.is_whitespace() && !c.is_ascii());
+    if !text.contains('\r') && (text.is_ascii() || !text.contains(is_unusual_space)) {
         return without_lone_surrogates(text);
     }
     let mut tidied = String::with_capacity(text.len());
     for line in lines::split(text) {
         let (mut in_string, mut is_escaped) = (false, false);
         for c in lines::content(line).chars() {
-            tidied.push(if !in_string && is_odd_blank(c) { ' ' } else { c });
+            tidied.push(if !in_string && is_unusual_space(c) { ' ' } else { c });
             in_string ^= c == '"' && !is_escaped;
             is_escaped = c == '\\' && !is_escaped;
         }
@@ -104,19 +104,19 @@ pub fn tidy(text: &str) -> Cow<'_, str> {
 /// text is cut in the middle of an emoji, and no Rust string can hold one.
 pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
     let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let (mut mended, mut at) = (Cow::Borrowed(json), 0);
+    let (mut replaced, mut at) = (Cow::Borrowed(json), 0);
     while let Some(found) = json.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
         at += found;
         at += match (unit(at), unit(at + 6)) {
             (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => 12,
             (Some(0xD800..0xE000), _) => {
-                mended.to_mut().replace_range(at..at + 6, "\\ufffd");
+                replaced.to_mut().replace_range(at..at + 6, "\\ufffd");
                 6
             }
             _ => 2,
         };
     }
-    mended
+    replaced
 }
 
 /// Returns each top-level value, or each item of one that is an array, with where it starts. It

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp};
 
-/// After this long a diff settles for larger, still exact, steps.
+/// After this long a diff returns larger steps, which are still correct.
 const DIFF_TIME: Duration = Duration::from_millis(500);
 
 /// Returns the steps that lead from some lines to others.

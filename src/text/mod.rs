@@ -11,4 +11,3 @@ pub mod phrase;
 pub mod terms;
 pub mod tokens;
 pub mod visible;
-pub mod yaml;

@@ -2,24 +2,10 @@
 
 use std::ops::Range;
 
-use chrono::{Datelike, Days, Months, NaiveDate};
+use chrono::{Datelike, Days, Month, Months, NaiveDate, Weekday};
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const WEEKDAYS: [&str; 7] =
-    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+use super::dates::plain_word;
+
 const COUNTS: [&str; 10] =
     ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
 
@@ -154,11 +140,9 @@ fn relative(words: &[&str], today: NaiveDate) -> Option<(Period, usize)> {
         ["this", unit, ..] => Some((back(today, 0, unit)?, 2)),
         ["last", "night", ..] => Some((back(today, 1, "day")?, 2)),
         ["last", unit, ..] if unit != "day" => {
-            let period = match WEEKDAYS.iter().position(|weekday| *weekday == unit) {
-                Some(weekday) => {
-                    let days = (today.weekday().num_days_from_monday() + 6 - weekday as u32) % 7;
-                    back(today, days + 1, "day")
-                }
+            // In "last sat" or "last sun", the short form is more often another word.
+            let period = match unit.parse::<Weekday>().ok().filter(|_| unit.len() > 3) {
+                Some(weekday) => back(today, today.weekday().pred().days_since(weekday) + 1, "day"),
                 None => back(today, 1, unit),
             };
             Some((period?, 2))
@@ -197,15 +181,11 @@ fn year(word: &str) -> Option<i32> {
 }
 
 fn month(word: &str) -> Option<u32> {
-    let is_short = word.len() == 3 || word == "sept";
-    let index =
-        MONTHS.iter().position(|name| *name == word || is_short && name.starts_with(word))?;
-    Some(index as u32 + 1)
+    plain_word(word).parse().ok().map(|month: Month| month.number_from_month())
 }
 
 fn day(word: &str) -> Option<u32> {
-    let digits = ["st", "nd", "rd", "th"].iter().find_map(|ending| word.strip_suffix(ending));
-    digits.unwrap_or(word).parse().ok().filter(|day| (1..=31).contains(day))
+    plain_word(word).parse().ok().filter(|day| (1..=31).contains(day))
 }
 
 #[cfg(test)]

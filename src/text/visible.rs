@@ -1,15 +1,15 @@
-//! Text on its way to a person: nothing in it may steer their terminal.
+//! Formatting text for display, with no control character that a terminal would act on.
 
 use std::borrow::Cow;
 
 /// Spells out control characters and direction overrides. Line breaks and tabs pass.
 pub fn visible(text: &str) -> Cow<'_, str> {
-    if !text.chars().any(steers) {
+    if !text.chars().any(is_unsafe) {
         return Cow::Borrowed(text);
     }
     let mut shown = String::with_capacity(text.len() + 16);
     for c in text.chars() {
-        if steers(c) {
+        if is_unsafe(c) {
             shown.extend(c.escape_unicode());
         } else {
             shown.push(c);
@@ -18,7 +18,7 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
-fn steers(c: char) -> bool {
+fn is_unsafe(c: char) -> bool {
     (c.is_control() && !matches!(c, '\n' | '\t'))
         || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
@@ -45,7 +45,7 @@ pub fn passage<'t>(text: &'t str, query: &str, most: usize) -> Cow<'t, str> {
         .filter(|word| word.len() > 2)
         .take(64)
         .collect();
-    // The rarest word is the one that singles a place out.
+    // The rarest word identifies the passage best.
     words.retain(|word| lowered.contains(word));
     let rarest = words
         .iter()

@@ -272,3 +272,23 @@ fn a_setting_that_takes_keys_names_them() {
     let ran = Store::with_settings("caps: {topic: 8kb}").run("write A");
     assert!(ran.code != 0 && ran.err.contains("with the keys soft, hard"), "{ran:?}");
 }
+
+#[test]
+fn a_wrong_setting_is_named_and_its_value_is_not_shown() {
+    for (file, settings, expected) in [
+        ("mem.yaml", "guard: hunter2", "mem.yaml: `guard` has a value"),
+        ("mem.yaml", "hunter2", "mem.yaml: the file has a value"),
+        ("mem.yaml", "\nguard: {allow: a, hunter2}", "mem.yaml:2: unknown setting;"),
+        ("mem.yaml", "guard: {allow: [{a: hunter2}]}", "`guard.allow` has a value"),
+        ("mem.yaml", "guard: {allow: !!int hunter2}", "give it an integer"),
+        ("mem.yaml", "remote: false", "`remote` has a value"),
+        ("mem.yaml", "caps: {agent: {soft: 2, hard: 1}}", "`caps.agent` has a value"),
+        ("mem.yaml", "path: hunter2", "move them to the agent's own file"),
+        ("local/main.yaml", "default_agent: hunter2", "move it to mem.yaml"),
+    ] {
+        let store = Store::new();
+        store.settings(file, settings);
+        let error = store.fails(1, "recall");
+        assert!(error.contains(expected) && !error.contains("hunter2"), "{error}");
+    }
+}

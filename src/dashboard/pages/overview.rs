@@ -1,13 +1,13 @@
-//! Every agent in reach, and how each stands.
+//! The list of agents, each with its status.
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::thread;
 
 use askama::Template;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
+use rayon::prelude::*;
 
 use super::Tab;
 use super::shell::{self, Shell, rendered};
@@ -54,7 +54,7 @@ struct Row {
     agent: String,
     /// Its pages, if it can be opened.
     link: Option<Link>,
-    /// How it stands, or why that cannot be told.
+    /// Its status, or why that cannot be read.
     standing: Result<Arc<Standing>, String>,
 }
 
@@ -77,7 +77,7 @@ struct Totals {
 pub fn show(site: &Site, query: &Fields, headers: &HeaderMap) -> Result<Response> {
     let root = site.root()?;
     let listing = site.scope.list(&root)?;
-    let mut all = survey(site, &root, &listing.agents);
+    let mut all = read_rows(site, &root, &listing.agents);
     all.extend(listing.unlisted.iter().map(|(tenant, error)| Row {
         tenant: root.redact(tenant),
         agent: "…".to_owned(),
@@ -136,8 +136,8 @@ pub fn show(site: &Site, query: &Fields, headers: &HeaderMap) -> Result<Response
     Ok(shell.respond(StatusCode::OK))
 }
 
-/// Looks at every agent, on all cores. One that fails gets a row that says why.
-fn survey(site: &Site, root: &Root, agents: &[AgentName]) -> Vec<Row> {
+/// Reads every agent, on all cores. One that fails gets a row that says why.
+fn read_rows(site: &Site, root: &Root, agents: &[AgentName]) -> Vec<Row> {
     let row = |name: &AgentName| {
         let standing = site.scope.open(root, name)?.and_then(|memory| site.standing(name, &memory));
         // An agent whose name looks like a secret cannot be opened, so the others need no scan.
@@ -153,16 +153,7 @@ fn survey(site: &Site, root: &Root, agents: &[AgentName]) -> Vec<Row> {
             standing: standing.map_err(|error| root.redact(&feedback::explain(&error))),
         })
     };
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    thread::scope(|scope| {
-        let parts = agents.chunks(agents.len().div_ceil(cores).max(1));
-        let workers: Vec<_> = parts
-            .map(|part| scope.spawn(|| part.iter().filter_map(row).collect::<Vec<_>>()))
-            .collect();
-        let rows = workers.into_iter().map(thread::ScopedJoinHandle::join);
-        rows.flat_map(|rows| rows.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    })
+    agents.par_iter().filter_map(row).collect()
 }
 
 fn version_of(rows: &[Row]) -> Option<u64> {

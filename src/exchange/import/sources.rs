@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use walkdir::{FileType, WalkDir};
+
 use super::{Format, Import, over_limit};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{LeftOut, Memory, is_workspace};
@@ -54,20 +56,15 @@ pub(super) fn find(memory: &Memory, import: &Import) -> Result<Vec<Source>> {
     let mut walk =
         Walk { import, store, workspace: None, found: Vec::new(), budget: Budget::default() };
     for path in &import.paths {
-        let unreadable = |cause: io::Error| {
-            let message = format!("cannot read {}: {cause}", path.display());
-            Error::usage(message, "give a file or folder, or `-` for standard input")
-        };
-        let found = (path != Path::new("-")).then(|| fs::metadata(path).map_err(unreadable));
+        let found = (path != Path::new("-"))
+            .then(|| fs::metadata(path).map_err(|cause| unreadable(path, cause)));
         match found.transpose()? {
             Some(found) if found.is_dir() => {
                 if path.canonicalize().ok() == memory.path().canonicalize().ok() {
                     let message = format!("{} is this agent's own directory", path.display());
                     return Err(Error::usage(message, "name the agent to import into with -a"));
                 }
-                let is_agents = path.join(OWN_FOLDER).is_dir();
-                walk.workspace = None;
-                walk.enter(path, "", is_agents).map_err(|stop| stop.or_else(unreadable))?;
+                walk.take_folder(path)?;
             }
             found => {
                 let relative = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -89,81 +86,65 @@ struct Walk<'a> {
     budget: Budget,
 }
 
-/// Why a folder was not walked to its end.
-enum Stop {
-    Limit(Error),
-    Unreadable(io::Error),
-}
-
-impl Stop {
-    fn or_else(self, convert: impl FnOnce(io::Error) -> Error) -> Error {
-        match self {
-            Self::Limit(error) => error,
-            Self::Unreadable(cause) => convert(cause),
-        }
-    }
-}
-
 impl Walk<'_> {
-    fn enter(&mut self, folder: &Path, prefix: &str, is_agents: bool) -> Result<(), Stop> {
-        if prefix.matches('/').count() > DEEPEST_FOLDER {
-            let message =
-                format!("{}: folders are nested over {DEEPEST_FOLDER} deep", folder.display());
-            return Err(Stop::Limit(over_limit(message)));
-        }
-        let entries = fs::read_dir(folder).map_err(Stop::Unreadable)?.take(MOST_FILES + 1);
-        let mut entries = entries.collect::<io::Result<Vec<_>>>().map_err(Stop::Unreadable)?;
-        if entries.len() > MOST_FILES {
-            return Err(Stop::Limit(too_many_files()));
-        }
-        entries.sort_by_cached_key(fs::DirEntry::file_name);
-        let is_stated = prefix.is_empty() && self.import.format == Some(Format::OpenClaw);
-        if is_stated || is_workspace(|name| folder.join(name).is_file()) {
-            self.workspace = Some(folder.to_owned());
-        }
-        for entry in entries {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            let (shown, relative) = (entry.path(), format!("{prefix}{name}"));
-            let mut source = Source { shown, relative, is_named: false, is_agents, left_out: None };
-            let found = entry.metadata();
-            source.left_out = match &found {
-                _ if name == OWN_FOLDER && prefix.is_empty() => continue,
-                Err(cause) => Some(format!("it cannot be read: {cause}")),
-                Ok(found) => match self
-                    .objection(&source, &name, found)
-                    .map(str::to_owned)
-                    .or_else(|| self.no_memory(&source, folder))
-                {
-                    None if found.is_dir() => {
-                        match self.enter(&source.shown, &format!("{}/", source.relative), is_agents)
-                        {
-                            Ok(()) => continue,
-                            Err(Stop::Unreadable(cause)) => {
-                                Some(format!("it cannot be read: {cause}"))
-                            }
-                            Err(limit) => return Err(limit),
-                        }
+    fn take_folder(&mut self, top: &Path) -> Result<()> {
+        let is_agents = top.join(OWN_FOLDER).is_dir();
+        let source_at = |path: &Path| {
+            let relative = path.strip_prefix(top).unwrap_or(path).to_string_lossy().into_owned();
+            Source { shown: path.to_owned(), relative, is_named: false, is_agents, left_out: None }
+        };
+        let holds_workspace = |folder: &Path| is_workspace(|name| folder.join(name).is_file());
+        let is_stated = self.import.format == Some(Format::OpenClaw);
+        self.workspace = (is_stated || holds_workspace(top)).then(|| top.to_owned());
+        let mut entries = WalkDir::new(top).min_depth(1).sort_by_file_name().into_iter();
+        while let Some(entry) = entries.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let source = source_at(error.path().unwrap_or(top));
+                    let cause = error.into_io_error().unwrap_or(io::ErrorKind::Other.into());
+                    if source.relative.is_empty() {
+                        return Err(unreadable(top, cause));
                     }
-                    objection => objection,
-                },
+                    let left_out = Some(format!("it cannot be read: {cause}"));
+                    self.take(Source { left_out, ..source }, 0)?;
+                    continue;
+                }
             };
-            self.take(source, found.map_or(0, |found| found.len())).map_err(Stop::Limit)?;
+            let (source, kind) = (source_at(entry.path()), entry.file_type());
+            let left_out = self.reason_to_skip(&source, &entry.file_name().to_string_lossy(), kind);
+            let left_out = left_out.map(str::to_owned).or_else(|| self.no_memory(&source));
+            if kind.is_dir() && left_out.is_none() {
+                if entry.depth() > DEEPEST_FOLDER {
+                    let message = format!("folders are nested over {DEEPEST_FOLDER} deep");
+                    return Err(over_limit(message).at(entry.path().display()));
+                } else if holds_workspace(entry.path()) {
+                    self.workspace = Some(entry.into_path());
+                }
+                continue;
+            } else if kind.is_dir() {
+                entries.skip_current_dir();
+            }
+            if source.relative != OWN_FOLDER {
+                let length = entry.metadata().map_or(0, |found| found.len());
+                self.take(Source { left_out, ..source }, length)?;
+            }
         }
         Ok(())
     }
 
     /// Says why something in a folder is left out, if it is.
-    fn objection(&self, source: &Source, name: &str, found: &fs::Metadata) -> Option<&'static str> {
+    fn reason_to_skip(&self, source: &Source, name: &str, kind: FileType) -> Option<&'static str> {
         let (takes_text, takes_json) = self.import.format.map_or((true, true), Format::writes);
         let is_store = || self.store.is_some() && source.shown.canonicalize().ok() == self.store;
-        if found.is_symlink() {
+        if kind.is_symlink() {
             Some("a link is not followed; name it to import it")
         } else if name.starts_with('.') || name == "node_modules" {
             Some("hidden, or not the project's own; name it to import it")
-        } else if found.is_dir() {
+        } else if kind.is_dir() {
             (source.shown.join(OWN_FOLDER).is_dir() || is_store())
                 .then_some("an agent's memory is imported only by naming its directory")
-        } else if !found.is_file() {
+        } else if !kind.is_file() {
             Some("it is not a regular file")
         } else if (takes_text && source.is_one_of(&MARKDOWN))
             || (takes_json && source.is_one_of(&JSON))
@@ -174,10 +155,10 @@ impl Walk<'_> {
         }
     }
 
-    /// Says why something in `folder` is no memory, if it is none.
-    fn no_memory(&self, source: &Source, folder: &Path) -> Option<String> {
+    /// Says why a file or folder is not memory, such as a conflict copy, if it is not.
+    fn no_memory(&self, source: &Source) -> Option<String> {
         let workspace = self.workspace.as_deref().filter(|top| source.shown.starts_with(top));
-        let top = workspace.unwrap_or(folder);
+        let top = workspace.or(source.shown.parent())?;
         let size = |path: &str| {
             fs::symlink_metadata(top.join(path))
                 .ok()
@@ -200,12 +181,16 @@ impl Walk<'_> {
                 .map_err(|error| error.at(source.shown.display()))?;
         }
         self.found.push(source);
-        if self.found.len() > MOST_FILES { Err(too_many_files()) } else { Ok(()) }
+        if self.found.len() > MOST_FILES {
+            return Err(over_limit(format!("the import has over {MOST_FILES} files")));
+        }
+        Ok(())
     }
 }
 
-fn too_many_files() -> Error {
-    over_limit(format!("the import has over {MOST_FILES} files"))
+fn unreadable(path: &Path, cause: io::Error) -> Error {
+    let message = format!("cannot read {}: {cause}", path.display());
+    Error::usage(message, "give a file or folder, or `-` for standard input")
 }
 
 impl Budget {

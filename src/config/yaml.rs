@@ -1,8 +1,8 @@
-//! YAML as people type it, read within limits.
+//! What the YAML parser does not do: enforce limits, and accept tabs and no-break spaces as layout.
 
 use serde_yaml::Value;
 
-use super::lines;
+use crate::text::lines;
 
 const LARGEST: usize = 1 << 20;
 /// The parser takes time quadratic in the nesting.
@@ -10,42 +10,28 @@ const DEEPEST: usize = 64;
 /// Aliases of aliases multiply what they stand for.
 const MOST_ALIASES: usize = 16;
 
-/// Why a text cannot be read as YAML.
-#[derive(Debug)]
-pub struct NotYaml {
-    pub line: usize,
-    pub cause: String,
-    pub is_over_limit: bool,
-}
-
-/// Reads YAML that may be indented with tabs, or with the no-break spaces of a web page.
-pub fn parse(text: &str) -> Result<Value, NotYaml> {
-    refuse_excess(text)?;
-    let text: String = lines::split(text).map(with_plain_spaces).collect();
-    if text.lines().all(|line| matches!(line.trim_start().chars().next(), None | Some('#'))) {
-        return Ok(Value::Null);
+/// Parses YAML that may be indented with tabs, or with the no-break spaces of a web page. Returns
+/// the text that the parser accepted, which has the same line numbers, and its value.
+pub fn parse(text: &str) -> serde_yaml::Result<(String, Value)> {
+    if lines::split(text).all(|line| matches!(line.trim_start().chars().next(), None | Some('#'))) {
+        return Ok((String::new(), Value::Null));
     }
-    serde_yaml::from_str(&text)
-        .or_else(|fault| {
-            // Only where tabs and spaces are mixed does a tab's width matter.
-            let widths = if text.contains('\t') { &[8, 4, 2][..] } else { &[] };
-            let attempts =
-                widths.iter().map(|width| serde_yaml::from_str(&untabbed(&text, *width)));
-            attempts
-                .reduce(|first, next| first.or_else(|fault| next.or(Err(fault))))
-                .unwrap_or(Err(fault))
-        })
-        .map_err(|fault: serde_yaml::Error| NotYaml {
-            line: fault.location().map_or(1, |location| location.line()),
-            cause: format!("not valid YAML: {fault}"),
-            is_over_limit: false,
-        })
+    let text: String = lines::split(text).map(with_plain_spaces).collect();
+    let attempt = |text: String| serde_yaml::from_str(&text).map(|value| (text, value));
+    // The width of a tab matters only where tabs and spaces are mixed.
+    let with_tabs = |width| attempt(without_tabs(&text, width));
+    attempt(text.clone()).or_else(|error| {
+        if !text.contains('\t') {
+            return Err(error);
+        }
+        with_tabs(8).or_else(|error| with_tabs(4).or_else(|_| with_tabs(2)).or(Err(error)))
+    })
 }
 
-fn refuse_excess(text: &str) -> Result<(), NotYaml> {
-    let excess = |line, cause| Err(NotYaml { line, cause, is_over_limit: true });
+/// Returns the line at which a text exceeds a limit, and which limit that is.
+pub fn exceeded_limit(text: &str) -> Option<(usize, String)> {
     if text.len() > LARGEST {
-        return excess(1, "the file is over 1 MiB".to_owned());
+        return Some((1, "the file is over 1 MiB".to_owned()));
     }
     let (mut open, mut aliases, has_anchors) = (0usize, 0, text.contains('&'));
     let content =
@@ -62,23 +48,27 @@ fn refuse_excess(text: &str) -> Result<(), NotYaml> {
         aliases +=
             words.filter(|word| has_anchors && word.len() > 1 && word.starts_with('*')).count();
         if deepest > DEEPEST {
-            return excess(number, format!("it is nested more than {DEEPEST} levels deep"));
+            return Some((number, format!("it is nested more than {DEEPEST} levels deep")));
         } else if aliases > MOST_ALIASES {
-            return excess(number, format!("it has more than {MOST_ALIASES} aliases"));
+            return Some((number, format!("it has more than {MOST_ALIASES} aliases")));
         }
     }
-    Ok(())
+    None
 }
 
-/// Returns a line that ends in LF, with a space for each odd blank that is not inside a value.
+/// Returns a line that ends in LF, with a plain space for each non-ASCII one outside a value.
 fn with_plain_spaces(line: &str) -> String {
-    let is_odd = |c: char| c.is_whitespace() && !c.is_ascii();
-    let line = lines::content(line).trim_end_matches(is_odd);
+    let is_unusual = |c: char| c.is_whitespace() && !c.is_ascii();
+    let line = lines::content(line).trim_end_matches(is_unusual);
     let (mut plain, mut quote, mut is_at_edge) =
         (String::with_capacity(line.len() + 1), None, true);
     for (at, c) in line.char_indices() {
         let closes = || line[at + c.len_utf8()..].starts_with(['#', ']', '}', ':']);
-        plain.push(if is_odd(c) && quote.is_none() && (is_at_edge || closes()) { ' ' } else { c });
+        plain.push(if is_unusual(c) && quote.is_none() && (is_at_edge || closes()) {
+            ' '
+        } else {
+            c
+        });
         quote = match quote {
             None if is_at_edge && matches!(c, '"' | '\'') => Some(c),
             open => open.filter(|open| *open != c),
@@ -88,7 +78,7 @@ fn with_plain_spaces(line: &str) -> String {
     plain + "\n"
 }
 
-fn untabbed(text: &str, width: usize) -> String {
+fn without_tabs(text: &str, width: usize) -> String {
     let untab = |line: &str| {
         let content = line.trim_start_matches([' ', '\t']);
         let advance =
@@ -107,14 +97,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn odd_blanks_are_layout_only_outside_values() {
+    fn no_break_spaces_are_layout_only_outside_values() {
         let typed = "a:\r\t\u{A0}b:\u{A0}x\u{A0}y\u{A0}# why\r\t\u{A0}c:\t'z:\u{A0}'\u{A0}\r";
         let clean = "a:\n  b: x\u{A0}y\n  c: 'z:\u{A0}'\n";
-        assert_eq!(parse(typed).unwrap(), serde_yaml::from_str::<Value>(clean).unwrap());
+        assert_eq!(parse(typed).unwrap().1, serde_yaml::from_str::<Value>(clean).unwrap());
     }
 
     #[test]
     fn a_tab_in_a_block_of_text_stays() {
-        assert_eq!(parse("a: |\n  x\n  \ty\n").unwrap()["a"], "x\n\ty\n");
+        assert_eq!(parse("a: |\n  x\n  \ty\n").unwrap().1["a"], "x\n\ty\n");
     }
 }

@@ -6,10 +6,11 @@ use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
+use crate::common::Arguments;
 use crate::common::store::Store;
-use crate::common::{Arguments, Result};
 use crate::facts::LARGE;
 use crate::prose::{Prose, QUESTION, WORD};
 use crate::report::{self, Target};
@@ -60,7 +61,7 @@ fn prompt_hook(store: &Store) -> Result<Trial<'_>> {
 fn servers(store: &Store) -> Result<(Timing, Timing)> {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join(PEER);
     if !script.exists() {
-        return Err("server-memory is missing: run `npm ci --prefix tests/extended`".into());
+        bail!("server-memory is missing: run `npm ci --prefix tests/extended`");
     }
     fs::write(store.scratch("graph.jsonl"), graph(store)?)?;
     let mut peer = Command::new("node");
@@ -95,7 +96,7 @@ fn servers(store: &Store) -> Result<(Timing, Timing)> {
 /// Returns the store as the peer keeps it: an entity for each topic, with its facts as observations.
 fn graph(store: &Store) -> Result<String> {
     let shown = store.json(&["show"])?;
-    let facts = shown["facts"].as_array().ok_or("show gave no facts")?;
+    let facts = shown["facts"].as_array().context("show gave no facts")?;
     let entity = |facts: &[Value]| {
         let texts: Vec<&Value> = facts.iter().map(|fact| &fact["text"]).collect();
         format!(
@@ -117,7 +118,7 @@ impl Server {
     fn start(command: &mut Command, call: Value) -> Result<Self> {
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        let answers = BufReader::new(child.stdout.take().ok_or("no output")?);
+        let answers = BufReader::new(child.stdout.take().context("no output")?);
         let mut server = Self { child, answers, call, requests: 0 };
         let client = json!({"name": "benchmark", "version": "1"});
         server.ask(
@@ -136,7 +137,7 @@ impl Server {
             .to_lowercase()
             .contains(WORD)
             .then_some(elapsed)
-            .ok_or_else(|| format!("no hit in {answer}").into())
+            .with_context(|| format!("no hit in {answer}"))
     }
 
     fn ask(&mut self, method: &str, params: Value) -> Result<String> {
@@ -154,7 +155,7 @@ impl Server {
             .child
             .stdin
             .as_mut()
-            .ok_or("no input")?
+            .context("no input")?
             .write_all(format!("{message}\n").as_bytes())?)
     }
 }
