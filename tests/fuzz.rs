@@ -1,8 +1,9 @@
-//! Mutated input for each of the project's parsers. None may panic, and none may cost a stored fact.
+//! Mutated input for each of the project's parsers. None may panic, and none may lose a stored fact.
 //!
 //! `FUZZ_CASES` lengthens a run, and `FUZZ_SEED` varies it. A finding becomes a small test beside the
 //! parser that had it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -14,10 +15,11 @@ use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 const TOPIC: &str = "---\ndescription: rule: first\nmetadata:\n  type: user\nrequires: [a, b]\n---\n# Title\n\n\
-    - **key**: One. <!-- 2026-03-01 pinned until=2027-01-06 source=\"a b\" -->\n  * nested [[link|x]]\n\n\
+    - **key**: One. <!-- 2026-03-01 pinned until=2027-01-06 source=\"a b\" -->\n  * nested [[link|x]]\n\
+    - Said twice.\n- said twice\n- Expired. <!-- 2026-01-01 until=2026-02-01 -->\n\n\
     ## Door code\n\n1. [ ] 4821\n\n| a | b |\n|---|---|\n| 1 | 2 |\n<!-- 2026-03-02 -->\n\n```sh\n# x\n```\n\n\
     > quote\n\n- [A](a.md) — about\n\nOlder facts. <!-- mem:stub -->\n\n**Why:** 東京 é\n===\n";
-const SPLINTERS: [&str; 40] = [
+const FRAGMENTS: [&str; 40] = [
     "\n",
     "\r",
     "\r\n",
@@ -74,7 +76,7 @@ fn mutated(samples: Vec<Vec<u8>>) -> impl Strategy<Value = Vec<u8>> {
                 0 => drop(bytes.drain(at..end)),
                 1 => drop(bytes.splice(at..at, part)),
                 2 => bytes.insert(at, other.index(256) as u8),
-                _ => drop(bytes.splice(at..at, other.get(&SPLINTERS).bytes())),
+                _ => drop(bytes.splice(at..at, other.get(&FRAGMENTS).bytes())),
             }
         }
         bytes
@@ -95,16 +97,16 @@ fn fuzz<T: AsRef<[u8]>>(weight: u32, samples: &[T], test: impl Fn(&[u8])) {
         ..Config::default()
     });
     let samples = samples.iter().map(|sample| sample.as_ref().to_vec()).collect();
-    let run = runner.run(&mutated(samples).prop_map(Shown), |bytes| {
+    let run = runner.run(&mutated(samples).prop_map(Escaped), |bytes| {
         test(&bytes.0);
         Ok(())
     });
     run.unwrap();
 }
 
-struct Shown(Vec<u8>);
+struct Escaped(Vec<u8>);
 
-impl std::fmt::Debug for Shown {
+impl std::fmt::Debug for Escaped {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "b\"{}\"", self.0.escape_ascii())
     }
@@ -114,40 +116,82 @@ fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
-/// Works on a memory that has one fact, which must be there afterwards, live or archived.
+/// Returns the text of every live, expired and archived fact. Only its letters and digits are kept,
+/// in lower case, since consolidation may drop a duplicate that differs in the rest.
+fn stored_facts(memory: &Memory) -> BTreeSet<String> {
+    let mut query = Query::new("");
+    (query.archived, query.budget) = (true, 1_000_000);
+    let recalled = memory.recall(&query).unwrap().value;
+    assert_eq!(recalled.omitted, 0);
+    let hits = recalled.hits.into_iter().map(|hit| hit.fact);
+    let facts = memory.show(None).unwrap().value.facts.into_iter().chain(recalled.pinned);
+    facts
+        .chain(hits)
+        .map(|fact| fact.text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), ""))
+        .collect()
+}
+
+/// Makes a change, after which every fact that was there must still be live or archived.
+#[track_caller]
+fn losing_no_fact<T>(memory: &Memory, change: impl FnOnce() -> T) -> T {
+    let before = stored_facts(memory);
+    assert!(!before.is_empty());
+    let result = change();
+    let lost = &before - &stored_facts(memory);
+    assert!(lost.is_empty(), "lost {lost:?}");
+    result
+}
+
+/// Works on a memory that has one fact, in the topic `kept`, which must not be lost.
 fn with_memory(work: impl FnOnce(&Memory, &Path)) {
     let folder = tempfile::tempdir().unwrap();
-    let root = Root::open(
-        folder.path().join("store"),
-        Clock::fixed("2026-03-31T09:00:00Z".parse().unwrap()),
-    )
-    .unwrap();
+    let clock = Clock::fixed("2026-03-31T09:00:00Z".parse().unwrap());
+    let root = Root::open(folder.path().join("store"), clock).unwrap();
     let memory = Memory::open(&root, &"main".parse().unwrap()).unwrap();
-    let mut draft = Draft::new("Walruses are kept.");
-    draft.topic = Some("kept".into());
-    memory.write(&draft).unwrap();
-    work(&memory, folder.path());
-    let mut query = Query::new("walruses");
-    query.archived = true;
-    assert!(!memory.recall(&query).unwrap().value.hits.is_empty());
+    memory.write(&draft("kept", "Walruses are kept.")).unwrap();
+    losing_no_fact(&memory, || work(&memory, folder.path()));
+}
+
+fn draft(topic: &str, text: &str) -> Draft {
+    let mut draft = Draft::new(text);
+    draft.topic = Some(topic.into());
+    draft
+}
+
+fn read_in_every_way(memory: &Memory, message: &[u8]) {
+    memory.check().and(memory.advise()).and(memory.status(Tokens::Estimated)).unwrap();
+    memory.context(None, &text(message), 300).unwrap();
+}
+
+#[test]
+fn the_index() {
+    fuzz(1, &[TOPIC], |bytes| {
+        with_memory(|memory, _| {
+            fs::write(memory.path().join("a.md"), "- Linked.\n").unwrap();
+            fs::write(memory.path().join("MEMORY.md"), bytes).unwrap();
+            read_in_every_way(memory, bytes);
+            losing_no_fact(memory, || memory.consolidate().unwrap());
+        });
+    });
 }
 
 #[test]
 fn topics_and_their_comments() {
     fuzz(1, &[TOPIC], |bytes| {
         with_memory(|memory, _| {
-            let paths = ["a.md", "MEMORY.md"].map(|name| memory.path().join(name));
-            paths.iter().for_each(|path| fs::write(path, bytes).unwrap());
-            memory.check().and(memory.advise()).and(memory.status(Tokens::Estimated)).unwrap();
-            memory.context(None, &text(bytes), 300).unwrap();
-            let facts = memory.show(None).unwrap().value.facts.len();
-            if let Ok(Some(operation)) = memory.archive("a").map(|outcome| outcome.operation) {
-                memory.undo(Some(&operation)).unwrap();
-                assert_eq!(memory.show(None).unwrap().value.facts.len(), facts);
-                let restored = fs::read(&paths[0]).unwrap();
+            let path = memory.path().join("a.md");
+            fs::write(&path, bytes).unwrap();
+            read_in_every_way(memory, bytes);
+            // A change to a damaged file is refused, and that must lose nothing either.
+            let archived = losing_no_fact(memory, || memory.archive("a"));
+            if let Ok(Some(operation)) = archived.map(|outcome| outcome.operation) {
+                losing_no_fact(memory, || memory.undo(Some(&operation)).unwrap());
+                let restored = fs::read(&path).unwrap();
                 assert!(restored == bytes, "{}", text(&restored));
             }
-            memory.consolidate().unwrap();
+            let _ = losing_no_fact(memory, || memory.write(&draft("a", "Seals are added.")));
+            losing_no_fact(memory, || memory.consolidate().unwrap());
+            let _ = losing_no_fact(memory, || memory.archive("a").and(memory.restore("a")));
         });
     });
 }
@@ -214,7 +258,7 @@ fn imports() {
     fuzz(2, &samples, |bytes| {
         with_memory(|memory, folder| {
             let is_json = bytes.trim_ascii_start().starts_with(b"{");
-            let path = folder.join(if is_json { "in.jsonl" } else { "in.md" });
+            let path = folder.join(if is_json { "kept.jsonl" } else { "kept.md" });
             fs::write(&path, bytes).unwrap();
             let import = || memory.import(&Import::new([&path]), &|_| {});
             if import().is_ok() {
@@ -225,12 +269,13 @@ fn imports() {
 }
 
 #[test]
-fn transcripts_and_the_doors_input() {
+fn transcripts_and_the_input_of_the_memory_tool_and_the_hook() {
     let samples = [
         r#"{"id":"0sj4kq2mve7a","at":"2026-03-31T09:00:00Z","role":"user","text":"Hello on 3 March"}"#,
         r#"{"command":"create","path":"/memories/a/b.txt","file_text":"- One\n\n# Two"}"#,
         r#"{"command":"view","path":"/memories/kept.md","view_range":[1,-1]}"#,
         r#"{"command":"insert","path":"/memories/MEMORY.md","insert_line":1,"insert_text":"x"}"#,
+        r#"{"command":"insert","path":"/memories/kept.md","insert_line":2,"insert_text":"- y"}"#,
         r#"{"hook_event_name":"UserPromptSubmit","session_id":"s","cwd":"/","prompt":"walruses last week?"}"#,
     ];
     fuzz(2, &samples, |bytes| {

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use mem::plain::{counted, size};
 use mem::{Adopted, Adoption, Caps, Result};
 
-use super::reply::Reply;
+use super::reply::{Reply, more_in_json};
 use super::session::{Session, usage};
 
 /// How many steps the text lists. JSON has them all.
-const LISTED: usize = 20;
+const STEPS_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,10 +31,10 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
     let mut adoption = Adoption::new(args.path);
     (adoption.fit_caps, adoption.dry_run) = (args.fit_caps, args.dry_run);
     let outcome = session.root.adopt(&session.agent()?, &adoption)?;
-    Ok(session.reply(outcome, |outcome| spell(&outcome.value, args.dry_run)))
+    Ok(session.reply(outcome, |outcome| render(&outcome.value, args.dry_run)))
 }
 
-fn spell(adopted: &Adopted, is_dry: bool) -> String {
+fn render(adopted: &Adopted, dry_run: bool) -> String {
     let Adopted {
         agent,
         path,
@@ -52,7 +52,7 @@ fn spell(adopted: &Adopted, is_dry: bool) -> String {
     };
     let mut text = format!(
         "{agent} {} {}: {} in {}, {}. No file there was changed.\nIts soft caps are {}.\n",
-        if is_dry { "would be" } else { "is now" },
+        if dry_run { "would be" } else { "is now" },
         path.display(),
         counted(*facts, "fact"),
         counted(*topics, "topic"),
@@ -64,15 +64,12 @@ fn spell(adopted: &Adopted, is_dry: bool) -> String {
         (false, true) => "Nothing would be archived. The next consolidation would have:\n",
         (false, false) => "A write archives what is over a hard cap, and `mem undo` reverses that. The next consolidation would have:\n",
     });
-    for step in would_apply.iter().take(LISTED) {
+    for step in would_apply.iter().take(STEPS_SHOWN) {
         let topic = step.topic.as_ref().map(|topic| format!("{topic}: ")).unwrap_or_default();
         text.push_str(&format!("- {topic}{}\n", step.reason));
     }
-    if would_apply.len() > LISTED {
-        text.push_str(&format!(
-            "({}: --json has all)\n",
-            counted(would_apply.len() - LISTED, "more step")
-        ));
+    if would_apply.len() > STEPS_SHOWN {
+        text.push_str(&more_in_json(would_apply.len() - STEPS_SHOWN, "step"));
     }
     text.extend(fitting_caps.iter().map(|caps| {
         format!(

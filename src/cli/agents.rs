@@ -1,6 +1,4 @@
-//! `mem init` and `mem agents`.
-
-use std::io::{self, IsTerminal};
+//! `mem agents`.
 
 use mem::plain::{counted, some_of};
 use mem::{AgentName, Outcome, Removal, Result};
@@ -41,14 +39,6 @@ struct RemoveArgs {
     dry_run: bool,
 }
 
-pub fn init(session: &Session) -> Result<Reply> {
-    let memory = session.memory()?;
-    let (name, path) =
-        (memory.agent().map(ToString::to_string), memory.path().display().to_string());
-    let outcome = memory.init()?.map(|()| json!({"agent": name, "path": path}));
-    Ok(session.reply(outcome, |_| format!("{} is in {path}\n", name.unwrap_or_default())))
-}
-
 pub fn run(args: Args, session: &Session) -> Result<Reply> {
     let agents = match (args.command, args.tenant) {
         (None, None) => session.root.agents()?,
@@ -63,13 +53,9 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
         }
     };
     let names = names(session, &agents);
-    let mut reply =
-        Reply { text: names.iter().map(|name| format!("{name}\n")).collect(), ..Reply::default() };
-    reply.fields.insert(
-        "agents".to_owned(),
-        names.iter().map(|name| json!({"name": name})).collect::<Value>(),
-    );
-    Ok(reply)
+    let text: String = names.iter().map(|name| format!("{name}\n")).collect();
+    let agents: Value = names.iter().map(|name| json!({"name": name})).collect();
+    Ok(Reply::new(text).with_field("agents", agents))
 }
 
 fn names(session: &Session, agents: &[AgentName]) -> Vec<String> {
@@ -90,23 +76,23 @@ fn remove(args: RemoveArgs, session: &Session) -> Result<Reply> {
             warning.message = session.root.redact(&warning.message);
         }
         let names = names(session, &outcome.value);
-        let text = format!("{verb} {}\n", spell(&removal, &names));
+        let text = format!("{verb} {}\n", render(&removal, &names));
         session.reply(outcome.map(|_| json!({"removed": names})), |_| text)
     };
-    let rehearsal = session.root.rehearse_removal(&removal)?;
+    let preview = session.root.rehearse_removal(&removal)?;
     if args.dry_run {
-        return Ok(reply("would remove", rehearsal));
+        return Ok(reply("would remove", preview));
     }
-    let what = spell(&removal, &names(session, &rehearsal.value));
-    let may_ask = io::stdin().is_terminal() && !session.is_json();
-    if !(args.yes || (may_ask && is_confirmed(&format!("would remove {what}\n")))) {
+    let what = render(&removal, &names(session, &preview.value));
+    if !(args.yes || (session.is_interactive() && is_confirmed(&format!("would remove {what}\n"))))
+    {
         let message = format!("nothing was removed: this deletes {what} for good");
         return Err(usage(message, "add --yes to go ahead"));
     }
     Ok(reply("removed", session.root.remove(&removal)?))
 }
 
-fn spell(removal: &Removal, names: &[String]) -> String {
+fn render(removal: &Removal, names: &[String]) -> String {
     match removal {
         Removal::Tenant(_) if names.is_empty() => "a tenant with no agents".to_owned(),
         Removal::Tenant(_) => {

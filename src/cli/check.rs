@@ -4,7 +4,7 @@ use mem::plain::counted;
 use mem::{Checked, Memory, Problem, Result};
 use serde_json::Value;
 
-use super::confirm::{is_confirmed, may_ask};
+use super::confirm::is_confirmed;
 use super::fleet::{Fields, Selection, Work};
 use super::reply::Reply;
 use super::session::Session;
@@ -13,7 +13,7 @@ use super::session::Session;
 pub struct Args {
     #[command(flatten)]
     fleet: Selection,
-    /// Mend the index and make the files private; on a terminal, ask about suspected secrets
+    /// Repair the index and make the files private; on a terminal, ask about suspected secrets
     #[arg(long)]
     fix: bool,
     /// Also destroy each suspected secret, for good
@@ -25,7 +25,7 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let check = |memory: &Memory| {
         let outcome = match (args.fix, args.fleet.is_wanted()) {
             (true, _) if args.yes => memory.clone().destroying_secrets().fix()?,
-            (true, false) if may_ask(session) && is_ordered(memory)? => {
+            (true, false) if session.is_interactive() && confirms_destroying_secrets(memory)? => {
                 memory.clone().destroying_secrets().fix()?
             }
             (true, _) => memory.fix()?,
@@ -33,17 +33,17 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
             (false, false) => memory.check()?,
         };
         let has_failed = !outcome.value.problems.is_empty();
-        Ok(Reply { has_failed, ..session.reply(outcome, |outcome| spell(&outcome.value)) })
+        Ok(Reply { has_failed, ..session.reply(outcome, |outcome| render(&outcome.value)) })
     };
     match args.fleet.is_wanted() {
         true => args.fleet.run(session, Work::Computing, check, tally),
         false if args.fix => check(&session.memory()?),
-        false => examine(&session.memory()?, session),
+        false => check_with_advice(&session.memory()?, session),
     }
 }
 
 /// Shows the suspected secrets, if there are any, and asks whether to destroy them.
-fn is_ordered(memory: &Memory) -> Result<bool> {
+fn confirms_destroying_secrets(memory: &Memory) -> Result<bool> {
     let problems = memory.check()?.value.problems;
     let secrets =
         problems.iter().filter(|problem| problem.kind == "secret" && problem.line.is_some());
@@ -54,7 +54,7 @@ fn is_ordered(memory: &Memory) -> Result<bool> {
     };
     let list: String = secrets.map(cause).collect();
     Ok(!list.is_empty()
-        && is_confirmed(&format!("{list}Destroy these values? The rest is mended either way.\n")))
+        && is_confirmed(&format!("{list}Destroy these values? The rest is repaired either way.\n")))
 }
 
 fn tally(whole: &mut Fields, agent: &Value) {
@@ -66,24 +66,23 @@ fn tally(whole: &mut Fields, agent: &Value) {
     }
 }
 
-/// Adds the advice to a check. In a folder that mem does not manage nothing tidies by itself, so
-/// there it counts as problems.
-fn examine(memory: &Memory, session: &Session) -> Result<Reply> {
+/// Adds the advice to a check. A folder that mem does not manage is never consolidated, so
+/// there the advice counts as problems.
+fn check_with_advice(memory: &Memory, session: &Session) -> Result<Reply> {
     let (mut outcome, mut advice) = (memory.check()?, memory.advise()?.value.advice);
-    let is_foreign = memory.agent().is_none();
-    if is_foreign {
+    let is_unmanaged = memory.agent().is_none();
+    if is_unmanaged {
         outcome.value.problems.append(&mut advice);
         outcome.warnings.retain(|warning| warning.kind != "unindexed");
     }
     advice.retain(|note| note.kind != "unindexed");
     let has_failed = !outcome.value.problems.is_empty();
-    let mut reply = session.reply(outcome, |outcome| {
+    let reply = session.reply(outcome, |outcome| {
         let notes = advice.iter().map(|note| format!("{}: note: {}\n", place(note), note.message));
-        let next = (is_foreign && has_failed).then(|| super::status::next_step(memory));
-        notes.chain([spell(&outcome.value)]).chain(next).collect()
+        let next = (is_unmanaged && has_failed).then(|| super::status::adopt_hint(memory));
+        notes.chain([render(&outcome.value)]).chain(next).collect()
     });
-    reply.fields.insert("advice".to_owned(), serde_json::json!(advice));
-    Ok(Reply { has_failed, ..reply })
+    Ok(Reply { has_failed, ..reply.with_field("advice", advice) })
 }
 
 fn place(problem: &Problem) -> String {
@@ -93,7 +92,7 @@ fn place(problem: &Problem) -> String {
     }
 }
 
-fn spell(checked: &Checked) -> String {
+fn render(checked: &Checked) -> String {
     let fixed = checked
         .fixed
         .iter()

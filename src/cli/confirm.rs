@@ -1,23 +1,23 @@
-//! Asking the owner before something is destroyed for good.
+//! Questions to the person at the terminal, above all before something is destroyed for good.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 
 use mem::plain::visible;
 use mem::{Error, ErrorKind, Memory, Result};
 
 use super::session::Session;
 
-// The flag of the commands that could take a suspect value with them. clap would show a doc
+// The `--yes` of the commands whose change may destroy a suspected secret. clap would show a doc
 // comment here as the description of each of those commands.
-#[derive(Default, clap::Args)]
-pub struct Order {
+#[derive(clap::Args)]
+pub struct Confirmation {
     /// Go ahead even if that destroys a suspected secret for good
     #[arg(long)]
-    pub yes: bool,
+    yes: bool,
 }
 
-impl Order {
-    /// Makes a change. If it would destroy a suspect value, that takes `--yes` or an answer.
+impl Confirmation {
+    /// Makes a change. If it would destroy a suspected secret, that takes `--yes` or a typed yes.
     pub fn run<T>(&self, session: &Session, change: impl Fn(&Memory) -> Result<T>) -> Result<T> {
         let memory = session.memory()?;
         if self.yes {
@@ -25,7 +25,7 @@ impl Order {
         }
         match change(&memory) {
             Err(error) if error.kind() != ErrorKind::Unconfirmed => Err(error),
-            Err(error) if may_ask(session) && is_confirmed(&format!("{error}\n")) => {
+            Err(error) if session.is_interactive() && is_confirmed(&format!("{error}\n")) => {
                 change(&memory.destroying_secrets())
             }
             Err(error) => Err(Error::new(
@@ -38,14 +38,13 @@ impl Order {
     }
 }
 
-pub fn may_ask(session: &Session) -> bool {
-    io::stdin().is_terminal() && !session.is_json()
+/// Shows what would be destroyed, and asks whether to go on.
+pub fn is_confirmed(preview: &str) -> bool {
+    ask(&format!("{preview}This cannot be undone. Type yes to go on: ")).as_deref() == Some("yes")
 }
 
-/// Shows what would be destroyed, and asks.
-pub fn is_confirmed(rehearsal: &str) -> bool {
-    let _ =
-        write!(io::stderr(), "{}This cannot be undone. Type yes to go on: ", visible(rehearsal));
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).is_ok() && answer.trim() == "yes"
+/// Asks on standard error. Returns the trimmed answer, or `None` if the input has ended.
+pub fn ask(question: &str) -> Option<String> {
+    let _ = write!(io::stderr(), "{}", visible(question));
+    Some(io::stdin().lines().next()?.ok()?.trim().to_owned())
 }

@@ -3,9 +3,10 @@
 use std::env;
 use std::path::PathBuf;
 
-use mem::{Connected, Connection, Error, ErrorKind, Host, Result};
+use anyhow::Context;
+use mem::{Connected, Connection, Host, Result};
 
-use super::reply::Reply;
+use super::reply::{Reply, WithHint};
 use super::session::{Session, usage};
 
 #[derive(clap::Args)]
@@ -70,13 +71,13 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let program = if is_found { "mem".into() } else { own_path()? };
     let mut connection = Connection::new(host, program, ".");
     (connection.agent, connection.names_root) =
-        (session.globals.named_agent()?, session.globals.has_own_root());
+        (session.globals.named_agent()?, session.globals.has_custom_root());
     (connection.global, connection.remove, connection.dry_run) =
         (args.global, args.remove, args.dry_run);
-    Ok(session.reply(session.root.connect(&connection)?, |outcome| spell(&outcome.value, args)))
+    Ok(session.reply(session.root.connect(&connection)?, |outcome| render(&outcome.value, args)))
 }
 
-/// Cron's environment is bare, so the line has whole paths.
+/// Cron sets neither PATH nor MEM_ROOT as a shell does, so the line has absolute paths.
 fn crontab_line(session: &Session) -> Result<String> {
     let [program, root] =
         [&own_path()?, session.root.path()].map(|path| path.to_string_lossy().into_owned());
@@ -86,13 +87,7 @@ fn crontab_line(session: &Session) -> Result<String> {
 }
 
 fn own_path() -> Result<PathBuf> {
-    env::current_exe().map_err(|cause| {
-        Error::new(
-            ErrorKind::Io,
-            format!("cannot tell where mem is installed: {cause}"),
-            "install it again",
-        )
-    })
+    env::current_exe().context("cannot tell where mem is installed").hint("install it again")
 }
 
 fn is_on_path() -> Result<bool> {
@@ -101,7 +96,7 @@ fn is_on_path() -> Result<bool> {
     Ok(first == own_path()?.canonicalize().ok())
 }
 
-fn spell(connected: &Connected, args: &Args) -> String {
+fn render(connected: &Connected, args: &Args) -> String {
     let Connected { host, agent, path, project, files, stored, changed, .. } = connected;
     let mut text = String::new();
     for file in files {

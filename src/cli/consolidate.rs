@@ -1,14 +1,14 @@
 //! `mem consolidate`.
 
-use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
-use mem::plain::{counted, excerpt, size, visible};
+use mem::plain::{counted, excerpt, size};
 use mem::{Consolidated, Error, ErrorKind, Fact, Memory, Outcome, Plan, Proposal, Result};
 
+use super::confirm::ask;
 use super::fleet::{Selection, Work};
 use super::input;
-use super::reply::Reply;
+use super::reply::{Reply, more_in_json};
 use super::session::Session;
 
 /// How many suggestions the text lists. JSON has them all.
@@ -25,7 +25,7 @@ pub struct Args {
     /// Print the part that needs judgement as a task for the calling agent, and change nothing
     #[arg(long, group = "mode")]
     brief: bool,
-    /// Check a plan that answers the brief, and apply what is sound: a file, or `-`
+    /// Check a plan that answers the brief, and apply its valid operations: a file, or `-`
     #[arg(long, value_name = "PLAN", group = "mode")]
     apply: Option<PathBuf>,
     /// List the proposals that wait for a person; on a terminal, go through them
@@ -49,7 +49,7 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
             (false, true) => memory.consolidate_if_due(session.is_json())?,
             (false, false) => memory.consolidate()?,
         };
-        // Cron has to hear of it when a part of memory is beyond care.
+        // An unreadable file is an error, so that cron reports it.
         let hint = "the rest is consolidated; `mem check` says what is wrong";
         let unreadable = (!outcome.value.unreadable.is_empty()).then(|| {
             Error::new(
@@ -62,12 +62,12 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
         Ok(Reply {
             error,
             ..session
-                .reply(outcome, |outcome| if args.quiet { String::new() } else { spell(outcome) })
+                .reply(outcome, |outcome| if args.quiet { String::new() } else { render(outcome) })
         })
     };
     if args.fleet.is_wanted() {
         let mut reply = args.fleet.run(session, Work::Computing, consolidate, |_, _| {})?;
-        // Finding them is half of the work, and nobody reads ten for each of a thousand agents.
+        // Suggestions take half of the time, and would be too many to read for many agents.
         if !(args.quiet || args.dry_run || session.is_json()) {
             reply
                 .text
@@ -101,15 +101,15 @@ fn applied(session: &Session, outcome: Outcome<Consolidated>) -> Reply {
     let is_rejected_whole = outcome.value.applied.is_empty() && !outcome.value.rejected.is_empty();
     let hint = "each rejection says why; `mem consolidate --brief` gives the current ids";
     let error = is_rejected_whole
-        .then(|| Error::new(ErrorKind::Conflict, "no operation of the plan is sound", hint));
-    Reply { error, ..session.reply(outcome, spell) }
+        .then(|| Error::new(ErrorKind::Conflict, "no operation of the plan is valid", hint));
+    Reply { error, ..session.reply(outcome, render) }
 }
 
 fn review(memory: &Memory, session: &Session) -> Result<Reply> {
     let outcome = memory.review()?;
-    if session.is_json() || !io::stdin().is_terminal() || outcome.value.proposals.is_empty() {
+    if !session.is_interactive() || outcome.value.proposals.is_empty() {
         return Ok(session.reply(outcome, |outcome| {
-            match outcome.value.proposals.iter().map(spell_proposal).collect::<String>() {
+            match outcome.value.proposals.iter().map(render_proposal).collect::<String>() {
                 none if none.is_empty() => "no proposals are waiting\n".to_owned(),
                 list => list + "Decide with `mem consolidate --accept ID` or `--dismiss ID`.\n",
             }
@@ -117,12 +117,8 @@ fn review(memory: &Memory, session: &Session) -> Result<Reply> {
     }
     let (mut accepted, mut dismissed) = (Vec::new(), Vec::new());
     for proposal in &outcome.value.proposals {
-        let _ = write!(
-            io::stderr(),
-            "{}accept, dismiss, or leave for later? [a/d/L] ",
-            visible(&spell_proposal(proposal))
-        );
-        match io::stdin().lines().next().and_then(Result::ok).as_deref().map(str::trim) {
+        let question = "accept, dismiss, or leave for later? [a/d/L] ";
+        match ask(&(render_proposal(proposal) + question)).as_deref() {
             Some("a" | "accept") => accepted.push(proposal.id.clone()),
             Some("d" | "dismiss") => dismissed.push(proposal.id.clone()),
             _ => {}
@@ -132,7 +128,7 @@ fn review(memory: &Memory, session: &Session) -> Result<Reply> {
     Ok(applied(session, memory.accept(&accepted)?))
 }
 
-fn spell_proposal(proposal: &Proposal) -> String {
+fn render_proposal(proposal: &Proposal) -> String {
     let Proposal { id, operation, facts, reason, doubt, .. } = proposal;
     let field = |name: &str, label: &str| {
         operation[name]
@@ -149,7 +145,7 @@ fn spell_proposal(proposal: &Proposal) -> String {
     )
 }
 
-fn spell(outcome: &Outcome<Consolidated>) -> String {
+fn render(outcome: &Outcome<Consolidated>) -> String {
     let Consolidated { applied, suggestions, pending, bytes_before, bytes_after, diff, .. } =
         &outcome.value;
     let mut text = diff.clone().unwrap_or_default().replace("\r\n", "\n");
@@ -176,10 +172,7 @@ fn spell(outcome: &Outcome<Consolidated>) -> String {
         ));
     }
     if suggestions.len() > SUGGESTIONS_SHOWN {
-        text.push_str(&format!(
-            "({}: --json has all)\n",
-            counted(suggestions.len() - SUGGESTIONS_SHOWN, "more suggestion")
-        ));
+        text.push_str(&more_in_json(suggestions.len() - SUGGESTIONS_SHOWN, "suggestion"));
     }
     if *pending > 0 {
         text.push_str(&format!(

@@ -5,11 +5,12 @@ use mem::Result;
 use super::input;
 use super::reply::Reply;
 use super::session::Session;
+use super::usage::not_a_flag;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The message that the model is about to answer, or `-` for standard input
-    #[arg(allow_hyphen_values = true)]
+    #[arg(allow_hyphen_values = true, value_parser = not_a_flag)]
     message: Option<String>,
     /// The conversation whose state and turns to include
     #[arg(short, long, value_name = "ID", allow_hyphen_values = true)]

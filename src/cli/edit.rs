@@ -1,14 +1,17 @@
 //! `mem edit`.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use mem::plain::{archived_line, read_input, visible};
-use mem::{Buffer, Error, ErrorKind, Memory, Result};
+use anyhow::{Context, ensure};
+use mem::plain::{archived_line, read_input};
+use mem::{Buffer, Error, Memory, Result};
+use tempfile::TempDir;
 
-use super::reply::Reply;
+use super::confirm::ask;
+use super::reply::{Reply, WithHint};
 use super::session::{Session, usage};
 
 #[derive(clap::Args)]
@@ -20,16 +23,14 @@ pub struct Args {
 pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let (memory, editor) = (session.memory()?, editor()?);
     let buffer = memory.open_buffer(args.topic.as_deref())?.value;
-    let failed = |cause: io::Error| {
-        Error::new(ErrorKind::Io, format!("cannot use the editor's file: {cause}"), "check TMPDIR")
-    };
-    // The folder is private, and takes the editor's swap and backup files with it.
-    let folder = private_folder().map_err(failed)?;
-    let file = folder.path().join(format!("{}.md", buffer.topic.replace('/', "-")));
-    fs::write(&file, &buffer.text).map_err(failed)?;
+    let (_folder, file) =
+        temporary_copy(&buffer).context("cannot create the editor's file").hint("check TMPDIR")?;
     loop {
-        launch(&editor, &file, session.is_json())?;
-        let bytes = fs::read(&file).map_err(failed)?;
+        launch(&editor, &file, session.is_json())
+            .context("nothing was saved")
+            .hint("check EDITOR")?;
+        let bytes =
+            fs::read(&file).context("cannot read the editor's file").hint("check TMPDIR")?;
         match read_input(&bytes).and_then(|edited| memory.save_buffer(&buffer, &edited)) {
             Ok(outcome) => {
                 return Ok(session.reply(outcome, |outcome| match outcome.value.changed {
@@ -50,9 +51,13 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     }
 }
 
-fn private_folder() -> io::Result<tempfile::TempDir> {
+/// Writes the text to a private folder. Dropping that also deletes the editor's swap and backup files.
+fn temporary_copy(buffer: &Buffer) -> io::Result<(TempDir, PathBuf)> {
     let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-    tempfile::Builder::new().prefix("mem-").permissions(private).tempdir()
+    let folder = tempfile::Builder::new().prefix("mem-").permissions(private).tempdir()?;
+    let file = folder.path().join(format!("{}.md", buffer.topic.replace('/', "-")));
+    fs::write(&file, &buffer.text)?;
+    Ok((folder, file))
 }
 
 fn editor() -> Result<String> {
@@ -68,38 +73,24 @@ fn editor() -> Result<String> {
 }
 
 /// Runs the editor as git does: its name is a shell line, and the file's name stays one argument.
-fn launch(editor: &str, file: &Path, is_json: bool) -> Result<()> {
+fn launch(editor: &str, file: &Path, is_json: bool) -> anyhow::Result<()> {
     let mut command = Command::new("sh");
     command.args(["-c", &format!("{editor} \"$@\""), "sh"]).arg(file);
     if is_json {
         command.stdout(Stdio::from(io::stderr()));
     }
-    let cause = match command.status() {
-        Ok(status) if status.success() => return Ok(()),
-        Ok(status) => status.to_string(),
-        Err(cause) => cause.to_string(),
-    };
-    Err(Error::new(
-        ErrorKind::Io,
-        format!("the editor failed ({cause}), so nothing was saved"),
-        "check EDITOR",
-    ))
+    let status = command.status().context("cannot start the editor")?;
+    ensure!(status.success(), "the editor failed ({status})");
+    Ok(())
 }
 
 fn wants_another_try(error: &Error) -> bool {
-    if !io::stdin().is_terminal() {
-        return false;
-    }
-    let _ = write!(
-        io::stderr(),
-        "{}\nEdit it again? [Y/n] ",
-        visible(&format!("{error}; {}", error.hint()))
-    );
-    let answer = io::stdin().lines().next().and_then(Result::ok);
-    answer.is_some_and(|answer| !answer.trim().to_lowercase().starts_with('n'))
+    io::stdin().is_terminal()
+        && ask(&format!("{error}; {}\nEdit it again? [Y/n] ", error.hint()))
+            .is_some_and(|answer| !answer.starts_with(['n', 'N']))
 }
 
-/// Keeps what was typed, less its secrets, and says where.
+/// Keeps what was typed, with its secrets redacted, and says where.
 fn with_draft_kept(error: Error, memory: &Memory, buffer: &Buffer, edited: &str) -> Error {
     let keep = || {
         let (mut file, path) =

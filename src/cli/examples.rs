@@ -1,34 +1,4 @@
-//! The examples that close each command's help, its man page and its part of the reference.
-
-use clap::{Command, CommandFactory};
-
-pub const EXIT_CODES: &str = "\
-0 done, 1 failed or problems found, 2 bad usage or name, 3 refused as a secret,
-4 conflict, 5 over a limit.";
-
-/// Returns the definitions with their examples.
-pub fn documented() -> Command {
-    let closing = format!("{}\nExit codes: {EXIT_CODES}", spelled(&of("")));
-    let mut command = super::Cli::command().after_help(closing);
-    // Some subcommands are defined only once their command is built.
-    command.build();
-    command.mut_subcommands(|command| with_examples(command, ""))
-}
-
-fn with_examples(command: Command, above: &str) -> Command {
-    let path = format!("{above} {}", command.get_name());
-    match of(path.trim()).as_slice() {
-        [] => command,
-        examples => command
-            .after_help(spelled(examples))
-            .mut_subcommands(|inner| with_examples(inner, &path)),
-    }
-}
-
-fn spelled(examples: &[&str]) -> String {
-    let lines: String = examples.iter().map(|line| format!("  {line}\n")).collect();
-    format!("Examples:\n{lines}")
-}
+//! The examples at the end of each command's help and man page.
 
 /// Returns the examples of a command, such as `topic` or `topic rename`, or for no name those of
 /// the whole.
@@ -107,7 +77,7 @@ fn listed(command: &str) -> &'static [&'static str] {
 
 #[cfg(test)]
 mod tests {
-    use clap::Parser;
+    use clap::{Command, Parser};
 
     use super::*;
 
@@ -132,6 +102,6 @@ mod tests {
 
     #[test]
     fn every_command_and_subcommand_has_examples_that_parse() {
-        check(&documented(), "");
+        check(&super::super::help::command(), "");
     }
 }

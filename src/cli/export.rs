@@ -3,11 +3,12 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, ensure};
 use mem::plain::counted;
 use mem::{Error, ErrorKind, Export, Exported, Result};
 use serde_json::Value;
 
-use super::reply::{Reply, json_line};
+use super::reply::{Reply, WithHint, json_line};
 use super::session::{Session, usage};
 
 #[derive(clap::Args)]
@@ -33,18 +34,16 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
             return Err(Error::new(ErrorKind::NotFound, absence.message.clone(), hint));
         }
         let shown = session.root.redact(&path.to_string_lossy());
-        let unwritable = |cause: io::Error| {
-            let message = format!("cannot write {shown}: {cause}");
-            Error::new(ErrorKind::Io, message, "choose a file in a folder that you can write to")
-        };
-        let path = resolved(path).map_err(unwritable)?;
+        let hint = "choose a file in a folder that you can write to";
+        let path = resolved(path).context(format!("cannot write {shown}")).hint(hint)?;
         if is_in_memory(&path, [session.root.path(), &memory.path()]) {
             let message = format!("{shown} is in the store, or in an agent's directory");
             return Err(usage(message, "choose a file outside it"));
         }
-        save(&path, &std::mem::take(&mut outcome.value.records)).map_err(unwritable)?;
+        let records = std::mem::take(&mut outcome.value.records);
+        save(&path, &records).context(format!("cannot write {shown}")).hint(hint)?;
     }
-    // A backup that lacks something must not pass for a good one.
+    // A backup that lacks something must not exit with 0.
     let has_failed = !outcome.value.complete;
     let reply = session.reply(outcome, |outcome| {
         let Exported { facts, turns, states, records, .. } = &outcome.value;
@@ -76,13 +75,14 @@ fn is_in_memory(path: &Path, folders: [&Path; 2]) -> bool {
 }
 
 /// Replaces the file only once the new one is whole.
-fn save(path: &Path, records: &[Value]) -> io::Result<()> {
-    if path.exists() && !path.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    let mut writer = BufWriter::new(&mut file);
+fn save(path: &Path, records: &[Value]) -> anyhow::Result<()> {
+    ensure!(path.is_file() || !path.exists(), "it is not a regular file");
+    let file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    let mut writer = BufWriter::new(file.as_file());
     records.iter().try_for_each(|record| writer.write_all(json_line(record).as_bytes()))?;
-    writer.into_inner()?.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|fault| fault.error)
+    writer.flush()?;
+    file.as_file().sync_all()?;
+    drop(writer);
+    file.persist(path).map_err(io::Error::from)?;
+    Ok(())
 }

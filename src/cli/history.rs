@@ -1,17 +1,16 @@
-//! `mem history` and `mem undo`.
+//! `mem history`.
 
-use mem::plain::{counted, excerpt};
+use mem::plain::excerpt;
 use mem::{Operation, Result};
 
-use super::confirm::Order;
-use super::reply::Reply;
+use super::reply::{Reply, more_in_json};
 use super::session::Session;
 
 /// How many changed lines of an operation the text shows. JSON has them all.
 const LINES_SHOWN: usize = 6;
 
 #[derive(clap::Args)]
-pub struct HistoryArgs {
+pub struct Args {
     /// Only the operations that changed this topic
     #[arg(short, long)]
     topic: Option<String>,
@@ -20,43 +19,24 @@ pub struct HistoryArgs {
     limit: Option<usize>,
 }
 
-#[derive(clap::Args)]
-pub struct UndoArgs {
-    /// The operation's id [default: the last one not yet undone]
-    operation: Option<String>,
-    #[command(flatten)]
-    order: Order,
-}
-
-pub fn history(args: &HistoryArgs, session: &Session) -> Result<Reply> {
+pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let limit = args.limit.unwrap_or(if session.is_json() { usize::MAX } else { 20 });
     Ok(session.reply(session.memory()?.history(args.topic.as_deref(), limit)?, |outcome| {
         let entry = |operation: &Operation| {
             let Operation { id, at, kind, actor, reason, .. } = operation;
             let at = at.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M");
-            format!("{id} {at} {kind} by {actor}: {reason}\n{}", lines(operation, ['-', '+']))
+            format!(
+                "{id} {at} {kind} by {actor}: {reason}\n{}",
+                changed_lines(operation, ['-', '+'])
+            )
         };
         let more = if outcome.value.more { "(there are older ones: raise -n)\n" } else { "" };
         outcome.value.operations.iter().map(entry).collect::<String>() + more
     }))
 }
 
-pub fn undo(args: &UndoArgs, session: &Session) -> Result<Reply> {
-    let outcome = args.order.run(session, |memory| memory.undo(args.operation.as_deref()))?;
-    Ok(session.reply(outcome, |outcome| match &outcome.value.undone {
-        Some(undone) => format!(
-            "reversed {} {}: {}\n{}",
-            undone.kind,
-            undone.id,
-            undone.reason,
-            lines(undone, ['+', '-'])
-        ),
-        None => "nothing to undo\n".to_owned(),
-    }))
-}
-
-/// Spells the first lines that an operation removed and added, with these `signs` for the two.
-fn lines(operation: &Operation, signs: [char; 2]) -> String {
+/// Renders the first lines that an operation removed and added, with these `signs` for the two.
+pub fn changed_lines(operation: &Operation, signs: [char; 2]) -> String {
     // The index's link lines follow from the rest.
     let changes = operation
         .changes
@@ -67,12 +47,12 @@ fn lines(operation: &Operation, signs: [char; 2]) -> String {
         sides
             .flat_map(move |(sign, lines)| lines.iter().map(move |line| (sign, &change.path, line)))
     });
-    let spell = |(sign, path, line): (char, &String, &String)| {
+    let render = |(sign, path, line): (char, &String, &String)| {
         format!("  {sign} {path}: {}\n", excerpt(line.trim_start_matches("- "), 120))
     };
-    let shown: String = lines.by_ref().take(LINES_SHOWN).map(spell).collect();
+    let shown: String = lines.by_ref().take(LINES_SHOWN).map(render).collect();
     match lines.count() {
         0 => shown,
-        more => format!("{shown}  ({}: --json has all)\n", counted(more, "more line")),
+        more => format!("{shown}  {}", more_in_json(more, "line")),
     }
 }

@@ -14,12 +14,12 @@ use super::input;
 use super::reply::{self, Reply};
 use super::session::{Globals, clock, usage};
 
-/// How long a prompt may wait, as it would for a lock that a stopped process holds.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// The longest that a prompt may be delayed, for example by a lock that a stopped process holds.
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// This is the hook of your own settings: do nothing in a project that has one
+    /// Do nothing in a project that has its own hook; `connect --global` sets this
     #[arg(long)]
     global: bool,
 }
@@ -27,24 +27,24 @@ pub struct Args {
 pub fn run(args: &Args, globals: &Globals) -> Reply {
     // mem's own model may be a host that has this hook, and its task is no conversation.
     if env::var_os("MEM_INSIDE_MODEL").is_some() {
-        return Reply::already_given();
+        return Reply::already_printed();
     }
     let _ = std::thread::Builder::new().spawn(|| {
-        std::thread::sleep(PATIENCE);
+        std::thread::sleep(TIMEOUT);
         let _held = io::stdout().lock();
         report(&Error::new(
             ErrorKind::Io,
             "memory did not answer in time",
             "`mem check` may say why",
         ));
-        // Stopping in the midst of a change is as safe as a crash is.
+        // Exiting during a change is safe: a transaction is whole or absent.
         std::process::exit(0);
     });
     match answer(args, globals) {
         Ok(answer) => answer.iter().for_each(print),
         Err(error) => _ = report(&error),
     }
-    Reply::already_given()
+    Reply::already_printed()
 }
 
 fn answer(args: &Args, globals: &Globals) -> Result<Option<Value>> {
@@ -72,7 +72,7 @@ pub fn report(error: &Error) -> Reply {
     let message = excerpt(&visible(&format!("mem: {error}; {}", error.hint())), 2000);
     let _ = writeln!(io::stderr(), "{message}");
     print(&json!({"systemMessage": message}));
-    Reply::already_given()
+    Reply::already_printed()
 }
 
 fn print(answer: &Value) {

@@ -11,7 +11,7 @@ use super::reply::Reply;
 use super::session::Session;
 
 /// How many places the plain answer gives for one reason. Files are all named.
-const PLACES: usize = 3;
+const PLACES_SHOWN: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,10 +20,10 @@ pub struct Args {
     paths: Vec<PathBuf>,
     #[arg(long, value_name = "FORMAT", help = formats())]
     from: Option<String>,
-    /// Take only this user's memories from a mem0 file
+    /// Import only this user's memories from a mem0 file
     #[arg(long, value_name = "ID")]
     user: Option<String>,
-    /// Also take what was forgotten, replaced or purged here
+    /// Also import what was forgotten, replaced or purged here
     #[arg(long)]
     include_removed: bool,
     /// Say what would be imported, and change nothing
@@ -42,22 +42,20 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
     (import.user, import.dry_run) = (args.user, args.dry_run);
     import.include_removed = args.include_removed;
     let bar = progress::bar("", 0);
-    let outcome =
-        session.memory()?.import(&import, &|ImportProgress {
-                                                 counting, done, total, ..
-                                             }| {
-            bar.update(|state| {
-                state.set_len(total);
-                state.set_pos(done);
-            });
-            if bar.message() != counting {
-                bar.set_message(counting);
-            }
-        })?;
-    Ok(session.reply(outcome, spell))
+    let show_progress = |ImportProgress { counting, done, total, .. }| {
+        bar.update(|state| {
+            state.set_len(total);
+            state.set_pos(done);
+        });
+        if bar.message() != counting {
+            bar.set_message(counting);
+        }
+    };
+    let outcome = session.memory()?.import(&import, &show_progress)?;
+    Ok(session.reply(outcome, render))
 }
 
-fn spell(outcome: &Outcome<Imported>) -> String {
+fn render(outcome: &Outcome<Imported>) -> String {
     let Imported { records, imported, duplicate, redacted, skipped, dry_run, .. } = outcome.value;
     let Imported { formats, facts, turns, states, topics, archived, details, .. } = &outcome.value;
     let formats: Vec<&str> = formats.iter().map(|format| format.name()).collect();
@@ -105,7 +103,8 @@ fn spell(outcome: &Outcome<Imported>) -> String {
 }
 
 fn places(remarks: &[&Remark]) -> String {
-    let most = if remarks.iter().all(|remark| remark.line.is_none()) { usize::MAX } else { PLACES };
+    let most =
+        if remarks.iter().all(|remark| remark.line.is_none()) { usize::MAX } else { PLACES_SHOWN };
     let place = |Remark { path, line, item, .. }: &Remark| {
         let line = line.map(|line| format!(":{line}")).unwrap_or_default();
         format!("{path}{line}{}", item.map(|item| format!(" item {item}")).unwrap_or_default())

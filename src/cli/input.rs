@@ -3,27 +3,19 @@
 use std::fs::File;
 use std::io::{self, Read};
 
+use anyhow::Context;
 use mem::plain::json_records;
 use mem::{Error, ErrorKind, Result};
 use serde::de::DeserializeOwned;
 
+use super::reply::WithHint;
 use super::session::usage;
-use super::usage::looks_like_a_flag;
 
 const LARGEST_INPUT: u64 = 256 << 20;
 
 /// Returns an argument's text, which for `-` is standard input.
 pub fn text(argument: String) -> Result<String> {
-    if argument == "-" {
-        return standard_input();
-    }
-    if looks_like_a_flag(&argument) && !std::env::args_os().any(|arg| arg == "--") {
-        return Err(usage(
-            format!("there is no option `{argument}`"),
-            "see --help, or put `--` before it if it is the text",
-        ));
-    }
-    Ok(argument)
+    if argument == "-" { standard_input() } else { Ok(argument) }
 }
 
 /// Returns the text of a file, which for `-` is standard input.
@@ -55,7 +47,7 @@ pub struct Batch<T> {
 impl<T> Batch<T> {
     /// Reads standard input, making an item of each line that is not blank, or of each object in a
     /// JSON array.
-    pub fn read<Line: DeserializeOwned>(convert: impl Fn(Line) -> Result<T>) -> Result<Self> {
+    pub fn read<Record: DeserializeOwned>(convert: impl Fn(Record) -> Result<T>) -> Result<Self> {
         let records =
             json_records(&standard_input()?).map_err(|error| error.at("standard input"))?;
         let mut batch =
@@ -84,7 +76,7 @@ impl<T> Batch<T> {
     }
 }
 
-fn parse<Line: DeserializeOwned>(line: &str) -> Result<Line> {
+fn parse<Record: DeserializeOwned>(line: &str) -> Result<Record> {
     let hint = "give one JSON object a line, such as {\"text\": \"…\"}; nothing was written";
     if !line.trim_start().starts_with('{') {
         return Err(usage("it is not a JSON object", hint));
@@ -105,13 +97,9 @@ fn parse<Line: DeserializeOwned>(line: &str) -> Result<Line> {
 }
 
 fn standard_input() -> Result<String> {
-    let bytes = up_to_the_limit(io::stdin()).map_err(|cause| {
-        Error::new(
-            ErrorKind::Io,
-            format!("cannot read standard input: {cause}"),
-            "pipe the text in, or give it as an argument",
-        )
-    })?;
+    let bytes = up_to_the_limit(io::stdin())
+        .context("cannot read standard input")
+        .hint("pipe the text in, or give it as an argument")?;
     as_text(&bytes).map_err(|error| error.at("standard input"))
 }
 

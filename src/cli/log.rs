@@ -7,11 +7,12 @@ use serde::Deserialize;
 use super::input::{self, Batch};
 use super::reply::Reply;
 use super::session::{Session, usage};
+use super::usage::not_a_flag;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// What was said, or `-` for standard input
-    #[arg(required_unless_present = "batch", allow_hyphen_values = true)]
+    #[arg(required_unless_present = "batch", allow_hyphen_values = true, value_parser = not_a_flag)]
     text: Option<String>,
     /// The conversation's id: any text
     #[arg(
@@ -33,10 +34,10 @@ pub struct Args {
     batch: bool,
 }
 
-/// One line of a batch.
+/// The fields of one JSON object in a batch. The flags fill in those that it lacks.
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Line {
+struct TurnFields {
     text: String,
     conversation: Option<String>,
     role: Option<String>,
@@ -44,16 +45,16 @@ struct Line {
 }
 
 impl Args {
-    fn utterance(&self, line: Line, clock: Clock) -> Result<Utterance> {
+    fn utterance(&self, fields: TurnFields, clock: Clock) -> Result<Utterance> {
         let given = |own: Option<String>, flag: &Option<String>, name: &str| {
             own.or_else(|| flag.clone()).ok_or_else(|| {
                 usage(format!("`{name}` is missing"), format!("add that field, or pass --{name}"))
             })
         };
-        let conversation = given(line.conversation, &self.conversation, "conversation")?;
+        let conversation = given(fields.conversation, &self.conversation, "conversation")?;
         let mut turn =
-            Utterance::new(conversation, given(line.role, &self.role, "role")?, line.text);
-        turn.at = line
+            Utterance::new(conversation, given(fields.role, &self.role, "role")?, fields.text);
+        turn.at = fields
             .at
             .as_ref()
             .or(self.at.as_ref())
@@ -65,17 +66,16 @@ impl Args {
 
 pub fn run(mut args: Args, session: &Session) -> Result<Reply> {
     let memory = session.memory()?;
-    let outcome =
-        match args.text.take() {
-            Some(text) => memory.log(&[args.utterance(
-                Line { text: input::text(text)?, ..Line::default() },
-                memory.clock(),
-            )?])?,
-            None => {
-                let batch = Batch::read(|line| args.utterance(line, memory.clock()))?;
-                memory.log(&batch.items).map_err(|error| batch.locate(error))?
-            }
-        };
+    let outcome = match args.text.take() {
+        Some(text) => {
+            let fields = TurnFields { text: input::text(text)?, ..TurnFields::default() };
+            memory.log(&[args.utterance(fields, memory.clock())?])?
+        }
+        None => {
+            let batch = Batch::read(|fields| args.utterance(fields, memory.clock()))?;
+            memory.log(&batch.items).map_err(|error| batch.locate(error))?
+        }
+    };
     Ok(session.reply(outcome, |outcome| {
         let Logged { logged, duplicates, redacted, .. } = outcome.value;
         let duplicates =

@@ -25,5 +25,5 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     };
     memory.serve_mcp(args.read_only)?;
     // Standard output is the protocol's alone, also with --json.
-    Ok(Reply::already_given())
+    Ok(Reply::already_printed())
 }

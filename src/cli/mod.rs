@@ -1,37 +1,52 @@
-//! Arguments in, text or JSON out. Each command has a file with its arguments and a `run`.
+//! Arguments in, text or JSON out.
+//!
+//! Each command has a file of its name, with its arguments and a function that calls the library
+//! and returns a [`Reply`]. A new command also needs a variant in `command.rs`, a place in
+//! `help::GROUPS`, an example in `examples.rs` and a snapshot in `tests/cli/snapshots.rs`.
 
+// What the commands share.
+mod command;
+mod confirm;
+mod examples;
+mod fleet;
+mod help;
+mod input;
+mod progress;
+#[cfg(all(test, feature = "default"))]
+mod reference;
+mod reply;
+mod session;
+mod usage;
+
+// The commands.
 mod adopt;
 mod agents;
 mod archive;
 mod check;
-mod command;
-mod confirm;
+mod completions;
 mod connect;
 mod consolidate;
 mod context;
-mod curate;
 mod edit;
-mod examples;
 mod export;
-mod fleet;
+mod forget;
 mod history;
 mod hook;
 mod import;
-mod input;
+mod init;
 mod log;
-mod manual;
+mod man;
 #[cfg(feature = "mcp")]
 mod mcp;
-mod progress;
+mod r#move;
+mod pin;
 mod purge;
 mod recall;
-mod reply;
 #[cfg(feature = "confine")]
 mod run;
 mod search;
 #[cfg(feature = "semantic")]
 mod semantic;
-mod session;
 mod show;
 mod state;
 mod status;
@@ -40,7 +55,7 @@ mod tool;
 mod topic;
 #[cfg(feature = "dashboard")]
 mod ui;
-mod usage;
+mod undo;
 #[cfg(feature = "watch")]
 mod watch;
 mod write;
@@ -64,10 +79,7 @@ struct Cli {
 pub fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        // The examples are added only now, so that no other run pays for them.
-        Err(error) => {
-            return usage::report(&examples::documented().try_get_matches().err().unwrap_or(error));
-        }
+        Err(error) => return usage::report(error),
     };
     let json = cli.globals.json;
     command::run(cli.command, cli.globals).unwrap_or_else(Reply::failure).print(json)

@@ -3,15 +3,16 @@
 use mem::plain::counted;
 use mem::{Purged, Result};
 
-use super::confirm::{is_confirmed, may_ask};
+use super::confirm::is_confirmed;
 use super::input;
 use super::reply::Reply;
 use super::session::{Session, usage};
+use super::usage::not_a_flag;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The words, matched whole and in any case; `-` keeps them out of the shell's history
-    #[arg(allow_hyphen_values = true)]
+    #[arg(allow_hyphen_values = true, value_parser = not_a_flag)]
     text: String,
     /// Go ahead; this cannot be undone
     #[arg(long)]
@@ -26,22 +27,22 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
     let text = input::text(args.text)?;
     if args.dry_run {
         return Ok(session.reply(memory.rehearse_purge(&text)?, |outcome| {
-            spell("would destroy", &outcome.value)
+            render("would destroy", &outcome.value)
         }));
     }
     if !(args.yes
-        || (may_ask(session)
-            && is_confirmed(&spell("would destroy", &memory.rehearse_purge(&text)?.value))))
+        || (session.is_interactive()
+            && is_confirmed(&render("would destroy", &memory.rehearse_purge(&text)?.value))))
     {
         return Err(usage(
             "nothing was purged, since a purge cannot be undone",
             "look first with --dry-run, then add --yes",
         ));
     }
-    Ok(session.reply(memory.purge(&text)?, |outcome| spell("destroyed", &outcome.value)))
+    Ok(session.reply(memory.purge(&text)?, |outcome| render("destroyed", &outcome.value)))
 }
 
-fn spell(verb: &str, purged: &Purged) -> String {
+fn render(verb: &str, purged: &Purged) -> String {
     let Purged { facts, turns, records, paths, .. } = purged;
     let paths: String = paths.iter().map(|path| format!("- {path}\n")).collect();
     format!(

@@ -3,40 +3,48 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use mem::plain::visible;
+use mem::plain::{counted, visible};
 use mem::{Error, ErrorKind, Guard, Warning};
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-/// What a command has to say. Only one of `fields` and `text` is filled.
+/// A command's answer. With `--json` its `fields` are printed, and otherwise its `text`.
 #[derive(Default)]
 pub struct Reply {
     pub fields: Map<String, Value>,
     pub text: String,
     pub warnings: Vec<Warning>,
-
     pub error: Option<Error>,
     /// Whether to exit with 1 though there is no error, as when `check` finds problems.
     pub has_failed: bool,
-    /// The exit code of a command whose output has a form of its own, and gets no JSON object.
-    pub passed_on: Option<u8>,
+    /// The exit code of a command whose output has its own format, and so gets no JSON object.
+    pub raw_exit_code: Option<u8>,
     /// Whether the JSON object has been opened, and its first field printed, already.
     pub is_begun: bool,
 }
 
 impl Reply {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    pub fn with_field(mut self, name: &str, value: impl Serialize) -> Self {
+        self.fields.insert(name.to_owned(), json!(value));
+        self
+    }
+
     pub fn failure(error: Error) -> Self {
         Self { error: Some(without_secrets(&error)), ..Self::default() }
     }
 
     /// Answers with a text, which JSON has as `text`.
     pub fn of_text(text: String) -> Self {
-        let fields = Map::from_iter([("text".to_owned(), text.clone().into())]);
-        Self { text, fields, ..Self::default() }
+        Self::new(&text).with_field("text", text)
     }
 
     /// Ends a command that has written to standard output by itself.
-    pub fn already_given() -> Self {
-        Self { passed_on: Some(0), ..Self::default() }
+    pub fn already_printed() -> Self {
+        Self { raw_exit_code: Some(0), ..Self::default() }
     }
 
     /// Puts the soft-cap warning at the top of the text, where an agent cannot miss it.
@@ -55,10 +63,10 @@ impl Reply {
 
     pub fn print(self, as_json: bool) -> ExitCode {
         let code = self
-            .passed_on
+            .raw_exit_code
             .or(self.error.as_ref().map(exit_code))
             .unwrap_or(u8::from(self.has_failed));
-        let printed = match as_json && self.passed_on.is_none() {
+        let printed = match as_json && self.raw_exit_code.is_none() {
             true if self.is_begun => {
                 put(io::stdout(), &json_line(&self.into_json()).replacen('{', ",", 1))
             }
@@ -79,9 +87,9 @@ impl Reply {
 
     fn print_text(self) -> io::Result<()> {
         let text = visible(&self.text);
-        let unsaid =
+        let not_in_text =
             self.warnings.iter().filter(|warning| !text.contains(&*visible(&warning.message)));
-        let warnings = unsaid.map(|warning| format!("warning: {warning}"));
+        let warnings = not_in_text.map(|warning| format!("warning: {warning}"));
         let error = self.error.iter().map(|error| format!("error: {error}; {}", error.hint()));
 
         let _ = put(io::stderr(), &warnings.chain(error).map(one_line).collect::<String>());
@@ -89,14 +97,30 @@ impl Reply {
     }
 }
 
-/// An error may come from before any agent's guard was at hand, and quote what was typed, so the
-/// default guard has a look at it.
+/// Adds the next step to a failure of the binary's own I/O, which makes it an error of kind `io`.
+pub trait WithHint<T> {
+    fn hint(self, hint: &str) -> mem::Result<T>;
+}
+
+impl<T> WithHint<T> for anyhow::Result<T> {
+    fn hint(self, hint: &str) -> mem::Result<T> {
+        self.map_err(|error| Error::new(ErrorKind::Io, format!("{error:#}"), hint))
+    }
+}
+
+/// Returns the line that ends a list which the text cuts short.
+pub fn more_in_json(count: usize, noun: &str) -> String {
+    format!("({}: --json has all)\n", counted(count, &format!("more {noun}")))
+}
+
+/// Redacts an error with the default guard. The error may quote what was typed, and may have
+/// occurred before the agent's own guard was loaded.
 pub fn without_secrets(error: &Error) -> Error {
     let guard = Guard::default();
     Error::new(error.kind(), guard.redact(&error.to_string()), guard.redact(error.hint()))
 }
 
-/// Spells a warning or an error as one line that is safe to print.
+/// Formats a warning or an error as one line that is safe to print.
 pub fn one_line(text: String) -> String {
     visible(&text).replace('\n', " ") + "\n"
 }
@@ -105,13 +129,18 @@ fn put(mut stream: impl Write, text: &str) -> io::Result<()> {
     stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
 }
 
-/// Spells JSON with the control characters that it lets through escaped too, for terminals.
+/// Formats JSON as one line. It also escapes the control characters that JSON allows, since a
+/// terminal would act on them.
 pub fn json_line(value: &Value) -> String {
     let text = value.to_string();
-    let steers = |c: char| matches!(c, '\u{7F}'..='\u{9F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    let is_control = |c: char| matches!(c, '\u{7F}'..='\u{9F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
     let mut line = String::with_capacity(text.len() + 1);
     for c in text.chars() {
-        if steers(c) { line.push_str(&format!("\\u{:04x}", u32::from(c))) } else { line.push(c) }
+        if is_control(c) {
+            line.push_str(&format!("\\u{:04x}", u32::from(c)))
+        } else {
+            line.push(c)
+        }
     }
     line + "\n"
 }

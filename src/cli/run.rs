@@ -10,12 +10,13 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs, io};
 
-use mem::{Allowed, Error, ErrorKind, Result};
+use anyhow::Context;
+use mem::{Allowed, Result};
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::Signals;
 
-use super::reply::Reply;
+use super::reply::{Reply, WithHint};
 use super::session::Session;
 
 /// Tells the second process where the temporary folder is.
@@ -37,10 +38,14 @@ pub struct Args {
 pub fn run(args: Args, session: &Session) -> Result<Reply> {
     let memory = session.memory()?;
     let Some(temporary) = env::var_os(TEMPORARY) else {
-        let code = supervise().map_err(|cause| failed("start mem again", &cause))?;
-        return Ok(Reply { passed_on: Some(code), ..Reply::default() });
+        let code = supervise()
+            .context("cannot start mem again")
+            .hint("check TMPDIR, and that mem is still installed")?;
+        return Ok(Reply { raw_exit_code: Some(code), ..Reply::default() });
     };
-    let here = env::current_dir().map_err(|cause| failed("find the working directory", &cause))?;
+    let here = env::current_dir()
+        .context("cannot find the working directory")
+        .hint("change to a folder that exists")?;
     let mut allowed = Allowed::default();
     allowed.read_write = [here, temporary.clone().into()].into_iter().chain(args.allow).collect();
     allowed.read_only = args.allow_read;
@@ -52,7 +57,9 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
         .env("TMPDIR", temporary)
         .env("MEM_ROOT", session.root.path());
     let cause = command.envs(memory.agent().map(|agent| ("MEM_AGENT", agent.to_string()))).exec();
-    Err(failed(&format!("run {}", args.command[0].to_string_lossy()), &cause))
+    Err(cause).context(format!("cannot run {}", args.command[0].display())).hint(
+        "check the name; a program outside the system's folders needs --allow-read for its folder",
+    )
 }
 
 /// Runs this command line again with a temporary folder, and returns its exit code.
@@ -75,17 +82,11 @@ fn supervise() -> io::Result<u8> {
             );
         }
         // A terminal sends its interrupt and quit keys to the child itself.
-        let is_passed_on = |signal: &i32| {
+        let is_forwarded = |signal: &i32| {
             *signal != SIGCHLD && !(is_in_foreground && [SIGINT, SIGQUIT].contains(signal))
         };
-        for signal in signals.wait().filter(is_passed_on).filter_map(Signal::from_named_raw) {
+        for signal in signals.wait().filter(is_forwarded).filter_map(Signal::from_named_raw) {
             let _ = kill_process(Pid::from_child(&child), signal);
         }
     }
-}
-
-fn failed(action: &str, cause: &io::Error) -> Error {
-    let hint =
-        "check the name; a program outside the system's folders needs --allow-read for its folder";
-    Error::new(ErrorKind::Io, format!("cannot {action}: {cause}"), hint)
 }

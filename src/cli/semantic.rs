@@ -1,11 +1,13 @@
 //! `mem semantic`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 
 use mem::plain::{size, visible};
 use mem::{DEFAULT_MODEL, Memory, Progress, Result};
+use serde_json::Value;
 
 use super::fleet::{Selection, Work};
+use super::progress;
 use super::reply::Reply;
 use super::session::Session;
 
@@ -27,30 +29,12 @@ pub enum Command {
 }
 
 pub fn run(command: Command, session: &Session) -> Result<Reply> {
-    let mut root = session.root.clone();
-    let index = |memory: &Memory| {
-        memory.embed_all(|left| tell(&format!("{left} texts to go\n")))?;
-        Ok(done("embedded", true.into(), "all facts and turns are embedded"))
-    };
     match command {
-        Command::On { model } => {
-            let endpoint =
-                std::env::var("HF_ENDPOINT").ok().filter(|endpoint| !endpoint.is_empty());
-            let mut shown = None;
-            let model = root.switch_semantic_on(&model, endpoint.as_deref(), &mut |progress| {
-                show(progress, &mut shown)
-            });
-            tell(if shown.is_some() && io::stderr().is_terminal() { "\r\x1b[K" } else { "" });
-            let model = model?;
-            Ok(done(
-                "model",
-                model.as_str().into(),
-                &format!("recall, search and context now match by meaning too, with {model}"),
-            ))
+        Command::On { model } => switch_on(&model, session),
+        Command::Off => {
+            session.root.clone().switch_semantic_off()?;
+            Ok(Reply::new("matching is by words alone\n").with_field("model", Value::Null))
         }
-        Command::Off => root
-            .switch_semantic_off()
-            .map(|()| done("model", ().into(), "matching is by words alone")),
         Command::Index { fleet } if fleet.is_wanted() => {
             fleet.run(session, Work::Embedding, index, |_, _| {})
         }
@@ -58,26 +42,24 @@ pub fn run(command: Command, session: &Session) -> Result<Reply> {
     }
 }
 
-fn done(field: &str, value: serde_json::Value, text: &str) -> Reply {
-    Reply {
-        fields: [(field.to_owned(), value)].into_iter().collect(),
-        text: format!("{text}\n"),
-        ..Reply::default()
-    }
+fn switch_on(model: &str, session: &Session) -> Result<Reply> {
+    let endpoint = std::env::var("HF_ENDPOINT").ok().filter(|endpoint| !endpoint.is_empty());
+    let bar = progress::bar("bytes", 0);
+    let mut show_progress = |Progress { file, received, total }: Progress<'_>| {
+        if received == 0 {
+            let size = total.map(|total| format!(", {}", size(total))).unwrap_or_default();
+            let _ = bar.suspend(|| writeln!(io::stderr(), "downloading {}{size}", visible(file)));
+        }
+        bar.set_length(total.unwrap_or(received));
+        bar.set_position(received);
+    };
+    let model =
+        session.root.clone().switch_semantic_on(model, endpoint.as_deref(), &mut show_progress)?;
+    let text = format!("recall, search and context now match by meaning too, with {model}\n");
+    Ok(Reply::new(text).with_field("model", model))
 }
 
-/// On a terminal, redraws one line with each megabyte. Elsewhere, names each file once.
-fn show(progress: Progress<'_>, shown: &mut Option<u64>) {
-    let Progress { file, received, total } = progress;
-    let total = total.map(|total| format!(" of {}", size(total))).unwrap_or_default();
-    if !io::stderr().is_terminal() && received == 0 {
-        tell(&format!("downloading {}{}\n", visible(file), total.replace(" of", ",")));
-    } else if io::stderr().is_terminal() && (received == 0 || *shown != Some(received >> 20)) {
-        tell(&format!("\r\x1b[Kdownloading {}: {}{total}", visible(file), size(received)));
-    }
-    *shown = Some(received >> 20);
-}
-
-fn tell(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
+fn index(memory: &Memory) -> Result<Reply> {
+    memory.embed_all(|left| _ = writeln!(io::stderr(), "{left} texts to go"))?;
+    Ok(Reply::new("all facts and turns are embedded\n").with_field("embedded", true))
 }

@@ -1,6 +1,7 @@
 //! What every command shares: the store, the agent, the clock and the form of the answer.
 
 use std::env;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use mem::{AgentName, Clock, Error, ErrorKind, Memory, Outcome, Result, Root};
@@ -49,8 +50,8 @@ impl Globals {
         }
     }
 
-    /// Tells whether the store is where a program with a bare environment would not look.
-    pub fn has_own_root(&self) -> bool {
+    /// Tells whether the store is somewhere other than the default under the home directory.
+    pub fn has_custom_root(&self) -> bool {
         let usual = env::home_dir().map(|home| home.join(".local/share/mem"));
         self.root_path().ok() != usual
     }
@@ -77,6 +78,11 @@ impl Session {
         self.globals.json
     }
 
+    /// Tells whether a person is there to answer a question.
+    pub fn is_interactive(&self) -> bool {
+        io::stdin().is_terminal() && !self.is_json()
+    }
+
     /// Opens the memory that the command is about.
     pub fn memory(&self) -> Result<Memory> {
         match &self.globals.dir {
@@ -94,16 +100,16 @@ impl Session {
         self.globals.named_agent()?.map_or_else(here, Ok)
     }
 
-    /// Turns an outcome into JSON, or into the text that `spell` makes of it.
+    /// Turns an outcome into JSON, or into the text that `render` makes of it.
     pub fn reply<T: Serialize>(
         &self,
         outcome: Outcome<T>,
-        spell: impl FnOnce(&Outcome<T>) -> String,
+        render: impl FnOnce(&Outcome<T>) -> String,
     ) -> Reply {
         let mut reply = Reply::default();
         match self.is_json().then(|| serde_json::to_value(&outcome)) {
             Some(Ok(Value::Object(fields))) => reply.fields = fields,
-            _ => reply.text = spell(&outcome),
+            _ => reply.text = render(&outcome),
         }
         reply.warnings = outcome.warnings;
         reply

@@ -2,15 +2,16 @@
 
 use mem::Result;
 
-use super::confirm::Order;
+use super::confirm::Confirmation;
 use super::input;
 use super::reply::Reply;
 use super::session::Session;
+use super::usage::not_a_flag;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The new state, or `-` for standard input; empty to remove it [default: print the state]
-    #[arg(allow_hyphen_values = true)]
+    #[arg(allow_hyphen_values = true, value_parser = not_a_flag)]
     text: Option<String>,
     /// The conversation's id
     #[arg(short, long, value_name = "ID", allow_hyphen_values = true)]
@@ -22,7 +23,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "text")]
     refresh: bool,
     #[command(flatten)]
-    order: Order,
+    confirmation: Confirmation,
 }
 
 pub fn run(args: Args, session: &Session) -> Result<Reply> {
@@ -41,7 +42,8 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
         }));
     };
     let (text, expect) = (input::text(text)?, args.expect.as_deref());
-    let outcome =
-        args.order.run(session, |memory| memory.set_state(&args.conversation, &text, expect))?;
+    let outcome = args
+        .confirmation
+        .run(session, |memory| memory.set_state(&args.conversation, &text, expect))?;
     Ok(session.reply(outcome, |outcome| format!("saved revision {}\n", outcome.value.revision)))
 }

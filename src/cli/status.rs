@@ -23,7 +23,7 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
         let heading = memory.redact(&format!("{name}{}", memory.path().display()));
         let outcome = memory.status(Tokens::Counted)?;
         let mut reply =
-            session.reply(outcome, |outcome| format!("{heading}\n{}", spell(&outcome.value)));
+            session.reply(outcome, |outcome| format!("{heading}\n{}", render(&outcome.value)));
         if memory.agent().is_none() {
             add_findings(&mut reply, &memory)?;
         }
@@ -70,7 +70,7 @@ fn add_findings(reply: &mut Reply, memory: &Memory) -> Result<()> {
         ));
     }
     if !problems.is_empty() {
-        reply.text.push_str(&format!("`check` lists them all. {}", next_step(memory)));
+        reply.text.push_str(&format!("`check` lists them all. {}", adopt_hint(memory)));
     }
     reply
         .fields
@@ -78,11 +78,11 @@ fn add_findings(reply: &mut Reply, memory: &Memory) -> Result<()> {
     Ok(())
 }
 
-/// Says how the remedies come within reach of a folder that is only looked at.
-pub fn next_step(memory: &Memory) -> String {
+/// Says how to adopt a folder that was opened with `--dir`, since mem changes nothing there.
+pub fn adopt_hint(memory: &Memory) -> String {
     let path = memory.redact(&memory.path().to_string_lossy());
     format!(
-        "To let mem mend this folder in place: mem adopt {} -a NAME\n",
+        "To let mem repair this folder in place: mem adopt {} -a NAME\n",
         shlex::try_quote(&path).unwrap_or_default()
     )
 }
@@ -95,11 +95,11 @@ fn summary(status: &Status) -> String {
         size(status.bytes),
         size(status.caps.agent.soft),
         counted(status.tokens, "token"),
-        verdict(status.over_soft, status.over_hard),
+        cap_remark(status.over_soft, status.over_hard),
     )
 }
 
-fn verdict(over_soft: bool, over_hard: bool) -> &'static str {
+fn cap_remark(over_soft: bool, over_hard: bool) -> &'static str {
     match (over_soft, over_hard) {
         (_, true) => ", over a hard cap",
         (true, false) => ", over a soft cap",
@@ -107,7 +107,7 @@ fn verdict(over_soft: bool, over_hard: bool) -> &'static str {
     }
 }
 
-fn spell(status: &Status) -> String {
+fn render(status: &Status) -> String {
     let caps = &status.caps;
     let last = status
         .last_consolidation
@@ -137,7 +137,7 @@ fn spell(status: &Status) -> String {
             "- {}: {facts}, {}, {tokens}{}\n",
             topic.name,
             size(topic.bytes),
-            verdict(*over_soft, *over_hard)
+            cap_remark(*over_soft, *over_hard)
         ));
     }
     text

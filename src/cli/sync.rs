@@ -1,11 +1,12 @@
 //! `mem sync`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::time::Duration;
 
-use mem::plain::{counted, visible};
+use mem::plain::counted;
 use mem::{Difference, Error, ErrorKind, Memory, OnLoss, Outcome, Result, SyncOptions, Synced};
 
+use super::confirm::ask;
 use super::fleet::{Selection, Work};
 use super::reply::Reply;
 use super::session::Session;
@@ -46,7 +47,7 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     };
     let reply = |outcome: Outcome<Synced>| Reply {
         error: outcome.value.failure.clone(),
-        ..session.reply(outcome, |outcome| if args.quiet { String::new() } else { spell(outcome) })
+        ..session.reply(outcome, |outcome| if args.quiet { String::new() } else { render(outcome) })
     };
     if args.fleet.is_wanted() {
         options.is_template = true;
@@ -59,11 +60,7 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let memory = session.memory()?;
     options.may_prompt = io::stdin().is_terminal();
     match memory.sync(&options) {
-        Err(loss)
-            if loss.kind() == ErrorKind::Unconfirmed
-                && options.may_prompt
-                && !session.is_json() =>
-        {
+        Err(loss) if loss.kind() == ErrorKind::Unconfirmed && session.is_interactive() => {
             options.on_loss = ask_about(&loss).ok_or(loss)?;
             memory.sync(&options)
         }
@@ -74,22 +71,18 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
 
 fn without_remote(is_quiet: bool) -> Reply {
     let text = if is_quiet { "" } else { "no remote, so not synced\n" };
-    let mut reply = Reply { text: text.to_owned(), ..Reply::default() };
-    reply.fields.insert("remote".to_owned(), serde_json::Value::Null);
-    reply
+    Reply::new(text).with_field("remote", serde_json::Value::Null)
 }
 
 fn ask_about(loss: &Error) -> Option<OnLoss> {
-    let explanation = format!("{loss}; {}", loss.hint());
-    let _ = write!(io::stderr(), "{}\nType yes or keep: ", visible(&explanation));
-    match io::stdin().lines().next()?.ok()?.trim() {
+    match ask(&format!("{loss}; {}\nType yes or keep: ", loss.hint()))?.as_str() {
         "yes" => Some(OnLoss::Accept),
         "keep" => Some(OnLoss::Keep),
         _ => None,
     }
 }
 
-fn spell(outcome: &Outcome<Synced>) -> String {
+fn render(outcome: &Outcome<Synced>) -> String {
     let Synced { remote, received, sent, .. } = &outcome.value;
     let line = |verb: &str, change: &Difference| {
         let Difference { added, removed, turns_added, turns_removed, files, .. } = change;

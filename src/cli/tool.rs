@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use mem::{Result, ToolResult};
-use serde_json::json;
 
 use super::input;
-use super::reply::Reply;
+use super::reply::{Reply, exit_code, without_secrets};
 use super::session::{Globals, Session};
 
 /// Answers on standard output whatever goes wrong, since that is what the model is given.
@@ -18,19 +17,17 @@ pub fn run(globals: Globals) -> Reply {
     };
     let (result, operation, warnings) = match attempt() {
         Ok(outcome) => (outcome.value, outcome.operation, outcome.warnings),
-        Err(error) => {
-            (ToolResult::failure(super::reply::without_secrets(&error)), None, Vec::new())
-        }
+        Err(error) => (ToolResult::failure(without_secrets(&error)), None, Vec::new()),
     };
-    let mut reply = Reply { error: result.error, ..Reply::default() };
-    if is_json {
-        let fields = [("content", json!(result.content)), ("is_error", json!(result.is_error))];
-        let fields = fields.into_iter().chain(operation.map(|id| ("operation", json!(id))));
-        reply.fields = fields.map(|(name, value)| (name.to_owned(), value)).collect();
-        reply.warnings = warnings;
-    } else {
-        reply.text = result.content + "\n";
-        reply.passed_on = reply.error.take().as_ref().map(super::reply::exit_code);
+    if !is_json {
+        let raw_exit_code = result.error.as_ref().map(exit_code);
+        return Reply { raw_exit_code, ..Reply::new(result.content + "\n") };
     }
-    reply
+    let reply = Reply { error: result.error, warnings, ..Reply::default() }
+        .with_field("content", result.content)
+        .with_field("is_error", result.is_error);
+    match operation {
+        Some(id) => reply.with_field("operation", id),
+        None => reply,
+    }
 }

@@ -4,10 +4,11 @@ use std::io::{self, Write};
 use std::process::{Command, Stdio};
 use std::{env, thread};
 
-use mem::{Dashboard, Error, ErrorKind, Result, Scope};
+use anyhow::Context;
+use mem::{Dashboard, Result, Scope};
 use serde_json::json;
 
-use super::reply::Reply;
+use super::reply::{Reply, WithHint};
 use super::session::{Session, usage};
 
 #[derive(clap::Args)]
@@ -21,7 +22,7 @@ pub struct Args {
     /// Refuse every change
     #[arg(long)]
     read_only: bool,
-    /// Reach only this tenant's agents; -a reaches only one agent
+    /// Serve only this tenant's agents; -a serves only one agent
     #[arg(long, value_name = "NAME")]
     tenant: Option<String>,
 }
@@ -32,10 +33,10 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
     let url = dashboard.url();
     let line =
         if session.is_json() { json!({"url": url, "warnings": []}).to_string() } else { url };
-    writeln!(io::stdout(), "{line}").and_then(|()| io::stdout().flush()).map_err(|cause| {
-        let message = format!("cannot print the address: {cause}");
-        Error::new(ErrorKind::Io, message, "keep standard output open for its first line")
-    })?;
+    writeln!(io::stdout(), "{line}")
+        .and_then(|()| io::stdout().flush())
+        .context("cannot print the address")
+        .hint("keep standard output open for its first line")?;
     if !session.is_json() {
         let _ = writeln!(io::stderr(), "Anyone here with that address gets in. Ctrl-C stops it.");
     }
@@ -44,7 +45,7 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
     }
     dashboard.serve()?;
     // The one object that `--json` promises has been printed.
-    Ok(Reply { passed_on: Some(0), ..Reply::default() })
+    Ok(Reply::already_printed())
 }
 
 /// Only an agent that is named narrows the scope: the default one would hide all the others.

@@ -10,7 +10,7 @@ use mem::{Noticed, Result, Watcher};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::reply::{Reply, json_line};
+use super::reply::{Reply, json_line, one_line};
 use super::session::{Session, usage};
 
 #[derive(clap::Args)]
@@ -51,10 +51,10 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let mut noticed = watcher.step()?;
     let mut printed = announce(&watcher, session);
     while printed.is_ok() && !is_stopped.load(Ordering::Relaxed) {
-        printed = noticed.into_iter().try_for_each(|noticed| tell(noticed, session));
+        printed = noticed.into_iter().try_for_each(|noticed| print_event(noticed, session));
         noticed = watcher.step()?;
     }
-    Ok(Reply::already_given())
+    Ok(Reply::already_printed())
 }
 
 fn announce(watcher: &Watcher, session: &Session) -> io::Result<()> {
@@ -77,7 +77,7 @@ fn announce(watcher: &Watcher, session: &Session) -> io::Result<()> {
 }
 
 /// With `--json`, standard output has had its one object, so events go to standard error.
-fn tell(noticed: Noticed, session: &Session) -> io::Result<()> {
+fn print_event(noticed: Noticed, session: &Session) -> io::Result<()> {
     let agent = session.root.redact(&noticed.agent.to_string());
     let mut reply = noticed.result.map_or_else(Reply::failure, |outcome| {
         session.reply(outcome, |outcome| {
@@ -94,7 +94,6 @@ fn tell(noticed: Noticed, session: &Session) -> io::Result<()> {
     let warnings = reply.warnings.iter().map(|warning| format!("warning: {warning}"));
     let error = reply.error.iter().map(|error| format!("error: {error}; {}", error.hint()));
     let lines = reply.text.lines().map(str::to_owned).chain(warnings).chain(error);
-    let lines: String =
-        lines.map(|line| visible(&format!("{agent}: {line}")).replace('\n', " ") + "\n").collect();
+    let lines: String = lines.map(|line| one_line(format!("{agent}: {line}"))).collect();
     io::stdout().write_all(lines.as_bytes())
 }

@@ -4,15 +4,16 @@ use mem::plain::{archived_line, counted};
 use mem::{Action, Clock, Draft, Result, WrittenBatch};
 use serde::Deserialize;
 
-use super::confirm::Order;
+use super::confirm::Confirmation;
 use super::input::{self, Batch};
 use super::reply::Reply;
 use super::session::Session;
+use super::usage::not_a_flag;
 
 #[derive(clap::Args)]
 pub struct WriteArgs {
     /// What to remember, or `-` for standard input
-    #[arg(required_unless_present = "batch", allow_hyphen_values = true)]
+    #[arg(required_unless_present = "batch", allow_hyphen_values = true, value_parser = not_a_flag)]
     text: Option<String>,
     /// Replace this fact in place: an id, or TOPIC#KEY
     #[arg(long, value_name = "REF")]
@@ -21,7 +22,7 @@ pub struct WriteArgs {
     #[arg(long, conflicts_with_all = ["text", "replace"])]
     batch: bool,
     #[command(flatten)]
-    flags: Flags,
+    flags: FactFlags,
 }
 
 #[derive(clap::Args)]
@@ -35,14 +36,14 @@ pub struct UpdateArgs {
     #[arg(value_name = "REF")]
     reference: String,
     /// Its new text, or `-` for standard input
-    #[arg(allow_hyphen_values = true)]
+    #[arg(allow_hyphen_values = true, value_parser = not_a_flag)]
     text: String,
     #[command(flatten)]
-    flags: Flags,
+    flags: FactFlags,
 }
 
 #[derive(clap::Args)]
-struct Flags {
+struct FactFlags {
     /// The topic [default: general]
     #[arg(short, long)]
     topic: Option<String>,
@@ -52,7 +53,7 @@ struct Flags {
     /// The heading to put it under
     #[arg(long, value_name = "HEADING")]
     section: Option<String>,
-    /// Have every recall return it
+    /// Pin it, so that every recall returns it
     #[arg(long)]
     pin: bool,
     /// The last day on which it holds, or `never` to clear that
@@ -65,13 +66,13 @@ struct Flags {
     #[arg(long)]
     source: Option<String>,
     #[command(flatten)]
-    order: Order,
+    confirmation: Confirmation,
 }
 
-/// One line of a batch.
+/// The fields of one JSON object in a batch. The flags fill in those that it lacks.
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Line {
+struct FactFields {
     text: String,
     topic: Option<String>,
     key: Option<String>,
@@ -83,38 +84,42 @@ struct Line {
     source: Option<String>,
 }
 
-impl Flags {
-    fn draft(&self, line: Line, clock: Clock) -> Result<Draft> {
-        let mut draft = Draft::new(line.text);
-        draft.topic = line.topic.or_else(|| self.topic.clone());
-        draft.key = line.key.or_else(|| self.key.clone());
-        draft.replace = line.replace;
-        draft.section = line.section.or_else(|| self.section.clone());
-        draft.pin = line.pin.unwrap_or(self.pin);
-        if let Some(until) = line.until.as_ref().or(self.until.as_ref()) {
+impl FactFlags {
+    fn draft(&self, fields: FactFields, clock: Clock) -> Result<Draft> {
+        let mut draft = Draft::new(fields.text);
+        draft.topic = fields.topic.or_else(|| self.topic.clone());
+        draft.key = fields.key.or_else(|| self.key.clone());
+        draft.replace = fields.replace;
+        draft.section = fields.section.or_else(|| self.section.clone());
+        draft.pin = fields.pin.unwrap_or(self.pin);
+        if let Some(until) = fields.until.as_ref().or(self.until.as_ref()) {
             draft.set_until(until, clock)?;
         }
-        let on = line.on.as_ref().or(self.on.as_ref()).map(|text| clock.parse_day(text));
+        let on = fields.on.as_ref().or(self.on.as_ref()).map(|text| clock.parse_day(text));
         draft.on = on.transpose().map_err(|error| error.at("on"))?;
-        draft.source = line.source.or_else(|| self.source.clone());
+        draft.source = fields.source.or_else(|| self.source.clone());
         Ok(draft)
     }
 }
 
 pub fn write(args: WriteArgs, session: &Session) -> Result<Reply> {
-    let (clock, order) = (session.root.clock(), &args.flags.order);
+    let (clock, confirmation) = (session.root.clock(), &args.flags.confirmation);
     let reply = match args.text {
         Some(text) => {
-            let line = Line { text: input::text(text)?, replace: args.replace, ..Line::default() };
-            let draft = args.flags.draft(line, clock)?;
-            let outcome = order.run(session, |memory| memory.write(&draft))?;
+            let fields = FactFields {
+                text: input::text(text)?,
+                replace: args.replace,
+                ..FactFields::default()
+            };
+            let draft = args.flags.draft(fields, clock)?;
+            let outcome = confirmation.run(session, |memory| memory.write(&draft))?;
             session.reply(outcome, |outcome| outcome.value.text())
         }
         None => {
-            let batch = Batch::read(|line| args.flags.draft(line, clock))?;
-            let outcome = order.run(session, |memory| memory.write_batch(&batch.items));
+            let batch = Batch::read(|fields| args.flags.draft(fields, clock))?;
+            let outcome = confirmation.run(session, |memory| memory.write_batch(&batch.items));
             let outcome = outcome.map_err(|error| batch.locate(error))?;
-            session.reply(outcome, |outcome| spell_batch(&outcome.value))
+            session.reply(outcome, |outcome| render_batch(&outcome.value))
         }
     };
     Ok(reply.with_soft_cap_first())
@@ -125,7 +130,7 @@ pub fn update(args: UpdateArgs, session: &Session) -> Result<Reply> {
     write(WriteArgs { text: Some(text), replace: Some(reference), batch: false, flags }, session)
 }
 
-fn spell_batch(batch: &WrittenBatch) -> String {
+fn render_batch(batch: &WrittenBatch) -> String {
     let count = |action: Action| {
         (batch.results.iter().filter(|result| result.action == action).count(), action.name())
     };

@@ -36,15 +36,16 @@ impl SettingsFile {
             let hint = "write the settings out plainly";
             return Err(Error::new(ErrorKind::Limit, cause, hint).at(place(line)));
         }
-        let (text, value) = yaml::parse(&text).map_err(|error| explain(&error, &path, "."))?;
-        Ok(Self { path, value, text })
+        let file = Self { path, value: Value::Null, text: text.into_owned() };
+        let (text, value) = yaml::parse(&file.text).map_err(|error| file.explain(&error, "."))?;
+        Ok(Self { value, text, ..file })
     }
 
     /// Reads the whole file as a `T`. An empty file gives the default.
     pub(super) fn read<T: DeserializeOwned + Default>(&self) -> Result<T> {
         serde_path_to_error::deserialize(Deserializer::from_str(&self.text))
             .map(Option::unwrap_or_default)
-            .map_err(|error| explain(error.inner(), &self.path, &error.path().to_string()))
+            .map_err(|error| self.explain(error.inner(), &error.path().to_string()))
     }
 
     /// Reads the whole file as a map from paths to names, as `projects.yaml` is.
@@ -61,35 +62,42 @@ impl SettingsFile {
         }
     }
 
-    /// Returns the error for a setting that breaks a rule which its type cannot check.
+    /// Returns the error for a value that cannot be used. The `key` of the whole file is `.`.
     pub(super) fn invalid(&self, key: &str, expected: &str) -> Error {
-        invalid_value(&self.path, key, expected)
+        let subject = if key == "." { "the file".to_owned() } else { format!("`{key}`") };
+        let message = format!("{subject} has a value that cannot be used");
+        Error::new(ErrorKind::Settings, message, format!("give it {expected}")).at(self.place_of(key))
     }
-}
 
-/// Rewords serde's error, which quotes the value that it refuses. Serde's errors have no variants,
-/// so their text is all there is to go by. The `key` of the whole file is `.`.
-fn explain(error: &serde_yaml::Error, file: &Path, key: &str) -> Error {
-    let message = error.to_string();
-    let place = format!("{}:{}", file.display(), error.location().map_or(1, |at| at.line()));
-    match message.rsplit_once(", expected ") {
-        Some((cause, known)) if cause.contains("unknown field `") => {
-            unknown_setting(key, known).at(place)
-        }
-        // The line of a refused value is that of the mapping around it, so only the key is given.
-        Some((_, expected)) => {
-            invalid_value(file, key, expected.split(" at line ").next().unwrap_or(expected))
-        }
-        None => {
-            Error::new(ErrorKind::Settings, format!("{place}: not valid YAML: {message}"), FIX_LINE)
+    /// Returns the file and line of a key such as `caps.topic`. Serde knows only the line of the
+    /// mapping around a value that it refuses.
+    pub(super) fn place_of(&self, key: &str) -> String {
+        let lines: Vec<&str> = self.text.lines().collect();
+        let line = key.split('.').fold(0, |from, name| {
+            let has_key = |line: &&str| {
+                let content = line.split('#').next().unwrap_or_default();
+                content.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
+            };
+            from + lines[from..].iter().position(has_key).filter(|_| !name.is_empty()).unwrap_or(0)
+        });
+        format!("{}:{}", self.path.display(), line + 1)
+    }
+
+    /// Rewords serde's error, which quotes the value that it refuses. Serde's errors have no
+    /// variants, so their text is all there is to go by.
+    fn explain(&self, error: &serde_yaml::Error, key: &str) -> Error {
+        let message = error.to_string();
+        let place = format!("{}:{}", self.path.display(), error.location().map_or(1, |at| at.line()));
+        match message.rsplit_once(", expected ") {
+            Some((cause, known)) if cause.contains("unknown field `") => {
+                unknown_setting(key, known).at(place)
+            }
+            Some((_, expected)) => {
+                self.invalid(key, expected.split(" at line ").next().unwrap_or(expected))
+            }
+            None => Error::new(ErrorKind::Settings, format!("not valid YAML: {message}"), FIX_LINE).at(place),
         }
     }
-}
-
-fn invalid_value(file: &Path, key: &str, expected: &str) -> Error {
-    let subject = if key == "." { "the file".to_owned() } else { format!("`{key}`") };
-    let message = format!("{}: {subject} has a value that cannot be used", file.display());
-    Error::new(ErrorKind::Settings, message, format!("give it {expected}"))
 }
 
 /// `known` is serde's list of the keys that are allowed there, each in backticks.

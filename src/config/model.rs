@@ -303,10 +303,7 @@ mod tests {
             ("extract: maybe", "true or false"),
         ] {
             let error = read(&format!("\n  provider: openai\n  name: m\n  {line}")).unwrap_err();
-            let key = line.split(':').next().unwrap();
-            let places =
-                ["/store/mem.yaml:4: ".to_owned(), format!("/store/mem.yaml: `model.{key}`")];
-            assert!(places.iter().any(|place| error.to_string().starts_with(place)), "{error}");
+            assert!(error.to_string().starts_with("/store/mem.yaml:4: "), "{error}");
             assert!(error.hint().contains(hint), "{error:?}");
             assert!(!format!("{error:?}").contains("hunter2"), "{error:?}");
         }

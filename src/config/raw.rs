@@ -89,7 +89,7 @@ impl RawSettings {
     fn read(file: &SettingsFile) -> Result<Self> {
         // The format comes first: a newer store may well have keys that are unknown here.
         if let Ok(Count(format)) = Count::deserialize(&file.value["format"]) {
-            check_format(format as u64, &file.path.display().to_string())?;
+            check_format(format as u64, &file.place_of("format"))?;
         }
         file.read()
     }

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::store::{Store, each, tokens};
+use crate::store::{Store, tokens};
 
 /// An agent that appended an entry per run: 492 KB in all, 165 KB in the largest file.
 fn journal() -> Store {
@@ -68,64 +68,6 @@ fn the_journal_case() {
     );
     store.ok("undo");
     assert_eq!(store.files(), before);
-}
-
-#[test]
-fn only_true_duplicates_go_and_other_files_stay() {
-    let store = Store::new();
-    store.put("ann.md", "- Ann likes tea <!-- 2026-01-01 pinned -->\n- Ann likes jazz\n- ann likes tea. <!-- 2026-02-02 -->\n\n## Work\n- Ann likes jazz\n");
-    store.put("notes.json", "{}");
-    store.put("ann.md~", "- Old\n- Old\n");
-    assert_eq!(each(&store.json("consolidate")["applied"], "op"), ["duplicates", "index"]);
-    assert_eq!(
-        store.read("ann.md"),
-        "- Ann likes tea <!-- 2026-02-02 pinned -->\n- Ann likes jazz\n\n## Work\n- Ann likes jazz\n"
-    );
-    assert_eq!([store.read("notes.json"), store.read("ann.md~")], ["{}", "- Old\n- Old\n"]);
-}
-
-#[test]
-fn what_was_replaced_or_forgotten_does_not_come_back() {
-    let store = Store::new();
-    for line in [
-        "write A -k k",
-        "write Other",
-        "write B -k k",
-        "forget 'general#k'",
-        "consolidate",
-        "restore general",
-    ] {
-        store.ok(line);
-    }
-    assert_eq!(store.texts(""), ["Other"]);
-}
-
-#[test]
-fn expired_facts_are_archived_and_not_restored() {
-    let store = Store::new();
-    store.ok("write 'Dana is on leave' --until 2026-04-06");
-    store.set_time("2026-04-07T03:00:00Z");
-    store.ok("consolidate");
-    assert!(
-        store.read("archive/general/2026-04-07T030000Z.md").starts_with("---\nreason: expired\n")
-    );
-    store.ok("restore general");
-    assert!(store.texts("").is_empty());
-    assert_eq!(store.hits("recall Dana --archived"), ["Dana is on leave"]);
-}
-
-#[test]
-fn a_dry_run_is_a_diff_and_changes_nothing() {
-    let store = Store::new();
-    store.put("a.md", "- Twice\n- Twice\n");
-    let before = store.files();
-    assert!(
-        store
-            .ok("consolidate --dry-run")
-            .contains("--- a/a.md\n+++ b/a.md\n@@ -1,2 +1 @@\n - Twice\n-- Twice\n")
-    );
-    assert_eq!(store.files(), before);
-    assert_eq!(store.json("status --all")["agents"][0]["last_consolidation"], json!(null));
 }
 
 #[test]

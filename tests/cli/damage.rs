@@ -196,15 +196,15 @@ fn writers_that_all_find_a_folder_in_the_locks_place_take_turns() {
         let store = with_clients();
         put_wrong_kind(&store, "lock");
         // All of them wait here, having seen the folder.
-        let gate = fs::File::open(store.path(".mem")).unwrap();
-        gate.lock().unwrap();
+        let folder_lock = fs::File::open(store.path(".mem")).unwrap();
+        folder_lock.lock().unwrap();
         let start = |number| {
             let mut command = store.command(&format!("write -t clients 'Fact {number}.'"));
             command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
         };
         let writers: Vec<_> = (0..6).map(start).collect();
         std::thread::sleep(Duration::from_millis(200));
-        drop(gate);
+        drop(folder_lock);
         assert!(writers.into_iter().all(|mut writer| writer.wait().unwrap().success()));
         assert_eq!(store.texts("").len(), 8);
         assert!(!store.path(".mem/aside-2-lock").exists());

@@ -1,4 +1,4 @@
-//! Only the owner's order, or retention of what mem itself wrote, destroys anything.
+//! Only the owner's explicit command, or retention of what mem itself wrote, destroys anything.
 
 use serde_json::json;
 
@@ -27,7 +27,7 @@ fn a_repair_leaves_suspect_values_and_shows_the_words_around_them() {
 }
 
 #[test]
-fn a_change_that_would_destroy_a_suspect_value_takes_an_order() {
+fn a_change_that_would_destroy_a_suspect_value_needs_yes() {
     for line in [
         "forget notes#door",
         "forget --topic notes",
@@ -45,7 +45,7 @@ fn a_change_that_would_destroy_a_suspect_value_takes_an_order() {
 }
 
 #[test]
-fn undoing_the_edit_that_typed_a_suspect_value_takes_an_order() {
+fn undoing_the_edit_that_typed_a_suspect_value_needs_yes() {
     let store = Store::new();
     store.ok("write -t notes 'Opens at 9.'");
     store.append("notes.md", "- The door code is 4821\n");
@@ -55,7 +55,7 @@ fn undoing_the_edit_that_typed_a_suspect_value_takes_an_order() {
 }
 
 #[test]
-fn the_memory_tool_cannot_give_that_order() {
+fn the_memory_tool_cannot_destroy_a_suspect_value() {
     let path = "/memories/notes.md";
     for command in [
         json!({"command": "delete", "path": path}),

@@ -6,21 +6,6 @@ use serde_json::json;
 use crate::store::{Store, each, put, tree};
 
 #[test]
-fn an_update_changes_only_that_facts_bytes() {
-    let store = Store::new();
-    let text = "---\r\ntags: [a]  # mine\r\n---\r\nTitle\r\n=====\r\n\r\nSome prose.\r\n\r\n\r\n| a | b |\r\n|---|---|\r\n| 1 | 2 |\r\n\r\n\
-                *   **plan:** Basic <!-- 2026-01-01 by=ana -->\r\n*   Other\r\n\r\n```sh\r\n- not a fact\r\n```";
-    store.put("a.md", text);
-    fs::set_permissions(store.path("a.md"), fs::Permissions::from_mode(0o640)).unwrap();
-    store.ok("write Premium -t a -k plan");
-    assert_eq!(
-        store.read("a.md"),
-        text.replace("Basic <!-- 2026-01-01", "Premium <!-- 2026-03-31")
-    );
-    assert_eq!(store.path("a.md").metadata().unwrap().permissions().mode() & 0o777, 0o640);
-}
-
-#[test]
 fn new_files_and_folders_are_private() {
     let store = Store::new();
     store.ok("write One -t a/b");
@@ -31,81 +16,6 @@ fn new_files_and_folders_are_private() {
     assert_eq!(each(&store.run("check --json").json()["problems"], "kind"), ["permissions"]);
     store.ok("check --fix");
     assert_eq!(mode(&store.path("")), 0o700);
-}
-
-#[test]
-fn encodings_are_read_rightly_and_saved_as_they_were() {
-    let utf16 = |text: &str| {
-        [0xFEFF]
-            .into_iter()
-            .chain(text.encode_utf16())
-            .flat_map(u16::to_le_bytes)
-            .collect::<Vec<u8>>()
-    };
-    let added = "- More <!-- 2026-03-31 -->\n";
-    let cases = [
-        ("\u{FEFF}- Café\n".into(), format!("\u{FEFF}- Café\n{added}").into_bytes()),
-        (utf16("- Café\n"), utf16(&format!("- Café\n{added}"))),
-        (b"- Caf\xE9\n".to_vec(), [b"- Caf\xE9\n", added.as_bytes()].concat()),
-    ];
-    for (before, after) in cases {
-        let store = Store::new();
-        store.put("a.md", &before);
-        assert_eq!(store.hits("recall cafe"), ["Café"]);
-        store.ok("write More -t a");
-        assert_eq!(store.files()["a.md"], after);
-        store.ok("forget -t a");
-        store.ok("undo");
-        store.ok("undo");
-        assert_eq!(store.files()["a.md"], before);
-    }
-}
-
-#[test]
-fn hand_edits_count_on_the_next_command() {
-    let store = Store::new();
-    store.ok("write 'Ann likes tea' -t ann");
-    assert_eq!(store.hits("recall tea").len(), 1);
-    // The same size, at once.
-    store.put("ann.md", store.read("ann.md").replace("tea", "gin"));
-    assert_eq!(store.hits("recall gin"), ["Ann likes gin"]);
-    store.put(".bob.md.swp", "- Swap");
-    store.put("bob.md~", "- Backup");
-    store.put("bob.tmp", "---\ndescription: About Bob\n---\n- Bob likes jazz");
-    fs::rename(store.path("bob.tmp"), store.path("bob.md")).unwrap();
-    fs::remove_file(store.path("ann.md")).unwrap();
-    assert_eq!(store.texts(""), ["Bob likes jazz"]);
-    assert_eq!(each(&store.run("check --json").json()["problems"], "kind"), ["dead-link"]);
-    store.append("MEMORY.md", "\nMy own note.\n");
-    store.ok("consolidate");
-    assert_eq!(
-        store.read("MEMORY.md"),
-        "# Memory\n\n- [Bob](bob.md) — About Bob\n\nMy own note.\n"
-    );
-    store.put("bob.md", store.read("bob.md").replace("About", "All about"));
-    store.ok("consolidate");
-    assert!(store.read("MEMORY.md").contains("— All about Bob\n"));
-}
-
-#[test]
-fn damaged_front_matter_is_kept_and_located() {
-    for (line, is_broken) in [
-        ("description: see PR #762", false),
-        ("description: rule: read first", true),
-        ("tags: [a", true),
-    ] {
-        let store = Store::new();
-        let text = format!("---\n{line}\n---\n- One\n");
-        store.put("a.md", &text);
-        let warnings = each(&store.json("write Two -t a")["warnings"], "message");
-        assert_eq!(
-            warnings.iter().any(|warning| warning.starts_with("a.md:2: ")),
-            is_broken,
-            "{warnings:?}"
-        );
-        assert!(store.read("a.md").starts_with(&text));
-        assert_eq!(store.texts("a"), ["One", "Two"]);
-    }
 }
 
 #[test]

@@ -276,8 +276,8 @@ fn a_setting_that_takes_keys_names_them() {
 #[test]
 fn a_wrong_setting_is_named_and_its_value_is_not_shown() {
     for (file, settings, expected) in [
-        ("mem.yaml", "guard: hunter2", "mem.yaml: `guard` has a value"),
-        ("mem.yaml", "hunter2", "mem.yaml: the file has a value"),
+        ("mem.yaml", "guard: hunter2", "mem.yaml:1: `guard` has a value"),
+        ("mem.yaml", "hunter2", "mem.yaml:1: the file has a value"),
         ("mem.yaml", "\nguard: {allow: a, hunter2}", "mem.yaml:2: unknown setting;"),
         ("mem.yaml", "guard: {allow: [{a: hunter2}]}", "`guard.allow` has a value"),
         ("mem.yaml", "guard: {allow: !!int hunter2}", "give it an integer"),

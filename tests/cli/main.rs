@@ -1,6 +1,5 @@
-//! The `mem` binary, tried from outside on temporary stores.
+//! The `mem` binary, run on temporary stores. What needs no process belongs in `tests/library`.
 
-mod caps;
 mod concurrency;
 #[cfg(all(feature = "confine", target_os = "linux"))]
 mod confinement;
@@ -8,7 +7,6 @@ mod connect;
 mod consolidate;
 mod context;
 mod conversations;
-mod corrections;
 mod damage;
 #[cfg(feature = "dashboard")]
 mod dashboard;
@@ -18,7 +16,6 @@ mod export;
 mod files;
 mod fleets;
 mod forms;
-mod history;
 mod hooks;
 mod import;
 mod inputs;
@@ -39,6 +36,7 @@ mod revival;
 mod secrets;
 #[cfg(feature = "semantic")]
 mod semantic;
+mod snapshots;
 mod store;
 mod sync;
 mod tool;

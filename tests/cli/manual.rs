@@ -37,19 +37,8 @@ fn the_examples_print_what_the_manual_shows() {
 fn every_command_has_its_meaning_an_example_a_man_page_and_completions() {
     let (store, meanings) =
         (Store::with_settings("broken: ["), include_str!("../../docs/reference/commands.md"));
-    let commands_of = |path: &str| -> Vec<String> {
-        let help = store.ok(&format!("{path} --help"));
-        let listed = help.split("Commands:\n").nth(1).unwrap_or_default().lines();
-        listed
-            .take_while(|line| !line.is_empty())
-            .filter(|line| !line.starts_with("   "))
-            .filter_map(|line| line.split_whitespace().next())
-            .filter(|command| *command != "help")
-            .map(|command| format!("{path} {command}").trim().to_owned())
-            .collect()
-    };
-    let commands = commands_of("");
-    let inner: Vec<String> = commands.iter().flat_map(|command| commands_of(command)).collect();
+    let commands = store.commands("");
+    let inner: Vec<String> = commands.iter().flat_map(|command| store.commands(command)).collect();
     assert!(commands.len() > 30 && inner.len() >= 3);
     let scripts = ["bash", "zsh", "fish"].map(|shell| store.ok(&format!("completions {shell}")));
     for command in &commands {
@@ -87,12 +76,6 @@ fn the_lines_that_install_completions_work_in_an_empty_home() {
         run(&mut shell, "").ok();
         assert!(store.home().join(".local/share/bash-completion/completions/mem").is_file());
     }
-}
-
-#[test]
-fn the_help_of_update_says_that_a_fact_stays_in_its_place() {
-    let help = Store::new().ok("update --help");
-    assert!(help.contains("Fail unless the fact is in this topic") && !help.contains("general"));
 }
 
 #[test]

@@ -78,7 +78,7 @@ fn an_import_does_not_bring_back_a_state_that_was_cleared() {
     let store = Store::new();
     store.ok("state Waiting -c c");
     put(&store.home().join("all.jsonl"), store.ok("export"));
-    store.ok("state --clear -c c");
+    store.ok("state '' -c c");
     assert_eq!(store.json("import all.jsonl")["skipped"], 1);
     assert!(!store.ok("export").contains("Waiting"));
 }

@@ -32,6 +32,10 @@ fn a_refused_write_echoes_nothing_and_leaves_nothing() {
     for line in [
         "forget @",
         "write x @",
+        "write x --@",
+        "write --sorce @ x",
+        "write --sorce=@ x",
+        "write x --pin=@",
         "write x --until @",
         "undo @",
         "recall -n @",
@@ -44,30 +48,6 @@ fn a_refused_write_echoes_nothing_and_leaves_nothing() {
         assert!(ran.code != 0 && !(ran.out + &ran.err).contains(&token), "{line}");
     }
     assert!(store.places_of(&token).is_empty());
-}
-
-#[test]
-fn text_is_judged_with_its_key_and_its_headings() {
-    let store = Store::new();
-    store.fails(3, "write pineapple -k wifi-password");
-    store.fails(3, &format!("write {CODE} --section 'Door codes'"));
-    store.put("home.md", "- **wifi-password**: ask Dana\n");
-    store.fails(3, "update 'home#wifi-password' pineapple");
-    store.ok(&format!("write {CODE} -t orders"));
-    store.fails(3, "topic rename orders door-codes");
-}
-
-#[test]
-fn harmless_text_is_accepted() {
-    let store = Store::new();
-    let texts = [
-        "Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8",
-        "Tenant 3f2b8c1e-7a4d-4e2b-9c1f-5d6e7f8a9b0c",
-        "Branch fix-1234-slice2-emit",
-        "keys go in authorized_keys",
-    ];
-    store.batch("write", texts.map(|text| json!({"text": text})));
-    assert_eq!(store.texts(""), texts);
 }
 
 #[test]

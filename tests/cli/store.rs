@@ -156,6 +156,23 @@ impl Store {
         fact.unwrap()["id"].as_str().unwrap().to_owned()
     }
 
+    /// Returns the commands that the help lists under `parent`, each with that in front.
+    #[track_caller]
+    pub fn commands(&self, parent: &str) -> Vec<String> {
+        let help = self.ok(&format!("{parent} --help"));
+        let is_list = |heading: &str| match parent {
+            "" => heading.ends_with(':') && !["Options:", "Examples:"].contains(&heading),
+            _ => heading == "Commands:",
+        };
+        help.split("\n\n")
+            .filter_map(|section| section.split_once('\n').filter(|(heading, _)| is_list(heading)))
+            .flat_map(|(_, lines)| lines.lines())
+            .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+            .filter(|name| !["", "help"].contains(name))
+            .map(|name| format!("{parent} {name}").trim().to_owned())
+            .collect()
+    }
+
     /// Returns the default agent's files, without mem's own.
     pub fn files(&self) -> Tree {
         let mut files = tree(&self.path(""));

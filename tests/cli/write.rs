@@ -1,28 +1,6 @@
 use serde_json::json;
 
-use crate::store::{Store, each, run};
-
-#[test]
-fn a_key_holds_one_value_and_undo_restores_the_bytes() {
-    let store = Store::new();
-    store.ok("write -t clients -k contact-time 'Prefers morning calls.'");
-    let before = store.files();
-    assert_eq!(
-        store.json("write -t clients -k contact-time 'Prefers afternoon calls.'")["action"],
-        "replaced"
-    );
-    assert_eq!(
-        store.read("clients.md"),
-        "# Clients\n\n- **contact-time**: Prefers afternoon calls. <!-- 2026-03-31 -->\n"
-    );
-    assert!(
-        store
-            .ok("recall when should I call")
-            .contains("2026-03-31 [clients] **contact-time**: Prefers afternoon calls.")
-    );
-    store.ok("undo");
-    assert_eq!(store.files(), before);
-}
+use crate::store::{NOW, Store, each, run};
 
 #[test]
 fn a_fact_in_json_has_every_field() {
@@ -36,71 +14,24 @@ fn a_fact_in_json_has_every_field() {
         json!({"action": "added", "fact": fact, "similar": [], "archived": [], "operation": written["operation"], "warnings": []})
     );
     assert_eq!(store.json("show")["facts"], json!([fact]));
-    assert_eq!(store.json("history")["operations"][0]["id"], written["operation"]);
+    let operation = &store.json("history")["operations"][0];
+    assert_eq!((&operation["id"], &operation["at"]), (&written["operation"], &json!(NOW)));
 }
 
 #[test]
-fn a_duplicate_renews_the_date_and_drops_a_past_until() {
-    let store = Store::new();
-    store.ok(
-        "write 'Invoices go out on the 5th.' --on 2026-01-01 --until 2026-02-01 --source email",
-    );
-    assert_eq!(store.json("write 'invoices  go out on the 5th' --pin")["action"], "confirmed");
-    assert!(
-        store.read("general.md").ends_with(
-            "\n\n- Invoices go out on the 5th. <!-- 2026-03-31 pinned source=email -->\n"
-        )
-    );
-    assert_eq!(store.json("write 'Invoices go out on the 15th.'")["action"], "added");
-}
-
-#[test]
-fn undo_after_a_write_that_changed_nothing_keeps_the_fact() {
-    let store = Store::new();
-    store.ok("write Same");
-    store.ok("write Same");
-    store.ok("undo");
-    assert_eq!(store.texts(""), ["Same"]);
-}
-
-#[test]
-fn update_keeps_key_and_pin_and_a_stale_id_is_a_conflict() {
-    let store = Store::new();
-    store.ok("write Basic -t acme -k plan --pin");
-    let id = store.id_of("Basic");
-    let fact = &store.json(&format!("update {id} Premium"))["fact"];
-    assert_eq!((&fact["key"], &fact["pinned"]), (&json!("plan"), &json!(true)));
-    assert!(store.fails(4, &format!("update {id} Free")).contains("mem recall"));
-    store.ok("update 'Acme#Plan' Free");
-    assert_eq!(store.texts(""), ["Free"]);
-}
-
-#[test]
-fn a_repeated_key_is_never_resolved_unasked() {
-    let store = Store::new();
-    store.put("rules.md", "## A\n- **Why:** one\n\n## B\n- **Why:** two\n");
-    assert!(store.fails(4, "write three -t rules -k why").contains("lines 2, 5"));
-    store.fails(4, "forget 'rules#why'");
-    store.ok("write three -t rules -k why --section b");
-    assert_eq!(
-        store.read("rules.md"),
-        "## A\n- **Why:** one\n\n## B\n- **Why:** three <!-- 2026-03-31 -->\n"
-    );
-}
-
-#[test]
-fn a_write_names_the_fact_that_it_may_make_untrue() {
-    let store = Store::new();
-    store.ok("write 'Sam works at Acme' --on 2026-01-01");
-    store.ok("write 'The boiler is serviced in May'");
-    assert_eq!(
-        each(&store.json("write 'Sam works at Globex'")["similar"], "text"),
-        ["Sam works at Acme"]
-    );
-    assert_eq!(
-        store.hits("recall where does Sam work"),
-        ["Sam works at Globex", "Sam works at Acme"]
-    );
+fn over_a_soft_cap_write_and_recall_say_so_first() {
+    let store = Store::with_settings("caps: {topic: {soft: 500, hard: 2000}}\n");
+    let line = |n| format!("- Client {n} prefers plain invoices\n");
+    store.put("a.md", (0..20).map(line).collect::<String>());
+    for line in ["write More -t b", "recall", "recall invoices"] {
+        let first = store.ok(line).lines().next().unwrap().to_owned();
+        assert!(
+            first.contains("mem consolidate --brief")
+                && first.contains("replace rather than append"),
+            "{first}"
+        );
+        assert_eq!(store.json(line)["warnings"][0]["kind"], "soft-cap");
+    }
 }
 
 #[test]
@@ -158,51 +89,9 @@ fn a_batch_is_all_or_none_and_names_the_line_at_fault() {
 }
 
 #[test]
-fn names_neither_collide_nor_split() {
-    let store = Store::new();
-    for (number, topic) in [
-        "Site Roadmap",
-        "site-roadmap",
-        "会议",
-        "проект",
-        "🚀",
-        "🎯",
-        "café",
-        "cafe\u{301}",
-        "Clients/a",
-        "clients/b",
-    ]
-    .iter()
-    .enumerate()
-    {
-        store.ok(&format!("write 'Note {number}' -t '{topic}'"));
-    }
-    let names = each(&store.json("recall")["topics"], "name");
-    assert_eq!(
-        names,
-        ["Clients/a", "Clients/b", "Site Roadmap", "café", "проект", "会议", "🎯", "🚀"]
-    );
-    assert!(store.read("MEMORY.md").contains("- [Site Roadmap](Site%20Roadmap.md)\n"));
-}
-
-#[test]
 fn bad_input_gets_one_line_and_changes_nothing() {
     let store = Store::new();
     store.ok("write First");
-    for topic in [
-        "../b/x",
-        "x/..",
-        "/abs",
-        "",
-        "a//b",
-        ".mem/x",
-        "archive/x",
-        "conversations/x",
-        "MEMORY",
-        "memory",
-    ] {
-        store.fails(2, &format!("write x -t '{topic}'"));
-    }
     for line in [
         "write ' '",
         "write a b",
@@ -229,73 +118,6 @@ fn bad_input_gets_one_line_and_changes_nothing() {
     assert_eq!(error["kind"], "usage");
     assert!(error["message"].is_string() && error["hint"].is_string());
     assert_eq!(run(store.command("recall").env("MEM_NOW", "noon"), "").code, 2);
-}
-
-#[test]
-fn pinned_facts_have_a_cap() {
-    let store = Store::with_settings("caps: {pinned: 10}\n");
-    store.ok("write Short --pin");
-    store.fails(5, "write 'Too long' --pin");
-    store.ok("write 'Too long' -k k");
-    store.fails(5, "pin 'general#k'");
-}
-
-#[test]
-fn facts_move_with_their_section_and_flags() {
-    let store = Store::new();
-    store.ok("write Net-30 -t a -k terms --section Billing --pin --on 2026-01-01");
-    let moved = &store.json("move 'a#terms' -t b")["moved"];
-    assert_eq!(
-        store.read("b.md"),
-        "# B\n\n## Billing\n\n- **terms**: Net-30 <!-- 2026-01-01 pinned -->\n"
-    );
-    assert_eq!(*moved, store.json("show")["facts"]);
-    store.ok("write Net-60 -t a -k terms --section Billing");
-    store.fails(4, "move 'a#terms' -t b");
-}
-
-#[test]
-fn a_topic_is_renamed_with_its_archive_and_its_line() {
-    let store = Store::new();
-    store.ok("write Old -t notes");
-    store.ok("topic describe notes 'What: came up'");
-    store.ok("archive notes");
-    let before = store.files();
-    store.ok("topic rename notes team/log");
-    assert_eq!(store.read("MEMORY.md"), "# Memory\n\n- [Log](team/log.md) — What: came up\n");
-    assert!(store.read("team/log.md").contains("(../archive/team/log/2026-03-31T090000Z.md)"));
-    assert_eq!(store.json("recall old --archived")["hits"][0]["topic"], "team/log");
-    store.ok("check");
-    store.ok("undo");
-    assert_eq!(store.files(), before);
-}
-
-#[test]
-fn forgetting_everything_takes_the_archive_and_is_undone_whole() {
-    let store = Store::new();
-    store.ok("write One -t a");
-    store.ok("archive a");
-    store.ok("write Two -t b");
-    let before = store.files();
-    assert!(store.ok("forget --everything").contains("transcripts remain"));
-    assert_eq!(store.files().keys().collect::<Vec<_>>(), ["MEMORY.md"]);
-    store.ok("undo");
-    assert_eq!(store.files(), before);
-}
-
-#[test]
-fn a_topic_gives_its_fields_and_what_is_missing() {
-    let store = Store::new();
-    store.put(
-        "deal.md",
-        "---\nrequires: [budget, Close Date, champion]\n---\n- **close-date**: May\n- Likes golf\n",
-    );
-    store.ok("write 40k -t deal -k budget");
-    let shown = store.json("show deal");
-    assert_eq!(
-        (&shown["fields"], &shown["missing"]),
-        (&json!({"close-date": "May", "budget": "40k"}), &json!(["champion"]))
-    );
 }
 
 const NOTES: &str = "# Notes\n\n* Opens at nine.\n* **Owner:** Ana\n\n## Rooms\n* **Size**: small\n\n\

@@ -83,7 +83,7 @@ fn a_file_that_is_missing_is_no_order_to_delete() {
 }
 
 #[test]
-fn a_turn_that_was_mended_and_a_torn_line_that_was_deleted_travel() {
+fn a_turn_that_was_corrected_and_a_torn_line_that_was_deleted_travel() {
     let remote = Remote::new();
     let [a, b] = pair(&remote);
     let sound = a.read(OLD_DAY);

@@ -212,11 +212,11 @@ fn a_lost_bookmark_undoes_no_removal_move_or_archiving() {
         "archive old",
     ];
     lines.iter().chain(&["topic rename before after"]).for_each(|line| _ = a.ok(line));
-    a.put("notes.md", a.read("notes.md").replace("Typo", "Mended"));
+    a.put("notes.md", a.read("notes.md").replace("Typo", "Corrected"));
     a.ok("sync");
     fs::remove_file(b.path(".mem/sync")).unwrap();
     settle(&[&b, &a]);
-    assert_eq!(a.texts(""), ["Renamed", "Friday", "Mended", "Stays", "Moved"]);
+    assert_eq!(a.texts(""), ["Renamed", "Friday", "Corrected", "Stays", "Moved"]);
     assert_eq!(archived(&a), ["Shelved"]);
     assert!(!a.path("before.md").exists());
 }

@@ -4,7 +4,7 @@ use super::remote::{Remote, git_data, objects, settle};
 use crate::store::put;
 
 #[test]
-fn a_forced_push_after_a_refill_removes_nothing_unasked() {
+fn a_forced_push_to_a_replaced_remote_removes_nothing_unasked() {
     let (remote, a) = (Remote::new(), crate::store::Store::new());
     a.ok("write One");
     remote.join(&a);
@@ -20,7 +20,7 @@ fn a_forced_push_after_a_refill_removes_nothing_unasked() {
 }
 
 #[test]
-fn what_was_purged_does_not_return_from_a_stale_refill() {
+fn what_was_purged_does_not_return_when_a_stale_machine_fills_the_remote() {
     for is_sent in [true, false] {
         let remote = Remote::new();
         let [a, stale] = remote.pair(&["One", "Dana"]);
@@ -37,7 +37,7 @@ fn what_was_purged_does_not_return_from_a_stale_refill() {
 }
 
 #[test]
-fn refills_from_stale_machines_drop_no_fact_and_bring_none_back() {
+fn stale_machines_that_fill_the_remote_drop_no_fact_and_bring_none_back() {
     for order in [[0, 1], [1, 0], [0, 0]] {
         let remote = Remote::new();
         let [newest, first] = remote.pair(&["One", "-k gone Gone", "-k moved Moved"]);
@@ -59,7 +59,7 @@ fn refills_from_stale_machines_drop_no_fact_and_bring_none_back() {
 }
 
 #[test]
-fn a_forget_holds_after_a_stale_refill() {
+fn a_forget_holds_after_a_stale_machine_fills_the_remote() {
     for is_sent_again in [true, false] {
         let remote = Remote::new();
         let [a, stale] = remote.pair(&["One"]);
