@@ -66,7 +66,8 @@ impl SettingsFile {
     pub(super) fn invalid(&self, key: &str, expected: &str) -> Error {
         let subject = if key == "." { "the file".to_owned() } else { format!("`{key}`") };
         let message = format!("{subject} has a value that cannot be used");
-        Error::new(ErrorKind::Settings, message, format!("give it {expected}")).at(self.place_of(key))
+        Error::new(ErrorKind::Settings, message, format!("give it {expected}"))
+            .at(self.place_of(key))
     }
 
     /// Returns the file and line of a key such as `caps.topic`. Serde knows only the line of the
@@ -87,7 +88,8 @@ impl SettingsFile {
     /// variants, so their text is all there is to go by.
     fn explain(&self, error: &serde_yaml::Error, key: &str) -> Error {
         let message = error.to_string();
-        let place = format!("{}:{}", self.path.display(), error.location().map_or(1, |at| at.line()));
+        let place =
+            format!("{}:{}", self.path.display(), error.location().map_or(1, |at| at.line()));
         match message.rsplit_once(", expected ") {
             Some((cause, known)) if cause.contains("unknown field `") => {
                 unknown_setting(key, known).at(place)
@@ -95,7 +97,8 @@ impl SettingsFile {
             Some((_, expected)) => {
                 self.invalid(key, expected.split(" at line ").next().unwrap_or(expected))
             }
-            None => Error::new(ErrorKind::Settings, format!("not valid YAML: {message}"), FIX_LINE).at(place),
+            None => Error::new(ErrorKind::Settings, format!("not valid YAML: {message}"), FIX_LINE)
+                .at(place),
         }
     }
 }

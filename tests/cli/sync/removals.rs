@@ -101,9 +101,7 @@ fn memory_that_joins_a_remote_is_not_purged_unasked() {
         a.ok("sync");
         let join = format!("sync --remote {}", remote.url);
         for _ in 0..2 {
-            assert!(
-                at(&b, 12).fails(4, &join).contains("1 fact and 0 turns in MEMORY.md, people.md")
-            );
+            assert!(at(&b, 12).fails(4, &join).contains("1 fact and 0 turns in people.md"));
         }
         b.ok(&format!("{join} {flag}"));
         settle(&[&a, &b]);

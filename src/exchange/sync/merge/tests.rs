@@ -337,7 +337,8 @@ proptest! {
         let words = |files: &Files| -> HashSet<Gist> { contents(files).into_iter().map(Gist::under_any_lead_in).collect() };
         let Sides { base, ours, theirs } = sides.map(words);
         let kept = &(&ours & &theirs) | &(&(&ours | &theirs) - &base);
-        let merged = merge(sides, &minutes(0, 0), now());
+        let times = Times { stated: &minutes(0, 0), was_removed_last: &|_| false };
+let merged = merge(sides, &times, now());
         let result = words(&merged.files);
         prop_assert!(result.is_superset(&kept), "{:?}", merged.files);
         // A lead-in that one side removed comes back for a fact that the other put under it.
