@@ -1,5 +1,6 @@
 //! Managing a directory in place, so that the program that made it keeps reading it.
 
+use crate::error::WarningKind;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -8,7 +9,7 @@ use crate::config::{Cap, Caps};
 use crate::consolidate::Step;
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::memory::layout::{ARCHIVE, CONVERSATIONS, INDEX_TOPIC};
-use crate::memory::{LeftOut, Memory, RETIRED_LINES, Shelf};
+use crate::memory::{LeftOut, Memory, Shelf};
 use crate::store::{AgentName, OWN_FOLDER, Root, as_text, platform};
 
 /// A directory to adopt.
@@ -88,16 +89,21 @@ impl Root {
         let fitted = fitting_caps.take_if(|_| adoption.fit_caps);
         memory.settings.caps = fitted.unwrap_or(present);
         let mut ahead = memory.rehearse_consolidation()?;
-        ahead.warnings.retain(|warning| !["model", "soft-cap", "hard-cap"].contains(&warning.kind));
-        for warning in ahead.warnings.iter_mut().filter(|warning| warning.kind == RETIRED_LINES) {
+        ahead.warnings.retain(|warning| {
+            ![WarningKind::Model, WarningKind::SoftCap, WarningKind::HardCap]
+                .contains(&warning.kind)
+        });
+        for warning in
+            ahead.warnings.iter_mut().filter(|warning| warning.kind == WarningKind::IndexLines)
+        {
             warning.message.insert_str(0, "after the next change, ");
         }
         ahead
             .warnings
             .extend(reserved_folders(&path).into_iter().chain(no_memory(&path, &left_out)));
-        ahead
-            .warnings
-            .extend(warnings.into_iter().filter(|warning| warning.kind == "instructions"));
+        ahead.warnings.extend(
+            warnings.into_iter().filter(|warning| warning.kind == WarningKind::Instructions),
+        );
 
         if !adoption.dry_run {
             let spelled = serde_json::Value::from(as_text(&path)?).to_string();
@@ -125,7 +131,7 @@ impl Root {
             ahead
                 .warnings
                 .iter()
-                .any(|warning| warning.kind == RETIRED_LINES)
+                .any(|warning| warning.kind == WarningKind::IndexLines)
                 .then(|| INDEX_TOPIC.to_owned()),
         );
         would_archive.sort();
@@ -226,7 +232,7 @@ fn reserved_folders(path: &Path) -> Vec<Warning> {
     found
         .map(|(folder, meaning)| {
             Warning::new(
-                "reserved-folder",
+                WarningKind::ReservedFolder,
                 format!("{folder}/ {meaning}; rename it if that is not meant"),
             )
         })
@@ -244,5 +250,5 @@ fn no_memory(path: &Path, left_out: &[(String, LeftOut)]) -> Option<Warning> {
         "this folder also has {}, whose Markdown would be capped and archived like any topic; adopt only the folder of notes, or use `mem import`",
         found.join(", ")
     );
-    (!found.is_empty()).then(|| Warning::new("not-memory", message))
+    (!found.is_empty()).then(|| Warning::new(WarningKind::NotMemory, message))
 }

@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 use std::io;
 
 use serde::Serialize;
+use strum::IntoStaticStr;
 
 /// The result of anything in this library that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -50,7 +51,7 @@ pub enum ErrorKind {
     Model,
     /// The git remote cannot be reached, or refused the push.
     Remote,
-    /// The remote has lost facts, and it takes a person to say whether they should go here too.
+    /// The change would destroy or lose something, and it takes a person to order that.
     Unconfirmed,
 }
 
@@ -112,14 +113,147 @@ impl Error {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Warning {
-    /// A stable name for the kind of warning, such as `soft-cap`.
-    pub kind: &'static str,
+    /// What it is about.
+    pub kind: WarningKind,
     /// What happened, where, and what to do about it.
     pub message: String,
 }
 
+/// The class of a [`Warning`]. It serialises to a stable name such as `soft-cap`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum WarningKind {
+    /// The key for conversation aliases is missing or damaged.
+    Alias,
+    /// A forgotten topic still has archived facts.
+    ArchiveRemains,
+    /// A copy in `.mem/base` was damaged and is renewed.
+    Base,
+    /// Two versions of a fact or file differ.
+    Conflict,
+    /// A sync service's conflict copy is left out.
+    ConflictCopy,
+    /// A host needs a further step.
+    Connection,
+    /// Credentials in a URL were not saved.
+    Credentials,
+    /// A file cannot be read or changed.
+    Damaged,
+    /// An imported date could not be used.
+    Date,
+    /// A file was deleted outside mem.
+    Deleted,
+    /// A sync destroyed something for good.
+    Destroyed,
+    /// A file is not UTF-8.
+    Encoding,
+    /// The fact's last day is past.
+    Expired,
+    /// Front matter is not valid YAML.
+    FrontMatter,
+    /// A date lies far ahead.
+    FutureDate,
+    /// Memory is over a hard cap.
+    HardCap,
+    /// The history is damaged.
+    History,
+    /// The index could not be updated.
+    Index,
+    /// Hand-written lines of the index were archived.
+    IndexLines,
+    /// An agent's instruction files are left out.
+    Instructions,
+    /// The change affects facts under a lead-in.
+    LeadIn,
+    /// The lock cannot be taken.
+    Lock,
+    /// A turn could not be logged.
+    Log,
+    /// Two edits or two topics were joined.
+    Merged,
+    /// A missing file came back from the remote.
+    Missing,
+    /// The language model did not do all its work.
+    Model,
+    /// The agent has no memory yet.
+    NoAgent,
+    /// The agent has no reference folders.
+    NoSources,
+    /// The topic does not exist.
+    NoTopic,
+    /// An adopted folder holds more than memory.
+    NotMemory,
+    /// A file is not synced.
+    NotSent,
+    /// The budget left something out.
+    Omitted,
+    /// A purge cannot reach copies elsewhere.
+    OutOfReach,
+    /// A save removed facts that mem had just written.
+    Overwritten,
+    /// An imported file is one part of several.
+    Partial,
+    /// The last operation is a purge, which cannot be undone.
+    Purge,
+    /// A suspect value in a name was redacted.
+    Redacted,
+    /// Some of the remote's files were not taken.
+    Refused,
+    /// Part of a decision failed its checks.
+    Rejected,
+    /// The remote still holds what was purged.
+    Remote,
+    /// The remote's history was replaced or set back.
+    RemoteHistory,
+    /// A topic got another name.
+    Renamed,
+    /// Two facts have one key.
+    RepeatedKey,
+    /// An adopted folder has a name that mem uses.
+    ReservedFolder,
+    /// Retention took, or will take, something for good.
+    Retention,
+    /// Words that had been removed are back.
+    Revived,
+    /// A file holds a suspect value.
+    Secret,
+    /// A suspect value was destroyed.
+    SecretDestroyed,
+    /// Matching is by words only.
+    Semantic,
+    /// Some facts stay in the archive.
+    Skipped,
+    /// Memory is over a soft cap.
+    SoftCap,
+    /// Transcripts were not removed.
+    TranscriptsRemain,
+    /// Two files differ only in the spelling of their names.
+    Twins,
+    /// The change is saved, and the next writer finishes it.
+    Unfinished,
+    /// A topic is not in the index.
+    Unindexed,
+    /// A file may still hold what was purged.
+    Unreached,
+    /// Some imported files have no users to pick from.
+    User,
+    /// An entry in `.mem` is a folder where a file belongs, or the reverse.
+    #[serde(rename = "misfit")]
+    #[strum(serialize = "misfit")]
+    WrongEntryKind,
+}
+
+impl WarningKind {
+    /// Returns the name that it has in JSON.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
 impl Warning {
-    pub(crate) fn new(kind: &'static str, message: impl Into<String>) -> Self {
+    pub(crate) fn new(kind: WarningKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }
     }
 }

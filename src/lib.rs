@@ -49,7 +49,7 @@ mod text;
 mod watch;
 
 pub use adopt::{Adopted, Adoption};
-pub use config::{Cap, Caps};
+pub use config::{Cap, Caps, GuardSettings};
 #[cfg(feature = "confine")]
 pub use confine::Allowed;
 pub use connect::{Connected, Connection, HookEvent, Host, HostFile, ToolResult, instructions};
@@ -60,12 +60,12 @@ pub use context::Context;
 pub use conversation::{Logged, Search, Searched, State, Turn, TurnHit, Utterance};
 #[cfg(feature = "dashboard")]
 pub use dashboard::{Dashboard, Scope};
-pub use error::{Error, ErrorKind, Outcome, Result, Warning};
+pub use error::{Error, ErrorKind, Outcome, Result, Warning, WarningKind};
 pub use exchange::{
     Clash, Difference, Export, Exported, Format, Import, ImportProgress, Imported, OnLoss, Origin,
     Remark, SyncOptions, Synced, Verdict,
 };
-pub use guard::{Finding, Guard, GuardSettings, Kind, Labels};
+pub use guard::{Finding, Guard, Kind, Labels};
 pub use memory::{
     Action, Archived, Buffer, Change, Checked, Draft, Fact, Forgotten, Hit, Memory, Moved,
     Operation, Operations, Passage, Passages, Pinned, Problem, Purged, Query, Recalled, Restored,

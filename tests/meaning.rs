@@ -150,7 +150,7 @@ proptest! {
 
         for step in &steps {
             match step {
-                Step::Consolidate => prop_assert!(memory.consolidate().unwrap().warnings.iter().all(|it| it.kind != "damaged")),
+                Step::Consolidate => prop_assert!(memory.consolidate().unwrap().warnings.iter().all(|it| it.kind != mem::WarningKind::Damaged)),
                 Step::Archive => _ = memory.archive("notes").unwrap(),
                 Step::Restore => _ = memory.restore("notes").unwrap(),
                 Step::Write(number) => {

@@ -1,7 +1,7 @@
 //! `mem check`.
 
 use mem::plain::counted;
-use mem::{Checked, Memory, Problem, Result};
+use mem::{Checked, Memory, Problem, Result, WarningKind};
 use serde_json::Value;
 
 use super::confirm::is_confirmed;
@@ -73,7 +73,7 @@ fn check_with_advice(memory: &Memory, session: &Session) -> Result<Reply> {
     let is_unmanaged = memory.agent().is_none();
     if is_unmanaged {
         outcome.value.problems.append(&mut advice);
-        outcome.warnings.retain(|warning| warning.kind != "unindexed");
+        outcome.warnings.retain(|warning| warning.kind != WarningKind::Unindexed);
     }
     advice.retain(|note| note.kind != "unindexed");
     let has_failed = !outcome.value.problems.is_empty();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use mem::plain::counted;
-use mem::{Error, ErrorKind, Export, Exported, Result};
+use mem::{Error, ErrorKind, Export, Exported, Result, WarningKind};
 use serde_json::Value;
 
 use super::reply::{Reply, WithHint, json_line};
@@ -29,7 +29,9 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let output = args.output.as_deref().filter(|path| *path != Path::new("-"));
     if let Some(path) = output {
         // A mistyped name must not put an empty export in the place of a backup.
-        if let Some(absence) = outcome.warnings.iter().find(|warning| warning.kind == "no-agent") {
+        if let Some(absence) =
+            outcome.warnings.iter().find(|warning| warning.kind == WarningKind::NoAgent)
+        {
             let hint = "nothing was written";
             return Err(Error::new(ErrorKind::NotFound, absence.message.clone(), hint));
         }

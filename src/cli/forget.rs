@@ -1,6 +1,6 @@
 //! `mem forget`.
 
-use mem::Result;
+use mem::{Result, WarningKind};
 
 use super::confirm::Confirmation;
 use super::reply::Reply;
@@ -29,7 +29,8 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
         None => memory.forget(&args.references),
     })?;
     Ok(session.reply(outcome, |outcome| {
-        let remark = outcome.warnings.iter().find(|warning| warning.kind == "transcripts-remain");
+        let remark =
+            outcome.warnings.iter().find(|warning| warning.kind == WarningKind::TranscriptsRemain);
         outcome.value.text() + &remark.map(|remark| format!("{remark}\n")).unwrap_or_default()
     }))
 }

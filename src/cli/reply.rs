@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use mem::plain::{counted, visible};
-use mem::{Error, ErrorKind, Guard, Warning};
+use mem::{Error, ErrorKind, Guard, Warning, WarningKind};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -49,7 +49,9 @@ impl Reply {
 
     /// Puts the soft-cap warning at the top of the text, where an agent cannot miss it.
     pub fn with_soft_cap_first(mut self) -> Self {
-        if let Some(warning) = self.warnings.iter().find(|warning| warning.kind == "soft-cap") {
+        if let Some(warning) =
+            self.warnings.iter().find(|warning| warning.kind == WarningKind::SoftCap)
+        {
             self.text.insert_str(0, &format!("{warning}\n"));
         }
         self

@@ -4,7 +4,9 @@ use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use mem::plain::counted;
-use mem::{Difference, Error, ErrorKind, Memory, OnLoss, Outcome, Result, SyncOptions, Synced};
+use mem::{
+    Difference, Error, ErrorKind, Memory, OnLoss, Outcome, Result, SyncOptions, Synced, WarningKind,
+};
 
 use super::confirm::ask;
 use super::fleet::{Selection, Work};
@@ -95,7 +97,8 @@ fn render(outcome: &Outcome<Synced>) -> String {
     };
     let mut text = String::new();
     if !received.files.is_empty() {
-        let is_purged = outcome.warnings.iter().any(|warning| warning.kind == "destroyed");
+        let is_purged =
+            outcome.warnings.iter().any(|warning| warning.kind == WarningKind::Destroyed);
         let reach = match received.turns_added + received.turns_removed {
             _ if is_purged => "what it did to the other facts",
             0 => "this",

@@ -35,7 +35,7 @@ pub struct Settings {
     pub default_agent: Option<String>,
     pub caps: Caps,
     pub retention: Retention,
-    pub guard: GuardLists,
+    pub guard: GuardSettings,
     /// The language model for consolidation.
     pub model: Option<ModelSettings>,
     /// The embedding model: a hub name or a folder.
@@ -109,11 +109,15 @@ impl Retention {
     }
 }
 
-/// The owner's changes to the guard.
-#[derive(Debug, Clone, Default)]
-pub struct GuardLists {
+/// The `guard` section of the settings file.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GuardSettings {
+    /// Kinds to accept. Only `phone`, `room` and `document-id` may be named.
     pub allow_kinds: Vec<String>,
+    /// Exact values to accept.
     pub allow: Vec<String>,
+    /// Regular expressions whose matches are refused as `denied`.
     pub deny: Vec<String>,
 }
 
@@ -129,7 +133,7 @@ impl Default for Settings {
                 state: 4 * KIB,
             },
             retention: Retention { transcripts: Some(90), history: Some(90) },
-            guard: GuardLists::default(),
+            guard: GuardSettings::default(),
             model: None,
             semantic: None,
             path: None,

@@ -353,7 +353,7 @@ impl<'t, 'a> Checker<'t, 'a> {
     }
 
     fn move_to(&mut self, fact: &Fact, topic: &str) -> Result<Vec<Effect>, Fault> {
-        let topic = self.transaction.topic_named(topic)?;
+        let topic = self.transaction.topic_named(topic)?.into_string();
         if topic == fact.topic {
             return wrong("the fact is in that topic already");
         }
@@ -370,7 +370,7 @@ impl<'t, 'a> Checker<'t, 'a> {
         text: &str,
         evidence: &[String],
     ) -> Result<Vec<Effect>, Fault> {
-        let topic = self.transaction.topic_named(topic.unwrap_or("general"))?;
+        let topic = self.transaction.topic_named(topic.unwrap_or("general"))?.into_string();
         let mut draft = self.draft(
             text,
             &topic,

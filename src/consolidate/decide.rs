@@ -1,10 +1,12 @@
 //! A person's answer to a suggestion.
 
+use crate::error::WarningKind;
+use crate::memory::OperationKind;
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::checks::Author;
-use super::{Consolidated, Job, KIND, Plan, Suggestion, dismissed, suggest};
+use super::{Consolidated, Job, Plan, Suggestion, dismissed, suggest};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::memory::{DISMISSED, Draft, Fact, Memory, Seen};
 
@@ -104,11 +106,10 @@ impl Memory {
         &self,
         lines: impl Fn(&dyn Fn(&str) -> bool) -> String,
     ) -> Result<Outcome<()>> {
-        let changed = self.change(KIND, |transaction| {
+        let changed = self.change(OperationKind::Plan, |transaction| {
             let earlier = dismissed::read(self);
             let bytes = lines(&|id| earlier.contains(id)).into_bytes();
             transaction.erasures.insert(DISMISSED.to_owned(), (!bytes.is_empty()).then_some(bytes));
-            transaction.refreshes_index = false;
             Ok(())
         })?;
         Ok(changed.outcome)
@@ -128,7 +129,7 @@ fn explained(mut outcome: Outcome<Consolidated>) -> Result<Outcome<()>> {
         return Err(Error::new(ErrorKind::Conflict, message, "change that fact itself first"));
     }
     let left = rejected.iter().map(|rejection| format!("left as it is: {}", rejection.reason));
-    outcome.warnings.extend(left.map(|message| Warning::new("rejected", message)));
+    outcome.warnings.extend(left.map(|message| Warning::new(WarningKind::Rejected, message)));
     Ok(outcome.map(drop))
 }
 

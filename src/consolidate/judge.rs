@@ -1,5 +1,6 @@
 //! Asking the configured model for a plan. No lock is held while it thinks.
 
+use crate::error::WarningKind;
 use chrono::TimeDelta;
 use serde_json::Value;
 
@@ -88,7 +89,7 @@ impl<'a> Judge<'a> {
             return self.client.ask(&prompt).map(Some);
         }
         let warning = Warning::new(
-            "model",
+            WarningKind::Model,
             "the cap on calls or tokens is reached; the next run goes on from here",
         );
         self.warnings.extend((!self.warnings.contains(&warning)).then_some(warning));

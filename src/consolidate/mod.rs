@@ -37,11 +37,11 @@ pub use self::proposals::{Proposal, Review};
 use self::report::Done;
 pub use self::report::{Consolidated, Step};
 pub use self::suggest::Suggestion;
+use crate::error::WarningKind;
 use crate::error::{Outcome, Result, Warning};
-use crate::memory::{CapRule, Memory, Shelf, Transaction};
+use crate::memory::OperationKind;
+use crate::memory::{Changed, Memory, Shelf, Transaction};
 use crate::text::visible::counted;
-
-const KIND: &str = "consolidate";
 
 /// What one transaction is to do.
 struct Job<'a> {
@@ -77,7 +77,7 @@ impl Memory {
             self.settings
                 .model
                 .as_ref()
-                .map(|_| Warning::new("model", "a dry run does not call the model")),
+                .map(|_| Warning::new(WarningKind::Model, "a dry run does not call the model")),
         );
         Ok(outcome)
     }
@@ -94,8 +94,7 @@ impl Memory {
     }
 
     fn run(&self, job: &Job<'_>, is_rehearsal: bool) -> Result<Outcome<Consolidated>> {
-        let edit = |transaction: &mut Transaction<'_>| job.carry_out(transaction);
-        let changed = if is_rehearsal { self.rehearse(edit)? } else { self.change(KIND, edit)? };
+        let changed = if is_rehearsal { job.rehearse(self)? } else { job.commit(self)? };
         Ok(report::of(self, changed, is_rehearsal))
     }
 
@@ -110,21 +109,18 @@ impl Memory {
             }
         };
         // The model is shown memory as the safe steps will leave it.
-        let tidied =
-            self.rehearse(|transaction| Job::tidying(&no_plan).carry_out(transaction))?.live;
+        let tidied = Job::tidying(&no_plan).rehearse(self)?.live;
         let asked = judge
             .judge_facts(&tidied)
             .and_then(|()| judge.extract(&tidied))
             .and_then(|()| judge.refresh_states());
         let plan = std::mem::take(&mut judge.plan);
-        let (changed, unfit) =
-            match self.change(KIND, |transaction| Job::tidying(&plan).carry_out(transaction)) {
-                Err(error) if !plan.operations.is_empty() => (
-                    self.change(KIND, |transaction| Job::tidying(&no_plan).carry_out(transaction)),
-                    Some(error.at("the model's plan")),
-                ),
-                changed => (changed, None),
-            };
+        let (changed, unfit) = match Job::tidying(&plan).commit(self) {
+            Err(error) if !plan.operations.is_empty() => {
+                (Job::tidying(&no_plan).commit(self), Some(error.at("the model's plan")))
+            }
+            changed => (changed, None),
+        };
         let warnings = std::mem::take(&mut judge.warnings);
         let applied = changed.as_ref().ok().filter(|_| unfit.is_none());
         judge
@@ -150,6 +146,22 @@ impl<'a> Job<'a> {
         Self { is_tidying: false, plan, accepted: &[], author: Author::Agent }
     }
 
+    fn kind(&self) -> OperationKind {
+        match self.is_tidying {
+            true if self.plan.operations.is_empty() => OperationKind::Consolidate,
+            true => OperationKind::ConsolidateWithPlan,
+            false => OperationKind::Plan,
+        }
+    }
+
+    fn commit(&self, memory: &Memory) -> Result<Changed<Done>> {
+        memory.change(self.kind(), |transaction| self.carry_out(transaction))
+    }
+
+    fn rehearse(&self, memory: &Memory) -> Result<Changed<Done>> {
+        memory.rehearse(self.kind(), |transaction| self.carry_out(transaction))
+    }
+
     fn carry_out(&self, transaction: &mut Transaction<'_>) -> Result<Done> {
         let live = transaction.snapshot.live()?;
         let mut done = Done { bytes_before: live.bytes(), ..Done::default() };
@@ -158,7 +170,6 @@ impl<'a> Job<'a> {
                 done.steps.extend(tidy::topic(transaction, &file.head.path)?);
             }
             done.steps.extend(tidy::retention(transaction)?);
-            (transaction.caps, transaction.mends_all_stubs) = (CapRule::Everywhere, true);
         }
         let mut proposals = Proposals::read(transaction.snapshot)?;
         let accepted =
@@ -170,7 +181,6 @@ impl<'a> Job<'a> {
             self.author,
             &mut proposals,
         )?;
-        transaction.moves_only = steps.is_empty();
         transaction.reason = "consolidated".to_owned();
         if !steps.is_empty() {
             let known: foldhash::HashSet<String> = ids(&before).collect();
@@ -178,8 +188,6 @@ impl<'a> Job<'a> {
             transaction.reason =
                 format!("consolidated, with {} of a plan", counted(steps.len(), "operation"));
         }
-        // A plan of which nothing is sound changes nothing, not even the index.
-        transaction.refreshes_index = self.is_tidying || !steps.is_empty();
         done.steps.extend(steps);
         Ok(Done {
             rejected,

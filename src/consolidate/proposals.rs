@@ -1,5 +1,6 @@
 //! Operations that failed only for want of proof, and wait for a person.
 
+use crate::memory::OperationKind;
 use chrono::{DateTime, TimeDelta, Utc};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -185,7 +186,7 @@ impl Memory {
 
     /// Drops proposals. They are not made again while their facts stay as they are.
     pub fn dismiss(&self, ids: &[String]) -> Result<Outcome<Review>> {
-        let changed = self.change("consolidate", |transaction| {
+        let changed = self.change(OperationKind::Plan, |transaction| {
             let mut proposals = Proposals::read(transaction.snapshot)?;
             proposals.named(ids)?.for_each(|stored| stored.is_dismissed = true);
             let review =

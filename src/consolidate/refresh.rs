@@ -1,5 +1,6 @@
 //! Having the model rewrite a rolling state from the old state and the turns since.
 
+use crate::error::WarningKind;
 use serde_json::json;
 
 use super::Step;
@@ -70,7 +71,7 @@ impl Judge<'_> {
                 {
                     self.done.refreshed.extend(last.map(|last| (name, last.clone())));
                     self.warnings.push(Warning::new(
-                        "model",
+                        WarningKind::Model,
                         self.memory.redact(&format!("the state of {own} stays as it is: {error}")),
                     ));
                 }

@@ -1,5 +1,7 @@
 //! The steps that need no judgement.
 
+use crate::error::WarningKind;
+use crate::memory::OperationKind;
 use std::collections::BTreeSet;
 
 use chrono::NaiveDate;
@@ -10,7 +12,7 @@ use crate::config::Retention;
 use crate::conversation::retention::{self, Taken};
 use crate::document::{Document, Wording};
 use crate::error::{ErrorKind, Result, Warning};
-use crate::memory::{RETENTION, Reason, Transaction, layout};
+use crate::memory::{Reason, Transaction, layout};
 use crate::text::visible::counted;
 
 type Tidy = fn(&mut Transaction<'_>, &str) -> Result<usize>;
@@ -41,7 +43,7 @@ pub(super) fn topic(transaction: &mut Transaction<'_>, path: &str) -> Result<Vec
             Err(error) if error.kind() == ErrorKind::Damaged => {
                 transaction
                     .snapshot
-                    .warn(Warning::new("damaged", format!("{error}; {}", error.hint())));
+                    .warn(Warning::new(WarningKind::Damaged, format!("{error}; {}", error.hint())));
             }
             Err(error) => return Err(error),
         }
@@ -137,7 +139,7 @@ pub(super) fn retention(transaction: &mut Transaction<'_>) -> Result<Vec<Step>> 
         transaction.rewrite_history(
             |entry| {
                 // Otherwise each record of retention would leave another when its turn comes.
-                let counts = entry.at < cutoff && entry.kind != RETENTION;
+                let counts = entry.at < cutoff && !OperationKind::Retention.is_kind_of(entry);
                 times.extend(counts.then(|| entry.at.date_naive()));
                 entry.at >= cutoff
             },
@@ -167,10 +169,10 @@ pub(super) fn retention(transaction: &mut Transaction<'_>) -> Result<Vec<Step>> 
             reason.push_str(&format!(" ({span})"));
             // A nightly run takes a day's worth, so this much may come from a slip in the settings.
             if (*last - *first).num_days() >= 7 {
-                transaction.snapshot.warn(Warning::new("retention", reason.clone()));
+                transaction.snapshot.warn(Warning::new(WarningKind::Retention, reason.clone()));
             }
         }
-        steps.push(Step::new(RETENTION, None, reason));
+        steps.push(Step::new("retention", None, reason));
     }
     let reasons = steps.iter().map(|step| step.reason.replacen(" takes ", " took ", 1));
     transaction.retention = reasons.reduce(|first, second| format!("{first}; {second}"));

@@ -7,7 +7,7 @@ use chrono::{DateTime, Days, NaiveDate, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::suggest::{KINDS, STALE_DAYS};
-use super::{Consolidated, Job, KIND, Plan, Suggestion, report};
+use super::{Consolidated, Job, Plan, Suggestion, report};
 use crate::conversation::retention;
 use crate::error::{Outcome, Result};
 use crate::memory::{Memory, PROPOSALS, Scope, Seal, Shelf, Snapshot, SoftCap};
@@ -49,8 +49,7 @@ impl Memory {
             return Ok(outcome);
         }
         let (today, no_plan) = (self.clock().today(), Plan::default());
-        let changed =
-            self.change(KIND, |transaction| Job::tidying(&no_plan).carry_out(transaction))?;
+        let changed = Job::tidying(&no_plan).commit(self)?;
         let tidied = versions(&changed.live);
         let report = if with_suggestions { report::of } else { report::without_suggestions };
         let mut outcome = report(self, changed, false);

@@ -8,6 +8,7 @@ mod block;
 mod session;
 mod turns;
 
+use crate::error::WarningKind;
 use serde::Serialize;
 
 use self::block::{Block, Part};
@@ -73,7 +74,9 @@ impl Memory {
             turns.last.sort_by_key(|turn| std::cmp::Reverse(turn.at));
             turns.add_to(&mut block);
             let (context, unsaid) = block.finish();
-            unsaid.into_iter().for_each(|note| snapshot.warn(Warning::new("omitted", note)));
+            unsaid
+                .into_iter()
+                .for_each(|note| snapshot.warn(Warning::new(WarningKind::Omitted, note)));
             Ok(context)
         })
     }

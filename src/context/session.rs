@@ -1,6 +1,7 @@
 //! Blocks for a host that keeps the conversation itself: one to open a session, and one to go with
 //! each message.
 
+use crate::error::WarningKind;
 use std::collections::BTreeSet;
 
 use foldhash::HashSet;
@@ -8,7 +9,7 @@ use foldhash::HashSet;
 use super::MOST_FACTS;
 use super::block::framed;
 use crate::error::{Outcome, Result};
-use crate::memory::{Found, Listing, Memory, Query, SOFT_CAP, by_need};
+use crate::memory::{Found, Listing, Memory, Query, by_need};
 use crate::text::visible::{counted, passage};
 
 /// How many characters of a long fact go with a message.
@@ -29,7 +30,7 @@ impl Memory {
         loop {
             let outcome = self.recall(&query)?;
             // The soft cap's instruction is mem's own, and stands outside the marks of data.
-            let over = outcome.warnings.iter().find(|warning| warning.kind == SOFT_CAP);
+            let over = outcome.warnings.iter().find(|warning| warning.kind == WarningKind::SoftCap);
             let text = &outcome.value.text;
             let (notice, facts) = match over.and_then(|_| text.split_once('\n')) {
                 Some((notice, facts)) => (format!("{notice}\n"), facts),

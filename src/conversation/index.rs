@@ -3,6 +3,7 @@
 //! A file whose stat changed is hashed again, so a hand edit counts at once and an append costs
 //! only its new lines. A short tail is indexed in memory each time; a longer one is saved.
 
+use crate::error::WarningKind;
 use std::io;
 
 use foldhash::HashMap;
@@ -258,7 +259,7 @@ impl<'a> Index<'a> {
                     file.path,
                     counted(torn, "line")
                 );
-                self.snapshot.warn(Warning::new("damaged", message));
+                self.snapshot.warn(Warning::new(WarningKind::Damaged, message));
             }
         }
     }

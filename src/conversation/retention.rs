@@ -3,6 +3,7 @@
 //! An adopted folder may have a person's own files under `conversations/`, and a person may type
 //! into a transcript, so retention goes by what each line is and not by the file's name.
 
+use crate::error::WarningKind;
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
@@ -102,5 +103,5 @@ pub fn warning_for(memory: &Memory, times: impl Iterator<Item = DateTime<Utc>>) 
         counted(days as usize, "day"),
         counted(count, "turn")
     );
-    (count > 0).then(|| Warning::new("retention", message))
+    (count > 0).then(|| Warning::new(WarningKind::Retention, message))
 }

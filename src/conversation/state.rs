@@ -1,5 +1,6 @@
 //! A conversation's rolling state: a short text that is rewritten as the conversation goes on.
 
+use crate::memory::OperationKind;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
@@ -160,7 +161,7 @@ impl Memory {
         let text = text.trim();
         place::check_id(conversation)?;
         self.check_state(text)?;
-        let changed = self.change("state", |transaction| {
+        let changed = self.change(OperationKind::State, |transaction| {
             let (snapshot, now) = (transaction.snapshot, self.clock().now());
             let conversation =
                 Conversation::locate(&self.guard, snapshot.view.folder(), conversation, true)?;

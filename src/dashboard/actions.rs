@@ -1,5 +1,6 @@
 //! What the forms do. Each action is one call of the library, and the words for its result.
 
+use crate::error::WarningKind;
 use axum::response::{IntoResponse, Redirect, Response};
 
 use super::feedback::{self, Notice, Returned};
@@ -9,7 +10,7 @@ use super::purge::{PURGE, Preview, amount};
 use super::visit::Visit;
 use crate::consolidate::Decision;
 use crate::error::{Error, ErrorKind, Outcome, Result};
-use crate::memory::{Action, Draft, Fact, Memory, RETENTION, Seen};
+use crate::memory::{Action, Draft, Fact, Memory, Seen};
 use crate::text::visible::{counted, excerpt, size};
 
 enum Answer {
@@ -193,7 +194,7 @@ fn restore_topic(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
 
 fn undo(visit: &Visit<'_>, form: &Fields) -> Result<Answer> {
     let outcome = visit.memory.undo(Some(id(form)?))?;
-    let is_partial = outcome.warnings.iter().any(|warning| warning.kind == RETENTION);
+    let is_partial = outcome.warnings.iter().any(|warning| warning.kind == WarningKind::Retention);
     let text = if is_partial {
         "The facts are back as they were, but retention is final."
     } else {
@@ -214,7 +215,10 @@ fn consolidate(visit: &Visit<'_>, _: &Fields) -> Result<Answer> {
         (None, false) => format!("Consolidated, from {before} to {after}."),
     };
     let notice = Notice { is_failure: result.failure.is_some(), ..Notice::of(&outcome, text) };
-    let retention = result.applied.iter().filter(|step| step.op == RETENTION);
+    let retention = result
+        .applied
+        .iter()
+        .filter(|step| step.op == "retention");
     let retention = retention.map(|step| feedback::sentence(&step.reason));
     let retention: Vec<String> = retention.filter(|line| !notice.details.contains(line)).collect();
     let details = result.failure.iter().map(feedback::explain).chain(retention);

@@ -1,5 +1,6 @@
 //! What the page says in answer, in words for someone who has no terminal.
 
+use crate::error::WarningKind;
 use axum::http::StatusCode;
 
 use super::link::Fields;
@@ -143,9 +144,15 @@ pub(super) fn explain(error: &Error) -> String {
 /// Spells a warning, unless the page shows that anyway.
 pub(super) fn mention(warning: &Warning) -> Option<String> {
     match warning.kind {
-        "soft-cap" | "hard-cap" | "no-agent" | "no-topic" | "unindexed" => None,
-        "expired" => Some("Its last day has passed, so the agent is not given this fact.".into()),
-        "transcripts-remain" => {
+        WarningKind::SoftCap
+        | WarningKind::HardCap
+        | WarningKind::NoAgent
+        | WarningKind::NoTopic
+        | WarningKind::Unindexed => None,
+        WarningKind::Expired => {
+            Some("Its last day has passed, so the agent is not given this fact.".into())
+        }
+        WarningKind::TranscriptsRemain => {
             Some("Conversations remain, and the history keeps these facts for undo.".into())
         }
         _ => Some(sentences(&warning.message)).filter(|text| !text.is_empty()),

@@ -11,7 +11,7 @@ use super::link::Link;
 use super::scope::Scope;
 use super::spell::Fill;
 use crate::error::Result;
-use crate::memory::{Memory, Reach, Summary};
+use crate::memory::{Memory, Scope as Coverage, Summary};
 use crate::store::{AgentName, Root};
 
 /// A notice only has to last until the page that it is for is fetched.
@@ -39,7 +39,7 @@ pub(super) struct Standing {
 
 impl Standing {
     pub fn fill(&self) -> Fill {
-        Fill { bytes: self.summary.bytes, cap: self.summary.caps.agent }
+        Fill { bytes: self.summary.status.bytes, cap: self.summary.status.caps.agent }
     }
 }
 
@@ -67,7 +67,7 @@ impl Site {
 
     /// Measures an agent, unless its files are as they were the last time.
     pub fn standing(&self, name: &AgentName, memory: &Memory) -> Result<Arc<Standing>> {
-        let version = memory.version(Reach::Facts);
+        let version = memory.version(Coverage::WithoutConversations);
         let known = locked(&self.standings).get(name).cloned();
         if let Some(known) = known.filter(|known| version.is_some() && known.version == version) {
             return Ok(known);

@@ -10,7 +10,7 @@ use super::scope::Scope;
 use super::site::{Site, Standing};
 use crate::error::{Outcome, Result};
 use crate::guard;
-use crate::memory::{Fact, Memory, Reach};
+use crate::memory::{Fact, Memory, Scope as Coverage};
 use crate::store::{AgentName, alias};
 
 /// The fields of a query that say what a page shows, and so last from one request to the next.
@@ -41,12 +41,13 @@ impl<'a> Visit<'a> {
         query: &Fields,
     ) -> Result<Self> {
         let standing = site.standing(&name, &memory)?;
-        let version = match tab.reach() {
-            Reach::Facts => standing.version,
+        let version = match tab.coverage() {
+            Coverage::WithoutConversations => standing.version,
             // It must be no newer than the standing, which the page shows too.
-            reach => {
-                memory.version(reach).zip(standing.version).map(|(all, own)| all.wrapping_add(own))
-            }
+            coverage => memory
+                .version(coverage)
+                .zip(standing.version)
+                .map(|(all, own)| all.wrapping_add(own)),
         };
         let query = query.converted(|name, value| match name {
             "conversation" if alias::is_alias(value) => Some(value.to_owned()),

@@ -1,5 +1,6 @@
 //! An agent's whole memory as records that an import reads back.
 
+use crate::error::WarningKind;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -52,7 +53,8 @@ impl Memory {
             exported.push_conversations(snapshot, export)?;
             Ok(exported)
         })?;
-        outcome.value.complete = outcome.warnings.iter().all(|warning| warning.kind != "damaged");
+        outcome.value.complete =
+            outcome.warnings.iter().all(|warning| warning.kind != WarningKind::Damaged);
         Ok(outcome)
     }
 }
@@ -125,7 +127,7 @@ impl Exported {
         if !export.with_alias_key && ids.any(|id| alias::is_alias(id)) {
             let message = "some conversations are exported under their alias, and after an import only \
                            that finds them; --with-alias-key keeps their ids working";
-            snapshot.warn(Warning::new("alias", message));
+            snapshot.warn(Warning::new(WarningKind::Alias, message));
         }
         (self.turns, self.states) = (turns.len(), states.len());
         for Turn { id, conversation, role, text, at } in turns {

@@ -25,18 +25,16 @@ use std::fmt;
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::xxh3_64;
 
 use fold::{Folded, MARK};
 pub use kind::Kind;
-#[cfg(feature = "dashboard")]
 pub(crate) use redaction::OPENING as REDACTION;
 pub use redaction::redact;
-pub use settings::GuardSettings;
 use settings::Policy;
 
-/// Raise this with any change to what is found, so that cached verdicts are dropped.
-const RULES_VERSION: u64 = 5;
+use crate::config::GuardSettings;
+use crate::error::Result;
 
 /// Bounds the rescans of one text. Ordinary text needs two: one that finds and one that confirms.
 const MAX_ROUNDS: usize = 12;
@@ -75,13 +73,12 @@ impl Default for Guard {
 
 impl Guard {
     /// Checks the settings. The error names the bad entry and how to mend it.
-    pub fn new(settings: &GuardSettings) -> Result<Self, String> {
+    pub fn new(settings: &GuardSettings) -> Result<Self> {
         Ok(Self::with(Policy::new(settings)?, settings))
     }
 
     fn with(policy: Policy, settings: &GuardSettings) -> Self {
-        let described = format!("{} {settings:?}", env!("CARGO_PKG_VERSION"));
-        Self { policy, fingerprint: xxh3_64_with_seed(described.as_bytes(), RULES_VERSION) }
+        Self { policy, fingerprint: xxh3_64(format!("{settings:?}").as_bytes()) }
     }
 
     /// Returns the suspect values in `text`, in order and without overlaps.
@@ -106,8 +103,8 @@ impl Guard {
         }
     }
 
-    /// Returns a number that changes whenever the settings or the rules do.
-    pub fn fingerprint(&self) -> u64 {
+    /// Returns a number that changes whenever the settings do.
+    pub(crate) fn fingerprint(&self) -> u64 {
         self.fingerprint
     }
 

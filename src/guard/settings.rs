@@ -4,21 +4,10 @@ use std::ops::Range;
 
 use memchr::memmem;
 use regex::Regex;
-use serde::Deserialize;
 
 use super::Kind;
-
-/// The `guard` section of the settings file.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct GuardSettings {
-    /// Kinds to accept. Only `phone`, `room` and `document-id` may be named.
-    pub allow_kinds: Vec<String>,
-    /// Exact values to accept.
-    pub allow: Vec<String>,
-    /// Regular expressions whose matches are refused as [`Kind::Denied`].
-    pub deny: Vec<String>,
-}
+use crate::config::GuardSettings;
+use crate::error::{Error, ErrorKind, Result};
 
 /// Settings that are known to be valid.
 #[derive(Clone, Default)]
@@ -29,21 +18,19 @@ pub(super) struct Policy {
 }
 
 impl Policy {
-    pub fn new(settings: &GuardSettings) -> Result<Self, String> {
+    pub fn new(settings: &GuardSettings) -> Result<Self> {
         if let Some(index) = settings.allow.iter().position(|v| v.trim().is_empty()) {
-            return Err(format!(
-                "guard.allow: entry {} is empty; give the exact value to accept, or remove it",
-                index + 1
-            ));
+            let cause = format!("guard.allow: entry {} is empty", index + 1);
+            return Err(invalid(cause, "give the exact value to accept, or remove it"));
         }
         Ok(Self {
             allowed_kinds: (settings.allow_kinds.iter())
                 .map(|name| optional_kind(name))
-                .collect::<Result<_, _>>()?,
+                .collect::<Result<_>>()?,
             allowed_values: settings.allow.clone(),
             denied: (settings.deny.iter().zip(1..))
                 .map(|(pattern, entry)| deny_pattern(pattern, entry))
-                .collect::<Result<_, _>>()?,
+                .collect::<Result<_>>()?,
         })
     }
 
@@ -66,33 +53,37 @@ impl Policy {
     }
 }
 
-fn optional_kind(name: &str) -> Result<Kind, String> {
+fn optional_kind(name: &str) -> Result<Kind> {
     const CHOICES: &str = "only phone, room and document-id can be allowed";
     match Kind::ALL.into_iter().find(|kind| kind.name() == name) {
         Some(kind) if kind.is_optional() => Ok(kind),
-        Some(kind) => Err(format!(
-            "guard.allow_kinds: `{kind}` cannot be switched off; {CHOICES}, \
-             so list single values under guard.allow instead"
+        Some(kind) => Err(invalid(
+            format!("guard.allow_kinds: `{kind}` cannot be switched off"),
+            format!("{CHOICES}, so list single values under guard.allow instead"),
         )),
-        None => Err(format!("guard.allow_kinds: `{name}` is not a kind; {CHOICES}")),
+        None => Err(invalid(format!("guard.allow_kinds: `{name}` is not a kind"), CHOICES)),
     }
 }
 
 /// Errors give the entry's number and not its text, which may spell out what it protects.
-fn deny_pattern(pattern: &str, entry: usize) -> Result<Regex, String> {
+fn deny_pattern(pattern: &str, entry: usize) -> Result<Regex> {
     match Regex::new(pattern) {
-        Ok(regex) if regex.is_match("") => Err(format!(
-            "guard.deny: entry {entry} matches empty text; make it match at least one character"
+        Ok(regex) if regex.is_match("") => Err(invalid(
+            format!("guard.deny: entry {entry} matches empty text"),
+            "make it match at least one character",
         )),
         Ok(regex) => Ok(regex),
         Err(error) => {
             let report = error.to_string();
-            let cause = report.lines().last().unwrap_or_default();
-            Err(format!(
-                "guard.deny: entry {entry} is not a regular expression ({}); \
-                 put a backslash before punctuation that is meant literally",
-                cause.trim_start_matches("error: ")
+            let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            Err(invalid(
+                format!("guard.deny: entry {entry} is not a regular expression ({cause})"),
+                "put a backslash before punctuation that is meant literally",
             ))
         }
     }
+}
+
+fn invalid(cause: String, hint: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Settings, cause, hint)
 }

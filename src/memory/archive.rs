@@ -1,13 +1,16 @@
 //! Moving facts to the archive, and the stub that they leave behind.
 
+use super::policy::IndexRule;
+use crate::memory::OperationKind;
 use std::collections::BTreeSet;
+use strum::{EnumString, IntoStaticStr};
 
 use serde::Serialize;
 
 use super::layout::{self, ARCHIVE, SUFFIX};
 use super::page::{self, Page, unplaceable};
 use super::screen::{Screen, within};
-use super::{CapRule, Memory, Transaction, index};
+use super::{Memory, Transaction, index};
 use crate::document::{Addition, Body, COPY_MARK, Document, Form, Link, Piece, STUB_MARK, compose};
 use crate::error::{Outcome, Result};
 use crate::guard;
@@ -21,7 +24,8 @@ const STUB_OPENING: &str = "Older facts are in [the archive](";
 const STUB_CLOSING: &str = "): `mem recall --archived`. ";
 
 /// Why facts are in the archive.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Reason {
     Cap,
     Manual,
@@ -32,13 +36,7 @@ pub(crate) enum Reason {
 
 impl Reason {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Cap => "cap",
-            Self::Manual => "manual",
-            Self::Expired => "expired",
-            Self::Superseded => "superseded",
-            Self::Retired => "retired",
-        }
+        self.into()
     }
 }
 
@@ -64,7 +62,7 @@ pub(super) struct Cut {
 impl Memory {
     /// Moves a topic's facts to the archive, and leaves a stub with only the pinned ones.
     pub fn archive(&self, topic: &str) -> Result<Outcome<Archived>> {
-        let changed = self.change("archive", |transaction| {
+        let changed = self.change(OperationKind::Archive, |transaction| {
             let topic = transaction.existing_topic(topic)?;
             let (path, link) =
                 (transaction.snapshot.live_path(&topic), next_path(transaction, &topic));
@@ -79,7 +77,6 @@ impl Memory {
                 }
                 _ => 0,
             };
-            transaction.caps = CapRule::Nowhere;
             transaction.reason = format!("archived {} of {topic}", counted(moved, "fact"));
             Ok(Archived { topic, moved, archived: transaction.archived.clone() })
         })?;
@@ -332,7 +329,8 @@ pub(super) fn mend_stubs(transaction: &mut Transaction<'_>) -> Result<()> {
     let touched =
         transaction.changed().filter(is_archive).filter_map(|page| layout::topic_of(&page.path));
     let touched: BTreeSet<String> = touched.map(str::to_owned).collect();
-    if touched.is_empty() && !transaction.mends_all_stubs {
+    let checks_all = transaction.policy.index == IndexRule::RepairAll;
+    if touched.is_empty() && !checks_all {
         return Ok(());
     }
     let archives = transaction.archives();
@@ -343,7 +341,7 @@ pub(super) fn mend_stubs(transaction: &mut Transaction<'_>) -> Result<()> {
         .iter()
         .filter(|file| file.head.has_stub && file.head.secret_in_name.is_none())
     {
-        let is_due = touched.contains(file.topic()) || (transaction.mends_all_stubs && is_readable);
+        let is_due = touched.contains(file.topic()) || (checks_all && is_readable);
         if !is_due {
             continue;
         }

@@ -3,6 +3,8 @@
 //! Commands check their input first, for the sake of a precise message. This check is on the
 //! files as they would be, so no command can get round it.
 
+use super::policy::SecretRule;
+use crate::error::WarningKind;
 use std::collections::BTreeMap;
 
 use super::{Transaction, input};
@@ -66,10 +68,9 @@ fn is_uncovered(transaction: &Transaction<'_>, value: &str, tally: &Tally<'_>) -
 }
 
 /// Refuses a change that adds a suspect value, or takes one away from the words that give it away.
-/// With `may_move`, a value that the files had already may become suspect by its new place.
-pub(super) fn refuse_secrets(transaction: &Transaction<'_>, may_move: bool) -> Result<()> {
+pub(super) fn refuse_secrets(transaction: &Transaction<'_>, rule: SecretRule) -> Result<()> {
     // A purge must not be held up, and `cover_after_purge` sees to what it uncovers.
-    if transaction.destroys {
+    if transaction.policy.erases() {
         return Ok(());
     }
     let is_copied = |value: &str| {
@@ -77,7 +78,7 @@ pub(super) fn refuse_secrets(transaction: &Transaction<'_>, may_move: bool) -> R
         after > before
     };
     for (value, tally) in tallies(transaction) {
-        if tally.after > tally.before && (!may_move || is_copied(value)) {
+        if tally.after > tally.before && (rule != SecretRule::MayMove || is_copied(value)) {
             let place = format!("at {}, read with the headings above it", tally.place());
             return Err(input::refusal("result", tally.kind, &place));
         }
@@ -99,7 +100,7 @@ pub(super) fn refuse_secrets(transaction: &Transaction<'_>, may_move: bool) -> R
 /// Refuses to destroy suspect values unless the owner has ordered that. Otherwise says which go, and
 /// takes them out of the history, which holds them if they were written before the guard knew them.
 pub(super) fn account_for_destroyed(transaction: &mut Transaction<'_>) -> Result<()> {
-    if transaction.destroys {
+    if transaction.policy.erases() {
         return Ok(());
     }
     let mut destroyed: Vec<_> = tallies(transaction).into_values().collect();
@@ -108,7 +109,9 @@ pub(super) fn account_for_destroyed(transaction: &mut Transaction<'_>) -> Result
     if destroyed.is_empty() {
         return Ok(());
     }
-    if !transaction.destroys_secrets {
+    if transaction.policy.secrets != SecretRule::MayDestroy
+        && !transaction.snapshot.memory.destroys_secrets
+    {
         return Err(unconfirmed(transaction, &destroyed));
     }
     for tally in destroyed {
@@ -117,7 +120,7 @@ pub(super) fn account_for_destroyed(transaction: &mut Transaction<'_>) -> Result
             tally.place(),
             tally.kind
         );
-        transaction.snapshot.warn_verbatim(Warning::new("secret-destroyed", message));
+        transaction.snapshot.warn_verbatim(Warning::new(WarningKind::SecretDestroyed, message));
     }
     let redactions = Redactions::of(transaction);
     transaction.rewrite_history(
@@ -164,7 +167,7 @@ pub(super) fn words_around(line: &str) -> String {
 /// Destroys the suspect values that a purge has left without the words that gave them away. The
 /// purge must not be held up, and they must not be served.
 pub(super) fn cover_after_purge(transaction: &mut Transaction<'_>) {
-    if !transaction.destroys {
+    if !transaction.policy.erases() {
         return;
     }
     let is_bare = |(value, tally): &(&str, Tally<'_>)| {
@@ -188,7 +191,7 @@ pub(super) fn cover_after_purge(transaction: &mut Transaction<'_>) {
         );
     }
     let message = "the purged words were all that marked a value near them as a secret, so that is destroyed too";
-    transaction.snapshot.warn(Warning::new("secret-destroyed", message));
+    transaction.snapshot.warn(Warning::new(WarningKind::SecretDestroyed, message));
 }
 
 /// The suspect lines that the changed files had, each as it was and redacted.

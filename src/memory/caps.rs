@@ -1,28 +1,17 @@
 //! Keeping memory small: a warning over a soft cap, and the archive over a hard one.
 
+use crate::error::WarningKind;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::archive::{self, Cut};
 use super::digest::Digest;
 use super::page::Page;
-use super::{Reason, Shelf, Snapshot, Transaction, layout};
+use super::{CapRule, Reason, Shelf, Snapshot, Transaction, layout};
 use crate::config::Caps;
 use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::text::visible::{size, some_of};
-
-pub const SOFT_CAP: &str = "soft-cap";
-
-/// Where a transaction applies the hard caps.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum CapRule {
-    /// To what it made larger.
-    WhereGrown,
-    Everywhere,
-    /// Nowhere, since it brings back what the caller asked for.
-    Nowhere,
-}
 
 /// How far a topic is cut down.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +24,7 @@ enum Depth {
 /// Refuses a change that takes the pinned facts over their cap: they cannot be archived.
 pub(super) fn refuse_excess_pins(transaction: &Transaction<'_>) -> Result<()> {
     let has_pins = |page: &Page| page.document().facts().any(|(_, fact)| fact.wording.stamp.pinned);
-    if transaction.caps == CapRule::Nowhere || !transaction.changed().any(has_pins) {
+    if transaction.policy.caps == CapRule::Nowhere || !transaction.changed().any(has_pins) {
         return Ok(());
     }
     let cap = transaction.snapshot.memory.settings.caps.pinned;
@@ -53,7 +42,7 @@ pub(super) fn refuse_excess_pins(transaction: &Transaction<'_>) -> Result<()> {
 
 /// Moves to the archive what is over a hard cap. Each topic is cut once, however deep.
 pub(super) fn apply(transaction: &mut Transaction<'_>) -> Result<()> {
-    let (rule, caps) = (transaction.caps, transaction.snapshot.memory.settings.caps);
+    let (rule, caps) = (transaction.policy.caps, transaction.snapshot.memory.settings.caps);
     let (before, now) = (transaction.snapshot.live()?, transaction.live()?);
     let is_due = |bytes: u64, before: u64, hard: u64| {
         bytes > hard
@@ -152,8 +141,10 @@ impl Plan {
             }
             Ok(None) => {}
             // A write never fails for a cap.
-            Err(error) => snapshot
-                .warn(Warning::new("hard-cap", format!("not archived: {error}; {}", error.hint()))),
+            Err(error) => snapshot.warn(Warning::new(
+                WarningKind::HardCap,
+                format!("not archived: {error}; {}", error.hint()),
+            )),
         }
         Ok(())
     }
@@ -215,7 +206,7 @@ pub(crate) fn soft_warning(caps: &Caps, live: &Shelf) -> Option<Warning> {
          replace rather than append, and store no secrets.",
         some_of(&over, 2)
     );
-    (!over.is_empty()).then(|| Warning::new(SOFT_CAP, message))
+    (!over.is_empty()).then(|| Warning::new(WarningKind::SoftCap, message))
 }
 
 /// Warns of the caps that memory is over.
@@ -234,6 +225,6 @@ pub(super) fn warn(snapshot: &Snapshot<'_>, live: &Shelf) {
             "over the hard cap: {}; the next write there, or `mem consolidate`, archives what it can",
             some_of(&over, 3)
         );
-        snapshot.warn(Warning::new("hard-cap", message));
+        snapshot.warn(Warning::new(WarningKind::HardCap, message));
     }
 }

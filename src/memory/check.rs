@@ -1,5 +1,7 @@
 //! Looking for secrets, damage, caps, permissions and dead links, and mending what is safe to mend.
 
+use crate::error::WarningKind;
+use crate::memory::OperationKind;
 use foldhash::HashSet;
 use serde::Serialize;
 
@@ -7,8 +9,7 @@ use super::audit::words_around;
 use super::layout::{self, CONVERSATIONS, INDEX};
 use super::records::Records;
 use super::{
-    CapRule, LeftOut, Memory, Snapshot, Transaction, archive, caps, hand_edits, history, index,
-    page,
+    LeftOut, Memory, Snapshot, Transaction, archive, caps, hand_edits, history, index, page,
 };
 use crate::document::Body;
 use crate::error::{Error, Outcome, Result, Warning};
@@ -62,13 +63,13 @@ impl Memory {
             warnings
                 .filter(|warning| {
                     [
-                        "no-agent",
-                        "unindexed",
-                        "deleted",
-                        "overwritten",
-                        "base",
-                        "encoding",
-                        "revived",
+                        WarningKind::NoAgent,
+                        WarningKind::Unindexed,
+                        WarningKind::Deleted,
+                        WarningKind::Overwritten,
+                        WarningKind::Base,
+                        WarningKind::Encoding,
+                        WarningKind::Revived,
                     ]
                     .contains(&warning.kind)
                 })
@@ -79,7 +80,7 @@ impl Memory {
                 .for_each(|warning| snapshot.warn(warning));
             Ok(Checked { problems: checker.problems, fixed: Vec::new() })
         })?;
-        outcome.warnings.retain(|warning| warning.kind != "misfit");
+        outcome.warnings.retain(|warning| warning.kind != WarningKind::WrongEntryKind);
         Ok(outcome)
     }
 
@@ -89,10 +90,7 @@ impl Memory {
     /// Suspect values stay, unless the handle is [`Self::destroying_secrets`].
     pub fn fix(&self) -> Result<Outcome<Checked>> {
         let before = self.check()?.value.problems;
-        let changed = self.change("fix", |transaction| {
-            transaction.caps = CapRule::Nowhere;
-            transaction.mends_all_stubs = true;
-            transaction.moves_only = true;
+        let changed = self.change(OperationKind::Fix, |transaction| {
             transaction.reason = "mended what check found".to_owned();
             // The commit sets aside those that have been found.
             transaction.snapshot.view.folder().map(Folder::find_misfits);
@@ -119,7 +117,14 @@ impl Memory {
         outcome.value.fixed = before.into_iter().filter(|old| !remains(old)).collect();
         outcome.operation = changed.outcome.operation;
         outcome.warnings.extend(changed.outcome.warnings.into_iter().filter(|warning| {
-            ["secret-destroyed", "unfinished", "deleted", "base", "misfit"].contains(&warning.kind)
+            [
+                WarningKind::SecretDestroyed,
+                WarningKind::Unfinished,
+                WarningKind::Deleted,
+                WarningKind::Base,
+                WarningKind::WrongEntryKind,
+            ]
+            .contains(&warning.kind)
         }));
         Ok(outcome)
     }
@@ -245,8 +250,10 @@ impl Checker<'_> {
                 file.head
                     .flaws()
                     // Windows-1252 is read rightly, and only a person can tell whether it is that.
-                    .filter(|(kind, ..)| *kind != "encoding")
-                    .for_each(|(kind, line, message)| self.report(kind, path, Some(line), message));
+                    .filter(|(kind, ..)| *kind != WarningKind::Encoding)
+                    .for_each(|(kind, line, message)| {
+                        self.report(kind.name(), path, Some(line), message)
+                    });
             }
         }
         Ok(())
@@ -334,7 +341,7 @@ impl Checker<'_> {
                 "not in the index: {}; the next change through mem adds them",
                 some_of(&unlisted, 5)
             );
-            snapshot.warn(Warning::new("unindexed", message));
+            snapshot.warn(Warning::new(WarningKind::Unindexed, message));
         }
         Ok(())
     }

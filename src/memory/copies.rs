@@ -3,11 +3,11 @@
 //! The base is not synced, so a power cut may leave a copy empty, short or old. Taken for a hand
 //! edit, that would put an operation in the history whose undo removes real facts.
 
+use crate::memory::OperationKind;
 use std::cell::OnceCell;
 
 use foldhash::HashMap;
 
-use super::history::PURGE;
 use crate::store::base::{self, Mark};
 use crate::store::history::{History, PATH};
 use crate::store::{Listed, View};
@@ -70,7 +70,7 @@ impl<'a> Witness<'a> {
         let mut versions = Versions::default();
         for entry in History::between(self.view, from..self.history_length) {
             // A purge changes files and leaves no patch.
-            if entry.kind == PURGE {
+            if OperationKind::Purge.is_kind_of(&entry) {
                 versions.clear();
             }
             for patch in entry.patches {

@@ -4,6 +4,7 @@
 //! agent. A person who sees the whole fact in a form means the capital that they changed and the
 //! date that they deleted.
 
+use crate::memory::OperationKind;
 use chrono::NaiveDate;
 
 use super::{Draft, Fact, Memory, fact};
@@ -34,7 +35,7 @@ impl Memory {
     ) -> Result<Outcome<Corrected>> {
         let draft = Draft { replace: Some(id.to_owned()), ..draft.clone() };
         let draft = self.checked(&draft).map_err(|error| self.without_secrets(error))?;
-        let changed = self.change("write", |transaction| {
+        let changed = self.change(OperationKind::Write, |transaction| {
             let found = transaction.find_live(id)?;
             let shown = transaction.facts_at(&found.path, &[found.block].into())?.remove(0);
             let block = &transaction.page(&found.path)?.document().blocks()[found.block];
@@ -72,7 +73,6 @@ impl Memory {
                     transaction.mark_fresh(fact::identity_of(&corrected));
                 }
             }
-            (transaction.is_always_recorded, transaction.states_facts) = (true, true);
             transaction.reason = format!("corrected a fact in {}", corrected.topic);
             Ok(corrected)
         })?;

@@ -1,5 +1,8 @@
 //! Forgetting, pinning and moving facts.
 
+use super::topic_name::TopicName;
+use crate::error::WarningKind;
+use crate::memory::OperationKind;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
@@ -84,7 +87,7 @@ impl Memory {
             let removed = empty(transaction, &transaction.snapshot.live_path(&topic))?;
             if transaction.archives().contains_key(&topic) {
                 let message = format!("{topic} still has facts in the archive; `mem recall --archived -t {topic}` lists them");
-                transaction.snapshot.warn(Warning::new("archive-remains", message));
+                transaction.snapshot.warn(Warning::new(WarningKind::ArchiveRemains, message));
             }
             Ok(removed)
         })
@@ -105,7 +108,7 @@ impl Memory {
             let message = format!(
                 "transcripts remain in {CONVERSATIONS}/, and the history keeps these facts for undo; `mem purge` destroys text"
             );
-            snapshot.warn(Warning::new("transcripts-remain", message));
+            snapshot.warn(Warning::new(WarningKind::TranscriptsRemain, message));
             Ok(removed)
         })
     }
@@ -114,7 +117,7 @@ impl Memory {
         &self,
         remove: impl Fn(&mut Transaction<'_>) -> Result<Vec<Fact>>,
     ) -> Result<Outcome<Forgotten>> {
-        let changed = self.change("forget", |transaction| {
+        let changed = self.change(OperationKind::Forget, |transaction| {
             let removed = remove(transaction)?;
             transaction.reason = format!("forgot {}", described(&removed));
             Ok(Forgotten { removed })
@@ -124,20 +127,16 @@ impl Memory {
 
     /// Pins a fact, so that every recall returns it and no cap archives it.
     pub fn pin(&self, reference: &str) -> Result<Outcome<Pinned>> {
-        self.set_pin("pin", reference, true)
+        self.set_pin(reference, true)
     }
 
     /// Takes the pin off a fact.
     pub fn unpin(&self, reference: &str) -> Result<Outcome<Pinned>> {
-        self.set_pin("unpin", reference, false)
+        self.set_pin(reference, false)
     }
 
-    fn set_pin(
-        &self,
-        kind: &'static str,
-        reference: &str,
-        pinned: bool,
-    ) -> Result<Outcome<Pinned>> {
+    fn set_pin(&self, reference: &str, pinned: bool) -> Result<Outcome<Pinned>> {
+        let kind = if pinned { OperationKind::Pin } else { OperationKind::Unpin };
         let changed = self.change(kind, |transaction| {
             let found = transaction.find_live(reference)?;
             let page = transaction.page(&found.path)?;
@@ -150,13 +149,12 @@ impl Memory {
             let key = page.document().gist(block).map(|gist| Key::in_file(&found.path, gist));
             if !pinned && page.document().is_pinned(block) {
                 let message = "the line that introduces this fact is pinned, so every recall still gives it; unpin that line";
-                transaction.snapshot.warn(Warning::new("lead-in", message));
+                transaction.snapshot.warn(Warning::new(WarningKind::LeadIn, message));
             }
             let fact = transaction.facts_at(&found.path, &[block].into())?.remove(0);
             transaction.events.extend(key.filter(|_| pinned).map(|key| (Kind::Pinned, key)));
             transaction.mark_fresh(fact::identity_of(&fact));
-            transaction.is_always_recorded = true;
-            transaction.reason = format!("{kind}ned a fact in {}", fact.topic);
+            transaction.reason = format!("{}ned a fact in {}", kind.name(), fact.topic);
             Ok(fact)
         })?;
         let (live, outcome) = (changed.live, changed.outcome);
@@ -166,7 +164,7 @@ impl Memory {
     /// Moves facts, live or archived, to a topic, each under the section and lead-in that it had. A
     /// lead-in takes its facts along.
     pub fn move_to(&self, references: &[impl AsRef<str>], topic: &str) -> Result<Outcome<Moved>> {
-        let changed = self.change("move", |transaction| {
+        let changed = self.change(OperationKind::Move, |transaction| {
             let topic = transaction.topic_named(topic)?;
             let target = transaction.snapshot.live_path(&topic);
             let mut moved = Vec::new();
@@ -179,7 +177,6 @@ impl Memory {
             if !elsewhere.is_empty() {
                 moved.extend(transfer(transaction, elsewhere, &topic)?);
             }
-            transaction.is_always_recorded = true;
             transaction.reason = format!("moved {} to {topic}", counted(moved.len(), "fact"));
             Ok(moved)
         })?;
@@ -244,9 +241,10 @@ fn refuse_to_strand(
                 hint,
             ));
         }
-        transaction
-            .snapshot
-            .warn(Warning::new("lead-in", format!("{message}, which now stand without it")));
+        transaction.snapshot.warn(Warning::new(
+            WarningKind::LeadIn,
+            format!("{message}, which now stand without it"),
+        ));
     }
     Ok(())
 }
@@ -281,7 +279,7 @@ fn empty(transaction: &mut Transaction<'_>, path: &str) -> Result<Vec<Fact>> {
 pub(super) fn transfer(
     transaction: &mut Transaction<'_>,
     sources: Vec<(String, BTreeSet<usize>)>,
-    topic: &str,
+    topic: &TopicName,
 ) -> Result<Vec<Fact>> {
     let mut arrivals: Vec<Addition> = Vec::new();
     for (path, blocks) in sources {

@@ -1,5 +1,7 @@
 //! A topic that is open in a person's editor. No lock is held meanwhile, so saving merges.
 
+use crate::error::WarningKind;
+use crate::memory::OperationKind;
 use serde::Serialize;
 
 use super::layout::{self, INDEX, INDEX_TOPIC};
@@ -39,7 +41,7 @@ impl Memory {
     pub fn open_buffer(&self, topic: Option<&str>) -> Result<Outcome<Buffer>> {
         self.writable_agent()?;
         self.read(|snapshot| {
-            let mut transaction = Transaction::new(snapshot);
+            let mut transaction = Transaction::new(snapshot, OperationKind::Edit);
             let name = topic.map_or_else(|| obvious_topic(snapshot), |name| Ok(name.to_owned()))?;
             let path = match snapshot.file_of(layout::stem(&name).unwrap_or(&name))? {
                 Some(path) => path,
@@ -70,15 +72,13 @@ impl Memory {
         if !saved.changed {
             return Ok(Outcome::new(saved, Vec::new()));
         }
-        let changed = self.change("edit", |transaction| {
+        let changed = self.change(OperationKind::Edit, |transaction| {
             let is_still_new = *is_new && !transaction.page(path)?.exists();
             let current = transaction.shown_text(path)?;
             let text = match is_still_new || current == *opened {
                 true => edited.to_owned(),
                 false => merged(transaction.snapshot, buffer, edited, &current),
             };
-            // A person who deletes the line in an editor has seen its mark and the words around it.
-            transaction.destroys_secrets = true;
             transaction.reason = format!("edited {topic}");
             transaction.save_text(path, &text)
         })?;
@@ -111,6 +111,6 @@ fn merged(snapshot: &Snapshot<'_>, buffer: &Buffer, edited: &str, current: &str)
     if contested > 0 {
         message.push_str(&format!("; check {} that both touched", counted(contested, "line")));
     }
-    snapshot.warn(Warning::new("merged", message));
+    snapshot.warn(Warning::new(WarningKind::Merged, message));
     patch.finish(Some(&current)).map(|file| file.text).unwrap_or_default()
 }

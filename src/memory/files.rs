@@ -38,7 +38,7 @@ impl Snapshot<'_> {
         let skipped = listing.skipped.iter().map(|(path, _)| path);
         let paths = listing.files.iter().map(|file| &file.path).chain(skipped);
         let topics = paths.filter_map(|path| layout::stem(path)).collect();
-        let topic = super::topics::spelled_as_existing(name, &topics);
+        let topic = super::topic_name::spelled_as_existing(name, &topics);
         Ok(topics.contains(topic.as_str()).then(|| self.live_path(&topic)))
     }
 }
@@ -57,7 +57,6 @@ impl Transaction<'_> {
             return Err(Error::usage("the text holds a NUL character", "give plain text"));
         }
         let (screen, caps) = (&self.snapshot.screen, self.snapshot.memory.settings.caps);
-        (self.keeps_dead_links, self.states_facts) = (true, true);
         let page = self.page(path)?;
         let old = page.document().clone();
         let identities = |page: &Page| -> Vec<u64> {

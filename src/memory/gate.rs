@@ -1,6 +1,8 @@
 //! The one way in which memory changes: lock, re-read, edit, guard, apply caps, refresh the index,
 //! record, commit.
 
+use super::policy::{HistoryRule, IndexRule, SecretRule};
+use crate::memory::OperationKind;
 use std::rc::Rc;
 
 use super::digest::Digest;
@@ -9,9 +11,7 @@ use super::removals::{self, Event, REMOVALS};
 use super::snapshot::LIVE_CACHE;
 use super::transaction::keeps_changing;
 use super::turn_edits::TurnEdit;
-use super::{
-    Memory, Shelf, Snapshot, Transaction, archive, audit, caps, history, index, layout, limits,
-};
+use super::{Memory, Shelf, Snapshot, Transaction, audit, caps, history, index, layout, limits};
 use crate::error::{Outcome, Result};
 use crate::store::history::{NOTHING, PATH};
 use crate::store::{
@@ -35,7 +35,7 @@ impl Memory {
     /// as they are then.
     pub(crate) fn change<T>(
         &self,
-        kind: &'static str,
+        kind: OperationKind,
         edit: impl Fn(&mut Transaction<'_>) -> Result<T>,
     ) -> Result<Changed<T>> {
         let change = || {
@@ -43,7 +43,7 @@ impl Memory {
             let folder = match self.folder()? {
                 Some(folder) => folder,
                 // A change that is refused, or changes nothing, must not create the agent.
-                None if !self.would_create(&edit)? => return self.rehearse(&edit),
+                None if !self.would_create(kind, &edit)? => return self.rehearse(kind, &edit),
                 None => self.create_folder()?,
             };
             let _lock = self.lock(&folder)?;
@@ -84,10 +84,11 @@ impl Memory {
     /// Works out what a change would do, and does nothing.
     pub(crate) fn rehearse<T>(
         &self,
+        kind: OperationKind,
         edit: impl Fn(&mut Transaction<'_>) -> Result<T>,
     ) -> Result<Changed<T>> {
         let Outcome { value: mut changed, warnings, .. } = self.read(|snapshot| {
-            let mut transaction = Transaction::new(snapshot);
+            let mut transaction = Transaction::new(snapshot, kind);
             let value = prepare(&mut transaction, &edit)?;
             summarise(&transaction, value)
         })?;
@@ -95,26 +96,32 @@ impl Memory {
         Ok(changed)
     }
 
-    fn would_create<T>(&self, edit: impl Fn(&mut Transaction<'_>) -> Result<T>) -> Result<bool> {
+    fn would_create<T>(
+        &self,
+        kind: OperationKind,
+        edit: impl Fn(&mut Transaction<'_>) -> Result<T>,
+    ) -> Result<bool> {
         let snapshot = Snapshot::new(self, View::of_nothing());
-        let mut transaction = Transaction::new(&snapshot);
+        let mut transaction = Transaction::new(&snapshot, kind);
         edit(&mut transaction)?;
-        audit::refuse_secrets(&transaction, transaction.moves_only)?;
+        audit::refuse_secrets(&transaction, transaction.policy.secrets)?;
         caps::refuse_excess_pins(&transaction)?;
-        Ok(transaction.creates_agent || transaction.has_changes())
+        Ok(kind == OperationKind::Init
+            || transaction.has_changes()
+            || !transaction.own_files.is_empty())
     }
 
     /// Returns `None` if an editor got in between.
     fn attempt<T>(
         &self,
         folder: &Folder,
-        kind: &'static str,
+        kind: OperationKind,
         edit: impl Fn(&mut Transaction<'_>) -> Result<T>,
     ) -> Result<Option<Changed<T>>> {
         let snapshot = Snapshot::new(self, View::of(folder)?);
         snapshot.live()?;
         let mut by_hand = HandEdits::find(&snapshot)?;
-        let mut transaction = Transaction::new(&snapshot);
+        let mut transaction = Transaction::new(&snapshot, kind);
         transaction.old_descriptions = std::mem::take(&mut by_hand.old_descriptions);
         transaction.hand_edit = by_hand.entry(&snapshot);
         transaction.events_by_hand = by_hand.events(&snapshot);
@@ -159,9 +166,12 @@ impl Memory {
             commit.replace(&patch.path, before, after);
             of_turns.push(patch);
         }
-        if !changed.versions.is_empty() || !of_turns.is_empty() || transaction.is_always_recorded {
+        let policy = transaction.policy;
+        let is_always_recorded =
+            policy.history != HistoryRule::IfChanged && !transaction.reason.is_empty();
+        if !changed.versions.is_empty() || !of_turns.is_empty() || is_always_recorded {
             let recorded =
-                transaction.changed().zip(&changed.versions).filter(|_| !transaction.destroys);
+                transaction.changed().zip(&changed.versions).filter(|_| !policy.erases());
             let patches = recorded.map(|(page, (path, before, after))| {
                 history::patch(
                     path,
@@ -173,7 +183,7 @@ impl Memory {
                 !patch.hunks.is_empty() || patch.before.is_none() || patch.after.is_none()
             });
             let patches = patches.chain(of_turns).collect();
-            let entry = history::entry(&transaction, kind, by_hand.history_length, patches);
+            let entry = history::entry(&transaction, by_hand.history_length, patches);
             changed.outcome.operation = Some(entry.id.clone());
             entries.push(entry);
         }
@@ -185,7 +195,7 @@ impl Memory {
         } else if !copies.is_empty() && by_hand.history_length == 0 {
             commit.append(PATH, NOTHING.to_owned());
         }
-        // A picture that a fault has spoiled must not reach the cache either.
+        // If a read failed, the snapshot is incomplete, so it must not be cached.
         folder.refuse_after_fault()?;
         // Saved first, and without the files that are about to change, this holds either way.
         for (path, copy) in &copies {
@@ -201,7 +211,7 @@ impl Memory {
             commit.erase(&path, content);
         }
         // They go first, so that no crash leaves them holding what is destroyed.
-        let clears_caches = transaction.destroys || transaction.clears_caches;
+        let clears_caches = policy.erases() || transaction.clears_caches;
         if clears_caches {
             super::shelf_cache::forget();
             folder
@@ -228,16 +238,17 @@ fn prepare<T>(
 ) -> Result<T> {
     transaction.snapshot.live()?;
     let value = edit(transaction)?;
-    audit::refuse_secrets(transaction, transaction.moves_only)?;
+    audit::refuse_secrets(transaction, transaction.policy.secrets)?;
     audit::cover_after_purge(transaction);
     caps::refuse_excess_pins(transaction)?;
     caps::apply(transaction)?;
-    if transaction.refreshes_index {
-        archive::mend_stubs(transaction)?;
-        index::refresh(transaction)?;
+    match transaction.policy.index {
+        IndexRule::Leave => {}
+        IndexRule::RefreshIfChanged if !transaction.has_changes() => {}
+        _ => index::refresh(transaction)?,
     }
     limits::refuse_excess(transaction)?;
-    audit::refuse_secrets(transaction, true)?;
+    audit::refuse_secrets(transaction, SecretRule::MayMove)?;
     audit::account_for_destroyed(transaction)?;
     Ok(value)
 }

@@ -1,5 +1,7 @@
 //! Noticing what was changed outside mem, by comparing the files with their copies in the base.
 
+use crate::error::WarningKind;
+use crate::memory::OperationKind;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
@@ -49,7 +51,7 @@ impl HandEdits {
             let message = format!(
                 "{PATH} is missing or damaged; facts are not affected, but some earlier changes cannot be undone"
             );
-            snapshot.warn(Warning::new("history", message));
+            snapshot.warn(Warning::new(WarningKind::History, message));
         }
         let witness = Witness::new(view, history_length);
         let listings = [snapshot.live_listing()?, snapshot.archive_listing()];
@@ -90,7 +92,7 @@ impl HandEdits {
                 base::FOLDER,
                 some_of(&edits.disowned, 3)
             );
-            snapshot.warn(Warning::new("base", message));
+            snapshot.warn(Warning::new(WarningKind::Base, message));
         }
         Ok(edits)
     }
@@ -227,7 +229,7 @@ impl HandEdits {
                     some_of(&lines, 5),
                     entry.id
                 );
-                snapshot.warn(Warning::new("revived", message));
+                snapshot.warn(Warning::new(WarningKind::Revived, message));
             }
         }
     }
@@ -238,12 +240,16 @@ impl HandEdits {
         if self.patches.is_empty() {
             return None;
         }
-        let id = history::operation_id(self.history_length, history::HAND_EDIT, &self.patches);
+        let id = history::operation_id(
+            self.history_length,
+            OperationKind::HandEdit.name(),
+            &self.patches,
+        );
         let paths: Vec<&str> = self.patches.iter().map(|patch| patch.path.as_str()).collect();
         Some(Entry {
             id,
             at: snapshot.memory.clock().now(),
-            kind: history::HAND_EDIT.to_owned(),
+            kind: OperationKind::HandEdit.name().to_owned(),
             actor: "hand".to_owned(),
             reason: format!("changed {} outside mem", some_of(&paths, 3)),
             undoes: None,
@@ -280,7 +286,7 @@ pub(super) fn warn_of_losses(snapshot: &Snapshot<'_>, entry: &Entry, at: u64) {
                 counted(count, "fact"),
                 entry.id
             );
-            snapshot.warn(Warning::new("overwritten", message));
+            snapshot.warn(Warning::new(WarningKind::Overwritten, message));
         }
     }
 }
@@ -307,7 +313,7 @@ fn overwritten(edit: &Patch, recent: &[Entry]) -> usize {
     };
     let [before, after] = sides(edit);
     let (taken, mut added, mut count) = (&before - &after, &after - &before, 0);
-    for entry in recent.iter().rev().filter(|entry| entry.kind != history::HAND_EDIT) {
+    for entry in recent.iter().rev().filter(|entry| !OperationKind::HandEdit.is_kind_of(entry)) {
         let Some(patch) = entry.patches.iter().find(|patch| patch.path == edit.path) else {
             continue;
         };
@@ -332,6 +338,6 @@ fn warn_of_deletions(snapshot: &Snapshot<'_>, entry: &Entry) {
             some_of(&gone, 5),
             entry.id
         );
-        snapshot.warn(Warning::new("deleted", message));
+        snapshot.warn(Warning::new(WarningKind::Deleted, message));
     }
 }

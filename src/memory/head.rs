@@ -1,5 +1,6 @@
 //! What readers need of a file as a whole, redacted.
 
+use crate::error::WarningKind;
 use serde::{Deserialize, Serialize};
 
 use super::dating::Calendar;
@@ -53,15 +54,15 @@ pub(crate) struct Head {
 
 impl Head {
     /// Returns the kind, line and description of what is wrong in a file that still answers.
-    pub fn flaws(&self) -> impl Iterator<Item = (&'static str, usize, &'static str)> + use<> {
+    pub fn flaws(&self) -> impl Iterator<Item = (WarningKind, usize, &'static str)> + use<> {
         let front = "the front matter is not valid YAML; mend it or quote the value (facts are not affected)";
         let conflict = "a merge left conflict markers; keep one side and delete the markers";
-        let front = self.broken_front.map(|line| ("front-matter", line, front));
+        let front = self.broken_front.map(|line| (WarningKind::FrontMatter, line, front));
         let encoding = "its encoding is not UTF-8, so it is read as Windows-1252; if its letters come out wrong, save it as UTF-8";
-        let encoding = self.stray_byte.map(|line| ("encoding", line, encoding));
+        let encoding = self.stray_byte.map(|line| (WarningKind::Encoding, line, encoding));
         front
             .into_iter()
-            .chain(self.conflict.map(|line| ("conflict", line, conflict)))
+            .chain(self.conflict.map(|line| (WarningKind::Conflict, line, conflict)))
             .chain(encoding)
     }
 

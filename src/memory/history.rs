@@ -1,5 +1,7 @@
 //! The history as callers see it, and the making and rewriting of its entries.
 
+use crate::error::WarningKind;
+use crate::memory::OperationKind;
 use std::ops::Range;
 
 use chrono::{DateTime, Utc};
@@ -17,17 +19,6 @@ use crate::text::{lines, names};
 
 /// How many unchanged lines of a fact are kept on each side of a change to it.
 const REST_LINES: usize = 40;
-
-pub(crate) const HAND_EDIT: &str = "hand-edit";
-/// An edit that a host made with its own tools, and told of.
-pub(super) const HOST_EDIT: &str = "host-edit";
-/// What follows either kind of edit: the index and the caps.
-pub(super) const UPKEEP: &str = "upkeep";
-pub(super) const INIT: &str = "init";
-pub(super) const PURGE: &str = "purge";
-pub(crate) const RETENTION: &str = "retention";
-pub(crate) const SYNC: &str = "sync";
-pub(super) const UNDO: &str = "undo";
 
 /// A part of the history.
 #[derive(Debug, Clone, Serialize)]
@@ -82,7 +73,8 @@ impl Memory {
             let topic = topic.map(|name| {
                 match super::topics::existing(snapshot, name, &snapshot.topic_names()?) {
                     Err(error) if error.kind() == ErrorKind::NotFound => {
-                        super::input::topic_name(&self.guard, name)
+                        super::topic_name::TopicName::new(&self.guard, name)
+                            .map(|name| name.into_string())
                     }
                     found => found,
                 }
@@ -150,7 +142,7 @@ pub(super) fn newest_first<'h>(
             let message = format!(
                 "{PATH} has damaged lines, which are passed over; `mem check` locates them"
             );
-            snapshot.warn(Warning::new("history", message));
+            snapshot.warn(Warning::new(WarningKind::History, message));
         }
         entry
     })
@@ -234,17 +226,19 @@ fn lines_of_fact(document: &Document, index: usize) -> Range<usize> {
 /// Returns the entry that records a transaction.
 pub(super) fn entry(
     transaction: &Transaction<'_>,
-    kind: &str,
     history_length: u64,
     patches: Vec<Patch>,
 ) -> Entry {
     let memory = transaction.snapshot.memory;
-    let at = memory.clock().now();
+    let (kind, at) = (transaction.kind.name(), memory.clock().now());
     let mut reason = transaction.reason.clone();
+    if reason.is_empty() {
+        reason.push_str("brought the index up to date");
+    }
     let cause = |path| transaction.pages.get(path)?.document().front_matter()?.text("reason");
     let causes = transaction.archived.iter().filter_map(cause);
     let capped = causes.filter(|cause| cause == super::Reason::Cap.name()).count();
-    if capped > 0 && transaction.caps == super::CapRule::WhereGrown {
+    if capped > 0 && transaction.policy.caps == super::CapRule::WhereGrown {
         reason.push_str(&format!("; a hard cap made {}", counted(capped, "archive file")));
     }
     Entry {
@@ -260,11 +254,11 @@ pub(super) fn entry(
 
 /// Returns the entry that says what retention took. It holds none of that.
 pub(super) fn retention(snapshot: &Snapshot<'_>, history_length: u64, reason: String) -> Entry {
-    let at = snapshot.memory.clock().now();
+    let (kind, at) = (OperationKind::Retention.name(), snapshot.memory.clock().now());
     Entry {
-        id: operation_id(history_length, &format!("{RETENTION} {at}"), &[]),
+        id: operation_id(history_length, &format!("{kind} {at}"), &[]),
         at,
-        kind: RETENTION.to_owned(),
+        kind: kind.to_owned(),
         actor: snapshot.memory.actor.clone(),
         reason,
         undoes: None,

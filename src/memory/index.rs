@@ -1,5 +1,7 @@
 //! `MEMORY.md`: a link line for each topic, and whatever else a person put there.
 
+use super::policy::IndexRule;
+use crate::error::WarningKind;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -16,8 +18,6 @@ use crate::text::visible::counted;
 use crate::text::{lines, names};
 
 const TEMPLATE: &str = include_str!("../../memory-template/MEMORY.md");
-/// The kind of the warning that hand-written lines went to the archive.
-pub(crate) const RETIRED_LINES: &str = "index-lines";
 /// What the file is kept to, which is a little under what hosts such as Claude Code load.
 pub(super) const MOST_LINES: usize = 200;
 pub(super) const MOST_BYTES: usize = 24_000;
@@ -33,8 +33,9 @@ struct Wanted {
     rank: (bool, Option<Day>, bool),
 }
 
-/// Adds and removes link lines until they match the files.
+/// Brings the stubs up to date, and adds and removes link lines until they match the files.
 pub(super) fn refresh(transaction: &mut Transaction<'_>) -> Result<()> {
+    archive::mend_stubs(transaction)?;
     let snapshot = transaction.snapshot;
     if snapshot.view.folder().is_none() {
         return Ok(());
@@ -61,7 +62,8 @@ pub(super) fn refresh(transaction: &mut Transaction<'_>) -> Result<()> {
         .map(|page| page.path.clone())
         .collect();
     let old_descriptions = std::mem::take(&mut transaction.old_descriptions);
-    let (keeps_dead_links, destroys) = (transaction.keeps_dead_links, transaction.destroys);
+    let (keeps_dead_links, destroys) =
+        (transaction.policy.index == IndexRule::KeepDeadLinks, transaction.policy.erases());
     let exists = |path: &str| {
         let is_unreadable =
             live.skipped.iter().any(|(skipped, _)| path.starts_with(skipped.as_str()));
@@ -114,7 +116,7 @@ pub(super) fn refresh(transaction: &mut Transaction<'_>) -> Result<()> {
         Err(fault) => {
             let error = super::page::unplaceable(INDEX, &fault);
             snapshot.warn(Warning::new(
-                "index",
+                WarningKind::Index,
                 format!("the index is out of date: {error}; {}", error.hint()),
             ));
         }
@@ -133,7 +135,7 @@ fn retire(
     // That list is of what the caps moved.
     let path = transaction.archived.pop().unwrap_or_default();
     let message = format!("the index has no file or no room for {count}, now in {path}");
-    transaction.snapshot.warn(Warning::new(RETIRED_LINES, message));
+    transaction.snapshot.warn(Warning::new(WarningKind::IndexLines, message));
     Ok(())
 }
 

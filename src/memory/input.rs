@@ -1,19 +1,16 @@
 //! Checking what callers give: names, keys, sections and text.
 
+use crate::error::WarningKind;
 use chrono::NaiveDate;
-use unicode_normalization::UnicodeNormalization;
 
 use super::Memory;
-use super::layout::{self, ARCHIVE, CONVERSATIONS};
 use crate::document::SECTION_SEPARATOR;
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::guard::{Finding, Guard, Kind};
 use crate::text::encoding::is_stand_in;
-use crate::text::names;
 use crate::text::visible::{excerpt, size};
 
 const LONGEST_LABEL: usize = 200;
-pub(super) const DEEPEST_TOPIC: usize = 8;
 /// Markdown has six levels of heading, and the title takes one.
 pub(super) const DEEPEST_SECTION: usize = 5;
 
@@ -47,31 +44,7 @@ pub(crate) fn refuse_excess(what: &str, length: usize, cap: u64, hint: &str) -> 
 pub(crate) fn far_off(memory: &Memory, what: &str, day: NaiveDate, days: i64) -> Option<Warning> {
     let message = format!("{what}, {day}, lies in the future; check its year");
     let is_far = (day - memory.clock().today()).num_days() > days;
-    is_far.then(|| Warning::new("future-date", message))
-}
-
-/// Returns a topic's name in the form in which a new file would get it.
-pub(super) fn topic_name(guard: &Guard, name: &str) -> Result<String> {
-    for part in name.split('/') {
-        refuse_secrets("topic", part, &guard.scan(part))?;
-    }
-    let topic: String = layout::stem(name.trim()).unwrap_or(name.trim()).nfc().collect();
-    let folder = topic.split_once('/').map(|(folder, _)| folder);
-    let is_reserved =
-        |folder: &str| names::same(folder, ARCHIVE) || names::same(folder, CONVERSATIONS);
-    let mut folders = topic.split('/').rev().skip(1);
-    let fault = (topic.split('/').find_map(names::unfit_for_a_file))
-        .or(folder.is_some_and(is_reserved).then_some("that folder is mem's own"))
-        .or(folders
-            .any(|folder| layout::stem(folder).is_some())
-            .then_some("a folder's name ends in .md"))
-        .or((topic.split('/').count() > DEEPEST_TOPIC).then_some("it is nested too deeply"));
-    match fault {
-        Some(fault) => {
-            Err(unfit(name, "topic", fault, "use a name such as clients or clients/acme"))
-        }
-        None => Ok(topic),
-    }
+    is_far.then(|| Warning::new(WarningKind::FutureDate, message))
 }
 
 pub(super) fn key(guard: &Guard, key: &str) -> Result<String> {
@@ -120,7 +93,7 @@ fn unfit_label(label: &str) -> Option<&'static str> {
     }
 }
 
-fn unfit(name: &str, what: &str, fault: &str, hint: &str) -> Error {
+pub(super) fn unfit(name: &str, what: &str, fault: &str, hint: &str) -> Error {
     Error::new(
         ErrorKind::Name,
         format!("`{}` cannot name a {what}: {fault}", excerpt(name, 60)),

@@ -3,25 +3,24 @@
 //! A memo is a cache file. It holds a [`Seal`] of the directory, and is valid only under the
 //! settings that it was made with. What depends on the date is for its command to check.
 
+use crate::error::WarningKind;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-use super::caps::SOFT_CAP;
 use super::status::LAST_CONSOLIDATION;
 use super::{Memory, layout};
 use crate::error::Warning;
 use crate::store::{Listed, OWN_FOLDER, SYNC_FILE, View, cache};
-use crate::text::names;
-
-/// Raise this with any change to what a memo holds, or to how its result is worked out.
-const RULES: u32 = 3;
 
 /// Whether a result depends on what the transcripts hold, or only on which there are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Scope {
     WithTurns,
     WithoutTurns,
+    /// Not even on which there are, which spares listing them.
+    #[cfg(feature = "dashboard")]
+    WithoutConversations,
 }
 
 /// The state of an agent's directory, taken without reading its files.
@@ -38,8 +37,12 @@ impl Seal {
     /// that was taken before it was worked out.
     pub fn take(view: &View<'_>, scope: Scope) -> Option<Self> {
         let folder = view.folder().filter(|_| !view.has_pending_commit())?;
+        let enters = |folder: &str| {
+            folder != layout::CONVERSATIONS
+                || matches!(scope, Scope::WithTurns | Scope::WithoutTurns)
+        };
         let listings =
-            [view.list("", "", &|_| true).ok()?, view.list(OWN_FOLDER, "", &|_| false).ok()?];
+            [view.list("", "", &enters).ok()?, view.list(OWN_FOLDER, "", &|_| false).ok()?];
         if listings.iter().any(|listing| !listing.skipped.is_empty()) {
             return None;
         }
@@ -72,13 +75,15 @@ impl SoftCap {
     pub fn alone_in(warnings: &[Warning]) -> Option<Self> {
         match warnings {
             [] => Some(Self(None)),
-            [warning] if warning.kind == SOFT_CAP => Some(Self(Some(warning.message.clone()))),
+            [warning] if warning.kind == WarningKind::SoftCap => {
+                Some(Self(Some(warning.message.clone())))
+            }
             _ => None,
         }
     }
 
     pub fn warnings(self) -> Vec<Warning> {
-        Vec::from_iter(self.0.map(|message| Warning::new(SOFT_CAP, message)))
+        Vec::from_iter(self.0.map(|message| Warning::new(WarningKind::SoftCap, message)))
     }
 }
 
@@ -122,8 +127,23 @@ impl Memory {
         }
     }
 
+    /// Returns a number that changes with the files, the settings and the day. Take it before
+    /// reading what it stands for. It is `None` while a later change could still go unnoticed.
+    #[cfg(feature = "dashboard")]
+    pub(crate) fn version(&self, scope: Scope) -> Option<u64> {
+        let files = match self.folder().ok()? {
+            Some(folder) => {
+                let seal = Seal::take(&View::of(&folder).ok()?, scope);
+                let stats = seal.filter(|seal| seal.recent.is_empty())?.stats;
+                Some((stats, super::status::last_consolidation(&folder)))
+            }
+            None => None,
+        };
+        Some(xxh3_64(format!("{files:?} {:?} {}", self.settings, self.clock().today()).as_bytes()))
+    }
+
     fn memo_rules(&self) -> u64 {
         let settings = (self.settings.caps, self.settings.retention, self.guard.fingerprint());
-        names::hash_parts([format!("{RULES} {settings:?}").as_str()])
+        xxh3_64(format!("{settings:?}").as_bytes())
     }
 }

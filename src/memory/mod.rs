@@ -35,6 +35,7 @@ mod meaning;
 mod memo;
 mod overview;
 mod page;
+mod policy;
 mod purge;
 mod purge_order;
 mod rebase;
@@ -57,6 +58,7 @@ mod sources;
 mod status;
 #[cfg(feature = "dashboard")]
 mod survey;
+mod topic_name;
 mod topics;
 mod transaction;
 mod turn_edits;
@@ -67,13 +69,14 @@ mod upkeep;
 mod vectors;
 mod write;
 
+use crate::error::WarningKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use self::archive::Archived;
 pub(crate) use self::archive::Reason;
-pub(crate) use self::caps::{CapRule, SOFT_CAP, soft_warning};
+pub(crate) use self::caps::soft_warning;
 pub use self::check::{Checked, Problem};
 pub(crate) use self::choice::by_need;
 #[cfg(feature = "dashboard")]
@@ -83,14 +86,13 @@ pub use self::edit::{Buffer, Saved};
 pub use self::fact::Fact;
 pub(crate) use self::gate::Changed;
 pub use self::history::{Change, Operation, Operations};
-pub(crate) use self::history::{RETENTION, SYNC};
-pub(crate) use self::index::RETIRED_LINES;
 pub(crate) use self::input::{far_off, refuse_excess, refuse_secrets};
 pub(crate) use self::intake::{Arrival, Bundle, Fate, Intake, PURGED, REMOVED, Shelved, file_name};
 pub(crate) use self::ledger::{DISMISSED, Ledger, PROPOSALS};
 pub(crate) use self::left_out::{LeftOut, is_workspace};
 pub(crate) use self::listing::{Listing, outline};
 pub(crate) use self::memo::{Scope, Seal, SoftCap};
+pub(crate) use self::policy::{CapRule, OperationKind};
 pub(crate) use self::purge::Consent;
 pub use self::purge::Purged;
 pub(crate) use self::recall::{Found, explanation};
@@ -107,16 +109,16 @@ pub(crate) use self::snapshot::Snapshot;
 pub use self::sources::{Passage, Passages};
 pub use self::status::{Status, Tokens, TopicStatus};
 #[cfg(feature = "dashboard")]
-pub(crate) use self::survey::{ArchiveFile, Reach, Size, Summary};
+pub(crate) use self::survey::{ArchiveFile, Size, Summary};
 pub use self::topics::{Topic, TopicChanged};
 pub(crate) use self::transaction::Transaction;
 pub use self::undo::Undone;
 pub use self::upkeep::TakenIn;
 pub(crate) use self::vectors::Vectors;
 pub use self::write::{Action, Draft, Written, WrittenBatch};
-use crate::config::{GuardLists, Settings};
+use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
-use crate::guard::{Guard, GuardSettings};
+use crate::guard::Guard;
 use crate::store::{AgentName, Folder, Lock, Root, View};
 use crate::text::dates::Clock;
 
@@ -225,9 +227,8 @@ impl Memory {
 
     /// Creates the root, its settings file, the agent's directory and its index, where missing.
     pub fn init(&self) -> Result<Outcome<()>> {
-        let changed = self.change(history::INIT, |transaction| {
+        let changed = self.change(OperationKind::Init, |transaction| {
             transaction.reason = "created the index".to_owned();
-            transaction.creates_agent = true;
             Ok(())
         })?;
         Ok(changed.outcome)
@@ -245,7 +246,7 @@ impl Memory {
                     ),
                     None => format!("{agent} has no memory yet; `mem agents` lists those that do"),
                 };
-                snapshot.warn(Warning::new("no-agent", message));
+                snapshot.warn(Warning::new(WarningKind::NoAgent, message));
             }
             let value = look(&snapshot)?;
             Ok(Outcome::new(value, snapshot.close()))
@@ -345,9 +346,5 @@ impl Root {
 }
 
 fn guard_for(settings: &Settings, file: &Path) -> Result<Guard> {
-    let GuardLists { allow_kinds, allow, deny } = settings.guard.clone();
-    Guard::new(&GuardSettings { allow_kinds, allow, deny }).map_err(|fault| {
-        let (cause, hint) = fault.split_once("; ").unwrap_or((&fault, "mend that setting"));
-        Error::new(ErrorKind::Settings, cause, hint).at(file.display())
-    })
+    Guard::new(&settings.guard).map_err(|error| error.at(file.display()))
 }

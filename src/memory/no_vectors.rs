@@ -2,6 +2,7 @@
 
 use super::Snapshot;
 use crate::error::Warning;
+use crate::error::WarningKind;
 
 /// There never is one.
 pub(crate) enum Vectors {}
@@ -11,7 +12,7 @@ impl Vectors {
         if snapshot.memory.settings.semantic.is_some() {
             let message =
                 "matching by words only: this mem was built without the `semantic` feature";
-            snapshot.warn(Warning::new("semantic", message));
+            snapshot.warn(Warning::new(WarningKind::Semantic, message));
         }
         None
     }

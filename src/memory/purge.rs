@@ -3,6 +3,8 @@
 //! A fact or turn goes whole. In a heading, a name or front matter only the phrase goes, since the
 //! facts under it do not hold it and their loss could not be undone.
 
+use crate::error::WarningKind;
+use crate::memory::OperationKind;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
@@ -12,7 +14,7 @@ use super::purge_order::{CLOCK_DRIFT, Finder, Order};
 use super::records::{Record, Records};
 use super::removals::{Key, Kind, Removals};
 use super::scrub::{self, FILLER, Scrubbed, given_name};
-use super::{CapRule, Memory, Transaction, history, page, topics};
+use super::{Memory, Transaction, page, topics};
 
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::store::history::Entry;
@@ -77,7 +79,7 @@ impl Memory {
     pub fn purge(&self, text: &str) -> Result<Outcome<Purged>> {
         let order = Order::given(phrase(text)?, self.clock().now());
         let mut outcome = self
-            .change(history::PURGE, |transaction| purge_now(transaction, text, &order))?
+            .change(OperationKind::Purge, |transaction| purge_now(transaction, text, &order))?
             .outcome;
         // Git's objects cannot be searched, so all go. A sync may be waiting for the agent's lock,
         // so this comes after that is given up.
@@ -85,7 +87,7 @@ impl Memory {
         if let Err(error) = git_data.clear() {
             let message =
                 format!("the local git data may hold it still: {error}; {}", error.hint());
-            outcome.warnings.push(Warning::new("unreached", self.redact(&message)));
+            outcome.warnings.push(Warning::new(WarningKind::Unreached, self.redact(&message)));
             outcome.value.unreached.push(self.redact(&git_data.path().to_string_lossy()));
         }
         Ok(outcome)
@@ -94,7 +96,9 @@ impl Memory {
     /// Returns what [`Self::purge`] would destroy, and changes nothing.
     pub fn rehearse_purge(&self, text: &str) -> Result<Outcome<Purged>> {
         let order = Order::given(phrase(text)?, self.clock().now());
-        Ok(self.rehearse(|transaction| purge_now(transaction, text, &order))?.outcome)
+        Ok(self
+            .rehearse(OperationKind::Purge, |transaction| purge_now(transaction, text, &order))?
+            .outcome)
     }
 
     /// Carries out the purges that were ordered on other machines and are new here. `record_of`
@@ -104,7 +108,7 @@ impl Memory {
         record_of: impl Fn(&Transaction<'_>) -> Result<(Removals, Removals)>,
         consent: Consent,
     ) -> Result<Outcome<Purged>> {
-        let changed = self.change(history::PURGE, |transaction| {
+        let changed = self.change(OperationKind::RemotePurge, |transaction| {
             let (purges, record) = record_of(transaction)?;
             let (view, mut finder) = (&transaction.snapshot.view, Finder::of(&purges));
             let listed = [view.list("", "", &|_| true)?, view.list(OWN_FOLDER, "", &|_| true)?];
@@ -126,8 +130,9 @@ impl Memory {
                     "nothing was changed; sync with --yes to destroy that here too, or with --keep to keep it and send it",
                 ));
             }
-            transaction.refreshes_index = transaction.has_changes();
-            transaction.reason.push_str(", as a purge on another machine ordered");
+            if result.removed > 0 {
+                transaction.reason.push_str(", as a purge on another machine ordered");
+            }
             let mut own = Removals::clone(&*transaction.removals()?);
             own.join(&purges);
             transaction.set_removals(&own);
@@ -141,7 +146,8 @@ impl Memory {
     pub(crate) fn facts_to_purge(&self, text: &str) -> Result<Vec<super::Fact>> {
         let phrase = phrase(text)?;
         let found = self.read(|snapshot| {
-            let (mut transaction, mut facts) = (Transaction::new(snapshot), Vec::new());
+            let (mut transaction, mut facts) =
+                (Transaction::new(snapshot, OperationKind::Purge), Vec::new());
             for file in snapshot.live()?.files.iter().chain(&snapshot.archive().files) {
                 let path = &file.head.path;
                 // A purge passes over such a file too, and reports it as unreached.
@@ -185,10 +191,13 @@ fn purge_now(transaction: &mut Transaction<'_>, text: &str, order: &Order<'_>) -
         transaction.events.extend(words.map(|words| (Kind::Purged, Key::of_phrase(words))));
     }
     let message = "purge cannot reach remotes, backups, copies that editors keep, other agents, or what a model was already sent";
-    snapshot.warn(Warning::new("out-of-reach", message));
+    snapshot.warn(Warning::new(WarningKind::OutOfReach, message));
     if snapshot.is_synced() {
         let others = if travels { SENT } else { NOT_SENT };
-        snapshot.warn_verbatim(Warning::new("remote", format!("{STILL_ON_THE_REMOTE}. {others}")));
+        snapshot.warn_verbatim(Warning::new(
+            WarningKind::Remote,
+            format!("{STILL_ON_THE_REMOTE}. {others}"),
+        ));
     }
     Ok(result)
 }
@@ -201,12 +210,11 @@ fn purge<'a>(
     result: Purged,
 ) -> Result<Purge<'a>> {
     let (snapshot, phrase) = (transaction.snapshot, &order.phrase);
-    (transaction.destroys, transaction.caps) = (true, CapRule::Nowhere);
     // A conversation whose id is the text goes whole, even if only an alias of that is on disk.
     let keys = alias::Keys::read(&snapshot.view).inspect_err(|error| {
         let message =
             format!("{error}, so no aliased conversation is found by its id; {}", error.hint());
-        snapshot.warn(Warning::new("alias", message));
+        snapshot.warn(Warning::new(WarningKind::Alias, message));
     });
     let aliases = keys.unwrap_or_default().aliases(text.trim());
     let mut purge = Purge { order, phrase, result, aliases: aliases.clone(), is_in_a_turn: false };
@@ -265,13 +273,14 @@ fn purge<'a>(
             "not mem's own or not readable, so look at these yourself: {}",
             some_of(&result.unreached, 8)
         );
-        snapshot.warn(Warning::new("unreached", message));
+        snapshot.warn(Warning::new(WarningKind::Unreached, message));
     }
-    transaction.is_always_recorded = result.removed > 0;
-    transaction.reason = format!(
-        "destroyed {} facts, {} turns and {} records",
-        result.facts, result.turns, result.records
-    );
+    if result.removed > 0 {
+        transaction.reason = format!(
+            "destroyed {} facts, {} turns and {} records",
+            result.facts, result.turns, result.records
+        );
+    }
     Ok(purge)
 }
 
@@ -381,7 +390,7 @@ impl Purge<'_> {
             let message = format!(
                 "a topic's name held the text, and it is now `{new}`; its other facts are kept"
             );
-            transaction.snapshot.warn(Warning::new("renamed", message));
+            transaction.snapshot.warn(Warning::new(WarningKind::Renamed, message));
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Recall: the pinned facts, then what bears on a query or else what is newest, within a budget.
 
+use crate::error::WarningKind;
 use std::cmp::Reverse;
 
 use foldhash::HashSet;
@@ -120,7 +121,7 @@ pub(super) fn recall(snapshot: &Snapshot<'_>, query: &Query) -> Result<Recalled>
     if fits(&answer, &note) {
         answer.text.push_str(&note);
     } else {
-        snapshot.warn(Warning::new("omitted", note.trim().replace('\n', " ")));
+        snapshot.warn(Warning::new(WarningKind::Omitted, note.trim().replace('\n', " ")));
     }
     answer.tokens = estimate(&answer.text);
     Ok(answer)

@@ -1,5 +1,7 @@
 //! Bringing a topic's facts back from the archive.
 
+use crate::error::WarningKind;
+use crate::memory::OperationKind;
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
@@ -7,7 +9,7 @@ use serde::Serialize;
 
 use super::page::Page;
 use super::screen::{Screen, redact_span};
-use super::{CapRule, Memory, Reason, Transaction};
+use super::{Memory, Reason, Transaction};
 use crate::document::{Body, COPY_MARK, Document, Gist};
 use crate::error::{Outcome, Result, Warning};
 use crate::text::lines;
@@ -29,7 +31,7 @@ impl Memory {
     /// Brings back what a cap or [`Self::archive`] moved, never over a live key or beside a live
     /// duplicate. Caps are not applied.
     pub fn restore(&self, topic: &str) -> Result<Outcome<Restored>> {
-        let changed = self.change("restore", |transaction| {
+        let changed = self.change(OperationKind::Restore, |transaction| {
             let topic = transaction.existing_topic(topic)?;
             let result = bring_back(transaction, topic)?;
             let page = transaction.page(&transaction.snapshot.live_path(&result.topic))?;
@@ -43,10 +45,8 @@ impl Memory {
                     "left in the archive, since a live fact has the same key or text: {}",
                     counted(result.skipped, "fact")
                 );
-                transaction.snapshot.warn(Warning::new("skipped", message));
+                transaction.snapshot.warn(Warning::new(WarningKind::Skipped, message));
             }
-            transaction.caps = CapRule::Nowhere;
-            transaction.moves_only = true;
             transaction.reason =
                 format!("restored {} of {}", counted(result.restored, "fact"), result.topic);
             Ok(result)

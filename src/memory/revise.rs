@@ -1,12 +1,13 @@
 //! The edits that a plan is made of. Whatever they take out of a topic goes to the archive.
 
+use crate::memory::OperationKind;
 use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 
 use super::archive::{self, Cut};
 use super::curate::transfer;
-use super::history::{HAND_EDIT, newest_first};
+use super::history::newest_first;
 use super::{Fact, Reason, Snapshot, Transaction, layout, page};
 use crate::document::Wording;
 use crate::error::{Error, ErrorKind, Result};
@@ -110,7 +111,13 @@ impl Snapshot<'_> {
         let (history, mut texts) = (History::read(&self.view)?, Vec::new());
         let pending = super::hand_edits::HandEdits::find(self)?.entry(self);
         for entry in pending.into_iter().chain(newest_first(self, &history)) {
-            if !["forget", "write", "undo", HAND_EDIT].contains(&entry.kind.as_str()) {
+            let kinds = [
+                OperationKind::Forget,
+                OperationKind::Write,
+                OperationKind::Undo,
+                OperationKind::HandEdit,
+            ];
+            if !kinds.iter().any(|kind| kind.is_kind_of(&entry)) {
                 continue;
             }
             let said = |is_removed: bool| -> BTreeSet<String> {

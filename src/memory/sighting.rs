@@ -1,9 +1,10 @@
 //! Looking for edits that have not been followed up, without taking the write lock.
 
+use crate::error::WarningKind;
+use crate::memory::OperationKind;
 use std::cell::Cell;
 
 use super::hand_edits::{self, HandEdits};
-use super::history::HAND_EDIT;
 use super::{Memory, Snapshot, TakenIn};
 use crate::error::{Outcome, Result, Warning};
 use crate::store::base;
@@ -92,12 +93,15 @@ fn unrecordable(snapshot: &Snapshot<'_>) -> Result<Vec<Warning>> {
     let misnamed = live.files.iter().filter_map(|file| {
         let kind = file.head.secret_in_name?;
         Some(Warning::new(
-            "secret",
+            WarningKind::Secret,
             format!("{}: its name looks like a secret ({kind}); rename the file", file.head.path),
         ))
     });
     let damaged = live.skipped.iter().map(|(_, error)| {
-        Warning::new("damaged", snapshot.memory.redact(&format!("{error}; {}", error.hint())))
+        Warning::new(
+            WarningKind::Damaged,
+            snapshot.memory.redact(&format!("{error}; {}", error.hint())),
+        )
     });
     Ok(misnamed.chain(damaged).collect())
 }
@@ -108,7 +112,7 @@ fn recorded(snapshot: &Snapshot<'_>, bookmark: Bookmark, end: u64) -> Vec<Entry>
     let mut edits = Vec::new();
     for entry in History::between(&snapshot.view, at..end) {
         let length = entry.line().len() as u64;
-        if entry.kind == HAND_EDIT {
+        if OperationKind::HandEdit.is_kind_of(&entry) {
             hand_edits::warn_of_losses(snapshot, &entry, at);
             edits.push(entry);
         }

@@ -1,5 +1,6 @@
 //! An agent's files at one moment, read as far as they are asked for.
 
+use crate::error::WarningKind;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -12,13 +13,9 @@ use super::limits::{self, MOST_TOPICS};
 use super::screen::Screen;
 use super::{Fact, LeftOut, Memory, Shelf, fact, is_workspace};
 use crate::error::{Error, Result, Warning};
-use crate::search;
 use crate::store::{Folder, Listing, View};
-use crate::text::names;
 use crate::text::visible::{counted, some_of};
 
-/// Raise this with any change to how files are read or caches are laid out.
-const CACHE_LAYOUT: u64 = 7;
 pub(super) const LIVE_CACHE: &str = "facts";
 const ARCHIVE_CACHE: &str = "archive";
 const FLAWS_NAMED: usize = 3;
@@ -151,7 +148,7 @@ impl<'a> Snapshot<'a> {
 
     pub fn warn(&self, mut warning: Warning) {
         // That one has only checked names, and the size after a name such as `rooms` is no secret.
-        if warning.kind != super::caps::SOFT_CAP {
+        if warning.kind != WarningKind::SoftCap {
             warning.message = self.memory.redact(&warning.message);
         }
         self.warn_verbatim(warning);
@@ -163,14 +160,17 @@ impl<'a> Snapshot<'a> {
         let mut warnings = self.warnings.borrow_mut();
         if !warnings.contains(&warning) {
             // The soft cap is the one warning that an agent has to act on, so it comes first.
-            let at = if warning.kind == super::caps::SOFT_CAP { 0 } else { warnings.len() };
+            let at = if warning.kind == WarningKind::SoftCap { 0 } else { warnings.len() };
             warnings.insert(at, warning);
         }
     }
 
     /// Warns that a file is left out because of `error`.
     pub fn warn_of_skipped(&self, error: &Error) {
-        self.warn(Warning::new("damaged", format!("{error}, so it is left out; {}", error.hint())));
+        self.warn(Warning::new(
+            WarningKind::Damaged,
+            format!("{error}, so it is left out; {}", error.hint()),
+        ));
     }
 
     /// Names what an OpenClaw workspace has besides memory, for a command that is about all of it.
@@ -184,15 +184,14 @@ impl<'a> Snapshot<'a> {
                 "OpenClaw's instructions are no memory, and are left out: {}",
                 some_of(&names, 10)
             );
-            self.warn(Warning::new("instructions", message));
+            self.warn(Warning::new(WarningKind::Instructions, message));
         }
         Ok(())
     }
 
-    /// Returns a number that changes with anything that a cache depends on, besides its files.
+    /// Returns a hash of the settings that the caches of facts and turns depend on.
     pub fn cache_rules(&self) -> u64 {
-        let fingerprint = self.memory.guard.fingerprint();
-        names::hash_parts([format!("{CACHE_LAYOUT} {} {fingerprint}", search::FORMAT).as_str()])
+        self.memory.guard.fingerprint()
     }
 
     /// Embeds facts that have no vector yet, and returns how many are still without.
@@ -233,10 +232,10 @@ impl<'a> Snapshot<'a> {
         let copies = shelf.left_out.iter().filter(|(_, why)| *why != LeftOut::Instructions).map(
             |(path, why)| {
                 let (cause, hint) = why.reason();
-                ("conflict-copy", format!("{path}: {cause}, so it is left out; {hint}"))
+                (WarningKind::ConflictCopy, format!("{path}: {cause}, so it is left out; {hint}"))
             },
         );
-        let mut counts: BTreeMap<&'static str, usize> = BTreeMap::new();
+        let mut counts: BTreeMap<WarningKind, usize> = BTreeMap::new();
         for (kind, message) in flaws.chain(copies) {
             if *counts.entry(kind).and_modify(|count| *count += 1).or_insert(1) <= FLAWS_NAMED {
                 self.warn(Warning::new(kind, message));
@@ -246,7 +245,7 @@ impl<'a> Snapshot<'a> {
             let more = counted(count - FLAWS_NAMED, "more file");
             self.warn(Warning::new(
                 kind,
-                format!("the same in {more} ({kind}); `mem check` lists them"),
+                format!("the same in {more} ({}); `mem check` lists them", kind.name()),
             ));
         }
         shelf

@@ -1,6 +1,7 @@
 //! Searching the reference folders that the owner grants. Nothing of them is cached, since the
 //! cache lies in the agent's directory and they are never copied there.
 
+use crate::error::WarningKind;
 use std::path::Path;
 
 use serde::Serialize;
@@ -94,7 +95,7 @@ impl Memory {
     ) -> Result<Outcome<Passages>> {
         let snapshot = Snapshot::new(self, crate::store::View::of_nothing());
         if self.settings.sources.is_empty() {
-            snapshot.warn(Warning::new("no-sources", "this agent has no reference folders; its owner lists them under `sources` in its settings"));
+            snapshot.warn(Warning::new(WarningKind::NoSources, "this agent has no reference folders; its owner lists them under `sources` in its settings"));
         }
         let mut references = Vec::new();
         for source in &self.settings.sources {

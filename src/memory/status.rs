@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Ledger, Memory, Query, Topic, caps, recall};
+use super::{Ledger, Memory, Query, Snapshot, Topic, caps, recall};
 use crate::config::Caps;
 use crate::error::{Outcome, Result, Warning};
 use crate::model::chat::Usage;
@@ -75,48 +75,7 @@ pub struct TopicStatus {
 impl Memory {
     /// Measures memory against its caps.
     pub fn status(&self, tokens_are: Tokens) -> Result<Outcome<Status>> {
-        let count = |text: &str| match tokens_are {
-            Tokens::Counted if !text.is_empty() => tokens::count(text),
-            _ => tokens::estimate(text),
-        };
-        self.read(|snapshot| {
-            let (live, caps) = (snapshot.live()?, self.settings.caps);
-            let mut topics = Vec::new();
-            for file in live.topics() {
-                let is_whole_file =
-                    file.head.path != super::layout::INDEX && file.head.secret_in_name.is_none();
-                let text = match snapshot.view.read_text(&file.head.path)?.filter(|_| is_whole_file)
-                {
-                    Some(content) => crate::text::encoding::readable(&content.text).into_owned(),
-                    None => file.rows().flat_map(|row| [row.text, "\n"]).collect(),
-                };
-                let (over_soft, over_hard) =
-                    (file.head.bytes > caps.topic.soft, file.head.bytes > caps.topic.hard);
-                topics.push(TopicStatus {
-                    topic: Topic::of(file),
-                    tokens: count(&text),
-                    over_soft,
-                    over_hard,
-                });
-            }
-
-            Ok(Status {
-                bytes: live.bytes(),
-                tokens: topics.iter().map(|topic| topic.tokens).sum(),
-                facts: live.fact_count(),
-                over_soft: caps::soft_warning(&caps, live).is_some(),
-                over_hard: live.bytes() > caps.agent.hard
-                    || topics.iter().any(|topic| topic.over_hard),
-                topics,
-                caps,
-                pinned_bytes: live.pinned_bytes(),
-                recall_tokens: count(&recall::recall(snapshot, &Query::new(""))?.text),
-                archived_facts: snapshot.archive().fact_count(),
-                last_consolidation: snapshot.view.folder().and_then(last_consolidation),
-                model_usage: Ledger::read(&snapshot.view).usage,
-                tokens_are,
-            })
-        })
+        self.read(|snapshot| measure(snapshot, tokens_are))
     }
 
     /// Notes that a consolidation has run to its end.
@@ -132,7 +91,48 @@ impl Memory {
     }
 }
 
-impl super::Snapshot<'_> {
+pub(super) fn measure(snapshot: &Snapshot<'_>, tokens_are: Tokens) -> Result<Status> {
+    let count = |text: &str| match tokens_are {
+        Tokens::Counted if !text.is_empty() => tokens::count(text),
+        _ => tokens::estimate(text),
+    };
+    let (live, caps) = (snapshot.live()?, snapshot.memory.settings.caps);
+    let mut topics = Vec::new();
+    for file in live.topics() {
+        let is_whole_file =
+            file.head.path != super::layout::INDEX && file.head.secret_in_name.is_none();
+        let text = match snapshot.view.read_text(&file.head.path)?.filter(|_| is_whole_file) {
+            Some(content) => crate::text::encoding::readable(&content.text).into_owned(),
+            None => file.rows().flat_map(|row| [row.text, "\n"]).collect(),
+        };
+        let (over_soft, over_hard) =
+            (file.head.bytes > caps.topic.soft, file.head.bytes > caps.topic.hard);
+        topics.push(TopicStatus {
+            topic: Topic::of(file),
+            tokens: count(&text),
+            over_soft,
+            over_hard,
+        });
+    }
+
+    Ok(Status {
+        bytes: live.bytes(),
+        tokens: topics.iter().map(|topic| topic.tokens).sum(),
+        facts: live.fact_count(),
+        over_soft: caps::soft_warning(&caps, live).is_some(),
+        over_hard: live.bytes() > caps.agent.hard || topics.iter().any(|topic| topic.over_hard),
+        topics,
+        caps,
+        pinned_bytes: live.pinned_bytes(),
+        recall_tokens: count(&recall::recall(snapshot, &Query::new(""))?.text),
+        archived_facts: snapshot.archive().fact_count(),
+        last_consolidation: snapshot.view.folder().and_then(last_consolidation),
+        model_usage: Ledger::read(&snapshot.view).usage,
+        tokens_are,
+    })
+}
+
+impl Snapshot<'_> {
     /// Returns when consolidation, and so retention, last ran.
     pub(crate) fn last_consolidation(&self) -> Option<DateTime<Utc>> {
         last_consolidation(self.view.folder()?)

@@ -1,13 +1,15 @@
 //! Topics as wholes: finding one by name, renaming it and describing it.
 
+use super::topic_name::{TopicName, spelled_as_existing};
+use crate::error::WarningKind;
+use crate::memory::OperationKind;
 use std::collections::BTreeSet;
 
-use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::digest::{Day, Digest};
 use super::layout::{self, ARCHIVE, INDEX, INDEX_TOPIC};
-use super::{CapRule, Memory, Snapshot, Transaction, index, input};
+use super::{Memory, Snapshot, Transaction, index, input};
 use crate::document::Link;
 use crate::error::{Error, ErrorKind, Outcome, Result};
 use crate::text::names;
@@ -66,9 +68,9 @@ impl Topic {
 impl Memory {
     /// Gives a topic, with its archive, another name.
     pub fn rename_topic(&self, old: &str, new: &str) -> Result<Outcome<TopicChanged>> {
-        let changed = self.change("rename", |transaction| {
+        let changed = self.change(OperationKind::Rename, |transaction| {
             let old = transaction.existing_topic(old)?;
-            let mut topic = transaction.topic_named(new)?;
+            let mut topic = transaction.topic_named(new)?.into_string();
             if old == INDEX_TOPIC {
                 return Err(Error::new(
                     ErrorKind::Name,
@@ -77,7 +79,7 @@ impl Memory {
                 ));
             } else if topic == old && !crate::store::platform::MAY_IGNORE_CASE {
                 // Only the spelling changes.
-                topic = input::topic_name(&self.guard, new)?;
+                topic = TopicName::new(&self.guard, new)?.into_string();
             } else if topic != old && transaction.topic_names()?.contains(topic.as_str()) {
                 let message = format!("the topic `{topic}` exists already");
                 return Err(Error::new(
@@ -89,8 +91,6 @@ impl Memory {
             if topic != old {
                 rename(transaction, &old, &topic)?;
             }
-            transaction.caps = CapRule::Nowhere;
-            transaction.is_always_recorded = true;
             transaction.reason = format!("renamed {old} to {topic}");
             Ok(TopicChanged { topic })
         })?;
@@ -109,7 +109,7 @@ impl Memory {
             "say it in one short line",
         )?;
         let description = Some(description.as_str()).filter(|text| !text.is_empty());
-        let changed = self.change("describe", |transaction| {
+        let changed = self.change(OperationKind::Describe, |transaction| {
             let topic = transaction.topic_named(topic)?;
             transaction
                 .topic_page(&topic)?
@@ -124,9 +124,8 @@ impl Memory {
                     .clone()
             });
             transaction.old_descriptions.insert(path, listed);
-            transaction.is_always_recorded = true;
             transaction.reason = format!("described {topic}");
-            Ok(TopicChanged { topic })
+            Ok(TopicChanged { topic: topic.into_string() })
         })?;
         Ok(changed.outcome)
     }
@@ -169,41 +168,6 @@ pub(super) fn rename(transaction: &mut Transaction<'_>, old: &str, new: &str) ->
     Ok(())
 }
 
-/// Respells a name, and each of its folders, as an existing topic spells it.
-pub(super) fn spelled_as_existing(name: &str, topics: &BTreeSet<&str>) -> String {
-    if topics.contains(name) { name.to_owned() } else { Spellings::of(topics).settle(name) }
-}
-
-/// How the topics, and their folders, are spelled. It takes no longer to ask as they grow in number.
-pub(super) struct Spellings {
-    existing: HashSet<String>,
-    /// By folded name; a folder's ends in a slash.
-    known: HashMap<String, String>,
-}
-
-impl Spellings {
-    pub fn of(topics: &BTreeSet<&str>) -> Self {
-        let mut known = HashMap::default();
-        for topic in topics {
-            for name in topic.match_indices('/').map(|(at, _)| &topic[..=at]).chain([*topic]) {
-                known.entry(names::fold(name)).or_insert_with(|| name.to_owned());
-            }
-        }
-        Self { existing: topics.iter().map(|topic| (*topic).to_owned()).collect(), known }
-    }
-
-    /// Returns the topic that a name means, and remembers it if it is new.
-    pub fn settle(&mut self, name: &str) -> String {
-        if self.existing.contains(name) {
-            return name.to_owned();
-        }
-        name.split_inclusive('/').fold(String::new(), |above, part| {
-            let path = above + part;
-            self.known.entry(names::fold(&path)).or_insert(path).clone()
-        })
-    }
-}
-
 /// Returns the one of `topics` that `name` means.
 pub(super) fn existing(
     snapshot: &Snapshot<'_>,
@@ -214,7 +178,7 @@ pub(super) fn existing(
     if topics.contains(name) {
         return Ok(name.to_owned());
     }
-    let topic = spelled_as_existing(&input::topic_name(&snapshot.memory.guard, name)?, topics);
+    let topic = spelled_as_existing(&TopicName::new(&snapshot.memory.guard, name)?, topics);
     if topics.contains(topic.as_str()) {
         return Ok(topic);
     }
@@ -232,7 +196,7 @@ impl Snapshot<'_> {
         match existing(self, name, &self.topic_names()?) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 self.warn(crate::error::Warning::new(
-                    "no-topic",
+                    WarningKind::NoTopic,
                     format!("{error}; {}", error.hint()),
                 ));
                 Ok(name.to_owned())

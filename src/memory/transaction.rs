@@ -1,5 +1,7 @@
 //! A change in the making: the files that are open, and how the gate should treat them.
 
+use super::policy::Policy;
+use crate::memory::OperationKind;
 use std::cell::OnceCell;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,9 +12,9 @@ use foldhash::HashMap;
 use super::layout::{self, INDEX_TOPIC};
 use super::page::Page;
 use super::removals::{Event, Key, Kind, REMOVALS, Removals};
-use super::topics::Spellings;
+use super::topic_name::{Spellings, TopicName};
 use super::turn_edits::TurnEdit;
-use super::{CapRule, Shelf, Snapshot, input};
+use super::{Shelf, Snapshot};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::history;
 use crate::text::names;
@@ -20,30 +22,16 @@ use crate::text::names;
 /// What a command edits. Nothing reaches the disk until the gate commits it.
 pub(crate) struct Transaction<'a> {
     pub snapshot: &'a Snapshot<'a>,
+    pub(super) kind: OperationKind,
+    pub(super) policy: Policy,
     pub(super) pages: BTreeMap<String, Page>,
     pub(super) turn_edits: Vec<TurnEdit>,
     /// What the history says the change was for. It quotes no fact.
     pub reason: String,
-    pub caps: CapRule,
     /// The archive files that were made.
     pub archived: Vec<String>,
-    /// Whether to record the operation even if no file changes, so that an undo that follows it
-    /// does not reverse an earlier one.
-    pub(super) is_always_recorded: bool,
-    pub(super) creates_agent: bool,
-    pub refreshes_index: bool,
-    /// Whether a link to a file that never was stays in the index: who typed it may write that next.
-    pub(super) keeps_dead_links: bool,
-    pub mends_all_stubs: bool,
-    /// Whether it only moves, removes or brings back lines. One that becomes suspect by its new place
-    /// is then no new secret. Copying or uncovering a value is refused all the same.
-    pub moves_only: bool,
-    /// Whether the owner has ordered that suspect values may be destroyed.
-    pub destroys_secrets: bool,
-    /// Whether the facts that it marks as fresh are stated on purpose, and not only moved or derived.
-    pub states_facts: bool,
     /// What it adds to the record of removals besides what follows from its pages.
-    pub(super) events: Vec<(Kind, Key)>,
+    pub events: Vec<(Kind, Key)>,
     /// A time that its events must not be before, though another machine's clock is ahead of ours.
     pub(super) not_before: i64,
     /// The events of the hand edits that are recorded ahead of it.
@@ -56,8 +44,7 @@ pub(crate) struct Transaction<'a> {
     pub(super) hand_edit: Option<history::Entry>,
     /// The operation that this one reverses.
     pub(super) undoes: Option<String>,
-    /// Whether the lines that it removes are to be kept out of the history and the caches.
-    pub(super) destroys: bool,
+    /// Whether it has destroyed text that a cache may hold.
     pub clears_caches: bool,
     /// Files to overwrite or delete with no record, as purge and retention do.
     pub(crate) erasures: BTreeMap<String, Option<Vec<u8>>>,
@@ -76,22 +63,15 @@ pub(crate) struct Transaction<'a> {
 }
 
 impl<'a> Transaction<'a> {
-    pub(super) fn new(snapshot: &'a Snapshot<'a>) -> Self {
+    pub(super) fn new(snapshot: &'a Snapshot<'a>, kind: OperationKind) -> Self {
         Self {
             snapshot,
+            kind,
+            policy: kind.policy(),
             pages: BTreeMap::new(),
             turn_edits: Vec::new(),
             reason: String::new(),
-            caps: CapRule::WhereGrown,
             archived: Vec::new(),
-            is_always_recorded: false,
-            creates_agent: false,
-            refreshes_index: true,
-            keeps_dead_links: false,
-            mends_all_stubs: false,
-            moves_only: false,
-            destroys_secrets: snapshot.memory.destroys_secrets,
-            states_facts: false,
             events: Vec::new(),
             not_before: 0,
             events_by_hand: Vec::new(),
@@ -99,7 +79,6 @@ impl<'a> Transaction<'a> {
             retention: None,
             hand_edit: None,
             undoes: None,
-            destroys: false,
             clears_caches: false,
             erasures: BTreeMap::new(),
             own_files: BTreeMap::new(),
@@ -121,7 +100,9 @@ impl<'a> Transaction<'a> {
         let is_misnamed = match known {
             Some(known) => known.head.secret_in_name.is_some(),
             None => {
-                !self.destroys && layout::topic_of(path).is_some() && screen.in_path(path).is_some()
+                !self.policy.erases()
+                    && layout::topic_of(path).is_some()
+                    && screen.in_path(path).is_some()
             }
         };
         if is_misnamed {
@@ -149,7 +130,7 @@ impl<'a> Transaction<'a> {
     }
 
     /// Opens a topic's live file, creating it with a title if need be.
-    pub fn topic_page(&mut self, topic: &str) -> Result<&mut Page> {
+    pub fn topic_page(&mut self, topic: &TopicName) -> Result<&mut Page> {
         let path = self.snapshot.live_path(topic);
         self.refuse_left_out(&path)?;
         let page = self.page(&path)?;
@@ -173,7 +154,7 @@ impl<'a> Transaction<'a> {
 
     /// Tells whether any file has changed so far, transcripts included.
     pub fn has_changes(&self) -> bool {
-        self.changed().next().is_some() || !self.turn_edits.is_empty() || !self.own_files.is_empty()
+        self.changed().next().is_some() || !self.turn_edits.is_empty()
     }
 
     /// Returns the live files as they stand now.
@@ -204,7 +185,7 @@ impl<'a> Transaction<'a> {
 
     /// Returns the topic that `name` means, for writing to: an existing one that differs only in
     /// spelling, or else a new one.
-    pub fn topic_named(&self, name: &str) -> Result<String> {
+    pub fn topic_named(&self, name: &str) -> Result<TopicName> {
         self.topic_among(name, &mut None)
     }
 
@@ -213,12 +194,12 @@ impl<'a> Transaction<'a> {
         &self,
         name: &str,
         spellings: &mut Option<Spellings>,
-    ) -> Result<String> {
-        let name = input::topic_name(&self.snapshot.memory.guard, name)?;
+    ) -> Result<TopicName> {
+        let name = TopicName::new(&self.snapshot.memory.guard, name)?;
         let topic = match spellings {
-            Some(spellings) => spellings.settle(&name),
+            Some(spellings) => name.as_in(spellings),
             None if self.has_live_file(&name) => name.clone(),
-            None => spellings.insert(Spellings::of(&self.topic_names()?)).settle(&name),
+            None => name.as_in(spellings.insert(Spellings::of(&self.topic_names()?))),
         };
         let index_has_facts = || {
             self.snapshot
@@ -226,8 +207,8 @@ impl<'a> Transaction<'a> {
                 .is_ok_and(|live| live.get(layout::INDEX).is_some_and(|index| index.is_topic()))
         };
         if names::same(&topic, INDEX_TOPIC) {
-            let is_existing = topic != INDEX_TOPIC && self.topic_names()?.contains(topic.as_str());
-            let is_existing = is_existing || (topic == INDEX_TOPIC && index_has_facts());
+            let is_existing = &*topic != INDEX_TOPIC && self.topic_names()?.contains(&*topic);
+            let is_existing = is_existing || (&*topic == INDEX_TOPIC && index_has_facts());
             if !is_existing {
                 let message =
                     format!("`{name}` cannot name a topic: {} is the index", layout::INDEX);

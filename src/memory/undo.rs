@@ -1,16 +1,18 @@
 //! Reversing an operation: its lines and no others, as an operation of its own.
 
+use crate::error::WarningKind;
+use crate::memory::OperationKind;
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
-use super::history::{self, HAND_EDIT, HOST_EDIT, INIT, PURGE, RETENTION, SYNC, UNDO, UPKEEP};
+use super::history::{self};
 use super::layout::{self, INDEX};
 use super::rebase::{self, Rename};
 use super::refill::Taken;
 use super::turn_edits::is_of_turns;
-use super::{CapRule, Memory, Operation, Transaction, index, page};
+use super::{Memory, Operation, Transaction, index, page};
 use crate::document::{Document, Gist, Reading, STUB_MARK};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
 use crate::store::history::{Entry, History};
@@ -31,17 +33,13 @@ impl Memory {
     /// Reverses an operation. With `None` that is the last one that is neither an undo, a hand
     /// edit, a sync nor already undone, so repeated calls walk backwards. Caps are not applied.
     pub fn undo(&self, operation: Option<&str>) -> Result<Outcome<Undone>> {
-        let changed = self.change(UNDO, |transaction| {
-            transaction.caps = CapRule::Nowhere;
-            transaction.refreshes_index = false;
+        let changed = self.change(OperationKind::Undo, |transaction| {
             let Some(mut entry) = choose(transaction, operation)? else {
                 return Ok(Undone { undone: None });
             };
             redact_what_returns(transaction, &mut entry)?;
             reverse(transaction, &entry)?;
             transaction.undoes = Some(entry.id.clone());
-            transaction.moves_only = true;
-            transaction.is_always_recorded = true;
             transaction.reason = format!("reversed {} {}", entry.kind, entry.id);
             Ok(Undone { undone: Some(Operation::of(&transaction.snapshot.screen, self, entry)) })
         })?;
@@ -67,24 +65,28 @@ fn choose(transaction: &Transaction<'_>, wanted: Option<&str>) -> Result<Option<
             renames.extend(rebase::renames_in(&entry));
             // An undo that was itself undone no longer counts.
             undone.extend(entry.undoes.take().filter(|_| !is_undone));
-            retention = (entry.kind == RETENTION).then_some(entry).or(retention);
+            retention = OperationKind::Retention.is_kind_of(&entry).then_some(entry).or(retention);
             continue;
         }
         let hint = "`mem history` lists the operations, and `mem undo ID` reverses one";
-        let is_part = |retention: &Entry| retention.at == entry.at && entry.kind == "consolidate";
-        let last = match retention {
+        let is_part = |retention: &Entry| {
+            retention.at == entry.at && OperationKind::Consolidate.is_kind_of(&entry)
+        };
+        let is_retention = match retention {
             Some(retention) if is_part(&retention) => {
-                snapshot
-                    .warn(Warning::new(RETENTION, format!("this stays so: {}", retention.reason)));
-                entry.kind.as_str()
+                snapshot.warn(Warning::new(
+                    WarningKind::Retention,
+                    format!("this stays so: {}", retention.reason),
+                ));
+                false
             }
             // Whoever has just seen retention at work does not mean an earlier change.
-            Some(_) if wanted.is_none() && newer == 1 => RETENTION,
-            _ => entry.kind.as_str(),
+            Some(_) if wanted.is_none() && newer == 1 => true,
+            _ => OperationKind::Retention.is_kind_of(&entry),
         };
-        let obstacle = match last {
-            PURGE => "is a purge, which is final",
-            RETENTION => "is retention, which is final",
+        let obstacle = match () {
+            () if is_retention => "is retention, which is final",
+            () if OperationKind::Purge.is_kind_of(&entry) => "is a purge, which is final",
             _ if is_undone => "is undone already",
             _ => {
                 for rename in renames.iter().rev() {
@@ -97,7 +99,7 @@ fn choose(transaction: &Transaction<'_>, wanted: Option<&str>) -> Result<Option<
             let message = format!("operation {} {obstacle}", entry.id);
             return Err(Error::new(ErrorKind::Conflict, message, hint));
         }
-        let kind = if last == PURGE { PURGE } else { RETENTION };
+        let kind = if is_retention { WarningKind::Retention } else { WarningKind::Purge };
         snapshot.warn(Warning::new(kind, format!("the last operation {obstacle}; {hint}")));
         return Ok(None);
     }
@@ -110,8 +112,9 @@ fn choose(transaction: &Transaction<'_>, wanted: Option<&str>) -> Result<Option<
 
 /// Tells whether an operation is none that someone who asks for "the last one" could mean.
 fn is_passed_over(entry: &Entry) -> bool {
-    [UNDO, HAND_EDIT, INIT, RETENTION, SYNC].contains(&entry.kind.as_str())
-        || (entry.kind == UPKEEP && entry.patches.iter().all(|patch| patch.path == INDEX))
+    use OperationKind::{FollowUp, HandEdit, Init, Retention, Sync, Undo};
+    [Undo, HandEdit, Init, Retention, Sync].iter().any(|kind| kind.is_kind_of(entry))
+        || (FollowUp.is_kind_of(entry) && entry.patches.iter().all(|patch| patch.path == INDEX))
 }
 
 /// Redacts an entry, since the guard may have become stricter. Its lines are read without the
@@ -145,10 +148,9 @@ struct Current {
 
 fn reverse(transaction: &mut Transaction<'_>, entry: &Entry) -> Result<()> {
     // What a sync brought of conversations was said elsewhere, and is nobody's mistake here.
-    let patches = entry
-        .patches
-        .iter()
-        .filter(|patch| entry.kind != SYNC || layout::topic_of(&patch.path).is_some());
+    let patches = entry.patches.iter().filter(|patch| {
+        !OperationKind::Sync.is_kind_of(entry) || layout::topic_of(&patch.path).is_some()
+    });
     let (of_turns, of_pages): (Vec<&Patch>, Vec<&Patch>) =
         patches.partition(|patch| is_of_turns(patch));
     of_turns.into_iter().try_for_each(|patch| transaction.reverse_turns(patch))?;
@@ -197,14 +199,14 @@ fn reverse(transaction: &mut Transaction<'_>, entry: &Entry) -> Result<()> {
         if !is_exact && repeated_keys(page.document()) > keys {
             let message =
                 format!("{} now has two facts with one key; forget the outdated one", patch.path);
-            transaction.snapshot.warn(Warning::new("repeated-key", message));
+            transaction.snapshot.warn(Warning::new(WarningKind::RepeatedKey, message));
         }
     }
     // Where every file goes back to the very bytes that it had, the index is left as it was too.
     // A hand edit has no part in the index, which later operations brought in line with it.
-    transaction.refreshes_index =
-        !is_exact || [HAND_EDIT, HOST_EDIT].contains(&entry.kind.as_str());
-    Ok(())
+    let is_outside_edit =
+        OperationKind::HandEdit.is_kind_of(entry) || OperationKind::HostEdit.is_kind_of(entry);
+    if is_exact && !is_outside_edit { Ok(()) } else { index::refresh(transaction) }
 }
 
 /// Joins lines that never stood side by side. Where that would run two facts into one, as an item

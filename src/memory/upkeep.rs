@@ -1,13 +1,14 @@
 //! Taking in what was edited outside mem without waiting for the next write: it is recorded, the
 //! index is mended, the caps are applied, and secrets are reported.
 
+use crate::error::WarningKind;
+use crate::memory::OperationKind;
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 use serde::Serialize;
 
-use super::history::{HOST_EDIT, UPKEEP};
-use super::{CapRule, Memory, Snapshot, Transaction, layout};
+use super::{Memory, Snapshot, Transaction, layout};
 use crate::error::{Outcome, Result, Warning};
 use crate::store::Patch;
 use crate::store::history::Entry;
@@ -28,11 +29,7 @@ pub struct TakenIn {
 impl Memory {
     /// Records hand edits, and changes no memory file.
     pub(crate) fn record_hand_edits(&self) -> Result<()> {
-        let recorded = self.change(UPKEEP, |transaction| {
-            (transaction.caps, transaction.refreshes_index) = (CapRule::Nowhere, false);
-            Ok(())
-        });
-        recorded.map(drop)
+        self.change(OperationKind::RecordEdits, |_| Ok(())).map(drop)
     }
 
     /// Takes in what a host's own tool has just done to the file at `path`. It is recorded under
@@ -42,7 +39,8 @@ impl Memory {
             let is_hosts =
                 |entry: &&mut Entry| entry.patches.iter().all(|patch| patch.path == path);
             if let Some(entry) = transaction.hand_edit.as_mut().filter(is_hosts) {
-                (entry.kind, entry.actor) = (HOST_EDIT.to_owned(), self.actor.clone());
+                (entry.kind, entry.actor) =
+                    (OperationKind::HostEdit.name().to_owned(), self.actor.clone());
             }
             Ok(Vec::new())
         })
@@ -53,7 +51,7 @@ impl Memory {
         &self,
         recorded: impl Fn(&mut Transaction<'_>) -> Result<Vec<Entry>>,
     ) -> Result<Outcome<TakenIn>> {
-        let changed = self.change(UPKEEP, |transaction| {
+        let changed = self.change(OperationKind::FollowUp, |transaction| {
             let mut edits = recorded(transaction)?;
             edits.extend(transaction.hand_edit.clone());
             let mut by_file: BTreeMap<&str, Vec<&Patch>> = BTreeMap::new();
@@ -64,9 +62,10 @@ impl Memory {
                 warn_of_secrets(transaction.snapshot, path);
                 note_growth(transaction, path, patches)?;
             }
-            (transaction.refreshes_index, transaction.moves_only) = (!edits.is_empty(), true);
-            let is_deletion = |patch: &&Patch| patch.after.is_none();
-            transaction.keeps_dead_links = !by_file.values().flatten().any(is_deletion);
+            // The index keeps a link to a missing file only if that never existed.
+            for patch in by_file.values().flatten().filter(|patch| patch.after.is_none()) {
+                transaction.old_descriptions.entry(patch.path.clone()).or_default();
+            }
             transaction.reason = "followed up on an edit".to_owned();
             Ok(TakenIn {
                 edited: by_file
@@ -89,7 +88,7 @@ fn warn_of_secrets(snapshot: &Snapshot<'_>, path: &str) {
         let message = format!(
             "{path}:{line}: this looks like a secret ({kind}); it is redacted in every answer, and `mem check` shows it in its place"
         );
-        snapshot.warn_verbatim(Warning::new("secret", message));
+        snapshot.warn_verbatim(Warning::new(WarningKind::Secret, message));
     }
 }
 

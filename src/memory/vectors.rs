@@ -4,6 +4,7 @@
 //! checksum is seeded with the model's identity, so a damaged record and one of another model are
 //! both simply not there.
 
+use crate::error::WarningKind;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 
@@ -44,7 +45,7 @@ impl<'a> Vectors<'a> {
                 .ok()
         };
         let embedder = snapshot.embedder.get_or_init(open).as_ref()?;
-        let seed = embedder.identity() ^ snapshot.cache_rules();
+        let seed = cache::seed(embedder.identity() ^ snapshot.cache_rules());
         Some(Self {
             snapshot,
             embedder,
@@ -71,7 +72,7 @@ impl<'a> Vectors<'a> {
             let message = format!(
                 "{missing} texts are not embedded yet, and are matched by their words only; run `mem semantic index`"
             );
-            self.snapshot.warn(Warning::new("semantic", message));
+            self.snapshot.warn(Warning::new(WarningKind::Semantic, message));
         }
         Some(cosines)
     }
@@ -189,7 +190,7 @@ fn dot(record: &[u8], query: &[f32]) -> f32 {
 
 fn fall_back(snapshot: &Snapshot<'_>, error: &Error) {
     snapshot.warn(Warning::new(
-        "semantic",
+        WarningKind::Semantic,
         format!("matching by words only: {error}; {}", error.hint()),
     ));
 }

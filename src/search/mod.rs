@@ -23,6 +23,3 @@ pub use turns::{
     IndexPart, ReadAt, RunPlace, Segment, SegmentBuilder, SegmentError, Turn, TurnHit, TurnPlace,
     TurnRequest, rank_turns, rank_turns_with_meaning, turn_query_to_embed,
 };
-
-/// The version of the terms and of every stored layout. A cache of another version must be rebuilt.
-pub const FORMAT: u32 = 2;

@@ -3,6 +3,7 @@
 //! The key is kept apart in `.mem`, so that a copy of the conversations alone does not let anyone
 //! try every phone number against the names. Machines that each made one before they met keep both.
 
+use crate::error::WarningKind;
 use std::collections::BTreeSet;
 
 use siphasher::sip128::SipHasher24;
@@ -104,7 +105,7 @@ pub fn warn_of_missing_key(folder: &Folder, parent: &str) {
         let message = format!(
             "{KEY} is missing, so the conversations that have an alias already are found only by that; restore it from a backup, or sync the machine that logged them and then this one"
         );
-        folder.warn(Warning::new("alias", message));
+        folder.warn(Warning::new(WarningKind::Alias, message));
     }
 }
 

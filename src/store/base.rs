@@ -16,7 +16,6 @@ use crate::text::encoding::{self, Encoding};
 
 pub const FOLDER: &str = ".mem/base";
 const SEEN: &str = "seen";
-const SEEN_RULES: u64 = 2;
 
 /// What is known of each copy, by path.
 pub type Seen = BTreeMap<String, Mark>;
@@ -48,7 +47,7 @@ pub fn seen(view: &View<'_>) -> Result<Option<Seen>> {
     }) else {
         return Ok(None);
     };
-    let cached = cache::load(folder, SEEN, SEEN_RULES).filter(|_| !view.has_pending_commit());
+    let cached = cache::load(folder, SEEN, 0).filter(|_| !view.has_pending_commit());
     if let Some(seen) = cached.and_then(recalled) {
         return Ok(Some(seen));
     }
@@ -68,7 +67,7 @@ pub fn remember(folder: &Folder, seen: &Seen) {
         bytes.extend([held, due].into_iter().flat_map(|hash| hash.unwrap_or(0).to_le_bytes()));
         bytes.extend(path.bytes().chain([0]));
     }
-    cache::save(folder, SEEN, SEEN_RULES, bytes);
+    cache::save(folder, SEEN, 0, bytes);
 }
 
 fn recalled(bytes: bytes::Bytes) -> Option<Seen> {

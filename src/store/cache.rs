@@ -1,7 +1,8 @@
 //! Files in `.mem/cache`: checksummed, and never needed.
 //!
-//! One that is missing, damaged, half written or made under other rules reads as absent, and a
-//! failure to write one is no failure. So they are written in place, with no lock and no sync.
+//! One that is missing, damaged, half written or made by another build or under other settings
+//! reads as absent, and a failure to write one is no failure.
+//! So they are written in place, with no lock and no sync.
 
 use bytes::Bytes;
 use memmap2::MmapOptions;
@@ -15,6 +16,12 @@ pub const FOLDER: &str = ".mem/cache";
 /// time, and in a process that lives for milliseconds those faults are a good part of all it does.
 const LARGE: std::ops::Range<u64> = 128 << 10..1 << 30;
 
+/// Returns the seed of a cache's checksums. It changes with the `rules`, which are a hash of the
+/// settings that the cache depends on, and with any change to mem's source.
+pub fn seed(rules: u64) -> u64 {
+    xxh3_64_with_seed(env!("MEM_BUILD_FINGERPRINT").as_bytes(), rules)
+}
+
 /// Returns what was saved as `name` under the same `rules`.
 pub fn load(folder: &Folder, name: &str, rules: u64) -> Option<Bytes> {
     let (file, stat) = folder.open_to_read(&format!("{FOLDER}/{name}")).ok()??;
@@ -26,7 +33,7 @@ pub fn load(folder: &Folder, name: &str, rules: u64) -> Option<Bytes> {
         platform::read_all(&file, stat.size).ok()?.into()
     };
     let (content, checksum) = bytes.split_last_chunk::<8>()?;
-    (xxh3_64_with_seed(content, rules).to_le_bytes() == *checksum)
+    (xxh3_64_with_seed(content, seed(rules)).to_le_bytes() == *checksum)
         .then(|| bytes.slice(..content.len()))
 }
 
@@ -35,7 +42,7 @@ pub fn stat(folder: &Folder, name: &str) -> Option<Stat> {
 }
 
 pub fn save(folder: &Folder, name: &str, rules: u64, mut content: Vec<u8>) {
-    content.extend(xxh3_64_with_seed(&content, rules).to_le_bytes());
+    content.extend(xxh3_64_with_seed(&content, seed(rules)).to_le_bytes());
     let path = format!("{FOLDER}/{name}");
     if folder.overwrite(&path, &content).is_err() {
         // Whatever is in the way is disposable too; the next save starts afresh.

@@ -7,6 +7,7 @@
 //! 4. The history and other append-only files get their lines, and are synced.
 //! 5. The record is cleared.
 
+use crate::error::WarningKind;
 use std::collections::BTreeSet;
 use std::io;
 
@@ -49,7 +50,7 @@ impl Committed {
         let hint = error.hint();
         let message =
             format!("the change is saved, and the next write will finish it: {error}; {hint}");
-        Self::Unfinished(Warning::new("unfinished", message))
+        Self::Unfinished(Warning::new(WarningKind::Unfinished, message))
     }
 }
 

@@ -3,6 +3,7 @@
 //! The kernel holds the lock, so it ends with its process and can never be stale. The file is
 //! never deleted: two processes could then each lock a file of that name.
 
+use crate::error::WarningKind;
 use std::fs::File;
 use std::io;
 
@@ -32,7 +33,7 @@ impl Lock {
                     "{error}, so a change that is under way may show in part; {}",
                     error.hint()
                 );
-                folder.warn(Warning::new("lock", message));
+                folder.warn(Warning::new(WarningKind::Lock, message));
                 (None, true)
             }
             opened => (opened?.map(|(file, _)| file), false),

@@ -1,5 +1,6 @@
 //! Listing one tenant's agents, and removing agents and tenants.
 
+use crate::error::WarningKind;
 use std::path::{Path, PathBuf};
 
 use super::folder::absent_is_none;
@@ -32,7 +33,7 @@ impl Root {
         }
         self.refuse_twins(&any)?;
         let message = "that tenant has no agents; `mem agents` lists those there are";
-        Ok(Outcome::new(agents, vec![Warning::new("no-agent", message)]))
+        Ok(Outcome::new(agents, vec![Warning::new(WarningKind::NoAgent, message)]))
     }
 
     /// Returns the agents that [`Self::remove`] would delete, and warnings of what it would leave.
@@ -75,7 +76,7 @@ impl Root {
             if let Some(path) = path.filter(|path| !real(path).starts_with(real(&doomed))) {
                 let message =
                     format!("the files of {name} stay where they are: {}", path.display());
-                warnings.push(Warning::new("unreached", message));
+                warnings.push(Warning::new(WarningKind::Unreached, message));
             }
             synced.extend(self.git_data(name).path().exists().then(|| name.to_string()));
         }
@@ -84,7 +85,7 @@ impl Root {
                 "remotes and other machines keep their copies of {}; delete those yourself",
                 some_of(&synced, 5)
             );
-            warnings.push(Warning::new("remote", message));
+            warnings.push(Warning::new(WarningKind::Remote, message));
         }
         Ok(Outcome::new(agents, warnings))
     }

@@ -4,6 +4,7 @@
 mod shown;
 mod writes;
 
+use crate::error::WarningKind;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -114,8 +115,9 @@ impl HookEvent {
         shown.save();
         let mut answer = self.context(&reminder.text);
         // A store that cannot be written still answers.
-        let unlogged =
-            logged.err().map(|error| Warning::new("log", format!("{error}; {}", error.hint())));
+        let unlogged = logged
+            .err()
+            .map(|error| Warning::new(WarningKind::Log, format!("{error}; {}", error.hint())));
         tell_user(&mut answer, unlogged.as_slice());
         Ok(Some(answer))
     }
@@ -148,7 +150,13 @@ impl HookEvent {
 /// Adds what only a person can mend, such as a file that is left out, as a message to them.
 fn tell_user(answer: &mut Value, warnings: &[Warning]) {
     let theirs = warnings.iter().filter(|warning| {
-        !["no-agent", "omitted", "soft-cap", "front-matter"].contains(&warning.kind)
+        ![
+            WarningKind::NoAgent,
+            WarningKind::Omitted,
+            WarningKind::SoftCap,
+            WarningKind::FrontMatter,
+        ]
+        .contains(&warning.kind)
     });
     let lines: Vec<String> =
         theirs.map(|warning| format!("mem: {}", visible(&warning.message))).collect();

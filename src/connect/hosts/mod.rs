@@ -5,6 +5,7 @@ mod json;
 mod project;
 mod toml;
 
+use crate::error::WarningKind;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -215,7 +216,10 @@ impl Root {
         }
         notes.sort();
         notes.dedup();
-        Ok(notes.iter().map(|note| Warning::new("connection", self.redact(note))).collect())
+        Ok(notes
+            .iter()
+            .map(|note| Warning::new(WarningKind::Connection, self.redact(note)))
+            .collect())
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! A result has the command's JSON as its structured content, and its compact text for the model.
 
+use crate::error::WarningKind;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -108,7 +109,7 @@ fn answer<T: Serialize>(outcome: &Outcome<T>, spell: impl FnOnce(&T) -> String) 
     let warnings = outcome
         .warnings
         .iter()
-        .filter(|warning| warning.kind != "no-agent")
+        .filter(|warning| warning.kind != WarningKind::NoAgent)
         .map(|warning| visible(&warning.message));
     let unsaid: String =
         warnings.filter(|said| !text.contains(&**said)).map(|said| format!("{said}\n")).collect();

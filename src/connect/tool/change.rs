@@ -1,13 +1,14 @@
 //! The five commands that change files. They work on the redacted text that `view` shows, so that
 //! whether `old_str` is found says nothing about a suspect value.
 
+use crate::memory::OperationKind;
 use std::cell::RefCell;
 
 use super::place::{Place, ROOT, listed_name};
 use super::{Answer, Refusal, view};
 use crate::error::{Error, ErrorKind, Outcome};
 use crate::memory::layout::{self, INDEX};
-use crate::memory::{CapRule, Memory, Transaction};
+use crate::memory::{Memory, Transaction};
 use crate::text::visible::{excerpt, some_of};
 use crate::text::{lines, names};
 
@@ -15,7 +16,7 @@ use crate::text::{lines, names};
 const AROUND: usize = 2;
 
 pub(super) fn create(memory: &Memory, place: &Place, text: &str) -> Answer<Outcome<String>> {
-    change(memory, "create", &[place], |transaction| {
+    change(memory, OperationKind::ToolCreate, &[place], |transaction| {
         let path = new_file(transaction, place, place.topic())?;
         let path =
             path.ok_or_else(|| conflict(format!("Error: File {} already exists", place.shown)))?;
@@ -38,7 +39,7 @@ pub(super) fn replace(
     }
     let quoted = memory.redact(old);
     let quoted = if quoted.len() > 2000 { excerpt(&quoted, 200) } else { quoted };
-    change(memory, "edit", &[place], |transaction| {
+    change(memory, OperationKind::ToolEdit, &[place], |transaction| {
         let path = place.file(transaction.snapshot)?;
         let path =
             path.ok_or_else(|| place.missing("Error: ", ". Please provide a valid path."))?;
@@ -82,7 +83,7 @@ pub(super) fn insert(
     after: i64,
     addition: &str,
 ) -> Answer<Outcome<String>> {
-    change(memory, "edit", &[place], |transaction| {
+    change(memory, OperationKind::ToolEdit, &[place], |transaction| {
         let path = place.file(transaction.snapshot)?.ok_or_else(|| place.missing("Error: ", ""))?;
         let text = transaction.shown_text(&path)?;
         let (count, ending) = (lines::split(&text).count(), lines::ending(&text));
@@ -104,7 +105,7 @@ pub(super) fn insert(
 
 pub(super) fn delete(memory: &Memory, place: &Place) -> Answer<Outcome<String>> {
     refuse_root(place, "delete")?;
-    change(memory, "delete", &[place], |transaction| {
+    change(memory, OperationKind::ToolDelete, &[place], |transaction| {
         for (path, _) in existing(transaction, place)? {
             transaction.page(&path)?.set(None);
         }
@@ -115,7 +116,7 @@ pub(super) fn delete(memory: &Memory, place: &Place) -> Answer<Outcome<String>> 
 
 pub(super) fn rename(memory: &Memory, old: &Place, new: &Place) -> Answer<Outcome<String>> {
     refuse_root(old, "rename")?;
-    change(memory, "rename", &[old, new], |transaction| {
+    change(memory, OperationKind::Rename, &[old, new], |transaction| {
         let taken = || conflict(format!("Error: The destination {} already exists", new.shown));
         let files = existing(transaction, old)?;
         if !new.files_under(transaction.snapshot)?.is_empty() {
@@ -141,7 +142,6 @@ pub(super) fn rename(memory: &Memory, old: &Place, new: &Place) -> Answer<Outcom
                 [&path, &target].map(|path| layout::topic_of(path).unwrap_or_default());
             transaction.rename_topic(from, to)?;
         }
-        transaction.caps = CapRule::Nowhere;
         transaction.reason = format!("renamed {} to {}", old.shown, new.shown);
         Ok(format!("Successfully renamed {} to {}", old.shown, new.shown))
     })
@@ -150,7 +150,7 @@ pub(super) fn rename(memory: &Memory, old: &Place, new: &Place) -> Answer<Outcom
 /// Runs a command as one transaction, and adds what a hard cap did to its answer.
 fn change(
     memory: &Memory,
-    kind: &'static str,
+    kind: OperationKind,
     places: &[&Place],
     edit: impl Fn(&mut Transaction<'_>) -> Answer,
 ) -> Answer<Outcome<String>> {

@@ -6,12 +6,13 @@ mod change;
 mod place;
 mod view;
 
+use crate::error::WarningKind;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::arguments::{Arguments, integer};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
-use crate::memory::{Memory, SOFT_CAP};
+use crate::memory::Memory;
 use crate::text::json::without_lone_surrogates;
 
 /// Each command with its parameters, and how many of those are required.
@@ -117,8 +118,8 @@ impl Memory {
 /// Spells a warning for a model that has this tool and no other.
 fn remark(warning: &Warning) -> Option<String> {
     match warning.kind {
-        SOFT_CAP => Some(format!("\n\n{OVER_CAP}")),
-        "no-agent" => None,
+        WarningKind::SoftCap => Some(format!("\n\n{OVER_CAP}")),
+        WarningKind::NoAgent => None,
         _ => Some(format!("\n\nNote: {warning}")),
     }
 }

@@ -1,5 +1,6 @@
 //! What a consolidation would tidy, and what it leaves for a person to decide.
 
+use crate::error::WarningKind;
 use askama::Template;
 
 use super::shell::rendered;
@@ -39,7 +40,7 @@ struct Proposed {
 pub fn show(visit: &Visit<'_>) -> Result<String> {
     let mut preview = visit.memory.rehearse_consolidation()?;
     // The page says that beside the button.
-    preview.warnings.retain(|warning| warning.kind != "model");
+    preview.warnings.retain(|warning| warning.kind != WarningKind::Model);
     let preview = visit.take(preview);
     let (dismissed, open): (Vec<_>, Vec<_>) =
         visit.memory.questions()?.into_iter().partition(|question| question.is_dismissed);

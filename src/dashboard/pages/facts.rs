@@ -202,21 +202,21 @@ impl Editor {
 
 impl Facts<'_> {
     fn fill_of(&self, topic: &Topic) -> Fill {
-        Fill { bytes: topic.bytes, cap: self.v.standing.summary.caps.topic }
+        Fill { bytes: topic.bytes, cap: self.v.standing.summary.status.caps.topic }
     }
 
     /// Says what is over its soft cap.
     fn excess(&self) -> String {
         let summary = &self.v.standing.summary;
-        let over = self.topics.iter().filter(|topic| topic.bytes > summary.caps.topic.soft);
+        let over = self.topics.iter().filter(|topic| topic.bytes > summary.status.caps.topic.soft);
         let names: Vec<String> = over.map(|topic| format!("“{}”", topic.name)).collect();
-        let (list, cap) = (some_of(&names, 3), spell::size(summary.caps.topic.soft));
+        let (list, cap) = (some_of(&names, 3), spell::size(summary.status.caps.topic.soft));
         let topics = match names.len() {
             0 => return "Memory is over its soft cap.".to_owned(),
             1 => format!("The topic {list} is over its soft cap of {cap}"),
             _ => format!("The topics {list} are each over their soft cap of {cap}"),
         };
-        match summary.bytes > summary.caps.agent.soft {
+        match summary.status.bytes > summary.status.caps.agent.soft {
             true => format!("{topics}, and memory as a whole is over its own."),
             false => format!("{topics}."),
         }

@@ -58,7 +58,7 @@ pub fn show(visit: &Visit<'_>) -> Result<String> {
             operation: operation.clone(),
         }
     };
-    let caps = &visit.standing.summary.caps;
+    let caps = &visit.standing.summary.status.caps;
     let cap = if topic.is_some() { caps.topic } else { caps.agent };
     Ok(rendered(&History {
         v: visit,

@@ -19,7 +19,7 @@ use super::feedback;
 use super::link::Link;
 use super::spell;
 use super::visit::Visit;
-use crate::memory::{Reach, Summary};
+use crate::memory::{Scope as Coverage, Summary};
 
 /// One of an agent's pages.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,10 +72,10 @@ impl Tab {
     }
 
     /// Returns the files whose changes show on this page.
-    pub fn reach(self) -> Reach {
+    pub fn coverage(self) -> Coverage {
         match self {
-            Self::Context | Self::Conversations | Self::Problems => Reach::Everything,
-            _ => Reach::Facts,
+            Self::Context | Self::Conversations | Self::Problems => Coverage::WithTurns,
+            _ => Coverage::WithoutConversations,
         }
     }
 }

@@ -178,11 +178,18 @@ impl Row {
             };
             let summary = &standing.summary;
             match column {
-                "fill" => summary.bytes as f64 / summary.caps.agent.soft.max(1) as f64,
-                "facts" => summary.facts as f64,
-                "tokens" => summary.recall_tokens as f64,
-                "consolidated" => summary.last_consolidation.map_or(0, |at| at.timestamp()) as f64,
-                _ => (summary.problems + standing.pending + usize::from(summary.over_soft)) as f64,
+                "fill" => {
+                    summary.status.bytes as f64 / summary.status.caps.agent.soft.max(1) as f64
+                }
+                "facts" => summary.status.facts as f64,
+                "tokens" => summary.status.recall_tokens as f64,
+                "consolidated" => {
+                    summary.status.last_consolidation.map_or(0, |at| at.timestamp()) as f64
+                }
+                _ => {
+                    (summary.problems + standing.pending + usize::from(summary.status.over_soft))
+                        as f64
+                }
             }
         };
         match column {
@@ -200,8 +207,8 @@ impl Totals {
                 totals.problems += 1;
                 continue;
             };
-            totals.facts += standing.summary.facts;
-            totals.over_soft += usize::from(standing.summary.over_soft);
+            totals.facts += standing.summary.status.facts;
+            totals.over_soft += usize::from(standing.summary.status.over_soft);
             totals.problems += standing.summary.problems;
             totals.pending += standing.pending;
         }

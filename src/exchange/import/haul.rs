@@ -1,5 +1,6 @@
 //! What the files of an import hold, with a numbered record for each thing in them.
 
+use crate::error::WarningKind;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -132,7 +133,7 @@ impl<'a> Haul<'a> {
         self.records.last_mut().into_iter().for_each(|record| record.redacted = kind);
     }
 
-    pub fn warn(&mut self, kind: &'static str, message: &str) {
+    pub fn warn(&mut self, kind: WarningKind, message: &str) {
         self.warnings.push(Warning::new(kind, format!("{}: {message}", self.path())));
     }
 
@@ -209,7 +210,10 @@ impl<'a> Haul<'a> {
             }
             warnings.extend(redactions.head.map(|kind| {
                 let place = format!("the name, title or front matter of `{}`", bundle.topic);
-                Warning::new("redacted", format!("a suspect value ({kind}) is redacted in {place}"))
+                Warning::new(
+                    WarningKind::Redacted,
+                    format!("a suspect value ({kind}) is redacted in {place}"),
+                )
             }));
         }
         let mut note = |record: usize, fitted: Result<Option<Kind>>| {

@@ -1,5 +1,6 @@
 //! JSON files: telling their format, and what their readers share.
 
+use crate::error::WarningKind;
 use std::borrow::Cow;
 
 use chrono::{DateTime, NaiveDate, Utc};
@@ -45,7 +46,7 @@ impl Values {
         if let Some(first) = broken.first() {
             let count = counted(broken.len(), "line");
             haul.warn(
-                "damaged",
+                WarningKind::Damaged,
                 &format!("skipped {count} that cannot be read, from line {first} on"),
             );
         }

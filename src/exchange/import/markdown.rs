@@ -1,5 +1,6 @@
 //! Markdown, whichever tool wrote it: a file becomes a topic, and each of its blocks a fact.
 
+use crate::error::WarningKind;
 use std::path::Path;
 
 use chrono::NaiveDate;
@@ -39,7 +40,7 @@ pub(super) fn read(haul: &mut Haul<'_>, source: &Source, text: &str) -> Format {
     let topic = haul.files.topic_of(head.topic.nfc().collect(), str::to_owned);
     if !topic.chars().eq(head.topic.nfc()) {
         haul.warn(
-            "renamed",
+            WarningKind::Renamed,
             &format!(
                 "another file's name is spelled alike, so this is the topic `{}`",
                 haul.memory.redact(&topic)
@@ -56,7 +57,7 @@ pub(super) fn read(haul: &mut Haul<'_>, source: &Source, text: &str) -> Format {
             "the front matter is not valid YAML at line {line}, so only its title, description and \
              date are read; mend it to keep its other fields"
         );
-        haul.warn("front-matter", &message);
+        haul.warn(WarningKind::FrontMatter, &message);
     }
     let today = haul.memory.clock().today();
     let of_name = dates::day_in_name(source.name()).filter(|day| *day <= today);
@@ -158,7 +159,7 @@ fn date_in(haul: &mut Haul<'_>, front: FrontMatter<'_>) -> Option<NaiveDate> {
             let message = format!(
                 "`{name}` is ambiguous or no date, and dates no fact; write it as YYYY-MM-DD"
             );
-            haul.warn("date", &message);
+            haul.warn(WarningKind::Date, &message);
             return None;
         };
         if day <= haul.memory.clock().today() {

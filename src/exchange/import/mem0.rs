@@ -1,5 +1,6 @@
 //! The result of mem0's `get_all`. An agent takes one user's memories, since it recalls all it has.
 
+use crate::error::WarningKind;
 use serde_json::Value;
 
 use super::Format;
@@ -37,10 +38,10 @@ pub(super) fn read(haul: &mut Haul<'_>, spot: Spot, value: &Value) {
         haul.skip(spot.item(count + at), "a relation, which mem0 derives from the memories");
     }
     if !value["next"].is_null() {
-        haul.warn("partial", "this is one page of several; import the others too");
+        haul.warn(WarningKind::Partial, "this is one page of several; import the others too");
     } else if count == DEFAULT_PAGE && value.get("count").is_none() {
         let message = "it has exactly 20 memories, which is where get_all stops; raise its top_k if there are more";
-        haul.warn("partial", message);
+        haul.warn(WarningKind::Partial, message);
     }
 }
 
@@ -107,7 +108,7 @@ pub(super) fn refuse_several_users(haul: &mut Haul<'_>) -> Result<()> {
             "a user's id looks like a secret, so the topic is {UNNAMED}, which another import \
              may use for another user; rename it with `mem topic rename`"
         );
-        haul.warnings.push(Warning::new("redacted", message));
+        haul.warnings.push(Warning::new(WarningKind::Redacted, message));
     }
     Ok(())
 }
@@ -141,6 +142,6 @@ pub(super) fn check_user(haul: &mut Haul<'_>) -> Result<()> {
         return Err(Error::usage(message, "leave it out to import all that they hold"));
     }
     let message = "--user picks only from the mem0 files; the others are imported whole";
-    haul.warnings.push(Warning::new("user", message));
+    haul.warnings.push(Warning::new(WarningKind::User, message));
     Ok(())
 }

@@ -19,6 +19,9 @@ mod own;
 mod report;
 mod sources;
 
+use crate::error::WarningKind;
+use crate::memory::OperationKind;
+use crate::memory::removals::Kind;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -83,16 +86,19 @@ impl Memory {
         progress(ImportProgress { counting: "records checked, saving", done: total, total });
         if let Some(key) = haul.key.take().filter(|_| !import.dry_run) {
             // The turns need the key in place, and an import that is refused must not leave it there.
-            self.rehearse(|transaction| land(transaction, &haul, false))?;
+            self.rehearse(OperationKind::Import, |transaction| land(transaction, &haul, false))?;
             self.with_write_lock(|folder| key.add_to(folder))?;
         }
         let edit = |transaction: &mut Transaction<'_>| land(transaction, &haul, !import.dry_run);
-        let changed =
-            if import.dry_run { self.rehearse(edit) } else { self.change("import", edit) }?;
+        let changed = if import.dry_run {
+            self.rehearse(OperationKind::Import, edit)
+        } else {
+            self.change(OperationKind::Import, edit)
+        }?;
         let archived = changed.archived.iter().map(|file| file.head.path.clone()).collect();
         let mut outcome = changed.outcome.map(|imported| Imported { archived, ..imported });
         // A new agent is what an import is most often for.
-        outcome.warnings.retain(|warning| warning.kind != "no-agent");
+        outcome.warnings.retain(|warning| warning.kind != WarningKind::NoAgent);
         outcome.warnings.extend(haul.warnings);
         Ok(outcome)
     }
@@ -134,7 +140,7 @@ fn read(haul: &mut Haul<'_>, source: &Source, budget: &mut Budget) -> Result<()>
     let content = source.read(budget)?;
     if content.is_guessed {
         let message = "its encoding is not UTF-8, so it was read as Windows-1252; if that is wrong, `mem undo` this import and convert the file";
-        haul.warn("encoding", message);
+        haul.warn(WarningKind::Encoding, message);
     }
     let (count, given) = (haul.records.len(), haul.import.format);
     let is_json = source.is_json(given, &content.text)?;
@@ -154,10 +160,12 @@ fn read(haul: &mut Haul<'_>, source: &Source, budget: &mut Budget) -> Result<()>
 
 fn land(transaction: &mut Transaction<'_>, haul: &Haul<'_>, is_real: bool) -> Result<Imported> {
     mem0::refuse_second_user(haul, transaction.snapshot)?;
-    transaction.states_facts = haul.import.include_removed;
     let removals =
         if haul.import.include_removed { Rc::default() } else { transaction.removals()? };
     let mut intake = transaction.take_bundles(&haul.bundles, &removals)?;
+    // To ask for what was removed is to state it again.
+    let stated = intake.keys.iter().filter(|_| haul.import.include_removed);
+    transaction.events.extend(stated.map(|key| (Kind::Stated, *key)));
     let facts = report::count_added(&intake.fates);
     let turns = transaction.take_turns(&haul.turns, &removals, is_real)?;
     let too_old = retention::warning_for(haul.memory, haul.turns.iter().map(|turn| turn.at));
@@ -171,8 +179,6 @@ fn land(transaction: &mut Transaction<'_>, haul: &Haul<'_>, is_real: bool) -> Re
         intake.fates.extend(fate);
     }
     imported.account_for(haul, intake);
-    // An import that adds nothing must not become the operation that the next undo reverses.
-    transaction.refreshes_index = transaction.has_changes();
     let formats: Vec<&str> = imported.formats.iter().map(|format| format.name()).collect();
     transaction.reason = format!(
         "imported {} and {} from {}",

@@ -6,6 +6,7 @@ use super::message::Notes;
 use super::repository::Head;
 use super::round::Round;
 use super::{OnLoss, merge};
+use crate::error::WarningKind;
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::memory::removals::Removals;
 
@@ -125,6 +126,6 @@ impl Round<'_> {
 
 impl Arrival {
     pub fn warn(&mut self, message: &str) {
-        self.warnings.push(Warning::new("remote-history", message));
+        self.warnings.push(Warning::new(WarningKind::RemoteHistory, message));
     }
 }

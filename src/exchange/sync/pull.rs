@@ -1,5 +1,6 @@
 //! Taking what arrived through the gate, as one operation.
 
+use crate::error::WarningKind;
 use chrono::DateTime;
 use foldhash::HashMap;
 
@@ -11,7 +12,7 @@ use super::{Clash, Difference, OnLoss, Origin, expiry, removals};
 use crate::document::Wording;
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::memory::removals::{REMOVALS, Removals};
-use crate::memory::{CapRule, Snapshot, Transaction, layout};
+use crate::memory::{Snapshot, Transaction, layout};
 use crate::store::alias::{self, Keys};
 use crate::store::{TextFile, platform};
 use crate::text::names;
@@ -110,14 +111,14 @@ impl Pull<'_> {
                 "missing here, and so taken from the remote again: {}; `mem forget --topic` removes a topic on all machines",
                 some_of(&back, 5)
             );
-            snapshot.warn(Warning::new("missing", message));
+            snapshot.warn(Warning::new(WarningKind::Missing, message));
         }
         if received.turns_removed > 0 {
             let turns = counted(received.turns_removed, "turn");
             let message = format!(
                 "{turns} went, whose import was undone on another machine; only an undo there brings them back"
             );
-            snapshot.warn(Warning::new("destroyed", message));
+            snapshot.warn(Warning::new(WarningKind::Destroyed, message));
         }
         let time = notes.last.min(now).timestamp_millis();
         removals::note_merge(&mut record, [&ours, &their_files, &merged.files], time);
@@ -132,20 +133,10 @@ impl Pull<'_> {
         if old_mark != new_mark {
             new_mark.save_with(transaction);
         }
-        transaction.caps = CapRule::Nowhere;
-        // A line that the remote has removed was removed there by an order.
-        transaction.destroys_secrets = true;
-        transaction.mends_all_stubs = !received.files.is_empty();
-        transaction.reason = match received.files.is_empty() {
-            true => "brought the index up to date".to_owned(),
-            false => {
-                format!(
-                    "received {}, and removed {}",
-                    counted(received.added, "fact"),
-                    received.removed
-                )
-            }
-        };
+        if !received.files.is_empty() {
+            let added = counted(received.added, "fact");
+            transaction.reason = format!("received {added}, and removed {}", received.removed);
+        }
         Ok((received, report(snapshot, theirs, merged)))
     }
 
@@ -215,7 +206,7 @@ fn refuse_unfit(
             return Err(Error::new(ErrorKind::Conflict, message, hint));
         } else if merged.files.contains_key(first) {
             let advice = "join them in one file, since other disks cannot hold both";
-            snapshot.warn(Warning::new("twins", format!("{message}; {advice}")));
+            snapshot.warn(Warning::new(WarningKind::Twins, format!("{message}; {advice}")));
         }
     }
     Ok(())
@@ -256,7 +247,7 @@ fn report(snapshot: &Snapshot<'_>, theirs: &Side, merged: Merged) -> Vec<Clash> 
             "{topic}#{key} changed on both sides: {whose} is newer and is kept; the other is in the \
              archive: `mem recall --archived`"
         );
-        snapshot.warn(Warning::new("conflict", message));
+        snapshot.warn(Warning::new(WarningKind::Conflict, message));
     }
     let refused = theirs.held.iter().map(|(path, fault)| {
         format!("{} ({fault})", excerpt(&snapshot.screen.redact_path(path), 120))
@@ -265,7 +256,7 @@ fn report(snapshot: &Snapshot<'_>, theirs: &Side, merged: Merged) -> Vec<Clash> 
     if !refused.is_empty() {
         let message =
             format!("refused from the remote: {}; remove them there", some_of(&refused, 10));
-        snapshot.warn(Warning::new("refused", message));
+        snapshot.warn(Warning::new(WarningKind::Refused, message));
     }
     clashes
 }

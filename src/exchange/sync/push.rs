@@ -8,6 +8,7 @@ use super::files::{self, Files, Side, is_conversation};
 use super::merge::{self, Sides};
 use super::removals;
 use crate::config::FORMAT;
+use crate::error::WarningKind;
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::memory::removals::{REMOVALS, Removals};
 use crate::memory::{Scope, Seal, Snapshot, layout};
@@ -37,7 +38,8 @@ impl Outgoing {
         let (here, theirs) = (Side::here(snapshot, has_conversations)?, &arrival.theirs);
         for (path, fault) in &here.held {
             let path = snapshot.screen.redact_path(path);
-            snapshot.warn(Warning::new("not-sent", format!("{path} is not synced: {fault}")));
+            snapshot
+                .warn(Warning::new(WarningKind::NotSent, format!("{path} is not synced: {fault}")));
         }
         let (record, mut claims) = (snapshot.read_removals()?, theirs.claims.clone());
         let (own, mut ours): (Files, Files) = here

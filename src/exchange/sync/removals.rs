@@ -4,6 +4,7 @@
 //! unknown or old, and it cannot tell which of two changes was the later. The record can. A side
 //! has always applied its own record, so a fact that it has in spite of it was let in again.
 
+use crate::memory::OperationKind;
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
@@ -163,7 +164,7 @@ pub fn recall_statements(record: &mut Removals, snapshot: &Snapshot<'_>, files: 
     let mut written: HashMap<String, i64> = HashMap::default();
     let history = History::read(&snapshot.view);
     let entries = history.iter().flat_map(History::lines).filter_map(|(_, entry)| entry);
-    for entry in entries.filter(|entry| entry.kind == "write") {
+    for entry in entries.filter(|entry| OperationKind::Write.is_kind_of(entry)) {
         let hunks = || entry.patches.iter().flat_map(|patch| &patch.hunks);
         // A cap may have moved other lines in the same operation.
         let moved: HashSet<&String> = hunks().flat_map(|hunk| &hunk.removed).collect();

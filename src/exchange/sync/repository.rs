@@ -35,6 +35,13 @@ pub struct Head {
     pub tip: Option<String>,
 }
 
+/// A push that did not land.
+pub struct PushFailure {
+    pub error: Error,
+    /// Whether the remote's branch was locked, so that another try may succeed.
+    pub was_locked: bool,
+}
+
 /// A file, link or submodule in a commit.
 pub struct Entry {
     pub path: Vec<u8>,
@@ -117,7 +124,7 @@ impl<'a> Repository<'a> {
     pub fn head(&self) -> Result<Head> {
         let arguments =
             ["ls-remote", "--symref", "--", &self.git.remote.url, "HEAD", "refs/heads/*"];
-        let listing = self.connect("reach", &arguments, self.timeout)?.text();
+        let listing = self.checked("reach", self.git.connect(&arguments, self.timeout)?)?.text();
         let lines = || listing.lines().filter_map(|line| line.split_once('\t'));
         let default = lines().filter(|(_, name)| *name == "HEAD");
         let default = default.filter_map(|(target, _)| target.strip_prefix("ref: refs/heads/"));
@@ -144,7 +151,7 @@ impl<'a> Repository<'a> {
         sweep();
         let arguments =
             ["clone", "-q", "--bare", "--template=", "--", &self.git.remote.url, &probe];
-        self.connect("reach", &arguments, self.timeout)?;
+        self.checked("reach", self.git.connect(&arguments, self.timeout)?)?;
         let read = |name| std::fs::read_to_string(self.git.folder.join(&probe).join(name));
         let [head, config] = ["HEAD", "config"].map(|name| read(name).unwrap_or_default());
         sweep();
@@ -161,20 +168,24 @@ impl<'a> Repository<'a> {
         let (url, refspec) = (&self.git.remote.url, format!("+refs/heads/{branch}:{TIP}"));
         let quietly = ["-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
         let arguments = [&["fetch"], &quietly[..], &["--", url, &refspec]].concat();
-        let fetch =
-            || self.connect("fetch from", &arguments, self.timeout.saturating_mul(TRANSFER_FACTOR));
-        // It may have met the fetch of a sync that was killed.
-        fetch()
-            .or_else(|error| if error.to_string().contains(TIP) { fetch() } else { Err(error) })
-            .map(drop)
+        let fetch = || self.git.connect(&arguments, self.timeout.saturating_mul(TRANSFER_FACTOR));
+        let ran = match fetch()? {
+            // It may have met the fetch of a sync that was killed.
+            ran if !ran.is_ok() && ran.complaint.contains(TIP) => fetch()?,
+            ran => ran,
+        };
+        self.checked("fetch from", ran).map(drop)
     }
 
     /// Pushes a commit that follows the branch's tip. It is never forced.
-    pub fn push(&self, commit: &str, branch: &str) -> Result<()> {
+    pub fn push(&self, commit: &str, branch: &str) -> Result<(), PushFailure> {
         let (url, refspec) = (&self.git.remote.url, format!("{commit}:refs/heads/{branch}"));
         let plainly = ["-q", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
         let arguments = [&["push"], &plainly[..], &["--", url, &refspec]].concat();
-        self.connect("push to", &arguments, self.timeout.saturating_mul(TRANSFER_FACTOR)).map(drop)
+        let ran = self.git.connect(&arguments, self.timeout.saturating_mul(TRANSFER_FACTOR));
+        let was_locked = ran.as_ref().is_ok_and(|ran| ran.complaint.contains(".lock"));
+        let pushed = ran.and_then(|ran| self.checked("push to", ran));
+        pushed.map(drop).map_err(|error| PushFailure { error, was_locked })
     }
 
     /// Has the next [`Self::tidy`] drop the history, which may hold what was purged.
@@ -289,8 +300,7 @@ impl<'a> Repository<'a> {
         Error::new(ErrorKind::Io, message, "check the disk, and that git is 2.31 or later")
     }
 
-    fn connect(&self, action: &str, arguments: &[&str], limit: Duration) -> Result<Ran> {
-        let ran = self.git.connect(arguments, limit)?;
+    fn checked(&self, action: &str, ran: Ran) -> Result<Ran> {
         if ran.is_ok() {
             return Ok(ran);
         }

@@ -1,5 +1,7 @@
 //! Fetch, merge and push, and again for as long as another machine pushes first.
 
+use crate::error::WarningKind;
+use crate::memory::OperationKind;
 use std::time::Duration;
 
 use super::arrival::Arrival;
@@ -8,10 +10,10 @@ use super::message;
 use super::pull::Pull;
 use super::push::Outgoing;
 use super::remote::Remote;
-use super::repository::{Head, Repository};
+use super::repository::{Head, PushFailure, Repository};
 use super::{Difference, OnLoss, SyncOptions, Synced};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
-use crate::memory::{Consent, Memory, SYNC, Scope};
+use crate::memory::{Consent, Memory, Scope};
 use crate::text::names;
 
 const MOST_ROUNDS: u32 = 25;
@@ -32,7 +34,7 @@ pub struct Round<'a> {
 /// How a round ended, short of failing.
 enum Ending {
     Done,
-    PushFailed(Error),
+    PushFailed(PushFailure),
 }
 
 pub fn run(
@@ -67,7 +69,7 @@ impl Round<'_> {
     fn repeat(&mut self) -> Result<()> {
         let (mut head, mut stalls) = (self.repository.head()?, 0);
         for round in 1..=MOST_ROUNDS {
-            let Ending::PushFailed(error) = self.once(&head)? else {
+            let Ending::PushFailed(PushFailure { error, was_locked }) = self.once(&head)? else {
                 return Ok(());
             };
 
@@ -78,7 +80,7 @@ impl Round<'_> {
             // A push that lost a race finds the remote changed. Any other would only fail again.
             if next.tip == head.tip {
                 stalls += 1;
-                if stalls > MOST_STALLS || !error.to_string().contains(".lock") {
+                if stalls > MOST_STALLS || !was_locked {
                     return Err(error);
                 }
             }
@@ -131,7 +133,7 @@ impl Round<'_> {
         if self.remote.has_credentials() {
             let message =
                 "the credentials in the URL are not remembered; use a git credential helper";
-            self.note([Warning::new("credentials", message)]);
+            self.note([Warning::new(WarningKind::Credentials, message)]);
         }
         // A template stays one, so that its guard holds in later syncs too.
         let url = serde_json::Value::from(self.remote.setting.as_str()).to_string();
@@ -139,7 +141,8 @@ impl Round<'_> {
     }
 
     fn pull(&mut self, pull: &Pull<'_>) -> Result<()> {
-        let changed = self.memory.change(SYNC, |transaction| pull.carry_out(transaction));
+        let changed =
+            self.memory.change(OperationKind::Sync, |transaction| pull.carry_out(transaction));
         if changed.as_ref().is_err_and(|error| error.kind() == ErrorKind::Secret) {
             // The fetch made a copy of it.
             self.repository.clear()?;
@@ -169,14 +172,14 @@ impl Round<'_> {
         };
         let Outcome { value: purged, warnings, .. } =
             self.memory.take_purges(|transaction| pull.purges(transaction), consent)?;
-        self.note(warnings.into_iter().filter(|warning| warning.kind != "no-agent"));
+        self.note(warnings.into_iter().filter(|warning| warning.kind != WarningKind::NoAgent));
         let files = Vec::from_iter(purged.files().cloned());
         if !files.is_empty() {
             let message = format!(
                 "a purge on another machine has destroyed {} here too; no undo reverses that",
                 purged.summary()
             );
-            self.note([Warning::new("destroyed", message)]);
+            self.note([Warning::new(WarningKind::Destroyed, message)]);
             let gone = Difference {
                 removed: purged.facts,
                 turns_removed: purged.turns,
@@ -203,8 +206,8 @@ impl Round<'_> {
             let has_conversations = self.has_conversations;
             let offering = mark.offering(Offer { commit: commit.clone(), has_conversations });
             offering.save_over(&mark, memory)?;
-            if let Err(error) = repository.push(&commit, &head.branch) {
-                return Ok(Ending::PushFailed(error));
+            if let Err(failure) = repository.push(&commit, &head.branch) {
+                return Ok(Ending::PushFailed(failure));
             }
             mark = offering.moved_to(&self.remote.id(), &commit, has_conversations);
             mark.follows = None;

@@ -1,5 +1,6 @@
 //! What the guard promises beyond accuracy.
 
+use crate::config::GuardSettings;
 use std::collections::HashSet;
 
 use fastrand::Rng;
@@ -7,7 +8,7 @@ use fastrand::Rng;
 use super::fake::Faker;
 use super::guard;
 use crate::guard::rules::provider_shapes::{PRIVATE_KEYS, TOKENS};
-use crate::guard::{Guard, GuardSettings, Kind, Labels, redact};
+use crate::guard::{Guard, Kind, Labels, redact};
 
 fn fake(template: &str) -> String {
     Faker::new(&mut Rng::with_seed(1)).fill(template)
@@ -15,6 +16,7 @@ fn fake(template: &str) -> String {
 
 fn configured(json: &str) -> Result<Guard, String> {
     Guard::new(&serde_json::from_str::<GuardSettings>(json).unwrap())
+        .map_err(|error| format!("{error}; {}", error.hint()))
 }
 
 #[track_caller]

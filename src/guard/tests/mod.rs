@@ -4,8 +4,8 @@ mod everyday;
 mod fake;
 mod properties;
 
-use super::{Guard, GuardSettings};
+use super::Guard;
 
 fn guard() -> Guard {
-    Guard::new(&GuardSettings::default()).unwrap()
+    Guard::default()
 }

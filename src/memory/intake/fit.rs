@@ -7,10 +7,11 @@ use super::{Arrival, Bundle};
 use crate::document::{Addition, Document, Heading, SECTION_SEPARATOR, Wording};
 use crate::error::Result;
 use crate::guard::{self, Finding, Guard, Kind};
-use crate::memory::input::{self, DEEPEST_SECTION, DEEPEST_TOPIC};
+use crate::memory::input::DEEPEST_SECTION;
 use crate::memory::layout::{self, ARCHIVE, CONVERSATIONS, INDEX_TOPIC};
 use crate::memory::page::unplaceable;
 use crate::memory::screen::{Screen, redact_span, within};
+use crate::memory::topic_name::{DEEPEST_TOPIC, TopicName};
 use crate::text::encoding::is_stand_in;
 use crate::text::names;
 
@@ -198,7 +199,8 @@ fn topic_name(guard: &Guard, parts: &[&str]) -> String {
     if reserved.iter().any(|name| names::same(name, &parts[0])) {
         parts[0].push_str("-notes");
     }
-    input::topic_name(guard, &parts.join("/")).unwrap_or_else(|_| "unnamed".to_owned())
+    TopicName::new(guard, &parts.join("/"))
+        .map_or_else(|_| "unnamed".to_owned(), TopicName::into_string)
 }
 
 /// Returns the nearest name that a file or folder can have, with no suspect value in it.

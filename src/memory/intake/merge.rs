@@ -1,5 +1,6 @@
 //! Merging bundles with what an agent has: nothing twice, and nothing over a newer fact.
 
+use crate::error::WarningKind;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -15,8 +16,8 @@ use crate::error::{Result, Warning};
 use crate::guard::Kind;
 use crate::memory::digest::Digest;
 use crate::memory::layout::{self, ARCHIVE, SUFFIX};
-use crate::memory::removals::{Key, Kind as EventKind, Removals};
-use crate::memory::topics::Spellings;
+use crate::memory::removals::{Key, Removals};
+use crate::memory::topic_name::Spellings;
 use crate::memory::{Reason, Transaction, archive};
 use crate::text::dates::rfc3339;
 use crate::text::names;
@@ -28,6 +29,8 @@ pub(crate) struct Intake {
     pub fates: Vec<(usize, Fate)>,
     /// The records with a value that only the title of an existing topic gave away.
     pub redacted: Vec<(usize, Kind)>,
+    /// The facts that were added.
+    pub keys: Vec<Key>,
     /// The topics that gained facts.
     pub topics: BTreeSet<String>,
 }
@@ -57,7 +60,7 @@ impl Transaction<'_> {
                 let names = some_of(&Vec::from_iter(names), 3);
                 let message =
                     format!("the topics {names} are spelled alike, and become one: `{topic}`");
-                snapshot.warn(Warning::new("merged", message));
+                snapshot.warn(Warning::new(WarningKind::Merged, message));
             }
             let files = files.get(topic.as_str()).map_or(&[][..], Vec::as_slice);
             let kept = without_removed(removals, (topic, files), bundles, &mut intake.fates);
@@ -68,7 +71,7 @@ impl Transaction<'_> {
                     "`{topic}` gets {} whose words were forgotten under another topic or heading; if they mean the same, forget them here too",
                     counted(known, "fact")
                 );
-                snapshot.warn(Warning::new("revived", message));
+                snapshot.warn(Warning::new(WarningKind::Revived, message));
             }
             let mut stock = Stock::of(files, &bundles, snapshot.memory.clock().today());
             let (live, shelved): (Vec<&Bundle>, Vec<&Bundle>) =
@@ -205,11 +208,7 @@ impl Transaction<'_> {
             return Ok(());
         }
         self.page(path)?.edit(|document| document.append(additions))?;
-        let keys = additions
-            .iter()
-            .filter(|_| self.states_facts)
-            .map(|fact| Key::in_file(path, fact.gist()));
-        self.events.extend(keys.map(|key| (EventKind::Stated, key)).collect::<Vec<_>>());
+        intake.keys.extend(additions.iter().map(|fact| Key::in_file(path, fact.gist())));
         intake.topics.extend(layout::topic_of(path).map(str::to_owned));
         Ok(())
     }

@@ -145,7 +145,8 @@ pub(in crate::memory) fn of_transaction(transaction: &Transaction<'_>) -> Vec<Ev
         let kind = |key: &Key| if new.contains(key) { Kind::Restored } else { Kind::Returned };
         events.extend(movement.came.iter().map(|key| (kind(key), *key)));
     }
-    for page in transaction.pages.values().filter(|_| transaction.states_facts && is_synced) {
+    for page in transaction.pages.values().filter(|_| transaction.policy.states_facts && is_synced)
+    {
         let digest = page.digest(screen);
         let rows = digest.iter().flat_map(|digest| digest.rows());
         let fresh = rows.filter(|row| transaction.fresh.contains_key(&row.identity));

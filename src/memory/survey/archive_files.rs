@@ -25,15 +25,8 @@ impl Memory {
             let mut all = Vec::new();
             for (number, file) in snapshot.archive().files.iter().enumerate().rev() {
                 let facts = (0..file.head.facts).map(|at| snapshot.archived_fact(number, at));
-                let reason = match file.head.reason.as_deref() {
-                    None => Reason::Manual,
-                    Some(name) => {
-                        [Reason::Cap, Reason::Manual, Reason::Expired, Reason::Superseded]
-                            .into_iter()
-                            .find(|reason| reason.name() == name)
-                            .unwrap_or(Reason::Retired)
-                    }
-                };
+                let named = |name: &str| name.parse().unwrap_or(Reason::Retired);
+                let reason = file.head.reason.as_deref().map_or(Reason::Manual, named);
                 all.push(ArchiveFile {
                     topic: file.topic().to_owned(),
                     reason,

@@ -73,7 +73,7 @@ mod tests {
         let root = Root::open(folder.path(), Clock::default()).unwrap();
         let memory = Memory::open(&root, &"main".parse().unwrap()).unwrap();
         let mut had = vec![0];
-        let mut measure = || had.push(memory.summary(None).unwrap().bytes);
+        let mut measure = || had.push(memory.summary(None).unwrap().status.bytes);
         let first = memory.write(&Draft::new("Invoices go out on the 5th.")).unwrap().value;
         measure();
         memory.write(&Draft::new("Zoë signs the contracts.")).unwrap();

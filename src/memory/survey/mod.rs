@@ -4,9 +4,7 @@
 mod archive_files;
 mod growth;
 mod summary;
-mod version;
 
 pub(crate) use self::archive_files::ArchiveFile;
 pub(crate) use self::growth::Size;
 pub(crate) use self::summary::Summary;
-pub(crate) use self::version::Reach;

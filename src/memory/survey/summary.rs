@@ -1,27 +1,17 @@
 //! How an agent stands, in figures that are cheap enough to get for thousands.
 
-use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::config::Caps;
 use crate::error::{Outcome, Result};
-use crate::memory::{Fact, Memory, PROPOSALS, Query, Snapshot, Topic, caps, check, recall, status};
+use crate::memory::{Fact, Memory, PROPOSALS, Snapshot, Status, Tokens, Topic, check, status};
 use crate::store::cache;
 
 const CACHE: &str = "summary";
 
-/// One agent in brief. It holds no text, so its cache has none to outlast a change.
+/// An agent's status without its topics, so that its cache holds no text, and what needs attention.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Summary {
-    pub bytes: u64,
-    pub facts: usize,
-    pub archived_facts: usize,
-    pub caps: Caps,
-    /// Whether the agent or any topic is over its soft cap.
-    pub over_soft: bool,
-    /// The estimated tokens of a recall with no query.
-    pub recall_tokens: usize,
-    pub last_consolidation: Option<DateTime<Utc>>,
+    pub status: Status,
     /// What a check finds, without reading through the history and the conversations.
     pub problems: usize,
     /// Whether any proposal may be waiting.
@@ -57,15 +47,8 @@ impl Memory {
 }
 
 fn measure(snapshot: &Snapshot<'_>) -> Result<Summary> {
-    let (live, caps) = (snapshot.live()?, snapshot.memory.settings.caps);
     Ok(Summary {
-        bytes: live.bytes(),
-        facts: live.fact_count(),
-        archived_facts: snapshot.archive().fact_count(),
-        caps,
-        over_soft: caps::soft_warning(&caps, live).is_some(),
-        recall_tokens: recall::recall(snapshot, &Query::new(""))?.tokens,
-        last_consolidation: snapshot.view.folder().and_then(status::last_consolidation),
+        status: Status { topics: Vec::new(), ..status::measure(snapshot, Tokens::Estimated)? },
         problems: check::of_facts(snapshot)?.len(),
         has_proposals: snapshot.view.exists(PROPOSALS),
     })

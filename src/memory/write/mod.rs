@@ -2,6 +2,8 @@
 
 mod writer;
 
+use super::topic_name::TopicName;
+use crate::memory::OperationKind;
 use std::rc::Rc;
 
 use chrono::NaiveDate;
@@ -157,11 +159,9 @@ impl Memory {
             self.checked(draft).map_err(|error| self.without_secrets(error.about_item(number)))
         });
         let drafts = checked.collect::<Result<Vec<_>>>()?;
-        let changed = self.change("write", |transaction| {
+        let changed = self.change(OperationKind::Write, |transaction| {
             let written = transaction.write_all(&drafts)?;
-            transaction.states_facts = true;
             transaction.reason = reason(&written);
-            transaction.is_always_recorded = !written.is_empty();
             Ok(written)
         })?;
         Ok(report(changed))
@@ -175,7 +175,10 @@ impl Memory {
         };
         let draft = Draft {
             text: draft.text.trim().to_owned(),
-            topic: tidy(&draft.topic, input::topic_name)?,
+            topic: tidy(
+                &draft.topic,
+                |guard, name| Ok(TopicName::new(guard, name)?.into_string()),
+            )?,
             key: tidy(&draft.key, input::key)?,
             section: tidy(&draft.section, input::section)?,
             source: draft
@@ -215,6 +218,7 @@ fn reason(written: &[Written]) -> String {
     topics.sort_unstable();
     topics.dedup();
     match written {
+        [] => String::new(),
         [Written { action: Action::Superseded, fact, .. }] => {
             format!("archived an older fact in {}", fact.topic)
         }

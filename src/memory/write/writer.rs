@@ -1,5 +1,6 @@
 //! Deciding what each draft does, and gathering that file by file, which keeps a long batch linear.
 
+use crate::error::WarningKind;
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
@@ -9,7 +10,7 @@ use super::{Action, Draft, Written};
 use crate::document::{Addition, Document, Revision, SECTION_SEPARATOR, Spot, Stamp, Wording};
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::memory::reference::{Finder, Found, by_key};
-use crate::memory::topics::Spellings;
+use crate::memory::topic_name::{Spellings, TopicName};
 use crate::memory::{Fact, Reason, Snapshot, Transaction, fact, far_off, layout};
 use crate::text::names;
 use crate::text::visible::some_of;
@@ -49,7 +50,7 @@ struct Writer<'t, 'a> {
     finder: Finder,
     spellings: Option<Spellings>,
     /// The topic that each name given means.
-    topics: HashMap<String, String>,
+    topics: HashMap<String, TopicName>,
     /// By path, the edits that are still to be made.
     gathered: BTreeMap<String, Gathered>,
     /// By topic, the drafts that a later fact keeps out of the live file.
@@ -82,7 +83,7 @@ impl Writer<'_, '_> {
         };
         if stamp.is_expired(today) {
             let message = "the until date is past, so recall leaves this fact out";
-            snapshot.warn(Warning::new("expired", message));
+            snapshot.warn(Warning::new(WarningKind::Expired, message));
         }
         let days =
             [("the day it was stated", draft.on, 1), ("its last day", draft.until, FURTHEST)];

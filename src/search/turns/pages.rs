@@ -14,7 +14,6 @@ use std::ops::Range;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Result, SegmentError};
-use crate::search::FORMAT;
 
 const HASH_BYTES: usize = 8;
 const PAGE_BYTES: usize = 2048;
@@ -54,7 +53,7 @@ pub(super) fn seal(content: &[u8]) -> Vec<u8> {
 }
 
 fn checksum(content: &[u8], stamp: u64, number: usize) -> [u8; HASH_BYTES] {
-    xxh3_64_with_seed(content, stamp ^ (u64::from(FORMAT) << 48) ^ number as u64).to_le_bytes()
+    xxh3_64_with_seed(content, stamp ^ number as u64).to_le_bytes()
 }
 
 pub(super) struct Pages {

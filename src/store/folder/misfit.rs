@@ -4,6 +4,7 @@
 //! writer renames it and never deletes it. A link is no misfit, and stays refused. Nothing here
 //! runs until an operation has failed.
 
+use crate::error::WarningKind;
 use std::io;
 
 use super::{Folder, absent_is_none};
@@ -141,7 +142,7 @@ impl Folder {
             "{path} was not a {}, so it is set aside as {aside}; delete that unless you need it",
             kind.name()
         );
-        self.warn(Warning::new("misfit", message));
+        self.warn(Warning::new(WarningKind::WrongEntryKind, message));
         Ok(())
     }
 }
@@ -151,5 +152,5 @@ pub(super) fn warning((path, kind): (&String, &Kind)) -> Warning {
         "{path} is not a {}, so it is passed over; `mem check --fix` sets it aside",
         kind.name()
     );
-    Warning::new("misfit", message)
+    Warning::new(WarningKind::WrongEntryKind, message)
 }

@@ -3,6 +3,7 @@
 //! What is missing on one side says nothing here, since retention, a lost file or a slip could be
 //! the cause and no undo could mend it. Turns and states go only by the record of removals.
 
+use crate::error::WarningKind;
 use std::borrow::Cow;
 
 use chrono::{DateTime, Utc};
@@ -41,7 +42,7 @@ fn state(
         return agreed.cloned();
     }
     let message = format!("{path} was rewritten on both sides, and the later version is kept");
-    warnings.push(Warning::new("conflict", message));
+    warnings.push(Warning::new(WarningKind::Conflict, message));
     let states = versions.ours.into_iter().chain(versions.theirs);
     states.max_by_key(|file| (Stored::parse(&file.text).state.updated, file.hash())).cloned()
 }

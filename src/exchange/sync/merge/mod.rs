@@ -14,6 +14,7 @@ mod tests;
 mod verdict;
 mod weave;
 
+use crate::error::WarningKind;
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
@@ -146,7 +147,7 @@ impl Merged {
                 "{path} changed on both sides and cannot be joined, perhaps for an open code fence; \
                  it is now the remote's, and this machine's facts are in its archive: `mem restore`"
             );
-            self.warnings.push(Warning::new("conflict", message));
+            self.warnings.push(Warning::new(WarningKind::Conflict, message));
             let others = [&documents.base, &documents.theirs].into_iter().flat_map(Document::facts);
             let others: Vec<&Wording> = others.map(|(_, fact)| &fact.wording).collect();
             let ours = &documents.ours;

@@ -3,6 +3,7 @@
 //! File by file, a move is a removal here and an addition there. If the other side forgot the fact,
 //! replaced it or moved it elsewhere, that addition would bring it back or double it.
 
+use crate::error::WarningKind;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
@@ -100,7 +101,7 @@ pub(super) fn settle(
     }
     warnings.extend(edited.into_iter().map(|path| {
         let message = "a fact was removed on one side, and moved here and edited on the other";
-        Warning::new("conflict", format!("{path}: {message}; it stays"))
+        Warning::new(WarningKind::Conflict, format!("{path}: {message}; it stays"))
     }));
     for (path, mut blocks) in gone {
         let Some(file) = merged.get_mut(path) else { continue };

@@ -1,5 +1,6 @@
 //! What becomes of one block that either side may have changed.
 
+use crate::error::WarningKind;
 use std::borrow::Cow;
 
 use super::outline::{Id, Version};
@@ -194,7 +195,8 @@ impl<'a> Judge<'a> {
 
     /// The message quotes no fact: apart from its headings, a suspect value could go unnoticed.
     fn warn(&mut self, message: String) {
-        self.warnings.push(Warning::new("conflict", format!("{}: {message}", self.path)));
+        self.warnings
+            .push(Warning::new(WarningKind::Conflict, format!("{}: {message}", self.path)));
     }
 }
 
