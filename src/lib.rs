@@ -25,34 +25,54 @@
 #![deny(unsafe_code)]
 
 mod adopt;
+mod agent;
+mod arguments;
+mod commands;
 mod config;
 #[cfg(feature = "confine")]
 mod confine;
-mod connect;
 mod consolidate;
 mod context;
 mod conversation;
 #[cfg(feature = "dashboard")]
 mod dashboard;
 mod document;
+#[cfg(feature = "semantic")]
+mod embedding;
 mod error;
-mod exchange;
+mod export;
 mod guard;
+mod hook;
+mod hosts;
+mod import;
+mod instructions;
+mod llm;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod memory;
-mod model;
+mod memory_tool;
+#[cfg(any(feature = "semantic", feature = "http-models"))]
+mod network;
 mod search;
 #[cfg(feature = "semantic")]
 mod semantic;
+mod snapshot;
 mod store;
+mod sync;
 mod text;
+mod transaction;
 #[cfg(feature = "watch")]
 mod watch;
 
 pub use adopt::{Adopted, Adoption};
+pub use commands::{
+    Action, Archived, Buffer, Change, Checked, Draft, Forgotten, Hit, Moved, Operation, Operations,
+    Passage, Passages, Pinned, Problem, Purged, Query, Recalled, Restored, Saved, Shown, Status,
+    TakenIn, Tokens, TopicChanged, TopicStatus, Undone, Written, WrittenBatch,
+};
 pub use config::{Cap, Caps, GuardSettings};
 #[cfg(feature = "confine")]
 pub use confine::Allowed;
-pub use connect::{Connected, Connection, HookEvent, Host, HostFile, ToolResult, instructions};
 pub use consolidate::{
     Advice, Brief, Consolidated, IndexLoad, Plan, Proposal, Rejection, Review, Step, Suggestion,
 };
@@ -60,30 +80,38 @@ pub use context::Context;
 pub use conversation::{Logged, Search, Searched, State, Turn, TurnHit, Utterance};
 #[cfg(feature = "dashboard")]
 pub use dashboard::{Dashboard, Scope};
+#[cfg(feature = "semantic")]
+pub use embedding::Progress;
 pub use error::{Error, ErrorKind, Outcome, Result, Warning, WarningKind};
-pub use exchange::{
-    Clash, Difference, Export, Exported, Format, Import, ImportProgress, Imported, OnLoss, Origin,
-    Remark, SyncOptions, Synced, Verdict,
-};
+pub use export::{Export, Exported};
 pub use guard::{Finding, Guard, Kind, Labels};
-pub use memory::{
-    Action, Archived, Buffer, Change, Checked, Draft, Fact, Forgotten, Hit, Memory, Moved,
-    Operation, Operations, Passage, Passages, Pinned, Problem, Purged, Query, Recalled, Restored,
-    Saved, Shown, Status, TakenIn, Tokens, Topic, TopicChanged, TopicStatus, Undone, Written,
-    WrittenBatch,
-};
-pub use model::chat::Usage;
+pub use hook::HookEvent;
+pub use hosts::{Connected, Connection, Host, HostFile};
+pub use import::{Format, Import, ImportProgress, Imported, Remark, Verdict};
+pub use instructions::instructions;
+pub use llm::Usage;
+pub use memory::Memory;
+pub use memory_tool::ToolResult;
 pub use search::Signal;
+#[cfg(feature = "semantic")]
+pub use semantic::DEFAULT_MODEL;
+pub use snapshot::Topic;
+pub use snapshot::fact::Fact;
 pub use store::{AgentName, Removal, Root};
-pub use text::dates::Clock;
+pub use sync::{Clash, Difference, OnLoss, Origin, SyncOptions, Synced};
+pub use text::Clock;
 #[cfg(feature = "watch")]
 pub use watch::{Noticed, Watcher};
-#[cfg(feature = "semantic")]
-pub use {model::Progress, semantic::DEFAULT_MODEL};
 
 /// Helpers for a program that takes text from people, or shows it to them.
 pub mod plain {
     pub use crate::text::encoding::read_input;
-    pub use crate::text::json::{JsonRecord, json_records};
-    pub use crate::text::visible::{archived_line, counted, excerpt, size, some_of, visible};
+    pub use crate::text::json::JsonRecord;
+    pub use crate::text::json::json_records;
+    pub use crate::text::visible::archived_line;
+    pub use crate::text::visible::counted;
+    pub use crate::text::visible::excerpt;
+    pub use crate::text::visible::size;
+    pub use crate::text::visible::some_of;
+    pub use crate::text::visible::visible;
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::SettingsFile;
+use super::file::SettingsFile;
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::{encoding, lines};
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_yaml::Value;
 
-use super::SettingsFile;
+use super::file::SettingsFile;
 use super::values::{Count, Switch, Timeout, list, setting, text};
 use crate::error::Result;
 

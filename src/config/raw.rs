@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer};
 
+use super::file::SettingsFile;
 use super::model::RawModel;
 use super::values::{Count, Days, Path, Paths, Remote, Size, Switch, Text, Texts};
-use super::{Cap, Caps, RemoteSetting, Retention, Settings, SettingsFile, check_format};
+use super::{Cap, Caps, RemoteSetting, Retention, Settings, check_format};
 use crate::error::{Error, ErrorKind, Result};
 
 #[derive(Default, Deserialize)]

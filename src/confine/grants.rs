@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Allowed;
+use crate::agent::Agent;
 use crate::error::{Error, Result};
-use crate::memory::Memory;
 
 /// Programs, libraries and the system's settings. `/proc` shows nothing of a process outside the
 /// confinement but its command line and status.
@@ -36,31 +36,31 @@ const DEVICES: [&str; 8] = [
 ];
 
 /// Returns all that the process may use. Paths that do not exist are passed over.
-pub(super) fn list(memory: &Memory, allowed: &Allowed) -> Allowed {
-    let root = memory.root();
-    let mut all = shared(memory, allowed);
-    all.read_write.push(memory.path());
+pub(super) fn list(agent: &Agent, allowed: &Allowed) -> Allowed {
+    let root = agent.root();
+    let mut all = shared(agent, allowed);
+    all.read_write.push(agent.path());
     all.read_only.extend([root.settings_path(), root.models_path()]);
-    all.read_only.extend(memory.agent().map(|agent| root.settings_path_of(agent)));
+    all.read_only.extend(agent.name().map(|agent_name| root.settings_path_of(agent_name)));
     all
 }
 
 /// Returns the grants that lie outside the store.
-fn shared(memory: &Memory, allowed: &Allowed) -> Allowed {
+fn shared(agent: &Agent, allowed: &Allowed) -> Allowed {
     let mut all = allowed.clone();
     all.read_write.extend(DEVICES.map(PathBuf::from));
     all.read_only.extend(SYSTEM.map(PathBuf::from));
     all.read_only.extend(std::env::current_exe());
-    all.read_only.extend(memory.settings.sources.iter().cloned());
+    all.read_only.extend(agent.settings.sources.iter().cloned());
     all.read_only.extend(
-        memory.settings.semantic.iter().map(PathBuf::from).filter(|model| model.is_absolute()),
+        agent.settings.semantic.iter().map(PathBuf::from).filter(|model| model.is_absolute()),
     );
     all
 }
 
 /// Refuses a grant that is missing, or that would open the store, another agent or the settings.
-pub(super) fn check(memory: &Memory, allowed: &Allowed) -> Result<()> {
-    let (root, own) = (memory.root(), memory.writable_agent()?);
+pub(super) fn check(agent: &Agent, allowed: &Allowed) -> Result<()> {
+    let (root, own) = (agent.root(), agent.writable_agent()?);
     for path in allowed.read_write.iter().chain(&allowed.read_only) {
         path.canonicalize().map_err(|cause| {
             Error::usage(
@@ -69,31 +69,31 @@ pub(super) fn check(memory: &Memory, allowed: &Allowed) -> Result<()> {
             )
         })?;
     }
-    let (store, home) = (real(root.path()), real(&memory.path()));
+    let (store, home) = (real(root.path()), real(&agent.path()));
     let mut others = vec![("the store".to_owned(), store.clone())];
     let mut settings = vec![
         real(&root.settings_path()),
         real(&root.projects_path()),
         real(&root.settings_path_of(own)),
     ];
-    for agent in root.agents()?.iter().filter(|agent| *agent != own) {
-        let elsewhere = root.settings_of(agent).ok().and_then(|settings| settings.path);
-        others.extend(elsewhere.map(|path| (format!("the memory of {agent}"), real(&path))));
-        settings.push(real(&root.settings_path_of(agent)));
+    for agent_name in root.agents()?.iter().filter(|agent_name| *agent_name != own) {
+        let elsewhere = root.settings_of(agent_name).ok().and_then(|settings| settings.path);
+        others.extend(elsewhere.map(|path| (format!("the memory of {agent_name}"), real(&path))));
+        settings.push(real(&root.settings_path_of(agent_name)));
     }
     let refusal = |path: &Path, what: &str| {
         let hint =
             "run from, and allow, only folders that are apart from the store and from other agents";
         Err(Error::usage(format!("allowing {} would open {what}", path.display()), hint))
     };
-    let grants = shared(memory, allowed);
+    let grants = shared(agent, allowed);
     let writable = grants.read_write.iter().map(|path| (real(path), true));
     let all = writable
         .chain(grants.read_only.iter().map(|path| (real(path), false)))
         .chain([(home.clone(), true)]);
     for (path, is_writable) in all {
         // In the store, an agent has its own directory and the downloaded models.
-        let is_own = (path.starts_with(&home) && memory.settings.path.is_none())
+        let is_own = (path.starts_with(&home) && agent.settings.path.is_none())
             || (!is_writable && path.starts_with(real(&root.models_path())));
         let overlaps = |other: &PathBuf| {
             other.starts_with(&path) || (path.starts_with(other) && !(is_own && *other == store))

@@ -9,8 +9,11 @@ mod landlock;
 
 use std::path::PathBuf;
 
+#[cfg(target_os = "linux")]
+use self::landlock::enforce;
+use crate::agent::Agent;
+use crate::commands;
 use crate::error::{Error, ErrorKind, Result};
-use crate::memory::Memory;
 
 /// What a confined process may use, besides the system's folders and its own memory.
 #[derive(Debug, Clone, Default)]
@@ -22,18 +25,11 @@ pub struct Allowed {
     pub read_only: Vec<PathBuf>,
 }
 
-impl Memory {
-    /// Confines the calling thread, and every process that it starts, for good. The agent is
-    /// created first. Where the kernel cannot enforce all of this, it is an error.
-    pub fn confine(&self, allowed: &Allowed) -> Result<()> {
-        grants::check(self, allowed)?;
-        self.init()?;
-        enforce(&grants::list(self, allowed))
-    }
+pub(crate) fn confine(agent: &Agent, allowed: &Allowed) -> Result<()> {
+    grants::check(agent, allowed)?;
+    commands::init(agent)?;
+    enforce(&grants::list(agent, allowed))
 }
-
-#[cfg(target_os = "linux")]
-use self::landlock::enforce;
 
 #[cfg(not(target_os = "linux"))]
 fn enforce(_: &Allowed) -> Result<()> {

@@ -3,11 +3,13 @@
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
-use super::{series, tidy};
+use super::tidy::{self, series};
+use crate::agent::Agent;
+use crate::commands::Problem;
 use crate::document::{Body, Document, Gist, Reference, Role};
 use crate::error::{Outcome, Result};
-use crate::memory::layout::{self, INDEX};
-use crate::memory::{Memory, Problem, Snapshot};
+use crate::snapshot::{self, Snapshot};
+use crate::store::{INDEX, layout};
 use crate::text::visible::{counted, excerpt, some_of};
 use crate::text::{dates, lines, names, tokens};
 
@@ -46,28 +48,25 @@ struct File {
     document: Document,
 }
 
-impl Memory {
-    /// Looks for what [`Self::check`] lets pass but a person would want to know of.
-    pub fn advise(&self) -> Result<Outcome<Advice>> {
-        self.read(|snapshot| {
-            let mut files = Vec::new();
-            for path in snapshot.live()?.files.iter().map(|file| &file.head.path) {
-                let text = snapshot.shown_file(path)?;
-                files.extend(text.map(|text| File {
-                    path: path.clone(),
-                    document: Document::parse_as(text, Role::of(path)),
-                }));
-            }
-            let index =
-                files.iter().find(|file| file.path == INDEX).map(|file| load_of(&file.document));
-            let mut advice = links(snapshot, &files);
-            advice.extend(twins(&files));
-            advice.extend(duplicates(&files));
-            advice.extend(files.iter().flat_map(strays));
-            advice.extend(logs(self, &files));
-            Ok(Advice { index, advice })
-        })
-    }
+pub(crate) fn advise(agent: &Agent) -> Result<Outcome<Advice>> {
+    snapshot::read(agent, |snapshot| {
+        let mut files = Vec::new();
+        for path in snapshot.live()?.files.iter().map(|file| &file.info.path) {
+            let text = snapshot.shown_file(path)?;
+            files.extend(text.map(|text| File {
+                path: path.clone(),
+                document: Document::parse_as(text, Role::of(path)),
+            }));
+        }
+        let index =
+            files.iter().find(|file| file.path == INDEX).map(|file| load_of(&file.document));
+        let mut advice = links(snapshot, &files);
+        advice.extend(twins(&files));
+        advice.extend(duplicates(&files));
+        advice.extend(files.iter().flat_map(strays));
+        advice.extend(logs(agent, &files));
+        Ok(Advice { index, advice })
+    })
 }
 
 impl File {
@@ -146,8 +145,8 @@ fn links(snapshot: &Snapshot<'_>, files: &[File]) -> Vec<Problem> {
                 matches!(file.document.blocks()[block].body, Body::Link(_) | Body::Stub);
             if found.is_none() && !is_link_line && !snapshot.view.exists(&path) {
                 let message = format!(
-                    "the link to `{}` leads nowhere; mend it, or write that topic",
-                    excerpt(&snapshot.screen.redact_path(&target), 80)
+                    "the link to `{}` leads nowhere; fix it, or write that topic",
+                    excerpt(&snapshot.scanner.redact_path(&target), 80)
                 );
                 problems.push(file.problem("dead-link", Some(file.line_of(block)), message));
             }
@@ -242,10 +241,10 @@ fn strays(file: &File) -> Vec<Problem> {
     strays.map(|at| file.problem("lead-in", Some(file.line_of(at)), message.to_owned())).collect()
 }
 
-fn logs(memory: &Memory, files: &[File]) -> Vec<Problem> {
+fn logs(agent: &Agent, files: &[File]) -> Vec<Problem> {
     let mut problems = Vec::new();
     for file in files {
-        let older = series::older_entries(&file.path, &file.document, memory.clock().today());
+        let older = series::older_entries(&file.path, &file.document, agent.clock().today());
         let message = format!(
             "it reads like a log, with {} in older entries; `mem consolidate` archives those once the topic is over its soft cap, and `mem archive` takes all now",
             counted(older.len(), "fact")

@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Suggestion, suggest};
+use super::suggest::{self, Suggestion};
+use crate::agent::Agent;
 use crate::error::{Outcome, Result};
-use crate::memory::{Fact, Memory, Shelf, outline};
+use crate::snapshot::fact::Fact;
+use crate::snapshot::fact_list::outline;
+use crate::snapshot::{self, FileSet};
 use crate::text::visible::{size, visible};
 
 pub(super) const TASK: &str = r#"Consolidate an agent's memory. It is current state, not a log: keep what would change what the agent does.
@@ -36,38 +39,37 @@ pub struct Brief {
     pub suggestions: Vec<Suggestion>,
 }
 
-impl Memory {
-    /// Returns the task of consolidating this memory, and changes nothing. The answer to it is a
-    /// plan for [`Self::apply`].
-    pub fn brief(&self) -> Result<Outcome<Brief>> {
-        self.brief_closing("Give the plan to `mem consolidate --apply -` on standard input. `mem undo` reverses it.\n")
-    }
-
-    /// Returns the brief with a last line that says where the plan goes.
-    pub(crate) fn brief_closing(&self, closing: &str) -> Result<Outcome<Brief>> {
-        self.read(|snapshot| {
-            let live = snapshot.live()?;
-            let suggestions = suggest::for_shelf(self, live, true);
-            let facts: Vec<_> = live.files.iter().flat_map(|file| file.facts()).collect();
-            Ok(Brief {
-                brief: format!("{TASK}\n{}\n{closing}", material(self, live, &facts, &suggestions)),
-                suggestions,
-            })
-        })
-    }
+pub(crate) fn brief(agent: &Agent) -> Result<Outcome<Brief>> {
+    brief_closing(
+        agent,
+        "Give the plan to `mem consolidate --apply -` on standard input. `mem undo` reverses it.\n",
+    )
 }
 
-/// Spells some facts, and the suggestions that concern only those.
+/// Returns the brief with a last line that says where the plan goes.
+pub(crate) fn brief_closing(agent: &Agent, closing: &str) -> Result<Outcome<Brief>> {
+    snapshot::read(agent, |snapshot| {
+        let live = snapshot.live()?;
+        let suggestions = suggest::for_files(agent, live, true);
+        let facts: Vec<_> = live.files.iter().flat_map(|file| file.facts()).collect();
+        Ok(Brief {
+            brief: format!("{TASK}\n{}\n{closing}", material(agent, live, &facts, &suggestions)),
+            suggestions,
+        })
+    })
+}
+
+/// Renders some facts, and the suggestions that concern only those.
 pub(super) fn material(
-    memory: &Memory,
-    live: &Shelf,
+    agent: &Agent,
+    live: &FileSet,
     facts: &[Fact],
     suggestions: &[Suggestion],
 ) -> String {
-    let caps = memory.settings.caps;
+    let caps = agent.settings.caps;
     let mut text = format!(
         "Today is {}. Memory has {} of {}; a topic may have {}.\n\n{}\n## What code noticed\n",
-        memory.clock().today(),
+        agent.clock().today(),
         size(live.bytes()),
         size(caps.agent.soft),
         size(caps.topic.soft),

@@ -1,47 +1,51 @@
 //! Tidying memory between tasks.
 //!
 //! Code does what is safe (`tidy`, `series`), and `suggest`s what needs judgement. Judgement comes
-//! back as a `plan`, from the caller (`brief`) or from the configured model (`judge`). A model only
-//! proposes: `checks` decides, by the `wording` of the facts and the `evidence` cited, `apply` carries
-//! out what is sound, and what wants proof waits among the `proposals`.
+//! back as a `plan`, from the caller (`brief`) or from the configured model (`session`). A model
+//! only proposes: `checks` decides, by the `wording` of the facts and the `evidence` cited, `apply`
+//! carries out what is sound, and what wants proof waits among the `proposals`.
 
 mod advice;
-mod apply;
 mod brief;
-mod checks;
 #[cfg(feature = "dashboard")]
 mod decide;
-mod dismissed;
-mod evidence;
-mod judge;
+mod model;
 mod plan;
-mod proposals;
-mod refresh;
 mod report;
-mod series;
+mod review;
+mod step;
 mod suggest;
 mod tidy;
 mod unchanged;
 mod wording;
 
+pub(crate) use self::advice::advise;
 pub use self::advice::{Advice, IndexLoad};
-pub use self::apply::Rejection;
 pub use self::brief::Brief;
-use self::checks::Author;
+pub(crate) use self::brief::{brief, brief_closing};
 #[cfg(feature = "dashboard")]
-pub(crate) use self::decide::{Decision, Question};
-use self::judge::Judge;
+pub(crate) use self::decide::{
+    Decision, Question, accept_or_explain, decide, questions, reconsider,
+};
+use self::model::ModelSession;
+pub(crate) use self::model::states::refresh_state;
 pub use self::plan::Plan;
-use self::proposals::Proposals;
-pub use self::proposals::{Proposal, Review};
-use self::report::Done;
-pub use self::report::{Consolidated, Step};
+use self::plan::apply;
+use self::plan::checks::Author;
+use self::plan::proposals::Proposals;
+pub use self::plan::proposals::{Proposal, Review};
+use self::report::AppliedSteps;
+pub use self::report::Consolidated;
+pub(crate) use self::review::{accept, dismiss, review};
+pub use self::step::{Rejection, Step};
 pub use self::suggest::Suggestion;
-use crate::error::WarningKind;
-use crate::error::{Outcome, Result, Warning};
-use crate::memory::OperationKind;
-use crate::memory::{Changed, Memory, Shelf, Transaction};
+pub(crate) use self::unchanged::consolidate_if_due;
+use crate::agent::Agent;
+use crate::commands;
+use crate::error::{Outcome, Result, Warning, WarningKind};
+use crate::snapshot::FileSet;
 use crate::text::visible::counted;
+use crate::transaction::{self, Changed, OperationKind, Transaction};
 
 /// What one transaction is to do.
 struct Job<'a> {
@@ -52,89 +56,78 @@ struct Job<'a> {
     author: Author,
 }
 
-impl Memory {
-    /// Drops duplicates, archives what has expired and the older part of logs, applies what is sound
-    /// of the configured model's plan, applies retention and the hard caps, and mends the index, as
-    /// one operation. A second run changes nothing.
-    ///
-    /// A model that fails does not stop the rest; its error is in [`Consolidated::failure`].
-    pub fn consolidate(&self) -> Result<Outcome<Consolidated>> {
-        self.writable_agent()?;
-        let mut outcome = match self.settings.model {
-            Some(_) => self.consolidate_with_model()?,
-            None => self.run(&Job::tidying(&Plan::default()), false)?,
-        };
-        if outcome.value.failure.is_none() {
-            outcome.warnings.extend(self.note_consolidation()?);
+pub(crate) fn consolidate(agent: &Agent) -> Result<Outcome<Consolidated>> {
+    agent.writable_agent()?;
+    let mut outcome = match agent.settings.model {
+        Some(_) => consolidate_with_model(agent)?,
+        None => run(agent, &Job::tidying(&Plan::default()), false)?,
+    };
+    if outcome.value.failure.is_none() {
+        outcome.warnings.extend(commands::note_consolidation(agent)?);
+    }
+    Ok(outcome)
+}
+
+pub(crate) fn rehearse_consolidation(agent: &Agent) -> Result<Outcome<Consolidated>> {
+    let mut outcome = run(agent, &Job::tidying(&Plan::default()), true)?;
+    outcome.warnings.extend(
+        agent
+            .settings
+            .model
+            .as_ref()
+            .map(|_| Warning::new(WarningKind::Model, "a dry run does not call the model")),
+    );
+    Ok(outcome)
+}
+
+pub(crate) fn apply(agent: &Agent, plan: &Plan) -> Result<Outcome<Consolidated>> {
+    run(agent, &Job::applying(plan), false)
+}
+
+pub(crate) fn rehearse_plan(agent: &Agent, plan: &Plan) -> Result<Outcome<Consolidated>> {
+    run(agent, &Job::applying(plan), true)
+}
+
+fn run(agent: &Agent, job: &Job<'_>, is_rehearsal: bool) -> Result<Outcome<Consolidated>> {
+    let changed = if is_rehearsal { job.rehearse(agent)? } else { job.commit(agent)? };
+    Ok(report::of(agent, changed, is_rehearsal))
+}
+
+fn consolidate_with_model(agent: &Agent) -> Result<Outcome<Consolidated>> {
+    let no_plan = Plan::default();
+    let mut session = match ModelSession::new(agent) {
+        Ok(session) => session,
+        Err(error) => {
+            return Ok(run(agent, &Job::tidying(&no_plan), false)?
+                .map(|done| Consolidated { failure: Some(error), ..done }));
         }
-        Ok(outcome)
-    }
+    };
+    // The model is shown memory as the safe steps will leave it.
+    let tidied = Job::tidying(&no_plan).rehearse(agent)?.live;
+    let asked = session
+        .judge_facts(&tidied)
+        .and_then(|()| session.extract(&tidied))
+        .and_then(|()| session.refresh_states());
+    let plan = std::mem::take(&mut session.plan);
+    let (changed, unfit) = match Job::tidying(&plan).commit(agent) {
+        Err(error) if !plan.operations.is_empty() => {
+            (Job::tidying(&no_plan).commit(agent), Some(error.at("the model's plan")))
+        }
+        changed => (changed, None),
+    };
+    let warnings = std::mem::take(&mut session.warnings);
+    let applied = changed.as_ref().ok().filter(|_| unfit.is_none());
+    session
+        .done
+        .judged
+        .extend(applied.iter().flat_map(|changed| changed.outcome.value.made.clone()));
+    session.record(applied.map(|changed| ids(&changed.live).collect()))?;
 
-    /// Returns what [`Self::consolidate`] would do without a model, with a diff, and changes nothing.
-    pub fn rehearse_consolidation(&self) -> Result<Outcome<Consolidated>> {
-        let mut outcome = self.run(&Job::tidying(&Plan::default()), true)?;
-        outcome.warnings.extend(
-            self.settings
-                .model
-                .as_ref()
-                .map(|_| Warning::new(WarningKind::Model, "a dry run does not call the model")),
-        );
-        Ok(outcome)
-    }
-
-    /// Checks each operation of a plan, and applies the sound ones as one operation. What a plan
-    /// removes goes to the archive.
-    pub fn apply(&self, plan: &Plan) -> Result<Outcome<Consolidated>> {
-        self.run(&Job::applying(plan), false)
-    }
-
-    /// Returns what [`Self::apply`] would do, with a diff, and changes nothing.
-    pub fn rehearse_plan(&self, plan: &Plan) -> Result<Outcome<Consolidated>> {
-        self.run(&Job::applying(plan), true)
-    }
-
-    fn run(&self, job: &Job<'_>, is_rehearsal: bool) -> Result<Outcome<Consolidated>> {
-        let changed = if is_rehearsal { job.rehearse(self)? } else { job.commit(self)? };
-        Ok(report::of(self, changed, is_rehearsal))
-    }
-
-    fn consolidate_with_model(&self) -> Result<Outcome<Consolidated>> {
-        let no_plan = Plan::default();
-        let mut judge = match Judge::new(self) {
-            Ok(judge) => judge,
-            Err(error) => {
-                return Ok(self
-                    .run(&Job::tidying(&no_plan), false)?
-                    .map(|done| Consolidated { failure: Some(error), ..done }));
-            }
-        };
-        // The model is shown memory as the safe steps will leave it.
-        let tidied = Job::tidying(&no_plan).rehearse(self)?.live;
-        let asked = judge
-            .judge_facts(&tidied)
-            .and_then(|()| judge.extract(&tidied))
-            .and_then(|()| judge.refresh_states());
-        let plan = std::mem::take(&mut judge.plan);
-        let (changed, unfit) = match Job::tidying(&plan).commit(self) {
-            Err(error) if !plan.operations.is_empty() => {
-                (Job::tidying(&no_plan).commit(self), Some(error.at("the model's plan")))
-            }
-            changed => (changed, None),
-        };
-        let warnings = std::mem::take(&mut judge.warnings);
-        let applied = changed.as_ref().ok().filter(|_| unfit.is_none());
-        judge
-            .done
-            .judged
-            .extend(applied.iter().flat_map(|changed| changed.outcome.value.made.clone()));
-        judge.record(applied.map(|changed| ids(&changed.live).collect()))?;
-
-        let mut outcome = report::of(self, changed?, false);
-        outcome.warnings.extend(warnings);
-        outcome.value.applied.extend(asked.iter().flatten().cloned());
-        outcome.value.failure = asked.err().or(unfit).map(|error| self.without_secrets(error));
-        Ok(outcome)
-    }
+    let mut outcome = report::of(agent, changed?, false);
+    outcome.warnings.extend(warnings);
+    outcome.value.applied.extend(asked.iter().flatten().cloned());
+    outcome.value.failure = asked.err().or(unfit).map(|error| agent.without_secrets(error));
+    Ok(outcome)
 }
 
 impl<'a> Job<'a> {
@@ -154,20 +147,20 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn commit(&self, memory: &Memory) -> Result<Changed<Done>> {
-        memory.change(self.kind(), |transaction| self.carry_out(transaction))
+    fn commit(&self, agent: &Agent) -> Result<Changed<AppliedSteps>> {
+        transaction::run(agent, self.kind(), |transaction| self.carry_out(transaction))
     }
 
-    fn rehearse(&self, memory: &Memory) -> Result<Changed<Done>> {
-        memory.rehearse(self.kind(), |transaction| self.carry_out(transaction))
+    fn rehearse(&self, agent: &Agent) -> Result<Changed<AppliedSteps>> {
+        transaction::rehearse(agent, self.kind(), |transaction| self.carry_out(transaction))
     }
 
-    fn carry_out(&self, transaction: &mut Transaction<'_>) -> Result<Done> {
+    fn carry_out(&self, transaction: &mut Transaction<'_>) -> Result<AppliedSteps> {
         let live = transaction.snapshot.live()?;
-        let mut done = Done { bytes_before: live.bytes(), ..Done::default() };
+        let mut done = AppliedSteps { bytes_before: live.bytes(), ..AppliedSteps::default() };
         if self.is_tidying {
-            for file in live.topics().filter(|file| file.head.secret_in_name.is_none()) {
-                done.steps.extend(tidy::topic(transaction, &file.head.path)?);
+            for file in live.topics().filter(|file| file.info.secret_in_name.is_none()) {
+                done.steps.extend(tidy::topic(transaction, &file.info.path)?);
             }
             done.steps.extend(tidy::retention(transaction)?);
         }
@@ -189,7 +182,7 @@ impl<'a> Job<'a> {
                 format!("consolidated, with {} of a plan", counted(steps.len(), "operation"));
         }
         done.steps.extend(steps);
-        Ok(Done {
+        Ok(AppliedSteps {
             rejected,
             pending: proposals.save(transaction)?,
             archive_files: transaction.archived.len(),
@@ -198,6 +191,6 @@ impl<'a> Job<'a> {
     }
 }
 
-fn ids(live: &Shelf) -> impl Iterator<Item = String> {
+fn ids(live: &FileSet) -> impl Iterator<Item = String> {
     live.files.iter().flat_map(|file| file.facts()).map(|fact| fact.id)
 }

@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{Rejection, Suggestion, suggest};
+use super::step::{Rejection, Step};
+use super::suggest::{self, Suggestion};
+use crate::agent::Agent;
 use crate::error::{Error, Outcome};
-use crate::memory::{Changed, Memory, layout};
-use crate::store::TextFile;
+use crate::store::{self, TextFile};
 use crate::text::encoding::readable;
 use crate::text::visible::counted;
+use crate::transaction::Changed;
 
 /// What a consolidation did, or would do.
 #[derive(Debug, Clone, Serialize)]
@@ -39,22 +41,8 @@ pub struct Consolidated {
     pub failure: Option<Error>,
 }
 
-/// One thing that a consolidation did.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct Step {
-    /// A stable name: that of a plan's operation, or one such as `duplicates` or `expired`.
-    pub op: &'static str,
-    /// The topic that it concerns.
-    pub topic: Option<String>,
-    /// For a plan's operation, the facts that it named.
-    pub ids: Vec<String>,
-    /// What was done, and why.
-    pub reason: String,
-}
-
 impl Consolidated {
-    /// Spells what was applied and what was rejected, a line each.
+    /// Renders what was applied and what was rejected, a line each.
     pub fn steps_text(&self) -> String {
         let applied = self.applied.iter().map(|step| {
             let topic = step.topic.as_ref().map(|topic| format!("{topic}: ")).unwrap_or_default();
@@ -68,15 +56,9 @@ impl Consolidated {
     }
 }
 
-impl Step {
-    pub(super) fn new(op: &'static str, topic: Option<&str>, reason: String) -> Self {
-        Self { op, topic: topic.map(str::to_owned), ids: Vec::new(), reason }
-    }
-}
-
-/// What a transaction did before the gate applied the hard caps.
+/// What a transaction did before the hard caps were applied.
 #[derive(Default)]
-pub(super) struct Done {
+pub(super) struct AppliedSteps {
     pub steps: Vec<Step>,
     pub rejected: Vec<Rejection>,
     pub pending: usize,
@@ -88,28 +70,28 @@ pub(super) struct Done {
 }
 
 pub(super) fn of(
-    memory: &Memory,
-    changed: Changed<Done>,
+    agent: &Agent,
+    changed: Changed<AppliedSteps>,
     with_diff: bool,
 ) -> Outcome<Consolidated> {
-    let suggestions = suggest::for_shelf(memory, &changed.live, false);
-    without_suggestions(memory, changed, with_diff).map(|done| Consolidated { suggestions, ..done })
+    let suggestions = suggest::for_files(agent, &changed.live, false);
+    without_suggestions(agent, changed, with_diff).map(|done| Consolidated { suggestions, ..done })
 }
 
 pub(super) fn without_suggestions(
-    memory: &Memory,
-    changed: Changed<Done>,
+    agent: &Agent,
+    changed: Changed<AppliedSteps>,
     with_diff: bool,
 ) -> Outcome<Consolidated> {
     let Changed { mut outcome, live, archived, versions } = changed;
-    let Done { steps, archive_files, made, .. } = &mut outcome.value;
+    let AppliedSteps { steps, archive_files, made, .. } = &mut outcome.value;
     for file in archived.iter().skip(*archive_files) {
         let reason =
-            format!("archived {} to get under a hard cap", counted(file.head.facts, "fact"));
+            format!("archived {} to get under a hard cap", counted(file.info.facts, "fact"));
         steps.push(Step::new("cap", Some(file.topic()), reason));
     }
     // The line of a topic that a plan made is part of that operation.
-    let has_index = versions.iter().any(|(path, ..)| path == layout::INDEX)
+    let has_index = versions.iter().any(|(path, ..)| path == store::INDEX)
         && made.is_empty()
         && steps.iter().all(|step| step.ids.is_empty());
     if has_index || (steps.is_empty() && !versions.is_empty()) {
@@ -126,8 +108,8 @@ pub(super) fn without_suggestions(
         pending: done.pending,
         bytes_before: done.bytes_before,
         bytes_after: live.bytes(),
-        archived: archived.iter().map(|file| file.head.path.clone()).collect(),
-        unreadable: live.skipped.iter().map(|(path, _)| memory.redact(path)).collect(),
+        archived: archived.iter().map(|file| file.info.path.clone()).collect(),
+        unreadable: live.skipped.iter().map(|(path, _)| agent.redact(path)).collect(),
         diff: with_diff.then(|| {
             versions.iter().map(|(path, before, after)| diff(path, [before, after])).collect()
         }),

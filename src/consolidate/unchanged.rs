@@ -6,18 +6,24 @@
 use chrono::{DateTime, Days, NaiveDate, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::suggest::{KINDS, STALE_DAYS};
-use super::{Consolidated, Job, Plan, Suggestion, report};
+use super::plan::Plan;
+use super::report::{self, Consolidated};
+use super::suggest::{KINDS, STALE_DAYS, Suggestion};
+use super::{Job, consolidate};
+use crate::agent::Agent;
+use crate::agent::model_state::PROPOSALS;
+use crate::commands;
 use crate::conversation::retention;
 use crate::error::{Outcome, Result};
-use crate::memory::{Memory, PROPOSALS, Scope, Seal, Shelf, Snapshot, SoftCap};
+use crate::snapshot::memo::{self, Coverage, DirectoryState, SoftCap};
+use crate::snapshot::{self, FileSet, Snapshot};
 use crate::store::history::History;
 
 const MEMO: &str = "consolidated";
 
 /// What the next consolidation would answer.
 #[derive(Serialize, Deserialize)]
-struct Known {
+struct CachedResult {
     /// The first day on which it holds, and the first on which it may not.
     days: (NaiveDate, NaiveDate),
     /// When retention may next have something to take.
@@ -30,50 +36,49 @@ struct Known {
     suggestions: Vec<(String, String, Vec<String>, String, String)>,
 }
 
-impl Memory {
-    /// Does what [`Self::consolidate`] does, with the same result. Where nothing has changed since
-    /// this was last called, it costs little more than listing the directory.
-    ///
-    /// An agent with a model is always done in full, since only that tells if the model has work.
-    ///
-    /// Finding the suggestions is most of the work, so a caller that will not show them can leave
-    /// them out, with `with_suggestions` false.
-    pub fn consolidate_if_due(&self, with_suggestions: bool) -> Result<Outcome<Consolidated>> {
-        if self.settings.model.is_some() || self.agent().is_none() {
-            return self.consolidate();
-        }
-        let known = self.memo::<Known>(MEMO, Scope::WithoutTurns);
-        let known = known.filter(|known| known.has_suggestions || !with_suggestions);
-        if let Some(mut outcome) = known.and_then(|known| known.outcome(self)) {
-            outcome.warnings.extend(self.note_consolidation()?);
-            return Ok(outcome);
-        }
-        let (today, no_plan) = (self.clock().today(), Plan::default());
-        let changed = Job::tidying(&no_plan).commit(self)?;
-        let tidied = versions(&changed.live);
-        let report = if with_suggestions { report::of } else { report::without_suggestions };
-        let mut outcome = report(self, changed, false);
-        outcome.warnings.extend(self.note_consolidation()?);
-        // Failing to remember costs only time.
-        let _ = self.read(|snapshot| {
-            let seal = Seal::take(&snapshot.view, Scope::WithoutTurns);
-            let is_as_left = versions(snapshot.live()?) == tidied;
-            if let (Some(seal), Some(known)) =
-                (seal.filter(|_| is_as_left), Known::of(snapshot, &outcome, today))
-            {
-                self.keep_memo(MEMO, &seal, &Known { has_suggestions: with_suggestions, ..known });
-            }
-            Ok(())
-        });
-        Ok(outcome)
+pub(crate) fn consolidate_if_due(
+    agent: &Agent,
+    with_suggestions: bool,
+) -> Result<Outcome<Consolidated>> {
+    if agent.settings.model.is_some() || agent.name().is_none() {
+        return consolidate(agent);
     }
+    let known = memo::memo::<CachedResult>(agent, MEMO, Coverage::WithoutTurns);
+    let known = known.filter(|known| known.has_suggestions || !with_suggestions);
+    if let Some(mut outcome) = known.and_then(|known| known.outcome(agent)) {
+        outcome.warnings.extend(commands::note_consolidation(agent)?);
+        return Ok(outcome);
+    }
+    let (today, no_plan) = (agent.clock().today(), Plan::default());
+    let changed = Job::tidying(&no_plan).commit(agent)?;
+    let tidied = versions(&changed.live);
+    let report = if with_suggestions { report::of } else { report::without_suggestions };
+    let mut outcome = report(agent, changed, false);
+    outcome.warnings.extend(commands::note_consolidation(agent)?);
+    // Failing to remember costs only time.
+    let _ = snapshot::read(agent, |snapshot| {
+        let directory_state = DirectoryState::take(&snapshot.view, Coverage::WithoutTurns);
+        let is_as_left = versions(snapshot.live()?) == tidied;
+        if let (Some(directory_state), Some(known)) =
+            (directory_state.filter(|_| is_as_left), CachedResult::of(snapshot, &outcome, today))
+        {
+            memo::keep_memo(
+                agent,
+                MEMO,
+                &directory_state,
+                &CachedResult { has_suggestions: with_suggestions, ..known },
+            );
+        }
+        Ok(())
+    });
+    Ok(outcome)
 }
 
-fn versions(live: &Shelf) -> Vec<(String, u64)> {
-    live.files.iter().map(|file| (file.head.path.clone(), file.head.hash)).collect()
+fn versions(live: &FileSet) -> Vec<(String, u64)> {
+    live.files.iter().map(|file| (file.info.path.clone(), file.info.hash)).collect()
 }
 
-impl Known {
+impl CachedResult {
     /// Returns `None` where the next run has to look for itself: at damage, or at proposals.
     fn of(
         snapshot: &Snapshot<'_>,
@@ -84,7 +89,7 @@ impl Known {
         if snapshot.view.read(PROPOSALS).ok()?.is_some_and(|lines| !lines.is_empty()) {
             return None;
         }
-        let spell = |it: &Suggestion| {
+        let render = |it: &Suggestion| {
             let Suggestion { kind, topic, ids, message, command } = it.clone();
             (kind.to_owned(), topic, ids, message, command)
         };
@@ -94,12 +99,12 @@ impl Known {
             bytes: outcome.value.bytes_after,
             soft_cap,
             has_suggestions: true,
-            suggestions: outcome.value.suggestions.iter().map(spell).collect(),
+            suggestions: outcome.value.suggestions.iter().map(render).collect(),
         })
     }
 
-    fn outcome(self, memory: &Memory) -> Option<Outcome<Consolidated>> {
-        let clock = memory.clock();
+    fn outcome(self, agent: &Agent) -> Option<Outcome<Consolidated>> {
+        let clock = agent.clock();
         if !(self.days.0..self.days.1).contains(&clock.today())
             || self.retention_due.is_some_and(|due| due <= clock.now())
         {
@@ -128,8 +133,8 @@ impl Known {
 /// Returns the first day on which a fact expires or goes stale. In a topic over its soft cap, any
 /// day may turn a date that lay ahead into an entry of a log.
 fn next_due_day(snapshot: &Snapshot<'_>, today: NaiveDate) -> Option<NaiveDate> {
-    let (live, soft) = (snapshot.live().ok()?, snapshot.memory.settings.caps.topic.soft);
-    if live.files.iter().any(|file| file.head.bytes > soft) {
+    let (live, soft) = (snapshot.live().ok()?, snapshot.agent.settings.caps.topic.soft);
+    if live.files.iter().any(|file| file.info.bytes > soft) {
         return today.succ_opt();
     }
     let rows = live.files.iter().flat_map(|file| file.rows());
@@ -144,7 +149,7 @@ fn next_due_day(snapshot: &Snapshot<'_>, today: NaiveDate) -> Option<NaiveDate> 
 }
 
 fn retention_due(snapshot: &Snapshot<'_>) -> Result<Option<DateTime<Utc>>> {
-    let kept = snapshot.memory.settings.retention;
+    let kept = snapshot.agent.settings.retention;
     let after = |since: Option<DateTime<Utc>>, days: Option<u32>| {
         since?.checked_add_signed(TimeDelta::days(days?.into()))
     };

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Context;
-use crate::memory::{Fact, Listing};
+use crate::snapshot::FactList;
+use crate::snapshot::fact::Fact;
 use crate::text::budget::Budget;
 use crate::text::tokens::estimate;
 use crate::text::visible::counted;
@@ -110,9 +111,10 @@ impl Block {
         items.filter(|item| !self.add_in(part, item, self.left() - floor)).count()
     }
 
-    /// Fills a part with those of `facts` that fit in `room` tokens, and tells of each whether it did.
+    /// Fills a part with those of `facts` that fit in `room` tokens, and tells of each whether it
+    /// did.
     pub fn add_facts(&mut self, part: Part, facts: &[Fact], room: usize) -> Vec<bool> {
-        let (floor, mut listing) = (self.left().saturating_sub(room), Listing::default());
+        let (floor, mut listing) = (self.left().saturating_sub(room), FactList::default());
         let add =
             |fact| listing.add(fact, "", |lines| self.add_in(part, lines, self.left() - floor));
         let fitted = facts.iter().map(add).collect();
@@ -120,18 +122,18 @@ impl Block {
         fitted
     }
 
-    /// Adds the longest spelling that fits in `room` tokens. `spell` is given the most characters
+    /// Adds the longest spelling that fits in `room` tokens. `render` is given the most characters
     /// that it may show of a text of `length`, and that number is returned.
     pub fn add_part_of(
         &mut self,
         part: Part,
-        spell: impl Fn(usize) -> String,
+        render: impl Fn(usize) -> String,
         length: usize,
         room: usize,
     ) -> Option<usize> {
         // No token stands for more than a few dozen characters.
         let mut most = length.min(room.saturating_mul(16)).max(1);
-        while !self.add_in(part, &spell(most), room) {
+        while !self.add_in(part, &render(most), room) {
             most = most * 3 / 4;
             if most < SHORTEST_PASSAGE {
                 return None;

@@ -8,15 +8,18 @@ mod block;
 mod session;
 mod turns;
 
-use crate::error::WarningKind;
 use serde::Serialize;
 
 use self::block::{Block, Part};
+pub(crate) use self::session::{opening, reminder};
 use self::turns::Turns;
-use crate::conversation::{Conversation, Index, Stored, Turn};
-use crate::error::{Outcome, Result, Warning};
-use crate::memory::{Found, Memory, Query, Snapshot, by_need};
-
+use crate::agent::Agent;
+use crate::commands::Query;
+use crate::commands::recall::Candidates;
+use crate::commands::recall::choice::by_need;
+use crate::conversation::{Conversation, Index, StoredState, Turn};
+use crate::error::{Outcome, Result, Warning, WarningKind};
+use crate::snapshot::{self, Snapshot};
 use crate::text::visible::{counted, passage, visible};
 
 const MOST_FACTS: usize = 5;
@@ -36,57 +39,50 @@ pub struct Context {
     pub omitted: usize,
 }
 
-impl Memory {
-    /// Returns what a model should know before it answers `message`, in at most `budget` tokens.
-    /// State and turns come from `conversation` alone.
-    pub fn context(
-        &self,
-        conversation: Option<&str>,
-        message: &str,
-        budget: usize,
-    ) -> Result<Outcome<Context>> {
-        self.read(|snapshot| {
-            let conversation =
-                conversation.map(|id| Conversation::find(snapshot, id)).transpose()?;
-            let mut block = Block::new(budget);
-            let found = Found::for_query(snapshot, &Query::new(message), false)?;
-            add_standing(snapshot, &found, &mut block, budget)?;
-            let mut turns = Turns {
-                last: Vec::new(),
-                bearing: Vec::new(),
-                total: 0,
-                message,
-                now: self.clock().now(),
-            };
-            if let Some(conversation) = &conversation {
-                let mut index = Index::open(snapshot, Some(conversation))?;
-                turns.bearing = index.bearing_on(snapshot, message, 2 * MOST_LAST_TURNS)?;
-                (turns.last, turns.total) =
-                    (conversation.last_turns(snapshot, MOST_LAST_TURNS)?, index.turn_count());
-            }
-            // Neither the state nor the facts may take the room of the very last turn.
-            block.keeping(turns.cost_of_newest().min(budget / 8), |block| {
-                conversation
-                    .iter()
-                    .for_each(|conversation| add_state(snapshot, conversation, &turns.last, block));
-                add_facts(&found, block)
-            })?;
-            turns.last.sort_by_key(|turn| std::cmp::Reverse(turn.at));
-            turns.add_to(&mut block);
-            let (context, unsaid) = block.finish();
-            unsaid
-                .into_iter()
-                .for_each(|note| snapshot.warn(Warning::new(WarningKind::Omitted, note)));
-            Ok(context)
-        })
-    }
+pub(crate) fn context(
+    agent: &Agent,
+    conversation: Option<&str>,
+    message: &str,
+    budget: usize,
+) -> Result<Outcome<Context>> {
+    snapshot::read(agent, |snapshot| {
+        let conversation = conversation.map(|id| Conversation::find(snapshot, id)).transpose()?;
+        let mut block = Block::new(budget);
+        let found = Candidates::for_query(snapshot, &Query::new(message), false)?;
+        add_standing(snapshot, &found, &mut block, budget)?;
+        let mut turns = Turns {
+            last: Vec::new(),
+            bearing: Vec::new(),
+            total: 0,
+            message,
+            now: agent.clock().now(),
+        };
+        if let Some(conversation) = &conversation {
+            let mut index = Index::open(snapshot, Some(conversation))?;
+            turns.bearing = index.bearing_on(snapshot, message, 2 * MOST_LAST_TURNS)?;
+            (turns.last, turns.total) =
+                (conversation.last_turns(snapshot, MOST_LAST_TURNS)?, index.turn_count());
+        }
+        // Neither the state nor the facts may take the room of the very last turn.
+        block.keeping(turns.cost_of_newest().min(budget / 8), |block| {
+            conversation
+                .iter()
+                .for_each(|conversation| add_state(snapshot, conversation, &turns.last, block));
+            add_facts(&found, block)
+        })?;
+        turns.last.sort_by_key(|turn| std::cmp::Reverse(turn.at));
+        turns.add_to(&mut block);
+        let (context, unsaid) = block.finish();
+        unsaid.into_iter().for_each(|note| snapshot.warn(Warning::new(WarningKind::Omitted, note)));
+        Ok(context)
+    })
 }
 
 /// Adds the pinned facts and the index. Their share depends on the budget alone, and the index
 /// has no counts or dates, so these bytes stay the same from call to call.
 fn add_standing(
     snapshot: &Snapshot<'_>,
-    found: &Found<'_>,
+    found: &Candidates<'_>,
     block: &mut Block,
     budget: usize,
 ) -> Result<()> {
@@ -109,7 +105,7 @@ fn add_state(
     last: &[Turn],
     block: &mut Block,
 ) {
-    let stored = match Stored::of(snapshot, conversation) {
+    let stored = match StoredState::of(snapshot, conversation) {
         Ok(stored) if stored.state.text.is_empty() => return,
         Ok(stored) => stored,
         Err(error) => return snapshot.warn_of_skipped(&error),
@@ -142,7 +138,7 @@ fn add_state(
     }
 }
 
-fn add_facts(found: &Found<'_>, block: &mut Block) -> Result<()> {
+fn add_facts(found: &Candidates<'_>, block: &mut Block) -> Result<()> {
     let choices = found.choose(MOST_FACTS, |place| !found.is_pinned(place));
     let places = by_need(&choices).map(|(_, choice)| choice.place);
     let facts =

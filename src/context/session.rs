@@ -1,15 +1,18 @@
 //! Blocks for a host that keeps the conversation itself: one to open a session, and one to go with
 //! each message.
 
-use crate::error::WarningKind;
 use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 
 use super::MOST_FACTS;
 use super::block::framed;
-use crate::error::{Outcome, Result};
-use crate::memory::{Found, Listing, Memory, Query, by_need};
+use crate::agent::Agent;
+use crate::commands::recall::Candidates;
+use crate::commands::recall::choice::by_need;
+use crate::commands::{self, Query};
+use crate::error::{Outcome, Result, WarningKind};
+use crate::snapshot::{self, FactList};
 use crate::text::visible::{counted, passage};
 
 /// How many characters of a long fact go with a message.
@@ -17,77 +20,79 @@ const LONGEST_FACT: usize = 1200;
 
 /// A block of text, and the facts that it gives.
 #[derive(Default)]
-pub(crate) struct Offer {
+pub(crate) struct SessionBlock {
     /// Empty if there is nothing to give.
     pub text: String,
     pub ids: Vec<String>,
 }
 
-impl Memory {
-    /// Returns a recall with no query, in at most `room` UTF-16 units.
-    pub(crate) fn opening(&self, room: usize) -> Result<Outcome<Offer>> {
-        let mut query = Query::new("");
-        loop {
-            let outcome = self.recall(&query)?;
-            // The soft cap's instruction is mem's own, and stands outside the marks of data.
-            let over = outcome.warnings.iter().find(|warning| warning.kind == WarningKind::SoftCap);
-            let text = &outcome.value.text;
-            let (notice, facts) = match over.and_then(|_| text.split_once('\n')) {
-                Some((notice, facts)) => (format!("{notice}\n"), facts),
-                None => (String::new(), text.as_str()),
-            };
-            let text = notice + &if facts.is_empty() { String::new() } else { framed(facts) };
-            let length = text.encode_utf16().count();
-            if length <= room {
-                return Ok(outcome.map(|recalled| {
-                    let facts = recalled
-                        .pinned
-                        .into_iter()
-                        .chain(recalled.hits.into_iter().map(|hit| hit.fact));
-                    Offer { text, ids: facts.map(|fact| fact.id).collect() }
-                }));
-            }
-            query.budget = query.budget * room / length * 9 / 10;
+/// Returns a recall with no query, in at most `room` UTF-16 units.
+pub(crate) fn opening(agent: &Agent, room: usize) -> Result<Outcome<SessionBlock>> {
+    let mut query = Query::new("");
+    loop {
+        let outcome = commands::recall(agent, &query)?;
+        // The soft cap's instruction is mem's own, and stands outside the marks of data.
+        let over = outcome.warnings.iter().find(|warning| warning.kind == WarningKind::SoftCap);
+        let text = &outcome.value.text;
+        let (notice, facts) = match over.and_then(|_| text.split_once('\n')) {
+            Some((notice, facts)) => (format!("{notice}\n"), facts),
+            None => (String::new(), text.as_str()),
+        };
+        let text = notice + &if facts.is_empty() { String::new() } else { framed(facts) };
+        let length = text.encode_utf16().count();
+        if length <= room {
+            return Ok(outcome.map(|recalled| {
+                let facts = recalled
+                    .pinned
+                    .into_iter()
+                    .chain(recalled.hits.into_iter().map(|hit| hit.fact));
+                SessionBlock { text, ids: facts.map(|fact| fact.id).collect() }
+            }));
         }
+        query.budget = query.budget * room / length * 9 / 10;
     }
+}
 
-    /// Returns those of the few facts that bear on a message that are not among `known`, in at most
-    /// `room` UTF-16 units.
-    pub(crate) fn reminder(
-        &self,
-        message: &str,
-        known: &BTreeSet<String>,
-        room: usize,
-    ) -> Result<Outcome<Offer>> {
-        self.read(|snapshot| {
-            let found = Found::for_query(snapshot, &Query::new(message), false)?;
-            let choices = found.choose(MOST_FACTS, |_| true);
-            let (mut listing, mut ids, mut given) =
-                (Listing::default(), Vec::new(), HashSet::default());
-            let mut taken = String::new();
-            for (_, choice) in by_need(&choices) {
-                let mut fact = found.chosen(choice)?;
-                fact.text = passage(&fact.text, message, LONGEST_FACT).into_owned();
-                let fits = |lines: &str| {
-                    let fits = framed(&format!("{taken}{lines}")).encode_utf16().count() <= room;
-                    taken.push_str(if fits { lines } else { "" });
-                    fits
-                };
-                if known.contains(&fact.id) {
-                    given.insert(choice.place);
-                } else if listing.add(&fact, "", fits) {
-                    given.insert(choice.place);
-                    ids.push(fact.id);
-                }
+/// Returns those of the few facts that bear on a message that are not among `known`, in at most
+/// `room` UTF-16 units.
+pub(crate) fn reminder(
+    agent: &Agent,
+    message: &str,
+    known: &BTreeSet<String>,
+    room: usize,
+) -> Result<Outcome<SessionBlock>> {
+    snapshot::read(agent, |snapshot| {
+        let found = Candidates::for_query(snapshot, &Query::new(message), false)?;
+        let choices = found.choose(MOST_FACTS, |_| true);
+        let (mut listing, mut ids, mut given) =
+            (FactList::default(), Vec::new(), HashSet::default());
+        let mut taken = String::new();
+        for (_, choice) in by_need(&choices) {
+            let mut fact = found.chosen(choice)?;
+            fact.text = passage(&fact.text, message, LONGEST_FACT).into_owned();
+            let fits = |lines: &str| {
+                let fits = framed(&format!("{taken}{lines}")).encode_utf16().count() <= room;
+                taken.push_str(if fits { lines } else { "" });
+                fits
+            };
+            if known.contains(&fact.id) {
+                given.insert(choice.place);
+            } else if listing.add(&fact, "", fits) {
+                given.insert(choice.place);
+                ids.push(fact.id);
             }
-            let (mut items, left_out) = (listing.text(), found.count_left_out(&choices, &given));
-            if left_out > 0 {
-                items.push_str(&format!(
-                    "({}: recall finds them)\n",
-                    counted(left_out, "more matching fact")
-                ));
-            }
-            Ok(if ids.is_empty() { Offer::default() } else { Offer { text: framed(&items), ids } })
+        }
+        let (mut items, left_out) = (listing.text(), found.count_left_out(&choices, &given));
+        if left_out > 0 {
+            items.push_str(&format!(
+                "({}: recall finds them)\n",
+                counted(left_out, "more matching fact")
+            ));
+        }
+        Ok(if ids.is_empty() {
+            SessionBlock::default()
+        } else {
+            SessionBlock { text: framed(&items), ids }
         })
-    }
+    })
 }

@@ -99,7 +99,7 @@ impl Turns<'_> {
         estimate(&self.last_item(number, 64 * 1024))
     }
 
-    /// Spells one of the last turns, and how long it was until the next if that is a day or more.
+    /// Renders one of the last turns, and how long it was until the next if that is a day or more.
     fn last_item(&self, number: usize, most: usize) -> String {
         let (turn, next) =
             (&self.last[number], number.checked_sub(1).map(|newer| self.last[newer].at));

@@ -3,20 +3,19 @@
 //! A file whose stat changed is hashed again, so a hand edit counts at once and an append costs
 //! only its new lines. A short tail is indexed in memory each time; a longer one is saved.
 
-use crate::error::WarningKind;
 use std::io;
 
 use foldhash::HashMap;
 
-use super::manifest::{FULL, Indexed, Manifest, Run, segment_path};
+use super::manifest::{FULL, IndexedPart, Manifest, Run, segment_path};
 use super::place::{self, Conversation};
-use super::transcript::{Line, Reader};
-use crate::error::{Error, ErrorKind, Result, Warning};
-use crate::memory::{Snapshot, Vectors};
+use super::transcript::{StoredTurn, TranscriptReader};
+use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
 use crate::search::{
     self, IndexPart, ReadAt, RunPlace, Segment, SegmentBuilder, SegmentError, TurnHit, TurnPlace,
     TurnRequest,
 };
+use crate::snapshot::{Snapshot, Vectors};
 use crate::store::{Listed, platform};
 use crate::text::names;
 use crate::text::visible::counted;
@@ -36,7 +35,7 @@ pub(crate) struct Index<'a> {
 }
 
 /// A turn that a query found: the number of its file, and the hit.
-pub(crate) type Found = (usize, TurnHit);
+pub(crate) type FoundTurn = (usize, TurnHit);
 
 impl<'a> Index<'a> {
     pub fn open(snapshot: &'a Snapshot<'a>, conversation: Option<&Conversation>) -> Result<Self> {
@@ -59,7 +58,7 @@ impl<'a> Index<'a> {
     }
 
     /// Ranks the turns, by meaning too if a model is switched on.
-    pub fn rank(&mut self, request: &TurnRequest<'_>) -> Result<Vec<Found>> {
+    pub fn rank(&mut self, request: &TurnRequest<'_>) -> Result<Vec<FoundTurn>> {
         self.try_rank(request).or_else(|_| {
             self.refresh(Manifest::default());
             self.try_rank(request).map_err(|fault| {
@@ -74,7 +73,7 @@ impl<'a> Index<'a> {
         self.cosines("").map_or(0, |(_, missing)| missing)
     }
 
-    fn try_rank(&self, request: &TurnRequest<'_>) -> Result<Vec<Found>, SegmentError> {
+    fn try_rank(&self, request: &TurnRequest<'_>) -> Result<Vec<FoundTurn>, SegmentError> {
         let part_of: HashMap<u64, usize> =
             self.segments.iter().zip(0..).map(|((id, _), part)| (*id, part)).collect();
         let mut places: Vec<Vec<Option<RunPlace>>> = vec![Vec::new(); self.segments.len()];
@@ -99,7 +98,7 @@ impl<'a> Index<'a> {
             .map(|((_, segment), runs)| IndexPart { segment, runs });
         let parts: Vec<IndexPart<'_>> = parts.collect();
         let origin = |place: TurnPlace| origins.get(&(place.part, place.run)).copied();
-        let has_meaning = before > 0 && self.snapshot.memory.settings.semantic.is_some();
+        let has_meaning = before > 0 && self.snapshot.agent.settings.semantic.is_some();
         let query =
             has_meaning.then(|| search::turn_query_to_embed(&parts, request)).transpose()?;
         let hits = match query.and_then(|query| self.cosines(&query)) {
@@ -111,18 +110,19 @@ impl<'a> Index<'a> {
         Ok(hits.into_iter().filter_map(|hit| Some((origin(hit.place)?.0, hit))).collect())
     }
 
-    /// Returns the cosine of each turn with a query, in the order of the runs, and how many have none.
+    /// Returns the cosine of each turn with a query, in the order of the runs, and how many have
+    /// none.
     fn cosines(&self, query: &str) -> Option<(Vec<Option<f32>>, usize)> {
         let vectors = Vectors::open(self.snapshot, "turns", self.is_whole)?;
         let (mut keys, mut places) = (Vec::new(), Vec::new());
         for (file, run) in self.runs() {
-            let read =
-                Reader::open(self.snapshot, &self.files[file].path).and_then(|mut reader| {
+            let read = TranscriptReader::open(self.snapshot, &self.files[file].path).and_then(
+                |mut reader| {
                     reader.each_line(run.start, |offset, line| {
                         let is_turn = if run.torn == 0 {
                             !line.trim_ascii().is_empty()
                         } else {
-                            Line::parse(line).is_some()
+                            StoredTurn::parse(line).is_some()
                         };
                         if offset < run.end && is_turn {
                             keys.push(xxhash_rust::xxh3::xxh3_64(line.trim_ascii()));
@@ -130,12 +130,13 @@ impl<'a> Index<'a> {
                         }
                         offset < run.end
                     })
-                });
+                },
+            );
             read.ok()?;
         }
         let text_of = |at: usize| {
             let (file, offset) = places[at];
-            let turn = Reader::open(self.snapshot, &self.files[file].path)
+            let turn = TranscriptReader::open(self.snapshot, &self.files[file].path)
                 .and_then(|mut reader| reader.after(offset, 1));
             turn.ok()
                 .and_then(|mut turns| turns.pop())
@@ -182,7 +183,9 @@ impl<'a> Index<'a> {
         });
         has_news |= manifest.segments.len() != segments_before;
         let unindexed = |file: &Listed| {
-            file.stat.size.saturating_sub(manifest.files.get(&file.path).map_or(0, Indexed::end))
+            file.stat
+                .size
+                .saturating_sub(manifest.files.get(&file.path).map_or(0, IndexedPart::end))
         };
         let is_saved = self.files.iter().map(unindexed).sum::<u64>() >= WORTH_SAVING;
         if let Some(folder) = snapshot.cache().filter(|_| has_news && !is_saved) {
@@ -202,7 +205,7 @@ impl<'a> Index<'a> {
         for number in 0..self.files.len() {
             loop {
                 let file = &self.files[number];
-                let start = self.manifest.files.get(&file.path).map_or(0, Indexed::end);
+                let start = self.manifest.files.get(&file.path).map_or(0, IndexedPart::end);
                 let run = (start < file.stat.size)
                     .then(|| read_run(self.snapshot, &file.path, start, &mut builder))
                     .transpose();
@@ -250,7 +253,7 @@ impl<'a> Index<'a> {
     fn warn_of_torn_lines(&self) {
         for file in &self.files {
             let indexed = self.manifest.files.get(&file.path);
-            let unfinished = usize::from(indexed.map_or(0, Indexed::end) < file.stat.size);
+            let unfinished = usize::from(indexed.map_or(0, IndexedPart::end) < file.stat.size);
             let torn = unfinished
                 + indexed.iter().flat_map(|file| &file.runs).map(|run| run.torn).sum::<usize>();
             if torn > 0 {
@@ -267,12 +270,12 @@ impl<'a> Index<'a> {
 
 /// Drops the runs of a file from the first whose bytes have changed. Returns whether anything is
 /// now known that was not.
-fn verify(snapshot: &Snapshot<'_>, file: &Listed, indexed: &mut Indexed) -> bool {
+fn verify(snapshot: &Snapshot<'_>, file: &Listed, indexed: &mut IndexedPart) -> bool {
     let stat = snapshot.view.is_settled(file).then_some(file.stat);
     if stat.is_some() && indexed.verified == stat {
         return false;
     }
-    let mut reader = Reader::open(snapshot, &file.path).ok();
+    let mut reader = TranscriptReader::open(snapshot, &file.path).ok();
     let holds = |run: &&Run| {
         reader.as_mut().is_some_and(|reader| {
             reader.hash(run.start..run.end).is_ok_and(|hash| hash == run.hash)
@@ -292,7 +295,7 @@ fn read_run(
     start: u64,
     builder: &mut SegmentBuilder,
 ) -> Result<Run> {
-    let guard = &snapshot.memory.guard;
+    let guard = &snapshot.agent.guard;
     let mut run = Run {
         segment: UNFINISHED,
         number: builder.start_run(),
@@ -303,8 +306,8 @@ fn read_run(
         torn: 0,
     };
     let mut hasher = xxhash_rust::xxh3::Xxh3::new();
-    Reader::open(snapshot, path)?.each_line(start, |locator, bytes| {
-        match Line::parse(bytes) {
+    TranscriptReader::open(snapshot, path)?.each_line(start, |locator, bytes| {
+        match StoredTurn::parse(bytes) {
             Some(line) => {
                 let (role, text) = (guard.redact(&line.role), guard.redact(&line.text));
                 builder.push(&search::Turn {

@@ -7,15 +7,16 @@ use std::ops::Range;
 use chrono::{DateTime, Days, NaiveDate, Utc};
 
 use super::place::{self, Conversation};
-use super::state::{State, Stored};
+use super::state::{State, StoredState};
 use super::transcript::{self, Turn};
+use crate::agent::Agent;
 use crate::error::{Outcome, Result};
-use crate::memory::layout::{CONVERSATIONS, STATE, TRANSCRIPT};
-use crate::memory::{Memory, Snapshot};
+use crate::snapshot::{self, Snapshot};
 use crate::store::alias;
+use crate::store::layout::{CONVERSATIONS, STATE, TRANSCRIPT};
 
 /// One conversation, with the end of its transcript.
-pub(crate) struct Thread {
+pub(crate) struct ConversationSummary {
     /// What finds it again: its id, or the alias of that.
     pub id: String,
     /// Its id, unless that looks like a secret.
@@ -34,36 +35,38 @@ struct Files {
     modified: DateTime<Utc>,
 }
 
-impl Memory {
-    /// Returns how many conversations there are, and the `part` of them, latest first, each with
-    /// its last turn.
-    pub(crate) fn threads(
-        &self,
-        part: impl Fn(usize) -> Range<usize>,
-    ) -> Result<Outcome<(usize, Vec<Thread>)>> {
-        self.read(|snapshot| {
-            let mut all = Vec::from_iter(files(snapshot, CONVERSATIONS)?);
-            all.sort_by_key(|(_, files)| {
-                let day = files.days.last().copied().unwrap_or(files.modified.date_naive());
-                Reverse((day, files.modified))
-            });
-            let chosen = all
-                .get(part(all.len()))
-                .unwrap_or_default()
-                .iter()
-                .map(|(name, files)| thread(snapshot, &Conversation::named(name), files, 1));
-            Ok((all.len(), chosen.collect::<Result<_>>()?))
-        })
-    }
+/// Returns how many conversations there are, and the `part` of them, latest first, each with
+/// its last turn.
+pub(crate) fn threads(
+    agent: &Agent,
+    part: impl Fn(usize) -> Range<usize>,
+) -> Result<Outcome<(usize, Vec<ConversationSummary>)>> {
+    snapshot::read(agent, |snapshot| {
+        let mut all = Vec::from_iter(files(snapshot, CONVERSATIONS)?);
+        all.sort_by_key(|(_, files)| {
+            let day = files.days.last().copied().unwrap_or(files.modified.date_naive());
+            Reverse((day, files.modified))
+        });
+        let chosen = all
+            .get(part(all.len()))
+            .unwrap_or_default()
+            .iter()
+            .map(|(name, files)| summary_of(snapshot, &Conversation::named(name), files, 1));
+        Ok((all.len(), chosen.collect::<Result<_>>()?))
+    })
+}
 
-    /// Returns a conversation with up to `turns` of its last turns, if it exists.
-    pub(crate) fn thread(&self, id: &str, turns: usize) -> Result<Outcome<Option<Thread>>> {
-        self.read(|snapshot| {
-            let conversation = Conversation::find(snapshot, id)?;
-            let files = files(snapshot, &conversation.folder())?.remove(&conversation.name);
-            files.map(|files| thread(snapshot, &conversation, &files, turns)).transpose()
-        })
-    }
+/// Returns a conversation with up to `turns` of its last turns, if it exists.
+pub(crate) fn thread(
+    agent: &Agent,
+    id: &str,
+    turns: usize,
+) -> Result<Outcome<Option<ConversationSummary>>> {
+    snapshot::read(agent, |snapshot| {
+        let conversation = Conversation::find(snapshot, id)?;
+        let files = files(snapshot, &conversation.folder())?.remove(&conversation.name);
+        files.map(|files| summary_of(snapshot, &conversation, &files, turns)).transpose()
+    })
 }
 
 fn files(snapshot: &Snapshot<'_>, start: &str) -> Result<BTreeMap<String, Files>> {
@@ -81,25 +84,26 @@ fn files(snapshot: &Snapshot<'_>, start: &str) -> Result<BTreeMap<String, Files>
     Ok(all)
 }
 
-fn thread(
+fn summary_of(
     snapshot: &Snapshot<'_>,
     conversation: &Conversation,
     files: &Files,
     turns: usize,
-) -> Result<Thread> {
-    let (memory, name) = (snapshot.memory, &conversation.name);
-    let state =
-        Stored::of(snapshot, conversation).map(|stored| stored.state).unwrap_or_else(|error| {
+) -> Result<ConversationSummary> {
+    let (agent, name) = (snapshot.agent, &conversation.name);
+    let state = StoredState::of(snapshot, conversation).map(|stored| stored.state).unwrap_or_else(
+        |error| {
             snapshot.warn_of_skipped(&error);
             State::new(String::new(), None)
-        });
+        },
+    );
     let turns = conversation.last_turns(snapshot, turns)?;
-    let id = if alias::is_alias(name) { name.clone() } else { memory.redact(name) };
+    let id = if alias::is_alias(name) { name.clone() } else { agent.redact(name) };
     let days = || files.days.iter().copied().chain(state.updated.map(|time| time.date_naive()));
     let expiry = |day: Option<NaiveDate>| {
-        day?.checked_add_days(Days::new(u64::from(memory.settings.retention.transcripts?)))
+        day?.checked_add_days(Days::new(u64::from(agent.settings.retention.transcripts?)))
     };
-    Ok(Thread {
+    Ok(ConversationSummary {
         title: turns.first().map_or(&id, |turn| &turn.conversation).clone(),
         expiry: expiry(files.days.first().copied().or(days().min())).zip(expiry(days().max())),
         id,

@@ -9,13 +9,14 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::place::{self, Conversation};
-use super::plain::{self, Plain};
+use super::plain::{self, LfFile};
 use super::retention;
-use super::transcript::{self, Line};
+use super::transcript::{self, StoredTurn};
+use crate::agent::Agent;
+use crate::agent::input::{far_off, refuse_excess};
 use crate::error::{Error, Outcome, Result};
 use crate::guard;
-use crate::memory::layout::TRANSCRIPT;
-use crate::memory::{Memory, far_off, refuse_excess};
+use crate::store::layout::TRANSCRIPT;
 use crate::store::{Commit, Committed, Folder};
 use crate::text::dates::local_day;
 
@@ -60,7 +61,7 @@ impl Utterance {
         Self { conversation: conversation.into(), role: role.into(), text: text.into(), at: None }
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         place::check_id(&self.conversation)?;
         if self.text.trim().is_empty() || self.role.trim().is_empty() {
             return Err(Error::usage(
@@ -84,109 +85,103 @@ impl Utterance {
     }
 }
 
-impl Memory {
-    /// Appends turns to their transcripts: all of them or, on any error, none. Secrets are
-    /// redacted, not refused. Logging is not in the history; only retention and purge remove turns.
-    pub fn log(&self, turns: &[Utterance]) -> Result<Outcome<Logged>> {
-        self.log_with(turns, true)
-    }
+pub(crate) fn log(agent: &Agent, turns: &[Utterance]) -> Result<Outcome<Logged>> {
+    log_with(agent, turns, true)
+}
 
-    /// Without `syncs`, a single turn is left to the system to write, and a power cut may take it.
-    pub(crate) fn log_with(&self, turns: &[Utterance], syncs: bool) -> Result<Outcome<Logged>> {
-        self.writable_agent()?;
-        turns
-            .iter()
-            .zip(0..)
-            .try_for_each(|(turn, item)| turn.check().map_err(|error| error.about_item(item)))?;
-        let mut outcome = Outcome::new(Logged::default(), Vec::new());
-        if turns.is_empty() {
-            return Ok(outcome);
-        }
-        self.with_write_lock(|folder| {
-            let days = self.sort_into_days(folder, turns, &mut outcome.value)?;
-            let mut days = days.into_iter().filter(|(_, day)| !day.lines.is_empty());
-            // One line is whole or torn, and a torn line is no turn, so it needs no commit record.
-            if outcome.value.logged <= 1 {
-                days.try_for_each(|(path, day)| {
-                    append(folder, &path, &day.lines, syncs)
-                        .map_err(|cause| folder.error("write", &path, &cause))
-                })?;
-            } else {
-                let mut commit = Commit::default();
-                days.for_each(|(path, day)| commit.append(&path, day.lines));
-                if let Committed::Unfinished(warning) = commit.run(folder)? {
-                    outcome.warnings.push(warning);
-                }
-            }
-            outcome.warnings.extend(self.warnings_of(folder));
-            Ok(())
-        })?;
-        outcome
-            .warnings
-            .extend(retention::warning_for(self, turns.iter().filter_map(|turn| turn.at)));
-        outcome.warnings.extend(
-            turns.iter().find_map(|turn| far_off(self, "the turn's time", local_day(turn.at?), 1)),
-        );
-        Ok(outcome)
+/// Without `syncs`, a single turn is left to the system to write, and a power cut may take it.
+pub(crate) fn log_with(agent: &Agent, turns: &[Utterance], syncs: bool) -> Result<Outcome<Logged>> {
+    agent.writable_agent()?;
+    turns
+        .iter()
+        .zip(0..)
+        .try_for_each(|(turn, item)| turn.check().map_err(|error| error.about_item(item)))?;
+    let mut outcome = Outcome::new(Logged::default(), Vec::new());
+    if turns.is_empty() {
+        return Ok(outcome);
     }
+    agent.with_write_lock(|folder| {
+        let days = sort_into_days(agent, folder, turns, &mut outcome.value)?;
+        let mut days = days.into_iter().filter(|(_, day)| !day.lines.is_empty());
+        // One line is whole or torn, and a torn line is no turn, so it needs no commit record.
+        if outcome.value.logged <= 1 {
+            days.try_for_each(|(path, day)| {
+                append(folder, &path, &day.lines, syncs)
+                    .map_err(|cause| folder.error("write", &path, &cause))
+            })?;
+        } else {
+            let mut commit = Commit::default();
+            days.for_each(|(path, day)| commit.append(&path, day.lines));
+            if let Committed::Unfinished(warning) = commit.run(folder)? {
+                outcome.warnings.push(warning);
+            }
+        }
+        outcome.warnings.extend(agent.warnings_of(folder));
+        Ok(())
+    })?;
+    outcome.warnings.extend(retention::warning_for(agent, turns.iter().filter_map(|turn| turn.at)));
+    outcome.warnings.extend(
+        turns.iter().find_map(|turn| far_off(agent, "the turn's time", local_day(turn.at?), 1)),
+    );
+    Ok(outcome)
+}
 
-    fn sort_into_days(
-        &self,
-        folder: &Folder,
-        turns: &[Utterance],
-        logged: &mut Logged,
-    ) -> Result<BTreeMap<String, Day>> {
-        let now = self.clock().now();
-        let mut conversations: HashMap<&str, Conversation> = HashMap::default();
-        let mut days: BTreeMap<String, Day> = BTreeMap::new();
-        for turn in turns {
-            if !conversations.contains_key(turn.conversation.as_str()) {
-                conversations.insert(
-                    &turn.conversation,
-                    Conversation::locate(&self.guard, Some(folder), &turn.conversation, true)?,
-                );
-            }
-            let (conversation, at) =
-                (&conversations[turn.conversation.as_str()], turn.at.unwrap_or(now));
-            let path = format!("{}/{}{TRANSCRIPT}", conversation.folder(), at.date_naive());
-            let day = match days.entry(path.clone()) {
-                Entry::Occupied(day) => day.into_mut(),
-                Entry::Vacant(vacant) => vacant.insert(Day::open(folder, &path)?),
-            };
-            let [role, text] = [turn.role.trim(), &turn.text].map(|part| {
-                let findings = self.guard.scan(part);
-                logged.redacted += findings.len();
-                guard::redact(part, &findings)
-            });
-            // With no time given, the same words twice are two turns, told apart by their place.
-            let place = if turn.at.is_some() { 0 } else { 1 + day.length + day.lines.len() as u64 };
-            let id = transcript::id_of(conversation, at, place, &role, &text);
-            logged.ids.push(id.clone());
-            if turn.at.is_some() && day.holds(folder, &path, &id, at)? {
-                logged.duplicates += 1;
-                continue;
-            }
-            logged.logged += 1;
-            let latest = day.latest.filter(|latest| *latest > at);
-            day.latest = latest.or(Some(at));
-            let line = Line {
-                id: (&id).into(),
-                at: Some(at),
-                role: role.into(),
-                text: text.into(),
-                conversation: conversation.label.clone(),
-                latest,
-            };
-            day.lines.extend([&serde_json::to_string(&line).unwrap_or_default(), "\n"]);
-            day.ids.insert(id);
+fn sort_into_days(
+    agent: &Agent,
+    folder: &Folder,
+    turns: &[Utterance],
+    logged: &mut Logged,
+) -> Result<BTreeMap<String, DayFile>> {
+    let now = agent.clock().now();
+    let mut conversations: HashMap<&str, Conversation> = HashMap::default();
+    let mut days: BTreeMap<String, DayFile> = BTreeMap::new();
+    for turn in turns {
+        if !conversations.contains_key(turn.conversation.as_str()) {
+            conversations.insert(
+                &turn.conversation,
+                Conversation::locate(&agent.guard, Some(folder), &turn.conversation, true)?,
+            );
         }
-        Ok(days)
+        let (conversation, at) =
+            (&conversations[turn.conversation.as_str()], turn.at.unwrap_or(now));
+        let path = format!("{}/{}{TRANSCRIPT}", conversation.folder(), at.date_naive());
+        let day = match days.entry(path.clone()) {
+            Entry::Occupied(day) => day.into_mut(),
+            Entry::Vacant(vacant) => vacant.insert(DayFile::open(folder, &path)?),
+        };
+        let [role, text] = [turn.role.trim(), &turn.text].map(|part| {
+            let findings = agent.guard.scan(part);
+            logged.redacted += findings.len();
+            guard::redact(part, &findings)
+        });
+        // With no time given, the same words twice are two turns, told apart by their place.
+        let place = if turn.at.is_some() { 0 } else { 1 + day.length + day.lines.len() as u64 };
+        let id = transcript::id_of(conversation, at, place, &role, &text);
+        logged.ids.push(id.clone());
+        if turn.at.is_some() && day.holds(folder, &path, &id, at)? {
+            logged.duplicates += 1;
+            continue;
+        }
+        logged.logged += 1;
+        let latest = day.latest.filter(|latest| *latest > at);
+        day.latest = latest.or(Some(at));
+        let line = StoredTurn {
+            id: (&id).into(),
+            at: Some(at),
+            role: role.into(),
+            text: text.into(),
+            conversation: conversation.label.clone(),
+            latest,
+        };
+        day.lines.extend([&serde_json::to_string(&line).unwrap_or_default(), "\n"]);
+        day.ids.insert(id);
     }
+    Ok(days)
 }
 
 /// One transcript file, and the lines that are to be added to it.
 #[derive(Default)]
-struct Day {
+struct DayFile {
     length: u64,
     /// The latest time in the file as it was, if that is still to be searched for repeats.
     unread: Option<DateTime<Utc>>,
@@ -195,7 +190,7 @@ struct Day {
     lines: String,
 }
 
-impl Day {
+impl DayFile {
     fn open(folder: &Folder, path: &str) -> Result<Self> {
         let Some((mut file, _)) = folder.open_to_read(path)? else {
             return Ok(Self::default());
@@ -207,10 +202,10 @@ impl Day {
             saved.map_err(|cause| folder.error("write", path, &cause))?;
             return Self::open(folder, path);
         }
-        let mut file = Plain::lines(file);
+        let mut file = LfFile::lines(file);
         let length = file.seek(SeekFrom::End(0)).map_err(failed)?;
         let last = transcript::last_lines(&mut file, length, 1).map_err(failed)?;
-        let last = last.first().and_then(|line| Line::parse(line));
+        let last = last.first().and_then(|line| StoredTurn::parse(line));
         let latest = last.as_ref().and_then(|line| line.latest.max(line.at));
         Ok(Self {
             length,
@@ -225,9 +220,9 @@ impl Day {
         if self.unread.take_if(|latest| at <= *latest).is_some()
             && let Some((file, _)) = folder.open_to_read(path)?
         {
-            for line in BufReader::new(Plain::lines(file)).split(b'\n') {
+            for line in BufReader::new(LfFile::lines(file)).split(b'\n') {
                 let line = line.map_err(|cause| folder.error("read", path, &cause))?;
-                self.ids.extend(Line::parse(&line).map(|line| line.id.into_owned()));
+                self.ids.extend(StoredTurn::parse(&line).map(|line| line.id.into_owned()));
             }
         }
         Ok(self.ids.contains(id))

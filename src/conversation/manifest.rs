@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::memory::Snapshot;
-use crate::store::{Folder, Stat, cache};
+use crate::snapshot::Snapshot;
+use crate::store::{Folder, Stat, cache, layout};
 
 const NAME: &str = "turns";
 /// A segment is closed at this many turns, which bounds the memory that building takes.
@@ -18,12 +18,12 @@ const MOST_SMALL: usize = 6;
 pub(super) struct Manifest {
     /// The id of each segment with its number of turns, oldest first.
     pub segments: Vec<(u64, usize)>,
-    pub files: BTreeMap<String, Indexed>,
+    pub files: BTreeMap<String, IndexedPart>,
 }
 
 /// The part of a file that is in the index, from its start.
 #[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Indexed {
+pub(super) struct IndexedPart {
     /// The stat at which the file was last seen to hold what the runs were made from.
     pub verified: Option<Stat>,
     pub runs: Vec<Run>,
@@ -44,7 +44,7 @@ pub(super) struct Run {
     pub torn: usize,
 }
 
-impl Indexed {
+impl IndexedPart {
     pub fn end(&self) -> u64 {
         self.runs.last().map_or(0, |run| run.end)
     }
@@ -66,8 +66,8 @@ impl Manifest {
             postcard::to_allocvec(self).unwrap_or_default(),
         );
         let listed: Vec<String> = self.segments.iter().map(|(id, _)| segment_path(*id)).collect();
-        for (name, _) in folder.names(cache::FOLDER).unwrap_or_default() {
-            let path = format!("{}/{name}", cache::FOLDER);
+        for (name, _) in folder.names(layout::CACHE_FOLDER).unwrap_or_default() {
+            let path = format!("{}/{name}", layout::CACHE_FOLDER);
             if name.starts_with(&format!("{NAME}-")) && !listed.contains(&path) {
                 let _ = folder.remove(&path);
             }
@@ -109,5 +109,5 @@ impl Manifest {
 }
 
 pub(super) fn segment_path(id: u64) -> String {
-    format!("{}/{NAME}-{id:016x}", cache::FOLDER)
+    format!("{}/{NAME}-{id:016x}", layout::CACHE_FOLDER)
 }

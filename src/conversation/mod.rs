@@ -12,19 +12,20 @@ mod place;
 mod plain;
 pub(crate) mod retention;
 mod search;
-mod state;
-mod transcript;
-mod transfer;
+pub mod state;
+pub mod transcript;
+pub mod transfer;
 
 pub(crate) use self::index::Index;
 #[cfg(feature = "dashboard")]
-pub(crate) use self::listing::Thread;
-pub(crate) use self::log::LONGEST_TURN;
+pub(crate) use self::listing::{ConversationSummary, thread, threads};
+pub(crate) use self::log::{LONGEST_TURN, log, log_with};
 pub use self::log::{Logged, Utterance};
 pub(crate) use self::place::{Conversation, looks_secret};
+pub(crate) use self::search::search;
 pub use self::search::{Search, Searched, TurnHit};
 pub use self::state::State;
-pub(crate) use self::state::{Stored, is_mems};
+pub(crate) use self::state::{StoredState, check_state, is_mems, set_state, state, write_state};
 pub use self::transcript::Turn;
 pub(crate) use self::transcript::{day_of, is_logged, turns_with_ids};
-pub(crate) use self::transfer::{ArrivingTurn, MovingState, everything};
+pub(crate) use self::transfer::{PortableState, everything};

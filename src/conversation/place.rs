@@ -6,9 +6,9 @@ use chrono::NaiveDate;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::guard::Guard;
-use crate::memory::Snapshot;
-use crate::memory::layout::{CONVERSATIONS, STATE, TRANSCRIPT};
+use crate::snapshot::Snapshot;
 use crate::store::alias::{self, Keys};
+use crate::store::layout::{CONVERSATIONS, STATE, TRANSCRIPT};
 use crate::store::{Folder, Listed, platform};
 use crate::text::names;
 
@@ -20,7 +20,7 @@ pub(crate) struct Conversation {
     /// The name of its folder: its id, or an alias of that.
     pub name: String,
     /// The id, where the folder cannot have it as its name but the transcript may hold it.
-    pub(super) label: Option<String>,
+    pub(crate) label: Option<String>,
     /// Its other folders: machines that had not yet exchanged their keys each gave it an alias.
     pub(super) twins: Vec<String>,
 }
@@ -38,12 +38,12 @@ impl Conversation {
 
     /// Finds a conversation for reading. It need not exist.
     pub fn find(snapshot: &Snapshot<'_>, id: &str) -> Result<Self> {
-        Self::locate(&snapshot.memory.guard, snapshot.view.folder(), id, false)
+        Self::locate(&snapshot.agent.guard, snapshot.view.folder(), id, false)
     }
 
     /// With `is_for_writing`, for which the caller holds the write lock, this makes the key for
     /// aliases if it needs one.
-    pub(super) fn locate(
+    pub(crate) fn locate(
         guard: &Guard,
         folder: Option<&Folder>,
         id: &str,
@@ -86,7 +86,7 @@ impl Conversation {
         format!("{CONVERSATIONS}/{}", self.name)
     }
 
-    pub(super) fn state_path(&self) -> String {
+    pub(crate) fn state_path(&self) -> String {
         format!("{}/{STATE}", self.folder())
     }
 }

@@ -6,9 +6,9 @@ use crate::store::Source;
 use crate::text::json;
 
 /// A file in which each CR reads as LF, so that no offset moves. JSON has none inside a string.
-pub(super) struct Plain(Box<dyn Source>);
+pub(super) struct LfFile(Box<dyn Source>);
 
-impl Plain {
+impl LfFile {
     /// Takes a file that is known to need no converting, from where it stands.
     pub fn lines(file: std::fs::File) -> Self {
         Self(Box::new(file))
@@ -34,7 +34,7 @@ pub(super) fn converted(file: &mut impl Read) -> io::Result<Option<(String, usiz
     Ok(json::as_lines(&bytes).map(|lines| (lines, bytes.len())))
 }
 
-impl Read for Plain {
+impl Read for LfFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.0.read(buffer)?;
         if memchr::memchr(b'\r', &buffer[..length]).is_some() {
@@ -47,7 +47,7 @@ impl Read for Plain {
     }
 }
 
-impl Seek for Plain {
+impl Seek for LfFile {
     fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
         self.0.seek(position)
     }

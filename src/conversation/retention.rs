@@ -3,22 +3,23 @@
 //! An adopted folder may have a person's own files under `conversations/`, and a person may type
 //! into a transcript, so retention goes by what each line is and not by the file's name.
 
-use crate::error::WarningKind;
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 use foldhash::HashSet;
 
-use super::state::{self, Stored};
+use super::state::{self, StoredState};
 use super::{place, transcript};
-use crate::error::{Result, Warning};
-use crate::memory::layout::{CONVERSATIONS, STATE};
-use crate::memory::{Memory, Records, Snapshot, Transaction};
+use crate::agent::Agent;
+use crate::error::{Result, Warning, WarningKind};
+use crate::snapshot::{Snapshot, TranscriptFile};
+use crate::store::layout::{CONVERSATIONS, STATE};
 use crate::text::visible::counted;
+use crate::transaction::Transaction;
 
 /// What retention destroys of the conversations.
 #[derive(Default)]
-pub struct Taken {
+pub struct Expired {
     pub turns: usize,
     pub states: usize,
     /// The days that the turns are of.
@@ -27,15 +28,15 @@ pub struct Taken {
 
 /// Destroys the turns that mem logged on each day that ended before `cutoff`, and each state of
 /// mem's that is as old and has no later transcript.
-pub fn apply(transaction: &mut Transaction<'_>, cutoff: DateTime<Utc>) -> Result<Taken> {
-    let (snapshot, mut taken) = (transaction.snapshot, Taken::default());
+pub fn apply(transaction: &mut Transaction<'_>, cutoff: DateTime<Utc>) -> Result<Expired> {
+    let (snapshot, mut taken) = (transaction.snapshot, Expired::default());
     let (files, mut alive) = (place::transcripts(snapshot, None)?, HashSet::default());
     for path in files.iter().map(|file| &file.path) {
         let Some(day) = transcript::day_of(path).filter(|day| *day < cutoff.date_naive()) else {
             alive.insert(place::name_in(path));
             continue;
         };
-        let read = Records::read(&snapshot.view, path);
+        let read = TranscriptFile::read(&snapshot.view, path);
         let Ok(records) = read.inspect_err(|error| snapshot.warn_of_skipped(error)) else {
             continue;
         };
@@ -53,7 +54,7 @@ pub fn apply(transaction: &mut Transaction<'_>, cutoff: DateTime<Utc>) -> Result
         *path == format!("{CONVERSATIONS}/{}/{STATE}", place::name_in(path))
             && !alive.contains(place::name_in(path))
             && matches!(snapshot.view.read_text(path), Ok(Some(file)) if state::is_mems(&file.text))
-            && Stored::read(snapshot, path)
+            && StoredState::read(snapshot, path)
                 .is_ok_and(|stored| stored.state.updated.is_some_and(|updated| updated < cutoff))
     };
     let states = snapshot.view.list(CONVERSATIONS, STATE, &|_| true)?.files;
@@ -89,13 +90,14 @@ pub fn earliest(snapshot: &Snapshot<'_>) -> Result<Option<DateTime<Utc>>> {
     let alive: HashSet<&str> = files.iter().map(|file| place::name_in(&file.path)).collect();
     let states = snapshot.view.list(CONVERSATIONS, STATE, &|_| true)?.files;
     let ended = states.iter().filter(|file| !alive.contains(place::name_in(&file.path)));
-    let updates = ended.filter_map(|file| Stored::read(snapshot, &file.path).ok()?.state.updated);
+    let updates =
+        ended.filter_map(|file| StoredState::read(snapshot, &file.path).ok()?.state.updated);
     Ok(days.map(|day| day.and_time(NaiveTime::MIN).and_utc()).chain(updates).min())
 }
 
 /// Returns the warning that some new turns are older than the owner keeps them, if any are.
-pub fn warning_for(memory: &Memory, times: impl Iterator<Item = DateTime<Utc>>) -> Option<Warning> {
-    let (days, today) = (memory.settings.retention.transcripts?, memory.clock().now().date_naive());
+pub fn warning_for(agent: &Agent, times: impl Iterator<Item = DateTime<Utc>>) -> Option<Warning> {
+    let (days, today) = (agent.settings.retention.transcripts?, agent.clock().now().date_naive());
     let count = times.filter(|at| (today - at.date_naive()).num_days() > i64::from(days)).count();
     let message = format!(
         "transcripts are kept for {}, so the next `mem consolidate` destroys {} of these; \

@@ -3,12 +3,15 @@
 use chrono::{DateTime, Local, Utc};
 use serde::Serialize;
 
-use super::index::{Found, Index};
+use super::index::{FoundTurn, Index};
 use super::place::{self, Conversation};
-use super::transcript::{Reader, Turn};
+use super::transcript::{END, TranscriptReader, Turn};
+use crate::agent::Agent;
 use crate::error::{Outcome, Result};
-use crate::memory::{Memory, Snapshot, explanation};
+use crate::search::score::explanation;
 use crate::search::{Signal, TurnRequest};
+use crate::snapshot::{self, Snapshot};
+use crate::store::Listed;
 use crate::text::visible::{hit_list, passage};
 
 /// How many characters of a turn the text of an answer shows.
@@ -57,7 +60,8 @@ pub struct TurnHit {
     /// With [`Search::around`], the turns after it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<Turn>,
-    /// Whether the turn itself is about the query, and not only the turns beside it, its speaker or its date.
+    /// Whether the turn itself is about the query, and not only the turns beside it, its speaker or
+    /// its date.
     pub direct: bool,
     /// With [`Search::explain`], its score.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -83,14 +87,14 @@ impl Search {
 }
 
 impl Searched {
-    /// Spells the hits for a query, safe to print.
+    /// Renders the hits for a query, safe to print.
     pub fn text(&self, query: &str) -> String {
         hit_list(self.hits.iter().map(|hit| hit.text(query)), self.more)
     }
 }
 
 impl TurnHit {
-    /// Spells the hit, with the turns around it indented, safe to print. Of a long turn it shows
+    /// Renders the hit, with the turns around it indented, safe to print. Of a long turn it shows
     /// the passage that has most to do with `query`.
     pub fn text(&self, query: &str) -> String {
         let beside =
@@ -104,37 +108,34 @@ impl TurnHit {
     }
 }
 
-impl Memory {
-    /// Returns the turns that best match a query.
-    pub fn search(&self, search: &Search) -> Result<Outcome<Searched>> {
-        self.read(|snapshot| {
-            let conversation = search
-                .conversation
-                .as_deref()
-                .map(|id| Conversation::find(snapshot, id))
-                .transpose()?;
-            let mut index = Index::open(snapshot, conversation.as_ref())?;
-            let Search { since, before, explain, .. } = *search;
-            let request = TurnRequest {
-                since,
-                before,
-                explain,
-                limit: search.limit.saturating_add(1),
-                ..request(snapshot, &search.query)
-            };
-            let found = index.rank(&request)?;
-            let more = found.len() > search.limit;
-            let hits = found
-                .into_iter()
-                .take(search.limit)
-                .filter_map(|found| index.hit(snapshot, found, search.around).transpose());
-            Ok(Searched { hits: hits.collect::<Result<_>>()?, more })
-        })
-    }
+pub(crate) fn search(agent: &Agent, search: &Search) -> Result<Outcome<Searched>> {
+    snapshot::read(agent, |snapshot| {
+        let conversation = search
+            .conversation
+            .as_deref()
+            .map(|id| Conversation::find(snapshot, id))
+            .transpose()?;
+        let mut index = Index::open(snapshot, conversation.as_ref())?;
+        let Search { since, before, explain, .. } = *search;
+        let request = TurnRequest {
+            since,
+            before,
+            explain,
+            limit: search.limit.saturating_add(1),
+            ..request(snapshot, &search.query)
+        };
+        let found = index.rank(&request)?;
+        let more = found.len() > search.limit;
+        let hits = found
+            .into_iter()
+            .take(search.limit)
+            .filter_map(|found| index.hit(snapshot, found, search.around).transpose());
+        Ok(Searched { hits: hits.collect::<Result<_>>()?, more })
+    })
 }
 
 fn request<'q>(snapshot: &Snapshot<'_>, query: &'q str) -> TurnRequest<'q> {
-    TurnRequest::new(query, snapshot.memory.clock().now().with_timezone(&Local).fixed_offset())
+    TurnRequest::new(query, snapshot.agent.clock().now().with_timezone(&Local).fixed_offset())
 }
 
 impl Index<'_> {
@@ -154,11 +155,11 @@ impl Index<'_> {
     fn hit(
         &self,
         snapshot: &Snapshot<'_>,
-        (file, hit): Found,
+        (file, hit): FoundTurn,
         around: usize,
     ) -> Result<Option<TurnHit>> {
         let path = &self.files[file].path;
-        let mut reader = Reader::open(snapshot, path)?;
+        let mut reader = TranscriptReader::open(snapshot, path)?;
         let mut after = reader.after(hit.locator, around.saturating_add(1))?;
         if after.is_empty() {
             return Ok(None);
@@ -166,17 +167,18 @@ impl Index<'_> {
         let turn = after.remove(0);
         let mut before = if around > 0 { reader.before(hit.locator, around)? } else { Vec::new() };
         // A conversation goes on across midnight.
-        let is_same = |other: &&crate::store::Listed| {
-            around > 0 && place::name_in(&other.path) == place::name_in(path)
-        };
+        let is_same =
+            |other: &&Listed| around > 0 && place::name_in(&other.path) == place::name_in(path);
         for earlier in self.files[..file].iter().rev().take_while(is_same) {
             before.extend(
-                Reader::open(snapshot, &earlier.path)?
-                    .before(super::transcript::END, around - before.len())?,
+                TranscriptReader::open(snapshot, &earlier.path)?
+                    .before(END, around - before.len())?,
             );
         }
         for later in self.files[file + 1..].iter().take_while(is_same) {
-            after.extend(Reader::open(snapshot, &later.path)?.after(0, around - after.len())?);
+            after.extend(
+                TranscriptReader::open(snapshot, &later.path)?.after(0, around - after.len())?,
+            );
         }
         before.reverse();
         let score = (!hit.signals.is_empty()).then_some(hit.score);

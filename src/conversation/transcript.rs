@@ -7,13 +7,13 @@ use chrono::{DateTime, Local, NaiveDate, NaiveTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::place::{self, Conversation};
-use super::plain::Plain;
+use super::plain::LfFile;
 use crate::error::Result;
-use crate::memory::Snapshot;
-use crate::memory::layout::TRANSCRIPT;
+use crate::snapshot::Snapshot;
 use crate::store::alias;
+use crate::store::layout::TRANSCRIPT;
 use crate::text::visible::visible;
-use crate::text::{dates, encoding, json, names};
+use crate::text::{self, dates, encoding, json, names};
 
 /// Stands for the end of a file, whatever its length.
 pub(super) const END: u64 = u64::MAX;
@@ -37,7 +37,7 @@ pub struct Turn {
 
 /// A turn as it is stored. Only the text is needed, so that a person can add one.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Line<'a> {
+pub(crate) struct StoredTurn<'a> {
     #[serde(default, borrow)]
     pub id: Cow<'a, str>,
     pub at: Option<DateTime<Utc>>,
@@ -54,7 +54,7 @@ pub(super) struct Line<'a> {
     pub latest: Option<DateTime<Utc>>,
 }
 
-impl<'a> Line<'a> {
+impl<'a> StoredTurn<'a> {
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
         let bytes = encoding::without_mark(bytes);
         serde_json::from_slice(bytes).ok().or_else(|| Self::parse_typed(bytes))
@@ -74,7 +74,7 @@ impl<'a> Line<'a> {
         let time = text("at").filter(|time| dates::has_year(time));
         Some(Self {
             id: text("id").unwrap_or_default().into(),
-            at: time.and_then(|time| Some(dates::Clock::default().parse_span(&time).ok()?.start)),
+            at: time.and_then(|time| Some(text::Clock::default().parse_span(&time).ok()?.start)),
             role: text("role").unwrap_or_default().into(),
             text: fields["text"].as_str()?.to_owned().into(),
             conversation: text("conversation"),
@@ -90,18 +90,14 @@ impl<'a> Line<'a> {
     }
 
     pub fn into_turn(self, snapshot: &Snapshot<'_>, path: &str) -> Turn {
-        let (memory, at, name) = (snapshot.memory, self.time(path), place::name_in(path));
-        let (role, text) = (memory.redact(&self.role), memory.redact(&self.text));
+        let (agent, at, name) = (snapshot.agent, self.time(path), place::name_in(path));
+        let (role, text) = (agent.redact(&self.role), agent.redact(&self.text));
         Turn {
-            id: if self.id.is_empty() {
-                id(&[path, &role, &text])
-            } else {
-                memory.redact(&self.id)
-            },
+            id: if self.id.is_empty() { id(&[path, &role, &text]) } else { agent.redact(&self.id) },
             conversation: match (alias::is_alias(name), self.conversation) {
-                (true, Some(id)) => memory.redact(&id),
+                (true, Some(id)) => agent.redact(&id),
                 (true, None) => name.to_owned(),
-                (false, _) => memory.redact(name),
+                (false, _) => agent.redact(name),
             },
             role,
             text,
@@ -111,7 +107,7 @@ impl<'a> Line<'a> {
 }
 
 impl Turn {
-    /// Spells time, speaker and text as a list item that is safe to print.
+    /// Renders time, speaker and text as a list item that is safe to print.
     pub(crate) fn item(&self, label: &str, text: &str) -> String {
         let at = self.at.with_timezone(&Local).format("%Y-%m-%d %H:%M");
         visible(&format!("- {at} {label}{}: {text}", self.role).replace("\r\n", "\n"))
@@ -121,7 +117,7 @@ impl Turn {
 }
 
 /// Returns the id of a new turn. `place` tells it from one with the same time and words.
-pub(super) fn id_of(
+pub(crate) fn id_of(
     conversation: &Conversation,
     at: DateTime<Utc>,
     place: u64,
@@ -146,7 +142,7 @@ pub fn is_logged(bytes: &[u8]) -> bool {
             && names::hash_in(&id[..8]).and(names::hash_in(&id[4..])).is_some()
     };
     let bytes = encoding::without_mark(bytes).trim_ascii();
-    match Line::parse(bytes) {
+    match StoredTurn::parse(bytes) {
         Some(line) => {
             let is_as_spelled = || serde_json::to_vec(&line).is_ok_and(|own| own == bytes);
             line.at.is_some() && (is_own_id(&line.id) || is_as_spelled())
@@ -164,15 +160,15 @@ pub fn day_of(path: &str) -> Option<NaiveDate> {
 }
 
 /// A transcript file that is open for reading.
-pub(super) struct Reader<'a> {
+pub(super) struct TranscriptReader<'a> {
     snapshot: &'a Snapshot<'a>,
     path: &'a str,
-    file: BufReader<Plain>,
+    file: BufReader<LfFile>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> TranscriptReader<'a> {
     pub fn open(snapshot: &'a Snapshot<'a>, path: &'a str) -> Result<Self> {
-        let file = Plain::of(snapshot.view.open(path)?)
+        let file = LfFile::of(snapshot.view.open(path)?)
             .map_err(|cause| snapshot.view.unreadable(path, &cause))?;
         Ok(Self { snapshot, path, file: BufReader::with_capacity(32 * 1024, file) })
     }
@@ -216,7 +212,7 @@ impl<'a> Reader<'a> {
         let (snapshot, path, mut turns) = (self.snapshot, self.path, Vec::new());
         self.each_line(start, |_, line| {
             turns.extend(
-                Line::parse(line)
+                StoredTurn::parse(line)
                     .filter(|_| turns.len() < count)
                     .map(|line| line.into_turn(snapshot, path)),
             );
@@ -231,7 +227,7 @@ impl<'a> Reader<'a> {
             .map_err(|cause| self.snapshot.view.unreadable(self.path, &cause))?;
         Ok(lines
             .iter()
-            .filter_map(|line| Line::parse(line))
+            .filter_map(|line| StoredTurn::parse(line))
             .map(|line| line.into_turn(self.snapshot, self.path))
             .collect())
     }
@@ -254,7 +250,7 @@ pub(super) fn last_lines(
         }
         let turns: Vec<_> = lines
             .rev()
-            .filter(|line| Line::parse(line).is_some())
+            .filter(|line| StoredTurn::parse(line).is_some())
             .take(count)
             .map(<[u8]>::to_vec)
             .collect();
@@ -269,10 +265,10 @@ pub(super) fn last_lines(
 pub(crate) fn turns_with_ids(snapshot: &Snapshot<'_>, ids: &[&str]) -> Result<Vec<Turn>> {
     let mut turns = Vec::new();
     for file in if ids.is_empty() { Vec::new() } else { place::transcripts(snapshot, None)? } {
-        Reader::open(snapshot, &file.path)?.each_line(0, |_, line| {
+        TranscriptReader::open(snapshot, &file.path)?.each_line(0, |_, line| {
             // A line that was typed with no id gets one as it is read.
-            let line =
-                Line::parse(line).filter(|line| line.id.is_empty() || ids.contains(&&*line.id));
+            let line = StoredTurn::parse(line)
+                .filter(|line| line.id.is_empty() || ids.contains(&&*line.id));
             turns.extend(
                 line.map(|line| line.into_turn(snapshot, &file.path))
                     .filter(|turn| ids.contains(&turn.id.as_str())),
@@ -292,7 +288,8 @@ impl Conversation {
         Ok(names.into_iter().map(Self::named).collect())
     }
 
-    /// Returns the turns after the one with the id `seen`, oldest first; all, if there is no such turn.
+    /// Returns the turns after the one with the id `seen`, oldest first; all, if there is no such
+    /// turn.
     pub fn turns_after(&self, snapshot: &Snapshot<'_>, seen: Option<&str>) -> Result<Vec<Turn>> {
         let mut count = 1;
         loop {
@@ -320,7 +317,7 @@ impl Conversation {
         }
         for file in place::transcripts(snapshot, Some(self))?.iter().rev() {
             if turns.len() < count {
-                match Reader::open(snapshot, &file.path)
+                match TranscriptReader::open(snapshot, &file.path)
                     .and_then(|mut reader| reader.before(END, count - turns.len()))
                 {
                     Ok(more) => turns.extend(more),

@@ -9,9 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use axum::http::{HeaderMap, header};
 use subtle::ConstantTimeEq;
 
-use super::link::Fields;
+use super::link::{Fields, TOKEN};
 
-pub(super) const TOKEN: &str = "token";
 const TICKET: &str = "ticket";
 
 pub(super) struct Access {

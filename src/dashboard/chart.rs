@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use super::spell;
+use super::data::SizeAtTime;
+use super::render;
 use crate::config::Cap;
-use crate::memory::Size;
 
 /// Changes closer together than this are drawn as one step, with their peak.
 const STEP: f64 = 0.2;
@@ -23,7 +23,7 @@ pub(super) struct Chart {
 
 impl Chart {
     /// Draws sizes, oldest first, unless there never was any.
-    pub fn new(sizes: &[Size], cap: Cap) -> Option<Self> {
+    pub fn new(sizes: &[SizeAtTime], cap: Cap) -> Option<Self> {
         let (first, last) = (sizes.first()?, sizes.last()?);
         let peak = sizes.iter().map(|size| size.bytes).max().filter(|peak| *peak > 0)?;
         let y = |bytes: u64| 100.0 - 88.0 * bytes as f64 / peak.max(cap.hard) as f64;
@@ -45,7 +45,7 @@ impl Chart {
             soft: format!("{:.1}%", y(cap.soft)),
             hard: format!("{:.1}%", y(cap.hard)),
             cap,
-            from: spell::day_of(&first.at),
+            from: render::day_of(&first.at),
             now: last.bytes,
             peak,
         })
@@ -60,7 +60,7 @@ mod tests {
 
     #[test]
     fn a_short_peak_is_drawn() {
-        let size = |(at, bytes)| Size { at: DateTime::from_timestamp(at, 0).unwrap(), bytes };
+        let size = |(at, bytes)| SizeAtTime { at: DateTime::from_timestamp(at, 0).unwrap(), bytes };
         let sizes = [(0, 0), (5000, 100), (5001, 50), (10_000, 50)].map(size);
         let chart = Chart::new(&sizes, Cap { soft: 50, hard: 100 }).unwrap();
         assert_eq!(chart.line, "M0 100.0H50.0V12.0V56.0H100.0V56.0V56.0H100");

@@ -1,7 +1,8 @@
 //! Changed lines, laid out for someone who does not read Markdown or patches.
 
+use crate::commands::Change;
 use crate::document::STUB_MARK;
-use crate::memory::{Change, layout};
+use crate::store::{self, layout};
 
 /// How many lines of a file show before the rest is unfolded.
 const OPEN: usize = 8;
@@ -11,12 +12,12 @@ const MOST: usize = 400;
 /// The changes to one file.
 pub(super) struct Diff {
     pub path: String,
-    lines: Vec<Line>,
+    lines: Vec<DiffLine>,
     /// How many changed lines are beyond [`MOST`].
     pub omitted: usize,
 }
 
-pub(super) struct Line {
+pub(super) struct DiffLine {
     pub is_added: bool,
     pub text: String,
     /// What its trailing comment says: the date and the flags.
@@ -65,18 +66,18 @@ impl Diff {
         match self.lines.len() {
             _ if line.is_empty() => {}
             MOST => self.omitted += 1,
-            _ => self.lines.push(Line { is_added, text, note: note.trim().to_owned() }),
+            _ => self.lines.push(DiffLine { is_added, text, note: note.trim().to_owned() }),
         }
     }
 
     /// Returns the lines that show at once, and those that are folded away.
-    pub fn parts(&self) -> (&[Line], &[Line]) {
+    pub fn parts(&self) -> (&[DiffLine], &[DiffLine]) {
         self.lines.split_at(self.lines.len().min(OPEN))
     }
 
     /// Tells whether it only follows from the other changes, as the index and the archive do.
     pub fn is_bookkeeping(&self) -> bool {
-        self.path == layout::INDEX || layout::is_archived(&self.path)
+        self.path == store::INDEX || layout::is_archived(&self.path)
     }
 }
 

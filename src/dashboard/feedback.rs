@@ -1,13 +1,13 @@
 //! What the page says in answer, in words for someone who has no terminal.
 
-use crate::error::WarningKind;
 use axum::http::StatusCode;
 
 use super::link::Fields;
-use super::purge::Preview;
-use crate::error::{Error, ErrorKind, Outcome, Warning};
+use super::purge::PurgePreview;
+use crate::agent::Agent;
+use crate::commands::{self, Draft};
+use crate::error::{Error, ErrorKind, Outcome, Warning, WarningKind};
 use crate::guard::{self, Labels};
-use crate::memory::{Draft, Memory};
 
 /// What the library calls a key, the form calls a label.
 const LABEL: [(&str, &str); 4] = [
@@ -28,7 +28,7 @@ pub(super) struct Notice {
 }
 
 /// A form that comes back as it was filled in, with a refusal or a preview.
-pub(super) struct Returned {
+pub(super) struct ReturnedForm {
     pub action: String,
     /// What was typed, but for suspect values. The script keeps those in the browser.
     pub typed: Fields,
@@ -37,7 +37,7 @@ pub(super) struct Returned {
     pub refusal: Option<ErrorKind>,
     /// The field that a refusal is about.
     pub field: &'static str,
-    pub preview: Option<Preview>,
+    pub preview: Option<PurgePreview>,
     pub status: StatusCode,
 }
 
@@ -51,7 +51,7 @@ impl Notice {
         }
     }
 
-    pub fn failure(returned: &Returned) -> Self {
+    pub fn failure(returned: &ReturnedForm) -> Self {
         Self { text: returned.message.clone(), is_failure: true, ..Self::default() }
     }
 
@@ -61,13 +61,13 @@ impl Notice {
     }
 }
 
-impl Returned {
-    pub fn refused(memory: &Memory, action: &str, form: &Fields, error: &Error) -> Self {
-        let (field, mut message) = (field_at_fault(memory, form, error), explain(error));
+impl ReturnedForm {
+    pub fn refused(agent: &Agent, action: &str, form: &Fields, error: &Error) -> Self {
+        let (field, mut message) = (field_at_fault(agent, form, error), explain(error));
         if field == "key" {
             message = LABEL.iter().fold(message, |text, (key, label)| text.replace(key, label));
         }
-        let mut returned = Self { field, message, ..Self::of(memory, action, form) };
+        let mut returned = Self { field, message, ..Self::of(agent, action, form) };
         // The cue may be a heading in the file, and then there is no telling which part to hide.
         if error.kind() == ErrorKind::Secret && returned.typed.values().eq(form.values()) {
             returned.typed = form.converted(|name, value| (name != "text").then(|| value.into()));
@@ -75,15 +75,15 @@ impl Returned {
         Self { refusal: Some(error.kind()), status: status_of(error), ..returned }
     }
 
-    pub fn of(memory: &Memory, action: &str, form: &Fields) -> Self {
+    pub fn of(agent: &Agent, action: &str, form: &Fields) -> Self {
         let headings: Vec<&str> =
             ["topic", "section"].iter().filter_map(|name| form.given(name)).collect();
         let labels = Labels { headings: &headings, key: form.given("key") };
         let typed = form.converted(|name, value| match name {
-            "text" => Some(guard::redact(value, &memory.guard.scan_under(labels, value))),
+            "text" => Some(guard::redact(value, &agent.guard.scan_under(labels, value))),
             // With a mark in place of the value, it would be other words that are purged.
-            "words" => memory.guard.scan(value).is_empty().then(|| value.to_owned()),
-            _ => Some(memory.redact(value)),
+            "words" => agent.guard.scan(value).is_empty().then(|| value.to_owned()),
+            _ => Some(agent.redact(value)),
         });
         Self {
             action: action.to_owned(),
@@ -98,20 +98,20 @@ impl Returned {
 }
 
 /// Returns the field of a fact's form that by itself gives this error, or else the text's.
-fn field_at_fault(memory: &Memory, form: &Fields, error: &Error) -> &'static str {
+fn field_at_fault(agent: &Agent, form: &Fields, error: &Error) -> &'static str {
     let alone = |field: &str| {
         let (value, mut draft) = (form.given(field)?, Draft::new("-"));
         match field {
-            "until" => return memory.clock().parse_day(value).err(),
+            "until" => return agent.clock().parse_day(value).err(),
             "topic" => draft.topic = Some(value.to_owned()),
             "key" => draft.key = Some(value.to_owned()),
             _ => draft.source = Some(value.to_owned()),
         }
-        memory.checked(&draft).err()
+        commands::checked(agent, &draft).err()
     };
     let message = error.to_string();
     let is_at_fault = |field: &&str| {
-        alone(field).is_some_and(|own| memory.without_secrets(own).to_string() == message)
+        alone(field).is_some_and(|own| agent.without_secrets(own).to_string() == message)
     };
     let otherwise = if message.contains("has the key") { "key" } else { "text" };
     ["until", "topic", "key", "source"].into_iter().find(is_at_fault).unwrap_or(otherwise)
@@ -130,7 +130,7 @@ pub(super) fn status_of(error: &Error) -> StatusCode {
     }
 }
 
-/// Spells an error with its next step.
+/// Renders an error with its next step.
 pub(super) fn explain(error: &Error) -> String {
     let mut step = sentences(error.hint());
     if error.kind() == ErrorKind::Unconfirmed {
@@ -141,7 +141,7 @@ pub(super) fn explain(error: &Error) -> String {
     format!("{} {step}", sentences(&error.to_string())).trim_end().to_owned()
 }
 
-/// Spells a warning, unless the page shows that anyway.
+/// Renders a warning, unless the page shows that anyway.
 pub(super) fn mention(warning: &Warning) -> Option<String> {
     match warning.kind {
         WarningKind::SoftCap
@@ -203,6 +203,6 @@ mod tests {
             explain(&error),
             "“a; --b” in b.md has changed since. Undo the later change first."
         );
-        assert_eq!(sentences("b.md is gone; `mem check --fix` mends it"), "b.md is gone.");
+        assert_eq!(sentences("b.md is gone; `mem check --fix` repairs it"), "b.md is gone.");
     }
 }

@@ -6,7 +6,6 @@ use std::ops::Range;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 
-use super::access::TOKEN;
 use crate::store::AgentName;
 
 const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -126,6 +125,8 @@ impl Pager {
         all.into_iter().skip(self.range.start).take(self.range.len()).collect()
     }
 }
+
+pub(crate) const TOKEN: &str = "token";
 
 #[cfg(test)]
 mod tests {

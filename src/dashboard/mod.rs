@@ -8,16 +8,19 @@
 mod access;
 mod actions;
 mod chart;
+#[cfg(feature = "dashboard")]
+mod data;
 mod diff;
 mod feedback;
 mod link;
 mod pages;
 mod purge;
+mod render;
+mod request;
 mod scope;
 mod server;
-mod site;
-mod spell;
-mod visit;
+mod shared;
+mod tab;
 
 use std::io;
 use std::net::Ipv4Addr;
@@ -31,7 +34,7 @@ use tokio::sync::oneshot;
 
 use self::access::Access;
 pub use self::scope::Scope;
-use self::site::Site;
+use self::shared::SharedState;
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::Root;
 
@@ -51,7 +54,7 @@ const GRACE: Duration = Duration::from_secs(2);
 /// # Ok::<(), mem::Error>(())
 /// ```
 pub struct Dashboard {
-    site: Site,
+    shared: SharedState,
     listener: TcpListener,
     stops: [Signal; 2],
     runtime: Runtime,
@@ -73,33 +76,33 @@ impl Dashboard {
         let listen = |kind| runtime.block_on(async { signal(kind) }).map_err(failed);
         let stops = [listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?];
         let access = Access::new(listener.local_addr().map_err(failed)?.port()).map_err(failed)?;
-        Ok(Self { site: Site::new(root, scope, access), listener, stops, runtime })
+        Ok(Self { shared: SharedState::new(root, scope, access), listener, stops, runtime })
     }
 
     /// Has every change refused. A [`Scope::Folder`] is read-only in any case.
     #[must_use]
     pub fn read_only(mut self, is_read_only: bool) -> Self {
-        self.site.is_read_only |= is_read_only;
+        self.shared.is_read_only |= is_read_only;
         self
     }
 
     /// Returns the address. It holds the token, which is all that it takes to get in.
     pub fn url(&self) -> String {
-        self.site.access.url()
+        self.shared.access.url()
     }
 
     /// Returns an address that leads to [`Self::url`] once. Give this one to a browser on its
     /// command line, which other users of the machine can read.
     pub fn single_use_url(&self) -> String {
-        self.site.access.single_use_url()
+        self.shared.access.single_use_url()
     }
 
     /// Answers requests until SIGINT or SIGTERM. It blocks, so call it outside any async runtime.
     pub fn serve(self) -> Result<()> {
-        let Self { site, listener, stops: [mut interrupt, mut terminate], runtime } = self;
+        let Self { shared, listener, stops: [mut interrupt, mut terminate], runtime } = self;
         let served = runtime.block_on(async {
             let (stop, stopped) = oneshot::channel();
-            let server = axum::serve(listener, server::router(Arc::new(site)))
+            let server = axum::serve(listener, server::router(Arc::new(shared)))
                 .with_graceful_shutdown(async { _ = stopped.await });
             let deadline = async {
                 tokio::select! {

@@ -1,9 +1,10 @@
 //! What a purge would destroy. Nothing is purged before the person has seen this.
 
-use super::visit::Visit;
-use crate::conversation::{Search, Turn};
+use crate::agent::Agent;
+use crate::commands::{self, Purged};
+use crate::conversation::{self, Search, Turn};
 use crate::error::Result;
-use crate::memory::{Fact, Purged};
+use crate::snapshot::fact::Fact;
 use crate::text::names;
 use crate::text::phrase::Phrase;
 use crate::text::visible::{counted, some_of};
@@ -13,33 +14,35 @@ pub(super) const PURGE: &str = "purge";
 /// How many facts, and how many messages, are listed.
 const LISTED: usize = 50;
 
-pub(super) struct Preview {
+pub(super) struct PurgePreview {
     /// The words, redacted.
     pub words: String,
     /// Stands for the words and how much they reach. The form that confirms sends it back.
-    pub seal: String,
+    pub confirmation: String,
     pub purged: Purged,
     pub facts: Vec<Fact>,
     pub turns: Vec<Turn>,
 }
 
-impl Preview {
-    pub fn of(visit: &Visit<'_>, words: &str) -> Result<Self> {
-        let memory = &visit.memory;
-        let purged = memory.rehearse_purge(words)?.value;
-        let mut facts = memory.facts_to_purge(words)?;
+impl PurgePreview {
+    pub fn of(agent: &Agent, token: &str, words: &str) -> Result<Self> {
+        let purged = commands::rehearse_purge(agent, words)?.value;
+        let mut facts = commands::facts_to_purge(agent, words)?;
         facts.truncate(LISTED);
         let mut turns = Vec::new();
         if let Some(phrase) = Phrase::new(words).filter(|_| purged.turns > 0) {
-            let hits = memory.search(&Search { limit: LISTED, ..Search::new(words) })?.value.hits;
+            let hits =
+                conversation::search(agent, &Search { limit: LISTED, ..Search::new(words) })?
+                    .value
+                    .hits;
             turns.extend(
                 hits.into_iter().map(|hit| hit.turn).filter(|turn| phrase.is_in(&turn.text)),
             );
         }
-        let seal = names::hash_parts([visit.token(), words.trim(), &amount(&purged)]);
+        let confirmation = names::hash_parts([token, words.trim(), &amount(&purged)]);
         Ok(Self {
-            words: memory.redact(words.trim()),
-            seal: names::short_id(seal),
+            words: agent.redact(words.trim()),
+            confirmation: names::short_id(confirmation),
             purged,
             facts,
             turns,
@@ -67,7 +70,7 @@ impl Preview {
     }
 }
 
-/// Spells how much a purge destroys.
+/// Renders how much a purge destroys.
 pub(super) fn amount(purged: &Purged) -> String {
     let [facts, turns, records] =
         [(purged.facts, "fact"), (purged.turns, "message"), (purged.records, "other record")]

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::agent::Agent;
 use crate::error::{Error, ErrorKind, Result};
-use crate::memory::Memory;
 use crate::store::{AgentName, Root};
 
 /// The name in the history of whoever changes memory through the page.
@@ -45,8 +45,8 @@ impl Scope {
                     "give the part before the slash, such as acme",
                 )),
             },
-            Self::Agent(name) => Memory::open(root, name)?.folder().map(drop),
-            Self::Folder(path) => Memory::open_dir(root, path)?.folder().map(drop),
+            Self::Agent(name) => Agent::open(root, name)?.folder().map(drop),
+            Self::Folder(path) => Agent::open_dir(root, path)?.folder().map(drop),
         }
     }
 
@@ -80,14 +80,14 @@ impl Scope {
     }
 
     /// Returns an agent's memory, or `None` if it is out of reach, whether it exists or not.
-    pub(super) fn open(&self, root: &Root, name: &AgentName) -> Option<Result<Memory>> {
-        let memory = match self {
+    pub(super) fn open(&self, root: &Root, name: &AgentName) -> Option<Result<Agent>> {
+        let agent = match self {
             Self::Tenant(tenant) if name.tenant() != tenant => return None,
             Self::Agent(own) if name != own => return None,
             Self::Folder(_) if name.to_string() != FOLDER => return None,
-            Self::Folder(path) => Memory::open_dir(root, path),
-            _ => Memory::open(root, name),
+            Self::Folder(path) => Agent::open_dir(root, path),
+            _ => Agent::open(root, name),
         };
-        Some(memory.map(|memory| memory.with_actor(ACTOR)))
+        Some(agent.map(|agent| agent.with_actor(ACTOR)))
     }
 }

@@ -13,13 +13,14 @@ use serde::Deserialize;
 
 use super::access::Verdict;
 use super::link::Fields;
-use super::pages::{self, Tab, shell};
-use super::site::Site;
-use super::visit::Visit;
+use super::pages::{self, overview, shell};
+use super::request::AgentRequest;
+use super::shared::SharedState;
+use super::tab::Tab;
 use super::{actions, feedback};
 use crate::error::Result;
 
-/// Far above any cap on a fact or a state, so that the gate is what explains an excess.
+/// Far above any cap on a fact or a state, so that the transaction is what explains an excess.
 const LARGEST_FORM: usize = 1024 * 1024;
 
 const HEADERS: [(&str, &str); 7] = [
@@ -45,7 +46,7 @@ struct Place {
     action: Option<String>,
 }
 
-pub(super) fn router(site: Arc<Site>) -> Router {
+pub(super) fn router(shared: Arc<SharedState>) -> Router {
     Router::new()
         .route("/", get(overview))
         .route("/agents/{tenant}/{agent}", get(page))
@@ -57,26 +58,26 @@ pub(super) fn router(site: Arc<Site>) -> Router {
             asset("text/javascript; charset=utf-8", include_str!("assets/script.js")),
         )
         .route("/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
-        .fallback(async |State(site): State<Arc<Site>>| shell::not_found(&site))
+        .fallback(async |State(shared): State<Arc<SharedState>>| shell::not_found(&shared))
         .layer(DefaultBodyLimit::max(LARGEST_FORM))
-        .layer(middleware::from_fn_with_state(site.clone(), admit))
-        .with_state(site)
+        .layer(middleware::from_fn_with_state(shared.clone(), admit))
+        .with_state(shared)
 }
 
-fn asset(kind: &'static str, text: &'static str) -> MethodRouter<Arc<Site>> {
+fn asset(kind: &'static str, text: &'static str) -> MethodRouter<Arc<SharedState>> {
     get(async move || ([(header::CONTENT_TYPE, kind)], text))
 }
 
-async fn admit(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
+async fn admit(State(shared): State<Arc<SharedState>>, request: Request, next: Next) -> Response {
     let query =
         Query::try_from_uri(request.uri()).map_or_else(|_| Fields::default(), |query| query.0);
-    let mut response = match site.access.judge(request.headers(), &query) {
+    let mut response = match shared.access.judge(request.headers(), &query) {
         // Plain text, since a page would have the token in its links.
         Verdict::Refuse(reason) => (StatusCode::FORBIDDEN, reason).into_response(),
-        Verdict::GiveToken => Redirect::to(&site.link("/").address()).into_response(),
-        Verdict::Admit if site.is_read_only && !request.method().is_safe() => {
+        Verdict::GiveToken => Redirect::to(&shared.link("/").address()).into_response(),
+        Verdict::Admit if shared.is_read_only && !request.method().is_safe() => {
             let reason = "This dashboard was started for looking only, so nothing was changed.";
-            shell::failure(&site, StatusCode::FORBIDDEN, "Read-only", reason)
+            shell::failure(&shared, StatusCode::FORBIDDEN, "Read-only", reason)
         }
         Verdict::Admit => next.run(request).await,
     };
@@ -87,29 +88,29 @@ async fn admit(State(site): State<Arc<Site>>, request: Request, next: Next) -> R
 }
 
 async fn overview(
-    State(site): State<Arc<Site>>,
+    State(shared): State<Arc<SharedState>>,
     Query(query): Query<Fields>,
     headers: HeaderMap,
 ) -> Response {
-    blocking(site, move |site| pages::overview::show(site, &query, &headers)).await
+    blocking(shared, move |shared| overview::show(shared, &query, &headers)).await
 }
 
 async fn page(
-    State(site): State<Arc<Site>>,
+    State(shared): State<Arc<SharedState>>,
     Path(place): Path<Place>,
     Query(query): Query<Fields>,
     headers: HeaderMap,
 ) -> Response {
-    blocking(site, move |site| {
-        visiting(site, &place, &query, |visit| {
-            Ok(shell::unchanged(&headers, visit.version).unwrap_or_else(|| pages::show(&visit)))
+    blocking(shared, move |shared| {
+        with_request(shared, &place, &query, |request| {
+            Ok(shell::unchanged(&headers, request.version).unwrap_or_else(|| pages::show(&request)))
         })
     })
     .await
 }
 
 async fn act(
-    State(site): State<Arc<Site>>,
+    State(shared): State<Arc<SharedState>>,
     Path(place): Path<Place>,
     Query(query): Query<Fields>,
     form: Result<Form<Fields>, FormRejection>,
@@ -122,48 +123,48 @@ async fn act(
     };
     // Browsers send every line break of a form as CRLF.
     let form = form.converted(|_, value| Some(value.replace("\r\n", "\n")));
-    blocking(site, move |site| {
+    blocking(shared, move |shared| {
         let action = place.action.as_deref().unwrap_or_default();
-        visiting(site, &place, &query, |visit| actions::run(visit, action, &form))
+        with_request(shared, &place, &query, |request| actions::run(request, action, &form))
     })
     .await
 }
 
-fn visiting(
-    site: &Site,
+fn with_request(
+    shared: &SharedState,
     place: &Place,
     query: &Fields,
-    answer: impl FnOnce(Visit<'_>) -> Result<Response>,
+    answer: impl FnOnce(AgentRequest<'_>) -> Result<Response>,
 ) -> Result<Response> {
     let name = format!("{}/{}", place.tenant, place.agent).parse();
     let (Ok(name), Some(tab)) = (name, place.tab.as_deref().map_or(Some(Tab::Facts), Tab::named))
     else {
-        return Ok(shell::not_found(site));
+        return Ok(shell::not_found(shared));
     };
-    let root = site.root()?;
-    let Some(memory) = site.scope.open(&root, &name).transpose()? else {
+    let root = shared.root()?;
+    let Some(agent) = shared.scope.open(&root, &name).transpose()? else {
         let reason = "This dashboard was started for other agents than that one.";
-        return Ok(shell::failure(site, StatusCode::FORBIDDEN, "Out of reach", reason));
+        return Ok(shell::failure(shared, StatusCode::FORBIDDEN, "Out of reach", reason));
     };
     // A slip in an address must not be a way to create an agent.
-    let is_known = memory.settings.path.is_some()
-        || memory.folder()?.is_some()
-        || site.scope.first_agent(&root).as_ref() == Some(&name);
+    let is_known = agent.settings.path.is_some()
+        || agent.folder()?.is_some()
+        || shared.scope.first_agent(&root).as_ref() == Some(&name);
     if !is_known {
-        return Ok(shell::not_found(site));
+        return Ok(shell::not_found(shared));
     }
-    answer(Visit::new(site, name, memory, tab, query)?)
+    answer(AgentRequest::new(shared, name, agent, tab, query)?)
 }
 
 /// Runs work that reads files or waits for a lock on a thread of its own.
 async fn blocking(
-    site: Arc<Site>,
-    work: impl FnOnce(&Site) -> Result<Response> + Send + 'static,
+    shared: Arc<SharedState>,
+    work: impl FnOnce(&SharedState) -> Result<Response> + Send + 'static,
 ) -> Response {
     let answer = tokio::task::spawn_blocking(move || {
-        work(&site).unwrap_or_else(|error| {
-            let reason = shell::without_secrets(&site, &feedback::explain(&error));
-            shell::failure(&site, feedback::status_of(&error), "This cannot be shown", &reason)
+        work(&shared).unwrap_or_else(|error| {
+            let reason = shell::without_secrets(&shared, &feedback::explain(&error));
+            shell::failure(&shared, feedback::status_of(&error), "This cannot be shown", &reason)
         })
     });
     answer.await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())

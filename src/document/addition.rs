@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::{Document, Form, Gist, Wording};
+use super::Document;
+use super::gist::Gist;
+use super::statement::{Form, Wording};
 
 /// A fact to add.
 #[derive(Debug, Clone)]
@@ -52,10 +54,10 @@ impl Addition {
 
     /// Tells whether a file can hold it so that it reads back as it is.
     pub fn can_be_spelled(&self) -> bool {
-        self.spell().lines.is_some() || self.read_back(&self.wording.item('-', "\n")).is_some()
+        self.render().lines.is_some() || self.read_back(&self.wording.item('-', "\n")).is_some()
     }
 
-    pub(super) fn spell(&self) -> Spelling {
+    pub(super) fn render(&self) -> Spelling {
         let Wording { text, stamp, asides, .. } = &self.wording;
         let afresh = || {
             let text = [std::slice::from_ref(text), asides].concat().join(" ");

@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use super::addition::Spelling;
-use super::edit::bullet_after;
-use super::{
-    Addition, Body, Document, Form, Gist, Reading, SECTION_SEPARATOR, SEPARATOR, Unplaceable,
-};
+use super::addition::{Addition, Spelling};
+use super::edit::{Unplaceable, bullet_after};
+use super::gist::Gist;
+use super::reading::{FactInContext, SEPARATOR};
+use super::statement::Form;
+use super::{Body, Document, SECTION_SEPARATOR};
 use crate::text::encoding::spelling_of;
 use crate::text::lines;
 
@@ -49,7 +50,7 @@ impl List {
 
 /// Where a section of the document takes more.
 #[derive(Clone, Copy)]
-struct Opening {
+struct InsertPoint {
     level: usize,
     /// How many blocks come before its next fact, and before its next subsection.
     fact: usize,
@@ -61,10 +62,10 @@ struct Opening {
 
 /// The lines that go in at one place.
 #[derive(Default)]
-struct Run<'a> {
+struct Insertion<'a> {
     text: String,
     /// How each of its facts should read and, unless it is a copy of a lead-in, its number.
-    members: Vec<(Reading<'a>, Option<usize>)>,
+    members: Vec<(FactInContext<'a>, Option<usize>)>,
     /// The new headings above its last fact.
     headings: Vec<&'a str>,
     /// If it ends in a list item, the first character of that.
@@ -73,7 +74,7 @@ struct Run<'a> {
     open: Vec<(u64, Form)>,
 }
 
-impl<'a> Run<'a> {
+impl<'a> Insertion<'a> {
     /// Returns how many of a fact's lead-ins, which end with the fact, need not be written again.
     fn shares(&self, chain: &[&Addition], spacing: Spacing) -> usize {
         let lead_ins = chain[..chain.len() - 1].iter().zip(&self.open);
@@ -102,7 +103,7 @@ impl<'a> Run<'a> {
     }
 
     fn push(&mut self, addition: &Addition, depth: usize, spacing: Spacing) {
-        let Spelling { lines, form } = addition.spell();
+        let Spelling { lines, form } = addition.render();
         let (is_item, step) = (matches!(form, Form::Item(_)), addition.wording.step);
         let spelled =
             lines.unwrap_or_else(|| addition.wording.item(bullet_after(self.marker), "\n"));
@@ -170,13 +171,13 @@ impl Document {
         let (mut source, mut copied, mut passed) = (String::new(), 0, 0);
         let mut expected = Vec::new();
         let own = |at: usize| Some((self.reading(at)?, None));
-        let (spell, mut runs) = (spelling_of(&self.source), runs.iter().peekable());
+        let (render, mut runs) = (spelling_of(&self.source), runs.iter().peekable());
         while let Some(((before, _), run)) = runs.next() {
             let end = before.checked_sub(1).map_or(0, |at| self.blocks[at].span.end);
             source.push_str(&self.source[copied..end]);
             source.push_str(if lines::is_closed(&source) { "" } else { ending });
             let text = if source.is_empty() { run.text.trim_start() } else { &run.text };
-            source.push_str(&spell(&lines::with_ending(text, ending)));
+            source.push_str(&render(&lines::with_ending(text, ending)));
             let is_last_here = runs.peek().is_none_or(|((next, _), _)| next != before);
             let next =
                 self.blocks.get(*before).filter(|next| is_last_here && next.span.start == end);
@@ -199,10 +200,14 @@ impl Document {
         Some((joined, blocks))
     }
 
-    /// Spells the additions, by their places.
-    fn runs<'a>(&self, additions: &[&'a Addition], spacing: Spacing) -> BTreeMap<Place, Run<'a>> {
+    /// Renders the additions, by their places.
+    fn runs<'a>(
+        &self,
+        additions: &[&'a Addition],
+        spacing: Spacing,
+    ) -> BTreeMap<Place, Insertion<'a>> {
         let (openings, lists) = (self.openings(), OnceCell::new());
-        let mut runs: BTreeMap<Place, Run<'a>> = BTreeMap::new();
+        let mut runs: BTreeMap<Place, Insertion<'a>> = BTreeMap::new();
         let mut is_new_list = false;
         let mut last: Option<(Place, Option<&str>)> = None;
         for (number, addition) in additions.iter().enumerate() {
@@ -213,7 +218,7 @@ impl Document {
                 missing.insert(0, split.map_or(new, |(_, last)| last));
                 path = split.map(|(parent, _)| parent);
             }
-            let Opening { level, fact, subsection, sublevel, .. } = openings[&path];
+            let InsertPoint { level, fact, subsection, sublevel, .. } = openings[&path];
             let mut chain: Vec<&Addition> =
                 [*addition].into_iter().chain(addition.lead_ins()).collect();
             chain.reverse();
@@ -249,9 +254,9 @@ impl Document {
                 _ if missing.is_empty() => (fact, Kind::Facts),
                 _ => (subsection, Kind::Sections(Reverse(level))),
             };
-            let run = runs.entry(place).or_insert_with(|| Run {
+            let run = runs.entry(place).or_insert_with(|| Insertion {
                 marker: self.item_marker(place.0.checked_sub(1)),
-                ..Run::default()
+                ..Insertion::default()
             });
             run.push_headings(missing, sublevel);
             if is_item && place.1 == Kind::Items {
@@ -260,7 +265,7 @@ impl Document {
             }
             for (own_depth, own) in chain.iter().enumerate().skip(run.shares(&chain, spacing)) {
                 run.push(own, own_depth, spacing);
-                let reading = Reading { section, depth: own_depth, wording: &own.wording };
+                let reading = FactInContext { section, depth: own_depth, wording: &own.wording };
                 run.members.push((reading, (own_depth == depth).then_some(number)));
             }
             last = Some((place, section));
@@ -302,8 +307,8 @@ impl Document {
 
     /// Returns the opening of each section, and under `None` that of the document itself. Where a
     /// heading is repeated, the last one has it.
-    fn openings(&self) -> HashMap<Option<&str>, Opening> {
-        let opening = |level: usize, before: usize| Opening {
+    fn openings(&self) -> HashMap<Option<&str>, InsertPoint> {
+        let opening = |level: usize, before: usize| InsertPoint {
             level,
             fact: before,
             subsection: before,
@@ -338,7 +343,7 @@ impl Document {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::document::Wording;
+    use crate::document::statement::Wording;
 
     fn appended(source: &str, facts: &[(&str, &str)]) -> String {
         let addition = |(section, text): &(&str, &str)| Addition {

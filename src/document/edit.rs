@@ -6,17 +6,13 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::entries::{DIVIDER, has_divider};
-use super::statement::stamp_gap;
-use super::{
-    Block, Body, Document, Form, Reading, Role, SECTION_SEPARATOR, Stamp, Statement, Wording,
-    aside, front,
-};
+use super::parse::entries::{DIVIDER, has_divider};
+use super::reading::FactInContext;
+use super::stamp::Stamp;
+use super::statement::{Form, Statement, Wording, stamp_gap};
+use super::{Block, Body, Document, Role, SECTION_SEPARATOR, aside, front};
 use crate::text::encoding::{spelled_like, spelling_of};
 use crate::text::lines;
-
-/// An empty comment, which keeps two blocks apart where a blank line would not, and ends a list.
-pub const SEPARATOR: &str = "<!-- -->";
 
 /// No spelling of an edit left the other facts as they were.
 #[derive(Debug, PartialEq, Eq)]
@@ -30,11 +26,11 @@ type Splice = (Range<usize>, String);
 
 /// What an edit should do to the facts.
 #[derive(Clone, Copy, Default)]
-struct Intent<'a> {
+struct ExpectedChange<'a> {
     /// The block of the fact that goes or changes.
     replaces: Option<usize>,
     /// The fact that comes.
-    adds: Option<Reading<'a>>,
+    adds: Option<FactInContext<'a>>,
 }
 
 impl Document {
@@ -53,8 +49,8 @@ impl Document {
         let line = self.blocks[block].line;
         let (wording, splices) = self.respellings(block, wording).ok_or(Unplaceable { line })?;
         let (section, depth) = (self.section_of(block).map(str::to_owned), self.depth(block));
-        let adds = Some(Reading { section: section.as_deref(), depth, wording: &wording });
-        let intent = Intent { replaces: Some(block), adds };
+        let adds = Some(FactInContext { section: section.as_deref(), depth, wording: &wording });
+        let intent = ExpectedChange { replaces: Some(block), adds };
         for splice in splices {
             if let Some(at) = self.try_splice(splice.0.clone(), &splice.1, intent) {
                 return Ok(at);
@@ -101,17 +97,20 @@ impl Document {
 
     /// Returns the document with some splices made, if each block then has the wording beside it.
     fn spliced(&self, facts: &[(usize, Wording, Splice)]) -> Option<Self> {
-        let (spell, mut source, mut copied) = (spelling_of(&self.source), String::new(), 0);
+        let (render, mut source, mut copied) = (spelling_of(&self.source), String::new(), 0);
         let mut wordings = HashMap::new();
         for (block, wording, (span, text)) in facts {
-            source.extend([self.source.get(copied..span.start)?, &spell(text)]);
+            source.extend([self.source.get(copied..span.start)?, &render(text)]);
             copied = span.end;
             wordings.insert(*block, wording);
         }
         source.push_str(&self.source[copied..]);
         let expected = (0..self.blocks.len()).filter_map(|at| {
             let old = self.reading(at)?;
-            Some(Reading { wording: wordings.get(&at).copied().unwrap_or(old.wording), ..old })
+            Some(FactInContext {
+                wording: wordings.get(&at).copied().unwrap_or(old.wording),
+                ..old
+            })
         });
         self.respelled(source, &Vec::from_iter(expected))
     }
@@ -141,14 +140,14 @@ impl Document {
 
     /// Puts lines that are no facts after the block `after`, or at the very start.
     pub fn insert_lines(&mut self, after: Option<usize>, text: &str) -> Result<(), Unplaceable> {
-        let placed = self.try_after(after, text, Intent::default());
+        let placed = self.try_after(after, text, ExpectedChange::default());
         placed.map(drop).ok_or(Unplaceable { line: after.map_or(1, |at| self.blocks[at].line) })
     }
 
     /// Replaces a span that is outside every fact.
     pub fn replace_span(&mut self, span: Range<usize>, text: &str) -> Result<(), Unplaceable> {
         let line = lines::number_at(&self.source, span.start);
-        self.try_splice(span, text, Intent::default()).map(drop).ok_or(Unplaceable { line })
+        self.try_splice(span, text, ExpectedChange::default()).map(drop).ok_or(Unplaceable { line })
     }
 
     /// Replaces the lines of a block that is no fact.
@@ -186,19 +185,22 @@ impl Document {
         }
     }
 
-    /// Puts the lines that `spell` makes from a bullet into a section.
+    /// Puts the lines that `render` makes from a bullet into a section.
     fn place(
         &mut self,
         section: Option<&str>,
         wording: &Wording,
-        spell: impl Fn(char) -> String,
+        render: impl Fn(char) -> String,
     ) -> Result<usize, Unplaceable> {
         let (headings, anchors) = self.anchors_for(section);
-        let intent = Intent { replaces: None, adds: Some(Reading { section, depth: 0, wording }) };
+        let intent = ExpectedChange {
+            replaces: None,
+            adds: Some(FactInContext { section, depth: 0, wording }),
+        };
         let line = anchors.first().copied().flatten().map_or(1, |at| self.blocks[at].line);
         let placed = anchors.into_iter().find_map(|after| {
             let bullet = bullet_after(self.item_marker(after));
-            self.try_after(after, &format!("{headings}{}", spell(bullet)), intent)
+            self.try_after(after, &format!("{headings}{}", render(bullet)), intent)
         });
         placed.ok_or(Unplaceable { line })
     }
@@ -253,7 +255,12 @@ impl Document {
         (None, missing)
     }
 
-    fn try_after(&mut self, after: Option<usize>, text: &str, intent: Intent<'_>) -> Option<usize> {
+    fn try_after(
+        &mut self,
+        after: Option<usize>,
+        text: &str,
+        intent: ExpectedChange<'_>,
+    ) -> Option<usize> {
         let ending = self.ending();
         let at = after.map_or(0, |block| self.blocks[block].span.end);
         let next = self.blocks.get(after.map_or(0, |block| block + 1));
@@ -288,7 +295,12 @@ impl Document {
 
     /// Splices `text` in and keeps it if the facts then read as intended. Returns the block of
     /// the fact that came, if one should.
-    fn try_splice(&mut self, span: Range<usize>, text: &str, intent: Intent<'_>) -> Option<usize> {
+    fn try_splice(
+        &mut self,
+        span: Range<usize>,
+        text: &str,
+        intent: ExpectedChange<'_>,
+    ) -> Option<usize> {
         let text = spelled_like(&self.source, text);
         // Parsing resumes two blocks back, which keeps a long run of appends linear. An opening
         // `---` that is no front matter could become one, and a comment that has lost its end could
@@ -327,7 +339,7 @@ impl Document {
                 block.statement().filter(|_| intent.replaces != Some(kept + at))
             {
                 position += usize::from(block.span.start < span.start);
-                expected.push(Reading {
+                expected.push(FactInContext {
                     section: section.as_deref(),
                     depth: *depth,
                     wording: &statement.wording,

@@ -97,7 +97,7 @@ impl<'a> FrontMatter<'a> {
         names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
     }
 
-    /// Spells what a note's properties say, on one line, if they say anything. Those of an archive
+    /// Renders what a note's properties say, on one line, if they say anything. Those of an archive
     /// file follow two fields of mem's own.
     pub fn properties(&self, is_archived: bool) -> Option<String> {
         let names = lines::split(self.fields()).filter_map(|line| field_name(line.trim_end()));
@@ -152,7 +152,7 @@ fn parse(yaml: &str) -> Option<Result<Value, serde_yaml::Error>> {
     (yaml.len() <= LONGEST_PARSED).then(|| serde_yaml::from_str(&readable(yaml)))
 }
 
-/// Spells `name: value` on one line, quoting the value where YAML would misread it.
+/// Renders `name: value` on one line, quoting the value where YAML would misread it.
 pub(super) fn field_line(name: &str, value: &str) -> String {
     let plain = format!("{name}: {value}");
     let reads_back = parse(&plain).and_then(Result::ok).is_some_and(|map| {

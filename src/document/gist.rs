@@ -2,7 +2,9 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Document, Wording, last_words};
+use super::Document;
+use super::lead_in::last_words;
+use super::statement::Wording;
 use crate::text::names;
 
 /// What a fact says and what it stands under, as hashes. Two facts of a topic are the same if these

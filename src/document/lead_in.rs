@@ -7,7 +7,9 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::{Block, Body, Document, Form, SEPARATOR, Statement, Wording};
+use super::reading::SEPARATOR;
+use super::statement::{Form, Statement, Wording};
+use super::{Block, Body, Document};
 
 /// Each fact carries its lead-in, so of a longer one only the end is given.
 const LONGEST_LEAD_IN: usize = 300;

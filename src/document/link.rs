@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use percent_encoding::percent_decode_str;
 
-use super::escape::{escape, unescape};
+use super::statement::escape::{escape, unescape};
 
 /// A link from the index to a Markdown file in the same directory.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -37,9 +37,9 @@ impl Link {
         })
     }
 
-    /// Spells a path as the destination of a Markdown link. Unicode stays readable.
-    pub fn spell_target(path: &str) -> String {
-        let spell = |c: char| match c {
+    /// Renders a path as the destination of a Markdown link. Unicode stays readable.
+    pub fn render_target(path: &str) -> String {
+        let render = |c: char| match c {
             ' '
             | '('
             | ')'
@@ -58,14 +58,14 @@ impl Link {
             }
             c => c.to_string(),
         };
-        path.chars().map(spell).collect()
+        path.chars().map(render).collect()
     }
 }
 
 impl Display for Link {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let title = self.title.replace('[', "(").replace(']', ")");
-        write!(f, "- [{}]({})", escape(&title), Self::spell_target(&self.target))?;
+        write!(f, "- [{}]({})", escape(&title), Self::render_target(&self.target))?;
         match &self.description {
             Some(description) => write!(f, " — {}", escape(description)),
             None => Ok(()),

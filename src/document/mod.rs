@@ -9,8 +9,6 @@ mod addition;
 mod append;
 mod aside;
 mod edit;
-mod entries;
-mod escape;
 mod front;
 mod gist;
 mod lead_in;
@@ -32,15 +30,15 @@ use std::ops::Range;
 use chrono::NaiveDate;
 
 pub use self::addition::Addition;
-pub use self::edit::{SEPARATOR, Unplaceable};
+pub use self::edit::Unplaceable;
 pub use self::front::FrontMatter;
 pub use self::gist::Gist;
 pub use self::lead_in::last_words;
 pub use self::link::Link;
-pub use self::reading::Reading;
+pub use self::reading::{FactInContext, SEPARATOR};
 pub use self::rearrange::{Piece, compose};
 pub use self::reference::Reference;
-pub use self::revision::{Placement, Revision, Spot};
+pub use self::revision::{Placement, PlannedFact, Revision};
 pub use self::stamp::Stamp;
 pub use self::statement::{Form, Statement, Wording, task_box};
 use crate::text::{dates, lines};
@@ -214,7 +212,8 @@ impl Document {
     }
 
     /// Returns, for each fact, the best guess at when it was stated: its stamp, else a date that
-    /// opens it or is in its section's name, else the file's `day`, else the guess for the fact above.
+    /// opens it or is in its section's name, else the file's `day`, else the guess for the fact
+    /// above.
     pub fn recency(&self, day: Option<NaiveDate>) -> Vec<Option<NaiveDate>> {
         let mut above = None;
         let guess = |(at, statement): (usize, &Statement)| {

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
-use super::rearrange::join;
-use super::{Body, COPY_MARK, Document, Piece, Unplaceable, compose};
+use super::edit::Unplaceable;
+use super::rearrange::{Piece, compose, join};
+use super::{Body, COPY_MARK, Document};
 
 /// The blocks that stand directly under one heading, or under none.
 struct Group<'a> {

@@ -1,13 +1,14 @@
 //! How a fact reads, which no edit may change by accident.
 
-use super::{Document, SEPARATOR, Wording};
+use super::Document;
+use super::statement::Wording;
 
-/// Each round mends the first of each run of facts that read wrongly, and lead-ins nest four deep.
+/// Each round repairs the first of each run of facts that read wrongly, and lead-ins nest four deep.
 const ROUNDS: usize = 5;
 
 /// A fact and what it stands under.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Reading<'a> {
+pub struct FactInContext<'a> {
     pub section: Option<&'a str>,
     /// How many lead-ins it has. With the order of the facts, that settles which they are.
     pub depth: usize,
@@ -16,9 +17,9 @@ pub struct Reading<'a> {
 
 impl Document {
     /// Returns how a block reads, if it is a fact.
-    pub fn reading(&self, block: usize) -> Option<Reading<'_>> {
+    pub fn reading(&self, block: usize) -> Option<FactInContext<'_>> {
         let wording = &self.blocks[block].statement()?.wording;
-        Some(Reading { section: self.section_of(block), depth: self.depth(block), wording })
+        Some(FactInContext { section: self.section_of(block), depth: self.depth(block), wording })
     }
 
     pub(super) fn depth(&self, block: usize) -> usize {
@@ -28,7 +29,7 @@ impl Document {
     /// Parses a new text for this file, and returns it if its facts read as `expected`. A fact that
     /// has come under a lead-in is first set apart from it, and one that has lost its own is moved
     /// up to it.
-    pub fn respelled(&self, source: String, expected: &[Reading<'_>]) -> Option<Self> {
+    pub fn respelled(&self, source: String, expected: &[FactInContext<'_>]) -> Option<Self> {
         let mut document = Self::parse_as(source, self.role);
         for _ in 0..ROUNDS {
             let facts: Vec<usize> = document.facts().map(|(at, _)| at).collect();
@@ -38,7 +39,7 @@ impl Document {
             let (mut source, mut copied, mut is_above_right) = (String::new(), 0, true);
             for (at, expected) in facts.into_iter().zip(expected) {
                 let depth = document.depth(at);
-                if document.reading(at) != Some(Reading { depth, ..*expected }) {
+                if document.reading(at) != Some(FactInContext { depth, ..*expected }) {
                     return None;
                 }
                 if depth != expected.depth && is_above_right {
@@ -64,3 +65,6 @@ impl Document {
         format!("{ending}{SEPARATOR}{ending}{ending}")
     }
 }
+
+/// An empty comment, which keeps two blocks apart where a blank line would not, and ends a list.
+pub const SEPARATOR: &str = "<!-- -->";

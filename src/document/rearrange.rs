@@ -2,8 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::entries::DIVIDER;
-use super::{Body, COPY_MARK, Document, Form, Reading, Unplaceable};
+use super::edit::Unplaceable;
+use super::parse::entries::DIVIDER;
+use super::reading::FactInContext;
+use super::statement::Form;
+use super::{Body, COPY_MARK, Document};
 use crate::text::lines;
 
 /// A part of a document to be.
@@ -112,7 +115,7 @@ impl Document {
         let gone = &(gone | &self.idle_separators(gone));
         let reading = |at: usize| {
             let depth = self.lead_ins(at).take_while(|lead_in| !gone.contains(lead_in)).count();
-            Some(Reading { depth, ..self.reading(at)? })
+            Some(FactInContext { depth, ..self.reading(at)? })
         };
         let kept = (0..self.blocks.len()).filter(|at| !gone.contains(at));
         let expected: Vec<_> = kept.filter_map(reading).collect();

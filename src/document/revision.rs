@@ -5,21 +5,25 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 
+use super::Document;
+use super::addition::Addition;
 use super::append::Spacing;
+use super::edit::Unplaceable;
+use super::gist::Gist;
 use super::sections::Sections;
-use super::{Addition, Document, Gist, Unplaceable, Wording};
+use super::statement::Wording;
 use crate::text::names;
 
 /// A fact of the document to be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Spot {
+pub enum PlannedFact {
     /// One that it has, by its block.
     Held(usize),
     /// One that is coming, by its number among those.
     Coming(usize),
 }
 
-impl Spot {
+impl PlannedFact {
     /// Returns its block, if the document has it already.
     pub fn held(self) -> Option<usize> {
         if let Self::Held(block) = self { Some(block) } else { None }
@@ -30,7 +34,7 @@ impl Spot {
 pub struct Revision {
     sections: Sections,
     /// Every fact, under its [`subject`] and the hash of its section.
-    index: BTreeSet<(Gist, u64, Spot)>,
+    index: BTreeSet<(Gist, u64, PlannedFact)>,
     /// The subjects that an edit has brought, changed or taken away.
     touched: HashSet<Gist>,
     reworded: BTreeMap<usize, Wording>,
@@ -46,10 +50,10 @@ pub struct Placement {
 }
 
 impl Placement {
-    pub fn block_of(&self, spot: Spot) -> usize {
-        match spot {
-            Spot::Held(block) => self.held[&block],
-            Spot::Coming(number) => self.coming[number],
+    pub fn block_of(&self, planned: PlannedFact) -> usize {
+        match planned {
+            PlannedFact::Held(block) => self.held[&block],
+            PlannedFact::Coming(number) => self.coming[number],
         }
     }
 }
@@ -57,7 +61,11 @@ impl Placement {
 impl Revision {
     pub fn of(document: &Document) -> Self {
         let entries = document.facts().map(|(at, fact)| {
-            (subject(&fact.wording), names::hash_parts(document.section_of(at)), Spot::Held(at))
+            (
+                subject(&fact.wording),
+                names::hash_parts(document.section_of(at)),
+                PlannedFact::Held(at),
+            )
         });
         Self {
             sections: Sections::of(document),
@@ -77,14 +85,14 @@ impl Revision {
     pub fn reading<'a>(
         &'a self,
         document: &'a Document,
-        spot: Spot,
+        planned: PlannedFact,
     ) -> Option<(Option<&'a str>, &'a Wording)> {
-        match spot {
-            Spot::Held(at) => {
+        match planned {
+            PlannedFact::Held(at) => {
                 let old = document.reading(at)?;
                 Some((old.section, self.reworded.get(&at).unwrap_or(old.wording)))
             }
-            Spot::Coming(number) => {
+            PlannedFact::Coming(number) => {
                 self.coming.get(number).map(|fact| (fact.section.as_deref(), &fact.wording))
             }
         }
@@ -97,10 +105,11 @@ impl Revision {
         document: &'a Document,
         section: Option<&'a str>,
         wording: &'a Wording,
-    ) -> impl DoubleEndedIterator<Item = Spot> {
+    ) -> impl DoubleEndedIterator<Item = PlannedFact> {
         let hash = names::hash_parts(section);
-        self.rivals_between(document, wording, (hash, hash))
-            .filter(move |spot| self.reading(document, *spot).is_some_and(|own| own.0 == section))
+        self.rivals_between(document, wording, (hash, hash)).filter(move |planned| {
+            self.reading(document, *planned).is_some_and(|own| own.0 == section)
+        })
     }
 
     /// As [`Self::rivals_in`], in all sections and in no set order.
@@ -108,7 +117,7 @@ impl Revision {
         &'a self,
         document: &'a Document,
         wording: &'a Wording,
-    ) -> impl Iterator<Item = Spot> {
+    ) -> impl Iterator<Item = PlannedFact> {
         self.rivals_between(document, wording, (0, u64::MAX))
     }
 
@@ -117,24 +126,27 @@ impl Revision {
         document: &'a Document,
         wording: &'a Wording,
         (first, last): (u64, u64),
-    ) -> impl DoubleEndedIterator<Item = Spot> {
+    ) -> impl DoubleEndedIterator<Item = PlannedFact> {
         let subject = subject(wording);
-        let range = (subject, first, Spot::Held(0))..=(subject, last, Spot::Coming(usize::MAX));
-        let spots = self.index.range(range).map(|(.., spot)| *spot);
-        spots.filter(move |spot| wording.key.is_some() || self.lead_in_hash(document, *spot) == 0)
+        let range = (subject, first, PlannedFact::Held(0))
+            ..=(subject, last, PlannedFact::Coming(usize::MAX));
+        let planned_facts = self.index.range(range).map(|(.., planned)| *planned);
+        planned_facts.filter(move |planned| {
+            wording.key.is_some() || self.lead_in_hash(document, *planned) == 0
+        })
     }
 
     /// Tells whether a fact has the key of an addition, in its section and under its lead-in.
     pub fn has_key_of(&self, document: &Document, fact: &Addition) -> bool {
         let mut rivals = self.rivals_in(document, fact.section.as_deref(), &fact.wording);
         fact.wording.key.is_some()
-            && rivals.any(|spot| self.lead_in_hash(document, spot) == fact.lead_in_hash())
+            && rivals.any(|planned| self.lead_in_hash(document, planned) == fact.lead_in_hash())
     }
 
-    fn lead_in_hash(&self, document: &Document, spot: Spot) -> u64 {
-        match spot {
-            Spot::Held(block) => document.lead_in_hash(block),
-            Spot::Coming(number) => self.coming[number].lead_in_hash(),
+    fn lead_in_hash(&self, document: &Document, planned: PlannedFact) -> u64 {
+        match planned {
+            PlannedFact::Held(block) => document.lead_in_hash(block),
+            PlannedFact::Coming(number) => self.coming[number].lead_in_hash(),
         }
     }
 
@@ -144,25 +156,25 @@ impl Revision {
     }
 
     /// Gathers a fact for [`Document::append`].
-    pub fn add(&mut self, fact: Addition) -> Spot {
-        let (spot, subject) = (Spot::Coming(self.coming.len()), subject(&fact.wording));
+    pub fn add(&mut self, fact: Addition) -> PlannedFact {
+        let (planned, subject) = (PlannedFact::Coming(self.coming.len()), subject(&fact.wording));
         fact.section.iter().for_each(|section| self.sections.open(section));
-        self.index.insert((subject, names::hash_parts(fact.section.as_deref()), spot));
+        self.index.insert((subject, names::hash_parts(fact.section.as_deref()), planned));
         self.touched.insert(subject);
         self.coming.push(fact);
-        spot
+        planned
     }
 
     /// Gathers a [`Document::reword`].
-    pub fn reword(&mut self, document: &Document, spot: Spot, wording: Wording) {
-        let Some((section, old)) = self.reading(document, spot) else { return };
+    pub fn reword(&mut self, document: &Document, planned: PlannedFact, wording: Wording) {
+        let Some((section, old)) = self.reading(document, planned) else { return };
         let (section, old, new) = (names::hash_parts(section), subject(old), subject(&wording));
-        self.index.remove(&(old, section, spot));
-        self.index.insert((new, section, spot));
+        self.index.remove(&(old, section, planned));
+        self.index.insert((new, section, planned));
         self.touched.extend([old, new]);
-        match spot {
-            Spot::Held(block) => _ = self.reworded.insert(block, wording),
-            Spot::Coming(number) => {
+        match planned {
+            PlannedFact::Held(block) => _ = self.reworded.insert(block, wording),
+            PlannedFact::Coming(number) => {
                 let fact = &mut self.coming[number];
                 (fact.wording, fact.lines) = (wording, None);
             }
@@ -170,15 +182,20 @@ impl Revision {
     }
 
     /// Makes the edits, or says which fact has no spelling that leaves the others as they are.
-    pub fn apply(mut self, document: &mut Document) -> Result<Placement, (Spot, Unplaceable)> {
+    pub fn apply(
+        mut self,
+        document: &mut Document,
+    ) -> Result<Placement, (PlannedFact, Unplaceable)> {
         let before: Vec<usize> = document.facts().map(|(at, _)| at).collect();
         let reworded = Vec::from_iter(std::mem::take(&mut self.reworded));
-        document.reword_all(&reworded).map_err(|(block, fault)| (Spot::Held(block), fault))?;
+        document
+            .reword_all(&reworded)
+            .map_err(|(block, fault)| (PlannedFact::Held(block), fault))?;
         let coming = match self.add_together(document) {
             Some(blocks) => blocks,
             None => document
                 .add_singly(&Vec::from_iter(&self.coming))
-                .map_err(|(number, fault)| (Spot::Coming(number), fault))?,
+                .map_err(|(number, fault)| (PlannedFact::Coming(number), fault))?,
         };
         let new: HashSet<usize> = coming.iter().copied().collect();
         let after = document.facts().map(|(at, _)| at).filter(|at| !new.contains(at));

@@ -81,13 +81,13 @@ fn quoted(value: &str) -> String {
     }
     // No angle bracket may stay, or the value could close the comment.
     let json = serde_json::Value::from(value).to_string();
-    let spell = |c: char| match c {
+    let render = |c: char| match c {
         '<' | '>' | '\u{10FF00}'.. => {
             c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
         }
         c => c.to_string(),
     };
-    json.chars().map(spell).collect()
+    json.chars().map(render).collect()
 }
 
 impl Display for Stamp {

@@ -134,8 +134,8 @@ fn singly_and_gathered(source: String, edits: &[Edit]) -> Option<(Document, Docu
         let (position, block) = unpicked.remove(pick);
         let now = singly.facts().nth(position).unwrap().0;
         singly.reword(now, &dated(text)).ok()?;
-        revision.reword(&gathered, Spot::Held(block), dated(text));
-        written.push((Spot::Held(block), text));
+        revision.reword(&gathered, PlannedFact::Held(block), dated(text));
+        written.push((PlannedFact::Held(block), text));
     }
     for (section, text, _) in edits.iter().filter(|(.., pick)| pick.is_none()) {
         singly.add(section.as_deref(), &dated(text)).ok()?;
@@ -151,8 +151,8 @@ fn singly_and_gathered(source: String, edits: &[Edit]) -> Option<(Document, Docu
         assert!(has_lead_in || edits.iter().any(|(_, text, _)| text.contains("-->")));
         return None;
     };
-    for (spot, text) in written {
-        assert_eq!(&gathered.reading(placement.block_of(spot)).unwrap().wording.text, text);
+    for (planned, text) in written {
+        assert_eq!(&gathered.reading(placement.block_of(planned)).unwrap().wording.text, text);
     }
     Some((singly, gathered))
 }

@@ -31,7 +31,7 @@ impl<'a> Sentence<'a> {
 
 /// How a value is tied to a cue, weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Bond {
+pub enum LinkStrength {
     /// They only share a sentence.
     Loose,
     /// "Unlock the door with 4821", or the cue qualifies a noun we do not know.
@@ -47,7 +47,7 @@ pub enum Bond {
 #[derive(Clone, Copy)]
 struct Claim {
     cue: Role,
-    bond: Bond,
+    bond: LinkStrength,
 }
 
 /// A token that may be a value, and what its sentence says about it.
@@ -92,13 +92,13 @@ impl<'a> Candidate<'a> {
     }
 
     /// Returns the firmest bond with any of these cues.
-    pub fn bond(&self, cues: Role) -> Option<Bond> {
+    pub fn bond(&self, cues: Role) -> Option<LinkStrength> {
         let claims = self.claims.iter().filter(|claim| claim.cue.intersects(cues));
         claims.map(|claim| claim.bond).max()
     }
 
     /// Whether one of these cues holds it at least this firmly.
-    pub fn is_bound(&self, cues: Role, least: Bond) -> bool {
+    pub fn is_bound(&self, cues: Role, least: LinkStrength) -> bool {
         self.bond(cues) >= Some(least)
     }
 
@@ -177,7 +177,7 @@ impl<'a> Candidate<'a> {
         self.token.form == Form::Number && rest.is_some_and(|rest| rest.starts_with("]("))
     }
 
-    fn claim(&mut self, cue: Role, bond: Bond) {
+    fn claim(&mut self, cue: Role, bond: LinkStrength) {
         self.claims.push(Claim { cue, bond });
     }
 
@@ -239,7 +239,7 @@ impl<'a> Candidate<'a> {
             && (self.link.contains(Role::PRONOUN)
                 || (tokens[..self.link_start].last())
                     .is_some_and(|token| token.is(Role::CONJUNCTION | Role::COMMA)));
-        let mut ceiling = Bond::Stated;
+        let mut ceiling = LinkStrength::Stated;
         // A harmless noun that stands between the value and the cues still to come.
         let mut rival = Role::empty();
         let mut is_adjacent = true;
@@ -251,7 +251,7 @@ impl<'a> Candidate<'a> {
             if token.is(Role::HARMLESS) && !is_strong_cue {
                 let noun = token.role & Role::HARMLESS;
                 let is_means = self.link.contains(Role::WITH) && !is_stated;
-                if is_adjacent && !is_means || is_stated && ceiling == Bond::Stated {
+                if is_adjacent && !is_means || is_stated && ceiling == LinkStrength::Stated {
                     self.explained |= noun;
                 }
                 rival |= noun;
@@ -262,20 +262,20 @@ impl<'a> Candidate<'a> {
                     && !rival.contains(Role::REFERENCE);
                 if (rival.is_empty() || is_own_id) && !is_attribute_of(tokens, at) {
                     let bond = match (is_stated, is_indirect) {
-                        (true, _) if is_adjacent || self.is_head(at) => Bond::Stated,
-                        (true, _) | (_, true) => Bond::Indirect,
-                        _ if is_adjacent => Bond::Adjacent,
-                        _ => Bond::Loose,
+                        (true, _) if is_adjacent || self.is_head(at) => LinkStrength::Stated,
+                        (true, _) | (_, true) => LinkStrength::Indirect,
+                        _ if is_adjacent => LinkStrength::Adjacent,
+                        _ => LinkStrength::Loose,
                     };
-                    let bond = if is_owned(tokens, at) && bond == Bond::Stated {
-                        Bond::Indirect
+                    let bond = if is_owned(tokens, at) && bond == LinkStrength::Stated {
+                        LinkStrength::Indirect
                     } else {
                         bond
                     };
-                    let is_listed = ceiling == Bond::Listed && self.is_entry(at + 2);
+                    let is_listed = ceiling == LinkStrength::Listed && self.is_entry(at + 2);
                     self.claim(
                         token.role,
-                        if is_listed { Bond::Listed } else { bond.min(ceiling) },
+                        if is_listed { LinkStrength::Listed } else { bond.min(ceiling) },
                     );
                 }
                 is_adjacent &= token.is(Role::NUMBER) || !is_stated && token.is(Role::WIFI);
@@ -284,7 +284,7 @@ impl<'a> Candidate<'a> {
             if is_adjacent && !rival.is_empty() && !is_stated && !is_indirect {
                 // "Sheet id X" is still the sheet's.
                 if at > 0 && tokens[at - 1].is(Role::DOCUMENT) && token.is(Role::OPAQUE) {
-                    self.claim(Role::DOCUMENT, Bond::Adjacent);
+                    self.claim(Role::DOCUMENT, LinkStrength::Adjacent);
                 }
                 return false;
             }
@@ -299,14 +299,14 @@ impl<'a> Candidate<'a> {
             } else if token.is(Role::FOR | Role::OF | Role::OPEN) {
                 rival = Role::empty();
             } else if token.is(Role::COLON) {
-                ceiling = ceiling.min(Bond::Listed);
+                ceiling = ceiling.min(LinkStrength::Listed);
             } else if token.form == Form::Mark && !is_stated {
                 return false;
             } else if starts_clause(tokens, at) && !borrows_subject {
                 if is_stated {
                     break;
                 }
-                ceiling = Bond::Loose;
+                ceiling = LinkStrength::Loose;
             }
         }
         rival.is_empty()
@@ -348,7 +348,7 @@ impl<'a> Candidate<'a> {
                 self.explained |= heading & Role::HARMLESS;
             }
         } else if heading.intersects(Role::CUE) {
-            self.claim(heading, if is_entry { Bond::Listed } else { Bond::Loose });
+            self.claim(heading, if is_entry { LinkStrength::Listed } else { LinkStrength::Loose });
         }
     }
 
@@ -368,10 +368,10 @@ impl<'a> Candidate<'a> {
         let is_subject = is_restated || !self.is_circumstance() && self.explained.is_empty();
         let is_equated = next.is(Role::IS | Role::OPEN) || is_as(next);
         let mut bond = match next.form {
-            Form::Unspaced if next.is(Role::ROOM) => Bond::Adjacent,
-            _ if is_equated && is_subject => Bond::Stated,
-            _ if next.is(Role::UNLOCK) && is_subject => Bond::Indirect,
-            _ => Bond::Loose,
+            Form::Unspaced if next.is(Role::ROOM) => LinkStrength::Adjacent,
+            _ if is_equated && is_subject => LinkStrength::Stated,
+            _ if next.is(Role::UNLOCK) && is_subject => LinkStrength::Indirect,
+            _ => LinkStrength::Loose,
         };
         for (at, token) in tokens.iter().enumerate().skip(start).take(REACH / 2) {
             let is_modifier = (tokens.get(at + 1)).is_some_and(|next| {
@@ -379,7 +379,7 @@ impl<'a> Candidate<'a> {
             });
             if token.is(Role::CUE) && !is_modifier {
                 self.claim(token.role, bond);
-            } else if token.is(Role::HARMLESS) && bond == Bond::Stated {
+            } else if token.is(Role::HARMLESS) && bond == LinkStrength::Stated {
                 self.explained |= token.role & Role::HARMLESS;
                 return;
             }
@@ -388,8 +388,8 @@ impl<'a> Candidate<'a> {
             }
             let ends_phrase =
                 Role::PREPOSITION | Role::CONJUNCTION | Role::COLON | Role::OPEN | Role::CLOSE;
-            if at > start && token.is(ends_phrase) || bond == Bond::Adjacent {
-                bond = Bond::Loose;
+            if at > start && token.is(ends_phrase) || bond == LinkStrength::Adjacent {
+                bond = LinkStrength::Loose;
             }
         }
     }

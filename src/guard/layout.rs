@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::Labels;
 use super::claim::{REACH, Sentence};
 use super::fold::Folded;
+use super::lexer::phrases::subject_of;
 use super::lexer::{Form, Token, lex};
 use super::lexicon::Role;
-use super::phrases::subject_of;
 
 /// A line with more tokens than this is a sentence, and labels nothing unless it ends in a colon.
 const LONGEST_LABEL: usize = 4;
@@ -97,14 +97,14 @@ impl Marker {
     }
 }
 
-struct Line {
+struct SourceLine {
     indent: usize,
     marker: Marker,
     /// The line without its indentation, marker and trailing space.
     body: Range<usize>,
 }
 
-impl Line {
+impl SourceLine {
     fn is_blank(&self) -> bool {
         self.body.is_empty()
     }
@@ -118,7 +118,7 @@ impl Line {
     }
 }
 
-fn lines(text: &str) -> impl Iterator<Item = Line> {
+fn lines(text: &str) -> impl Iterator<Item = SourceLine> {
     let mut next = 0;
     text.split('\n').map(move |line| {
         let start = next;
@@ -133,7 +133,7 @@ fn lines(text: &str) -> impl Iterator<Item = Line> {
             Some((number, body)) if is_item_number(number) => (Marker::Item, body),
             _ => (Marker::None, unindented),
         };
-        Line {
+        SourceLine {
             indent: line.len() - unindented.len(),
             marker,
             body: start + line.len() - body.len()..start + line.len(),
@@ -173,7 +173,7 @@ impl Outline {
     }
 
     /// Closes whatever `line` no longer stands under.
-    fn enter(&mut self, line: &Line) {
+    fn enter(&mut self, line: &SourceLine) {
         if let Marker::Heading(level) = line.marker {
             self.headings[level - 1..].fill(Role::empty());
             self.parents.clear();
@@ -191,7 +191,7 @@ impl Outline {
     }
 
     /// Opens `line` as a label for the lines after it, if it is one.
-    fn leave(&mut self, line: &Line, tokens: &[Token]) {
+    fn leave(&mut self, line: &SourceLine, tokens: &[Token]) {
         if let Marker::Heading(level) = line.marker {
             self.headings[level - 1] = subject_of(tokens);
             return;
@@ -241,7 +241,13 @@ impl<'a> Table<'a> {
         self.at_header || goes_on || line.starts_with('|')
     }
 
-    fn row(&mut self, text: &'a str, line: &Line, outer: Role, judge: &mut impl FnMut(Sentence)) {
+    fn row(
+        &mut self,
+        text: &'a str,
+        line: &SourceLine,
+        outer: Role,
+        judge: &mut impl FnMut(Sentence),
+    ) {
         let corner = self.header.first().map(|corner| subject_of(corner));
         let outer = outer | corner.unwrap_or_default() & (Role::LOCK | Role::SETTING);
         let mut row_label: Vec<Token> = Vec::new();

@@ -11,7 +11,6 @@ mod kind;
 mod layout;
 mod lexer;
 mod lexicon;
-mod phrases;
 mod redaction;
 mod rules;
 mod settings;
@@ -27,12 +26,11 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use xxhash_rust::xxh3::xxh3_64;
 
-use fold::{Folded, MARK};
-pub use kind::Kind;
-pub(crate) use redaction::OPENING as REDACTION;
-pub use redaction::redact;
-use settings::Policy;
-
+use self::fold::{Folded, MARK};
+pub use self::kind::Kind;
+pub(crate) use self::redaction::OPENING as REDACTION;
+pub use self::redaction::redact;
+use self::settings::Policy;
 use crate::config::GuardSettings;
 use crate::error::Result;
 

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Finding, Kind};
+use super::Finding;
+use super::kind::Kind;
 
 /// How a redaction starts.
 pub const OPENING: &str = "[redacted: ";

@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::memmem;
 use regex::Regex;
 
-use super::Kind;
+use super::kind::Kind;
 use crate::config::GuardSettings;
 use crate::error::{Error, ErrorKind, Result};
 

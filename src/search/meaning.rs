@@ -1,6 +1,5 @@
 //! Says which texts an embedding model should be given. The model itself is the caller's.
 
-use super::Entry;
 use crate::text::terms::{Analyzer, Kind};
 
 // These cosines suit all-MiniLM-L6-v2 and its kin, whose unrelated texts lie near 0.
@@ -24,21 +23,6 @@ pub(super) fn standing_out(cosines: &[Option<f32>]) -> f32 {
     let known = || cosines.iter().flatten();
     let mean = known().sum::<f32>() / known().count().max(1) as f32;
     (DISTINCT + mean / 2.0).min(CLOSE)
-}
-
-/// Returns the text to embed for a fact of `topic`. A short fact often leaves its subject to the
-/// topic, section, lead-ins and key, so these come first unless the text repeats them.
-pub fn fact_to_embed(topic: &str, entry: &Entry<'_>) -> String {
-    let lowercase = entry.text.to_lowercase();
-    let mut text = String::new();
-    let above = [topic].into_iter().chain(entry.section).chain(entry.lead_ins.iter().copied());
-    for label in above.chain(entry.key) {
-        let label = label.trim_matches([':', '：', '*']).replace(['-', '_', '/'], " ");
-        if !lowercase.contains(&label.to_lowercase()) {
-            text = text + &label + ": ";
-        }
-    }
-    text + entry.text.trim()
 }
 
 /// Returns the text to embed for a turn.

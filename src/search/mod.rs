@@ -2,24 +2,26 @@
 //!
 //! Both rankers read the query alike (`query`), forgive the same typos (`spelling`) and add up
 //! named [`Signal`]s to a score. Facts are few and change in place, so each file's facts form a
-//! [`Sheet`] that is scanned. Turns are many and only added, so they go into the inverted index of a
-//! [`Segment`]. Nothing here touches a file or the clock.
+//! [`TermTable`] that is scanned. Turns are many and only added, so they go into the inverted index
+//! of a [`Segment`]. Nothing here touches a file or the clock.
 //!
 //! `docs/internals/ranking.md` gives the reasons for the signals and their weights.
 
 mod facts;
 mod meaning;
 mod query;
-mod score;
+pub mod score;
 mod spelling;
 mod turns;
 
-pub use facts::{
-    About, Entry, Hit, Neighbours, Place, Request, Sheet, query_to_embed, rank, rank_with_meaning,
+pub use self::facts::term_table::fact_to_embed;
+pub use self::facts::{
+    FactToIndex, FileLabels, Hit, Neighbours, Place, Request, TermTable, query_to_embed, rank,
+    rank_with_meaning,
 };
-pub use meaning::{fact_to_embed, turn_to_embed};
-pub use score::Signal;
-pub use turns::{
+pub use self::meaning::turn_to_embed;
+pub use self::score::Signal;
+pub use self::turns::{
     IndexPart, ReadAt, RunPlace, Segment, SegmentBuilder, SegmentError, Turn, TurnHit, TurnPlace,
     TurnRequest, rank_turns, rank_turns_with_meaning, turn_query_to_embed,
 };

@@ -8,7 +8,7 @@ use crate::text::terms::{Analyzer, Kind, Term};
 
 /// A distinct term of the query.
 #[derive(Clone, Debug)]
-pub(super) struct Clue {
+pub(super) struct QueryTerm {
     pub term: String,
     pub spelling: String,
     pub kind: Kind,
@@ -17,8 +17,8 @@ pub(super) struct Clue {
     pub is_date: bool,
 }
 
-impl Clue {
-    /// Returns how much the clue counts, before its rarity is known.
+impl QueryTerm {
+    /// Returns how much the query term counts, before its rarity is known.
     pub fn weight(&self) -> f32 {
         let by_kind = match self.kind {
             Kind::Identifier => 1.5,
@@ -28,15 +28,15 @@ impl Clue {
         if self.is_part { by_kind * 0.5 } else { by_kind }
     }
 
-    /// Returns whether a text that holds only this clue is about what was asked.
+    /// Returns whether a text that holds only this query term is about what was asked.
     pub fn names_subject(&self) -> bool {
         self.kind >= Kind::Word
     }
 }
 
 pub(super) struct Query {
-    /// The clues in the order of their first appearance.
-    pub clues: Vec<Clue>,
+    /// The query terms in the order of their first appearance.
+    pub query_terms: Vec<QueryTerm>,
     /// Whether the query has nothing but stop words or punctuation, so that only a text with all of
     /// them can be meant.
     pub is_literal: bool,
@@ -47,38 +47,43 @@ pub(super) struct Query {
 impl Query {
     pub fn parse(text: &str, today: NaiveDate) -> Self {
         let mut analyzer = Analyzer::default();
-        let mut clues = distinct_clues(text, &mut analyzer);
-        let asks_when = asks_when(&clues);
+        let mut query_terms = distinct_terms(text, &mut analyzer);
+        let asks_when = asks_when(&query_terms);
 
-        let best = clues.iter().map(|clue| clue.kind).max();
+        let best = query_terms.iter().map(|query_term| query_term.kind).max();
         let least = best.map_or(Kind::Common, |best| best.min(Kind::Common));
-        clues.retain(|clue| clue.kind >= least);
+        query_terms.retain(|query_term| query_term.kind >= least);
 
         let mentions = periods::mentions(text, today);
         for mention in &mentions {
             analyzer.terms(&mention.words, |term| {
-                if let Some(clue) = clues.iter_mut().find(|clue| clue.term == term.text) {
-                    clue.is_date = true;
+                if let Some(query_term) =
+                    query_terms.iter_mut().find(|query_term| query_term.term == term.text)
+                {
+                    query_term.is_date = true;
                 }
             });
         }
         Self {
-            clues,
+            query_terms,
             is_literal: least < Kind::Common,
             asks_when,
             periods: mentions.iter().map(|mention| mention.period).collect(),
         }
     }
 
-    /// Returns the sum of the clues' weights.
+    /// Returns the sum of the query terms' weights.
     pub fn weight(&self) -> f32 {
-        self.clues.iter().map(Clue::weight).sum()
+        self.query_terms.iter().map(QueryTerm::weight).sum()
     }
 
     /// Returns whether the query names a date and no subject, as in "what happened yesterday".
     pub fn asks_only_date(&self) -> bool {
         !self.periods.is_empty()
-            && self.clues.iter().all(|clue| clue.is_date || !clue.names_subject())
+            && self
+                .query_terms
+                .iter()
+                .all(|query_term| query_term.is_date || !query_term.names_subject())
     }
 
     /// Returns whether `day` is one of the days that the query names.
@@ -102,18 +107,18 @@ impl Query {
     }
 }
 
-fn distinct_clues(text: &str, analyzer: &mut Analyzer) -> Vec<Clue> {
-    let mut clues: Vec<Clue> = Vec::new();
+fn distinct_terms(text: &str, analyzer: &mut Analyzer) -> Vec<QueryTerm> {
+    let mut query_terms: Vec<QueryTerm> = Vec::new();
     let mut positions: HashMap<String, usize> = HashMap::default();
     analyzer.terms(text, |Term { text, spelling, kind, is_part }| match positions.get(text) {
         Some(&position) => {
-            let clue = &mut clues[position];
-            clue.kind = clue.kind.max(kind);
-            clue.is_part &= is_part;
+            let query_term = &mut query_terms[position];
+            query_term.kind = query_term.kind.max(kind);
+            query_term.is_part &= is_part;
         }
         None => {
-            positions.insert(text.to_owned(), clues.len());
-            clues.push(Clue {
+            positions.insert(text.to_owned(), query_terms.len());
+            query_terms.push(QueryTerm {
                 term: text.to_owned(),
                 spelling: spelling.to_owned(),
                 kind,
@@ -122,11 +127,11 @@ fn distinct_clues(text: &str, analyzer: &mut Analyzer) -> Vec<Clue> {
             });
         }
     });
-    clues
+    query_terms
 }
 
-fn asks_when(clues: &[Clue]) -> bool {
-    let term = |at: usize| clues.get(at).map_or("", |clue| clue.term.as_str());
+fn asks_when(query_terms: &[QueryTerm]) -> bool {
+    let term = |at: usize| query_terms.get(at).map_or("", |query_term| query_term.term.as_str());
     // Further into a sentence, "when" joins clauses and asks nothing.
     (0..2).any(|at| {
         matches!(

@@ -56,3 +56,15 @@ pub(super) fn unit(best: f32, total: f32, has_meaning: bool) -> f32 {
 pub(super) fn least_beside(best: f32) -> f32 {
     best.min(best * TAIL)
 }
+
+/// Renders the parts of a score as a line under its hit, or nothing if there are none.
+pub(crate) fn explanation(signals: &[Signal]) -> String {
+    let parts: Vec<String> =
+        signals.iter().map(|signal| format!("{} {:.2}", signal.name, signal.value)).collect();
+    let score: f32 = signals.iter().map(|signal| signal.value).sum();
+    if parts.is_empty() {
+        String::new()
+    } else {
+        format!("  score {score:.2} = {}\n", parts.join(" + "))
+    }
+}

@@ -1,11 +1,11 @@
 //! Decides which other terms a query word may stand for: what a typo meant, and its relatives.
 
-use super::query::{Clue, Query};
+use super::query::{Query, QueryTerm};
 use crate::text::terms::{Kind, stem};
 
 /// Each guess costs a pass over the vocabulary, and a long query has enough words that do match.
 const MAX_GUESSES: usize = 4;
-const MAX_CLUES: usize = 24;
+const MAX_QUERY_TERMS: usize = 24;
 
 /// How many first letters the words of a family share at least.
 const ROOT_LETTERS: usize = 4;
@@ -22,31 +22,32 @@ pub(super) struct Unknown<'a> {
     max_edits: usize,
 }
 
-/// Returns the words that are worth a guess, each with the position of its clue.
+/// Returns the words that are worth a guess, each with the position of its query term.
 pub(super) fn unknown_words(
     query: &Query,
     is_held: impl Fn(usize) -> bool,
 ) -> Vec<(usize, Unknown<'_>)> {
-    if query.clues.len() > MAX_CLUES {
+    if query.query_terms.len() > MAX_QUERY_TERMS {
         return Vec::new();
     }
-    let missing = query.clues.iter().enumerate().filter(|(position, _)| !is_held(*position));
+    let missing = query.query_terms.iter().enumerate().filter(|(position, _)| !is_held(*position));
     missing
-        .filter_map(|(position, clue)| Some((position, Unknown::new(clue)?)))
+        .filter_map(|(position, query_term)| Some((position, Unknown::new(query_term)?)))
         .take(MAX_GUESSES)
         .collect()
 }
 
 impl<'a> Unknown<'a> {
-    fn new(clue: &'a Clue) -> Option<Self> {
+    fn new(query_term: &'a QueryTerm) -> Option<Self> {
         // A number or identifier that is one character off names something else.
-        let is_word =
-            clue.kind == Kind::Word && !clue.is_date && clue.term.chars().all(char::is_alphabetic);
-        let length = clue.spelling.chars().count();
+        let is_word = query_term.kind == Kind::Word
+            && !query_term.is_date
+            && query_term.term.chars().all(char::is_alphabetic);
+        let length = query_term.spelling.chars().count();
         (is_word && length >= 5).then(|| Self {
-            stem: &clue.term,
-            spelling: &clue.spelling,
-            letters: letters(clue.term.as_bytes()),
+            stem: &query_term.term,
+            spelling: &query_term.spelling,
+            letters: letters(query_term.term.as_bytes()),
             max_edits: if length >= 9 { 2 } else { 1 },
         })
     }
@@ -129,11 +130,11 @@ pub(super) struct Family<'a> {
 }
 
 impl<'a> Family<'a> {
-    pub fn of(clue: &'a Clue, query: &Query) -> Option<Self> {
-        let stem = clue.term.as_bytes();
-        let is_word = clue.kind == Kind::Word && stem.iter().all(u8::is_ascii_lowercase);
-        let is_worth_it = stem.len() >= ROOT_LETTERS && query.clues.len() <= MAX_CLUES;
-        (is_word && !clue.is_date && is_worth_it).then_some(Self { stem })
+    pub fn of(query_term: &'a QueryTerm, query: &Query) -> Option<Self> {
+        let stem = query_term.term.as_bytes();
+        let is_word = query_term.kind == Kind::Word && stem.iter().all(u8::is_ascii_lowercase);
+        let is_worth_it = stem.len() >= ROOT_LETTERS && query.query_terms.len() <= MAX_QUERY_TERMS;
+        (is_word && !query_term.is_date && is_worth_it).then_some(Self { stem })
     }
 
     /// Returns the letters that every relative starts with.

@@ -3,13 +3,13 @@
 //! The key is kept apart in `.mem`, so that a copy of the conversations alone does not let anyone
 //! try every phone number against the names. Machines that each made one before they met keep both.
 
-use crate::error::WarningKind;
 use std::collections::BTreeSet;
 
 use siphasher::sip128::SipHasher24;
 
-use super::{Folder, View};
-use crate::error::{Error, ErrorKind, Result, Warning};
+use super::folder::Folder;
+use super::view::View;
+use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
 use crate::text::names;
 
 pub const KEY: &str = ".mem/key";

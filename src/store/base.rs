@@ -8,21 +8,22 @@ use std::collections::BTreeMap;
 use bytes::Buf;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::cache;
 use super::folder::{Folder, Kind};
+use super::layout::{BASE_FOLDER, base_path};
 use super::platform::Stat;
-use super::{View, cache};
+use super::view::View;
 use crate::error::Result;
 use crate::text::encoding::{self, Encoding};
 
-pub const FOLDER: &str = ".mem/base";
 const SEEN: &str = "seen";
 
 /// What is known of each copy, by path.
-pub type Seen = BTreeMap<String, Mark>;
+pub type KnownCopies = BTreeMap<String, KnownCopy>;
 
 /// What is known of one copy.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Mark {
+pub struct KnownCopy {
     /// The stat at which the file is known to equal it.
     pub stat: Option<Stat>,
     /// The [`hash`] that it had when it was last found sound.
@@ -36,14 +37,10 @@ pub fn hash(text: Option<&str>) -> u64 {
     text.map_or(u64::MAX, |text| xxh3_64(text.as_bytes()))
 }
 
-pub(super) fn path_of(path: &str) -> String {
-    format!("{FOLDER}/{path}")
-}
-
 /// Returns what the base holds, or `None` if mem has never changed this directory.
-pub fn seen(view: &View<'_>) -> Result<Option<Seen>> {
+pub fn seen(view: &View<'_>) -> Result<Option<KnownCopies>> {
     let Some(folder) = view.folder().filter(|folder| {
-        view.has_pending_commit() || folder.stat_as(FOLDER, Kind::Folder).is_some()
+        view.has_pending_commit() || folder.stat_as(BASE_FOLDER, Kind::Folder).is_some()
     }) else {
         return Ok(None);
     };
@@ -51,18 +48,18 @@ pub fn seen(view: &View<'_>) -> Result<Option<Seen>> {
     if let Some(seen) = cached.and_then(recalled) {
         return Ok(Some(seen));
     }
-    let copies = view.list(FOLDER, ".md", &|_| true)?.files;
+    let copies = view.list(BASE_FOLDER, ".md", &|_| true)?.files;
     Ok(Some(
         copies
             .into_iter()
-            .map(|copy| (copy.path[FOLDER.len() + 1..].to_owned(), Mark::default()))
+            .map(|copy| (copy.path[BASE_FOLDER.len() + 1..].to_owned(), KnownCopy::default()))
             .collect(),
     ))
 }
 
-pub fn remember(folder: &Folder, seen: &Seen) {
+pub fn remember(folder: &Folder, seen: &KnownCopies) {
     let mut bytes = Vec::new();
-    for (path, Mark { stat, held, due }) in seen {
+    for (path, KnownCopy { stat, held, due }) in seen {
         bytes.extend(stat.unwrap_or_default().to_bytes());
         bytes.extend([held, due].into_iter().flat_map(|hash| hash.unwrap_or(0).to_le_bytes()));
         bytes.extend(path.bytes().chain([0]));
@@ -70,14 +67,14 @@ pub fn remember(folder: &Folder, seen: &Seen) {
     cache::save(folder, SEEN, 0, bytes);
 }
 
-fn recalled(bytes: bytes::Bytes) -> Option<Seen> {
+fn recalled(bytes: bytes::Bytes) -> Option<KnownCopies> {
     let (mut rest, mut seen) = (&bytes[..], Vec::new());
     while !rest.is_empty() {
         let stat = Some(Stat::take_from(&mut rest)?).filter(|stat| *stat != Stat::default());
         let hashes = [rest.try_get_u64_le().ok()?, rest.try_get_u64_le().ok()?];
         let [held, due] = hashes.map(|hash| (hash != 0).then_some(hash));
         let (path, after) = rest.split_at(memchr::memchr(0, rest)?);
-        seen.push((str::from_utf8(path).ok()?.to_owned(), Mark { stat, held, due }));
+        seen.push((str::from_utf8(path).ok()?.to_owned(), KnownCopy { stat, held, due }));
         rest = &after[1..];
     }
     Some(seen.into_iter().collect())
@@ -89,11 +86,11 @@ pub(super) fn forget_what_was_seen(folder: &Folder) {
 
 /// Reads the copy of a file. `Err` means that the copy is damaged and says nothing.
 pub fn copy_of(view: &View<'_>, path: &str) -> Result<Option<String>> {
-    Ok(view.read_text(&path_of(path))?.map(|copy| copy.text))
+    Ok(view.read_text(&base_path(path))?.map(|copy| copy.text))
 }
 
 pub(super) fn store(folder: &Folder, path: &str, redacted: Option<&str>) -> Result<()> {
-    let copy = path_of(path);
+    let copy = base_path(path);
     let store = || match redacted {
         Some(text) => {
             // With a mark in front, no text can be mistaken for another encoding.
@@ -104,12 +101,12 @@ pub(super) fn store(folder: &Folder, path: &str, redacted: Option<&str>) -> Resu
             };
             folder.overwrite(&copy, &encoding::encode(text, encoding))
         }
-        // A misfit is no copy, and is not mem's to delete.
-        None if folder.meets_misfit(&copy, Kind::File) => Ok(()),
+        // An entry of the wrong kind is no copy, and is not mem's to delete.
+        None if folder.meets_wrong_kind(&copy, Kind::File) => Ok(()),
         None => {
             folder.remove(&copy)?;
             folder.prune_above(&copy);
-            folder.create_folders(FOLDER)
+            folder.create_folders(BASE_FOLDER)
         }
     };
     store().map_err(|cause| folder.error("write", &copy, &cause))

@@ -9,9 +9,9 @@ use memmap2::MmapOptions;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::folder::Folder;
-use super::{Stat, platform};
+use super::layout::CACHE_FOLDER;
+use super::platform::{self, Stat};
 
-pub const FOLDER: &str = ".mem/cache";
 /// The sizes for which memory is asked of the system in one piece. The allocator's comes a page at a
 /// time, and in a process that lives for milliseconds those faults are a good part of all it does.
 const LARGE: std::ops::Range<u64> = 128 << 10..1 << 30;
@@ -24,7 +24,7 @@ pub fn seed(rules: u64) -> u64 {
 
 /// Returns what was saved as `name` under the same `rules`.
 pub fn load(folder: &Folder, name: &str, rules: u64) -> Option<Bytes> {
-    let (file, stat) = folder.open_to_read(&format!("{FOLDER}/{name}")).ok()??;
+    let (file, stat) = folder.open_to_read(&format!("{CACHE_FOLDER}/{name}")).ok()??;
     let bytes = if LARGE.contains(&stat.size) {
         let mut room = MmapOptions::new().len(stat.size as usize).populate().map_anon().ok()?;
         platform::read_exact_at(&file, &mut room, 0).ok()?;
@@ -38,18 +38,18 @@ pub fn load(folder: &Folder, name: &str, rules: u64) -> Option<Bytes> {
 }
 
 pub fn stat(folder: &Folder, name: &str) -> Option<Stat> {
-    folder.stat(&format!("{FOLDER}/{name}"))
+    folder.stat(&format!("{CACHE_FOLDER}/{name}"))
 }
 
 pub fn save(folder: &Folder, name: &str, rules: u64, mut content: Vec<u8>) {
     content.extend(xxh3_64_with_seed(&content, seed(rules)).to_le_bytes());
-    let path = format!("{FOLDER}/{name}");
+    let path = format!("{CACHE_FOLDER}/{name}");
     if folder.overwrite(&path, &content).is_err() {
         // Whatever is in the way is disposable too; the next save starts afresh.
-        let _ = folder.remove(&path).or_else(|_| folder.remove(FOLDER));
+        let _ = folder.remove(&path).or_else(|_| folder.remove(CACHE_FOLDER));
     }
 }
 
 pub fn remove(folder: &Folder, name: &str) {
-    let _ = folder.remove(&format!("{FOLDER}/{name}"));
+    let _ = folder.remove(&format!("{CACHE_FOLDER}/{name}"));
 }

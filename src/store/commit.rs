@@ -7,19 +7,20 @@
 //! 4. The history and other append-only files get their lines, and are synced.
 //! 5. The record is cleared.
 
-use crate::error::WarningKind;
 use std::collections::BTreeSet;
 use std::io;
 
-use super::folder::{Folder, TextFile, absent_is_none, parent};
-use super::record::{Append, Erasure, Record, STAGE, staged};
-use super::{Patch, base, platform};
-use crate::error::{Error, ErrorKind, Result, Warning};
+use super::base;
+use super::folder::{Folder, TextFile, parent};
+use super::patch::Patch;
+use super::platform::{self, absent_is_none};
+use super::record::{Append, CommitRecord, Erasure, STAGE, staged};
+use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
 
 /// How often a file is merged again while an editor keeps saving it.
 const MERGE_ROUNDS: u32 = 100;
 /// How often to wait for an editor to close a file. That makes six seconds.
-pub const PATIENCE: u32 = 50;
+pub const MOST_ATTEMPTS: u32 = 50;
 
 /// Changes to make, all or none. The caller holds the write lock.
 #[derive(Default)]
@@ -76,7 +77,7 @@ impl Commit {
     }
 
     pub fn run(mut self, folder: &Folder) -> Result<Committed> {
-        folder.set_misfits_aside()?;
+        folder.set_wrong_kinds_aside()?;
         if self.files.is_empty()
             && self.appends.is_empty()
             && self.copies.is_empty()
@@ -92,9 +93,9 @@ impl Commit {
             stopped => {
                 // The error that stopped the commit is the one to report. A record that stays is
                 // finished by the next writer, which needs the stage.
-                let cleared = Record::clear(folder, true).and_then(|()| clear_stage(folder));
+                let cleared = CommitRecord::clear(folder, true).and_then(|()| clear_stage(folder));
                 if let (Ok(None), Err(error)) = (&stopped, &cleared)
-                    && !Record::pending(folder).is_ok_and(|record| record.is_none())
+                    && !CommitRecord::pending(folder).is_ok_and(|record| record.is_none())
                 {
                     // To try again would make the change a second time.
                     return Ok(Committed::unfinished(error));
@@ -120,9 +121,10 @@ impl Commit {
     }
 
     /// Does all that can fail for want of space or permission, then makes the record durable.
-    fn prepare(&mut self, folder: &Folder) -> Result<Option<Record>> {
+    fn prepare(&mut self, folder: &Folder) -> Result<Option<CommitRecord>> {
         folder.create_folders(STAGE).map_err(|cause| folder.error("create", STAGE, &cause))?;
-        let mut record = Record { copies: std::mem::take(&mut self.copies), ..Record::default() };
+        let mut record =
+            CommitRecord { copies: std::mem::take(&mut self.copies), ..CommitRecord::default() };
         for (number, Replacement { path, before, after }) in self.files.iter().enumerate() {
             let stage = || {
                 folder.create_folders(parent(path))?;
@@ -183,7 +185,7 @@ impl Commit {
         Ok(erasures)
     }
 
-    fn install(&self, folder: &Folder, record: &Record) -> Result<()> {
+    fn install(&self, folder: &Folder, record: &CommitRecord) -> Result<()> {
         let mut swaps = Vec::new();
         for (number, file) in self.files.iter().enumerate() {
             swaps.push(swap(
@@ -220,8 +222,8 @@ pub fn let_editor_finish(tries: u32) {
 
 /// Finishes a commit that was interrupted, and clears away what one left behind.
 pub fn finish_pending(folder: &Folder) -> Result<()> {
-    let Some(record) = Record::pending(folder)? else {
-        return clear_stage(folder).and_then(|()| folder.set_misfits_aside());
+    let Some(record) = CommitRecord::pending(folder)? else {
+        return clear_stage(folder).and_then(|()| folder.set_wrong_kinds_aside());
     };
     folder.refuse_after_fault()?;
     for patch in &record.patches {
@@ -232,7 +234,7 @@ pub fn finish_pending(folder: &Folder) -> Result<()> {
     complete(folder, &record)
 }
 
-fn complete(folder: &Folder, record: &Record) -> Result<()> {
+fn complete(folder: &Folder, record: &CommitRecord) -> Result<()> {
     record.erasures.iter().try_for_each(|erasure| erasure.carry_out(folder))?;
     for append in &record.appends {
         append.write(folder).map_err(|cause| folder.error("write", &append.path, &cause))?;
@@ -247,7 +249,7 @@ fn complete(folder: &Folder, record: &Record) -> Result<()> {
         .for_each(|patch| folder.prune_above(&patch.path));
     clear_stage(folder)?;
     // Patches and appends can tell that they are done. A deletion would take a later file too.
-    Record::clear(folder, !record.erasures.is_empty())
+    CommitRecord::clear(folder, !record.erasures.is_empty())
 }
 
 enum Swapped {
@@ -289,7 +291,7 @@ fn leftover(
         Swapped::Plainly => None,
         Swapped::Not => Some(patch.clone()),
         Swapped::Displaced => {
-            for tries in (0..PATIENCE).take_while(|_| folder.is_being_saved(staged)) {
+            for tries in (0..MOST_ATTEMPTS).take_while(|_| folder.is_being_saved(staged)) {
                 let_editor_finish(tries);
             }
             let displaced = folder.read_text(staged)?;

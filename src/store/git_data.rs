@@ -7,8 +7,10 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::folder::absent_is_none;
-use super::{AgentName, Folder, Root};
+use super::agent::AgentName;
+use super::folder::Folder;
+use super::platform::absent_is_none;
+use super::root::Root;
 use crate::error::{Error, Result};
 
 /// No tenant's name starts with a dot.

@@ -6,7 +6,8 @@ use std::ops::Range;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Patch, View};
+use super::patch::Patch;
+use super::view::View;
 use crate::error::Result;
 
 pub const PATH: &str = ".mem/history.jsonl";

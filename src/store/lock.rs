@@ -3,17 +3,16 @@
 //! The kernel holds the lock, so it ends with its process and can never be stale. The file is
 //! never deleted: two processes could then each lock a file of that name.
 
-use crate::error::WarningKind;
 use std::fs::File;
 use std::io;
 
 use super::folder::{Folder, Kind};
+use super::layout::FORMAT_FILE;
 use super::platform::Stat;
 use crate::config::{FORMAT, check_format};
-use crate::error::{Result, Warning};
+use crate::error::{Result, Warning, WarningKind};
 
 const LOCK: &str = ".mem/lock";
-pub const FORMAT_FILE: &str = ".mem/format";
 
 /// A hold on an agent's directory, released when dropped.
 #[derive(Debug)]

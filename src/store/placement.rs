@@ -4,17 +4,15 @@
 //! store therefore keeps a note of the path once memory has been there. The directory may also lie
 //! in a git repository, which must not pick up prompts, history or caches.
 
-use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::folder::absent_is_none;
-use super::{AgentName, Folder, OWN_FOLDER, Root};
+use super::OWN_FOLDER;
+use super::agent::AgentName;
+use super::folder::Folder;
+use super::platform::absent_is_none;
+use super::root::Root;
 use crate::error::{Error, ErrorKind, Result};
-
-/// By folder, the lines of its `.gitignore`. A person's own files under `conversations` are spared.
-const IGNORED: [(&str, &str); 2] =
-    [(OWN_FOLDER, "*\n"), ("conversations", "/.gitignore\n/*/*.jsonl\n/*/state.md\n")];
 
 /// Returns where the root has the note of an agent's path.
 pub(super) fn note_of(name: &AgentName) -> String {
@@ -53,18 +51,4 @@ impl Root {
                 .and_then(|root| root.overwrite(&note_of(name), path.as_os_str().as_bytes()));
         }
     }
-}
-
-/// Has git pass over what mem keeps in `folder`, if that is one of its own.
-pub(super) fn hide_from_git(directory: &Folder, folder: &str) -> io::Result<()> {
-    let Some((_, lines)) = IGNORED.iter().find(|(own, _)| *own == folder) else {
-        return Ok(());
-    };
-    let path = format!("{folder}/.gitignore");
-    let old = directory.read(&path).map_err(io::Error::other)?.unwrap_or_default();
-    if memchr::memmem::find(&old, lines.as_bytes()).is_some() {
-        return Ok(());
-    }
-    let gap = if old.last().is_none_or(|last| *last == b'\n') { "" } else { "\n" };
-    directory.overwrite(&path, &[&old, gap.as_bytes(), lines.as_bytes()].concat())
 }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::root::read_settings;
-use super::{AgentName, Root};
+use super::agent::AgentName;
+use super::root::{Root, read_settings};
 use crate::config::{SettingsFile, with_setting};
 use crate::error::{Error, Result};
 

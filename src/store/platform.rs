@@ -12,8 +12,7 @@ use cap_std::fs::{
     Dir, DirBuilder, DirBuilderExt, File, Metadata, MetadataExt, OpenOptions, OpenOptionsExt,
     Permissions, PermissionsExt,
 };
-pub(super) use rustix::fs::FileType;
-use rustix::fs::{Access, AtFlags, Mode, OFlags, RenameFlags};
+use rustix::fs::{Access, AtFlags, FileType, Mode, OFlags, RenameFlags};
 use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
@@ -158,7 +157,7 @@ pub fn create_ambient_folder(path: &Path) -> io::Result<()> {
 pub fn replace_ambient_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     use std::os::unix::fs::MetadataExt as _;
     let folder = path.parent().unwrap_or(path);
-    let old = super::folder::absent_is_none(path.metadata())?;
+    let old = absent_is_none(path.metadata())?;
     let mut new = tempfile::NamedTempFile::new_in(folder)?;
     io::Write::write_all(&mut new, bytes)?;
     if let Some(old) = &old {
@@ -258,5 +257,12 @@ pub(super) fn rename(from: (&Dir, &str), to: (&Dir, &str), exchange: bool) -> io
             from.0.rename(from.1, to.0, to.1).map(|()| false)
         }
         Err(errno) => Err(errno.into()),
+    }
+}
+
+pub(crate) fn absent_is_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
     }
 }

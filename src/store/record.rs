@@ -10,8 +10,9 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::OWN_FOLDER;
 use super::folder::{Folder, parent};
-use super::{OWN_FOLDER, Patch};
+use super::patch::Patch;
 use crate::error::Result;
 
 pub(super) const RECORD: &str = ".mem/commit";
@@ -21,7 +22,7 @@ const BLOCK: usize = 4096;
 const MOST_KEPT: u64 = 24 * 1024;
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Record {
+pub(super) struct CommitRecord {
     pub patches: Vec<Patch>,
     pub appends: Vec<Append>,
     /// New contents for `.mem/base`.
@@ -51,7 +52,7 @@ pub(super) fn staged(number: usize) -> String {
     format!("{STAGE}/{number}")
 }
 
-impl Record {
+impl CommitRecord {
     /// Reads the record of an interrupted commit. One that is cut short never became durable, so
     /// its commit did not happen, and it reads as a record of nothing.
     pub fn pending(folder: &Folder) -> Result<Option<Self>> {
@@ -165,12 +166,12 @@ mod tests {
     fn a_record_that_is_torn_anywhere_is_none() {
         let json = br#"{"patches":[],"appends":[{"path":"a","at":0,"text":"one"}],"copies":[]}"#;
         let whole = [&json[..], b"\n", checksum(json).as_bytes(), &[0; 9]].concat();
-        assert!(Record::parse(&whole).is_some());
+        assert!(CommitRecord::parse(&whole).is_some());
         for at in 0..json.len() {
             for byte in [0, b'x'].into_iter().filter(|byte| whole[at] != *byte) {
                 let mut torn = whole.clone();
                 torn[at] = byte;
-                assert!(Record::parse(&torn).is_none(), "{at}");
+                assert!(CommitRecord::parse(&torn).is_none(), "{at}");
             }
         }
     }

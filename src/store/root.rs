@@ -4,12 +4,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::agent::{AgentName, LOCAL};
-use super::folder::{Folder, absent_is_none};
-use super::platform;
+use super::folder::Folder;
+use super::platform::{self, absent_is_none};
 use crate::config::{Settings, SettingsFile, with_setting};
 use crate::error::{Error, ErrorKind, Result};
-use crate::text::dates::Clock;
-use crate::text::names;
+use crate::guard::Guard;
+use crate::text::{Clock, names};
 
 const SETTINGS: &str = "mem.yaml";
 const SETTINGS_TEMPLATE: &str = include_str!("../../memory-template/mem.yaml");
@@ -328,4 +328,16 @@ pub(super) fn read_settings(path: PathBuf) -> Result<Option<SettingsFile>> {
     let bytes = absent_is_none(std::fs::read(&path))
         .map_err(|cause| Error::io("read", path.display(), &cause))?;
     bytes.map(|bytes| SettingsFile::parse(path, &bytes)).transpose()
+}
+
+impl Root {
+    /// Returns `text` with each suspect value redacted, as the store's own settings have it.
+    pub fn redact(&self, text: &str) -> String {
+        let guard = guard_for(self.settings(), &self.settings_path()).unwrap_or_default();
+        guard.redact(text).into_owned()
+    }
+}
+
+pub(crate) fn guard_for(settings: &Settings, file: &Path) -> Result<Guard> {
+    Guard::new(&settings.guard).map_err(|error| error.at(file.display()))
 }

@@ -1,13 +1,15 @@
 //! Listing one tenant's agents, and removing agents and tenants.
 
-use crate::error::WarningKind;
 use std::path::{Path, PathBuf};
 
-use super::folder::absent_is_none;
-use super::root::read_settings;
-use super::{AgentName, Folder, Lock, Root, git_data};
+use super::agent::AgentName;
+use super::folder::Folder;
+use super::lock::Lock;
+use super::platform::absent_is_none;
+use super::root::{Root, read_settings};
+use super::{git_data, placement};
 use crate::config::Settings;
-use crate::error::{Error, ErrorKind, Outcome, Result, Warning};
+use crate::error::{Error, ErrorKind, Outcome, Result, Warning, WarningKind};
 use crate::text::visible::some_of;
 
 /// What [`Root::remove`] deletes.
@@ -163,6 +165,6 @@ fn places_of(name: &AgentName) -> [String; 5] {
         format!("{}/.removing-{}", name.tenant(), name.agent()),
         format!("{}/{name}", git_data::FOLDER),
         format!("{name}.yaml"),
-        super::placement::note_of(name),
+        placement::note_of(name),
     ]
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::io::{self, Cursor, Read, Seek};
 use std::time::SystemTime;
 
-use super::base;
 use super::folder::{Folder, Listed, Listing, TextFile};
+use super::layout;
 use super::platform::Stat;
-use super::record::{Erasure, Record};
+use super::record::{CommitRecord, Erasure};
 use crate::error::{Error, Result};
 use crate::text::names;
 
@@ -28,7 +28,7 @@ impl<'a> View<'a> {
     /// Looks at a folder whose lock the caller holds.
     pub fn of(folder: &'a Folder) -> Result<Self> {
         let mut view = Self { folder: Some(folder), ..Self::of_nothing() };
-        let Some(record) = Record::pending(folder)? else {
+        let Some(record) = CommitRecord::pending(folder)? else {
             return Ok(view);
         };
         // A file that cannot be read is left to be reported as such by whoever asks for it.
@@ -59,7 +59,7 @@ impl<'a> View<'a> {
             }
         }
         for (path, redacted) in record.copies {
-            view.overlay.insert(base::path_of(&path), redacted.map(TextFile::new));
+            view.overlay.insert(layout::base_path(&path), redacted.map(TextFile::new));
         }
         Ok(view)
     }

@@ -47,7 +47,8 @@ impl Clock {
         self.fixed.unwrap_or_else(Utc::now).timestamp_millis()
     }
 
-    /// Returns [`Self::milliseconds`] for when a file was `modified`. A fixed clock knows only its own time.
+    /// Returns [`Self::milliseconds`] for when a file was `modified`. A fixed clock knows only its
+    /// own time.
     pub(crate) fn milliseconds_at(&self, modified: SystemTime) -> i64 {
         self.fixed.unwrap_or_else(|| Utc::now().min(modified.into())).timestamp_millis()
     }
@@ -171,7 +172,7 @@ pub fn local_day(time: DateTime<Utc>) -> NaiveDate {
     time.with_timezone(&Local).date_naive()
 }
 
-/// Spells a time the way it is stored.
+/// Renders a time the way it is stored.
 pub fn rfc3339(time: DateTime<Utc>) -> String {
     time.to_rfc3339_opts(SecondsFormat::Secs, true)
 }

@@ -10,6 +10,7 @@ use std::borrow::Cow;
 use encoding_rs::{UTF_8, WINDOWS_1252};
 use serde::{Deserialize, Serialize};
 
+use super::lines;
 use crate::error::Error;
 
 const PLACEHOLDER_BASE: u32 = 0x10_FF00;
@@ -65,7 +66,7 @@ pub fn read_input(bytes: &[u8]) -> Result<String, Error> {
     } else {
         return Ok(text.into_owned());
     };
-    let line = super::lines::number_at(&text, text.find(sign).unwrap_or(0));
+    let line = lines::number_at(&text, text.find(sign).unwrap_or(0));
     Err(Error::usage(
         format!("line {line}: {cause}"),
         "save it as UTF-8, or convert it, as `iconv -f SHIFT_JIS -t UTF-8` does from that encoding",
@@ -80,13 +81,13 @@ pub fn read_stored(bytes: &[u8]) -> Option<String> {
 /// Returns the number of the first line with a byte that is not UTF-8.
 pub fn first_stray_line(text: &str) -> Option<usize> {
     let at = may_hold_placeholders(text).then(|| text.find(is_stand_in))??;
-    Some(super::lines::number_at(text, at))
+    Some(lines::number_at(text, at))
 }
 
 /// Encodes text.
 pub fn encode(text: &str, encoding: Encoding) -> Vec<u8> {
-    let utf16 = |bom: Option<u16>, spell: fn(u16) -> [u8; 2]| {
-        bom.into_iter().chain(text.encode_utf16()).flat_map(spell).collect()
+    let utf16 = |bom: Option<u16>, render: fn(u16) -> [u8; 2]| {
+        bom.into_iter().chain(text.encode_utf16()).flat_map(render).collect()
     };
     match encoding {
         Encoding::Utf8 => to_utf8(text),

@@ -11,3 +11,5 @@ pub mod phrase;
 pub mod terms;
 pub mod tokens;
 pub mod visible;
+
+pub use self::dates::Clock;

@@ -77,7 +77,7 @@ pub fn hash_parts<'a>(parts: impl IntoIterator<Item = &'a str>) -> u64 {
         .fold(0, |seed, part| xxhash_rust::xxh3::xxh3_64_with_seed(part.as_bytes(), seed))
 }
 
-/// Spells 40 bits of a hash as an id.
+/// Renders 40 bits of a hash as an id.
 pub fn short_id(hash: u64) -> String {
     (0..ID_LENGTH)
         .map(|place| char::from(ID_ALPHABET[(hash >> (5 * place)) as usize & 31]))

@@ -5,11 +5,13 @@
 //! that a compact filter of the vocabulary knows. Rules by length alone cannot serve: a word of ten
 //! letters is one token in English and four in Finnish.
 
+#[cfg(test)]
+mod tests;
 mod vocabulary;
 
 use unicode_normalization::char::is_combining_mark;
 
-use vocabulary::is_token;
+use self::vocabulary::is_token;
 
 /// What a token is charged, in hundredths, when it is a whole piece and when it is part of one.
 /// The filter's false yeses count a little too few, and taking the longest token first more so.
@@ -142,6 +144,3 @@ fn byte_tokens(bytes: &[u8]) -> usize {
     let known = (1..bytes.len()).rfind(|&length| is_token(&bytes[..length])).unwrap_or(1);
     1 + bytes.len() - known
 }
-
-#[cfg(test)]
-mod tests;

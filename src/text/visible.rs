@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-/// Spells out control characters and direction overrides. Line breaks and tabs pass.
+/// Renders out control characters and direction overrides. Line breaks and tabs pass.
 pub fn visible(text: &str) -> Cow<'_, str> {
     if !text.chars().any(is_unsafe) {
         return Cow::Borrowed(text);
@@ -66,7 +66,7 @@ pub fn passage<'t>(text: &'t str, query: &str, most: usize) -> Cow<'t, str> {
     Cow::Owned(format!("{opening}{shown}{closing} ({} more characters)", length - most))
 }
 
-/// Spells a number of bytes, such as `8.2 KiB`.
+/// Renders a number of bytes, such as `8.2 KiB`.
 pub fn size(bytes: u64) -> String {
     let (unit, name) = match bytes {
         0..1024 => return format!("{bytes} B"),
@@ -77,7 +77,7 @@ pub fn size(bytes: u64) -> String {
     format!("{} {name}", number.trim_end_matches(".0"))
 }
 
-/// Spells a count with its noun, such as `1 fact` or `2 facts`.
+/// Renders a count with its noun, such as `1 fact` or `2 facts`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -141,7 +141,8 @@ fn every_budget_is_kept() {
         assert!(tokens(&context.text).max(context.tokens) <= budget, "{budget}: {}", context.text);
         assert!(
             context.omitted > 0
-                && (context.text.contains("Left out") || outcome.warnings[0].kind == mem::WarningKind::Omitted)
+                && (context.text.contains("Left out")
+                    || outcome.warnings[0].kind == mem::WarningKind::Omitted)
         );
     }
 }

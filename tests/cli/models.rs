@@ -2,7 +2,7 @@
 
 #[cfg(feature = "http-models")]
 #[allow(dead_code, reason = "the clients' own tests use the rest")]
-#[path = "../../src/model/chat/tests/mock_server.rs"]
+#[path = "../../src/llm/tests/mock_server.rs"]
 mod mock_server;
 
 use std::fs;

@@ -1,6 +1,6 @@
 //! Whether one text says what others said: no less, and no more.
 
-use super::{Reading, Role, Word};
+use super::{ContentWords, Role, Word};
 
 /// The share of a source's words that "most" of them is.
 const MOST: f32 = 0.6;
@@ -29,9 +29,10 @@ pub enum Fault {
 }
 
 /// Checks that `text` keeps all that each of its `sources` says, and invents nothing.
-pub fn covers(text: &Reading, sources: &[Reading]) -> Result<(), Fault> {
-    let all =
-        Reading { clauses: sources.iter().flat_map(|source| source.clauses.clone()).collect() };
+pub fn covers(text: &ContentWords, sources: &[ContentWords]) -> Result<(), Fault> {
+    let all = ContentWords {
+        clauses: sources.iter().flat_map(|source| source.clauses.clone()).collect(),
+    };
     keeps_values(text, &all)?;
     invents_nothing(text, &all)?;
     if all.is_negated() != text.is_negated() {
@@ -51,16 +52,17 @@ pub fn covers(text: &Reading, sources: &[Reading]) -> Result<(), Fault> {
 }
 
 /// Checks that `text` has every number, date, name and identifier of `source`.
-pub fn keeps_values(text: &Reading, source: &Reading) -> Result<(), Fault> {
+pub fn keeps_values(text: &ContentWords, source: &ContentWords) -> Result<(), Fault> {
     verdict(source.words().filter(|word| word.role.is_value() && !text.has(word)), "it drops")
 }
 
 /// Checks that `source` has every number, date, name and identifier of `text`.
-pub fn invents_nothing(text: &Reading, source: &Reading) -> Result<(), Fault> {
+pub fn invents_nothing(text: &ContentWords, source: &ContentWords) -> Result<(), Fault> {
     verdict(text.words().filter(|word| word.role.is_value() && !source.has(word)), "it invents")
 }
 
-/// A word that opens a sentence may be no name, and a word of limit may be no more than a preposition.
+/// A word that opens a sentence may be no name, and a word of limit may be no more than a
+/// preposition.
 fn verdict<'w>(strays: impl Iterator<Item = &'w Word>, verb: &str) -> Result<(), Fault> {
     let is_doubtful = |word: &Word| word.is_opening || word.role == Role::Limit;
     match strays.min_by_key(|word| is_doubtful(word)) {
@@ -76,8 +78,9 @@ fn holds(clause: &[Word], word: &Word) -> bool {
     clause.iter().any(|own| own.term == word.term)
 }
 
-/// The clause of the text that is most like a source's clause must be negated if that is, and only then.
-fn keeps_polarity(text: &Reading, source: &[Word]) -> Result<(), Fault> {
+/// The clause of the text that is most like a source's clause must be negated if that is, and only
+/// then.
+fn keeps_polarity(text: &ContentWords, source: &[Word]) -> Result<(), Fault> {
     let is_negated = |clause: &[Word]| clause.iter().any(|word| word.role == Role::Negation);
     let overlap = |clause: &&Vec<Word>| {
         source.iter().filter(|word| word.role != Role::Negation && holds(clause, word)).count()
@@ -103,7 +106,7 @@ fn keeps_polarity(text: &Reading, source: &[Word]) -> Result<(), Fault> {
 
 /// Each value must stay with its subject: the nearest word that tells its source's clause from
 /// another with such a value must be of its own.
-pub fn keeps_subjects(text: &Reading, sources: &Reading) -> Result<(), Fault> {
+pub fn keeps_subjects(text: &ContentWords, sources: &ContentWords) -> Result<(), Fault> {
     for (clause, at, value) in text
         .clauses
         .iter()
@@ -134,7 +137,7 @@ pub fn keeps_subjects(text: &Reading, sources: &Reading) -> Result<(), Fault> {
 }
 
 /// Values of one kind keep their order, or "from 9 to 17" could become "from 17 to 9".
-fn keeps_order(text: &Reading, sources: &Reading) -> Result<(), Fault> {
+fn keeps_order(text: &ContentWords, sources: &ContentWords) -> Result<(), Fault> {
     for (clause, role) in sources
         .clauses
         .iter()
@@ -159,7 +162,7 @@ fn keeps_order(text: &Reading, sources: &Reading) -> Result<(), Fault> {
     Ok(())
 }
 
-fn keeps_words(text: &Reading, source: &Reading) -> Result<(), Fault> {
+fn keeps_words(text: &ContentWords, source: &ContentWords) -> Result<(), Fault> {
     let lost: Vec<&Word> =
         source.words().filter(|word| word.role == Role::Subject && !text.has(word)).collect();
     // "Drinks tea at home" is not covered by "Drinks coffee at home", though most words are. A verb
@@ -201,7 +204,7 @@ mod tests {
 
     fn check(case: &str) -> Result<(), Fault> {
         let (sources, text) = case.split_once(" => ").unwrap();
-        let read = |text: &str| Reading::of(&mut Analyzer::default(), text);
+        let read = |text: &str| ContentWords::of(&mut Analyzer::default(), text);
         covers(&read(text), &sources.split(" + ").map(read).collect::<Vec<_>>())
     }
 

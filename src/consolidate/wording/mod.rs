@@ -4,9 +4,9 @@
 //! `relative` finds dates such as "next Tuesday". The word lists are English, with the negations of
 //! a few other languages; in the rest, numbers, names and shared words still count.
 
-pub(super) mod cover;
-pub(super) mod relation;
-pub(super) mod relative;
+pub mod cover;
+pub mod relation;
+pub mod relative;
 
 use std::borrow::Cow;
 
@@ -107,7 +107,7 @@ pub(super) struct Word {
 
 /// The words of a text that say something, clause by clause.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Reading {
+pub(super) struct ContentWords {
     pub clauses: Vec<Vec<Word>>,
 }
 
@@ -118,7 +118,7 @@ impl Role {
     }
 }
 
-impl Reading {
+impl ContentWords {
     pub fn of(analyzer: &mut Analyzer, text: &str) -> Self {
         let (mut reading, mut clause, mut is_opening) = (Self::default(), Vec::new(), true);
         let spaced = match text.is_ascii() {

@@ -3,7 +3,7 @@
 //! Overlap alone cannot tell an update from an addition, so this looks at what differs: the
 //! subject, a value, or a negation.
 
-use super::{Reading, Role, Word};
+use super::{ContentWords, Role, Word};
 
 /// Words by which a sentence says that something has changed.
 const CHANGES: [&str; 26] = [
@@ -56,8 +56,8 @@ pub enum Relation {
     Contradicts,
 }
 
-pub fn between(older: &Reading, newer: &Reading) -> Option<Relation> {
-    let differs = |a: &Reading, b: &Reading| {
+pub fn between(older: &ContentWords, newer: &ContentWords) -> Option<Relation> {
+    let differs = |a: &ContentWords, b: &ContentWords| {
         a.words().any(|word| word.role.is_value() && !word.is_opening && !b.has(word))
     };
     let is_frame = |word: &Word| !word.role.is_value() && word.role != Role::Negation;
@@ -87,8 +87,9 @@ pub fn between(older: &Reading, newer: &Reading) -> Option<Relation> {
         .then_some(Relation::Contradicts)
 }
 
-/// Tells whether a fact says in so many words that something about the older one's subject has changed.
-pub fn announces_change(older: &Reading, newer: &Reading, newer_text: &str) -> bool {
+/// Tells whether a fact says in so many words that something about the older one's subject has
+/// changed.
+pub fn announces_change(older: &ContentWords, newer: &ContentWords, newer_text: &str) -> bool {
     let subjects: Vec<&Word> = older
         .words()
         .filter(|word| matches!(word.role, Role::Subject | Role::Name | Role::Identifier))
@@ -103,7 +104,7 @@ pub fn announces_change(older: &Reading, newer: &Reading, newer_text: &str) -> b
 
 /// How surely two facts are about the same thing, as far as their words show.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kinship {
+pub enum Similarity {
     None,
     /// They have one word or name in common, and the newer tells of a change.
     Possible,
@@ -112,7 +113,7 @@ pub enum Kinship {
     Clear,
 }
 
-pub fn kinship(older: &Reading, newer: &Reading, newer_text: &str) -> Kinship {
+pub fn similarity(older: &ContentWords, newer: &ContentWords, newer_text: &str) -> Similarity {
     let mut shared: Vec<&Word> = older
         .words()
         .filter(|word| {
@@ -121,7 +122,7 @@ pub fn kinship(older: &Reading, newer: &Reading, newer_text: &str) -> Kinship {
         .collect();
     // A full name is one thing.
     shared.dedup_by(|a, b| a.term == b.term || (a.role, b.role) == (Role::Name, Role::Name));
-    let opens_apart = |own: &Reading, other: &Reading| {
+    let opens_apart = |own: &ContentWords, other: &ContentWords| {
         own.words()
             .next()
             .is_some_and(|word| word.is_opening && word.role != Role::Common && !other.has(word))
@@ -129,22 +130,22 @@ pub fn kinship(older: &Reading, newer: &Reading, newer_text: &str) -> Kinship {
     let is_short = older.words().count() <= 2 && newer.words().count() <= 2;
     let has_subject = shared.iter().any(|word| word.role != Role::Common);
     match shared.len() {
-        _ if between(older, newer).is_some() => Kinship::Clear,
+        _ if between(older, newer).is_some() => Similarity::Clear,
         _ if has_other_name(older, newer)
             || (opens_apart(older, newer)
                 && opens_apart(newer, older)
                 && !tells_of_change(newer_text)) =>
         {
-            Kinship::None
+            Similarity::None
         }
-        2.. if has_subject => Kinship::Clear,
-        1.. if is_short || has_new_value(older, newer) => Kinship::Plausible,
-        1.. if has_subject && tells_of_change(newer_text) => Kinship::Possible,
-        _ => Kinship::None,
+        2.. if has_subject => Similarity::Clear,
+        1.. if is_short || has_new_value(older, newer) => Similarity::Plausible,
+        1.. if has_subject && tells_of_change(newer_text) => Similarity::Possible,
+        _ => Similarity::None,
     }
 }
 
-fn has_new_value(older: &Reading, newer: &Reading) -> bool {
+fn has_new_value(older: &ContentWords, newer: &ContentWords) -> bool {
     let mut gone = older.words().filter(|old| old.role.is_value() && !newer.has(old));
     gone.any(|old| newer.words().any(|new| new.role == old.role && !older.has(new)))
 }
@@ -157,8 +158,8 @@ fn tells_of_change(text: &str) -> bool {
 }
 
 /// Tells whether each opens with a name that the other does not have.
-fn has_other_name(a: &Reading, b: &Reading) -> bool {
-    let is_foreign = |own: &Reading, other: &Reading| {
+fn has_other_name(a: &ContentWords, b: &ContentWords) -> bool {
+    let is_foreign = |own: &ContentWords, other: &ContentWords| {
         let mut names = own.words().take_while(|word| word.role == Role::Name).peekable();
         names.peek().is_some() && names.any(|word| !other.has(word))
     };
@@ -166,8 +167,8 @@ fn has_other_name(a: &Reading, b: &Reading) -> bool {
 }
 
 /// Tells whether the first words, where a sentence names its subject, are in both.
-fn has_same_head(a: &Reading, b: &Reading) -> bool {
-    let heads_in = |own: &Reading, other: &Reading| {
+fn has_same_head(a: &ContentWords, b: &ContentWords) -> bool {
+    let heads_in = |own: &ContentWords, other: &ContentWords| {
         let head = own.words().filter(|word| {
             word.role != Role::Negation && !(word.is_opening && word.role == Role::Common)
         });

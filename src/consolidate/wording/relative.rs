@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use chrono::{Datelike, Days, NaiveDate, Weekday};
 
-use super::{Reading, Role, Word, number, word, words_of_day};
+use super::{ContentWords, Role, Word, number, word, words_of_day};
 
 /// A phrase such as "next Tuesday" or "in two weeks".
 pub struct Relative {
@@ -83,7 +83,7 @@ fn read(phrase: &[&str]) -> Option<(usize, Range<i64>, Option<Weekday>)> {
 impl Relative {
     /// Returns the words of the day that this means, having been said `on` a day, for which `text`
     /// has the most words; `None` if it has none that fit.
-    pub fn resolved_in(&self, text: &Reading, on: NaiveDate) -> Option<Vec<Word>> {
+    pub fn resolved_in(&self, text: &ContentWords, on: NaiveDate) -> Option<Vec<Word>> {
         let shift = |days: i64| {
             if days < 0 {
                 on.checked_sub_days(Days::new(days.unsigned_abs()))

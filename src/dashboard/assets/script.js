@@ -124,7 +124,7 @@ async function load(address, options) {
 function show(page) {
   const { here } = main.dataset;
   patch(main, page.getElementById("main"));
-  // A page that says why it cannot be shown is looked at again, in case that is mended.
+  // A page that says why it cannot be shown is looked at again, in case that is fixed.
   main.dataset.here ??= here;
   history.replaceState(null, "", main.dataset.here);
   highlight();

@@ -1,23 +1,22 @@
 //! What a consolidation would tidy, and what it leaves for a person to decide.
 
-use crate::error::WarningKind;
 use askama::Template;
 
 use super::shell::rendered;
-use crate::consolidate::{Consolidated, Proposal, Question, Step};
+use crate::consolidate::{self, Consolidated, Proposal, Question, Step};
 use crate::dashboard::diff::Diff;
 use crate::dashboard::link::Pager;
-use crate::dashboard::visit::Visit;
-use crate::dashboard::{feedback, spell};
-use crate::error::Result;
-use crate::memory::Fact;
+use crate::dashboard::request::AgentRequest;
+use crate::dashboard::{feedback, render};
+use crate::error::{Result, WarningKind};
+use crate::snapshot::fact::Fact;
 
 const PAGE: usize = 20;
 
 #[derive(Template)]
 #[template(path = "consolidation.html")]
 struct Consolidation<'a> {
-    v: &'a Visit<'a>,
+    v: &'a AgentRequest<'a>,
     preview: Consolidated,
     diffs: Vec<Diff>,
     has_model: bool,
@@ -37,20 +36,21 @@ struct Proposed {
     text: Option<String>,
 }
 
-pub fn show(visit: &Visit<'_>) -> Result<String> {
-    let mut preview = visit.memory.rehearse_consolidation()?;
+pub fn show(request: &AgentRequest<'_>) -> Result<String> {
+    let mut preview = consolidate::rehearse_consolidation(&request.agent)?;
     // The page says that beside the button.
     preview.warnings.retain(|warning| warning.kind != WarningKind::Model);
-    let preview = visit.take(preview);
-    let (dismissed, open): (Vec<_>, Vec<_>) =
-        visit.memory.questions()?.into_iter().partition(|question| question.is_dismissed);
-    let pager = visit.pager(PAGE, open.len());
-    let proposals = visit.take(visit.memory.review()?).proposals;
+    let preview = request.take(preview);
+    let (dismissed, open): (Vec<_>, Vec<_>) = consolidate::questions(&request.agent)?
+        .into_iter()
+        .partition(|question| question.is_dismissed);
+    let pager = request.pager(PAGE, open.len());
+    let proposals = request.take(consolidate::review(&request.agent)?).proposals;
     Ok(rendered(&Consolidation {
-        v: visit,
+        v: request,
         diffs: Diff::all_in(preview.diff.as_deref().unwrap_or_default()),
         preview,
-        has_model: visit.memory.settings.model.is_some(),
+        has_model: request.agent.settings.model.is_some(),
         proposals: proposals.into_iter().map(Proposed::of).collect(),
         questions: pager.take(open),
         dismissed: dismissed.len(),
@@ -106,7 +106,7 @@ impl Question {
     }
 }
 
-/// Spells a step, which the library reports as done, as one that is yet to be.
+/// Renders a step, which the library reports as done, as one that is yet to be.
 fn planned(step: &Step) -> String {
     let verbs = [("archived ", "archives "), ("dropped ", "drops "), ("brought ", "brings ")];
     let planned = verbs

@@ -3,10 +3,10 @@
 use askama::Template;
 
 use super::shell::rendered;
-use crate::context::Context;
-use crate::conversation::Thread;
-use crate::dashboard::spell;
-use crate::dashboard::visit::Visit;
+use crate::context::{self, Context};
+use crate::conversation::{self, ConversationSummary};
+use crate::dashboard::render;
+use crate::dashboard::request::AgentRequest;
 use crate::error::Result;
 
 const DEFAULT_BUDGET: usize = 2000;
@@ -17,16 +17,17 @@ const OFFERED: usize = 30;
 #[derive(Template)]
 #[template(path = "context.html")]
 struct Preview<'a> {
-    v: &'a Visit<'a>,
-    threads: Vec<Thread>,
+    v: &'a AgentRequest<'a>,
+    threads: Vec<ConversationSummary>,
     budget: usize,
     context: Context,
 }
 
-pub fn show(visit: &Visit<'_>) -> Result<String> {
-    let (memory, query) = (&visit.memory, &visit.query);
+pub fn show(request: &AgentRequest<'_>) -> Result<String> {
+    let (agent, query) = (&request.agent, &request.query);
     let budget = query.get("budget").parse().unwrap_or(DEFAULT_BUDGET).min(LARGEST_BUDGET);
-    let context = memory.context(query.given("conversation"), query.get("message"), budget)?;
-    let (_, threads) = visit.take(memory.threads(|total| 0..total.min(OFFERED))?);
-    Ok(rendered(&Preview { v: visit, threads, budget, context: visit.take(context) }))
+    let context =
+        context::context(agent, query.given("conversation"), query.get("message"), budget)?;
+    let (_, threads) = request.take(conversation::threads(agent, |total| 0..total.min(OFFERED))?);
+    Ok(rendered(&Preview { v: request, threads, budget, context: request.take(context) }))
 }

@@ -3,14 +3,17 @@
 use askama::Template;
 use foldhash::HashSet;
 
-use super::Tab;
 use super::shell::rendered;
-use crate::dashboard::feedback::Returned;
+use crate::commands::{self, Query};
+use crate::dashboard::data::summary;
+use crate::dashboard::feedback::ReturnedForm;
 use crate::dashboard::link::{Fields, Link, Pager};
-use crate::dashboard::spell::{self, Fill};
-use crate::dashboard::visit::Visit;
+use crate::dashboard::render::{self, CapBar};
+use crate::dashboard::request::AgentRequest;
+use crate::dashboard::tab::Tab;
 use crate::error::{ErrorKind, Result};
-use crate::memory::{Fact, Query, Topic};
+use crate::snapshot::Topic;
+use crate::snapshot::fact::Fact;
 use crate::text::names;
 use crate::text::visible::some_of;
 
@@ -19,7 +22,7 @@ const PAGE: usize = 100;
 #[derive(Template)]
 #[template(path = "facts.html")]
 struct Facts<'a> {
-    v: &'a Visit<'a>,
+    v: &'a AgentRequest<'a>,
     view: Link,
     topics: &'a [Topic],
     /// The topic that the page is about, if it is about one.
@@ -55,19 +58,19 @@ struct Editor {
     field: &'static str,
 }
 
-pub fn show(visit: &Visit<'_>) -> Result<String> {
-    let name = visit.query.given("topic");
-    let (topics, mut facts) = visit.take(visit.memory.contents(name)?);
-    let (editor, new) = editors(visit, &facts);
-    let focus = editor.as_ref().map_or(visit.query.get("show"), |editor| &editor.id);
+pub fn show(request: &AgentRequest<'_>) -> Result<String> {
+    let name = request.query.given("topic");
+    let (topics, mut facts) = request.take(summary::contents(&request.agent, name)?);
+    let (editor, new) = editors(request, &facts);
+    let focus = editor.as_ref().map_or(request.query.get("show"), |editor| &editor.id);
     let (mut ranked, mut archived_matches) = (None, 0);
-    if visit.seeks_secret() {
+    if request.seeks_secret() {
         facts.retain(|fact| fact.id == focus);
-    } else if let Some(words) = visit.query.given("q") {
+    } else if let Some(words) = request.query.given("q") {
         let mut query = Query::new(words);
         (query.topic, query.limit) = (name.map(str::to_owned), Some(facts.len()));
         query.budget = u32::MAX as usize;
-        let recalled = visit.take(visit.memory.recall(&query)?);
+        let recalled = request.take(commands::recall(&request.agent, &query)?);
         let hits: Vec<Fact> = recalled.hits.into_iter().map(|hit| hit.fact).collect();
         // Half a word, or an expired fact, is nothing that the agent finds; a person should.
         let (found, letters): (HashSet<&str>, _) =
@@ -80,7 +83,8 @@ pub fn show(visit: &Visit<'_>) -> Result<String> {
     }
 
     let number = facts.iter().position(|fact| fact.id == focus).map(|at| at / PAGE + 1);
-    let pager = Pager::new(&visit.view(), number.unwrap_or(visit.page_number()), PAGE, facts.len());
+    let pager =
+        Pager::new(&request.view(), number.unwrap_or(request.page_number()), PAGE, facts.len());
     let mut rows: Vec<Row> = Vec::new();
     for (at, fact) in pager.take(facts.into_iter().enumerate()) {
         let above = rows.last().map(|row| &row.fact).filter(|above| above.topic == fact.topic);
@@ -98,8 +102,8 @@ pub fn show(visit: &Visit<'_>) -> Result<String> {
         rows.push(Row { fact, heading, subheading });
     }
     Ok(rendered(&Facts {
-        v: visit,
-        view: visit.view().with("page", pager.number),
+        v: request,
+        view: request.view().with("page", pager.number),
         topics: &topics,
         topic: topics.iter().find(|topic| Some(topic.name.as_str()) == name),
         rows,
@@ -116,17 +120,19 @@ pub(super) fn holds(fact: &Fact, letters: &str) -> bool {
 }
 
 /// Returns the form of the fact that is being edited, if one is, and the form for a new fact.
-fn editors(visit: &Visit<'_>, facts: &[Fact]) -> (Option<Editor>, Editor) {
-    let new = match visit.returned_to("add", "") {
+fn editors(request: &AgentRequest<'_>, facts: &[Fact]) -> (Option<Editor>, Editor) {
+    let new = match request.returned_to("add", "") {
         Some(form) => Editor::typed(form, &form.message),
-        None => Editor { topic: visit.query.get("topic").to_owned(), ..Editor::default() },
+        None => Editor { topic: request.query.get("topic").to_owned(), ..Editor::default() },
     };
     let with_id = |id: &str| facts.iter().find(|fact| fact.id == id);
-    let sent =
-        visit.returned.as_ref().and_then(|form| visit.returned_to("edit", form.typed.get("id")));
-    let Some(form @ Returned { typed, message, refusal, .. }) = sent else {
-        let moved = visit.returned.as_ref().filter(|form| form.action == "move");
-        let id = moved.map_or(visit.query.get("edit"), |form| form.typed.get("id"));
+    let sent = request
+        .returned
+        .as_ref()
+        .and_then(|form| request.returned_to("edit", form.typed.get("id")));
+    let Some(form @ ReturnedForm { typed, message, refusal, .. }) = sent else {
+        let moved = request.returned.as_ref().filter(|form| form.action == "move");
+        let id = moved.map_or(request.query.get("edit"), |form| form.typed.get("id"));
         return (with_id(id).map(Editor::of), new);
     };
     let on = |fact: &Fact, message: &str| Editor::typed(form, message).over(fact, typed);
@@ -174,7 +180,7 @@ impl Editor {
         }
     }
 
-    fn typed(Returned { typed, field, .. }: &Returned, refusal: &str) -> Self {
+    fn typed(ReturnedForm { typed, field, .. }: &ReturnedForm, refusal: &str) -> Self {
         let [text, key, until, source, topic, section] =
             ["text", "key", "until", "source", "topic", "section"]
                 .map(|name| typed.get(name).into());
@@ -201,16 +207,16 @@ impl Editor {
 }
 
 impl Facts<'_> {
-    fn fill_of(&self, topic: &Topic) -> Fill {
-        Fill { bytes: topic.bytes, cap: self.v.standing.summary.status.caps.topic }
+    fn fill_of(&self, topic: &Topic) -> CapBar {
+        CapBar { bytes: topic.bytes, cap: self.v.figures.summary.status.caps.topic }
     }
 
     /// Says what is over its soft cap.
     fn excess(&self) -> String {
-        let summary = &self.v.standing.summary;
+        let summary = &self.v.figures.summary;
         let over = self.topics.iter().filter(|topic| topic.bytes > summary.status.caps.topic.soft);
         let names: Vec<String> = over.map(|topic| format!("“{}”", topic.name)).collect();
-        let (list, cap) = (some_of(&names, 3), spell::size(summary.status.caps.topic.soft));
+        let (list, cap) = (some_of(&names, 3), render::size(summary.status.caps.topic.soft));
         let topics = match names.len() {
             0 => return "Memory is over its soft cap.".to_owned(),
             1 => format!("The topic {list} is over its soft cap of {cap}"),

@@ -3,22 +3,23 @@
 use askama::Template;
 use foldhash::HashSet;
 
-use super::Tab;
 use super::shell::rendered;
+use crate::commands::{self, Operation};
 use crate::dashboard::chart::Chart;
+use crate::dashboard::data::growth;
 use crate::dashboard::diff::Diff;
 use crate::dashboard::link::Link;
-use crate::dashboard::visit::Visit;
-use crate::dashboard::{feedback, spell};
+use crate::dashboard::request::AgentRequest;
+use crate::dashboard::tab::Tab;
+use crate::dashboard::{feedback, render};
 use crate::error::Result;
-use crate::memory::Operation;
 
 const PAGE: usize = 25;
 
 #[derive(Template)]
 #[template(path = "history.html")]
 struct History<'a> {
-    v: &'a Visit<'a>,
+    v: &'a AgentRequest<'a>,
     chart: Option<Chart>,
     events: Vec<Event>,
     newer: Option<Link>,
@@ -32,10 +33,10 @@ struct Event {
     diffs: Vec<Diff>,
 }
 
-pub fn show(visit: &Visit<'_>) -> Result<String> {
-    let (topic, number) = (visit.query.given("topic"), visit.page_number().max(1));
+pub fn show(request: &AgentRequest<'_>) -> Result<String> {
+    let (topic, number) = (request.query.given("topic"), request.page_number().max(1));
     let end = number.saturating_mul(PAGE);
-    let history = visit.take(visit.memory.history(topic, end)?);
+    let history = request.take(commands::history(&request.agent, topic, end)?);
     // An undo that was itself undone no longer counts.
     let mut undone: HashSet<&str> = HashSet::default();
     for operation in &history.operations {
@@ -58,14 +59,14 @@ pub fn show(visit: &Visit<'_>) -> Result<String> {
             operation: operation.clone(),
         }
     };
-    let caps = &visit.standing.summary.status.caps;
+    let caps = &request.figures.summary.status.caps;
     let cap = if topic.is_some() { caps.topic } else { caps.agent };
     Ok(rendered(&History {
-        v: visit,
-        chart: Chart::new(&visit.memory.growth(topic)?, cap),
+        v: request,
+        chart: Chart::new(&growth::growth(&request.agent, topic)?, cap),
         events: history.operations.iter().skip(end - PAGE).map(event).collect(),
-        newer: (number > 1).then(|| visit.view().with("page", number - 1)),
-        older: history.more.then(|| visit.view().with("page", number + 1)),
+        newer: (number > 1).then(|| request.view().with("page", number - 1)),
+        older: history.more.then(|| request.view().with("page", number + 1)),
     }))
 }
 

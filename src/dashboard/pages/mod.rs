@@ -6,85 +6,26 @@ mod context;
 mod conversations;
 mod facts;
 mod history;
-pub(super) mod overview;
-pub(super) mod shell;
-mod upkeep;
+pub mod overview;
+mod problems;
+pub mod shell;
 
 use askama::Template;
 use axum::http::StatusCode;
 use axum::response::Response;
 
 use self::shell::{Shell, rendered};
-use super::feedback;
+use super::data::Summary;
 use super::link::Link;
-use super::spell;
-use super::visit::Visit;
-use crate::memory::{Scope as Coverage, Summary};
-
-/// One of an agent's pages.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Tab {
-    Facts,
-    Context,
-    Consolidation,
-    Conversations,
-    History,
-    Archive,
-    Problems,
-    Erase,
-}
-
-impl Tab {
-    const ALL: [Self; 8] = [
-        Self::Facts,
-        Self::Context,
-        Self::Consolidation,
-        Self::Conversations,
-        Self::History,
-        Self::Archive,
-        Self::Problems,
-        Self::Erase,
-    ];
-
-    pub fn named(slug: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|tab| tab.slug() == slug)
-    }
-
-    pub fn slug(self) -> &'static str {
-        self.names().0
-    }
-
-    fn label(self) -> &'static str {
-        self.names().1
-    }
-
-    fn names(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Facts => ("facts", "Facts"),
-            Self::Context => ("context", "What the agent sees"),
-            Self::Consolidation => ("consolidation", "Consolidation"),
-            Self::Conversations => ("conversations", "Conversations"),
-            Self::History => ("history", "History"),
-            Self::Archive => ("archive", "Archive"),
-            Self::Problems => ("problems", "Problems"),
-            Self::Erase => ("erase", "Erase"),
-        }
-    }
-
-    /// Returns the files whose changes show on this page.
-    pub fn coverage(self) -> Coverage {
-        match self {
-            Self::Context | Self::Conversations | Self::Problems => Coverage::WithTurns,
-            _ => Coverage::WithoutConversations,
-        }
-    }
-}
+use super::request::AgentRequest;
+use super::tab::Tab;
+use super::{feedback, render};
 
 /// What is around each of an agent's pages: its name, its figures and its tabs.
 #[derive(Template)]
 #[template(path = "agent.html")]
 struct Agent<'a> {
-    v: &'a Visit<'a>,
+    v: &'a AgentRequest<'a>,
     summary: &'a Summary,
     /// Each tab, with its address and how many things on it wait for a person.
     tabs: Vec<(Tab, Link, usize)>,
@@ -93,41 +34,41 @@ struct Agent<'a> {
 }
 
 /// Renders the page that a visit is to.
-pub(super) fn show(visit: &Visit<'_>) -> Response {
-    let content = match visit.tab {
-        Tab::Facts => facts::show(visit),
-        Tab::Context => context::show(visit),
-        Tab::Consolidation => consolidation::show(visit),
-        Tab::Conversations => conversations::show(visit),
-        Tab::History => history::show(visit),
-        Tab::Archive => archive::show(visit),
-        Tab::Problems => upkeep::problems(visit),
-        Tab::Erase => upkeep::erase(visit),
+pub(super) fn show(request: &AgentRequest<'_>) -> Response {
+    let content = match request.tab {
+        Tab::Facts => facts::show(request),
+        Tab::Context => context::show(request),
+        Tab::Consolidation => consolidation::show(request),
+        Tab::Conversations => conversations::show(request),
+        Tab::History => history::show(request),
+        Tab::Archive => archive::show(request),
+        Tab::Problems => problems::problems(request),
+        Tab::Erase => problems::erase(request),
     };
-    let (summary, mut warnings) = (&visit.standing.summary, visit.warnings());
-    // A page that fails keeps its tabs, since another of them may mend the cause.
+    let (summary, mut warnings) = (&request.figures.summary, request.warnings());
+    // A page that fails keeps its tabs, since another of them may fix the cause.
     let failed = content.as_ref().err().inspect(|error| warnings.push(feedback::explain(error)));
     let status =
-        visit.returned.as_ref().map(|form| form.status).or(failed.map(feedback::status_of));
+        request.returned.as_ref().map(|form| form.status).or(failed.map(feedback::status_of));
     let waiting = |tab| match tab {
-        Tab::Consolidation => visit.standing.pending,
+        Tab::Consolidation => request.figures.pending,
         Tab::Problems => summary.problems,
         _ => 0,
     };
-    let tabs = Tab::ALL.into_iter().filter(|tab| *tab != Tab::Erase || visit.may_change());
+    let tabs = Tab::ALL.into_iter().filter(|tab| *tab != Tab::Erase || request.may_change());
     let agent = Agent {
-        v: visit,
+        v: request,
         summary,
-        tabs: tabs.map(|tab| (tab, visit.to(tab), waiting(tab))).collect(),
+        tabs: tabs.map(|tab| (tab, request.to(tab), waiting(tab))).collect(),
         warnings,
         content: content.unwrap_or_default(),
     };
     let shell = Shell {
-        title: format!("{} · {}", visit.tab.label(), visit.title()),
-        here: Some(visit.here()),
-        version: visit.version,
-        notice: visit.notice().map(|notice| (notice, visit.view().join("undo"))),
-        ..Shell::around(visit.site, rendered(&agent))
+        title: format!("{} · {}", request.tab.label(), request.title()),
+        here: Some(request.here()),
+        version: request.version,
+        notice: request.notice().map(|notice| (notice, request.view().join("undo"))),
+        ..Shell::around(request.shared, rendered(&agent))
     };
     shell.respond(status.unwrap_or(StatusCode::OK))
 }

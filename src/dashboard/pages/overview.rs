@@ -9,13 +9,12 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
 use rayon::prelude::*;
 
-use super::Tab;
 use super::shell::{self, Shell, rendered};
-use crate::dashboard::feedback;
 use crate::dashboard::link::{Fields, Link, Pager};
 use crate::dashboard::scope::Scope;
-use crate::dashboard::site::{Site, Standing};
-use crate::dashboard::spell;
+use crate::dashboard::shared::{CachedSummary, SharedState};
+use crate::dashboard::tab::Tab;
+use crate::dashboard::{feedback, render};
 use crate::error::Result;
 use crate::store::{AgentName, Root};
 use crate::text::names;
@@ -36,7 +35,7 @@ const COLUMNS: [(&str, &str); 6] = [
 #[derive(Template)]
 #[template(path = "overview.html")]
 struct Overview<'a> {
-    site: &'a Site,
+    shared: &'a SharedState,
     query: &'a Fields,
     /// This list, from its first page.
     view: Link,
@@ -55,7 +54,7 @@ struct Row {
     /// Its pages, if it can be opened.
     link: Option<Link>,
     /// Its status, or why that cannot be read.
-    standing: Result<Arc<Standing>, String>,
+    figures: Result<Arc<CachedSummary>, String>,
 }
 
 struct Column {
@@ -74,15 +73,15 @@ struct Totals {
     pending: usize,
 }
 
-pub fn show(site: &Site, query: &Fields, headers: &HeaderMap) -> Result<Response> {
-    let root = site.root()?;
-    let listing = site.scope.list(&root)?;
-    let mut all = read_rows(site, &root, &listing.agents);
+pub fn show(shared: &SharedState, query: &Fields, headers: &HeaderMap) -> Result<Response> {
+    let root = shared.root()?;
+    let listing = shared.scope.list(&root)?;
+    let mut all = read_rows(shared, &root, &listing.agents);
     all.extend(listing.unlisted.iter().map(|(tenant, error)| Row {
         tenant: root.redact(tenant),
         agent: "…".to_owned(),
         link: None,
-        standing: Err(root.redact(&feedback::explain(error))),
+        figures: Err(root.redact(&feedback::explain(error))),
     }));
     let version = version_of(&all);
     if let Some(response) = shell::unchanged(headers, version) {
@@ -91,7 +90,7 @@ pub fn show(site: &Site, query: &Fields, headers: &HeaderMap) -> Result<Response
     let query = &query.converted(|name, value| {
         ["q", "tenant", "sort", "order", "page"].contains(&name).then(|| root.redact(value))
     });
-    let here = site.link("/").with_all(query);
+    let here = shared.link("/").with_all(query);
     let view = here.with("page", "");
 
     let words = names::fold(query.get("q"));
@@ -119,38 +118,38 @@ pub fn show(site: &Site, query: &Fields, headers: &HeaderMap) -> Result<Response
     };
 
     let pager = Pager::new(&view, query.get("page").parse().unwrap_or(1), PAGE, rows.len());
-    let first = site.scope.first_agent(&root).filter(|_| all.is_empty() && !site.is_read_only);
+    let first = shared.scope.first_agent(&root).filter(|_| all.is_empty() && !shared.is_read_only);
     let overview = Overview {
-        site,
+        shared,
         query,
         totals: Totals::of(&all),
         tenants: all.iter().map(|row| row.tenant.as_str()).collect(),
         columns: COLUMNS.into_iter().map(column).collect(),
         rows: pager.take(rows),
         pager,
-        first: first.map(|name| Link::to_agent(&name, &site.access.token)),
+        first: first.map(|name| Link::to_agent(&name, &shared.access.token)),
         view,
     };
-    let around = Shell::around(site, rendered(&overview));
+    let around = Shell::around(shared, rendered(&overview));
     let shell = Shell { title: "Agents".to_owned(), here: Some(here), version, ..around };
     Ok(shell.respond(StatusCode::OK))
 }
 
 /// Reads every agent, on all cores. One that fails gets a row that says why.
-fn read_rows(site: &Site, root: &Root, agents: &[AgentName]) -> Vec<Row> {
+fn read_rows(shared: &SharedState, root: &Root, agents: &[AgentName]) -> Vec<Row> {
     let row = |name: &AgentName| {
-        let standing = site.scope.open(root, name)?.and_then(|memory| site.standing(name, &memory));
+        let figures = shared.scope.open(root, name)?.and_then(|agent| shared.figures(name, &agent));
         // An agent whose name looks like a secret cannot be opened, so the others need no scan.
-        let shown = |part: &str| if standing.is_ok() { part.to_owned() } else { root.redact(part) };
-        let (tenant, agent) = match &site.scope {
+        let shown = |part: &str| if figures.is_ok() { part.to_owned() } else { root.redact(part) };
+        let (tenant, agent_name) = match &shared.scope {
             Scope::Folder(path) => (String::new(), root.redact(&path.display().to_string())),
             _ => (shown(name.tenant()), shown(name.agent())),
         };
         Some(Row {
             tenant,
-            agent,
-            link: standing.is_ok().then(|| Link::to_agent(name, &site.access.token)),
-            standing: standing.map_err(|error| root.redact(&feedback::explain(&error))),
+            agent: agent_name,
+            link: figures.is_ok().then(|| Link::to_agent(name, &shared.access.token)),
+            figures: figures.map_err(|error| root.redact(&feedback::explain(&error))),
         })
     };
     agents.par_iter().filter_map(row).collect()
@@ -158,8 +157,8 @@ fn read_rows(site: &Site, root: &Root, agents: &[AgentName]) -> Vec<Row> {
 
 fn version_of(rows: &[Row]) -> Option<u64> {
     let part = |row: &Row| {
-        let state = match &row.standing {
-            Ok(standing) => standing.version?.to_string(),
+        let state = match &row.figures {
+            Ok(figures) => figures.version?.to_string(),
             Err(reason) => reason.clone(),
         };
         Some(format!("{}/{} {state}", row.tenant, row.agent))
@@ -173,10 +172,10 @@ impl Row {
     fn compare(&self, other: &Self, column: &str) -> Ordering {
         let figure = |row: &Self| {
             // An agent that cannot be read needs the most attention, and has nothing else to show.
-            let Ok(standing) = &row.standing else {
+            let Ok(figures) = &row.figures else {
                 return if column == "problems" { f64::MAX } else { -1.0 };
             };
-            let summary = &standing.summary;
+            let summary = &figures.summary;
             match column {
                 "fill" => {
                     summary.status.bytes as f64 / summary.status.caps.agent.soft.max(1) as f64
@@ -187,7 +186,7 @@ impl Row {
                     summary.status.last_consolidation.map_or(0, |at| at.timestamp()) as f64
                 }
                 _ => {
-                    (summary.problems + standing.pending + usize::from(summary.status.over_soft))
+                    (summary.problems + figures.pending + usize::from(summary.status.over_soft))
                         as f64
                 }
             }
@@ -203,14 +202,14 @@ impl Totals {
     fn of(rows: &[Row]) -> Self {
         let mut totals = Self { agents: rows.len(), ..Self::default() };
         for row in rows {
-            let Ok(standing) = &row.standing else {
+            let Ok(figures) = &row.figures else {
                 totals.problems += 1;
                 continue;
             };
-            totals.facts += standing.summary.status.facts;
-            totals.over_soft += usize::from(standing.summary.status.over_soft);
-            totals.problems += standing.summary.problems;
-            totals.pending += standing.pending;
+            totals.facts += figures.summary.status.facts;
+            totals.over_soft += usize::from(figures.summary.status.over_soft);
+            totals.problems += figures.summary.problems;
+            totals.pending += figures.pending;
         }
         totals
     }

@@ -9,14 +9,14 @@ use regex::Regex;
 
 use crate::dashboard::feedback::Notice;
 use crate::dashboard::link::Link;
-use crate::dashboard::site::Site;
+use crate::dashboard::shared::SharedState;
 use crate::guard::Guard;
 use crate::text::visible::visible;
 
 #[derive(Template)]
 #[template(path = "shell.html")]
 pub(super) struct Shell<'a> {
-    pub site: &'a Site,
+    pub shared: &'a SharedState,
     pub title: String,
     /// Where the script looks for changes to this page.
     pub here: Option<Link>,
@@ -29,14 +29,14 @@ pub(super) struct Shell<'a> {
 #[derive(Template)]
 #[template(path = "failure.html")]
 struct Failure<'a> {
-    site: &'a Site,
+    shared: &'a SharedState,
     title: &'a str,
     reason: &'a str,
 }
 
 impl<'a> Shell<'a> {
-    pub fn around(site: &'a Site, content: String) -> Self {
-        Self { site, title: String::new(), here: None, version: None, notice: None, content }
+    pub fn around(shared: &'a SharedState, content: String) -> Self {
+        Self { shared, title: String::new(), here: None, version: None, notice: None, content }
     }
 
     fn tag(&self) -> String {
@@ -88,18 +88,18 @@ pub fn unchanged(headers: &HeaderMap, version: Option<u64>) -> Option<Response> 
     is_same.then(|| StatusCode::NOT_MODIFIED.into_response())
 }
 
-pub fn failure(site: &Site, status: StatusCode, title: &str, reason: &str) -> Response {
-    let content = rendered(&Failure { site, title, reason });
-    Shell { title: title.to_owned(), ..Shell::around(site, content) }.respond(status)
+pub fn failure(shared: &SharedState, status: StatusCode, title: &str, reason: &str) -> Response {
+    let content = rendered(&Failure { shared, title, reason });
+    Shell { title: title.to_owned(), ..Shell::around(shared, content) }.respond(status)
 }
 
-pub fn not_found(site: &Site) -> Response {
-    failure(site, StatusCode::NOT_FOUND, "No such page", "There is nothing at this address.")
+pub fn not_found(shared: &SharedState) -> Response {
+    failure(shared, StatusCode::NOT_FOUND, "No such page", "There is nothing at this address.")
 }
 
 /// Redacts an error from before any agent's guard was at hand, even if the settings are broken.
-pub fn without_secrets(site: &Site, text: &str) -> String {
-    match site.root() {
+pub fn without_secrets(shared: &SharedState, text: &str) -> String {
+    match shared.root() {
         Ok(root) => root.redact(text),
         Err(_) => Guard::default().redact(text).into_owned(),
     }

@@ -1,6 +1,7 @@
 //! Chinese, simplified and traditional.
 
-use super::{Role, Vocabulary};
+use super::Vocabulary;
+use super::role::Role;
 
 #[rustfmt::skip]
 pub const WORDS: Vocabulary = &[

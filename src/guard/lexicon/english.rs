@@ -1,6 +1,7 @@
 //! English cues and grammar.
 
-use super::{Role, Vocabulary};
+use super::Vocabulary;
+use super::role::Role;
 
 #[rustfmt::skip]
 pub const WORDS: Vocabulary = &[

@@ -1,6 +1,7 @@
 //! French.
 
-use super::{Role, Vocabulary};
+use super::Vocabulary;
+use super::role::Role;
 
 #[rustfmt::skip]
 pub const WORDS: Vocabulary = &[

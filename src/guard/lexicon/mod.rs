@@ -15,8 +15,8 @@ mod role;
 mod spanish;
 mod technical;
 
-pub use german::COMPOUND_HEADS;
-pub use role::Role;
+pub use self::german::COMPOUND_HEADS;
+pub use self::role::Role;
 
 type Vocabulary = &'static [(Role, &'static str)];
 

@@ -1,6 +1,7 @@
 //! English words that give a value an innocent meaning.
 
-use super::{Role, Vocabulary};
+use super::Vocabulary;
+use super::role::Role;
 
 #[rustfmt::skip]
 pub const WORDS: Vocabulary = &[

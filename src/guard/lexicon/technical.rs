@@ -1,6 +1,7 @@
 //! Names of products and standards that are spoken of beside secrets, in any language.
 
-use super::{Role, Vocabulary};
+use super::Vocabulary;
+use super::role::Role;
 
 #[rustfmt::skip]
 pub const WORDS: Vocabulary = &[

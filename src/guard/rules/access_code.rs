@@ -1,10 +1,11 @@
 //! PINs, door codes, lock combinations and recovery codes.
 
-use crate::guard::claim::{Bond, Candidate};
-use crate::guard::lexer::Form;
+use crate::guard::Finding;
+use crate::guard::claim::{Candidate, LinkStrength};
+use crate::guard::kind::Kind;
+use crate::guard::lexer::{Form, phrases};
 use crate::guard::lexicon::Role;
 use crate::guard::shape::{self, Digits};
-use crate::guard::{Finding, Kind};
 
 pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     if candidate.is_quantity()
@@ -14,19 +15,21 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     {
         return None;
     }
-    let implied = is_implied(candidate, digits).then_some(Bond::Indirect);
+    let implied = is_implied(candidate, digits).then_some(LinkStrength::Indirect);
     let is_code = match (bond(candidate).max(implied)?, digits.count()) {
         // Such a bond with "pin" is as likely the verb, or a pin on a chip.
-        (Bond::Adjacent, 3) => candidate.nearby.intersects(Role::SHORT_PIN | Role::LOCK),
-        (Bond::Stated | Bond::Listed, 3) => true,
-        (Bond::Indirect, 3) => candidate.nearby.intersects(Role::SHORT_PIN | Role::KEYPAD),
-        (Bond::Stated | Bond::Adjacent | Bond::Listed, 4..=12) => true,
-        (Bond::Indirect | Bond::Loose, _) if candidate.may_be_count() => false,
+        (LinkStrength::Adjacent, 3) => candidate.nearby.intersects(Role::SHORT_PIN | Role::LOCK),
+        (LinkStrength::Stated | LinkStrength::Listed, 3) => true,
+        (LinkStrength::Indirect, 3) => candidate.nearby.intersects(Role::SHORT_PIN | Role::KEYPAD),
+        (LinkStrength::Stated | LinkStrength::Adjacent | LinkStrength::Listed, 4..=12) => true,
+        (LinkStrength::Indirect | LinkStrength::Loose, _) if candidate.may_be_count() => false,
         // An issue number.
-        (Bond::Loose, _) if digits.text.starts_with('#') => false,
-        (Bond::Indirect, 4..=8) => !digits.is_year() || candidate.nearby.contains(Role::UNLOCK),
-        (Bond::Loose, 4..=8) => !digits.is_year() && !candidate.is_circumstance(),
-        (_, 9..) => candidate.is_bound(Role::RECOVERY, Bond::Indirect),
+        (LinkStrength::Loose, _) if digits.text.starts_with('#') => false,
+        (LinkStrength::Indirect, 4..=8) => {
+            !digits.is_year() || candidate.nearby.contains(Role::UNLOCK)
+        }
+        (LinkStrength::Loose, 4..=8) => !digits.is_year() && !candidate.is_circumstance(),
+        (_, 9..) => candidate.is_bound(Role::RECOVERY, LinkStrength::Indirect),
         _ => false,
     };
     is_code.then(|| with_keypad_symbols(candidate))
@@ -46,7 +49,7 @@ pub fn judge_mixed(candidate: &Candidate) -> Option<Finding> {
     {
         return None;
     }
-    let is_code = if candidate.is_bound(Role::RECOVERY, Bond::Indirect) {
+    let is_code = if candidate.is_bound(Role::RECOVERY, LinkStrength::Indirect) {
         (value.len() >= 8 || value.len() >= 6 && digits >= 3)
             && (digits > 0 || shape::wordiness(value) < 0.62 || value.len() % 5 == 4)
             && !shape::is_ticket(value)
@@ -56,9 +59,13 @@ pub fn judge_mixed(candidate: &Candidate) -> Option<Finding> {
         value.len() <= 14
             && is_named
             && match bond(candidate)? {
-                Bond::Stated => digits >= 1 && candidate.nearby.intersects(Role::PIN | Role::LOCK),
-                Bond::Adjacent | Bond::Listed | Bond::Indirect => is_mostly_digits,
-                Bond::Loose => false,
+                LinkStrength::Stated => {
+                    digits >= 1 && candidate.nearby.intersects(Role::PIN | Role::LOCK)
+                }
+                LinkStrength::Adjacent | LinkStrength::Listed | LinkStrength::Indirect => {
+                    is_mostly_digits
+                }
+                LinkStrength::Loose => false,
             }
     };
     is_code.then(|| with_keypad_symbols(candidate))
@@ -66,7 +73,7 @@ pub fn judge_mixed(candidate: &Candidate) -> Option<Finding> {
 
 /// Judges digits written as words: "four nine two six".
 pub fn judge_spelled(candidate: &Candidate) -> Option<Finding> {
-    let is_digit = |word: &str| crate::guard::phrases::role_of(word).contains(Role::DIGIT);
+    let is_digit = |word: &str| phrases::role_of(word).contains(Role::DIGIT);
     let token = &candidate.token;
     let (count, end) = if token.is(Role::DIGIT) {
         let run = (candidate.following().iter().take(24))
@@ -79,9 +86,9 @@ pub fn judge_spelled(candidate: &Candidate) -> Option<Finding> {
         return None;
     };
     let kind = match count {
-        7.. if candidate.is_bound(Role::PHONE | Role::NUMBER, Bond::Listed) => Kind::Phone,
-        3.. if bond(candidate) >= Some(Bond::Indirect) => Kind::AccessCode,
-        4.. if candidate.is_bound(Role::PASSWORD, Bond::Listed) => Kind::Password,
+        7.. if candidate.is_bound(Role::PHONE | Role::NUMBER, LinkStrength::Listed) => Kind::Phone,
+        3.. if bond(candidate) >= Some(LinkStrength::Indirect) => Kind::AccessCode,
+        4.. if candidate.is_bound(Role::PASSWORD, LinkStrength::Listed) => Kind::Password,
         _ => return None,
     };
     let span = token.start..end;
@@ -89,13 +96,14 @@ pub fn judge_spelled(candidate: &Candidate) -> Option<Finding> {
 }
 
 /// Returns how firmly the sentence makes the value a code, by any of the ways of saying so.
-fn bond(candidate: &Candidate) -> Option<Bond> {
+fn bond(candidate: &Candidate) -> Option<LinkStrength> {
     let nearby = candidate.nearby;
     let has_lock = nearby.contains(Role::LOCK);
     let is_explained = candidate.explained.intersects(Role::REFERENCE | Role::OPAQUE);
-    let firm = |cues| candidate.bond(cues).filter(|&bond| bond > Bond::Loose);
+    let firm = |cues| candidate.bond(cues).filter(|&bond| bond > LinkStrength::Loose);
 
-    let named = (candidate.bond(Role::PIN)).filter(|&bond| bond > Bond::Loose || !is_explained);
+    let named =
+        (candidate.bond(Role::PIN)).filter(|&bond| bond > LinkStrength::Loose || !is_explained);
     if is_explained {
         return named.filter(|_| !is_postal_pin(candidate));
     }
@@ -108,7 +116,8 @@ fn bond(candidate: &Candidate) -> Option<Bond> {
     // "The side gate is 9910", but not "the alarm is 0630" or "gate 42".
     let lock_number = firm(Role::LOCK).filter(|&bond| {
         let is_numbered = nearby.contains(Role::NUMBER) && nearby.contains(Role::KEYPAD);
-        is_numbered || bond == Bond::Listed && candidate.sentence.heading.contains(Role::CODE)
+        is_numbered
+            || bond == LinkStrength::Listed && candidate.sentence.heading.contains(Role::CODE)
     });
     let is_hours = candidate.follows(Role::UNLOCK)
         && candidate.token.form == Form::Number
@@ -120,7 +129,7 @@ fn bond(candidate: &Candidate) -> Option<Bond> {
         && is_keyed_in
         && candidate.explained.is_empty()
         && (candidate.bond(Role::UNLOCK).is_some() || candidate.token.text.contains('#')))
-    .then_some(Bond::Indirect);
+    .then_some(LinkStrength::Indirect);
     [named, code_of_lock, lock_password, unqualified, keypad, lock_number, opens_lock]
         .into_iter()
         .max()?
@@ -142,11 +151,14 @@ fn is_implied(candidate: &Candidate, digits: &Digits) -> bool {
     }
     let is_operated = nearby.intersects(Role::UNLOCK | Role::KEYPAD);
     if digits.is_combination() {
-        return is_operated || candidate.is_bound(Role::BARRIER, Bond::Listed);
+        return is_operated || candidate.is_bound(Role::BARRIER, LinkStrength::Listed);
     }
     let is_plain = digits.groups.len() == 1 && digits.count() >= 4 && !digits.text.starts_with('#');
-    let least =
-        if candidate.is_bound(Role::NUMBER, Bond::Stated) { Bond::Indirect } else { Bond::Listed };
+    let least = if candidate.is_bound(Role::NUMBER, LinkStrength::Stated) {
+        LinkStrength::Indirect
+    } else {
+        LinkStrength::Listed
+    };
     let is_barrier_named = candidate.is_bound(Role::BARRIER, least)
         && (candidate.link.contains(Role::IS) || nearby.contains(Role::CODE))
         && candidate.explained.is_empty()

@@ -1,10 +1,11 @@
 //! National identity, tax, passport and licence numbers.
 
-use crate::guard::claim::{Bond, Candidate};
+use crate::guard::Finding;
+use crate::guard::claim::{Candidate, LinkStrength};
+use crate::guard::kind::Kind;
 use crate::guard::lexer::{Form, Token};
 use crate::guard::lexicon::Role;
 use crate::guard::shape::{self, Digits};
-use crate::guard::{Finding, Kind};
 
 /// Checks a number's letters and digits, without their separators.
 type Check = fn(&[u8]) -> bool;
@@ -63,15 +64,15 @@ fn announced_length(candidate: &Candidate, is_explained: bool) -> Option<usize> 
     let value = &candidate.sentence.text[candidate.token.start..last.end()];
     let digits = Digits::new(value);
     let fewest = match bond {
-        Bond::Stated | Bond::Adjacent if value.len() >= 8 => 3,
-        Bond::Loose => 7,
+        LinkStrength::Stated | LinkStrength::Adjacent if value.len() >= 8 => 3,
+        LinkStrength::Loose => 7,
         _ => 6,
     };
     let is_quantity = candidate.following().get(count).is_some_and(|next| next.is(Role::UNIT));
     let is_other = digits.is_date()
         || is_quantity
         || !value.starts_with(|c: char| c.is_alphanumeric() || c == '#')
-        || is_explained && bond < Bond::Adjacent
+        || is_explained && bond < LinkStrength::Adjacent
         || digits.count() < 7 && (shape::is_ticket(value) || value.contains(' '));
     (digits.count() >= fewest && !is_other).then_some(value.len())
 }

@@ -17,10 +17,11 @@ mod token;
 mod url;
 
 use super::claim::{Candidate, REACH, Sentence};
+use super::kind::Kind;
 use super::lexer::{Form, Token};
 use super::lexicon::Role;
 use super::shape::{self, Digits};
-use super::{Finding, Kind, Labels, layout};
+use super::{Finding, Labels, layout};
 
 /// Returns the suspect values in folded `text`, unordered and perhaps overlapping.
 pub fn find(labels: Labels<'_>, text: &str) -> Vec<Finding> {

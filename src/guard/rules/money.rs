@@ -4,11 +4,12 @@ use std::ops::RangeInclusive;
 
 use iban::Iban;
 
-use crate::guard::claim::{Bond, Candidate};
+use crate::guard::Finding;
+use crate::guard::claim::{Candidate, LinkStrength};
+use crate::guard::kind::Kind;
 use crate::guard::lexer::Form;
 use crate::guard::lexicon::Role;
 use crate::guard::shape::{self, Digits};
-use crate::guard::{Finding, Kind};
 
 /// Each network's range of first four digits, and the lengths that it issues.
 const ISSUERS: &[(&str, RangeInclusive<u16>, &[usize])] = &[
@@ -47,7 +48,7 @@ pub fn judge_card(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
         matches!(digits.groups[..], [_] | [4, 4, 4, ..] | [4, 6, 4 | 5] | [16, ..] | [6, 13]);
     let is_explained = candidate.explained.intersects(Role::REFERENCE | Role::OPAQUE);
     let is_card = match candidate.bond(Role::CARD) {
-        Some(Bond::Stated | Bond::Adjacent | Bond::Listed)
+        Some(LinkStrength::Stated | LinkStrength::Adjacent | LinkStrength::Listed)
             if (13..=19).contains(&count) && is_grouped_as_card =>
         {
             !is_explained || is_issued(number)
@@ -88,7 +89,7 @@ pub fn judge_account(candidate: &Candidate, digits: &Digits) -> Option<Finding> 
         || digits.is_dotted()
         || digits.is_round()
             && digits.count() < 10
-            && !candidate.is_bound(Role::BANK, Bond::Adjacent)
+            && !candidate.is_bound(Role::BANK, LinkStrength::Adjacent)
     {
         return None;
     }
@@ -106,18 +107,18 @@ pub fn judge_account(candidate: &Candidate, digits: &Digits) -> Option<Finding> 
     let is_banking = candidate.nearby.intersects(Role::PAYMENT | Role::BANK);
     let is_account = match candidate.bond(Role::BANK) {
         // "Account number" is also what a utility or a cloud provider calls a customer's.
-        Some(Bond::Stated | Bond::Adjacent) => {
+        Some(LinkStrength::Stated | LinkStrength::Adjacent) => {
             !is_explained || candidate.nearby.contains(Role::PAYMENT)
         }
-        Some(Bond::Listed | Bond::Indirect) => !is_explained,
-        Some(Bond::Loose) => !is_explained && digits.count() >= 7,
+        Some(LinkStrength::Listed | LinkStrength::Indirect) => !is_explained,
+        Some(LinkStrength::Loose) => !is_explained && digits.count() >= 7,
         None => false,
     } || !is_explained
         && match candidate.bond(Role::ACCOUNT) {
-            Some(Bond::Loose) => {
+            Some(LinkStrength::Loose) => {
                 is_banking && digits.count() >= 8 && candidate.explained.is_empty()
             }
-            Some(Bond::Indirect) if digits.count() < 7 => false,
+            Some(LinkStrength::Indirect) if digits.count() < 7 => false,
             Some(_) => is_banking || digits.count() >= 13,
             None => false,
         };

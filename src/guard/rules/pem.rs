@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::guard::{Finding, Kind};
+use crate::guard::Finding;
+use crate::guard::kind::Kind;
 
 const DASHES: &str = "-----";
 

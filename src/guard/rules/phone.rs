@@ -1,9 +1,10 @@
 //! Telephone numbers.
 
-use crate::guard::claim::{Bond, Candidate};
+use crate::guard::Finding;
+use crate::guard::claim::{Candidate, LinkStrength};
+use crate::guard::kind::Kind;
 use crate::guard::lexicon::Role;
 use crate::guard::shape::Digits;
-use crate::guard::{Finding, Kind};
 
 pub fn judge(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     if !(7..=15).contains(&digits.count())
@@ -25,9 +26,9 @@ pub fn judge(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     let is_explained = has_series || candidate.explained.intersects(Role::REFERENCE | Role::OPAQUE);
     let is_full = digits.count() >= 9;
     let by_noun = match candidate.bond(Role::PHONE) {
-        Some(Bond::Stated | Bond::Adjacent) => true,
-        Some(Bond::Listed | Bond::Indirect) => !is_explained,
-        Some(Bond::Loose) => !is_explained && (is_full || digits.groups.len() > 1),
+        Some(LinkStrength::Stated | LinkStrength::Adjacent) => true,
+        Some(LinkStrength::Listed | LinkStrength::Indirect) => !is_explained,
+        Some(LinkStrength::Loose) => !is_explained && (is_full || digits.groups.len() > 1),
         None => false,
     };
     let by_verb = candidate.bond(Role::CALL).is_some()
@@ -125,7 +126,7 @@ fn is_someones_number(candidate: &Candidate) -> bool {
     let Some(distance) = (1..=8)
         .find(|&distance| candidate.before(distance).is_some_and(|token| token.is(Role::NUMBER)))
     else {
-        return candidate.is_bound(Role::NUMBER, Bond::Listed)
+        return candidate.is_bound(Role::NUMBER, LinkStrength::Listed)
             && candidate.sentence.heading.contains(Role::CALL);
     };
     let owner = (distance + 1..distance + 3)
@@ -135,5 +136,5 @@ fn is_someones_number(candidate: &Candidate) -> bool {
         owner.is(Role::POSSESSIVE | Role::DETERMINER)
             || owner.text.ends_with('s') && owner.text.starts_with(char::is_uppercase)
     });
-    is_owned && candidate.is_bound(Role::NUMBER, Bond::Adjacent)
+    is_owned && candidate.is_bound(Role::NUMBER, LinkStrength::Adjacent)
 }

@@ -1,6 +1,6 @@
 //! The token shapes of known providers.
 
-use Alphabet::{Alphanumeric, Base64, Capitals, Dotted, Hex, UrlSafe, Uuid};
+use self::Alphabet::{Alphanumeric, Base64, Capitals, Dotted, Hex, UrlSafe, Uuid};
 
 /// The characters that may follow a prefix.
 #[derive(Clone, Copy)]

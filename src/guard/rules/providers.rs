@@ -1,9 +1,9 @@
 //! Tokens that give themselves away by their shape, wherever they stand.
 
 use super::provider_shapes::{Alphabet, PRIVATE_KEYS, Shape, TOKENS};
+use crate::guard::kind::Kind;
 use crate::guard::lexer::Token;
-use crate::guard::shape;
-use crate::guard::{Finding, Kind};
+use crate::guard::{Finding, shape};
 
 const SHORTEST: usize = 16;
 

@@ -1,10 +1,10 @@
 //! The number of the room where someone stays, as opposed to one where people meet.
 
-use crate::guard::claim::{Bond, Candidate};
+use crate::guard::claim::{Candidate, LinkStrength};
+use crate::guard::kind::Kind;
 use crate::guard::lexer::Form;
 use crate::guard::lexicon::Role;
-use crate::guard::shape;
-use crate::guard::{Finding, Kind};
+use crate::guard::{Finding, shape};
 
 pub fn judge(candidate: &Candidate) -> Option<Finding> {
     let bond = candidate.bond(Role::ROOM);
@@ -47,18 +47,18 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
         && candidate.following().first().is_none_or(|next| next.is(Role::GRAMMAR - Role::OF));
     let is_room = is_stayed_in
         || match bond? {
-            Bond::Adjacent => {
+            LinkStrength::Adjacent => {
                 let is_suite = candidate.follows_word(&["suite"]);
                 (digits >= 2 + usize::from(is_suite) || is_lodging) && !is_year
             }
             // "The room is 189 a night" gives a price.
-            Bond::Stated | Bond::Listed => {
+            LinkStrength::Stated | LinkStrength::Listed => {
                 (digits >= 2 || is_lodging)
                     && candidate.explained.is_empty()
                     && !candidate.precedes(Role::DETERMINER | Role::OF)
                     && !is_year
             }
-            Bond::Indirect | Bond::Loose => false,
+            LinkStrength::Indirect | LinkStrength::Loose => false,
         };
     (is_room && !is_public && !is_counted).then(|| candidate.as_finding(Kind::Room))
 }

@@ -7,9 +7,10 @@ use std::sync::OnceLock;
 use bip39::Language;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::guard::Finding;
+use crate::guard::kind::Kind;
+use crate::guard::lexer::phrases::role_of;
 use crate::guard::lexicon::{Role, is_unspaced, plain_letter};
-use crate::guard::phrases::role_of;
-use crate::guard::{Finding, Kind};
 
 const SHORTEST: usize = 12;
 

@@ -1,9 +1,9 @@
 //! Random strings of no known provider: tokens, raw private keys and document ids.
 
-use crate::guard::claim::{Bond, Candidate};
+use crate::guard::claim::{Candidate, LinkStrength};
+use crate::guard::kind::Kind;
 use crate::guard::lexicon::Role;
-use crate::guard::shape;
-use crate::guard::{Finding, Kind};
+use crate::guard::{Finding, shape};
 
 /// Words in a prefix that say the rest is secret, as in `acme_sk_…`.
 const SECRET_PREFIXES: &[&str] = &[
@@ -85,7 +85,7 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
     {
         Kind::PrivateKey
     } else if is_cued_token(candidate, is_random) {
-        let in_header = candidate.is_bound(Role::HTTP_HEADER, Bond::Listed);
+        let in_header = candidate.is_bound(Role::HTTP_HEADER, LinkStrength::Listed);
         if in_header { Kind::UrlCredential } else { Kind::Token }
     } else if is_document_id(candidate, is_random) {
         Kind::DocumentId
@@ -113,13 +113,13 @@ pub fn judge_number(candidate: &Candidate) -> Option<Finding> {
     let is_token = value.len() >= 16
         && shape::is_varied(value)
         && value.bytes().all(|b| b.is_ascii_digit())
-        && candidate.is_bound(Role::TOKEN, Bond::Adjacent);
+        && candidate.is_bound(Role::TOKEN, LinkStrength::Adjacent);
     is_token.then(|| candidate.as_finding(Kind::Token))
 }
 
 /// Judges a secret that is shown in groups of four, as authenticator apps do.
 pub fn judge_spaced(candidate: &Candidate) -> Option<Finding> {
-    if !candidate.is_bound(Role::TOKEN | Role::RECOVERY, Bond::Listed) {
+    if !candidate.is_bound(Role::TOKEN | Role::RECOVERY, LinkStrength::Listed) {
         return None;
     }
     let start = candidate.token.start;
@@ -145,14 +145,16 @@ pub fn judge_spaced(candidate: &Candidate) -> Option<Finding> {
 /// Whether a cue claims the value, and nothing in a loose sentence explains it better.
 fn is_announced(candidate: &Candidate, cues: Role) -> bool {
     match candidate.bond(cues) {
-        Some(Bond::Loose) => {
+        Some(LinkStrength::Loose) => {
             let may_be_commit = candidate.is_circumstance() && shape::is_hex(candidate.token.text);
             !(may_be_commit
                 || candidate.nearby.contains(Role::OPAQUE)
                 || candidate.explained.contains(Role::REFERENCE))
         }
-        Some(Bond::Indirect | Bond::Listed) => !candidate.explained.contains(Role::OPAQUE),
-        Some(Bond::Adjacent | Bond::Stated) => true,
+        Some(LinkStrength::Indirect | LinkStrength::Listed) => {
+            !candidate.explained.contains(Role::OPAQUE)
+        }
+        Some(LinkStrength::Adjacent | LinkStrength::Stated) => true,
         None => false,
     }
 }
@@ -166,8 +168,8 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
     {
         return false;
     }
-    let is_firm =
-        candidate.is_bound(Role::TOKEN, Bond::Listed) && is_announced(candidate, Role::TOKEN);
+    let is_firm = candidate.is_bound(Role::TOKEN, LinkStrength::Listed)
+        && is_announced(candidate, Role::TOKEN);
     // Licence keys and the like: "7GH2K-9QW4R-…".
     let is_grouped = value.len() >= 14
         && digits >= 2
@@ -193,9 +195,9 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
     {
         return true;
     }
-    let is_stated_key = candidate.is_bound(Role::KEY, Bond::Listed)
+    let is_stated_key = candidate.is_bound(Role::KEY, LinkStrength::Listed)
         && !candidate.explained.intersects(Role::OPAQUE);
-    let is_offered = candidate.is_bound(Role::TOKEN | Role::KEY, Bond::Indirect)
+    let is_offered = candidate.is_bound(Role::TOKEN | Role::KEY, LinkStrength::Indirect)
         && candidate.link.contains(Role::WITH);
     if shape::is_uuid(value) || is_grouped {
         return is_stated_key || is_offered;
@@ -230,7 +232,7 @@ fn is_document_id(candidate: &Candidate, is_random: bool) -> bool {
         || is_mixed
             && value.len() >= 19
             && !is_public(value)
-            && (candidate.is_bound(Role::DOCUMENT, Bond::Indirect) && value.len() >= 22
+            && (candidate.is_bound(Role::DOCUMENT, LinkStrength::Indirect) && value.len() >= 22
                 || candidate.nearby.contains(Role::DOCUMENT) && value.starts_with(['0', '1']))
 }
 

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use crate::guard::claim::Candidate;
+use crate::guard::kind::Kind;
 use crate::guard::lexer::{Form, Token};
-use crate::guard::shape;
-use crate::guard::{Finding, Kind};
+use crate::guard::{Finding, shape};
 
 /// After one of these, the rest of the path is the credential.
 const WEBHOOKS: &[&str] = &[

@@ -1,14 +1,16 @@
 //! What the guard promises beyond accuracy.
 
-use crate::config::GuardSettings;
 use std::collections::HashSet;
 
 use fastrand::Rng;
 
 use super::fake::Faker;
 use super::guard;
+use crate::config::GuardSettings;
+use crate::guard::kind::Kind;
+use crate::guard::redaction::redact;
 use crate::guard::rules::provider_shapes::{PRIVATE_KEYS, TOKENS};
-use crate::guard::{Guard, Kind, Labels, redact};
+use crate::guard::{Guard, Labels};
 
 fn fake(template: &str) -> String {
     Faker::new(&mut Rng::with_seed(1)).fill(template)

@@ -10,7 +10,8 @@ use fastrand::Rng;
 
 use super::fake::Faker;
 use super::guard;
-use crate::guard::{Labels, redact};
+use crate::guard::Labels;
+use crate::guard::redaction::redact;
 
 /// Each set is filled this many times, since a rule may depend on the luck of a random value.
 const SEEDS: u64 = 20;

@@ -4,7 +4,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::guard;
-use crate::guard::{Labels, redact};
+use crate::guard::Labels;
+use crate::guard::redaction::redact;
 
 /// Pieces that steer random text into the rules, which plain noise would never reach.
 #[rustfmt::skip]

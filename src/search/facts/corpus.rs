@@ -1,10 +1,10 @@
-//! Finds terms in a list of sheets, whose facts it numbers from zero.
+//! Finds terms in a list of term tables, whose facts it numbers from zero.
 
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 
 use super::Place;
-use super::sheet::{Field, Row, Sheet, term_at};
+use super::term_table::{Field, Row, TermTable, term_at};
 use crate::search::spelling::{Family, Unknown};
 
 /// Up to this many terms, a substring search for each beats one pass that hashes every term.
@@ -21,50 +21,53 @@ pub(super) struct Holder {
 }
 
 pub(super) struct Corpus<'a> {
-    pub sheets: &'a [&'a Sheet],
-    /// The number of each sheet's first fact.
+    pub term_tables: &'a [&'a TermTable],
+    /// The number of each term table's first fact.
     starts: Vec<usize>,
     pub len: usize,
 }
 
 impl<'a> Corpus<'a> {
-    pub fn new(sheets: &'a [&'a Sheet]) -> Self {
+    pub fn new(term_tables: &'a [&'a TermTable]) -> Self {
         let mut len = 0;
-        let mut starts = Vec::with_capacity(sheets.len());
-        for sheet in sheets {
+        let mut starts = Vec::with_capacity(term_tables.len());
+        for term_table in term_tables {
             starts.push(len);
-            len += sheet.len();
+            len += term_table.len();
         }
-        Self { sheets, starts, len }
+        Self { term_tables, starts, len }
     }
 
     pub fn number(&self, place: Place) -> u32 {
-        (self.starts[place.sheet] + place.fact) as u32
+        (self.starts[place.term_table] + place.fact) as u32
     }
 
     pub fn place(&self, number: u32) -> Place {
-        let sheet = self.starts.partition_point(|&start| start <= number as usize) - 1;
-        Place { sheet, fact: number as usize - self.starts[sheet] }
+        let term_table = self.starts.partition_point(|&start| start <= number as usize) - 1;
+        Place { term_table, fact: number as usize - self.starts[term_table] }
     }
 
     /// Returns every place, in the order of their numbers.
     pub fn places(&self) -> impl Iterator<Item = Place> {
-        let sheets = self.sheets.iter().enumerate();
-        sheets.flat_map(|(sheet, facts)| (0..facts.len()).map(move |fact| Place { sheet, fact }))
+        let term_tables = self.term_tables.iter().enumerate();
+        term_tables.flat_map(|(term_table, facts)| {
+            (0..facts.len()).map(move |fact| Place { term_table, fact })
+        })
     }
 
-    /// Returns the facts just before and after one, in its sheet.
+    /// Returns the facts just before and after one, in its term table.
     pub fn beside(&self, place: Place) -> impl Iterator<Item = Place> {
-        let after = Some(place.fact + 1).filter(|&fact| fact < self.sheets[place.sheet].len());
+        let after =
+            Some(place.fact + 1).filter(|&fact| fact < self.term_tables[place.term_table].len());
         place.fact.checked_sub(1).into_iter().chain(after).map(move |fact| Place { fact, ..place })
     }
 
     pub fn row(&self, place: Place) -> Row<'a> {
-        self.sheets[place.sheet].row(place.fact)
+        self.term_tables[place.term_table].row(place.fact)
     }
 
     pub fn terms(&self, place: Place) -> impl Iterator<Item = (&'a [u8], Field)> + use<'a> {
-        self.sheets[place.sheet].terms(Some(place.fact))
+        self.term_tables[place.term_table].terms(Some(place.fact))
     }
 
     /// Returns a key that orders facts from oldest to newest. Files grow at the end.
@@ -77,9 +80,9 @@ impl<'a> Corpus<'a> {
         let mut lists = vec![Vec::new(); terms.len()];
         if terms.len() > MAX_SCANS {
             let positions: HashMap<&[u8], usize> = terms.iter().copied().zip(0..).collect();
-            for (index, sheet) in self.sheets.iter().enumerate() {
-                for fact in std::iter::once(None).chain((0..sheet.len()).map(Some)) {
-                    for (term, field) in sheet.terms(fact) {
+            for (index, term_table) in self.term_tables.iter().enumerate() {
+                for fact in std::iter::once(None).chain((0..term_table.len()).map(Some)) {
+                    for (term, field) in term_table.terms(fact) {
                         if let Some(&position) = positions.get(term) {
                             self.note(&mut lists[position], index, fact, field);
                         }
@@ -90,14 +93,14 @@ impl<'a> Corpus<'a> {
         }
         let needles: Vec<_> = terms.iter().map(|term| [b" ", *term].concat()).collect();
         let finders: Vec<_> = needles.iter().map(Finder::new).collect();
-        // With the sheets outermost, each is fetched from memory once.
-        for (index, sheet) in self.sheets.iter().enumerate() {
-            let column = sheet.column();
+        // With the term tables outermost, each is fetched from memory once.
+        for (index, term_table) in self.term_tables.iter().enumerate() {
+            let column = term_table.column();
             for (finder, list) in finders.iter().zip(&mut lists) {
                 for offset in finder.find_iter(column) {
                     let end = column.get(offset + finder.needle().len());
                     if let Some(field) = end.and_then(|&byte| Field::from_byte(byte)) {
-                        self.note(list, index, sheet.fact_at(offset), field);
+                        self.note(list, index, term_table.fact_at(offset), field);
                     }
                 }
             }
@@ -111,8 +114,8 @@ impl<'a> Corpus<'a> {
         let finder = Finder::new(&needle);
         let mut verdicts: HashMap<&[u8], Option<f32>> = HashMap::default();
         let (mut list, mut best) = (Vec::new(), 0.0);
-        for (index, sheet) in self.sheets.iter().enumerate() {
-            let column = sheet.column();
+        for (index, term_table) in self.term_tables.iter().enumerate() {
+            let column = term_table.column();
             for offset in finder.find_iter(column) {
                 let Some((term, field)) = term_at(&column[offset..]) else {
                     continue;
@@ -129,7 +132,7 @@ impl<'a> Corpus<'a> {
                     best = likeness;
                 }
                 if likeness == best {
-                    self.note(&mut list, index, sheet.fact_at(offset), field);
+                    self.note(&mut list, index, term_table.fact_at(offset), field);
                 }
             }
         }
@@ -141,29 +144,29 @@ impl<'a> Corpus<'a> {
         let needle = [b" ", family.root()].concat();
         let finder = Finder::new(&needle);
         let mut list = Vec::new();
-        for (index, sheet) in self.sheets.iter().enumerate() {
-            let column = sheet.column();
+        for (index, term_table) in self.term_tables.iter().enumerate() {
+            let column = term_table.column();
             for offset in finder.find_iter(column) {
                 if let Some((term, field)) = term_at(&column[offset..])
                     && !matches!(field, Field::Filler | Field::Common)
                     && family.includes(term)
                 {
-                    self.note(&mut list, index, sheet.fact_at(offset), field);
+                    self.note(&mut list, index, term_table.fact_at(offset), field);
                 }
             }
         }
         list
     }
 
-    /// Adds one occurrence to a list of holders. Without a fact, it counts for the whole sheet.
-    fn note(&self, list: &mut Vec<Holder>, sheet: usize, fact: Option<usize>, field: Field) {
-        let facts = fact.map_or(0..self.sheets[sheet].len(), |fact| fact..fact + 1);
+    /// Adds one occurrence to a list of holders. Without a fact, it counts for the whole term table.
+    fn note(&self, list: &mut Vec<Holder>, term_table: usize, fact: Option<usize>, field: Field) {
+        let facts = fact.map_or(0..self.term_tables[term_table].len(), |fact| fact..fact + 1);
         for fact in facts {
-            let number = self.number(Place { sheet, fact });
+            let number = self.number(Place { term_table, fact });
             let in_topic = field == Field::Topic;
             match list.last().and_then(|last| last.number.checked_sub(number)) {
                 None => list.push(Holder { number, field, in_topic }),
-                // The fact is either the last one, or in a sheet that was added as a whole.
+                // The fact is either the last one, or in a term table that was added as a whole.
                 Some(back) => {
                     if let Some(holder) = list.iter_mut().nth_back(back as usize) {
                         holder.field = holder.field.max(field);

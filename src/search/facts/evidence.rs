@@ -3,29 +3,30 @@
 use foldhash::HashMap;
 
 use super::corpus::{Corpus, Holder};
-use super::sheet::Field;
-use crate::search::query::{Clue, Query};
+use super::term_table::Field;
+use crate::search::query::{Query, QueryTerm};
 use crate::search::score::{rarity, saturate};
 use crate::search::spelling;
 use crate::text::terms::Kind;
 
-/// What one fact has of the query. A clue's value grows with its weight and its rarity.
+/// What one fact has of the query. A query term's value grows with its weight and its rarity.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Match {
-    /// The values of the clues that it holds, by the strength of their fields.
+    /// The values of the query terms that it holds, by the strength of their fields.
     pub words: f32,
     /// The share of `words` that the key holds.
     pub in_key: f32,
-    /// The values of the clues of which it holds only a relative.
+    /// The values of the query terms of which it holds only a relative.
     pub relatives: f32,
-    /// The values of the clues that only the fact before or after it holds, written the same day.
+    /// The values of the query terms that only the fact before or after it holds, written the same
+    /// day.
     pub nearby: f32,
-    /// The plain weights of the clues that it holds.
+    /// The plain weights of the query terms that it holds.
     pub weight: f32,
-    /// How many clues its own key and text hold.
+    /// How many query terms its own key and text hold.
     pub count: u32,
-    /// A fingerprint of which clues it holds.
-    pub clues: u32,
+    /// A fingerprint of which query terms it holds.
+    pub query_terms: u32,
     pub has_subject: bool,
     pub has_identifier: bool,
     pub in_named_topic: bool,
@@ -37,15 +38,16 @@ pub(super) struct Evidence {
     /// For each fact, its position in `found`. Most match nothing, and share position 0.
     slots: Vec<u32>,
     found: Vec<Match>,
-    /// The values of the clues among the facts of each day.
+    /// The values of the query terms among the facts of each day.
     pub days: HashMap<i32, f32>,
-    /// The `Match::words` of a fact that held every clue.
+    /// The `Match::words` of a fact that held every query term.
     pub total: f32,
 }
 
 impl Evidence {
     pub fn gather(corpus: &Corpus<'_>, query: &Query) -> Self {
-        let terms: Vec<&[u8]> = query.clues.iter().map(|clue| clue.term.as_bytes()).collect();
+        let terms: Vec<&[u8]> =
+            query.query_terms.iter().map(|query_term| query_term.term.as_bytes()).collect();
         let mut lists: Vec<(Vec<Holder>, f32)> =
             corpus.holders(&terms).into_iter().map(|list| (list, 1.0)).collect();
         for (index, word) in spelling::unknown_words(query, |index| !lists[index].0.is_empty()) {
@@ -59,21 +61,21 @@ impl Evidence {
             total: 0.0,
         };
         let mut has_named_topic = false;
-        for (clue, (holders, likeness)) in query.clues.iter().zip(&lists) {
+        for (query_term, (holders, likeness)) in query.query_terms.iter().zip(&lists) {
             // A description speaks for a whole file, and must not make its words seem common.
             let count = holders.iter().filter(|holder| holder.field > Field::Description).count();
-            let value = value_of(clue, count, corpus);
+            let value = value_of(query_term, count, corpus);
             evidence.total += value;
-            evidence.add_holders(clue, holders, value * likeness, !has_named_topic);
+            evidence.add_holders(query_term, holders, value * likeness, !has_named_topic);
             if holders.iter().any(|holder| holder.in_topic) {
-                has_named_topic |= clue.names_subject();
+                has_named_topic |= query_term.names_subject();
             } else {
                 evidence.add_surroundings(corpus, holders, value * likeness);
             }
-            if let Some(family) = spelling::Family::of(clue, query) {
+            if let Some(family) = spelling::Family::of(query_term, query) {
                 let mut relatives = corpus.relatives(&family);
                 relatives.retain(|relative| !holds(holders, relative.number));
-                let value = value_of(clue, count + relatives.len(), corpus);
+                let value = value_of(query_term, count + relatives.len(), corpus);
                 for relative in relatives {
                     evidence.entry(relative.number).relatives += value * strength(relative.field);
                 }
@@ -96,19 +98,25 @@ impl Evidence {
         &mut self.found[*slot as usize]
     }
 
-    fn add_holders(&mut self, clue: &Clue, holders: &[Holder], value: f32, is_first_topic: bool) {
-        let fingerprint = xxhash_rust::xxh3::xxh3_64(clue.term.as_bytes()) as u32;
-        let is_identifier = clue.kind == Kind::Identifier && !clue.is_part;
+    fn add_holders(
+        &mut self,
+        query_term: &QueryTerm,
+        holders: &[Holder],
+        value: f32,
+        is_first_topic: bool,
+    ) {
+        let fingerprint = xxhash_rust::xxh3::xxh3_64(query_term.term.as_bytes()) as u32;
+        let is_identifier = query_term.kind == Kind::Identifier && !query_term.is_part;
         for holder in holders {
-            let in_named_topic = holder.in_topic && clue.names_subject();
+            let in_named_topic = holder.in_topic && query_term.names_subject();
             let matched = self.entry(holder.number);
             matched.words += value * strength(holder.field);
             matched.in_key += if holder.field == Field::Key { value } else { 0.0 };
-            matched.weight += clue.weight();
+            matched.weight += query_term.weight();
             matched.count += u32::from(holder.field >= Field::Common);
-            matched.clues ^= fingerprint;
+            matched.query_terms ^= fingerprint;
             // Even a general word is the subject of a fact that it labels, as in `**name**: Ann`.
-            matched.has_subject |= clue.names_subject() || holder.field == Field::Key;
+            matched.has_subject |= query_term.names_subject() || holder.field == Field::Key;
             matched.has_identifier |= is_identifier && holder.field >= Field::Text;
             matched.in_named_topic |= in_named_topic;
             matched.in_first_topic |= in_named_topic && is_first_topic;
@@ -140,8 +148,8 @@ impl Evidence {
 }
 
 /// A memory is too small for its counts to say much about a word, so rarity is damped.
-fn value_of(clue: &Clue, holders: usize, corpus: &Corpus<'_>) -> f32 {
-    clue.weight() * rarity(holders, corpus.len).sqrt()
+fn value_of(query_term: &QueryTerm, holders: usize, corpus: &Corpus<'_>) -> f32 {
+    query_term.weight() * rarity(holders, corpus.len).sqrt()
 }
 
 fn holds(holders: &[Holder], number: u32) -> bool {

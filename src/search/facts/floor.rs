@@ -1,19 +1,19 @@
 //! Decides whether a fact bears on the query at all, so that a query can find nothing.
 
 use super::evidence::Match;
-use super::sheet::Row;
+use super::term_table::Row;
 use crate::search::meaning;
-use crate::search::query::{Clue, Query};
+use crate::search::query::{Query, QueryTerm};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Bearing {
+pub(super) enum Relevance {
     None,
     /// Worth returning only beside a fact that clearly bears on the query.
     Possible,
     Clear,
 }
 
-pub(super) struct Floor<'a> {
+pub(super) struct RelevanceFloor<'a> {
     query: &'a Query,
     weight: f32,
     /// The weight that a fact must match when none of its matches names a subject.
@@ -23,10 +23,10 @@ pub(super) struct Floor<'a> {
     asks_only_date: bool,
 }
 
-impl<'a> Floor<'a> {
+impl<'a> RelevanceFloor<'a> {
     pub fn new(query: &'a Query, cosines: &[Option<f32>]) -> Self {
         let weight = query.weight();
-        let names_subject = query.clues.iter().any(Clue::names_subject);
+        let names_subject = query.query_terms.iter().any(QueryTerm::names_subject);
         let enough = if query.is_literal {
             weight
         } else if names_subject {
@@ -40,7 +40,7 @@ impl<'a> Floor<'a> {
     }
 
     #[inline]
-    pub fn bearing(&self, matched: &Match, row: Row<'_>, cosine: Option<f32>) -> Bearing {
+    pub fn bearing(&self, matched: &Match, row: Row<'_>, cosine: Option<f32>) -> Relevance {
         let is_of_date = || row.date().is_some_and(|day| self.query.is_within_dates(day));
         let is_clear = if matched.has_subject {
             // One shared word is often used in another sense, which only a model can tell.
@@ -50,11 +50,11 @@ impl<'a> Floor<'a> {
         };
         let cosine = cosine.unwrap_or(0.0);
         if is_clear || cosine >= self.close || self.asks_only_date && is_of_date() {
-            Bearing::Clear
+            Relevance::Clear
         } else if matched.has_subject || matched.relatives > 0.0 || cosine >= meaning::FAINT {
-            Bearing::Possible
+            Relevance::Possible
         } else {
-            Bearing::None
+            Relevance::None
         }
     }
 

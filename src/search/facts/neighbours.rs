@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::Place;
 use super::corpus::Corpus;
-use super::sheet::{Field, Sheet};
+use super::term_table::{Field, TermTable};
 use crate::search::score::rarity;
 
 const MAX_NEIGHBOURS: usize = 3;
@@ -40,8 +40,8 @@ struct Word<'a> {
 
 impl<'a> Neighbours<'a> {
     /// Prepares for about `lookups` calls of [`Self::of`]. The number affects only the speed.
-    pub fn new(sheets: &'a [&'a Sheet], lookups: usize) -> Self {
-        let corpus = Corpus::new(sheets);
+    pub fn new(term_tables: &'a [&'a TermTable], lookups: usize) -> Self {
+        let corpus = Corpus::new(term_tables);
         let inverted = (lookups >= LOOKUPS_WORTH_INVERTING).then(|| invert(&corpus));
         Self { slots: vec![0; corpus.len].into(), corpus, inverted }
     }
@@ -49,7 +49,11 @@ impl<'a> Neighbours<'a> {
     /// Returns at most three other facts on the same subject, the most alike first.
     pub fn of(&self, place: Place) -> Vec<Place> {
         let corpus = &self.corpus;
-        if corpus.sheets.get(place.sheet).is_none_or(|sheet| place.fact >= sheet.len()) {
+        if corpus
+            .term_tables
+            .get(place.term_table)
+            .is_none_or(|term_table| place.fact >= term_table.len())
+        {
             return Vec::new();
         }
         let mut terms: Vec<_> =
@@ -109,7 +113,7 @@ impl<'a> Neighbours<'a> {
         let other_length = self.corpus.row(other).words().max(count);
         let overlap =
             (shared / total).powf(0.75) * (f32::from(count) / f32::from(other_length)).powf(0.25);
-        let likeness = if other.sheet == place.sheet { overlap * 2.0 } else { overlap };
+        let likeness = if other.term_table == place.term_table { overlap * 2.0 } else { overlap };
         (likeness >= 0.25).then_some(likeness)
     }
 }

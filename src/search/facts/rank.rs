@@ -8,8 +8,8 @@ use foldhash::HashSet;
 use super::Place;
 use super::corpus::Corpus;
 use super::evidence::{Evidence, Match};
-use super::floor::{Bearing, Floor};
-use super::sheet::{Field, Row, Sheet};
+use super::floor::{Relevance, RelevanceFloor};
+use super::term_table::{Field, Row, TermTable};
 use crate::search::meaning;
 use crate::search::query::Query;
 use crate::search::score::{self, Signal, when};
@@ -58,8 +58,8 @@ pub struct Hit {
 }
 
 /// Returns every fact that bears on the query, best first, and among equals newest first.
-pub fn rank(sheets: &[&Sheet], request: &Request<'_>) -> Vec<Hit> {
-    rank_corpus(&Corpus::new(sheets), request, &[])
+pub fn rank(term_tables: &[&TermTable], request: &Request<'_>) -> Vec<Hit> {
+    rank_corpus(&Corpus::new(term_tables), request, &[])
 }
 
 /// Ranks as [`rank`] does, and by meaning too.
@@ -67,11 +67,11 @@ pub fn rank(sheets: &[&Sheet], request: &Request<'_>) -> Vec<Hit> {
 /// `cosine` is called once for each fact, in order. It gives the cosine between the vectors of
 /// [`query_to_embed`] and of [`crate::search::fact_to_embed`], or `None` for a fact with no vector.
 pub fn rank_with_meaning(
-    sheets: &[&Sheet],
+    term_tables: &[&TermTable],
     request: &Request<'_>,
     cosine: impl FnMut(Place) -> Option<f32>,
 ) -> Vec<Hit> {
-    let corpus = Corpus::new(sheets);
+    let corpus = Corpus::new(term_tables);
     let cosines: Vec<_> = corpus.places().map(cosine).map(meaning::usable).collect();
     rank_corpus(&corpus, request, &cosines)
 }
@@ -79,8 +79,8 @@ pub fn rank_with_meaning(
 /// Returns the text to embed for a search of facts: the query, with its content words stressed and
 /// without the proper names that are topics. The words already favour such a topic, and its name
 /// would drown the rest of the query.
-pub fn query_to_embed(sheets: &[&Sheet], query: &str) -> String {
-    let topics = sheets.iter().flat_map(|sheet| sheet.terms(None));
+pub fn query_to_embed(term_tables: &[&TermTable], query: &str) -> String {
+    let topics = term_tables.iter().flat_map(|term_table| term_table.terms(None));
     let names: HashSet<&[u8]> =
         topics.filter(|(_, field)| *field == Field::Topic).map(|(term, _)| term).collect();
     let query = meaning::without_names(query, |word, term| {
@@ -92,7 +92,7 @@ pub fn query_to_embed(sheets: &[&Sheet], query: &str) -> String {
 /// `cosines` is by fact number, and empty without a model.
 fn rank_corpus(corpus: &Corpus<'_>, request: &Request<'_>, cosines: &[Option<f32>]) -> Vec<Hit> {
     let query = Query::parse(request.query, request.today);
-    if query.clues.is_empty() {
+    if query.query_terms.is_empty() {
         return Vec::new();
     }
     let evidence = Evidence::gather(corpus, &query);
@@ -147,15 +147,16 @@ fn above_floor<'a>(
     cosines: &[Option<f32>],
     request: &Request<'_>,
 ) -> Vec<Candidate<'a>> {
-    let floor = Floor::new(query, cosines);
+    let floor = RelevanceFloor::new(query, cosines);
     let mut candidates = Vec::new();
     let mut is_answerable = false;
     for (number, (place, matched)) in corpus.places().zip(evidence.matches()).enumerate() {
         let (row, cosine) = (corpus.row(place), cosines.get(number).copied().flatten());
         let bearing = floor.bearing(matched, row, cosine);
-        if bearing != Bearing::None && (request.include_expired || !row.has_expired(request.today))
+        if bearing != Relevance::None
+            && (request.include_expired || !row.has_expired(request.today))
         {
-            is_answerable |= bearing == Bearing::Clear;
+            is_answerable |= bearing == Relevance::Clear;
             let cosine = cosine.unwrap_or(0.0);
             candidates.push(Candidate { place, row, matched, cosine, score: 0.0, lift: 0.0 });
         }
@@ -167,7 +168,7 @@ struct Scorer<'a> {
     corpus: &'a Corpus<'a>,
     query: &'a Query,
     evidence: &'a Evidence,
-    /// The clues that follow each other in the query.
+    /// The query terms that follow each other in the query.
     pairs: HashSet<(&'a [u8], &'a [u8])>,
     /// The value of words that is scored as 1.
     unit: f32,
@@ -183,7 +184,7 @@ impl<'a> Scorer<'a> {
         candidates: &[Candidate<'_>],
         has_meaning: bool,
     ) -> Self {
-        let terms = || query.clues.iter().map(|clue| clue.term.as_bytes());
+        let terms = || query.query_terms.iter().map(|query_term| query_term.term.as_bytes());
         let best = candidates.iter().map(|candidate| candidate.matched.words).fold(0.0, f32::max);
         let best_day = evidence.days.values().copied().fold(f32::EPSILON, f32::max);
         let unit = score::unit(best, evidence.total, has_meaning);
@@ -220,7 +221,7 @@ impl<'a> Scorer<'a> {
         ]
     }
 
-    /// Counts the places, two at most, where the fact has two clues in a row as the query has.
+    /// Counts the places, two at most, where the fact has two query terms in a row as the query has.
     fn phrases(&self, candidate: &Candidate<'_>) -> f32 {
         if candidate.matched.count < 2 {
             return 0.0;
@@ -232,7 +233,7 @@ impl<'a> Scorer<'a> {
     }
 }
 
-/// Moves a fact ahead of an older one that matches the same clues and says much the same, since
+/// Moves a fact ahead of an older one that matches the same query terms and says much the same, since
 /// the newer is then likely its correction.
 fn put_newer_rivals_first(corpus: &Corpus<'_>, query: &Query, candidates: &mut [Candidate<'_>]) {
     // A query that names a date asks what held then.
@@ -245,7 +246,7 @@ fn put_newer_rivals_first(corpus: &Corpus<'_>, query: &Query, candidates: &mut [
         let (ahead, rest) = best.split_at_mut(position);
         let newer = &mut rest[0];
         let rival = ahead.iter().find(|older| {
-            older.matched.clues == newer.matched.clues
+            older.matched.query_terms == newer.matched.query_terms
                 && older.recency() < newer.recency()
                 && older.score > newer.score
                 && newer.row.words() / 4 <= older.row.words().max(8)

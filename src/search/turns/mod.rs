@@ -15,15 +15,19 @@ mod pages;
 mod rank;
 mod scorer;
 mod segment;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod window;
 
 use std::io;
 
-pub use builder::{SegmentBuilder, Turn};
-pub use pages::ReadAt;
-pub use rank::{TurnHit, TurnRequest, rank_turns, rank_turns_with_meaning, turn_query_to_embed};
-pub use segment::Segment;
+pub use self::builder::{SegmentBuilder, Turn};
+pub use self::pages::ReadAt;
+pub use self::rank::{
+    TurnHit, TurnRequest, rank_turns, rank_turns_with_meaning, turn_query_to_embed,
+};
+pub use self::segment::Segment;
 
 /// A segment, and what has become of its runs.
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +72,3 @@ pub enum SegmentError {
 }
 
 type Result<T> = std::result::Result<T, SegmentError>;
-
-#[cfg(test)]
-mod tests;

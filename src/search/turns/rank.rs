@@ -98,9 +98,9 @@ pub fn turn_query_to_embed(parts: &[IndexPart<'_>], request: &TurnRequest<'_>) -
     let timeline = Timeline::new(parts, request.conversation)?;
     let lookup = Lookup::new(&timeline)?;
     let mut names = Vec::new();
-    for clue in Query::parse(request.query, request.now.date_naive()).clues {
-        if clue.names_subject() && !lookup.spoken_by(&clue.term)?.is_empty() {
-            names.push(clue.term);
+    for query_term in Query::parse(request.query, request.now.date_naive()).query_terms {
+        if query_term.names_subject() && !lookup.spoken_by(&query_term.term)?.is_empty() {
+            names.push(query_term.term);
         }
     }
     Ok(meaning::without_names(request.query, |_, term| names.iter().any(|name| name == term)))
@@ -112,7 +112,7 @@ fn rank(
     cosines: &[f32],
 ) -> Result<Vec<TurnHit>> {
     let query = Query::parse(request.query, request.now.date_naive());
-    if query.clues.is_empty() || request.limit == 0 {
+    if query.query_terms.is_empty() || request.limit == 0 {
         return Ok(Vec::new());
     }
     let mut evidence = Evidence::gather(timeline, &query)?;

@@ -3,11 +3,11 @@
 use chrono::{DateTime, FixedOffset};
 
 use super::encoding::Traits;
-use super::evidence::Evidence;
+use super::evidence::{Evidence, Marks, Sum};
 use super::timeline::{Piece, Timeline};
-use super::window::{Marks, Match, Sum, Window};
+use super::window::{Match, Window};
 use crate::search::meaning;
-use crate::search::query::{Clue, Query};
+use crate::search::query::{Query, QueryTerm};
 use crate::search::score::{self, when};
 
 // The weights of the signals, against 1 for the query's words.
@@ -71,8 +71,8 @@ pub(super) struct Scorer<'a> {
     least_direct: f32,
     /// The cosine that lets a turn in without any of the words.
     least_cosine: f32,
-    /// How many clues a turn must hold when none of them names a subject.
-    enough_clues: usize,
+    /// How many query terms a turn must hold when none of them names a subject.
+    enough_terms: usize,
     asks_only_date: bool,
     /// Whether an answer stands in for its question. Where neighbours are listed, it need not.
     seeks_answers: bool,
@@ -104,8 +104,10 @@ impl<'a> Scorer<'a> {
         }
         let [best, best_own] = [peak.words, peak.own].map(|steps| steps as f32 / Sum::STEPS);
         let has_subject = peak.has_subject;
-        let has_identifier =
-            evidence.trails.iter().any(|trail| trail.marks().contains(Marks::IDENTIFIER));
+        let has_identifier = evidence
+            .turns_by_term
+            .iter()
+            .any(|term_turns| term_turns.marks().contains(Marks::IDENTIFIER));
         let mut sitting_cosines = vec![0.0; timeline.sittings.len()];
         for piece in &timeline.pieces {
             let cosines = cosines.get(piece.positions()).unwrap_or_default().iter().copied();
@@ -113,7 +115,7 @@ impl<'a> Scorer<'a> {
         }
         let is_close = sitting_cosines.iter().any(|&cosine| cosine >= meaning::CLOSE);
         let is_answerable = has_subject || is_close && !query.is_literal;
-        let names_subject = query.clues.iter().any(Clue::names_subject);
+        let names_subject = query.query_terms.iter().any(QueryTerm::names_subject);
         let best_sitting = evidence.sittings.iter().copied().fold(f32::EPSILON, f32::max);
         let has_meaning = sitting_cosines.iter().any(|&cosine| cosine > 0.0);
         let unit = score::unit(best, evidence.total, has_meaning);
@@ -131,7 +133,11 @@ impl<'a> Scorer<'a> {
             first_factor: if has_meaning { FIRST_BESIDE_MEANING } else { 1.0 },
             least_direct: score::least_beside(best_own),
             least_cosine: if is_answerable { meaning::LOOSE } else { f32::INFINITY },
-            enough_clues: if names_subject { query.clues.len() / 2 + 1 } else { query.clues.len() },
+            enough_terms: if names_subject {
+                query.query_terms.len() / 2 + 1
+            } else {
+                query.query_terms.len()
+            },
             asks_only_date: query.asks_only_date(),
             seeks_answers,
             names_subject,
@@ -191,7 +197,7 @@ impl<'a> Scorer<'a> {
         let is_by_speaker = turn.marks.contains(Marks::SPEAKER);
         let is_in_scene = || timing.fit > 0.0 || self.evidence.sittings[piece.sitting] > 0.0;
         turn.marks.contains(Marks::NEAR_SUBJECT)
-            || usize::from(turn.clues) >= self.enough_clues
+            || usize::from(turn.query_terms) >= self.enough_terms
             || is_by_speaker && self.evidence.asks_only_speaker
             || self.has_subject && (turn.relatives.get() > 0.0 || is_by_speaker && is_in_scene())
             || timing.is_asked_for
@@ -248,7 +254,7 @@ impl<'a> Scorer<'a> {
     }
 }
 
-/// The most that any turn has which holds a clue itself, in the steps of a [`Sum`].
+/// The most that any turn has which holds a query term itself, in the steps of a [`Sum`].
 #[derive(Clone, Copy, Default)]
 struct Peak {
     /// Of its own and its neighbours' words.
@@ -260,10 +266,11 @@ struct Peak {
 impl Peak {
     #[inline]
     fn with(self, turn: Match) -> Self {
-        // Which turns hold a clue is as good as random, so a branch would cost more than the sums.
+        // Which turns hold a query term is as good as random, so a branch would cost more than the
+        // sums.
         let [own, nearby] = [turn.own, turn.nearby].map(|sum| u32::from(sum.0));
         Self {
-            words: self.words.max(own + nearby * u32::from(turn.clues > 0)),
+            words: self.words.max(own + nearby * u32::from(turn.query_terms > 0)),
             own: self.own.max(own),
             has_subject: self.has_subject | turn.marks.contains(Marks::SUBJECT),
         }

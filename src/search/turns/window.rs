@@ -4,10 +4,8 @@
 
 use std::ops::Range;
 
-use bitflags::bitflags;
-
 use super::encoding::{Posting, Traits};
-use super::evidence::{Evidence, Trail};
+use super::evidence::{Evidence, Marks, Sum, TermTurns};
 use super::timeline::{REACH, SPAN};
 use crate::search::score::saturate;
 use crate::text::terms::Kind;
@@ -33,71 +31,33 @@ const PATTERNS: [[u8; 2 * REACH + 1]; 2] = [[32, 16, 8, 4, 1], [32, 16, 8, 2, 1]
 const MARGIN: usize = 2 * REACH;
 const ROOM: usize = SPAN + 2 * MARGIN;
 
-bitflags! {
-    #[derive(Clone, Copy, Default)]
-    pub(super) struct Marks: u8 {
-        /// The turn holds a word that names a subject of the query.
-        const SUBJECT = 1;
-        /// A neighbour does.
-        const NEAR_SUBJECT = 1 << 1;
-        /// The turn holds a whole identifier of the query.
-        const IDENTIFIER = 1 << 2;
-        /// The turn holds a subject of the query beside a code.
-        const BESIDE_CODE = 1 << 3;
-        /// The query names the turn's speaker.
-        const SPEAKER = 1 << 4;
-        /// The turn is the first of its sitting to hold both a code and a subject of the query.
-        const FIRST_CODE = 1 << 5;
-    }
-}
-
-/// A sum of clues' values, in whole steps.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Sum(pub u16);
-
-impl Sum {
-    /// This leaves room for as many clues as are followed, each of the greatest value.
-    pub const STEPS: f32 = 1024.0;
-
-    fn of(value: f32) -> Self {
-        Self((value * Self::STEPS + 0.5) as u16)
-    }
-
-    fn add(&mut self, other: Self) {
-        self.0 = self.0.saturating_add(other.0);
-    }
-
-    pub fn get(self) -> f32 {
-        f32::from(self.0) / Self::STEPS
-    }
-}
-
 /// What one turn has of the query.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Match {
     pub position: usize,
-    /// The values of the clues that it holds.
+    /// The values of the query terms that it holds.
     pub own: Sum,
-    /// What its neighbours' clues add.
+    /// What its neighbours' query terms add.
     pub nearby: Sum,
-    /// The values of the clues that it is the first of its sitting to hold.
+    /// The values of the query terms that it is the first of its sitting to hold.
     pub first: Sum,
-    /// The values of the clues of which it holds only a relative.
+    /// The values of the query terms of which it holds only a relative.
     pub relatives: Sum,
-    /// How many clues it holds.
-    pub clues: u8,
+    /// How many query terms it holds.
+    pub query_terms: u8,
     pub marks: Marks,
     /// The `own` of the turn before, if that holds a subject of the query.
     pub subject_before: Sum,
 }
 
-/// The fields of [`Match`] for a span and its margins, each in an array, which makes for quick sweeps.
+/// The fields of [`Match`] for a span and its margins, each in an array, which makes for quick
+/// sweeps.
 struct Sums {
     own: [Sum; ROOM],
     nearby: [Sum; ROOM],
     first: [Sum; ROOM],
     relatives: [Sum; ROOM],
-    clues: [u8; ROOM],
+    query_terms: [u8; ROOM],
     marks: [Marks; ROOM],
 }
 
@@ -107,7 +67,7 @@ impl Sums {
         nearby: [Sum(0); ROOM],
         first: [Sum(0); ROOM],
         relatives: [Sum(0); ROOM],
-        clues: [0; ROOM],
+        query_terms: [0; ROOM],
         marks: [Marks::empty(); ROOM],
     };
 }
@@ -124,10 +84,10 @@ impl<'e> Cursor<'e> {
     }
 }
 
-/// A trail, and how far it has been followed.
-struct Follower<'e> {
-    trail: &'e Trail<'e>,
-    /// What the clue adds to a turn's `nearby`, by pattern.
+/// A query term's turns, and how far they have been read.
+struct TermCursor<'e> {
+    term_turns: &'e TermTurns<'e>,
+    /// What the query term adds to a turn's `nearby`, by pattern.
     shares: [Sum; 1 << STANCES.len()],
     holders: Cursor<'e>,
     relatives: Cursor<'e>,
@@ -135,21 +95,21 @@ struct Follower<'e> {
     first_codes: Cursor<'e>,
 }
 
-impl<'e> Follower<'e> {
-    fn new(trail: &'e Trail<'e>) -> Self {
+impl<'e> TermCursor<'e> {
+    fn new(term_turns: &'e TermTurns<'e>) -> Self {
         let share = |pattern: usize| {
             let stances = STANCES.iter().enumerate().filter(|(bit, _)| pattern >> bit & 1 == 1);
             let count = stances.map(|(_, count)| count).sum();
             let own = f32::from(pattern & HOLDS != 0);
-            Sum::of(trail.value * (saturate(count, NEARBY_REPEATS) - own))
+            Sum::of(term_turns.value * (saturate(count, NEARBY_REPEATS) - own))
         };
         Self {
-            trail,
+            term_turns,
             shares: std::array::from_fn(share),
-            holders: Cursor(&trail.holders),
-            relatives: Cursor(&trail.relatives),
-            firsts: Cursor(&trail.firsts),
-            first_codes: Cursor(&trail.first_codes),
+            holders: Cursor(&term_turns.holders),
+            relatives: Cursor(&term_turns.relatives),
+            firsts: Cursor(&term_turns.firsts),
+            first_codes: Cursor(&term_turns.first_codes),
         }
     }
 }
@@ -157,7 +117,7 @@ impl<'e> Follower<'e> {
 /// What the turns of one span have of the query. It moves along the timeline, and only forward.
 pub(super) struct Window<'e> {
     evidence: &'e Evidence<'e>,
-    followers: Vec<Follower<'e>>,
+    term_cursors: Vec<TermCursor<'e>>,
     spoken: Cursor<'e>,
     span: Range<usize>,
     sums: Sums,
@@ -165,8 +125,14 @@ pub(super) struct Window<'e> {
 
 impl<'e> Window<'e> {
     pub fn new(evidence: &'e Evidence<'e>) -> Self {
-        let followers = evidence.trails.iter().map(Follower::new).collect();
-        Self { evidence, followers, spoken: Cursor(&evidence.spoken), span: 0..0, sums: Sums::NONE }
+        let term_cursors = evidence.turns_by_term.iter().map(TermCursor::new).collect();
+        Self {
+            evidence,
+            term_cursors,
+            spoken: Cursor(&evidence.spoken),
+            span: 0..0,
+            sums: Sums::NONE,
+        }
     }
 
     pub fn move_to(&mut self, span: Range<usize>) {
@@ -175,20 +141,22 @@ impl<'e> Window<'e> {
         let index = |posting: &Posting| posting.turn() + MARGIN - span.start;
         let in_reach = span.start - REACH..span.end + REACH;
         let mut patterns = [0_u8; ROOM];
-        for follower in &mut self.followers {
-            let Trail { clue, value, relative_value, .. } = *follower.trail;
+        for term_cursor in &mut self.term_cursors {
+            let TermTurns { query_term, value, relative_value, .. } = *term_cursor.term_turns;
             let (value, relative_value) = (Sum::of(value), Sum::of(relative_value));
-            let (marks, holders) = (follower.trail.marks(), follower.holders.within(&in_reach));
+            let (marks, holders) =
+                (term_cursor.term_turns.marks(), term_cursor.holders.within(&in_reach));
             for holder in holders {
                 let at = index(holder);
-                let is_beside_code = holder.is_beside_code() & (clue.kind == Kind::Word);
+                let is_beside_code = holder.is_beside_code() & (query_term.kind == Kind::Word);
                 sums.own[at].add(value);
-                sums.clues[at] += 1;
+                sums.query_terms[at] += 1;
                 sums.marks[at] |= if is_beside_code { marks | Marks::BESIDE_CODE } else { marks };
             }
             if evidence.has_neighbours {
                 let reach = |holder: &Posting| index(holder) - REACH..index(holder) + REACH + 1;
-                let near = if clue.names_subject() { Marks::NEAR_SUBJECT } else { Marks::empty() };
+                let near =
+                    if query_term.names_subject() { Marks::NEAR_SUBJECT } else { Marks::empty() };
                 for holder in holders {
                     let asks = evidence.traits[holder.turn()].has(Traits::ASKS);
                     let bits = PATTERNS[usize::from(asks)];
@@ -197,17 +165,17 @@ impl<'e> Window<'e> {
                 // A pattern is used up, so a turn in reach of two holders gets its share once.
                 for at in holders.iter().flat_map(reach) {
                     let pattern = usize::from(std::mem::take(&mut patterns[at]));
-                    sums.nearby[at].add(follower.shares[pattern]);
+                    sums.nearby[at].add(term_cursor.shares[pattern]);
                     sums.marks[at] |= near;
                 }
             }
-            for relative in follower.relatives.within(&span) {
+            for relative in term_cursor.relatives.within(&span) {
                 sums.relatives[index(relative)].add(relative_value);
             }
-            for first in follower.firsts.within(&span) {
+            for first in term_cursor.firsts.within(&span) {
                 sums.first[index(first)].add(value);
             }
-            for first in follower.first_codes.within(&span) {
+            for first in term_cursor.first_codes.within(&span) {
                 sums.marks[index(first)] |= Marks::FIRST_CODE;
             }
         }
@@ -227,7 +195,7 @@ impl<'e> Window<'e> {
             nearby: sums.nearby[at],
             first: sums.first[at],
             relatives: sums.relatives[at],
-            clues: sums.clues[at],
+            query_terms: sums.query_terms[at],
             marks: sums.marks[at],
             subject_before: if sums.marks[at - 1].contains(Marks::SUBJECT) {
                 sums.own[at - 1]

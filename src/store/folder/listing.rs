@@ -3,10 +3,13 @@
 use std::ffi::{CStr, CString};
 use std::io;
 
-use super::{Folder, Kind, absent_is_none, link_error};
+use rustix::fs::FileType;
+
+use super::wrong_kind::Kind;
+use super::{Folder, link_error};
 use crate::error::{Error, ErrorKind, Result};
-use crate::store::platform::{Entries, FileType};
-use crate::store::{INDEX, Stat};
+use crate::store::INDEX;
+use crate::store::platform::{Entries, Stat, absent_is_none};
 use crate::text::names;
 
 /// The limit on nested folders.

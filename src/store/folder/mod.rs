@@ -1,8 +1,9 @@
 //! One directory, and no way out of it. Links are reported and never followed.
 
+mod ignore;
 mod listing;
-mod misfit;
 mod text_file;
+mod wrong_kind;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -13,10 +14,11 @@ use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, File, Metadata};
 
 pub use self::listing::{DEEPEST, Listed, Listing};
-pub use self::misfit::{ASIDE, Kind};
 pub use self::text_file::{LARGEST_TOPIC, TextFile};
+pub use self::wrong_kind::{ASIDE, Kind};
 use super::INDEX;
-use super::platform::{self, Stat};
+use super::layout::{CACHE_FOLDER, FORMAT_FILE};
+use super::platform::{self, Stat, absent_is_none};
 use crate::error::{Error, ErrorKind, Result, Warning};
 
 /// A handle on an agent's directory. Paths are relative to it, with `/` between their parts.
@@ -36,8 +38,8 @@ pub struct Folder {
 /// What was found wrong with mem's own files, short of stopping the work.
 #[derive(Debug, Default)]
 struct Notes {
-    /// The misfits that are still in place, each with what belongs there.
-    misfits: BTreeMap<String, Kind>,
+    /// The entries of the wrong kind that are still in place, each with what belongs there.
+    wrong_kinds: BTreeMap<String, Kind>,
     warnings: Vec<Warning>,
 }
 
@@ -61,7 +63,7 @@ impl Folder {
     pub fn hide_from_git(&self, path: &str) -> io::Result<()> {
         let top = path.split('/').next().unwrap_or_default();
         match self.is_hidden_from_git && self.stat(top).is_some() {
-            true => super::placement::hide_from_git(self, top),
+            true => ignore::hide_from_git(self, top),
             false => Ok(()),
         }
     }
@@ -124,11 +126,16 @@ impl Folder {
     /// Returns what was found wrong with mem's own files since this was opened. It is not redacted.
     pub fn warnings(&self) -> Vec<Warning> {
         let notes = self.notes();
-        notes.warnings.iter().cloned().chain(notes.misfits.iter().map(misfit::warning)).collect()
+        notes
+            .warnings
+            .iter()
+            .cloned()
+            .chain(notes.wrong_kinds.iter().map(wrong_kind::warning))
+            .collect()
     }
 
     fn note(&self, action: &str, path: &str, cause: &io::Error) {
-        if platform::is_fault(cause) && !path.starts_with(super::cache::FOLDER) {
+        if platform::is_fault(cause) && !path.starts_with(CACHE_FOLDER) {
             self.fault.get_or_init(|| Error::io(action, self.path.join(path).display(), cause));
         }
     }
@@ -162,7 +169,8 @@ impl Folder {
             .is_err_and(|cause| cause.kind() == io::ErrorKind::PermissionDenied)
     }
 
-    /// Opens a regular file for reading. Only a missing file, or a misfit, is `None`.
+    /// Opens a regular file for reading. Only a missing file, or an entry of the wrong kind, is
+    /// `None`.
     pub fn open_to_read(&self, path: &str) -> Result<Option<(std::fs::File, Stat)>> {
         let open = || {
             let file = self.open_file(path, |options| _ = options.read(true))?;
@@ -184,7 +192,7 @@ impl Folder {
             file.is_some_and(|(file, _)| platform::is_lease_refused(&file))
         };
         // Network file systems refuse every lease, also on a file that nobody writes.
-        is_refused(path) && !is_refused(super::lock::FORMAT_FILE)
+        is_refused(path) && !is_refused(FORMAT_FILE)
     }
 
     /// Reads a file's bytes. Only a missing file is `None`.
@@ -330,13 +338,6 @@ pub(super) fn parent(path: &str) -> &str {
 
 fn name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
-}
-
-pub(super) fn absent_is_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
-    }
 }
 
 fn link_error(path: &str) -> Error {

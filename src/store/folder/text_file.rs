@@ -56,7 +56,7 @@ impl Folder {
         let (text, encoding) =
             encoding::decode(&self.read_all(path, &file, stat)?).map_err(|fault| {
                 let message = format!("{path}:{}: {}", fault.line, fault.cause);
-                Error::new(ErrorKind::Damaged, message, "mend it in an editor, or move it away")
+                Error::new(ErrorKind::Damaged, message, "fix it in an editor, or move it away")
             })?;
         Ok(Some(TextFile { text, encoding, mode: stat.mode }))
     }

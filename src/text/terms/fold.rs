@@ -59,7 +59,7 @@ fn is_ignorable(character: char) -> bool {
     )
 }
 
-/// Spells the letters and punctuation that Unicode does not decompose.
+/// Renders the letters and punctuation that Unicode does not decompose.
 fn plain_spelling(character: char) -> Option<&'static str> {
     Some(match character {
         'ß' => "ss",

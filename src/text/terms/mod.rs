@@ -8,6 +8,8 @@
 mod compound;
 mod fold;
 mod lexicon;
+#[cfg(test)]
+mod tests;
 mod unspaced;
 
 use std::cell::Cell;
@@ -15,7 +17,7 @@ use std::cell::Cell;
 use foldhash::HashMap;
 use unicode_normalization::char::is_combining_mark;
 
-pub use lexicon::{stem, tells_time};
+pub use self::lexicon::{stem, tells_time};
 
 /// Longer terms are cut, which bounds the work that one pasted blob can cause.
 const MAX_TERM_BYTES: usize = 96;
@@ -210,6 +212,3 @@ fn read_punctuation(run: &str, sink: &mut Sink<'_>) -> usize {
     }
     run.len()
 }
-
-#[cfg(test)]
-mod tests;

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
-use super::{Analyzer, Kind, lexicon, tells_time};
+use super::lexicon::{self, tells_time};
+use super::{Analyzer, Kind};
 
 /// Returns the terms of `text` that are of the kind `least` or better.
 fn terms_from(least: Kind, text: &str) -> Vec<String> {

@@ -1,12 +1,12 @@
 //! How much a string resembles a password, apart from its sentence.
 
+use crate::guard::lexer::phrases::role_of;
 use crate::guard::lexicon::Role;
-use crate::guard::phrases::role_of;
 use crate::guard::shape;
 
 /// The grades, weakest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Look {
+pub enum PasswordLikeness {
     /// Letters only: `pineapple`, `correct-horse`.
     Words,
     /// Has a digit or symbol, but so do host names: `db-prod-2`.
@@ -19,7 +19,7 @@ pub enum Look {
     Unmistakable,
 }
 
-pub fn look(value: &str) -> Option<Look> {
+pub fn look(value: &str) -> Option<PasswordLikeness> {
     if value.len() > 128 || shape::is_reference(value) || shape::is_measure(value) {
         return None;
     }
@@ -33,16 +33,16 @@ pub fn look(value: &str) -> Option<Look> {
             && !(value.contains(')') && value.ends_with(char::is_numeric));
     Some(match (digits, symbols) {
         _ if letters == 0 && symbols == 0 || letters + digits < 3 || is_code => return None,
-        (0, 0) => Look::Words,
-        _ if value.len() < 6 || letters < 2 || shape::is_ticket(value) => Look::Fair,
-        (_, 1..) if has_password_symbol(value) => Look::Unmistakable,
-        (_, 1..) => Look::Strong,
-        _ if shape::is_hex(value) || shape::is_uuid(value) => Look::Fair,
+        (0, 0) => PasswordLikeness::Words,
+        _ if value.len() < 6 || letters < 2 || shape::is_ticket(value) => PasswordLikeness::Fair,
+        (_, 1..) if has_password_symbol(value) => PasswordLikeness::Unmistakable,
+        (_, 1..) => PasswordLikeness::Strong,
+        _ if shape::is_hex(value) || shape::is_uuid(value) => PasswordLikeness::Fair,
         _ if value.len() >= 8 && (shape::has_both_cases(value) || has_digit_for_letter(value)) => {
-            Look::Strong
+            PasswordLikeness::Strong
         }
-        (2.., _) if ends_in_number && letters >= 4 => Look::Typical,
-        _ => Look::Fair,
+        (2.., _) if ends_in_number && letters >= 4 => PasswordLikeness::Typical,
+        _ => PasswordLikeness::Fair,
     })
 }
 

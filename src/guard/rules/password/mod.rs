@@ -5,28 +5,33 @@ mod words;
 
 use std::ops::Range;
 
-use look::{Look, look};
-use words::{is_description, is_plain_word, several_words};
-
-use crate::guard::claim::{Bond, Candidate, REACH};
+use self::look::{PasswordLikeness, look};
+use self::words::{is_description, is_plain_word, several_words};
+use crate::guard::Finding;
+use crate::guard::claim::{Candidate, LinkStrength, REACH};
+use crate::guard::fold::MARK;
+use crate::guard::kind::Kind;
 use crate::guard::lexer::Form;
+use crate::guard::lexer::phrases::role_of;
 use crate::guard::lexicon::Role;
-use crate::guard::phrases::role_of;
 use crate::guard::shape::{self, Digits};
-use crate::guard::{Finding, Kind};
 
 pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     let is_introduced = candidate.nearby.contains(Role::PASSWORD)
         && candidate.link.contains(Role::COLON)
         && candidate.explained.is_empty()
         && !digits.is_round();
-    let is_password =
-        match candidate.bond(Role::PASSWORD).max(is_introduced.then_some(Bond::Indirect))? {
-            Bond::Stated => true,
-            Bond::Adjacent | Bond::Listed => !digits.is_year() && !digits.text.starts_with('#'),
-            Bond::Indirect => digits.count() >= 6 && digits.groups.len() == 1,
-            Bond::Loose => false,
-        };
+    let is_password = match candidate
+        .bond(Role::PASSWORD)
+        .max(is_introduced.then_some(LinkStrength::Indirect))?
+    {
+        LinkStrength::Stated => true,
+        LinkStrength::Adjacent | LinkStrength::Listed => {
+            !digits.is_year() && !digits.text.starts_with('#')
+        }
+        LinkStrength::Indirect => digits.count() >= 6 && digits.groups.len() == 1,
+        LinkStrength::Loose => false,
+    };
     let is_other = candidate.is_quantity() || digits.is_date() || digits.is_dotted();
     (is_password && digits.count() >= 4 && !is_other)
         .then(|| finding(candidate, candidate.token.span()))
@@ -59,7 +64,7 @@ fn is_single(candidate: &Candidate) -> bool {
     let Some(look) = look(if token.form == Form::Word { token.text } else { value }) else {
         return false;
     };
-    if look == Look::Words {
+    if look == PasswordLikeness::Words {
         return is_plain_word(candidate);
     }
     // A long random string without a firm cue is a token, and is left to that rule.
@@ -71,42 +76,42 @@ fn is_single(candidate: &Candidate) -> bool {
 }
 
 /// Whether the grammar ties it to a word for "password" firmly enough for its look.
-fn is_called_password(candidate: &Candidate, value: &str, look: Look) -> bool {
+fn is_called_password(candidate: &Candidate, value: &str, look: PasswordLikeness) -> bool {
     match candidate.bond(Role::PASSWORD) {
-        Some(Bond::Stated) => true,
+        Some(LinkStrength::Stated) => true,
         _ if is_username(candidate) => false,
-        Some(Bond::Adjacent | Bond::Listed) => {
+        Some(LinkStrength::Adjacent | LinkStrength::Listed) => {
             !is_named_thing(candidate)
                 && candidate.token.text.len() >= 5
                 && !shape::is_ticket(value)
         }
-        Some(Bond::Indirect) => {
+        Some(LinkStrength::Indirect) => {
             let is_destination =
                 candidate.follows_word(&["to", "into"]) && !candidate.link.contains(Role::IS);
-            look >= Look::Typical && !is_destination
+            look >= PasswordLikeness::Typical && !is_destination
         }
-        Some(Bond::Loose) => {
+        Some(LinkStrength::Loose) => {
             !is_named_thing(candidate)
-                && (look >= Look::Strong
-                    || look == Look::Typical && candidate.follows(Role::PUNCTUATION))
+                && (look >= PasswordLikeness::Strong
+                    || look == PasswordLikeness::Typical && candidate.follows(Role::PUNCTUATION))
         }
         None => false,
     }
 }
 
 /// Whether its look, or what is done with it, gives it away where the grammar is unclear.
-fn is_used_as_password(candidate: &Candidate, value: &str, look: Look) -> bool {
+fn is_used_as_password(candidate: &Candidate, value: &str, look: PasswordLikeness) -> bool {
     if is_username(candidate) {
         return false;
     }
-    if look == Look::Unmistakable {
+    if look == PasswordLikeness::Unmistakable {
         return !candidate.follows_word(&["a", "an"]) && !names_network(candidate);
     }
     if is_named_thing(candidate) || candidate.is_labelled_harmless() {
         return false;
     }
     let is_near_cue = candidate.nearby.contains(Role::PASSWORD);
-    if look == Look::Fair {
+    if look == PasswordLikeness::Fair {
         return is_near_cue && value.len() >= 6 && candidate.follows(Role::UNLOCK);
     }
     let next = candidate.following().first();
@@ -123,31 +128,36 @@ fn is_used_as_password(candidate: &Candidate, value: &str, look: Look) -> bool {
 }
 
 /// Whether it belongs to "pass", "login" or "wifi", which have other things besides passwords.
-fn has_weaker_cue(candidate: &Candidate, value: &str, look: Look) -> bool {
+fn has_weaker_cue(candidate: &Candidate, value: &str, look: PasswordLikeness) -> bool {
     let is_wifi_key = candidate.nearby.contains(Role::WIFI)
-        && candidate.is_bound(Role::KEY | Role::CODE, Bond::Adjacent)
+        && candidate.is_bound(Role::KEY | Role::CODE, LinkStrength::Adjacent)
         && value.len() >= 8;
     match look {
         _ if is_named_thing(candidate) => false,
         _ if is_wifi_key => true,
         _ if !candidate.explained.is_empty() => {
-            look >= Look::Typical && candidate.is_bound(Role::PASS, Bond::Stated)
+            look >= PasswordLikeness::Typical
+                && candidate.is_bound(Role::PASS, LinkStrength::Stated)
         }
-        Look::Words | Look::Fair => {
+        PasswordLikeness::Words | PasswordLikeness::Fair => {
             let is_beside_user = candidate.nearby.intersects(Role::USER | Role::LOGIN | Role::WIFI);
-            is_beside_user && value.len() >= 6 && candidate.is_bound(Role::PASS, Bond::Adjacent)
+            is_beside_user
+                && value.len() >= 6
+                && candidate.is_bound(Role::PASS, LinkStrength::Adjacent)
         }
-        Look::Typical | Look::Strong | Look::Unmistakable => {
+        PasswordLikeness::Typical | PasswordLikeness::Strong | PasswordLikeness::Unmistakable => {
             let has_symbol = value.contains(['!', '#', '$', '%', '&', '*', '@', '^']);
-            candidate.is_bound(Role::PASS, Bond::Indirect)
-                || candidate.is_bound(Role::LOGIN | Role::WIFI | Role::UNLOCK, Bond::Indirect)
+            candidate.is_bound(Role::PASS, LinkStrength::Indirect)
+                || candidate
+                    .is_bound(Role::LOGIN | Role::WIFI | Role::UNLOCK, LinkStrength::Indirect)
                     && candidate.link.contains(Role::WITH)
-                || candidate.is_bound(Role::LOGIN | Role::WIFI, Bond::Indirect) && has_symbol
-                || candidate.is_bound(Role::WIFI, Bond::Listed)
-                    && look == Look::Typical
+                || candidate.is_bound(Role::LOGIN | Role::WIFI, LinkStrength::Indirect)
+                    && has_symbol
+                || candidate.is_bound(Role::WIFI, LinkStrength::Listed)
+                    && look == PasswordLikeness::Typical
                     && !names_network(candidate)
-                || candidate.is_bound(Role::LOGIN, Bond::Listed)
-                    && look >= Look::Strong
+                || candidate.is_bound(Role::LOGIN, LinkStrength::Listed)
+                    && look >= PasswordLikeness::Strong
                     && !is_username(candidate)
         }
     }
@@ -183,7 +193,7 @@ fn quoted(candidate: &Candidate) -> Option<Range<usize>> {
     let opening = candidate
         .before(1)
         .filter(|quote| quote.is(Role::QUOTE) && quote.end() == candidate.token.start)?;
-    let is_given = candidate.is_bound(Role::PASSWORD, Bond::Adjacent)
+    let is_given = candidate.is_bound(Role::PASSWORD, LinkStrength::Adjacent)
         && candidate.at > candidate.sentence.first;
     let closing =
         (candidate.following().iter().take(REACH)).find(|token| token.text == opening.text)?;
@@ -198,7 +208,7 @@ fn quoted(candidate: &Candidate) -> Option<Range<usize>> {
     let is_command = opening.text == "`" && value.contains(' ');
     let is_field = candidate.sentence.text[closing.end()..].starts_with(':');
     let is_stand_in = shape::is_reference(value)
-        || value.contains(crate::guard::fold::MARK)
+        || value.contains(MARK)
         || candidate.token.is(Role::PASSWORD)
             && candidate.link.intersects(Role::COLON)
             && !value.contains(|c: char| c.is_ascii_digit());
@@ -209,16 +219,22 @@ fn quoted(candidate: &Candidate) -> Option<Range<usize>> {
 /// Returns the password of `admin/hunter2`, `admin:hunter2` or `admin / hunter2`.
 fn second_of_pair(candidate: &Candidate) -> Option<Range<usize>> {
     let token = &candidate.token;
-    let is_login = candidate.is_bound(Role::LOGIN, Bond::Indirect);
+    let is_login = candidate.is_bound(Role::LOGIN, LinkStrength::Indirect);
     let is_password = |user: &str, value: &str| {
         let is_known_user =
             role_of(user).contains(Role::USER) && user != "user" && user != "username";
         let is_word = !role_of(value).intersects(Role::GRAMMAR | Role::HARMLESS | Role::PREDICATE);
         !role_of(value).contains(Role::TERM)
             && match look(value) {
-                Some(Look::Words) => is_login && is_known_user && is_word,
-                Some(Look::Fair) => is_login && value.len() >= 5 && !shape::is_ticket(value),
-                Some(Look::Typical | Look::Strong | Look::Unmistakable) => true,
+                Some(PasswordLikeness::Words) => is_login && is_known_user && is_word,
+                Some(PasswordLikeness::Fair) => {
+                    is_login && value.len() >= 5 && !shape::is_ticket(value)
+                }
+                Some(
+                    PasswordLikeness::Typical
+                    | PasswordLikeness::Strong
+                    | PasswordLikeness::Unmistakable,
+                ) => true,
                 None => {
                     is_login
                         && is_known_user
@@ -231,7 +247,7 @@ fn second_of_pair(candidate: &Candidate) -> Option<Range<usize>> {
         let is_base64 = user.len() + value.len() >= 32 && !token.text.contains(':');
         let is_pair =
             !user.is_empty() && !is_base64 && !value.contains('/') && !candidate.is_circumstance();
-        let is_announced = is_login || candidate.is_bound(Role::USER, Bond::Stated);
+        let is_announced = is_login || candidate.is_bound(Role::USER, LinkStrength::Stated);
         return (is_pair
             && is_announced
             && candidate.explained.is_empty()
@@ -255,7 +271,8 @@ fn second_of_pair(candidate: &Candidate) -> Option<Range<usize>> {
         separator.is(Role::CONJUNCTION | Role::COMMA)
             && (candidate.bond(Role::LOGIN).is_some() || matches!(user.text, "admin" | "root"))
             && !token.is(Role::TERM)
-            && look(token.text) >= Some(if is_user { Look::Typical } else { Look::Strong })
+            && look(token.text)
+                >= Some(if is_user { PasswordLikeness::Typical } else { PasswordLikeness::Strong })
     };
     is_paired.then(|| token.span())
 }
@@ -267,7 +284,7 @@ fn finding(candidate: &Candidate, span: Range<usize>) -> Finding {
         && text[..span.start].ends_with('=');
     let kind = if in_connection_string {
         Kind::UrlCredential
-    } else if candidate.is_bound(Role::SEED, Bond::Stated) {
+    } else if candidate.is_bound(Role::SEED, LinkStrength::Stated) {
         Kind::SeedPhrase
     } else {
         Kind::Password

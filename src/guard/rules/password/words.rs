@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::guard::claim::{Bond, Candidate, REACH};
+use crate::guard::claim::{Candidate, LinkStrength, REACH};
 use crate::guard::lexer::{Form, Token};
 use crate::guard::lexicon::Role;
 use crate::guard::shape;
@@ -30,11 +30,12 @@ pub fn is_plain_word(candidate: &Candidate) -> bool {
         && shape::has_both_cases(&word[word.chars().next().map_or(0, char::len_utf8)..])
         && shape::wordiness(word) < 0.5;
     let is_framed = match candidate.bond(Role::PASSWORD) {
-        Some(Bond::Stated) => {
-            !candidate.is_bound(Role::PLURAL, Bond::Stated) || candidate.link.contains(Role::COLON)
+        Some(LinkStrength::Stated) => {
+            !candidate.is_bound(Role::PLURAL, LinkStrength::Stated)
+                || candidate.link.contains(Role::COLON)
         }
-        Some(Bond::Adjacent) => is_generated || is_handed_over(candidate),
-        Some(Bond::Listed) => {
+        Some(LinkStrength::Adjacent) => is_generated || is_handed_over(candidate),
+        Some(LinkStrength::Listed) => {
             let is_alone = candidate.at == candidate.sentence.first
                 && !candidate.sentence.heading.contains(Role::PLURAL);
             is_generated
@@ -52,7 +53,8 @@ pub fn is_plain_word(candidate: &Candidate) -> bool {
             word.matches('-').count() >= 2
                 && word.split('-').all(|part| part.len() >= 4)
                 && candidate.link.contains(Role::WITH)
-                && candidate.is_bound(Role::UNLOCK | Role::LOGIN | Role::PASS, Bond::Indirect)
+                && candidate
+                    .is_bound(Role::UNLOCK | Role::LOGIN | Role::PASS, LinkStrength::Indirect)
         }
     };
     let is_subject = !candidate.link.contains(Role::IS)
@@ -75,7 +77,7 @@ pub fn is_plain_word(candidate: &Candidate) -> bool {
     } else {
         ends_value
             && (candidate.link.contains(Role::IS)
-                || candidate.bond(Role::PASSWORD) < Some(Bond::Stated))
+                || candidate.bond(Role::PASSWORD) < Some(LinkStrength::Stated))
     };
     is_framed && is_placed && word.len() >= 4 && !is_description(&candidate.token, candidate.link)
 }
@@ -131,7 +133,7 @@ pub fn is_description(word: &Token, link: Role) -> bool {
 pub fn several_words(candidate: &Candidate) -> Option<Range<usize>> {
     let first = &candidate.token;
     if !candidate.link.contains(Role::IS)
-        || !candidate.is_bound(Role::PASSWORD | Role::SEED, Bond::Stated)
+        || !candidate.is_bound(Role::PASSWORD | Role::SEED, LinkStrength::Stated)
     {
         return None;
     }
@@ -147,7 +149,7 @@ pub fn several_words(candidate: &Candidate) -> Option<Range<usize>> {
         !word.is(Role::GRAMMAR | Role::UNIT | Role::TERM | Role::HARMLESS | Role::PASSWORD)
     };
     let content = words.iter().take_while(|word| is_content(word)).count();
-    let length = if candidate.is_bound(Role::SEED, Bond::Stated) {
+    let length = if candidate.is_bound(Role::SEED, LinkStrength::Stated) {
         let is_listed = words.iter().filter(|word| is_content(word)).count() >= 9 && content >= 4;
         if is_listed { words.len() } else { 0 }
     } else if content >= 4
@@ -163,7 +165,7 @@ pub fn several_words(candidate: &Candidate) -> Option<Range<usize>> {
         })
     {
         0
-    } else if candidate.is_bound(Role::PASSPHRASE, Bond::Stated) {
+    } else if candidate.is_bound(Role::PASSPHRASE, LinkStrength::Stated) {
         words.len()
     } else if content >= 3
         || content == 2

@@ -4,7 +4,10 @@ use chrono::NaiveDate;
 use serde::Deserialize;
 
 use super::{entry, request};
-use crate::search::{Entry, Neighbours, Place, Sheet, rank};
+use crate::search::facts::Place;
+use crate::search::facts::neighbours::Neighbours;
+use crate::search::facts::rank::rank;
+use crate::search::facts::term_table::{FactToIndex, TermTable};
 
 #[derive(Deserialize)]
 struct Memory {
@@ -32,7 +35,7 @@ struct Question {
 
 struct Store<'a> {
     topics: Vec<Vec<&'a Fact>>,
-    sheets: Vec<Sheet>,
+    term_tables: Vec<TermTable>,
 }
 
 impl<'a> Store<'a> {
@@ -40,19 +43,20 @@ impl<'a> Store<'a> {
         let mut facts: Vec<&Fact> = facts.into_iter().collect();
         facts.sort_by_key(|fact| &fact.topic);
         let topics: Vec<_> = facts.chunk_by(|a, b| a.topic == b.topic).map(<[_]>::to_vec).collect();
-        let sheet = |facts: &Vec<&Fact>| {
-            let entries = facts.iter().map(|fact| Entry { date: fact.on, ..entry(&fact.text) });
-            Sheet::build(&facts[0].topic, None, entries)
+        let term_table = |facts: &Vec<&Fact>| {
+            let entries =
+                facts.iter().map(|fact| FactToIndex { date: fact.on, ..entry(&fact.text) });
+            TermTable::build(&facts[0].topic, None, entries)
         };
-        Self { sheets: topics.iter().map(sheet).collect(), topics }
+        Self { term_tables: topics.iter().map(term_table).collect(), topics }
     }
 
     fn id(&self, place: Place) -> Option<&'a String> {
-        self.topics[place.sheet][place.fact].id.as_ref()
+        self.topics[place.term_table][place.fact].id.as_ref()
     }
 
     fn recall(&self, query: &str) -> Vec<&'a String> {
-        let hits = rank(&self.sheets.iter().collect::<Vec<_>>(), &request(query));
+        let hits = rank(&self.term_tables.iter().collect::<Vec<_>>(), &request(query));
         hits.iter().take(5).filter_map(|hit| self.id(hit.place)).collect()
     }
 }
@@ -95,9 +99,11 @@ fn updates_name_the_fact_that_they_replace() {
         let names_the_old = |update| {
             let store = Store::new(memory.facts.iter().chain([update]));
             let Fact { topic, replaces, .. } = update;
-            let sheet = store.topics.iter().position(|facts| facts[0].topic == *topic).unwrap();
-            let place = Place { sheet, fact: store.topics[sheet].len() - 1 };
-            let neighbours = Neighbours::new(&store.sheets.iter().collect::<Vec<_>>(), 1).of(place);
+            let term_table =
+                store.topics.iter().position(|facts| facts[0].topic == *topic).unwrap();
+            let place = Place { term_table, fact: store.topics[term_table].len() - 1 };
+            let neighbours =
+                Neighbours::new(&store.term_tables.iter().collect::<Vec<_>>(), 1).of(place);
             neighbours.into_iter().any(|place| store.id(place) == replaces.as_ref())
         };
         memory.updates.iter().map(names_the_old).collect()

@@ -1,12 +1,13 @@
-use super::{entry, request, sheet};
-use crate::search::{Entry, fact_to_embed, query_to_embed, rank, rank_with_meaning};
+use super::{entry, request, term_table};
+use crate::search::facts::rank::{query_to_embed, rank, rank_with_meaning};
+use crate::search::facts::term_table::{FactToIndex, fact_to_embed};
 
 const TEXTS: [&str; 3] =
     ["Bins are collected on Tuesdays.", "Fixtures live in tests/data.", "SW-3182 is a login bug."];
 
 fn find(query: &str, cosines: [Option<f32>; 3]) -> Vec<usize> {
-    let sheet = sheet("general", &TEXTS);
-    let hits = rank_with_meaning(&[&sheet], &request(query), |place| cosines[place.fact]);
+    let term_table = term_table("general", &TEXTS);
+    let hits = rank_with_meaning(&[&term_table], &request(query), |place| cosines[place.fact]);
     hits.iter().map(|hit| hit.place.fact).collect()
 }
 
@@ -49,23 +50,25 @@ fn an_exact_identifier_beats_a_closer_meaning() {
 
 #[test]
 fn facts_without_usable_vectors_rank_as_without_a_model() {
-    let (sheet, request) = (sheet("general", &TEXTS), request("which vendor supplies live chat"));
-    let hits = rank_with_meaning(&[&sheet], &request, |place| (place.fact > 0).then_some(f32::NAN));
-    assert_eq!(hits[0].signals, rank(&[&sheet], &request)[0].signals);
+    let (term_table, request) =
+        (term_table("general", &TEXTS), request("which vendor supplies live chat"));
+    let hits =
+        rank_with_meaning(&[&term_table], &request, |place| (place.fact > 0).then_some(f32::NAN));
+    assert_eq!(hits[0].signals, rank(&[&term_table], &request)[0].signals);
 }
 
 #[test]
 fn a_fact_is_embedded_with_the_labels_that_it_does_not_repeat() {
-    let fact = Entry { key: Some("contact-time"), ..entry("Ann prefers calls.") };
+    let fact = FactToIndex { key: Some("contact-time"), ..entry("Ann prefers calls.") };
     assert_eq!(fact_to_embed("clients", &fact), "clients: contact time: Ann prefers calls.");
     assert_eq!(fact_to_embed("ann", &fact), "contact time: Ann prefers calls.");
 }
 
 #[test]
 fn a_query_is_embedded_without_the_names_of_topics() {
-    let sheets = [&sheet("ann", &[]), &sheet("pricing", &[])];
-    assert_eq!(query_to_embed(&sheets, "What is Ann's pricing?"), "What is pricing pricing");
-    assert_eq!(query_to_embed(&sheets, "Who is Ann?"), "Who is Ann Ann");
+    let term_tables = [&term_table("ann", &[]), &term_table("pricing", &[])];
+    assert_eq!(query_to_embed(&term_tables, "What is Ann's pricing?"), "What is pricing pricing");
+    assert_eq!(query_to_embed(&term_tables, "Who is Ann?"), "Who is Ann Ann");
 }
 
 #[test]

@@ -5,18 +5,19 @@ mod ranking;
 
 use chrono::NaiveDate;
 
-use super::{Entry, Request, Sheet, rank};
+use super::rank::{Request, rank};
+use super::term_table::{FactToIndex, TermTable};
 
 fn day(text: &str) -> NaiveDate {
     text.parse().unwrap()
 }
 
-fn entry(text: &str) -> Entry<'_> {
-    Entry { text, date: Some(day("2026-12-01")), ..Entry::default() }
+fn entry(text: &str) -> FactToIndex<'_> {
+    FactToIndex { text, date: Some(day("2026-12-01")), ..FactToIndex::default() }
 }
 
-fn sheet(topic: &str, texts: &[&str]) -> Sheet {
-    Sheet::build(topic, None, texts.iter().map(|text| entry(text)))
+fn term_table(topic: &str, texts: &[&str]) -> TermTable {
+    TermTable::build(topic, None, texts.iter().map(|text| entry(text)))
 }
 
 fn request(query: &str) -> Request<'_> {
@@ -24,9 +25,9 @@ fn request(query: &str) -> Request<'_> {
 }
 
 /// Returns the texts that `query` finds in a topic of `entries`, best first.
-fn find_in<'a>(entries: &[Entry<'a>], query: &str) -> Vec<&'a str> {
-    let sheet = Sheet::build("general", None, entries.iter().cloned());
-    rank(&[&sheet], &request(query)).iter().map(|hit| entries[hit.place.fact].text).collect()
+fn find_in<'a>(entries: &[FactToIndex<'a>], query: &str) -> Vec<&'a str> {
+    let term_table = TermTable::build("general", None, entries.iter().cloned());
+    rank(&[&term_table], &request(query)).iter().map(|hit| entries[hit.place.fact].text).collect()
 }
 
 fn find<'a>(texts: &[&'a str], query: &str) -> Vec<&'a str> {

@@ -1,12 +1,13 @@
-use super::sheet;
-use crate::search::{Neighbours, Place};
+use super::term_table;
+use crate::search::facts::Place;
+use crate::search::facts::neighbours::Neighbours;
 
 /// Returns the positions of the last fact's neighbours.
 fn of_last(texts: &[&str]) -> Vec<usize> {
-    let sheet = sheet("general", texts);
-    let place = Place { sheet: 0, fact: texts.len() - 1 };
+    let term_table = term_table("general", texts);
+    let place = Place { term_table: 0, fact: texts.len() - 1 };
     let [scanned, inverted] =
-        [1, 1000].map(|lookups| Neighbours::new(&[&sheet], lookups).of(place));
+        [1, 1000].map(|lookups| Neighbours::new(&[&term_table], lookups).of(place));
     assert_eq!(scanned, inverted);
     scanned.iter().map(|place| place.fact).collect()
 }
@@ -30,5 +31,5 @@ fn of_many_equals_the_three_newest_are_named() {
 
 #[test]
 fn a_place_that_does_not_exist_has_no_neighbours() {
-    assert_eq!(Neighbours::new(&[], 1).of(Place { sheet: 0, fact: 0 }), []);
+    assert_eq!(Neighbours::new(&[], 1).of(Place { term_table: 0, fact: 0 }), []);
 }

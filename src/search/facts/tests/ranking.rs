@@ -1,7 +1,10 @@
 use proptest::prelude::*;
 
-use super::{day, entry, find, find_in, request, sheet};
-use crate::search::{Entry, Neighbours, Place, Sheet, rank};
+use super::{day, entry, find, find_in, request, term_table};
+use crate::search::facts::Place;
+use crate::search::facts::neighbours::Neighbours;
+use crate::search::facts::rank::rank;
+use crate::search::facts::term_table::{FactToIndex, TermTable};
 
 #[test]
 fn punctuation_is_never_syntax() {
@@ -92,7 +95,7 @@ fn a_relative_of_a_word_breaks_a_tie() {
 #[test]
 fn the_newer_of_two_rivals_comes_first() {
     let (old, new) = ("Ann works at Acme.", "Ann works at the Birchwood public library.");
-    let later = Entry { date: Some(day("2026-12-20")), ..entry(new) };
+    let later = FactToIndex { date: Some(day("2026-12-20")), ..entry(new) };
     for query in ["where does Ann work", "Ann", "works at"] {
         assert_eq!(find_in(&[later.clone(), entry(old)], query), [new, old], "{query}");
         assert_eq!(find(&[old, new], query), [new, old], "{query}");
@@ -102,7 +105,7 @@ fn the_newer_of_two_rivals_comes_first() {
 
 #[test]
 fn a_correction_outranks_a_fact_that_has_better_surroundings() {
-    let new = Entry { date: Some(day("2026-12-20")), ..entry("Ann works at Birchwood.") };
+    let new = FactToIndex { date: Some(day("2026-12-20")), ..entry("Ann works at Birchwood.") };
     let entries = [entry("Ann works at Acme."), entry("The office is in Leeds."), new];
     let found = find_in(&entries, "which office does Ann work at");
     assert_eq!(found[..2], [entries[2].text, entries[0].text]);
@@ -110,7 +113,7 @@ fn a_correction_outranks_a_fact_that_has_better_surroundings() {
 
 #[test]
 fn a_store_of_one_fact_answers() {
-    let fact = Entry { key: Some("contact-time"), ..entry("Prefers afternoon calls.") };
+    let fact = FactToIndex { key: Some("contact-time"), ..entry("Prefers afternoon calls.") };
     for query in ["when should I call", "contact-time", "contact"] {
         assert_eq!(find_in(std::slice::from_ref(&fact), query), [fact.text], "{query}");
     }
@@ -118,7 +121,7 @@ fn a_store_of_one_fact_answers() {
 
 #[test]
 fn a_general_word_finds_a_fact_when_it_is_all_that_is_asked_or_the_key() {
-    let entries = [entry("Works at Acme."), Entry { key: Some("name"), ..entry("Ann Lee") }];
+    let entries = [entry("Works at Acme."), FactToIndex { key: Some("name"), ..entry("Ann Lee") }];
     assert_eq!(find_in(&entries, "where does the user work"), [entries[0].text]);
     assert_eq!(find_in(&entries, "sign the letter with my name"), [entries[1].text]);
 }
@@ -138,7 +141,7 @@ fn stop_words_alone_find_only_a_fact_with_all_of_them() {
 
 #[test]
 fn a_date_in_the_query_favours_facts_of_that_day() {
-    let on = |date, text| Entry { date: Some(day(date)), ..entry(text) };
+    let on = |date, text| FactToIndex { date: Some(day(date)), ..entry(text) };
     let entries =
         [on("2026-03-03", "The pump leaked."), on("2026-12-24", "The pump was replaced.")];
     assert_eq!(find_in(&entries, "the pump in March")[0], entries[0].text);
@@ -147,18 +150,22 @@ fn a_date_in_the_query_favours_facts_of_that_day() {
 
 #[test]
 fn a_named_topic_is_favoured() {
-    let (ann, bob) = (sheet("ann", &["Likes jazz."]), sheet("bob", &["Likes jazz."]));
-    assert_eq!(rank(&[&ann, &bob], &request("does Ann like jazz"))[0].place.sheet, 0);
+    let (ann, bob) = (term_table("ann", &["Likes jazz."]), term_table("bob", &["Likes jazz."]));
+    assert_eq!(rank(&[&ann, &bob], &request("does Ann like jazz"))[0].place.term_table, 0);
 }
 
 #[test]
 fn an_expired_fact_is_found_only_on_request() {
-    let until = |date| Entry { until: Some(day(date)), ..entry("Dana is on leave.") };
-    let sheet = Sheet::build("team", None, [until("2026-12-24"), until("2026-12-25")].into_iter());
+    let until = |date| FactToIndex { until: Some(day(date)), ..entry("Dana is on leave.") };
+    let term_table =
+        TermTable::build("team", None, [until("2026-12-24"), until("2026-12-25")].into_iter());
     let mut request = request("Dana");
-    assert_eq!(rank(&[&sheet], &request).iter().map(|hit| hit.place.fact).collect::<Vec<_>>(), [1]);
+    assert_eq!(
+        rank(&[&term_table], &request).iter().map(|hit| hit.place.fact).collect::<Vec<_>>(),
+        [1]
+    );
     request.include_expired = true;
-    assert_eq!(rank(&[&sheet], &request).len(), 2);
+    assert_eq!(rank(&[&term_table], &request).len(), 2);
 }
 
 proptest! {
@@ -167,8 +174,8 @@ proptest! {
         texts in prop::collection::vec(r"((pump|pumps|tax|ann|the|A-123|東京|\PC) ){0,6}", 0..12),
         query in r"((pump|taxx|ann|when|yesterday|A-123|東京|\PC) ){0,5}",
     ) {
-        let built = sheet("ann", &texts.iter().map(String::as_str).collect::<Vec<_>>());
-        let stored = Sheet::from_bytes(built.as_bytes().to_vec().into()).unwrap();
+        let built = term_table("ann", &texts.iter().map(String::as_str).collect::<Vec<_>>());
+        let stored = TermTable::from_bytes(built.as_bytes().to_vec().into()).unwrap();
         let hits = rank(&[&stored], &request(&query));
         prop_assert!(hits.is_sorted_by(|a, b| a.score >= b.score));
         for hit in hits {
@@ -181,14 +188,14 @@ proptest! {
     fn a_damaged_sheet_causes_no_panic(
         damage in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..8),
     ) {
-        let mut bytes = sheet("bob", &OFFICE).as_bytes().to_vec();
+        let mut bytes = term_table("bob", &OFFICE).as_bytes().to_vec();
         for (at, byte) in damage {
             *at.get_mut(&mut bytes) = byte;
         }
-        if let Some(sheet) = Sheet::from_bytes(bytes.into()) {
-            rank(&[&sheet, &sheet], &request("when did Bob reset the staging databse in March"));
+        if let Some(term_table) = TermTable::from_bytes(bytes.into()) {
+            rank(&[&term_table, &term_table], &request("when did Bob reset the staging databse in March"));
             for lookups in [1, 100] {
-                Neighbours::new(&[&sheet, &sheet], lookups).of(Place { sheet: 1, fact: 2 });
+                Neighbours::new(&[&term_table, &term_table], lookups).of(Place { term_table: 1, fact: 2 });
             }
         }
     }

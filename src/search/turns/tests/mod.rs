@@ -3,9 +3,10 @@ mod storage;
 
 use chrono::{DateTime, FixedOffset, TimeDelta, Utc};
 
-use crate::search::{
-    IndexPart, RunPlace, Segment, SegmentBuilder, Turn, TurnHit, TurnRequest, rank_turns,
-};
+use super::builder::{SegmentBuilder, Turn};
+use super::rank::{TurnHit, TurnRequest, rank_turns};
+use super::segment::Segment;
+use super::{IndexPart, RunPlace};
 
 fn time(text: &str) -> DateTime<Utc> {
     text.parse().unwrap()

@@ -1,8 +1,10 @@
 use super::{Index, dialogue, request, time};
-use crate::search::turns::timeline::SPAN;
-use crate::search::{
-    Turn, TurnHit, TurnPlace, TurnRequest, rank_turns_with_meaning, turn_query_to_embed,
+use crate::search::turns::TurnPlace;
+use crate::search::turns::builder::Turn;
+use crate::search::turns::rank::{
+    TurnHit, TurnRequest, rank_turns_with_meaning, turn_query_to_embed,
 };
+use crate::search::turns::timeline::SPAN;
 
 /// Returns a support conversation of 100 turns that keeps saying "order".
 fn support(opening: &str) -> Vec<&str> {

@@ -6,10 +6,12 @@ use chrono::TimeDelta;
 use fastrand::Rng;
 
 use super::{Index, build, dialogue, request, time};
-use crate::search::{
-    IndexPart, ReadAt, RunPlace, Segment, SegmentError, Signal, Turn, TurnHit, TurnRequest,
-    rank_turns, rank_turns_with_meaning,
-};
+use crate::search::score::Signal;
+use crate::search::turns::builder::Turn;
+use crate::search::turns::pages::ReadAt;
+use crate::search::turns::rank::{TurnHit, TurnRequest, rank_turns, rank_turns_with_meaning};
+use crate::search::turns::segment::Segment;
+use crate::search::turns::{IndexPart, RunPlace, SegmentError};
 
 const QUERIES: [&str; 6] = [
     "pump",

@@ -1,0 +1,205 @@
+//! One agent's directory, with the settings and the guard that apply to it.
+
+pub mod input;
+pub mod model_state;
+pub mod topic_name;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use self::input::refuse_secrets;
+pub(crate) use self::model_state::ModelState;
+pub(crate) use self::topic_name::TopicName;
+use crate::config::Settings;
+use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::guard::Guard;
+use crate::store::root::guard_for;
+use crate::store::{AgentName, Folder, Lock, Root, finish_pending, layout};
+use crate::text::Clock;
+
+/// One agent's directory, which need not exist yet. It holds no facts and no open file.
+#[derive(Debug, Clone)]
+pub(crate) struct Agent {
+    pub(crate) root: Root,
+    home: Home,
+    pub(crate) settings: Settings,
+    pub(crate) guard: Guard,
+    pub(crate) actor: String,
+    /// Whether the owner has ordered that changes may destroy suspect values.
+    pub(crate) destroys_secrets: bool,
+    /// Whether the directory has been found, so that its absence is a fault and not a new agent.
+    has_existed: Arc<AtomicBool>,
+}
+
+#[derive(Debug, Clone)]
+enum Home {
+    Agent(AgentName),
+    /// Any folder, which is only looked at.
+    Foreign(PathBuf),
+}
+
+impl Agent {
+    pub fn open(root: &Root, agent_name: &AgentName) -> Result<Self> {
+        let guard = guard_for(root.settings(), &root.settings_path())?;
+        for (part, name) in
+            [("tenant's name", agent_name.tenant()), ("agent's name", agent_name.agent())]
+        {
+            refuse_secrets(part, name, &guard.scan(name))?;
+        }
+        let settings = root.settings_of(agent_name)?;
+        let guard = guard_for(&settings, &root.settings_path_of(agent_name))?;
+        Ok(Self::new(root, Home::Agent(agent_name.clone()), settings, guard))
+    }
+
+    pub fn open_dir(root: &Root, dir: impl Into<PathBuf>) -> Result<Self> {
+        let settings = root.settings().clone();
+        let guard = guard_for(&settings, &root.settings_path())?;
+        Ok(Self::new(root, Home::Foreign(dir.into()), settings, guard))
+    }
+
+    fn new(root: &Root, home: Home, settings: Settings, guard: Guard) -> Self {
+        let (root, actor) = (root.clone(), "library".to_owned());
+        Self {
+            root,
+            home,
+            settings,
+            guard,
+            actor,
+            destroys_secrets: false,
+            has_existed: Arc::default(),
+        }
+    }
+
+    /// Returns a look at any folder under this agent's settings.
+    pub(crate) fn looking_at(self, dir: &Path) -> Self {
+        Self { home: Home::Foreign(dir.to_owned()), ..self }
+    }
+
+    pub fn with_actor(mut self, actor: &str) -> Self {
+        self.actor = self.guard.redact(actor).into_owned();
+        self
+    }
+
+    pub fn destroying_secrets(self) -> Self {
+        Self { destroys_secrets: true, ..self }
+    }
+
+    /// Returns the agent, or `None` for a folder opened with [`Self::open_dir`].
+    pub fn name(&self) -> Option<&AgentName> {
+        match &self.home {
+            Home::Agent(name) => Some(name),
+            Home::Foreign(_) => None,
+        }
+    }
+
+    pub fn path(&self) -> PathBuf {
+        match &self.home {
+            Home::Agent(name) => self.root.path_of(name, &self.settings),
+            Home::Foreign(path) => path.clone(),
+        }
+    }
+
+    pub fn clock(&self) -> Clock {
+        self.root.clock()
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        self.guard.redact(text).into_owned()
+    }
+
+    /// Returns this handle with the settings as they are now, for an interface that stays open for
+    /// long.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn reopen(&self) -> Result<Self> {
+        let root = self.root.reopen()?;
+        let agent = match &self.home {
+            Home::Agent(name) => Self::open(&root, name)?,
+            Home::Foreign(path) => Self::open_dir(&root, path)?,
+        };
+        let has_existed =
+            if agent.path() == self.path() { self.has_existed.clone() } else { Arc::default() };
+        Ok(Self { actor: self.actor.clone(), has_existed, ..agent })
+    }
+
+    pub(crate) fn root(&self) -> &Root {
+        &self.root
+    }
+
+    /// Returns the directory of the whole store.
+    pub(crate) fn store_path(&self) -> &Path {
+        self.root.path()
+    }
+
+    /// Opens the directory, if it exists.
+    pub(crate) fn folder(&self) -> Result<Option<Folder>> {
+        match &self.home {
+            Home::Agent(name) => {
+                let folder = self.root.open_agent(name, &self.settings)?;
+                if self.has_existed.fetch_or(folder.is_some(), Ordering::Relaxed)
+                    && folder.is_none()
+                {
+                    return Err(Error::new(
+                        ErrorKind::Io,
+                        format!("the memory of {name} is gone from {}", self.path().display()),
+                        "mount or restore that folder; to begin with an empty one, start this program again",
+                    ));
+                }
+                Ok(folder)
+            }
+            Home::Foreign(path) => match Folder::open(path) {
+                Ok(folder) => Ok(Some(folder)),
+                Err(cause) => Err(Error::io("open", path.display(), &cause)),
+            },
+        }
+    }
+
+    /// Opens the directory for a change, creating it if need be.
+    pub(crate) fn create_folder(&self) -> Result<Folder> {
+        let agent_name = self.writable_agent()?;
+        self.folder()?.map_or_else(|| self.root.create_agent(agent_name, &self.settings), Ok)
+    }
+
+    pub(crate) fn writable_agent(&self) -> Result<&AgentName> {
+        self.name().ok_or_else(|| {
+            Error::usage("a folder opened with --dir is read-only", "name an agent with -a instead")
+        })
+    }
+
+    /// Returns what was found wrong with mem's own files in a folder, redacted.
+    pub(crate) fn warnings_of(&self, folder: &Folder) -> impl Iterator<Item = Warning> {
+        folder
+            .warnings()
+            .into_iter()
+            .map(|warning| Warning::new(warning.kind, self.redact(&warning.message)))
+    }
+
+    /// Redacts an error, since it may quote a name or path that a person typed.
+    pub(crate) fn without_secrets(&self, error: Error) -> Error {
+        error.map_text(|text| self.redact(text))
+    }
+}
+
+impl Agent {
+    /// Does work that only appends, and so needs the lock and no transaction.
+    pub(crate) fn with_write_lock<T>(&self, work: impl FnOnce(&Folder) -> Result<T>) -> Result<T> {
+        let locked = || {
+            let folder = self.create_folder()?;
+            let _lock = self.lock(&folder)?;
+            finish_pending(&folder)?;
+            work(&folder)
+        };
+        locked().map_err(|error| self.without_secrets(error))
+    }
+
+    pub(crate) fn lock(&self, folder: &Folder) -> Result<Lock> {
+        let lock = Lock::to_write(folder)?;
+        if let Some(path) = &self.settings.path {
+            self.root.note_path(self.writable_agent()?, path);
+            // An earlier version may have logged turns here.
+            let hidden = folder.hide_from_git(layout::CONVERSATIONS);
+            hidden.map_err(|cause| folder.error("write in", layout::CONVERSATIONS, &cause))?;
+        }
+        Ok(lock)
+    }
+}

@@ -1,0 +1,49 @@
+//! `status` and `check` for many agents, most of which have not changed since the last time.
+
+use chrono::NaiveDate;
+
+use super::check::{self, Checked};
+use super::status::{self, Status, Tokens};
+use crate::agent::Agent;
+use crate::error::{Outcome, Result};
+use crate::snapshot::memo::{self, Coverage, DirectoryState, SoftCap};
+use crate::store::View;
+
+const STATUS: &str = "status";
+const CHECKED: &str = "checked";
+
+pub(crate) fn quick_status(agent: &Agent) -> Result<Outcome<Status>> {
+    // What a task loads depends on the day, as facts expire.
+    let today = agent.clock().today();
+    let known = memo::memo::<(NaiveDate, Status, SoftCap)>(agent, STATUS, Coverage::WithoutTurns);
+    if let Some((_, known, soft_cap)) = known.filter(|(day, ..)| *day == today) {
+        let last_consolidation = agent.folder()?.as_ref().and_then(memo::last_consolidation);
+        return Ok(Outcome::new(Status { last_consolidation, ..known }, soft_cap.warnings()));
+    }
+    let directory_state = directory_state(agent, Coverage::WithoutTurns);
+    let outcome = status::status(agent, Tokens::Estimated)?;
+    if let Some((directory_state, soft_cap)) =
+        directory_state.zip(SoftCap::alone_in(&outcome.warnings))
+    {
+        memo::keep_memo(agent, STATUS, &directory_state, &(today, &outcome.value, soft_cap));
+    }
+    Ok(outcome)
+}
+
+pub(crate) fn quick_check(agent: &Agent) -> Result<Outcome<Checked>> {
+    if let Some(soft_cap) = memo::memo::<SoftCap>(agent, CHECKED, Coverage::WithTurns) {
+        let clean = Checked { problems: Vec::new(), fixed: Vec::new() };
+        return Ok(Outcome::new(clean, soft_cap.warnings()));
+    }
+    let directory_state = directory_state(agent, Coverage::WithTurns);
+    let outcome = check::check(agent)?;
+    let clean = SoftCap::alone_in(&outcome.warnings).filter(|_| outcome.value.problems.is_empty());
+    if let Some((directory_state, soft_cap)) = directory_state.zip(clean) {
+        memo::keep_memo(agent, CHECKED, &directory_state, &soft_cap);
+    }
+    Ok(outcome)
+}
+
+fn directory_state(agent: &Agent, scope: Coverage) -> Option<DirectoryState> {
+    DirectoryState::take(&View::of(&agent.folder().ok()??).ok()?, scope)
+}

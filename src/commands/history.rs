@@ -1,0 +1,124 @@
+//! The history as callers see it.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use crate::agent::{Agent, TopicName};
+use crate::error::{ErrorKind, Outcome, Result};
+use crate::snapshot::{self, Scanner, topics};
+use crate::store::history::{Entry, History};
+use crate::store::{Patch, layout};
+use crate::text::encoding::readable;
+use crate::text::{lines, names};
+use crate::transaction::hand_edits;
+use crate::transaction::history::{newest_first, redact};
+
+/// A part of the history.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Operations {
+    /// The operations, newest first.
+    pub operations: Vec<Operation>,
+    /// Whether there are older ones than the limit let through.
+    pub more: bool,
+}
+
+/// One change to memory.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Operation {
+    /// What [`crate::Memory::undo`] takes.
+    pub id: String,
+    /// When it was recorded.
+    pub at: DateTime<Utc>,
+    /// The command that made it, or `hand-edit`.
+    pub kind: String,
+    /// The interface that it came through, or `hand`.
+    pub actor: String,
+    /// What it was for.
+    pub reason: String,
+    /// The operation that it reversed, if it is an undo.
+    pub undoes: Option<String>,
+    /// What it did to each file.
+    pub changes: Vec<Change>,
+}
+
+/// The lines that an operation changed in one file, redacted.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The file, relative to the agent's directory.
+    pub path: String,
+    /// The topic that the file belongs to.
+    pub topic: Option<String>,
+    /// The lines that went, blank ones aside.
+    pub removed: Vec<String>,
+    /// The lines that came, blank ones aside.
+    pub added: Vec<String>,
+}
+
+pub(crate) fn history(
+    agent: &Agent,
+    topic: Option<&str>,
+    limit: usize,
+) -> Result<Outcome<Operations>> {
+    snapshot::read(agent, |snapshot| {
+        // A topic that is gone has a history too.
+        let topic =
+            topic.map(|name| match topics::existing(snapshot, name, &snapshot.topic_names()?) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {
+                    TopicName::new(&agent.guard, name).map(|name| name.into_string())
+                }
+                found => found,
+            });
+        let topic = topic.transpose()?;
+        let is_in_topic = |patch: &Patch, topic: &str| {
+            layout::topic_of(&patch.path).is_some_and(|own| names::same(own, topic))
+        };
+        let is_meant = |entry: &Entry| {
+            topic
+                .as_ref()
+                .is_none_or(|topic| entry.patches.iter().any(|patch| is_in_topic(patch, topic)))
+        };
+        let history = History::read(&snapshot.view)?;
+        let by_hand = hand_edits::pending(snapshot)?;
+        let mut entries =
+            by_hand.into_iter().chain(newest_first(snapshot, &history)).filter(is_meant);
+        let operations = entries
+            .by_ref()
+            .take(limit)
+            .map(|entry| Operation::of(&snapshot.scanner, agent, entry))
+            .collect();
+        Ok(Operations { operations, more: entries.next().is_some() })
+    })
+}
+
+impl Operation {
+    pub(crate) fn of(scanner: &Scanner<'_>, agent: &Agent, mut entry: Entry) -> Self {
+        // The guard may have become stricter since the entry was made.
+        redact(scanner, &mut entry);
+        let shown = |lines: &[String]| -> Vec<String> {
+            let lines = lines.iter().filter(|line| !lines::is_blank(line));
+            lines.map(|line| readable(lines::content(line)).into_owned()).collect()
+        };
+        let change = |patch: &Patch| {
+            let path = scanner.redact_path(&patch.path);
+            Change {
+                topic: layout::topic_of(&path).map(str::to_owned),
+                path,
+                removed: patch.hunks.iter().flat_map(|hunk| shown(&hunk.removed)).collect(),
+                added: patch.hunks.iter().flat_map(|hunk| shown(&hunk.added)).collect(),
+            }
+        };
+        let Entry { id, at, kind, actor, reason, undoes, patches } = entry;
+        Self {
+            id,
+            at,
+            kind,
+            actor,
+            reason: agent.redact(&reason),
+            undoes,
+            changes: patches.iter().map(change).collect(),
+        }
+    }
+}

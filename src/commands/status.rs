@@ -1,0 +1,129 @@
+//! How large memory is against its caps, and what it costs a task.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::recall::{self, Query};
+use crate::agent::{Agent, ModelState};
+use crate::config::Caps;
+use crate::error::{Outcome, Result, Warning};
+use crate::llm::Usage;
+use crate::snapshot::memo::{LAST_CONSOLIDATION, last_consolidation};
+use crate::snapshot::{self, Snapshot, Topic};
+use crate::store::INDEX;
+use crate::text::{encoding, tokens};
+use crate::transaction::caps;
+
+/// How [`crate::Memory::status`] gets its token counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Tokens {
+    /// By the `o200k_base` tokenizer, which takes a moment to load.
+    Counted,
+    /// By an estimate that errs on the high side.
+    Estimated,
+}
+
+/// The size of one agent's memory.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Status {
+    /// The size of all live topics.
+    pub bytes: u64,
+    /// What reading all live topics would cost.
+    pub tokens: usize,
+    /// How many live facts there are.
+    pub facts: usize,
+    /// Each live topic.
+    pub topics: Vec<TopicStatus>,
+    /// Whether the agent or any topic is over its soft cap.
+    pub over_soft: bool,
+    /// Whether the agent or any topic is over its hard cap.
+    pub over_hard: bool,
+    /// The caps that apply.
+    pub caps: Caps,
+    /// The size of the text of the pinned facts.
+    pub pinned_bytes: u64,
+    /// What a task loads: the tokens of a recall with no query.
+    pub recall_tokens: usize,
+    /// How many facts are in the archive.
+    pub archived_facts: usize,
+    /// When consolidation last ran to its end.
+    pub last_consolidation: Option<DateTime<Utc>>,
+    /// What the configured model has cost so far.
+    pub model_usage: Usage,
+    /// How the tokens were found.
+    pub tokens_are: Tokens,
+}
+
+/// The size of one topic.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TopicStatus {
+    /// The topic.
+    #[serde(flatten)]
+    pub topic: Topic,
+    /// What reading its file would cost.
+    pub tokens: usize,
+    /// Whether it is over its soft cap.
+    pub over_soft: bool,
+    /// Whether it is over its hard cap.
+    pub over_hard: bool,
+}
+
+pub(crate) fn status(agent: &Agent, tokens_are: Tokens) -> Result<Outcome<Status>> {
+    snapshot::read(agent, |snapshot| measure(snapshot, tokens_are))
+}
+
+/// Notes that a consolidation has run to its end.
+pub(crate) fn note_consolidation(agent: &Agent) -> Result<Vec<Warning>> {
+    let Some(folder) = agent.folder()? else {
+        return Ok(Vec::new());
+    };
+    let touched = folder
+        .open_to_write(LAST_CONSOLIDATION)
+        .and_then(|(file, _)| file.set_modified(agent.clock().now().into()));
+    touched.map_err(|cause| folder.error("write", LAST_CONSOLIDATION, &cause))?;
+    Ok(agent.warnings_of(&folder).collect())
+}
+
+pub(crate) fn measure(snapshot: &Snapshot<'_>, tokens_are: Tokens) -> Result<Status> {
+    let count = |text: &str| match tokens_are {
+        Tokens::Counted if !text.is_empty() => tokens::count(text),
+        _ => tokens::estimate(text),
+    };
+    let (live, caps) = (snapshot.live()?, snapshot.agent.settings.caps);
+    let mut topics = Vec::new();
+    for file in live.topics() {
+        let is_whole_file = file.info.path != INDEX && file.info.secret_in_name.is_none();
+        let text = match snapshot.view.read_text(&file.info.path)?.filter(|_| is_whole_file) {
+            Some(content) => encoding::readable(&content.text).into_owned(),
+            None => file.rows().flat_map(|row| [row.text, "\n"]).collect(),
+        };
+        let (over_soft, over_hard) =
+            (file.info.bytes > caps.topic.soft, file.info.bytes > caps.topic.hard);
+        topics.push(TopicStatus {
+            topic: Topic::of(file),
+            tokens: count(&text),
+            over_soft,
+            over_hard,
+        });
+    }
+
+    Ok(Status {
+        bytes: live.bytes(),
+        tokens: topics.iter().map(|topic| topic.tokens).sum(),
+        facts: live.fact_count(),
+        over_soft: caps::soft_warning(&caps, live).is_some(),
+        over_hard: live.bytes() > caps.agent.hard || topics.iter().any(|topic| topic.over_hard),
+        topics,
+        caps,
+        pinned_bytes: live.pinned_bytes(),
+        recall_tokens: count(&recall::recall_in(snapshot, &Query::new(""))?.text),
+        archived_facts: snapshot.archive().fact_count(),
+        last_consolidation: snapshot.view.folder().and_then(last_consolidation),
+        model_usage: ModelState::read(&snapshot.view).usage,
+        tokens_are,
+    })
+}

@@ -1,0 +1,62 @@
+use serde_json::json;
+
+use super::TestModel;
+use crate::embedding::config::Config;
+use crate::embedding::testing::{TINY_MAX_TOKENS, tiny_vocabulary};
+use crate::embedding::tokenizer::Tokenizer;
+
+/// Returns the pieces between the two markers.
+fn pieces(model: &TestModel, text: &str) -> String {
+    let folder = model.0.path();
+    let tokenizer = Tokenizer::open(folder, &Config::read(folder).unwrap()).unwrap();
+    let vocabulary = tiny_vocabulary();
+    let tokens = tokenizer.encode(text);
+    let pieces: Vec<&str> = tokens.iter().map(|&id| &*vocabulary[id as usize]).collect();
+    let ["[CLS]", inner @ .., "[SEP]"] = &pieces[..] else {
+        panic!("{pieces:?} lacks its markers");
+    };
+    inner.join(" ")
+}
+
+#[test]
+fn both_vocabulary_files_split_text_as_bert_does() {
+    let (lines, json) = (TestModel::new(), TestModel::new());
+    json.use_tokenizer_json();
+    for (text, expected) in [
+        ("", ""),
+        ("Calling,calls?", "call ##ing , call ##s ?"),
+        ("CAFÉ cafe\u{301}", "cafe cafe"),
+        ("a東京b", "a 東 京 b"),
+        ("a—b\u{a0}c\r\nd", "a — b c d"),
+        ("c\0a\u{200b}l\u{b}l\u{fffd}", "call"),
+        ("call🍕 a", "[UNK] a"),
+        ("a[SEP]b [x]", "a [SEP] b [ x ]"),
+        (&"a".repeat(101), "[UNK]"),
+    ] {
+        assert_eq!(pieces(&lines, text), expected, "{text:?}");
+        assert_eq!(pieces(&json, text), expected, "{text:?}");
+    }
+}
+
+#[test]
+fn a_cased_model_keeps_case_and_accents() {
+    let model = TestModel::new();
+    model.set("tokenizer_config.json", "do_lower_case", json!(false));
+    assert_eq!(pieces(&model, "call Call café"), "call [UNK] [UNK]");
+}
+
+#[test]
+fn a_long_text_is_cut_to_what_the_model_reads() {
+    let model = TestModel::new();
+    for word in ["call", "[MASK]"] {
+        let kept = vec![word; TINY_MAX_TOKENS - 2].join(" ");
+        assert_eq!(pieces(&model, &format!("{word} ").repeat(1000)), kept);
+    }
+}
+
+#[test]
+fn a_vocabulary_may_have_windows_line_ends() {
+    let model = TestModel::new();
+    std::fs::write(model.path("vocab.txt"), tiny_vocabulary().join("\r\n")).unwrap();
+    assert_eq!(pieces(&model, "calling 9"), "call ##ing 9");
+}

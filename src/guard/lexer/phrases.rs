@@ -1,0 +1,159 @@
+//! Gives roles to tokens: single words, phrases of several, and compounds such as `DB_PASSWORD`.
+
+use super::{Form, Token};
+use crate::guard::lexicon::{COMPOUND_HEADS, Phrase, Role};
+
+const LONGEST_WORD: usize = 64;
+
+/// Returns the role of one word, which may be a compound.
+pub fn role_of(word: &str) -> Role {
+    if word.len() > LONGEST_WORD {
+        return Role::empty();
+    }
+    let mut role = Phrase::EMPTY.then(word).role();
+    let bytes = word.as_bytes();
+    if (2..=4).contains(&bytes.len()) && bytes.iter().all(u8::is_ascii_uppercase) {
+        let in_capitals = Phrase::CAPITALS.then(word).role();
+        if !in_capitals.is_empty() {
+            role = in_capitals | (role & Role::PREFIX);
+        }
+    }
+    if !(role - Role::PREFIX).is_empty() || bytes.len() < 4 {
+        role
+    } else if !bytes[1..].iter().all(u8::is_ascii_lowercase)
+        && (1..bytes.len()).any(|at| starts_part(bytes, at))
+    {
+        role | joined_compound(word)
+    } else {
+        role | closed_compound(word)
+    }
+}
+
+/// Merges the tokens from `first` on that form a phrase, and runs of unknown unspaced characters.
+pub fn join<'a>(text: &'a str, tokens: &mut Vec<Token<'a>>, first: usize) {
+    let (mut read, mut kept) = (first, first);
+    while let Some(&(mut token)) = tokens.get(read) {
+        if token.is(Role::PREFIX) {
+            let (more, role) = longest_phrase(&tokens[read..]);
+            read += more;
+            token.role = role - Role::PREFIX;
+            token.text = &text[token.start..tokens[read].end()];
+        }
+        let is_unknown = |token: &Token| token.form == Form::Unspaced && token.role.is_empty();
+        match tokens[first..kept].last_mut() {
+            Some(last) if is_unknown(&token) && is_unknown(last) => {
+                last.text = &text[last.start..token.end()];
+            }
+            _ => {
+                tokens[kept] = token;
+                kept += 1;
+            }
+        }
+        read += 1;
+    }
+    tokens.truncate(kept);
+}
+
+/// Returns what a heading or compound is about: "door codes" names a secret, "password policy"
+/// does not.
+pub fn subject_of(tokens: &[Token]) -> Role {
+    let mut subject = Role::empty();
+    let mut in_modifier = false;
+    for token in tokens {
+        let is_named = subject.intersects(Role::CUE - Role::WEAK_CUE);
+        if token.is(Role::PREPOSITION | Role::OPEN | Role::CONJUNCTION | Role::COMMA) {
+            // In "length of the password" the first noun has already decided.
+            if token.is(Role::OF) && subject.intersects(Role::HARMLESS) {
+                break;
+            }
+            in_modifier = is_named;
+        } else if token.is(Role::HARMLESS) && !token.is(Role::CUE - Role::WEAK_CUE) {
+            let names_document = subject.contains(Role::DOCUMENT) && token.is(Role::OPAQUE);
+            if !(in_modifier || names_document) {
+                subject = token.role & Role::HARMLESS;
+            }
+        } else if token.is(Role::CUE - Role::WEAK_CUE) {
+            subject = (subject - Role::HARMLESS) | (token.role - Role::GRAMMAR - Role::HARMLESS);
+        } else if token.is(Role::CHANGE) && is_named && !in_modifier {
+            subject = Role::ATTRIBUTE;
+        } else if !subject.intersects(Role::REFERENCE | Role::OPAQUE) {
+            subject |= token.role & (Role::CUE | Role::SETTING);
+        }
+    }
+    subject & (Role::CUE | Role::SETTING | Role::HARMLESS | Role::PLURAL | Role::HTTP_HEADER)
+}
+
+/// Returns how many further tokens the first one's phrase takes in, and the phrase's role.
+fn longest_phrase(tokens: &[Token]) -> (usize, Role) {
+    let mut longest = (0, tokens[0].role);
+    let mut phrase = Phrase::EMPTY.then(tokens[0].text);
+    for (more, token) in tokens.iter().enumerate().skip(1) {
+        if token.text.len() > LONGEST_WORD {
+            break;
+        }
+        phrase = phrase.then(token.text);
+        let role = phrase.role();
+        if !(role - Role::PREFIX).is_empty() {
+            longest = (more, role);
+        }
+        if !role.contains(Role::PREFIX) {
+            break;
+        }
+    }
+    longest
+}
+
+fn is_joiner(byte: u8) -> bool {
+    matches!(byte, b'-' | b'_' | b'.' | b'/')
+}
+
+fn starts_part(bytes: &[u8], at: usize) -> bool {
+    is_joiner(bytes[at - 1]) || bytes[at - 1].is_ascii_lowercase() && bytes[at].is_ascii_uppercase()
+}
+
+/// Reads `wifi-password`, `DB_PASSWORD` or `apiKey` as the words it is made of.
+fn joined_compound(word: &str) -> Role {
+    let bytes = word.as_bytes();
+    let is_part = |b: &u8| b.is_ascii_alphanumeric() || !b.is_ascii() || is_joiner(*b);
+    if word.starts_with(['/', '.']) || !bytes.iter().all(is_part) {
+        return Role::empty();
+    }
+    let mut parts = Vec::with_capacity(8);
+    let mut start = 0;
+    for end in (1..=bytes.len()).filter(|&at| at == bytes.len() || starts_part(bytes, at)) {
+        let text = word[start..end].trim_end_matches(['-', '_', '.', '/']);
+        if !text.is_empty() {
+            parts.push(Token { text, start, form: Form::Word, role: role_of(text) });
+        }
+        start = end;
+    }
+    join(word, &mut parts, 0);
+    let ending = parts.last().map_or(Role::empty(), |last| last.role);
+    subject_of(&parts) | (ending & (Role::PREDICATE | Role::UNIT))
+}
+
+/// Reads a German compound such as "Türcode" by its last noun.
+fn closed_compound(word: &str) -> Role {
+    let split = |head: &&str| word.strip_suffix(head).zip(Some(Phrase::EMPTY.then(head).role()));
+    let Some((modifier, head)) = (COMPOUND_HEADS.iter())
+        .find(|head| {
+            head.as_bytes().last_chunk::<2>() == word.as_bytes().last_chunk()
+                && word.ends_with(**head)
+        })
+        .and_then(split)
+    else {
+        return Role::empty();
+    };
+    let role = |word| Phrase::EMPTY.then(word).role();
+    let unlinked = modifier.strip_suffix(['s', 'n']).unwrap_or(modifier);
+    let modifier = (role(modifier) | role(unlinked)) & (Role::CUE | Role::HARMLESS);
+    if head.intersects(Role::PASSWORD | Role::TOKEN | Role::KEY) {
+        head & Role::CUE
+    } else if modifier.intersects(Role::CUE) {
+        (head | modifier) & Role::CUE
+    } else if head.contains(Role::PIN) {
+        Role::empty()
+    } else {
+        Role::REFERENCE
+    }
+}

@@ -1,0 +1,27 @@
+//! What stands in for the vectors in a build without the `semantic` feature.
+
+use super::Snapshot;
+use crate::error::{Warning, WarningKind};
+
+/// There never is one.
+pub(crate) enum Vectors {}
+
+impl Vectors {
+    pub fn open(snapshot: &Snapshot<'_>, _name: &str, _is_whole: bool) -> Option<Self> {
+        if snapshot.agent.settings.semantic.is_some() {
+            let message =
+                "matching by words only: this mem was built without the `semantic` feature";
+            snapshot.warn(Warning::new(WarningKind::Semantic, message));
+        }
+        None
+    }
+
+    pub fn cosines(
+        &self,
+        _query: &str,
+        _keys: &[u64],
+        _text_of: impl Fn(usize) -> String,
+    ) -> Option<Vec<Option<f32>>> {
+        match *self {}
+    }
+}
