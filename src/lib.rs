@@ -1,7 +1,7 @@
 //! An AI agent's memory as Markdown files, kept current, small and free of secrets.
 //!
-//! Open a [`Root`], then one agent's [`Memory`] in it. Every change is one transaction that can be
-//! undone, and every answer comes with its [`Warning`]s in an [`Outcome`]. The library prints
+//! Open a [`Root`], then one agent's [`Memory`] in it. Every change is one transaction,
+//! and every answer comes with its [`Warning`]s in an [`Outcome`]. The library prints
 //! nothing.
 //!
 //! ```
@@ -95,23 +95,17 @@ pub use memory_tool::ToolResult;
 pub use search::Signal;
 #[cfg(feature = "semantic")]
 pub use semantic::DEFAULT_MODEL;
-pub use snapshot::Topic;
-pub use snapshot::fact::Fact;
+pub use snapshot::{Fact, Topic};
 pub use store::{AgentName, Removal, Root};
 pub use sync::{Clash, Difference, OnLoss, Origin, SyncOptions, Synced};
 pub use text::Clock;
 #[cfg(feature = "watch")]
 pub use watch::{Noticed, Watcher};
 
-/// Helpers for a program that takes text from people, or shows it to them.
+/// What the `mem` binary needs to read and show text. It is not part of the library's interface.
+#[doc(hidden)]
 pub mod plain {
     pub use crate::text::encoding::read_input;
-    pub use crate::text::json::JsonRecord;
-    pub use crate::text::json::json_records;
-    pub use crate::text::visible::archived_line;
-    pub use crate::text::visible::counted;
-    pub use crate::text::visible::excerpt;
-    pub use crate::text::visible::size;
-    pub use crate::text::visible::some_of;
-    pub use crate::text::visible::visible;
+    pub use crate::text::json::{JsonRecord, json_records};
+    pub use crate::text::visible::{archived_line, counted, excerpt, size, some_of, visible};
 }

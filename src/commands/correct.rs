@@ -10,7 +10,7 @@ use super::write::{self, Draft, writer};
 use crate::agent::Agent;
 use crate::document::Wording;
 use crate::error::{Error, ErrorKind, Outcome, Result};
-use crate::snapshot::fact::{self, Fact};
+use crate::snapshot::{Fact, fact};
 use crate::transaction::{self, OperationKind};
 
 /// What a person was shown of the parts of a fact that its id does not cover.

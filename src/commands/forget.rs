@@ -8,7 +8,7 @@ use super::selection::{described, find_all, listed, take_out};
 use crate::agent::Agent;
 use crate::document::{Body, Form};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning, WarningKind};
-use crate::snapshot::fact::Fact;
+use crate::snapshot::Fact;
 use crate::store::INDEX;
 use crate::store::layout::CONVERSATIONS;
 use crate::text::visible::{counted, some_of};

@@ -33,7 +33,9 @@ pub(crate) use self::correct::correct;
 pub use self::edit::{Buffer, Saved};
 pub(crate) use self::edit::{open_buffer, redact_buffer, save_buffer};
 pub use self::follow_up::TakenIn;
-pub(crate) use self::follow_up::{record_hand_edits, take_in, take_in_host_edit};
+#[cfg(feature = "watch")]
+pub(crate) use self::follow_up::take_in;
+pub(crate) use self::follow_up::{record_hand_edits, take_in_host_edit};
 pub use self::forget::Forgotten;
 pub(crate) use self::forget::{forget, forget_everything, forget_topic};
 pub(crate) use self::history::history;

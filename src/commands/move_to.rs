@@ -9,7 +9,7 @@ use super::write::section_named;
 use crate::agent::{Agent, TopicName};
 use crate::document::{Addition, Revision};
 use crate::error::{Error, ErrorKind, Outcome, Result};
-use crate::snapshot::fact::{self, Fact};
+use crate::snapshot::{Fact, fact};
 use crate::text::visible::{archived_line, counted};
 use crate::transaction::{self, OperationKind, Transaction};
 

@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::selection::wording_at;
 use crate::agent::Agent;
 use crate::error::{Outcome, Result, Warning, WarningKind};
-use crate::snapshot::fact::{self, Fact};
 use crate::snapshot::removals::{EventKind, RemovalKey};
+use crate::snapshot::{Fact, fact};
 use crate::transaction::{self, OperationKind};
 
 /// The result of pinning or unpinning.

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::document::{Document, Wording};
 use crate::error::Result;
-use crate::snapshot::FactList;
-use crate::snapshot::fact::Fact;
+use crate::snapshot::{Fact, FactList};
 use crate::store::layout;
 use crate::text::visible::{counted, some_of};
 use crate::transaction::Transaction;

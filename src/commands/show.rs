@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use crate::agent::Agent;
 use crate::error::{Outcome, Result};
 use crate::snapshot;
-use crate::snapshot::fact::Fact;
+use crate::snapshot::Fact;
 use crate::snapshot::fact_list::outline;
 use crate::text::names;
 

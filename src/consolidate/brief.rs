@@ -7,9 +7,8 @@ use serde::Serialize;
 use super::suggest::{self, Suggestion};
 use crate::agent::Agent;
 use crate::error::{Outcome, Result};
-use crate::snapshot::fact::Fact;
 use crate::snapshot::fact_list::outline;
-use crate::snapshot::{self, FileSet};
+use crate::snapshot::{self, Fact, FileSet};
 use crate::text::visible::{size, visible};
 
 pub(super) const TASK: &str = r#"Consolidate an agent's memory. It is current state, not a log: keep what would change what the agent does.

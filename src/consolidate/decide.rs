@@ -14,7 +14,7 @@ use crate::commands::correct::ShownParts;
 use crate::commands::{self, Draft};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning, WarningKind};
 use crate::snapshot;
-use crate::snapshot::fact::Fact;
+use crate::snapshot::Fact;
 use crate::transaction::{self, OperationKind};
 
 /// A suggestion as a person needs it.

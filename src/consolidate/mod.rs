@@ -1,9 +1,9 @@
 //! Tidying memory between tasks.
 //!
-//! Code does what is safe (`tidy`, `series`), and `suggest`s what needs judgement. Judgement comes
-//! back as a `plan`, from the caller (`brief`) or from the configured model (`session`). A model
-//! only proposes: `checks` decides, by the `wording` of the facts and the `evidence` cited, `apply`
-//! carries out what is sound, and what wants proof waits among the `proposals`.
+//! Code does what is safe (`tidy`), and `suggest`s what needs judgement. Judgement comes back as a
+//! `plan`, from the caller (`brief`) or from the configured `model`. A model only proposes: the
+//! plan's checks decide, by the `wording` of the facts and the evidence cited. What is sound is
+//! applied, and what lacks proof waits for a person's `review`.
 
 mod advice;
 mod brief;
@@ -22,7 +22,9 @@ mod wording;
 pub(crate) use self::advice::advise;
 pub use self::advice::{Advice, IndexLoad};
 pub use self::brief::Brief;
-pub(crate) use self::brief::{brief, brief_closing};
+pub(crate) use self::brief::brief;
+#[cfg(feature = "mcp")]
+pub(crate) use self::brief::brief_closing;
 #[cfg(feature = "dashboard")]
 pub(crate) use self::decide::{
     Decision, Question, accept_or_explain, decide, questions, reconsider,

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Context;
-use crate::snapshot::FactList;
-use crate::snapshot::fact::Fact;
+use crate::snapshot::{Fact, FactList};
 use crate::text::budget::Budget;
 use crate::text::tokens::estimate;
 use crate::text::visible::counted;

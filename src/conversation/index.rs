@@ -9,13 +9,13 @@ use foldhash::HashMap;
 
 use super::manifest::{FULL, IndexedPart, Manifest, Run, segment_path};
 use super::place::{self, Conversation};
-use super::transcript::{StoredTurn, TranscriptReader};
+use super::transcript::{self, TranscriptReader};
 use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
 use crate::search::{
     self, IndexPart, ReadAt, RunPlace, Segment, SegmentBuilder, SegmentError, TurnHit, TurnPlace,
     TurnRequest,
 };
-use crate::snapshot::{Snapshot, Vectors};
+use crate::snapshot::{Snapshot, StoredTurn, Vectors};
 use crate::store::{Listed, platform};
 use crate::text::names;
 use crate::text::visible::counted;
@@ -313,7 +313,7 @@ fn read_run(
                 builder.push(&search::Turn {
                     role: &role,
                     text: &text,
-                    at: line.time(path),
+                    at: transcript::time_of(&line, path),
                     locator,
                 });
                 run.turns += 1;

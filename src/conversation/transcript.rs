@@ -1,19 +1,18 @@
-//! The lines of a transcript file, and reading them from either end.
+//! Turns as callers get them, and reading a transcript file from either end.
 
-use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use chrono::{DateTime, Local, NaiveDate, NaiveTime, Utc};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::place::{self, Conversation};
 use super::plain::LfFile;
 use crate::error::Result;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Snapshot, StoredTurn};
 use crate::store::alias;
 use crate::store::layout::TRANSCRIPT;
 use crate::text::visible::visible;
-use crate::text::{self, dates, encoding, json, names};
+use crate::text::{dates, encoding, names};
 
 /// Stands for the end of a file, whatever its length.
 pub(super) const END: u64 = u64::MAX;
@@ -35,74 +34,25 @@ pub struct Turn {
     pub at: DateTime<Utc>,
 }
 
-/// A turn as it is stored. Only the text is needed, so that a person can add one.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct StoredTurn<'a> {
-    #[serde(default, borrow)]
-    pub id: Cow<'a, str>,
-    pub at: Option<DateTime<Utc>>,
-    #[serde(default, borrow)]
-    pub role: Cow<'a, str>,
-    #[serde(borrow)]
-    pub text: Cow<'a, str>,
-    /// The conversation's id, where the folder has an alias.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub conversation: Option<String>,
-    /// The latest time in the file so far, where that is later than `at`. The last line thus tells
-    /// whether a new turn could be a repeat.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub latest: Option<DateTime<Utc>>,
+/// Returns a turn's time, or else the start of the day that its file is named for.
+pub(super) fn time_of(line: &StoredTurn<'_>, path: &str) -> DateTime<Utc> {
+    line.at.or_else(|| Some(day_of(path)?.and_time(NaiveTime::MIN).and_utc())).unwrap_or_default()
 }
 
-impl<'a> StoredTurn<'a> {
-    pub fn parse(bytes: &'a [u8]) -> Option<Self> {
-        let bytes = encoding::without_mark(bytes);
-        serde_json::from_slice(bytes).ok().or_else(|| Self::parse_typed(bytes))
-    }
-
-    /// Reads a line as a person may have typed it: with a local time, a number for an id, or a
-    /// stray byte.
-    fn parse_typed(bytes: &[u8]) -> Option<Self> {
-        let fields = json::typed_line(bytes)?;
-        let text = |name: &str| {
-            fields[name]
-                .as_str()
-                .map(str::to_owned)
-                .or_else(|| Some(fields[name].as_number()?.to_string()))
-        };
-        // A word such as "today" would mean another day each time that it is read.
-        let time = text("at").filter(|time| dates::has_year(time));
-        Some(Self {
-            id: text("id").unwrap_or_default().into(),
-            at: time.and_then(|time| Some(text::Clock::default().parse_span(&time).ok()?.start)),
-            role: text("role").unwrap_or_default().into(),
-            text: fields["text"].as_str()?.to_owned().into(),
-            conversation: text("conversation"),
-            latest: None,
-        })
-    }
-
-    /// Returns its time, or else the start of the day that its file is named for.
-    pub fn time(&self, path: &str) -> DateTime<Utc> {
-        self.at
-            .or_else(|| Some(day_of(path)?.and_time(NaiveTime::MIN).and_utc()))
-            .unwrap_or_default()
-    }
-
-    pub fn into_turn(self, snapshot: &Snapshot<'_>, path: &str) -> Turn {
-        let (agent, at, name) = (snapshot.agent, self.time(path), place::name_in(path));
-        let (role, text) = (agent.redact(&self.role), agent.redact(&self.text));
-        Turn {
-            id: if self.id.is_empty() { id(&[path, &role, &text]) } else { agent.redact(&self.id) },
-            conversation: match (alias::is_alias(name), self.conversation) {
-                (true, Some(id)) => agent.redact(&id),
-                (true, None) => name.to_owned(),
-                (false, _) => agent.redact(name),
-            },
-            role,
-            text,
-            at,
-        }
+/// Returns a stored turn as callers get it, redacted.
+pub(crate) fn to_turn(line: StoredTurn<'_>, snapshot: &Snapshot<'_>, path: &str) -> Turn {
+    let (agent, at, name) = (snapshot.agent, time_of(&line, path), place::name_in(path));
+    let (role, text) = (agent.redact(&line.role), agent.redact(&line.text));
+    Turn {
+        id: if line.id.is_empty() { id(&[path, &role, &text]) } else { agent.redact(&line.id) },
+        conversation: match (alias::is_alias(name), line.conversation) {
+            (true, Some(id)) => agent.redact(&id),
+            (true, None) => name.to_owned(),
+            (false, _) => agent.redact(name),
+        },
+        role,
+        text,
+        at,
     }
 }
 
@@ -214,7 +164,7 @@ impl<'a> TranscriptReader<'a> {
             turns.extend(
                 StoredTurn::parse(line)
                     .filter(|_| turns.len() < count)
-                    .map(|line| line.into_turn(snapshot, path)),
+                    .map(|line| to_turn(line, snapshot, path)),
             );
             turns.len() < count
         })?;
@@ -228,7 +178,7 @@ impl<'a> TranscriptReader<'a> {
         Ok(lines
             .iter()
             .filter_map(|line| StoredTurn::parse(line))
-            .map(|line| line.into_turn(self.snapshot, self.path))
+            .map(|line| to_turn(line, self.snapshot, self.path))
             .collect())
     }
 }
@@ -270,7 +220,7 @@ pub(crate) fn turns_with_ids(snapshot: &Snapshot<'_>, ids: &[&str]) -> Result<Ve
             let line = StoredTurn::parse(line)
                 .filter(|line| line.id.is_empty() || ids.contains(&&*line.id));
             turns.extend(
-                line.map(|line| line.into_turn(snapshot, &file.path))
+                line.map(|line| to_turn(line, snapshot, &file.path))
                     .filter(|turn| ids.contains(&turn.id.as_str())),
             );
             true

@@ -5,12 +5,12 @@ use foldhash::HashMap;
 
 use super::place;
 use super::state::StoredState;
-use super::transcript::{StoredTurn, TranscriptReader, Turn};
+use super::transcript::{self, TranscriptReader, Turn};
 use crate::agent::Agent;
 use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result};
 use crate::guard::{self, Kind};
-use crate::snapshot::{Scanner, Snapshot};
+use crate::snapshot::{Scanner, Snapshot, StoredTurn};
 use crate::store::layout::{CONVERSATIONS, STATE};
 use crate::text::lines;
 
@@ -65,7 +65,7 @@ pub(crate) fn everything(snapshot: &Snapshot<'_>) -> Result<(Vec<Turn>, Vec<Port
         let path = &file.path;
         let visit = |_, bytes: &[u8]| {
             match StoredTurn::parse(bytes) {
-                Some(line) => turns.push(line.into_turn(snapshot, path)),
+                Some(line) => turns.push(transcript::to_turn(line, snapshot, path)),
                 None if bytes.trim_ascii().is_empty() => {}
                 None => snapshot.warn_of_skipped(&Error::new(
                     ErrorKind::Damaged,

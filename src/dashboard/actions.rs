@@ -13,7 +13,7 @@ use crate::commands::{self, Action, Draft};
 use crate::consolidate::{self, Decision};
 use crate::conversation;
 use crate::error::{Error, ErrorKind, Outcome, Result, WarningKind};
-use crate::snapshot::fact::Fact;
+use crate::snapshot::Fact;
 use crate::text::visible::{counted, excerpt, size};
 
 enum Answer {

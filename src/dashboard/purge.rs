@@ -4,7 +4,7 @@ use crate::agent::Agent;
 use crate::commands::{self, Purged};
 use crate::conversation::{self, Search, Turn};
 use crate::error::Result;
-use crate::snapshot::fact::Fact;
+use crate::snapshot::Fact;
 use crate::text::names;
 use crate::text::phrase::Phrase;
 use crate::text::visible::{counted, some_of};

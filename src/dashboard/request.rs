@@ -11,7 +11,7 @@ use super::tab::Tab;
 use crate::agent::Agent;
 use crate::error::{Outcome, Result};
 use crate::guard;
-use crate::snapshot::fact::Fact;
+use crate::snapshot::Fact;
 use crate::snapshot::memo::{self, Coverage};
 use crate::store::{AgentName, alias};
 

@@ -10,8 +10,7 @@ use crate::conversation::{self, PortableState, Turn};
 use crate::error::{Outcome, Result, Warning, WarningKind};
 use crate::import::add::Bundle;
 use crate::import::records::{FORMAT, FactRecord, Record, Shape, TopicRecord};
-use crate::snapshot::fact::Fact;
-use crate::snapshot::{self, Snapshot};
+use crate::snapshot::{self, Fact, Snapshot};
 use crate::store::alias;
 
 /// What to export.

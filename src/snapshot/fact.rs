@@ -6,7 +6,6 @@ use chrono::NaiveDate;
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::guard;
 use crate::text::names;
 
 /// One thing that an agent knows. Suspect values in it are redacted.
@@ -99,10 +98,11 @@ pub(crate) fn id(identity: u64, earlier: usize) -> String {
     }
 }
 
+#[cfg(feature = "dashboard")]
 impl Fact {
     /// Tells whether a part of it is redacted.
     pub(crate) fn hides_secret(&self) -> bool {
         let parts = [Some(&self.text), self.key.as_ref(), self.source.as_ref()];
-        parts.into_iter().flatten().any(|part| part.contains(guard::REDACTION))
+        parts.into_iter().flatten().any(|part| part.contains(crate::guard::REDACTION))
     }
 }

@@ -30,7 +30,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use self::fact::Fact;
+pub use self::fact::Fact;
 pub(crate) use self::fact_list::FactList;
 pub(crate) use self::file_facts::FileFacts;
 pub(crate) use self::file_set::FileSet;
@@ -41,7 +41,7 @@ pub(crate) use self::parse::parse;
 pub(crate) use self::scanner::Scanner;
 pub(crate) use self::stub::ArchiveReason;
 pub use self::topics::Topic;
-pub(crate) use self::transcript::{TranscriptFile, TranscriptLine};
+pub(crate) use self::transcript::{StoredTurn, TranscriptFile, TranscriptLine};
 pub(crate) use self::vectors::Vectors;
 use crate::agent::Agent;
 use crate::error::{Error, Outcome, Result, Warning, WarningKind};

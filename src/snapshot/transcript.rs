@@ -1,11 +1,62 @@
-//! JSON Lines files, such as transcripts, as `check` and `purge` see them: lines that hold text.
+//! The lines of a transcript file: as turns, and for `check` and `purge` as any text that they hold.
+
+use std::borrow::Cow;
 
 use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::Result;
 use crate::store::View;
-use crate::text::json;
+use crate::text::{dates, encoding, json};
+
+/// A turn as it is stored. Only the text is needed, so that a person can add one.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct StoredTurn<'a> {
+    #[serde(default, borrow)]
+    pub id: Cow<'a, str>,
+    pub at: Option<DateTime<Utc>>,
+    #[serde(default, borrow)]
+    pub role: Cow<'a, str>,
+    #[serde(borrow)]
+    pub text: Cow<'a, str>,
+    /// The conversation's id, where the folder has an alias.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<String>,
+    /// The latest time in the file so far, where that is later than `at`. The last line thus tells
+    /// whether a new turn could be a repeat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latest: Option<DateTime<Utc>>,
+}
+
+impl<'a> StoredTurn<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Option<Self> {
+        let bytes = encoding::without_mark(bytes);
+        serde_json::from_slice(bytes).ok().or_else(|| Self::parse_typed(bytes))
+    }
+
+    /// Reads a line as a person may have typed it: with a local time, a number for an id, or a
+    /// stray byte.
+    fn parse_typed(bytes: &[u8]) -> Option<Self> {
+        let fields = json::typed_line(bytes)?;
+        let text = |name: &str| {
+            fields[name]
+                .as_str()
+                .map(str::to_owned)
+                .or_else(|| Some(fields[name].as_number()?.to_string()))
+        };
+        // A word such as "today" would mean another day each time that it is read.
+        let time = text("at").filter(|time| dates::has_year(time));
+        Some(Self {
+            id: text("id").unwrap_or_default().into(),
+            at: time.and_then(|time| Some(dates::Clock::default().parse_span(&time).ok()?.start)),
+            role: text("role").unwrap_or_default().into(),
+            text: fields["text"].as_str()?.to_owned().into(),
+            conversation: text("conversation"),
+            latest: None,
+        })
+    }
+}
 
 /// The lines of one file.
 pub(crate) struct TranscriptFile {

@@ -135,5 +135,5 @@ fn patch(path: &str, removed: Vec<String>, added: Vec<String>) -> Patch {
 }
 
 fn id_of(line: &str) -> Option<String> {
-    Some(serde_json::from_str::<serde_json::Value>(line).ok()?["id"].as_str()?.to_owned())
+    TranscriptLine::of(line.as_bytes()).id().map(str::to_owned)
 }

@@ -17,7 +17,6 @@ use super::topic;
 use crate::agent::Agent;
 use crate::agent::model_state::PROPOSALS;
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning, WarningKind};
-use crate::snapshot::fact::Fact;
 use crate::snapshot::removals::{EventKind, RemovalKey, Removals};
 use crate::snapshot::{self, TranscriptFile, TranscriptLine};
 use crate::store::history::{Entry, PATH};
@@ -145,7 +144,7 @@ pub(crate) fn take_purges(
 
 /// Returns the live and archived facts that a purge of `text` would destroy.
 #[cfg(feature = "dashboard")]
-pub(crate) fn facts_to_purge(agent: &Agent, text: &str) -> Result<Vec<Fact>> {
+pub(crate) fn facts_to_purge(agent: &Agent, text: &str) -> Result<Vec<snapshot::Fact>> {
     let phrase = phrase(text)?;
     let found = snapshot::read(agent, |snapshot| {
         let (mut transaction, mut facts) =

@@ -8,8 +8,7 @@ use super::Candidates;
 use crate::document::SECTION_SEPARATOR;
 use crate::error::Result;
 use crate::search::{Hit, Place};
-use crate::snapshot::FileFacts;
-use crate::snapshot::fact::Fact;
+use crate::snapshot::{Fact, FileFacts};
 use crate::text::terms::{Analyzer, Kind};
 
 /// The most facts that one hit brings along.

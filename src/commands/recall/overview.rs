@@ -7,8 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::{Candidates, Hit, Query, Recalled, list_topics};
 use crate::error::Result;
 use crate::search::{self, Place};
-use crate::snapshot::fact::Fact;
-use crate::snapshot::fact_list;
+use crate::snapshot::{Fact, fact_list};
 use crate::text::budget::Budget;
 use crate::text::tokens::estimate;
 

@@ -13,8 +13,7 @@ use crate::document::{
     Addition, Document, PlannedFact, Revision, SECTION_SEPARATOR, Stamp, Wording,
 };
 use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
-use crate::snapshot::fact::{self, Fact};
-use crate::snapshot::{ArchiveReason, Snapshot};
+use crate::snapshot::{ArchiveReason, Fact, Snapshot, fact};
 use crate::store::layout;
 use crate::text::names;
 use crate::text::visible::some_of;
@@ -30,7 +29,7 @@ pub(crate) fn write_all(
     drafts: &[Draft],
 ) -> Result<Vec<Written>> {
     let mut writer = Writer {
-        transaction: transaction,
+        transaction,
         finder: RefResolver::of(drafts.iter().filter_map(|draft| draft.replace.as_deref())),
         spellings: None,
         topics: HashMap::default(),

@@ -6,9 +6,8 @@ use chrono::{DateTime, NaiveDateTime, Utc};
 
 use crate::agent::Agent;
 use crate::error::{Outcome, Result};
-use crate::snapshot::fact::Fact;
 use crate::snapshot::stub::TIME_IN_NAME;
-use crate::snapshot::{self, ArchiveReason};
+use crate::snapshot::{self, ArchiveReason, Fact};
 use crate::store::layout;
 
 /// The facts that went to the archive together.

@@ -6,8 +6,7 @@ use crate::agent::Agent;
 use crate::agent::model_state::PROPOSALS;
 use crate::commands::{Status, Tokens, check, status};
 use crate::error::{Outcome, Result};
-use crate::snapshot::fact::Fact;
-use crate::snapshot::{self, Snapshot, Topic};
+use crate::snapshot::{self, Fact, Snapshot, Topic};
 use crate::store::cache;
 
 const CACHE: &str = "summary";

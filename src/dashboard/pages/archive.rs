@@ -11,8 +11,7 @@ use crate::dashboard::link::Pager;
 use crate::dashboard::render;
 use crate::dashboard::request::AgentRequest;
 use crate::error::Result;
-use crate::snapshot::ArchiveReason;
-use crate::snapshot::fact::Fact;
+use crate::snapshot::{ArchiveReason, Fact};
 
 const PAGE: usize = 100;
 

@@ -9,7 +9,7 @@ use crate::dashboard::link::Pager;
 use crate::dashboard::request::AgentRequest;
 use crate::dashboard::{feedback, render};
 use crate::error::{Result, WarningKind};
-use crate::snapshot::fact::Fact;
+use crate::snapshot::Fact;
 
 const PAGE: usize = 20;
 

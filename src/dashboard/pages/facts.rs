@@ -12,8 +12,7 @@ use crate::dashboard::render::{self, CapBar};
 use crate::dashboard::request::AgentRequest;
 use crate::dashboard::tab::Tab;
 use crate::error::{ErrorKind, Result};
-use crate::snapshot::Topic;
-use crate::snapshot::fact::Fact;
+use crate::snapshot::{Fact, Topic};
 use crate::text::names;
 use crate::text::visible::some_of;
 

@@ -8,11 +8,12 @@ use foldhash::HashMap;
 use super::RecordOutcome;
 use super::removed::{PURGED, REMOVED};
 use crate::agent::Agent;
-use crate::conversation::transcript::{self, StoredTurn};
+use crate::conversation::transcript::{self};
 use crate::conversation::transfer::is_id;
 use crate::conversation::{Conversation, PortableState, State, StoredState, Utterance, state};
 use crate::error::Result;
 use crate::guard::{self, Kind};
+use crate::snapshot::StoredTurn;
 use crate::snapshot::removals::{RemovalKey, Removals};
 use crate::store::layout::TRANSCRIPT;
 use crate::text::encoding::readable;
@@ -101,7 +102,7 @@ fn take_day(
         if let Some(line) = StoredTurn::parse(line.as_bytes()) {
             latest = latest.max(line.at);
             let id = match line.id.is_empty() {
-                true => line.into_turn(transaction.snapshot, path).id,
+                true => transcript::to_turn(line, transaction.snapshot, path).id,
                 false => line.id.into_owned(),
             };
             *held.entry(id).or_default() += 1;
