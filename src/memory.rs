@@ -36,8 +36,8 @@ pub struct Memory {
 
 impl Memory {
     /// Opens an agent's memory. The agent need not exist: the first change creates it.
-    pub fn open(root: &Root, agent: &AgentName) -> Result<Self> {
-        Agent::open(root, agent).map(|agent| Self { agent })
+    pub fn open(root: &Root, name: &AgentName) -> Result<Self> {
+        Agent::open(root, name).map(|agent| Self { agent })
     }
 
     /// Looks at any folder as one agent's memory, under the root's settings. Nothing in the folder
@@ -60,7 +60,7 @@ impl Memory {
         Self { agent: self.agent.destroying_secrets() }
     }
 
-    /// Returns the agent, or `None` for a folder opened with [`Self::open_dir`].
+    /// Returns the agent's name, or `None` for a folder opened with [`Self::open_dir`].
     pub fn agent(&self) -> Option<&AgentName> {
         self.agent.name()
     }
@@ -91,7 +91,7 @@ impl Memory {
     }
 
     /// Writes several facts as one operation: all of them or, on any error, none.
-    /// [`Error::item`] says which draft is at fault.
+    /// [`crate::Error::item`] says which draft is at fault.
     pub fn write_batch(&self, drafts: &[Draft]) -> Result<Outcome<WrittenBatch>> {
         commands::write_batch(&self.agent, drafts)
     }
@@ -195,7 +195,7 @@ impl Memory {
         commands::purge(&self.agent, text)
     }
 
-    /// Returns what [`Self::purge_in`] would destroy, and changes nothing.
+    /// Returns what [`Self::purge`] would destroy, and changes nothing.
     pub fn rehearse_purge(&self, text: &str) -> Result<Outcome<Purged>> {
         commands::rehearse_purge(&self.agent, text)
     }

@@ -44,7 +44,7 @@ pub(crate) fn embed_all(agent: &Agent, mut progress: impl FnMut(usize)) -> Resul
     let Some(model) = &agent.settings.semantic else {
         return Err(Error::usage("no model is switched on", "run `mem semantic on` first"));
     };
-    Embedder::open(&embedding::locate(model, &agent.root().models_path())?)?;
+    Embedder::open(&embedding::locate(model, &agent.root.models_path())?)?;
     let mut before = usize::MAX;
     loop {
         let left = snapshot::read(agent, |snapshot| {

@@ -85,7 +85,7 @@ impl Agent {
         Self { destroys_secrets: true, ..self }
     }
 
-    /// Returns the agent, or `None` for a folder opened with [`Self::open_dir`].
+    /// Returns the agent's name, or `None` for a folder opened with [`Self::open_dir`].
     pub fn name(&self) -> Option<&AgentName> {
         match &self.home {
             Home::Agent(name) => Some(name),
@@ -122,15 +122,6 @@ impl Agent {
         Ok(Self { actor: self.actor.clone(), has_existed, ..agent })
     }
 
-    pub(crate) fn root(&self) -> &Root {
-        &self.root
-    }
-
-    /// Returns the directory of the whole store.
-    pub(crate) fn store_path(&self) -> &Path {
-        self.root.path()
-    }
-
     /// Opens the directory, if it exists.
     pub(crate) fn folder(&self) -> Result<Option<Folder>> {
         match &self.home {
@@ -156,11 +147,11 @@ impl Agent {
 
     /// Opens the directory for a change, creating it if need be.
     pub(crate) fn create_folder(&self) -> Result<Folder> {
-        let agent_name = self.writable_agent()?;
+        let agent_name = self.writable_name()?;
         self.folder()?.map_or_else(|| self.root.create_agent(agent_name, &self.settings), Ok)
     }
 
-    pub(crate) fn writable_agent(&self) -> Result<&AgentName> {
+    pub(crate) fn writable_name(&self) -> Result<&AgentName> {
         self.name().ok_or_else(|| {
             Error::usage("a folder opened with --dir is read-only", "name an agent with -a instead")
         })
@@ -178,9 +169,7 @@ impl Agent {
     pub(crate) fn without_secrets(&self, error: Error) -> Error {
         error.map_text(|text| self.redact(text))
     }
-}
 
-impl Agent {
     /// Does work that only appends, and so needs the lock and no transaction.
     pub(crate) fn with_write_lock<T>(&self, work: impl FnOnce(&Folder) -> Result<T>) -> Result<T> {
         let locked = || {
@@ -195,7 +184,7 @@ impl Agent {
     pub(crate) fn lock(&self, folder: &Folder) -> Result<Lock> {
         let lock = Lock::to_write(folder)?;
         if let Some(path) = &self.settings.path {
-            self.root.note_path(self.writable_agent()?, path);
+            self.root.note_path(self.writable_name()?, path);
             // An earlier version may have logged turns here.
             let hidden = folder.hide_from_git(layout::CONVERSATIONS);
             hidden.map_err(|cause| folder.error("write in", layout::CONVERSATIONS, &cause))?;

@@ -1,8 +1,9 @@
 //! Arguments in, text or JSON out.
 //!
-//! Each command has a file of its name, with its arguments and a function that calls the library
-//! and returns a [`Reply`]. A new command also needs a variant in `command.rs`, a place in
-//! `help::GROUPS`, an example in `examples.rs` and a snapshot in `tests/cli/snapshots.rs`.
+//! Each command, or pair such as `pin` and `unpin`, has a file with its arguments and a function
+//! that calls the library and returns a [`Reply`]. A new command also needs a variant in
+//! `command.rs`, a place in `help::GROUPS`, an example in `examples.rs` and a snapshot in
+//! `tests/cli/snapshots.rs`.
 
 // What the commands share.
 mod command;

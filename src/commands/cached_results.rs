@@ -44,6 +44,6 @@ pub(crate) fn quick_check(agent: &Agent) -> Result<Outcome<Checked>> {
     Ok(outcome)
 }
 
-fn directory_state(agent: &Agent, scope: Coverage) -> Option<DirectoryState> {
-    DirectoryState::take(&View::of(&agent.folder().ok()??).ok()?, scope)
+fn directory_state(agent: &Agent, coverage: Coverage) -> Option<DirectoryState> {
+    DirectoryState::take(&View::of(&agent.folder().ok()??).ok()?, coverage)
 }

@@ -158,8 +158,8 @@ fn destroy_secrets(transaction: &mut Transaction<'_>) -> Result<()> {
     for file in
         snapshot.view.list(CONVERSATIONS, layout::TRANSCRIPT, &|_| true).unwrap_or_default().files
     {
-        let Ok(records) = TranscriptFile::read(&snapshot.view, &file.path) else { continue };
-        if let Some(bytes) = records.with_texts(|text| agent.redact(text)) {
+        let Ok(transcript) = TranscriptFile::read(&snapshot.view, &file.path) else { continue };
+        if let Some(bytes) = transcript.with_texts(|text| agent.redact(text)) {
             transaction.erasures.insert(file.path, Some(bytes));
         }
     }
@@ -396,7 +396,7 @@ impl Checker<'_> {
         for path in listing.files.iter().map(|file| &file.path) {
             let checked = if path.ends_with(layout::TRANSCRIPT) {
                 TranscriptFile::read(&snapshot.view, path)
-                    .map(|records| self.transcript(path, &records))
+                    .map(|transcript| self.transcript(path, &transcript))
             } else if layout::stem(path).is_some() {
                 snapshot.view.read_text(path).map(|file| {
                     let document =
@@ -413,8 +413,8 @@ impl Checker<'_> {
         }
     }
 
-    fn transcript(&mut self, path: &str, records: &TranscriptFile) {
-        for (record, line) in records.iter().zip(1..) {
+    fn transcript(&mut self, path: &str, transcript: &TranscriptFile) {
+        for (record, line) in transcript.iter().zip(1..) {
             if record.is_torn() {
                 self.report(
                     "damaged",
@@ -437,7 +437,7 @@ impl Checker<'_> {
     /// Folders that are only looked at are their owner's business.
     fn permissions(&mut self) -> Result<()> {
         let Some(mode) =
-            self.snapshot.cache().and_then(|folder| folder.stat(".")).map(|stat| stat.mode)
+            self.snapshot.cache_folder().and_then(|folder| folder.stat(".")).map(|stat| stat.mode)
         else {
             return Ok(());
         };

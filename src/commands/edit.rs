@@ -37,7 +37,7 @@ pub struct Saved {
 }
 
 pub(crate) fn open_buffer(agent: &Agent, topic: Option<&str>) -> Result<Outcome<Buffer>> {
-    agent.writable_agent()?;
+    agent.writable_name()?;
     snapshot::read(agent, |snapshot| {
         let mut transaction = Transaction::new(snapshot, OperationKind::Edit);
         let name = topic.map_or_else(|| obvious_topic(snapshot), |name| Ok(name.to_owned()))?;

@@ -33,8 +33,8 @@ pub(crate) fn record_hand_edits(agent: &Agent) -> Result<()> {
 
 /// Takes in what a host's own tool has just done to the file at `path`. It is recorded under
 /// this handle's actor, unless a person's edits are mixed up with it.
-pub(crate) fn take_in_host_edit(agent: &Agent, path: &str) -> Result<Outcome<TakenIn>> {
-    take_in(agent, |transaction| {
+pub(crate) fn follow_up_host_edit(agent: &Agent, path: &str) -> Result<Outcome<TakenIn>> {
+    follow_up(agent, |transaction| {
         let is_hosts = |entry: &&mut Entry| entry.patches.iter().all(|patch| patch.path == path);
         if let Some(entry) = transaction.hand_edit.as_mut().filter(is_hosts) {
             (entry.kind, entry.actor) =
@@ -45,7 +45,7 @@ pub(crate) fn take_in_host_edit(agent: &Agent, path: &str) -> Result<Outcome<Tak
 }
 
 /// Takes in the edits that `recorded` finds in the history, and those not yet there.
-pub(crate) fn take_in(
+pub(crate) fn follow_up(
     agent: &Agent,
     recorded: impl Fn(&mut Transaction<'_>) -> Result<Vec<Entry>>,
 ) -> Result<Outcome<TakenIn>> {

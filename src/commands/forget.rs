@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::selection::{described, find_all, listed, take_out};
+use super::selection::{find_all, listed, take_out};
 use crate::agent::Agent;
 use crate::document::{Body, Form};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning, WarningKind};
@@ -140,4 +140,14 @@ fn empty(transaction: &mut Transaction<'_>, path: &str) -> Result<Vec<Fact>> {
         _ => transaction.open(path)?.set(None),
     }
     Ok(facts)
+}
+
+fn described(facts: &[Fact]) -> String {
+    let topics: BTreeSet<&str> = facts.iter().map(|fact| fact.topic.as_str()).collect();
+    let topics = some_of(&topics.into_iter().collect::<Vec<_>>(), 3);
+    if facts.is_empty() {
+        "a topic with no facts".to_owned()
+    } else {
+        format!("{} in {topics}", counted(facts.len(), "fact"))
+    }
 }

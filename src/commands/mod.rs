@@ -1,4 +1,6 @@
 //! The commands, a file for each. One that changes memory is a single transaction.
+//!
+//! `log`, `search` and `state` are in `conversation`. `selection` is a helper that commands share.
 
 mod archive;
 mod cached_results;
@@ -34,8 +36,8 @@ pub use self::edit::{Buffer, Saved};
 pub(crate) use self::edit::{open_buffer, redact_buffer, save_buffer};
 pub use self::follow_up::TakenIn;
 #[cfg(feature = "watch")]
-pub(crate) use self::follow_up::take_in;
-pub(crate) use self::follow_up::{record_hand_edits, take_in_host_edit};
+pub(crate) use self::follow_up::follow_up;
+pub(crate) use self::follow_up::{follow_up_host_edit, record_hand_edits};
 pub use self::forget::Forgotten;
 pub(crate) use self::forget::{forget, forget_everything, forget_topic};
 pub(crate) use self::history::history;
@@ -57,8 +59,8 @@ pub use self::show::Shown;
 pub(crate) use self::show::show;
 pub(crate) use self::sources::search_sources;
 pub use self::sources::{Passage, Passages};
+pub(crate) use self::status::status;
 pub use self::status::{Status, Tokens, TopicStatus};
-pub(crate) use self::status::{note_consolidation, status};
 pub use self::topic::TopicChanged;
 pub(crate) use self::topic::{describe_topic, rename_topic};
 pub use self::undo::Undone;

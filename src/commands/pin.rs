@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::selection::wording_at;
 use crate::agent::Agent;
+use crate::document::{Document, Wording};
 use crate::error::{Outcome, Result, Warning, WarningKind};
 use crate::snapshot::removals::{EventKind, RemovalKey};
 use crate::snapshot::{Fact, fact};
@@ -50,4 +50,8 @@ fn set_pin(agent: &Agent, reference: &str, pinned: bool) -> Result<Outcome<Pinne
     })?;
     let (live, outcome) = (changed.live, changed.outcome);
     Ok(outcome.map(|fact| Pinned { fact: live.find_again(&fact).unwrap_or(fact) }))
+}
+
+fn wording_at(document: &Document, block: usize) -> Wording {
+    document.blocks()[block].statement().map(|fact| fact.wording.clone()).unwrap_or_default()
 }

@@ -58,7 +58,7 @@ fn bring_back(transaction: &mut Transaction<'_>, topic: String) -> Result<Restor
     let mut result = Restored { topic, restored: 0, skipped: 0 };
     let live = transaction.open(&live_path)?;
     let mut present = LiveFacts::default();
-    present.take_in(live, scanner, live.document(), live.document().find(|_| true));
+    present.note_blocks(live, scanner, live.document(), live.document().find(|_| true));
     let (before, mut returning) = (live.document().facts().count(), Vec::new());
     // Newest first, so that of two values of one key the later comes back.
     for path in paths.iter().rev() {
@@ -76,7 +76,7 @@ fn bring_back(transaction: &mut Transaction<'_>, topic: String) -> Result<Restor
         let coming: BTreeSet<usize> =
             older.find(is_content).filter(|at| !held.contains(at) && !is_mark(*at)).collect();
         result.skipped += blocked.len();
-        present.take_in(archive, scanner, &older, older.with_context(coming.iter().copied()));
+        present.note_blocks(archive, scanner, &older, older.with_context(coming.iter().copied()));
         if blocked.is_empty() {
             archive.set(None);
         } else if coming.is_empty() {
@@ -129,7 +129,7 @@ struct LiveFacts {
 
 impl LiveFacts {
     /// Takes in blocks of a `document`, which is the file's but for the spelling of its headings.
-    fn take_in(
+    fn note_blocks(
         &mut self,
         open_file: &OpenFile,
         scanner: &Scanner<'_>,

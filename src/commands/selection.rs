@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::document::{Document, Wording};
 use crate::error::Result;
 use crate::snapshot::{Fact, FactList};
 use crate::store::layout;
-use crate::text::visible::{counted, some_of};
+use crate::text::visible::counted;
 use crate::transaction::Transaction;
 use crate::transaction::reference::RefResolver;
 
@@ -49,18 +48,4 @@ pub(super) fn take_out(
         open_file.set(None);
     }
     Ok(())
-}
-
-pub(super) fn wording_at(document: &Document, block: usize) -> Wording {
-    document.blocks()[block].statement().map(|fact| fact.wording.clone()).unwrap_or_default()
-}
-
-pub(super) fn described(facts: &[Fact]) -> String {
-    let topics: BTreeSet<&str> = facts.iter().map(|fact| fact.topic.as_str()).collect();
-    let topics = some_of(&topics.into_iter().collect::<Vec<_>>(), 3);
-    if facts.is_empty() {
-        "a topic with no facts".to_owned()
-    } else {
-        format!("{} in {topics}", counted(facts.len(), "fact"))
-    }
 }

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::recall::{self, Query};
 use crate::agent::{Agent, ModelState};
 use crate::config::Caps;
-use crate::error::{Outcome, Result, Warning};
+use crate::error::{Outcome, Result};
 use crate::llm::Usage;
-use crate::snapshot::memo::{LAST_CONSOLIDATION, last_consolidation};
+use crate::snapshot::memo::last_consolidation;
 use crate::snapshot::{self, Snapshot, Topic};
 use crate::store::INDEX;
 use crate::text::{encoding, tokens};
@@ -74,18 +74,6 @@ pub struct TopicStatus {
 
 pub(crate) fn status(agent: &Agent, tokens_are: Tokens) -> Result<Outcome<Status>> {
     snapshot::read(agent, |snapshot| measure(snapshot, tokens_are))
-}
-
-/// Notes that a consolidation has run to its end.
-pub(crate) fn note_consolidation(agent: &Agent) -> Result<Vec<Warning>> {
-    let Some(folder) = agent.folder()? else {
-        return Ok(Vec::new());
-    };
-    let touched = folder
-        .open_to_write(LAST_CONSOLIDATION)
-        .and_then(|(file, _)| file.set_modified(agent.clock().now().into()));
-    touched.map_err(|cause| folder.error("write", LAST_CONSOLIDATION, &cause))?;
-    Ok(agent.warnings_of(&folder).collect())
 }
 
 pub(crate) fn measure(snapshot: &Snapshot<'_>, tokens_are: Tokens) -> Result<Status> {

@@ -37,7 +37,7 @@ const DEVICES: [&str; 8] = [
 
 /// Returns all that the process may use. Paths that do not exist are passed over.
 pub(super) fn list(agent: &Agent, allowed: &Allowed) -> Allowed {
-    let root = agent.root();
+    let root = &agent.root;
     let mut all = shared(agent, allowed);
     all.read_write.push(agent.path());
     all.read_only.extend([root.settings_path(), root.models_path()]);
@@ -60,7 +60,7 @@ fn shared(agent: &Agent, allowed: &Allowed) -> Allowed {
 
 /// Refuses a grant that is missing, or that would open the store, another agent or the settings.
 pub(super) fn check(agent: &Agent, allowed: &Allowed) -> Result<()> {
-    let (root, own) = (agent.root(), agent.writable_agent()?);
+    let (root, own) = (&agent.root, agent.writable_name()?);
     for path in allowed.read_write.iter().chain(&allowed.read_only) {
         path.canonicalize().map_err(|cause| {
             Error::usage(

@@ -19,7 +19,7 @@ use crate::transaction::{self, OperationKind};
 
 /// A suggestion as a person needs it.
 pub(crate) struct Question {
-    /// What [`crate::Memory::decide`] takes. It changes when the facts do.
+    /// What [`decide`] takes. It changes when the facts do.
     pub id: String,
     pub suggestion: Suggestion,
     /// The facts that it concerns, oldest first.
@@ -107,7 +107,7 @@ pub(crate) fn reconsider(agent: &Agent) -> Result<Outcome<()>> {
     keep_dismissed(agent, |_| String::new())
 }
 
-/// Applies proposals as [`Self::accept`] does, but takes it as a failure if none is sound.
+/// Applies proposals as [`super::accept`] does, but takes it as a failure if none is sound.
 pub(crate) fn accept_or_explain(agent: &Agent, ids: &[String]) -> Result<Outcome<()>> {
     explained(review::accept(agent, ids)?)
 }

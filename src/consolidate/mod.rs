@@ -43,9 +43,9 @@ pub use self::step::{Rejection, Step};
 pub use self::suggest::Suggestion;
 pub(crate) use self::unchanged::consolidate_if_due;
 use crate::agent::Agent;
-use crate::commands;
 use crate::error::{Outcome, Result, Warning, WarningKind};
 use crate::snapshot::FileSet;
+use crate::snapshot::memo::LAST_CONSOLIDATION;
 use crate::text::visible::counted;
 use crate::transaction::{self, Changed, OperationKind, Transaction};
 
@@ -59,13 +59,13 @@ struct Job<'a> {
 }
 
 pub(crate) fn consolidate(agent: &Agent) -> Result<Outcome<Consolidated>> {
-    agent.writable_agent()?;
+    agent.writable_name()?;
     let mut outcome = match agent.settings.model {
         Some(_) => consolidate_with_model(agent)?,
         None => run(agent, &Job::tidying(&Plan::default()), false)?,
     };
     if outcome.value.failure.is_none() {
-        outcome.warnings.extend(commands::note_consolidation(agent)?);
+        outcome.warnings.extend(note_consolidation(agent)?);
     }
     Ok(outcome)
 }
@@ -195,4 +195,16 @@ impl<'a> Job<'a> {
 
 fn ids(live: &FileSet) -> impl Iterator<Item = String> {
     live.files.iter().flat_map(|file| file.facts()).map(|fact| fact.id)
+}
+
+/// Notes that a consolidation has run to its end.
+fn note_consolidation(agent: &Agent) -> Result<Vec<Warning>> {
+    let Some(folder) = agent.folder()? else {
+        return Ok(Vec::new());
+    };
+    let touched = folder
+        .open_to_write(LAST_CONSOLIDATION)
+        .and_then(|(file, _)| file.set_modified(agent.clock().now().into()));
+    touched.map_err(|cause| folder.error("write", LAST_CONSOLIDATION, &cause))?;
+    Ok(agent.warnings_of(&folder).collect())
 }

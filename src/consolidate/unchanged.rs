@@ -12,7 +12,6 @@ use super::suggest::{KINDS, STALE_DAYS, Suggestion};
 use super::{Job, consolidate};
 use crate::agent::Agent;
 use crate::agent::model_state::PROPOSALS;
-use crate::commands;
 use crate::conversation::retention;
 use crate::error::{Outcome, Result};
 use crate::snapshot::memo::{self, Coverage, DirectoryState, SoftCap};
@@ -46,7 +45,7 @@ pub(crate) fn consolidate_if_due(
     let known = memo::memo::<CachedResult>(agent, MEMO, Coverage::WithoutTurns);
     let known = known.filter(|known| known.has_suggestions || !with_suggestions);
     if let Some(mut outcome) = known.and_then(|known| known.outcome(agent)) {
-        outcome.warnings.extend(commands::note_consolidation(agent)?);
+        outcome.warnings.extend(super::note_consolidation(agent)?);
         return Ok(outcome);
     }
     let (today, no_plan) = (agent.clock().today(), Plan::default());
@@ -54,7 +53,7 @@ pub(crate) fn consolidate_if_due(
     let tidied = versions(&changed.live);
     let report = if with_suggestions { report::of } else { report::without_suggestions };
     let mut outcome = report(agent, changed, false);
-    outcome.warnings.extend(commands::note_consolidation(agent)?);
+    outcome.warnings.extend(super::note_consolidation(agent)?);
     // Failing to remember costs only time.
     let _ = snapshot::read(agent, |snapshot| {
         let directory_state = DirectoryState::take(&snapshot.view, Coverage::WithoutTurns);

@@ -175,7 +175,7 @@ impl<'a> Index<'a> {
         manifest.compact();
         manifest.retain(|id| {
             let file = snapshot
-                .cache()
+                .cache_folder()
                 .and_then(|folder| folder.open_to_read(&segment_path(id)).ok().flatten());
             let segment = file
                 .and_then(|(file, stat)| Segment::open(SegmentFile { file, size: stat.size }).ok());
@@ -188,12 +188,12 @@ impl<'a> Index<'a> {
                 .saturating_sub(manifest.files.get(&file.path).map_or(0, IndexedPart::end))
         };
         let is_saved = self.files.iter().map(unindexed).sum::<u64>() >= WORTH_SAVING;
-        if let Some(folder) = snapshot.cache().filter(|_| has_news && !is_saved) {
+        if let Some(folder) = snapshot.cache_folder().filter(|_| has_news && !is_saved) {
             manifest.save(snapshot, folder);
         }
         self.manifest = manifest;
         self.index_tails(is_saved);
-        if let Some(folder) = snapshot.cache().filter(|_| is_saved) {
+        if let Some(folder) = snapshot.cache_folder().filter(|_| is_saved) {
             self.manifest.save(snapshot, folder);
         }
         self.warn_of_torn_lines();
@@ -243,7 +243,7 @@ impl<'a> Index<'a> {
             id = id.wrapping_add(1);
         }
         runs.for_each(|run| run.segment = id);
-        if let Some(folder) = self.snapshot.cache().filter(|_| is_saved) {
+        if let Some(folder) = self.snapshot.cache_folder().filter(|_| is_saved) {
             let _ = folder.overwrite(&segment_path(id), &bytes);
         }
         self.manifest.segments.push((id, turns));

@@ -92,7 +92,7 @@ pub(crate) fn log(agent: &Agent, turns: &[Utterance]) -> Result<Outcome<Logged>>
 
 /// Without `syncs`, a single turn is left to the system to write, and a power cut may take it.
 pub(crate) fn log_with(agent: &Agent, turns: &[Utterance], syncs: bool) -> Result<Outcome<Logged>> {
-    agent.writable_agent()?;
+    agent.writable_name()?;
     turns
         .iter()
         .zip(0..)

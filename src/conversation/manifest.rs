@@ -52,8 +52,9 @@ impl IndexedPart {
 
 impl Manifest {
     pub fn load(snapshot: &Snapshot<'_>) -> Self {
-        let bytes =
-            snapshot.cache().and_then(|folder| cache::load(folder, NAME, snapshot.cache_rules()));
+        let bytes = snapshot
+            .cache_folder()
+            .and_then(|folder| cache::load(folder, NAME, snapshot.cache_fingerprint()));
         bytes.and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_default()
     }
 
@@ -62,7 +63,7 @@ impl Manifest {
         cache::save(
             folder,
             NAME,
-            snapshot.cache_rules(),
+            snapshot.cache_fingerprint(),
             postcard::to_allocvec(self).unwrap_or_default(),
         );
         let listed: Vec<String> = self.segments.iter().map(|(id, _)| segment_path(*id)).collect();

@@ -1,7 +1,7 @@
 //! The web page on which an owner sees, corrects and cleans what each agent believes.
 //!
 //! The `server` lets a request in if `access` does, and hands it to a thread that may block. There
-//! it becomes a `Visit` to one agent: a GET renders one of the `pages`, and a POST runs one of the
+//! it becomes an `AgentRequest`: a GET renders one of the `pages`, and a POST runs one of the
 //! `actions` and then leads back to its page. Pages are whole and work without script; the script
 //! fetches those same pages and patches the differences in.
 

@@ -13,8 +13,6 @@ use super::error::ModelError;
 use super::tokenizer::{TokenId, Tokenizer};
 use super::weights::{WEIGHTS_FILE, Weights};
 
-/// Part of every identity. Raise it when a change to the code changes the vectors.
-const REVISION: u32 = 1;
 /// With fewer tokens than this, a second thread would mostly repeat the reading of the weights.
 const MIN_BATCH_TOKENS: usize = 64;
 /// With more tokens than this, a batch takes more memory and gets no faster.
@@ -36,7 +34,7 @@ impl Embedder {
         let weights = Weights::open(&folder.join(WEIGHTS_FILE))?;
         let encoder = Encoder::new(weights, &config.architecture)?;
         let mut identity = Xxh3::new();
-        (REVISION, &config, &tokenizer, &encoder).hash(&mut identity);
+        (&config, &tokenizer, &encoder).hash(&mut identity);
         Ok(Self { tokenizer, encoder, pooling: config.pooling, identity: identity.finish() })
     }
 

@@ -41,7 +41,7 @@ fn bundle(snapshot: &Snapshot<'_>, file: &FileFacts) -> Bundle {
     // Only the file tells what kind of block a fact is, and what else its comment says.
     let by_line: HashMap<usize, _> =
         document.facts().map(|(at, fact)| (document.blocks()[at].line, fact)).collect();
-    let arrival = |(record, fact): (usize, Fact)| {
+    let to_incoming = |(record, fact): (usize, Fact)| {
         let Fact { key, section, text, date, until, source, pinned, done, step, line, .. } = fact;
         let statement = by_line.get(&line);
         let stamp = statement.map(|statement| &statement.wording.stamp);
@@ -72,7 +72,7 @@ fn bundle(snapshot: &Snapshot<'_>, file: &FileFacts) -> Bundle {
             .then(|| ArchiveInfo { name: name.map(str::to_owned), reason: head.reason.clone() }),
         has_stub: head.has_stub,
         is_copy: true,
-        facts: file.facts().enumerate().map(arrival).collect(),
+        facts: file.facts().enumerate().map(to_incoming).collect(),
     }
 }
 

@@ -42,7 +42,7 @@ pub(crate) fn export(agent: &Agent, export: &Export) -> Result<Outcome<Exported>
     let mut outcome = snapshot::read(agent, |snapshot| {
         let keys = export.with_alias_key.then(|| alias::Keys::read(&snapshot.view)).transpose()?;
         let alias_key =
-            keys.filter(|keys| !keys.is_empty()).map(|keys| keys.spelled().trim_end().to_owned());
+            keys.filter(|keys| !keys.is_empty()).map(|keys| keys.render().trim_end().to_owned());
         let mut exported = Exported::default();
         exported.push(Record::Export { format: FORMAT, alias_key });
         for (path, bundle, facts) in bundles::bundles(snapshot)? {

@@ -68,7 +68,7 @@ pub(super) fn after(event: &HookEvent, root: &Path, clock: Clock) -> Result<Opti
     let Some((agent_name, path)) = root.agent_at(&file) else { return Ok(None) };
     // Under settings that do not parse, the caps to apply are unknown.
     let agent = Agent::open(&Root::open(root.path(), clock)?, &agent_name)?.with_actor("hook");
-    let outcome = commands::take_in_host_edit(&agent, &path)?;
+    let outcome = commands::follow_up_host_edit(&agent, &path)?;
     let archived = Some(&outcome.value.archived).filter(|paths| !paths.is_empty()).map(|paths| {
         format!(
             "A hard cap moved older facts to {}; read a file again before you edit it.",

@@ -70,7 +70,7 @@ pub(crate) fn import(
     progress: &dyn Fn(ImportProgress),
 ) -> Result<Outcome<Imported>> {
     if !import.dry_run {
-        agent.writable_agent()?;
+        agent.writable_name()?;
     }
     let mut collected =
         gather(agent, import, progress).map_err(|error| agent.without_secrets(error))?;
@@ -79,11 +79,12 @@ pub(crate) fn import(
     if let Some(key) = collected.key.take().filter(|_| !import.dry_run) {
         // The turns need the key in place, and an import that is refused must not leave it there.
         transaction::rehearse(agent, OperationKind::Import, |transaction| {
-            land(transaction, &collected, false)
+            add_collected(transaction, &collected, false)
         })?;
         agent.with_write_lock(|folder| key.add_to(folder))?;
     }
-    let edit = |transaction: &mut Transaction<'_>| land(transaction, &collected, !import.dry_run);
+    let edit =
+        |transaction: &mut Transaction<'_>| add_collected(transaction, &collected, !import.dry_run);
     let changed = if import.dry_run {
         transaction::rehearse(agent, OperationKind::Import, edit)
     } else {
@@ -104,12 +105,12 @@ fn gather<'a>(
     progress: &dyn Fn(ImportProgress),
 ) -> Result<Collected<'a>> {
     let sources = sources::find(agent, import)?;
-    let (mut collected, mut budget) = (Collected::new(agent, import), BytesRead::default());
+    let (mut collected, mut bytes_read) = (Collected::new(agent, import), BytesRead::default());
     let total = sources.len() as u64;
     for (source, done) in sources.iter().zip(0..) {
         progress(ImportProgress { counting: "files read", done, total });
         collected.open(&source.shown);
-        match read(&mut collected, source, &mut budget) {
+        match read(&mut collected, source, &mut bytes_read) {
             // What else lies in a folder does not keep its memory from being imported.
             Err(error) if !source.is_named && error.kind() != ErrorKind::Limit => {
                 collected.skip_file(error.to_string());
@@ -125,12 +126,12 @@ fn gather<'a>(
     Ok(collected)
 }
 
-fn read(collected: &mut Collected<'_>, source: &Source, budget: &mut BytesRead) -> Result<()> {
+fn read(collected: &mut Collected<'_>, source: &Source, bytes_read: &mut BytesRead) -> Result<()> {
     if let Some(reason) = &source.left_out {
         collected.skip_file(reason.clone());
         return Ok(());
     }
-    let content = source.read(budget)?;
+    let content = source.read(bytes_read)?;
     if content.is_guessed {
         let message = "its encoding is not UTF-8, so it was read as Windows-1252; if that is wrong, `mem undo` this import and convert the file";
         collected.warn(WarningKind::Encoding, message);
@@ -151,7 +152,7 @@ fn read(collected: &mut Collected<'_>, source: &Source, budget: &mut BytesRead) 
     Ok(())
 }
 
-fn land(
+fn add_collected(
     transaction: &mut Transaction<'_>,
     collected: &Collected<'_>,
     is_real: bool,
@@ -159,24 +160,24 @@ fn land(
     mem0::refuse_second_user(collected, transaction.snapshot)?;
     let removals =
         if collected.import.include_removed { Rc::default() } else { transaction.removals()? };
-    let mut intake = merge::take_bundles(transaction, &collected.bundles, &removals)?;
+    let mut added = merge::take_bundles(transaction, &collected.bundles, &removals)?;
     // To ask for what was removed is to state it again.
-    let stated = intake.keys.iter().filter(|_| collected.import.include_removed);
+    let stated = added.keys.iter().filter(|_| collected.import.include_removed);
     transaction.events.extend(stated.map(|key| (EventKind::Stated, *key)));
-    let facts = report::count_added(&intake.outcomes);
+    let facts = report::count_added(&added.outcomes);
     let turns = turns::take_turns(transaction, &collected.turns, &removals, is_real)?;
     let too_old =
         retention::warning_for(collected.agent, collected.turns.iter().map(|turn| turn.at));
     too_old.into_iter().for_each(|warning| transaction.snapshot.warn(warning));
     let mut imported =
         Imported { facts, turns: report::count_added(&turns), ..Imported::default() };
-    intake.outcomes.extend(turns);
+    added.outcomes.extend(turns);
     for (record, state) in &collected.states {
         let outcome = [(*record, turns::take_state(transaction, state, &removals, is_real)?)];
         imported.states += report::count_added(&outcome);
-        intake.outcomes.extend(outcome);
+        added.outcomes.extend(outcome);
     }
-    imported.account_for(collected, intake);
+    imported.account_for(collected, added);
     let formats: Vec<&str> = imported.formats.iter().map(|format| format.name()).collect();
     transaction.reason = format!(
         "imported {} and {} from {}",

@@ -86,11 +86,11 @@ pub(super) fn count_added(outcomes: &[(usize, RecordOutcome)]) -> usize {
 }
 
 impl Imported {
-    pub(super) fn account_for(&mut self, collected: &Collected<'_>, intake: AddedBundles) {
+    pub(super) fn account_for(&mut self, collected: &Collected<'_>, added: AddedBundles) {
         let mut outcomes = vec![None; collected.records.len()];
-        intake.outcomes.into_iter().for_each(|(record, outcome)| outcomes[record] = Some(outcome));
+        added.outcomes.into_iter().for_each(|(record, outcome)| outcomes[record] = Some(outcome));
         let mut kinds: Vec<_> = collected.records.iter().map(|record| record.redacted).collect();
-        intake.redacted.into_iter().for_each(|(record, kind)| kinds[record] = Some(kind));
+        added.redacted.into_iter().for_each(|(record, kind)| kinds[record] = Some(kind));
         for ((record, outcome), kind) in collected.records.iter().zip(outcomes).zip(kinds) {
             let (outcome, reason) = match (outcome, kind) {
                 (Some(RecordOutcome::Added(remark)), Some(kind)) => {
@@ -124,7 +124,7 @@ impl Imported {
         }
         self.records = collected.records.len();
         self.formats = collected.formats.iter().copied().collect();
-        self.topics = intake.topics.into_iter().collect();
+        self.topics = added.topics.into_iter().collect();
         self.dry_run = collected.import.dry_run;
     }
 }

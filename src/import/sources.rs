@@ -55,7 +55,7 @@ pub(super) struct BytesRead(u64);
 
 /// Lists the files, and refuses at once what their number and sizes show to be over a limit.
 pub(super) fn find(agent: &Agent, import: &Import) -> Result<Vec<Source>> {
-    let store = agent.store_path().canonicalize().ok();
+    let store = agent.root.path().canonicalize().ok();
     let mut walk =
         Walk { import, store, workspace: None, found: Vec::new(), budget: BytesRead::default() };
     for path in &import.paths {

@@ -35,11 +35,11 @@ pub(crate) struct DirectoryState {
 impl DirectoryState {
     /// Returns `None` if a part of the directory cannot be looked at. A result belongs to a state
     /// that was taken before it was worked out.
-    pub fn take(view: &View<'_>, scope: Coverage) -> Option<Self> {
+    pub fn take(view: &View<'_>, coverage: Coverage) -> Option<Self> {
         let folder = view.folder().filter(|_| !view.has_pending_commit())?;
         let enters = |folder: &str| {
             folder != layout::CONVERSATIONS
-                || matches!(scope, Coverage::WithTurns | Coverage::WithoutTurns)
+                || matches!(coverage, Coverage::WithTurns | Coverage::WithoutTurns)
         };
         let listings =
             [view.list("", "", &enters).ok()?, view.list(OWN_FOLDER, "", &|_| false).ok()?];
@@ -48,13 +48,13 @@ impl DirectoryState {
         }
         let counts =
             |file: &&Listed| ![LAST_CONSOLIDATION, SYNC_FILE].contains(&file.path.as_str());
-        let (mut bytes, mut recent) = (vec![scope as u8], Vec::new());
+        let (mut bytes, mut recent) = (vec![coverage as u8], Vec::new());
         bytes.extend(folder.stat(".")?.mode.to_le_bytes());
         for file in listings.iter().flat_map(|listing| &listing.files).filter(counts) {
             bytes.extend(file.path.bytes().chain([0]));
             let is_turns =
                 file.path.ends_with(layout::TRANSCRIPT) && !file.path.starts_with(OWN_FOLDER);
-            if is_turns && scope == Coverage::WithoutTurns {
+            if is_turns && coverage == Coverage::WithoutTurns {
                 continue;
             }
             bytes.extend(file.stat.to_bytes());
@@ -100,12 +100,16 @@ fn content_hash(view: &View<'_>, path: &str) -> Option<u64> {
 
 /// Returns what was kept as `name`, if the files and the settings are still the same. It takes
 /// no lock: a change that is under way has not happened yet, or has changed a stat.
-pub(crate) fn memo<T: DeserializeOwned>(agent: &Agent, name: &str, scope: Coverage) -> Option<T> {
+pub(crate) fn memo<T: DeserializeOwned>(
+    agent: &Agent,
+    name: &str,
+    coverage: Coverage,
+) -> Option<T> {
     let folder = agent.name().and_then(|_| agent.folder().ok()?)?;
     let bytes = cache::load(&folder, name, memo_rules(agent))?;
     let (old, value): (DirectoryState, _) = postcard::take_from_bytes(&bytes).ok()?;
     let view = View::of(&folder).ok()?;
-    let new = DirectoryState::take(&view, scope).filter(|new| new.stats == old.stats)?;
+    let new = DirectoryState::take(&view, coverage).filter(|new| new.stats == old.stats)?;
     if old.recent.iter().any(|(path, hash)| content_hash(&view, path) != Some(*hash)) {
         return None;
     }
@@ -134,10 +138,10 @@ pub(crate) fn keep_memo(
 /// Returns a number that changes with the files, the settings and the day. Take it before
 /// reading what it stands for. It is `None` while a later change could still go unnoticed.
 #[cfg(feature = "dashboard")]
-pub(crate) fn version(agent: &Agent, scope: Coverage) -> Option<u64> {
+pub(crate) fn version(agent: &Agent, coverage: Coverage) -> Option<u64> {
     let files = match agent.folder().ok()? {
         Some(folder) => {
-            let directory_state = DirectoryState::take(&View::of(&folder).ok()?, scope);
+            let directory_state = DirectoryState::take(&View::of(&folder).ok()?, coverage);
             let stats =
                 directory_state.filter(|directory_state| directory_state.recent.is_empty())?.stats;
             Some((stats, last_consolidation(&folder)))

@@ -1,7 +1,8 @@
 //! An agent's files at one moment, read as far as they are asked for.
 //!
-//! A `Snapshot` has a `FileSet` for the live files and one for the archive. Each holds a `FileFacts`
-//! for each file, with the facts already redacted and ready to search, and is kept in a `cache`.
+//! A command that reads calls [`read`]. Its `Snapshot` has a `FileSet` for the live files and one
+//! for the archive. Each is cached, and holds a `FileFacts` for each file, with the facts already
+//! redacted and ready to search.
 
 pub mod dating;
 pub mod fact;
@@ -52,6 +53,41 @@ use crate::text::visible::{counted, some_of};
 pub(crate) const LIVE_CACHE: &str = "facts";
 const ARCHIVE_CACHE: &str = "archive";
 const FLAWS_NAMED: usize = 3;
+
+/// Answers from the files as they stand between transactions.
+pub(crate) fn read<T>(
+    agent: &Agent,
+    look: impl Fn(&Snapshot<'_>) -> Result<T>,
+) -> Result<Outcome<T>> {
+    let answer = |view: View<'_>| {
+        let snapshot = Snapshot::new(agent, view);
+        if let (None, Some(agent_name)) = (snapshot.view.folder(), agent.name()) {
+            let message = match &agent.settings.path {
+                Some(path) => format!(
+                    "{agent_name} has no memory at {}; if that moved, `mem adopt` it again",
+                    path.display()
+                ),
+                None => format!("{agent_name} has no memory yet; `mem agents` lists those that do"),
+            };
+            snapshot.warn(Warning::new(WarningKind::NoAgent, message));
+        }
+        let value = look(&snapshot)?;
+        Ok(Outcome::new(value, snapshot.close()))
+    };
+    let read = || {
+        let Some(folder) = agent.folder()? else {
+            return answer(View::of_nothing());
+        };
+        loop {
+            let lock = Lock::to_read(&folder)?;
+            let outcome = answer(View::of(&folder)?);
+            if lock.kept_writers_out(&folder) {
+                return outcome;
+            }
+        }
+    };
+    read().map_err(|error| agent.without_secrets(error))
+}
 
 /// What a reader, or a writer before its change, sees. The caller holds the lock.
 pub(crate) struct Snapshot<'a> {
@@ -129,7 +165,7 @@ impl<'a> Snapshot<'a> {
         self.archive.get_or_init(|| self.load(ARCHIVE_CACHE, self.archive_listing()))
     }
 
-    /// Returns what tells of a file whether it is no memory, given the files beside it.
+    /// Returns a function that says why a file of the listing is left out of memory, if it is.
     pub fn left_out_test(&self, listing: &Listing) -> impl Fn(&str) -> Option<LeftOut> {
         let exists = |path: &str| {
             listing.files.binary_search_by(|file| file.path.as_str().cmp(path)).is_ok()
@@ -140,7 +176,7 @@ impl<'a> Snapshot<'a> {
     }
 
     /// Returns the facts of a file, if its set has been read.
-    pub(crate) fn known(&self, path: &str) -> Option<&Rc<FileFacts>> {
+    pub(crate) fn loaded_file(&self, path: &str) -> Option<&Rc<FileFacts>> {
         let file_set = if layout::is_archived(path) { &self.archive } else { &self.live };
         file_set.get()?.get(path)
     }
@@ -175,12 +211,13 @@ impl<'a> Snapshot<'a> {
     }
 
     /// Returns the folder in which caches may be kept.
-    pub fn cache(&self) -> Option<&'a Folder> {
+    pub fn cache_folder(&self) -> Option<&'a Folder> {
         self.view.folder().filter(|_| self.agent.name().is_some())
     }
 
     pub fn warn(&self, mut warning: Warning) {
-        // That one has only checked names, and the size after a name such as `rooms` is no secret.
+        // A soft-cap warning holds only checked names, and redacting it would take the size after a
+        // name such as `rooms` for a secret.
         if warning.kind != WarningKind::SoftCap {
             warning.message = self.agent.redact(&warning.message);
         }
@@ -223,7 +260,7 @@ impl<'a> Snapshot<'a> {
     }
 
     /// Returns a hash of the settings that the caches of facts and turns depend on.
-    pub fn cache_rules(&self) -> u64 {
+    pub fn cache_fingerprint(&self) -> u64 {
         self.agent.guard.fingerprint()
     }
 
@@ -245,7 +282,7 @@ impl<'a> Snapshot<'a> {
     /// Brings the caches up to date and returns the warnings.
     pub(crate) fn close(self) -> Vec<Warning> {
         for (file_set, name) in [(&self.live, LIVE_CACHE), (&self.archive, ARCHIVE_CACHE)] {
-            if let (Some(file_set), Some(folder)) = (file_set.get(), self.cache()) {
+            if let (Some(file_set), Some(folder)) = (file_set.get(), self.cache_folder()) {
                 file_set.save(&self, folder, name);
             }
         }
@@ -291,39 +328,4 @@ fn filled<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T>
         Some(value) => Ok(value),
         None => make().map(|value| cell.get_or_init(|| value)),
     }
-}
-
-/// Answers from the files as they stand between transactions.
-pub(crate) fn read<T>(
-    agent: &Agent,
-    look: impl Fn(&Snapshot<'_>) -> Result<T>,
-) -> Result<Outcome<T>> {
-    let answer = |view: View<'_>| {
-        let snapshot = Snapshot::new(agent, view);
-        if let (None, Some(agent_name)) = (snapshot.view.folder(), agent.name()) {
-            let message = match &agent.settings.path {
-                Some(path) => format!(
-                    "{agent_name} has no memory at {}; if that moved, `mem adopt` it again",
-                    path.display()
-                ),
-                None => format!("{agent_name} has no memory yet; `mem agents` lists those that do"),
-            };
-            snapshot.warn(Warning::new(WarningKind::NoAgent, message));
-        }
-        let value = look(&snapshot)?;
-        Ok(Outcome::new(value, snapshot.close()))
-    };
-    let read = || {
-        let Some(folder) = agent.folder()? else {
-            return answer(View::of_nothing());
-        };
-        loop {
-            let lock = Lock::to_read(&folder)?;
-            let outcome = answer(View::of(&folder)?);
-            if lock.kept_writers_out(&folder) {
-                return outcome;
-            }
-        }
-    };
-    read().map_err(|error| agent.without_secrets(error))
 }

@@ -37,14 +37,14 @@ impl<'a> Vectors<'a> {
     pub fn open(snapshot: &'a Snapshot<'a>, name: &str, is_whole: bool) -> Option<Self> {
         let name_of_model = snapshot.agent.settings.semantic.as_ref()?;
         let open = || {
-            let folder = embedding::locate(name_of_model, &snapshot.agent.root().models_path());
+            let folder = embedding::locate(name_of_model, &snapshot.agent.root.models_path());
             folder
                 .and_then(|folder| Embedder::open(&folder))
                 .map_err(|fault| fall_back(snapshot, &fault.into()))
                 .ok()
         };
         let embedder = snapshot.embedder.get_or_init(open).as_ref()?;
-        let seed = cache::seed(embedder.identity() ^ snapshot.cache_rules());
+        let seed = cache::seed(embedder.identity() ^ snapshot.cache_fingerprint());
         Some(Self {
             snapshot,
             embedder,
@@ -138,8 +138,10 @@ impl<'a> Vectors<'a> {
 
     /// Visits each record, with its key if it is sound.
     fn each_record(&self, mut visit: impl FnMut(&[u8], Option<u64>)) {
-        let Some((file, _)) =
-            self.snapshot.cache().and_then(|folder| folder.open_to_read(&self.path).ok().flatten())
+        let Some((file, _)) = self
+            .snapshot
+            .cache_folder()
+            .and_then(|folder| folder.open_to_read(&self.path).ok().flatten())
         else {
             return;
         };
@@ -167,7 +169,7 @@ impl<'a> Vectors<'a> {
     /// here.
     fn write(&self, change: impl FnOnce(&mut File, u64) -> io::Result<()>) {
         if let Some((mut file, _)) =
-            self.snapshot.cache().and_then(|folder| folder.open_to_write(&self.path).ok())
+            self.snapshot.cache_folder().and_then(|folder| folder.open_to_write(&self.path).ok())
         {
             let _ = file
                 .lock()

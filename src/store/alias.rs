@@ -47,7 +47,7 @@ impl Keys {
         keys.add_to(folder).map(|()| keys)
     }
 
-    /// Reads one or more keys as [`Self::spelled`] gives them.
+    /// Reads one or more keys as [`Self::render`] gives them.
     pub fn parse(text: &str) -> Option<Self> {
         let key = |digits: &str| {
             let is_whole =
@@ -61,7 +61,7 @@ impl Keys {
             .filter(|keys| !keys.is_empty())
     }
 
-    pub fn spelled(&self) -> String {
+    pub fn render(&self) -> String {
         self.0.iter().map(|key| format!("{key:0KEY_DIGITS$x}\n")).collect()
     }
 
@@ -76,7 +76,7 @@ impl Keys {
 
     /// Adds these to an agent's keys. The caller holds the write lock.
     pub fn add_to(&self, folder: &Folder) -> Result<()> {
-        let text = self.joined(&Self::of(folder)?).spelled();
+        let text = self.joined(&Self::of(folder)?).render();
         folder
             .replace_durably(KEY, Some(text.as_bytes()))
             .map_err(|cause| folder.error("write", KEY, &cause))

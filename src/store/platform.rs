@@ -87,13 +87,13 @@ fn nanos(seconds: i64, part: i64) -> i64 {
 
 /// A folder, open for a walk. cap-std takes twelve system calls for a folder of one file, and this
 /// five. It goes by single names and follows no link, so it cannot leave the folder either.
-pub(super) struct Entries {
+pub(super) struct ListedFolder {
     dir: rustix::fs::Dir,
     /// Each name, with what it is if the file system tells that unasked.
     pub names: Vec<(CString, FileType)>,
 }
 
-impl Entries {
+impl ListedFolder {
     pub fn of(dir: &Dir) -> io::Result<Self> {
         Self::read(dir, c".")
     }

@@ -1,7 +1,31 @@
 //! Counting how one side has changed.
 
+use serde::Serialize;
+
 use super::files::{self, Files, changed};
-use super::{Difference, merge};
+use super::merge;
+
+/// How one side changed. A replaced fact counts as added and removed, a moved one as neither.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Difference {
+    /// How many facts came.
+    pub added: usize,
+    /// How many facts went.
+    pub removed: usize,
+    /// How many turns of transcripts came.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub turns_added: usize,
+    /// How many turns went, by a purge or an undone import, or from the remote by retention.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub turns_removed: usize,
+    /// The files that changed.
+    pub files: Vec<String>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
 
 impl Difference {
     pub(crate) fn between(before: &Files, after: &Files) -> Self {

@@ -75,7 +75,7 @@ impl RetentionClaims {
         serde_json::from_str(text).unwrap_or_default()
     }
 
-    pub fn spelled(&self) -> String {
+    pub fn render(&self) -> String {
         serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
     }
 

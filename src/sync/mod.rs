@@ -1,10 +1,10 @@
 //! Keeping one agent's memory the same on several machines, through any git remote.
 //!
-//! There is no work tree. A `round` asks the `repository` for the remote's tip, works out from the
-//! `sync_position` what the two sides last shared (`fetched`, `lineage`), and has `pull` take the
-//! `merge` of the `files` in one transaction, once the record of `removals` has had its say. `push`
-//! then commits the files on top of that tip, so the remote's history is a line, and nothing that a
-//! remote has dropped is ever sent to it as history.
+//! There is no work tree. A `round` fetches the remote's tip into the `repository`, and works out
+//! from the saved `position` what the two sides last shared. `pull` applies the record of
+//! `removals` to both sides, and takes in their `merge` as one transaction. `push` then commits the
+//! files on top of that tip, so the remote's history is a line, and nothing that a remote has
+//! dropped is ever sent to it as history.
 //!
 //! The agent's lock is held only by `pull` and `push` while they read and write files, and never
 //! across the network.
@@ -29,6 +29,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+pub use self::difference::Difference;
 use self::git::Git;
 use self::remote::Remote;
 use self::repository::Repository;
@@ -55,6 +56,19 @@ pub struct SyncOptions {
     pub may_prompt: bool,
     /// How long the remote has to answer, unless `may_prompt`. A transfer has twenty times as long.
     pub timeout: Duration,
+}
+
+impl Default for SyncOptions {
+    fn default() -> Self {
+        Self {
+            remote: None,
+            is_template: false,
+            conversations: false,
+            on_loss: OnLoss::Stop,
+            may_prompt: false,
+            timeout: Duration::from_secs(30),
+        }
+    }
 }
 
 /// What to do about facts that the remote has lost in a way that looks like an accident.
@@ -91,28 +105,6 @@ pub struct Synced {
     pub failure: Option<Error>,
 }
 
-/// How one side changed. A replaced fact counts as added and removed, a moved one as neither.
-#[derive(Debug, Clone, Default, Serialize)]
-#[non_exhaustive]
-pub struct Difference {
-    /// How many facts came.
-    pub added: usize,
-    /// How many facts went.
-    pub removed: usize,
-    /// How many turns of transcripts came.
-    #[serde(skip_serializing_if = "is_zero")]
-    pub turns_added: usize,
-    /// How many turns went, by a purge or an undone import, or from the remote by retention.
-    #[serde(skip_serializing_if = "is_zero")]
-    pub turns_removed: usize,
-    /// The files that changed.
-    pub files: Vec<String>,
-}
-
-fn is_zero(count: &usize) -> bool {
-    *count == 0
-}
-
 /// One key that both sides changed.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -135,19 +127,6 @@ pub enum Origin {
     Remote,
 }
 
-impl Default for SyncOptions {
-    fn default() -> Self {
-        Self {
-            remote: None,
-            is_template: false,
-            conversations: false,
-            on_loss: OnLoss::Stop,
-            may_prompt: false,
-            timeout: Duration::from_secs(30),
-        }
-    }
-}
-
 pub(crate) fn has_remote(agent: &Agent) -> bool {
     agent.settings.remote.is_some()
 }
@@ -165,7 +144,7 @@ pub(crate) fn sync(agent: &Agent, options: &SyncOptions) -> Result<Outcome<Synce
         let remote = remote(agent, options)?;
         // This refuses a name that is another agent's twin, before anything is made for it.
         agent.folder()?;
-        let data = agent.root().git_data(agent.writable_agent()?).lock()?;
+        let data = agent.root.git_data(agent.writable_name()?).lock()?;
         let git = Git { folder: data.path(), remote: &remote, may_prompt: options.may_prompt };
         round::run(agent, options, &remote, &Repository::open(git, options.timeout)?)
     };
@@ -173,7 +152,7 @@ pub(crate) fn sync(agent: &Agent, options: &SyncOptions) -> Result<Outcome<Synce
 }
 
 fn remote(agent: &Agent, options: &SyncOptions) -> Result<Remote> {
-    let name = agent.writable_agent()?;
+    let name = agent.writable_name()?;
     let given = options.remote.as_ref().map(|url| RemoteSetting {
         url: url.clone(),
         folder: ".".into(),

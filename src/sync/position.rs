@@ -91,19 +91,19 @@ impl SyncPosition {
 
     /// Saves it as a part of a change to the files.
     pub fn save_with(&self, transaction: &mut Transaction<'_>) {
-        transaction.own_files.insert(SYNC_FILE, self.spelled());
+        transaction.own_files.insert(SYNC_FILE, self.render());
     }
 
     /// Saves it by itself, in place of `old`.
     pub fn save_over(&self, old: &Self, agent: &Agent) -> Result<()> {
         agent.with_write_lock(|folder| {
             old.confirm(&View::of(folder)?)?;
-            let saved = folder.replace_durably(SYNC_FILE, Some(self.spelled().as_bytes()));
+            let saved = folder.replace_durably(SYNC_FILE, Some(self.render().as_bytes()));
             saved.map_err(|cause| folder.error("write", SYNC_FILE, &cause))
         })
     }
 
-    fn spelled(&self) -> String {
+    fn render(&self) -> String {
         serde_json::to_string(self).unwrap_or_default() + "\n"
     }
 }

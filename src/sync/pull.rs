@@ -129,7 +129,7 @@ impl Pull<'_> {
         if self.has_conversations && !theirs.keys.is_empty() {
             transaction
                 .own_files
-                .insert(alias::KEY, Keys::read(&snapshot.view)?.joined(&theirs.keys).spelled());
+                .insert(alias::KEY, Keys::read(&snapshot.view)?.joined(&theirs.keys).render());
         }
         if old_mark != new_mark {
             new_mark.save_with(transaction);

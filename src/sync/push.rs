@@ -31,11 +31,11 @@ impl Outgoing {
         snapshot: &Snapshot<'_>,
         fetched: &Fetched,
         mark: &SyncPosition,
-        scope: Coverage,
+        coverage: Coverage,
     ) -> Result<Self> {
         mark.confirm(&snapshot.view)?;
         let (directory_state, has_conversations) =
-            (DirectoryState::take(&snapshot.view, scope), scope == Coverage::WithTurns);
+            (DirectoryState::take(&snapshot.view, coverage), coverage == Coverage::WithTurns);
         let (here, theirs) = (Side::here(snapshot, has_conversations)?, &fetched.theirs);
         for (path, fault) in &here.held {
             let path = snapshot.scanner.redact_path(path);
@@ -57,13 +57,13 @@ impl Outgoing {
         // Deletions go first, since a folder may give its name to a file.
         changes.sort_by_key(|(_, content)| content.is_some());
         let mut own_files =
-            Vec::from_iter((record != theirs.removals).then(|| (REMOVALS, record.spelled())));
+            Vec::from_iter((record != theirs.removals).then(|| (REMOVALS, record.render())));
         if has_conversations && ours.keys().any(|path| is_conversation(path)) {
             claims.renew(&mark.machine, snapshot, !changes.is_empty());
             let keys = Keys::read(&snapshot.view)?;
-            own_files.extend((keys != theirs.keys).then(|| (alias::KEY, keys.spelled())));
+            own_files.extend((keys != theirs.keys).then(|| (alias::KEY, keys.render())));
         }
-        own_files.extend((claims != theirs.claims).then(|| (CLAIMS, claims.spelled())));
+        own_files.extend((claims != theirs.claims).then(|| (CLAIMS, claims.render())));
         let is_first = !theirs.has_format && changes.len() + own_files.len() > 0;
         own_files.extend(is_first.then(|| (FORMAT_FILE, format!("{FORMAT}\n"))));
         changes.extend(
@@ -85,7 +85,7 @@ fn conversations(
 ) -> Files {
     let mut theirs = remote.files.clone();
     theirs.retain(|path, _| is_conversation(path));
-    purge_files(&record, &mut theirs, &remote.removals, snapshot.agent.clock().now());
+    purge_files(record, &mut theirs, &remote.removals, snapshot.agent.clock().now());
     let differing: Vec<String> =
         files::changed(&ours, &theirs).into_iter().map(str::to_owned).collect();
     differing.iter().for_each(|path| removals::drop_turns(record, &mut theirs, path));

@@ -187,7 +187,7 @@ struct Edits {
 }
 
 /// A topic's line: the block that has it now, if any, and its new spelling, if it needs one.
-struct TopicLine {
+struct LineEdit {
     block: Option<usize>,
     spelling: Option<String>,
     bytes: usize,
@@ -235,9 +235,9 @@ impl Edits {
                 .as_ref()
                 .map(|line| line.len() + 2)
                 .or(block.map(|at| index.lines_of(at).len()));
-            TopicLine { block, spelling, bytes: bytes.unwrap_or_default(), rank: topic.rank }
+            LineEdit { block, spelling, bytes: bytes.unwrap_or_default(), rank: topic.rank }
         };
-        let lines: Vec<TopicLine> = wanted.iter().zip(listed).map(line).collect();
+        let lines: Vec<LineEdit> = wanted.iter().zip(listed).map(line).collect();
         let folded = edits.folded(index, &lines);
         if !folded.is_empty() {
             let count = folded.len();
@@ -256,7 +256,7 @@ impl Edits {
     }
 
     /// Returns the numbers of the lines for which there is no room, the oldest topics' first.
-    fn folded(&self, index: &Document, lines: &[TopicLine]) -> HashSet<usize> {
+    fn folded(&self, index: &Document, lines: &[LineEdit]) -> HashSet<usize> {
         let ours = lines.iter().filter_map(|line| line.block).chain(self.removed.iter().copied());
         let ours: Vec<usize> = ours.chain(index.find(|body| *body == Body::Fold)).collect();
         let other_lines = lines::split(index.source()).count() - ours.len();

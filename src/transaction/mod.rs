@@ -40,13 +40,13 @@ use crate::store;
 use crate::store::layout::{self, INDEX_TOPIC};
 use crate::text::names;
 
-/// What a command edits. Nothing reaches the disk until [`run`] commits it.
+/// What a command edits. Nothing reaches the disk until [`run()`] commits it.
 pub(crate) struct Transaction<'a> {
     pub snapshot: &'a Snapshot<'a>,
-    pub(crate) kind: OperationKind,
-    pub(crate) policy: Policy,
-    pub(crate) open_files: BTreeMap<String, OpenFile>,
-    pub(crate) turn_edits: Vec<TurnEdit>,
+    pub kind: OperationKind,
+    pub policy: Policy,
+    pub open_files: BTreeMap<String, OpenFile>,
+    pub turn_edits: Vec<TurnEdit>,
     /// What the history says the change was for. It quotes no fact.
     pub reason: String,
     /// The archive files that were made.
@@ -54,37 +54,37 @@ pub(crate) struct Transaction<'a> {
     /// What it adds to the record of removals besides what follows from its open files.
     pub events: Vec<(EventKind, RemovalKey)>,
     /// A time that its events must not be before, though another machine's clock is ahead of ours.
-    pub(crate) not_before: i64,
+    pub not_before: i64,
     /// The events of the hand edits that are recorded ahead of it.
-    pub(crate) events_by_hand: Vec<Event>,
+    pub events_by_hand: Vec<Event>,
     /// The record as it was read, with those events.
     removals: OnceCell<Rc<Removals>>,
     /// What retention takes, which the history records as an operation that is final.
     pub retention: Option<String>,
     /// The hand edits that are recorded ahead of it.
-    pub(crate) hand_edit: Option<store::history::Entry>,
+    pub hand_edit: Option<store::history::Entry>,
     /// The operation that this one reverses.
-    pub(crate) undoes: Option<String>,
+    pub undoes: Option<String>,
     /// Whether it has destroyed text that a cache may hold.
     pub clears_caches: bool,
     /// Files to overwrite or delete with no record, as purge and retention do.
-    pub(crate) erasures: BTreeMap<String, Option<Vec<u8>>>,
+    pub erasures: BTreeMap<String, Option<Vec<u8>>>,
     /// New contents for files in `.mem`, which change with the rest but are not in the history.
     pub own_files: BTreeMap<&'static str, String>,
     /// The identities of the facts just written, each with its place in the order of writing.
-    pub(crate) fresh: HashMap<u64, usize>,
+    pub fresh: HashMap<u64, usize>,
     /// How many facts were written, which is the place of the last.
-    pub(crate) written: usize,
+    pub written: usize,
     /// The descriptions that topics had before they were last changed, by path.
-    pub(crate) old_descriptions: BTreeMap<String, Option<String>>,
+    pub old_descriptions: BTreeMap<String, Option<String>>,
     /// The files that grew outside mem, to which the caps apply as if this had made them grow.
-    pub(crate) grown: BTreeSet<String>,
+    pub grown: BTreeSet<String>,
     /// Whether a file turned out to have changed since the snapshot read it.
-    pub(crate) is_overtaken: bool,
+    pub is_overtaken: bool,
 }
 
 impl<'a> Transaction<'a> {
-    pub(crate) fn new(snapshot: &'a Snapshot<'a>, kind: OperationKind) -> Self {
+    pub fn new(snapshot: &'a Snapshot<'a>, kind: OperationKind) -> Self {
         Self {
             snapshot,
             kind,
@@ -117,7 +117,7 @@ impl<'a> Transaction<'a> {
             Entry::Occupied(open) => return Ok(open.into_mut()),
             Entry::Vacant(vacant) => vacant,
         };
-        let (scanner, known) = (&self.snapshot.scanner, self.snapshot.known(path));
+        let (scanner, known) = (&self.snapshot.scanner, self.snapshot.loaded_file(path));
         let is_misnamed = match known {
             Some(known) => known.info.secret_in_name.is_some(),
             None => {
@@ -144,7 +144,7 @@ impl<'a> Transaction<'a> {
         Ok(vacant.insert(OpenFile::open(scanner, path, file, known.cloned(), today)))
     }
 
-    /// Returns the error that has [`run`] make the change again, since a file changed under it.
+    /// Returns the error that has [`run()`] make the change again, since a file changed under it.
     pub fn overtaken(&mut self, path: &str) -> Error {
         self.is_overtaken = true;
         keeps_changing(path)
@@ -162,14 +162,15 @@ impl<'a> Transaction<'a> {
     }
 
     /// Refuses a file whose facts would never be served.
-    pub(crate) fn refuse_left_out(&self, path: &str) -> Result<()> {
-        let is_known = self.open_files.contains_key(path) || self.snapshot.known(path).is_some();
+    pub fn refuse_left_out(&self, path: &str) -> Result<()> {
+        let is_known =
+            self.open_files.contains_key(path) || self.snapshot.loaded_file(path).is_some();
         let listing = self.snapshot.live_listing()?;
         let why = (!is_known).then(|| self.snapshot.left_out_test(listing)(path)).flatten();
         why.map_or(Ok(()), |why| Err(why.refusal(path)))
     }
 
-    pub(crate) fn changed(&self) -> impl Iterator<Item = &OpenFile> {
+    pub fn changed(&self) -> impl Iterator<Item = &OpenFile> {
         self.open_files.values().filter(|open_file| open_file.is_changed())
     }
 
@@ -191,7 +192,7 @@ impl<'a> Transaction<'a> {
     }
 
     /// Returns the paths of the archive files as they stand now, by topic and oldest first.
-    pub(crate) fn archives(&self) -> BTreeMap<String, Vec<String>> {
+    pub fn archives(&self) -> BTreeMap<String, Vec<String>> {
         let listed = self.snapshot.archive_listing().files.iter().map(|file| &file.path);
         let opened = self
             .open_files
@@ -217,11 +218,7 @@ impl<'a> Transaction<'a> {
     }
 
     /// As [`Self::topic_named`], for many names: `spellings` is made once, when it is first needed.
-    pub(crate) fn topic_among(
-        &self,
-        name: &str,
-        spellings: &mut Option<Spellings>,
-    ) -> Result<TopicName> {
+    pub fn topic_among(&self, name: &str, spellings: &mut Option<Spellings>) -> Result<TopicName> {
         let name = TopicName::new(&self.snapshot.agent.guard, name)?;
         let topic = match spellings {
             Some(spellings) => name.as_in(spellings),
@@ -255,11 +252,11 @@ impl<'a> Transaction<'a> {
 
     /// Tells whether a topic of exactly this name was read, which spares listing them all.
     fn has_live_file(&self, topic: &str) -> bool {
-        let file = self.snapshot.known(&layout::live_path(topic));
+        let file = self.snapshot.loaded_file(&layout::live_path(topic));
         file.is_some_and(|file| file.topic() == topic && file.info.secret_in_name.is_none())
     }
 
-    pub(crate) fn topic_names(&self) -> Result<BTreeSet<&str>> {
+    pub fn topic_names(&self) -> Result<BTreeSet<&str>> {
         let mut topics = self.snapshot.topic_names()?;
         let created = self.open_files.values().filter(|open_file| open_file.exists());
         topics.extend(created.filter_map(|open_file| layout::topic_of(&open_file.path)));
@@ -278,11 +275,11 @@ impl<'a> Transaction<'a> {
 
     /// Replaces the record with one that has all of this change in it, so that no event is added.
     pub fn set_removals(&mut self, removals: &Removals) {
-        self.own_files.insert(REMOVALS, removals.spelled());
+        self.own_files.insert(REMOVALS, removals.render());
     }
 
     /// Notes that a fact was just written, so that the caps move it last of all.
-    pub(crate) fn mark_fresh(&mut self, identity: u64) {
+    pub fn mark_fresh(&mut self, identity: u64) {
         self.written += 1;
         self.fresh.insert(identity, self.written);
     }

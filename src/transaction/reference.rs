@@ -63,7 +63,7 @@ impl RefResolver {
                 Some((path, position)) => {
                     if transaction
                         .snapshot
-                        .known(&path)
+                        .loaded_file(&path)
                         .is_some_and(|file| position == file.info.facts)
                     {
                         let message = format!("`{reference}` stands for the properties of {path}");

@@ -37,7 +37,7 @@ pub(crate) fn run<T>(
     edit: impl Fn(&mut Transaction<'_>) -> Result<T>,
 ) -> Result<Changed<T>> {
     let change = || {
-        agent.writable_agent()?;
+        agent.writable_name()?;
         let folder = match agent.folder()? {
             Some(folder) => folder,
             // A change that is refused, or changes nothing, must not create the agent.
@@ -172,7 +172,8 @@ fn try_once<T>(
     }
     // If a read failed, the snapshot is incomplete, so it must not be cached.
     folder.refuse_after_fault()?;
-    // Saved first, and without the files that are about to change, this holds either way.
+    // What is known of the base is saved before the commit, without the stats of the files that
+    // change, so that it is valid whether or not the commit succeeds.
     for (path, copy) in &copies {
         let mark = by_hand.seen.entry(path.clone()).or_default();
         (mark.stat, mark.due) = (None, Some(base::hash(copy.as_deref())));
@@ -185,10 +186,10 @@ fn try_once<T>(
     for (path, content) in std::mem::take(&mut transaction.erasures) {
         commit.erase(&path, content);
     }
-    // They go first, so that no crash leaves them holding what is destroyed.
+    // The caches are cleared before the commit, so that no crash leaves destroyed text in them.
     let clears_caches = policy.erases() || transaction.clears_caches;
     if clears_caches {
-        cache::forget();
+        cache::clear_thread_cache();
         folder
             .remove(layout::CACHE_FOLDER)
             .map_err(|cause| folder.error("clear", layout::CACHE_FOLDER, &cause))?;

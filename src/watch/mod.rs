@@ -192,7 +192,7 @@ impl Watched {
         if now - since < if is_doubtful { LONG_QUIET } else { QUIET } && now - first < RESTLESS {
             return Ok(None);
         }
-        let outcome = pending::take_in_since(agent, &mut self.position)?;
+        let outcome = pending::follow_up_since(agent, &mut self.position)?;
         self.waiting = None;
         Ok(Some(outcome).filter(|outcome| !outcome.value.edited.is_empty()))
     }

@@ -74,12 +74,12 @@ pub(crate) fn look_for_edits(
 
 /// Takes in the hand edits that are not recorded yet, and those that other commands have
 /// recorded since the position, which is moved on.
-pub(crate) fn take_in_since(
+pub(crate) fn follow_up_since(
     agent: &Agent,
     position: &mut HistoryPosition,
 ) -> Result<Outcome<TakenIn>> {
     let reached = Cell::new(*position);
-    let outcome = commands::take_in(agent, |transaction| {
+    let outcome = commands::follow_up(agent, |transaction| {
         let snapshot = transaction.snapshot;
         let (length, _) = probe(&snapshot.view)?;
         let own = transaction.hand_edit.as_ref().map_or(0, |entry| entry.line().len());

@@ -85,7 +85,7 @@ pub(crate) fn purge(agent: &Agent, text: &str) -> Result<Outcome<Purged>> {
     .outcome;
     // Git's objects cannot be searched, so all go. A sync may be waiting for the agent's lock,
     // so this comes after that is given up.
-    let git_data = agent.root.git_data(agent.writable_agent()?);
+    let git_data = agent.root.git_data(agent.writable_name()?);
     if let Err(error) = git_data.clear() {
         let message = format!("the local git data may hold it still: {error}; {}", error.hint());
         outcome.warnings.push(Warning::new(WarningKind::Unreached, agent.redact(&message)));
@@ -223,8 +223,7 @@ fn purge_in<'a>(
         snapshot.warn(Warning::new(WarningKind::Alias, message));
     });
     let aliases = keys.unwrap_or_default().aliases(text.trim());
-    let mut purge_in =
-        Purge { order, phrase, result, aliases: aliases.clone(), is_in_a_turn: false };
+    let mut purge = Purge { order, phrase, result, aliases: aliases.clone(), is_in_a_turn: false };
     let is_named = |id: &str| phrase.is_in(id) || aliases.iter().any(|alias| alias == id);
     let everything = snapshot.view.list("", "", &|_| true)?;
     let mut unreached: Vec<String> =
@@ -233,34 +232,32 @@ fn purge_in<'a>(
         let conversation =
             Some(given_name(path)).filter(|id| path.starts_with(&format!("{CONVERSATIONS}/{id}/")));
         let reached = if conversation.is_some() && path.ends_with(layout::TRANSCRIPT) {
-            purge_in.transcript(transaction, path, conversation.is_some_and(is_named))
+            purge.transcript(transaction, path, conversation.is_some_and(is_named))
         } else if conversation.is_some_and(is_named) {
             if !matches!(snapshot.view.read_text(path), Ok(Some(file)) if order.spares_state(&file.text))
             {
-                purge_in.count(path, 0, 0, 1);
+                purge.count(path, 0, 0, 1);
                 transaction.erasures.insert(path.clone(), None);
             }
             Ok(())
         } else if layout::stem(path).is_some() {
-            purge_in.markdown(transaction, path)
+            purge.markdown(transaction, path)
         } else {
-            unreached.extend(purge_in.is_in_file(transaction, path).then(|| path.clone()));
+            unreached.extend(purge.is_in_file(transaction, path).then(|| path.clone()));
             Ok(())
         };
         match reached {
             Err(error) if transaction.is_overtaken => return Err(error),
-            Err(_) => {
-                unreached.extend(purge_in.is_in_file(transaction, path).then(|| path.clone()))
-            }
+            Err(_) => unreached.extend(purge.is_in_file(transaction, path).then(|| path.clone())),
             Ok(()) => {}
         }
     }
-    unreached.extend(purge_in.hidden_files(transaction));
-    purge_in.names(transaction)?;
-    purge_in.base(transaction)?;
-    let turns = purge_in.result.turns;
-    purge_in.transcript(transaction, PROPOSALS, false)?;
-    purge_in.result.records += std::mem::replace(&mut purge_in.result.turns, turns) - turns;
+    unreached.extend(purge.hidden_files(transaction));
+    purge.names(transaction)?;
+    purge.base(transaction)?;
+    let turns = purge.result.turns;
+    purge.transcript(transaction, PROPOSALS, false)?;
+    purge.result.records += std::mem::replace(&mut purge.result.turns, turns) - turns;
     let holds =
         |line: &[u8]| TranscriptLine::of(line).texts().iter().any(|text| phrase.is_in(text));
     let is_aliased = |entry: &Entry| {
@@ -270,9 +267,9 @@ fn purge_in<'a>(
         |entry| !is_aliased(entry) && scrub::entry(phrase, entry),
         |line| !holds(line),
     )?;
-    purge_in.count(PATH, 0, 0, entries);
+    purge.count(PATH, 0, 0, entries);
 
-    let result = &mut purge_in.result;
+    let result = &mut purge.result;
     result.unreached = unreached
         .iter()
         .map(|path| snapshot.scanner.redact_path(&phrase.replaced(path, FILLER)))
@@ -291,7 +288,7 @@ fn purge_in<'a>(
             result.facts, result.turns, result.records
         );
     }
-    Ok(purge_in)
+    Ok(purge)
 }
 
 /// Dates the purge after something that it takes, so that no other machine spares that as later.

@@ -128,7 +128,7 @@ fn redact_what_returns(transaction: &mut Transaction<'_>, entry: &mut Entry) -> 
             (stored.reversed(), transaction.open(&patch.path)?.redacted(scanner).1);
         let lines: Vec<&str> = file.iter().flat_map(|file| lines::split(&file.text)).collect();
         let merged = merge::apply(&reversed, &lines, reversed.starts_from(file.as_ref()));
-        let text = merge::join(merged.lines.iter().map(|line| line.spelled(&lines)));
+        let text = merge::join(merged.lines.iter().map(|line| line.render(&lines)));
         if merged.missing.iter().all(|line| is_mems_own(&patch.path, line))
             && scanner.redact_file(&patch.path, &text) == text
         {

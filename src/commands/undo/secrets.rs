@@ -47,11 +47,11 @@ impl RemovedSecrets {
         redacted: &[&str],
         merged: &[MergedLine<'_>],
     ) -> Vec<String> {
-        let mut spelled: Vec<String> = merged.iter().map(|line| line.spelled(raw)).collect();
+        let mut spelled: Vec<String> = merged.iter().map(|line| line.render(raw)).collect();
         if self.0.is_empty() {
             return spelled;
         }
-        let setting = settings(path, merge::join(merged.iter().map(|line| line.spelled(redacted))));
+        let setting = settings(path, merge::join(merged.iter().map(|line| line.render(redacted))));
         for (at, line) in spelled
             .iter_mut()
             .enumerate()

@@ -25,7 +25,7 @@ Answer with one JSON object: {"state": "…"}
 "#;
 
 pub(crate) fn refresh_state(agent: &Agent, conversation: &str) -> Result<Outcome<State>> {
-    agent.writable_agent()?;
+    agent.writable_name()?;
     let mut session = ModelSession::new(agent)?;
     let found = snapshot::read(agent, |snapshot| Conversation::find(snapshot, conversation))?.value;
     let (stored, turns) = session.lagging(&found)?;

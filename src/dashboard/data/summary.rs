@@ -21,7 +21,7 @@ pub(crate) struct Summary {
     pub has_proposals: bool,
 }
 
-/// Measures memory, unless that was done for this [`Self::version`] of its facts.
+/// Measures memory, unless that was done for this [`crate::snapshot::memo::version`] of its facts.
 pub(crate) fn summary(agent: &Agent, version: Option<u64>) -> Result<Summary> {
     let cached = agent.name().and_then(|_| agent.folder().ok()?).zip(version);
     let known = cached.as_ref().and_then(|(folder, version)| {

@@ -24,7 +24,7 @@ use super::{feedback, render};
 /// What is around each of an agent's pages: its name, its figures and its tabs.
 #[derive(Template)]
 #[template(path = "agent.html")]
-struct Agent<'a> {
+struct AgentFrame<'a> {
     v: &'a AgentRequest<'a>,
     summary: &'a Summary,
     /// Each tab, with its address and how many things on it wait for a person.
@@ -56,7 +56,7 @@ pub(super) fn show(request: &AgentRequest<'_>) -> Response {
         _ => 0,
     };
     let tabs = Tab::ALL.into_iter().filter(|tab| *tab != Tab::Erase || request.may_change());
-    let agent = Agent {
+    let frame = AgentFrame {
         v: request,
         summary,
         tabs: tabs.map(|tab| (tab, request.to(tab), waiting(tab))).collect(),
@@ -68,7 +68,7 @@ pub(super) fn show(request: &AgentRequest<'_>) -> Response {
         here: Some(request.here()),
         version: request.version,
         notice: request.notice().map(|notice| (notice, request.view().join("undo"))),
-        ..Shell::around(request.shared, rendered(&agent))
+        ..Shell::around(request.shared, rendered(&frame))
     };
     shell.respond(status.unwrap_or(StatusCode::OK))
 }

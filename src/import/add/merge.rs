@@ -51,7 +51,7 @@ pub(crate) fn take_bundles(
     for bundle in bundles {
         by_topic.entry(spellings.settle(&bundle.topic)).or_default().push(bundle);
     }
-    let mut intake = AddedBundles::default();
+    let mut added = AddedBundles::default();
     for (topic, bundles) in &by_topic {
         let names: BTreeSet<&String> = bundles.iter().map(|bundle| &bundle.topic).collect();
         if names.len() > 1 {
@@ -61,7 +61,7 @@ pub(crate) fn take_bundles(
             snapshot.warn(Warning::new(WarningKind::Merged, message));
         }
         let files = files.get(topic.as_str()).map_or(&[][..], Vec::as_slice);
-        let kept = without_removed(removals, (topic, files), bundles, &mut intake.outcomes);
+        let kept = without_removed(removals, (topic, files), bundles, &mut added.outcomes);
         let bundles: Vec<&Bundle> = kept.iter().map(Cow::as_ref).collect();
         let known = count_removed_elsewhere(removals, files, &bundles);
         if known > 0 {
@@ -75,18 +75,18 @@ pub(crate) fn take_bundles(
         let (live, archive_info): (Vec<&Bundle>, Vec<&Bundle>) =
             bundles.iter().partition(|bundle| bundle.archive_info.is_none());
         for bundle in &live {
-            take_live(transaction, topic, bundle, &mut existing, &mut intake)?;
+            take_live(transaction, topic, bundle, &mut existing, &mut added)?;
         }
         let mut newest = None;
         for bundle in archive_info {
             newest =
-                take_archived(transaction, topic, bundle, &mut existing, &mut intake)?.or(newest);
+                take_archived(transaction, topic, bundle, &mut existing, &mut added)?.or(newest);
         }
         if let Some(newest) = newest.filter(|_| live.iter().any(|bundle| bundle.has_stub)) {
             point_at(transaction, topic, &newest)?;
         }
     }
-    Ok(intake)
+    Ok(added)
 }
 
 fn take_live(
@@ -94,7 +94,7 @@ fn take_live(
     topic: &str,
     bundle: &Bundle,
     existing: &mut ExistingFacts,
-    intake: &mut AddedBundles,
+    added: &mut AddedBundles,
 ) -> Result<()> {
     let (path, scanner) = (transaction.snapshot.live_path(topic), &transaction.snapshot.scanner);
     let open_file = transaction.open(&path)?;
@@ -103,7 +103,7 @@ fn take_live(
         let mut redactions = Redactions::default();
         bundle.to_mut().move_under(topic, open_file.document());
         bundle.to_mut().redact(scanner, &mut redactions)?;
-        intake.redacted.extend(redactions.records);
+        added.redacted.extend(redactions.records);
     }
     let mut additions = Vec::new();
     let (mut successors, mut later_dates) = (HashMap::default(), HashMap::default());
@@ -122,7 +122,7 @@ fn take_live(
             }
         }
         additions.extend(matches!(outcome, RecordOutcome::Added(_)).then_some(fact));
-        intake.outcomes.push((incoming.record, outcome));
+        added.outcomes.push((incoming.record, outcome));
     }
     let keyed = open_file.document().facts().filter(|(_, fact)| fact.wording.key.is_some());
     let redated = keyed.filter_map(|(at, fact)| {
@@ -157,7 +157,7 @@ fn take_live(
     if !superseded.is_empty() {
         transaction.move_to_archive(&path, superseded, ArchiveReason::Superseded)?;
     }
-    append(transaction, &path, &additions.iter().map(Cow::as_ref).collect::<Vec<_>>(), intake)
+    append(transaction, &path, &additions.iter().map(Cow::as_ref).collect::<Vec<_>>(), added)
 }
 
 /// Returns the path of the archive file, if one had to be made.
@@ -166,7 +166,7 @@ fn take_archived(
     topic: &str,
     bundle: &Bundle,
     existing: &mut ExistingFacts,
-    intake: &mut AddedBundles,
+    added: &mut AddedBundles,
 ) -> Result<Option<String>> {
     let (mut additions, mut withdrawn) = (Vec::new(), BTreeSet::new());
     let reason =
@@ -180,7 +180,7 @@ fn take_archived(
         );
         additions.extend((outcome == RecordOutcome::Added(None)).then_some(&incoming.fact));
         withdrawn.extend(live);
-        intake.outcomes.push((incoming.record, outcome));
+        added.outcomes.push((incoming.record, outcome));
     }
     if !withdrawn.is_empty() {
         let path = transaction.snapshot.live_path(topic);
@@ -188,7 +188,7 @@ fn take_archived(
         let facts = document.gists().filter(|(_, gist)| withdrawn.contains(gist));
         let blocks = facts.map(|(at, _)| at).collect();
         transaction.move_to_archive(&path, blocks, ArchiveReason::Superseded)?;
-        intake.topics.insert(topic.to_owned());
+        added.topics.insert(topic.to_owned());
     }
     let Some(ArchiveInfo { name, reason }) =
         bundle.archive_info.as_ref().filter(|_| !additions.is_empty())
@@ -203,7 +203,7 @@ fn take_archived(
     let now = rfc3339(transaction.snapshot.agent.clock().now());
     let fields = reason.as_ref().map(|reason| format!("reason: {reason}\narchived: {now}"));
     transaction.open(&path)?.set_text(bundle.head(fields.as_deref()).source().to_owned());
-    append(transaction, &path, &additions, intake)?;
+    append(transaction, &path, &additions, added)?;
     Ok(Some(path))
 }
 
@@ -211,14 +211,14 @@ fn append(
     transaction: &mut Transaction<'_>,
     path: &str,
     additions: &[&Addition],
-    intake: &mut AddedBundles,
+    added: &mut AddedBundles,
 ) -> Result<()> {
     if additions.is_empty() {
         return Ok(());
     }
     transaction.open(path)?.edit(|document| document.append(additions))?;
-    intake.keys.extend(additions.iter().map(|fact| RemovalKey::in_file(path, fact.gist())));
-    intake.topics.extend(layout::topic_of(path).map(str::to_owned));
+    added.keys.extend(additions.iter().map(|fact| RemovalKey::in_file(path, fact.gist())));
+    added.topics.extend(layout::topic_of(path).map(str::to_owned));
     Ok(())
 }
 

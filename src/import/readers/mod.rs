@@ -45,7 +45,13 @@ pub(crate) fn read_json(
         Format::Letta => values.each(collected, letta::read),
         Format::ClaudeCode => claude::read(collected, source, &values),
         Format::Codex => codex::read(collected, source, &values),
-        _ => own::read(collected, source, &values)?,
+        Format::Mem => own::read(collected, source, &values)?,
+        // These have no JSON form, so one of them is only ever given for a file with no value.
+        Format::Markdown
+        | Format::OpenClaw
+        | Format::Cline
+        | Format::BasicMemory
+        | Format::Hermes => {}
     }
     Ok(format)
 }

@@ -1,7 +1,7 @@
 //! Search over facts.
 //!
 //! A [`TermTable`] holds the terms of one file's facts. A `Corpus` numbers the facts of several
-//! term tables and finds terms in them; [`rank`] and [`Neighbours`] score what it finds.
+//! term tables and finds terms in them; [`rank()`] and [`Neighbours`] score what it finds.
 
 mod corpus;
 mod evidence;

@@ -63,7 +63,7 @@ pub struct TurnPlace {
 /// Why a segment cannot be used. Either way, the cure is to build it again.
 #[derive(Debug, thiserror::Error)]
 pub enum SegmentError {
-    /// The bytes are not those that were built, or are of another [`super::FORMAT`].
+    /// The bytes are not those that were built.
     #[error("the search index is damaged")]
     Damaged,
     /// The bytes cannot be read.

@@ -50,13 +50,13 @@ pub(crate) enum SavedCache {
 /// Returns the saved entries. Of two for one path, the later is the newer.
 pub(crate) fn load(snapshot: &Snapshot<'_>, folder: &Folder, name: &str) -> Entries {
     let read = |name: &str, saved: SavedCache| {
-        entries(cache::load(folder, name, snapshot.cache_rules())?, saved)
+        entries(cache::load(folder, name, snapshot.cache_fingerprint())?, saved)
     };
     let Some(stat) = cache::stat(folder, name) else {
         LAST_READ.with_borrow_mut(|last| last.remove(name));
         return read(&recent(name), SavedCache::Recently).unwrap_or_default();
     };
-    let origin = (folder.path().to_owned(), stat, snapshot.cache_rules());
+    let origin = (folder.path().to_owned(), stat, snapshot.cache_fingerprint());
     let mut all = LAST_READ.with_borrow_mut(|last| match last.get(name) {
         Some((known, entries)) if *known == origin => entries.clone(),
         _ => {
@@ -70,7 +70,7 @@ pub(crate) fn load(snapshot: &Snapshot<'_>, folder: &Folder, name: &str) -> Entr
 }
 
 /// Lets go of what this thread has read.
-pub(crate) fn forget() {
+pub(crate) fn clear_thread_cache() {
     LAST_READ.with_borrow_mut(BTreeMap::clear);
 }
 
@@ -93,10 +93,10 @@ pub(crate) fn save(
     // The older entry for a file may hold a value that the guard has only now had a cue for.
     let is_suspect = unsaved().any(|(file, _)| !file.info.secrets.is_empty());
     if has_lost || is_suspect || is_long || all <= SMALL {
-        cache::save(folder, name, snapshot.cache_rules(), encoded(file_set.iter()));
+        cache::save(folder, name, snapshot.cache_fingerprint(), encoded(file_set.iter()));
         cache::remove(folder, &recent(name));
     } else {
-        cache::save(folder, &recent(name), snapshot.cache_rules(), encoded(newer()));
+        cache::save(folder, &recent(name), snapshot.cache_fingerprint(), encoded(newer()));
     }
 }
 

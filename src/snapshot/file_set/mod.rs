@@ -35,8 +35,10 @@ pub(crate) struct FileSet {
 impl FileSet {
     /// Reads the listed files, taking from the cache called `name` what still holds.
     pub(crate) fn load(snapshot: &Snapshot<'_>, name: &str, listing: &Listing) -> Self {
-        let cached =
-            snapshot.cache().map(|folder| cache::load(snapshot, folder, name)).unwrap_or_default();
+        let cached = snapshot
+            .cache_folder()
+            .map(|folder| cache::load(snapshot, folder, name))
+            .unwrap_or_default();
         let mut known: HashMap<&str, _> =
             cached.iter().map(|entry| (entry.0.info.path.as_str(), entry)).collect();
         let mut file_set = Self { skipped: listing.skipped.clone(), ..Self::default() };

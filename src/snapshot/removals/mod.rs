@@ -1,9 +1,9 @@
 //! The record of what was removed, so that it does not come back by sync, import or a stale editor.
 //!
-//! `.mem/removals` has a line for each `event`, with a time and hashes but no text. The transaction
-//! works the events out from the `changes` of a transaction and appends them. Of two events about
-//! one fact the later stands, so the records of two machines can be joined in any order. A purge
-//! leaves a hash of its words, by which `phrases` finds them in any text.
+//! `.mem/removals` has a line for each `event`, with a time and hashes but no text.
+//! `transaction::events` works them out from a change, and the commit appends them. Of two events
+//! about one fact the later stands, so the records of two machines can be joined in any order. A
+//! purge leaves a hash of its words, by which `phrases` finds them in any text.
 
 mod event;
 mod phrases;
@@ -82,7 +82,7 @@ impl Removals {
         removals
     }
 
-    pub fn spelled(&self) -> String {
+    pub fn render(&self) -> String {
         let mut events: Vec<Event> = self.events().collect();
         events.sort_by_key(|event| (event.time, event.kind.is_arrival(), event.key));
         Event::render_all(&events)
@@ -291,7 +291,7 @@ mod tests {
             first.join(&other);
             second.join(&one);
             prop_assert_eq!(&first, &second);
-            let read = Removals::parse(&first.spelled());
+            let read = Removals::parse(&first.render());
             for key in first.facts.keys() {
                 prop_assert_eq!(read.times(*key).has_left(), first.times(*key).has_left());
             }

@@ -9,7 +9,7 @@ use super::wrong_kind::Kind;
 use super::{Folder, link_error};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::INDEX;
-use crate::store::platform::{Entries, Stat, absent_is_none};
+use crate::store::platform::{ListedFolder, Stat, absent_is_none};
 use crate::text::names;
 
 /// The limit on nested folders.
@@ -35,8 +35,8 @@ impl Folder {
     pub fn list(&self, start: &str, suffix: &str, enter: &dyn Fn(&str) -> bool) -> Result<Listing> {
         let prefix = if start.is_empty() { String::new() } else { format!("{start}/") };
         let entries = match start {
-            "" => Entries::of(&self.dir),
-            _ => self.subfolder(start).and_then(|folder| Entries::of(&folder.dir)),
+            "" => ListedFolder::of(&self.dir),
+            _ => self.subfolder(start).and_then(|folder| ListedFolder::of(&folder.dir)),
         };
         let (walk, mut listing) = (Walk { folder: self, suffix, enter }, Listing::default());
         let walked = entries.and_then(|entries| walk.through(&entries, &prefix, &mut listing));
@@ -52,7 +52,7 @@ impl Folder {
         let Some(folder) = self.unless_absent(folder, Kind::Folder, self.subfolder(folder))? else {
             return Ok(Vec::new());
         };
-        let entries = Entries::of(&folder.dir)?;
+        let entries = ListedFolder::of(&folder.dir)?;
         let named = |(name, told): &(CString, FileType)| {
             let is_dir = match told {
                 FileType::Unknown => entries.look_at(name).is_ok_and(|(kind, _)| kind.is_dir()),
@@ -71,7 +71,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn through(&self, entries: &Entries, prefix: &str, into: &mut Listing) -> io::Result<()> {
+    fn through(&self, entries: &ListedFolder, prefix: &str, into: &mut Listing) -> io::Result<()> {
         for (name, told) in &entries.names {
             if let Err(fault) = self.visit(entries, name, *told, prefix, into) {
                 // Where the folder cannot be searched, the fault is its own.
@@ -84,7 +84,7 @@ impl Walk<'_> {
 
     fn visit(
         &self,
-        entries: &Entries,
+        entries: &ListedFolder,
         name: &CStr,
         told: FileType,
         prefix: &str,

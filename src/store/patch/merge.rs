@@ -32,7 +32,7 @@ pub enum MergedLine<'a> {
 
 impl MergedLine<'_> {
     /// Returns its text, given the current lines.
-    pub fn spelled(&self, current: &[&str]) -> String {
+    pub fn render(&self, current: &[&str]) -> String {
         match *self {
             Self::Kept(at) => current[at].to_owned(),
             Self::New(line) => line.to_owned(),

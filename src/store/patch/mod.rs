@@ -131,7 +131,7 @@ impl Patch {
         }
         let current = lines_of(file);
         let merged = merge::apply(self, &current, self.starts_from(file));
-        self.result(file, merge::join(merged.lines.iter().map(|line| line.spelled(&current))))
+        self.result(file, merge::join(merged.lines.iter().map(|line| line.render(&current))))
     }
 
     /// Returns the file that holds `text` after the patch, or `None` if it should not exist.

@@ -24,16 +24,16 @@ pub(super) fn interleave<T: Copy + Eq + Hash>(lists: Sides<&[T]>) -> Vec<T> {
             false => followers.entry(anchor).or_default().push(*item),
         }
     }
-    let (mut woven, mut waiting) = (Vec::new(), followers.remove(&None).unwrap_or_default());
+    let (mut merged, mut waiting) = (Vec::new(), followers.remove(&None).unwrap_or_default());
     for item in frame {
         if sets.base.contains(item) || in_other.contains(item) {
-            woven.append(&mut waiting);
+            merged.append(&mut waiting);
         }
-        woven.push(*item);
+        merged.push(*item);
         waiting.extend(followers.remove(&Some(*item)).unwrap_or_default());
     }
-    woven.append(&mut waiting);
-    woven
+    merged.append(&mut waiting);
+    merged
 }
 
 /// Merges two lists of named parts. Where both changed a part, `settle` gets its name and theirs; a

@@ -78,7 +78,7 @@ impl Round<'_> {
     /// A template such as `{tenant}-{agent}` can lead two agents to one repository, and a slip can
     /// lead one tenant to another's.
     fn refuse_anothers(&self, notes: &CommitNotes, mark: &SyncPosition) -> Result<()> {
-        let own = self.agent.writable_agent()?;
+        let own = self.agent.writable_name()?;
         let Some(other) = notes.agent.as_ref().filter(|agent_name| **agent_name != own.to_string())
         else {
             return Ok(());

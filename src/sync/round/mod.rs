@@ -118,13 +118,13 @@ impl Round<'_> {
         self.push(head, &fetched, &mark)
     }
 
-    fn scope(&self) -> Coverage {
+    fn coverage(&self) -> Coverage {
         if self.has_conversations { Coverage::WithTurns } else { Coverage::WithoutTurns }
     }
 
     /// Tells, with no file read and no more of git, that neither side changed since the last sync.
     fn is_up_to_date(&self, head: &RemoteBranch, mark: &SyncPosition) -> bool {
-        let memo = || memo::memo::<SyncPosition>(self.agent, MEMO, self.scope());
+        let memo = || memo::memo::<SyncPosition>(self.agent, MEMO, self.coverage());
         head.tip.is_some()
             && (&mark.facts, &mark.remote) == (&head.tip, &self.remote.id())
             && (!self.has_conversations || mark.conversations == head.tip)
@@ -142,7 +142,7 @@ impl Round<'_> {
         }
         // A template stays one, so that its guard holds in later syncs too.
         let url = serde_json::Value::from(self.remote.setting.as_str()).to_string();
-        self.agent.root().set_for(self.agent.writable_agent()?, &[("remote", &url)])
+        self.agent.root.set_for(self.agent.writable_name()?, &[("remote", &url)])
     }
 
     fn pull(&mut self, pull: &Pull<'_>) -> Result<()> {
@@ -208,13 +208,13 @@ impl Round<'_> {
         let untold = mark.follows.as_ref().filter(|commit| !fetched.notes.follows.contains(commit));
         let follows = if tip.is_none() { mark.facts.as_ref() } else { untold }.map(String::as_str);
         let Outcome { value: outgoing, warnings, .. } = snapshot::read(agent, |snapshot| {
-            Outgoing::read(snapshot, fetched, mark, self.scope())
+            Outgoing::read(snapshot, fetched, mark, self.coverage())
         })?;
         self.note(warnings);
         let mut mark = mark.clone();
         if !outgoing.changes.is_empty() || tip.and(follows).is_some() {
             let now = agent.clock().now();
-            let message = message::compose(agent.writable_agent()?, tip.is_none(), follows);
+            let message = message::compose(agent.writable_name()?, tip.is_none(), follows);
             let commit = repository.commit(tip, &outgoing.changes, &message, now)?;
             let has_conversations = self.has_conversations;
             let offering =
