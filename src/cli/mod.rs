@@ -83,5 +83,7 @@ pub fn main() -> ExitCode {
         Err(error) => return usage::report(error),
     };
     let json = cli.globals.json;
-    command::run(cli.command, cli.globals).unwrap_or_else(Reply::failure).print(json)
+    let reply =
+        cli.globals.refuse_overrides().and_then(|()| command::run(cli.command, cli.globals));
+    reply.unwrap_or_else(Reply::failure).print(json)
 }

@@ -4,13 +4,14 @@ use std::env;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
+use clap::{Args, Command, FromArgMatches};
 use mem::{AgentName, Clock, Error, ErrorKind, Memory, Outcome, Result, Root};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::reply::Reply;
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Globals {
     /// The store [default: $MEM_ROOT, else $XDG_DATA_HOME/mem]
@@ -37,6 +38,25 @@ pub fn usage(message: impl Into<String>, hint: impl Into<String>) -> Error {
 }
 
 impl Globals {
+    /// Refuses an agent or store that is named before the command and again, differently, after it.
+    /// clap lets the later one win, and that may be a customer's message that looks like an option.
+    pub fn refuse_overrides(&self) -> Result<()> {
+        let parser = Self::augment_args(Command::new("mem")).allow_external_subcommands(true);
+        let matches = parser.try_get_matches();
+        let Ok(before) = matches.and_then(|matches| Self::from_arg_matches(&matches)) else {
+            return Ok(());
+        };
+        let option = if before.agent.is_some() && before.agent != self.agent {
+            "--agent"
+        } else if before.root.is_some() && before.root != self.root {
+            "--root"
+        } else {
+            return Ok(());
+        };
+        let hint = "give it once, and put `--` before any text that may start with a hyphen";
+        Err(usage(format!("{option} is given twice, with different values"), hint))
+    }
+
     pub fn root_path(&self) -> Result<PathBuf> {
         let path = self.root.clone().map_or_else(default_root, Ok)?;
         // A host's settings, a unit file or quotes leave `~` as it is.

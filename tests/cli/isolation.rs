@@ -56,6 +56,18 @@ fn the_agent_is_the_flag_then_the_variable_then_the_project_then_the_default() {
 }
 
 #[test]
+fn a_message_that_looks_like_an_option_cannot_name_a_second_agent() {
+    let store = Store::new();
+    store.ok("-a shop/ben write --pin 'Lives at Elm Road'");
+    assert!(
+        store.fails(2, "-a shop/ana recall --agent=shop/ben").contains("--agent is given twice")
+    );
+    assert!(store.fails(2, "--root a recall --root=b").contains("--root is given twice"));
+    assert!(!store.ok("-a shop/ana recall -- --agent=shop/ben").contains("Elm Road"));
+    assert!(store.ok("-a shop/ben recall -a shop/ben").contains("Elm Road"));
+}
+
+#[test]
 fn an_agents_own_settings_override_the_stores() {
     let store = Store::with_settings("caps: {fact: 5}\n");
     store.settings("local/roomy.yaml", "caps: {fact: 50}\npath: ../../elsewhere\n");

@@ -44,7 +44,7 @@ TRANSACTIONS = {
     "batch": (["write", "--batch"], lines({"text": "A."}, {"text": "B.", "topic": "sub/new"})),
     "hard cap": (["write", "-t", "rooms", "The hall has " + "a very long table, " * 12], ""),
     "forget": (["forget", "clients#calls"], ""),
-    "forget everything": (["forget", "--everything"], ""),
+    "forget everything": (["forget", "--everything", "--yes"], ""),
     "pin": (["pin", "clients#calls"], ""),
     "move": (["move", "clients#calls", "-t", "rooms"], ""),
     "rename": (["topic", "rename", "old", "older"], ""),
