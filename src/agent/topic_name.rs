@@ -45,6 +45,11 @@ impl TopicName {
         }
     }
 
+    /// Returns the topic of a file that exists, whose name need not follow the rules for new ones.
+    pub fn of_file(path: &str) -> Self {
+        Self(layout::topic_of(path).unwrap_or_default().to_owned())
+    }
+
     /// Returns the name as an existing topic spells it.
     pub fn as_in(&self, spellings: &mut Spellings) -> Self {
         Self(spellings.settle(self))

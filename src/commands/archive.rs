@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::capped;
 use crate::agent::Agent;
 use crate::error::{Outcome, Result};
 use crate::snapshot::ArchiveReason;
@@ -17,7 +18,7 @@ use crate::transaction::{self, OperationKind};
 pub struct Archived {
     /// The topic.
     pub topic: String,
-    /// How many facts moved.
+    /// How many facts a recall no longer finds, those that a cap had archived included.
     pub moved: usize,
     /// The archive file that holds them, if any moved.
     pub archived: Vec<String>,
@@ -38,6 +39,7 @@ pub(crate) fn archive(agent: &Agent, topic: &str) -> Result<Outcome<Archived>> {
             }
             _ => 0,
         };
+        let moved = moved + capped::put_away(transaction, &topic)?;
         transaction.reason = format!("archived {} of {topic}", counted(moved, "fact"));
         Ok(Archived { topic, moved, archived: transaction.archived.clone() })
     })?;

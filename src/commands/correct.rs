@@ -6,11 +6,13 @@
 
 use chrono::NaiveDate;
 
+use super::capped;
 use super::write::{self, Draft, writer};
 use crate::agent::Agent;
 use crate::document::Wording;
 use crate::error::{Error, ErrorKind, Outcome, Result};
 use crate::snapshot::{Fact, fact};
+use crate::transaction::reference::RefResolver;
 use crate::transaction::{self, OperationKind};
 
 /// What a person was shown of the parts of a fact that its id does not cover.
@@ -37,7 +39,7 @@ pub(crate) fn correct(
     let draft = Draft { replace: Some(id.to_owned()), ..draft.clone() };
     let draft = write::checked(agent, &draft).map_err(|error| agent.without_secrets(error))?;
     let changed = transaction::run(agent, OperationKind::Write, |transaction| {
-        let found = transaction.find_live(id)?;
+        let found = capped::find_live(transaction, &mut RefResolver::of([id]), id)?;
         let shown = transaction.facts_at(&found.path, &[found.block].into())?.remove(0);
         let block = &transaction.open(&found.path)?.document().blocks()[found.block];
         // The stored source, unlike the one shown, is not redacted.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::capped;
 use super::selection::{find_all, listed, take_out};
 use crate::agent::Agent;
 use crate::document::{Body, Form};
@@ -37,6 +38,7 @@ pub(crate) fn forget(agent: &Agent, references: &[impl AsRef<str>]) -> Result<Ou
             removed.extend(transaction.facts_at(&path, &blocks)?);
             take_out(transaction, &path, &blocks)?;
         }
+        capped::forget_hidden(transaction, &removed)?;
         Ok(removed)
     })
 }
@@ -44,7 +46,10 @@ pub(crate) fn forget(agent: &Agent, references: &[impl AsRef<str>]) -> Result<Ou
 pub(crate) fn forget_topic(agent: &Agent, topic: &str) -> Result<Outcome<Forgotten>> {
     forgetting(agent, |transaction| {
         let topic = transaction.existing_topic(topic)?;
-        let removed = empty(transaction, &transaction.snapshot.live_path(&topic))?;
+        let mut removed = empty(transaction, &transaction.snapshot.live_path(&topic))?;
+        for file in transaction.snapshot.capped_files(&topic) {
+            removed.extend(empty(transaction, &file.info.path)?);
+        }
         if transaction.archives().contains_key(&topic) {
             let message = format!(
                 "{topic} still has facts in the archive; `mem recall --archived -t {topic}` lists them"

@@ -1,9 +1,11 @@
 //! The commands, a file for each. One that changes memory is a single transaction.
 //!
-//! `log`, `search` and `state` are in `conversation`. `selection` is a helper that commands share.
+//! `log`, `search` and `state` are in `conversation`. `selection` and `capped` are helpers that
+//! commands share.
 
 mod archive;
 mod cached_results;
+pub mod capped;
 pub mod check;
 #[cfg(feature = "dashboard")]
 pub mod correct;

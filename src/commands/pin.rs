@@ -2,11 +2,13 @@
 
 use serde::Serialize;
 
+use super::capped;
 use crate::agent::Agent;
 use crate::document::{Document, Wording};
 use crate::error::{Outcome, Result, Warning, WarningKind};
 use crate::snapshot::removals::{EventKind, RemovalKey};
 use crate::snapshot::{Fact, fact};
+use crate::transaction::reference::RefResolver;
 use crate::transaction::{self, OperationKind};
 
 /// The result of pinning or unpinning.
@@ -28,7 +30,7 @@ pub(crate) fn unpin(agent: &Agent, reference: &str) -> Result<Outcome<Pinned>> {
 fn set_pin(agent: &Agent, reference: &str, pinned: bool) -> Result<Outcome<Pinned>> {
     let kind = if pinned { OperationKind::Pin } else { OperationKind::Unpin };
     let changed = transaction::run(agent, kind, |transaction| {
-        let found = transaction.find_live(reference)?;
+        let found = capped::find_live(transaction, &mut RefResolver::of([reference]), reference)?;
         let open_file = transaction.open(&found.path)?;
         let mut wording = wording_at(open_file.document(), found.block);
         let mut block = found.block;

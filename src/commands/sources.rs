@@ -103,6 +103,7 @@ pub(crate) fn search_sources(
     }
     let term_tables: Vec<TermTable> = references.iter().map(Reference::term_table).collect();
     let request = Request {
+        is_unasked: false,
         query,
         today: agent.clock().today(),
         include_expired: true,

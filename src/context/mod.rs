@@ -14,7 +14,6 @@ use self::block::{Block, Part};
 pub(crate) use self::session::{opening, reminder};
 use self::turns::Turns;
 use crate::agent::Agent;
-use crate::commands::Query;
 use crate::commands::recall::Candidates;
 use crate::commands::recall::choice::by_need;
 use crate::conversation::{Conversation, Index, StoredState, Turn};
@@ -48,7 +47,7 @@ pub(crate) fn context(
     snapshot::read(agent, |snapshot| {
         let conversation = conversation.map(|id| Conversation::find(snapshot, id)).transpose()?;
         let mut block = Block::new(budget);
-        let found = Candidates::for_query(snapshot, &Query::new(message), false)?;
+        let found = Candidates::unasked(snapshot, message)?;
         add_standing(snapshot, &found, &mut block, budget)?;
         let mut turns = Turns {
             last: Vec::new(),

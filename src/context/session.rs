@@ -26,9 +26,11 @@ pub(crate) struct SessionBlock {
     pub ids: Vec<String>,
 }
 
-/// Returns a recall with no query, in at most `room` UTF-16 units.
+/// Returns a recall with no query, in at most `room` UTF-16 units. A memory that fits whole in
+/// those is given whole, and any other gets the usual budget.
 pub(crate) fn opening(agent: &Agent, room: usize) -> Result<Outcome<SessionBlock>> {
     let mut query = Query::new("");
+    let usual = std::mem::replace(&mut query.budget, room / 2);
     loop {
         let outcome = commands::recall(agent, &query)?;
         // The soft cap's instruction is mem's own, and stands outside the marks of data.
@@ -40,7 +42,8 @@ pub(crate) fn opening(agent: &Agent, room: usize) -> Result<Outcome<SessionBlock
         };
         let text = notice + &if facts.is_empty() { String::new() } else { framed(facts) };
         let length = text.encode_utf16().count();
-        if length <= room {
+        let is_long_part = outcome.value.omitted > 0 && query.budget > usual;
+        if length <= room && !is_long_part {
             return Ok(outcome.map(|recalled| {
                 let facts = recalled
                     .pinned
@@ -49,7 +52,8 @@ pub(crate) fn opening(agent: &Agent, room: usize) -> Result<Outcome<SessionBlock
                 SessionBlock { text, ids: facts.map(|fact| fact.id).collect() }
             }));
         }
-        query.budget = query.budget * room / length * 9 / 10;
+        query.budget =
+            if is_long_part { usual } else { outcome.value.tokens * room / length * 49 / 50 };
     }
 }
 
@@ -62,7 +66,7 @@ pub(crate) fn reminder(
     room: usize,
 ) -> Result<Outcome<SessionBlock>> {
     snapshot::read(agent, |snapshot| {
-        let found = Candidates::for_query(snapshot, &Query::new(message), false)?;
+        let found = Candidates::unasked(snapshot, message)?;
         let choices = found.choose(MOST_FACTS, |_| true);
         let (mut listing, mut ids, mut given) =
             (FactList::default(), Vec::new(), HashSet::default());

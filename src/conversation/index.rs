@@ -143,7 +143,9 @@ impl<'a> Index<'a> {
                 .map(|turn| search::turn_to_embed(&turn.text).to_owned())
                 .unwrap_or_default()
         };
-        let cosines = vectors.cosines(query, &keys, text_of)?;
+        // A transcript is named for its day.
+        let day_of = |at: usize| self.files[places[at].0].path.rsplit('/').next();
+        let cosines = vectors.cosines(query, &keys, day_of, text_of)?;
         let missing = cosines.iter().filter(|cosine| cosine.is_none()).count();
         Some((cosines, missing))
     }

@@ -63,7 +63,7 @@ pub struct TurnHit {
     /// Whether the turn itself is about the query, and not only the turns beside it, its speaker or
     /// its date.
     pub direct: bool,
-    /// With [`Search::explain`], its score.
+    /// Its score. Higher is better.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<f32>,
     /// With [`Search::explain`], the parts of that score.
@@ -181,13 +181,12 @@ impl Index<'_> {
             );
         }
         before.reverse();
-        let score = (!hit.signals.is_empty()).then_some(hit.score);
         Ok(Some(TurnHit {
             turn,
             before,
             after,
             direct: hit.is_direct,
-            score,
+            score: Some(hit.score),
             signals: hit.signals,
         }))
     }

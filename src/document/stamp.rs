@@ -6,6 +6,8 @@ use chrono::NaiveDate;
 
 use crate::text::dates::iso_day;
 
+const CONFIRMED: &str = "confirmed";
+
 /// What a fact's trailing comment says.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Stamp {
@@ -13,7 +15,7 @@ pub struct Stamp {
     pub pinned: bool,
     pub until: Option<NaiveDate>,
     pub source: Option<String>,
-    /// Words that mean nothing to mem, kept as they were spelled.
+    /// Its other words, kept as they were spelled.
     pub unknown: Vec<String>,
 }
 
@@ -49,6 +51,15 @@ impl Stamp {
     /// Tells whether the comment holds anything that mem understands.
     pub fn is_meaningful(&self) -> bool {
         self.date.is_some() || self.pinned || self.until.is_some() || self.source.is_some()
+    }
+
+    /// Tells whether the fact was stated on three days or more.
+    pub fn is_confirmed(&self) -> bool {
+        self.unknown.iter().any(|word| word == CONFIRMED)
+    }
+
+    pub fn mark_confirmed(&mut self) {
+        self.unknown.extend((!self.is_confirmed()).then(|| CONFIRMED.to_owned()));
     }
 
     /// Tells whether the last day on which the fact held is over.

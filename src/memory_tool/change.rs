@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use super::place::{ROOT, ToolPath, listed_name};
 use super::{Answer, Refusal, view};
 use crate::agent::Agent;
-use crate::commands::topic;
+use crate::commands::{capped, topic};
 use crate::error::{Error, ErrorKind, Outcome};
 use crate::store::{INDEX, layout};
 use crate::text::visible::{excerpt, some_of};
@@ -109,6 +109,9 @@ pub(super) fn delete(agent: &Agent, place: &ToolPath) -> Answer<Outcome<String>>
     change(agent, OperationKind::ToolDelete, &[place], |transaction| {
         for (path, _) in existing(transaction, place)? {
             transaction.open(&path)?.set(None);
+            if let Some(topic) = layout::topic_of(&path).filter(|_| !layout::is_archived(&path)) {
+                capped::put_away(transaction, topic)?;
+            }
         }
         transaction.reason = format!("deleted {}", place.shown);
         Ok(format!("Successfully deleted {}", place.shown))

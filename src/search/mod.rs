@@ -16,8 +16,8 @@ mod turns;
 
 pub use self::facts::term_table::fact_to_embed;
 pub use self::facts::{
-    FactToIndex, FileLabels, Hit, Neighbours, Place, Request, TermTable, query_to_embed, rank,
-    rank_with_meaning,
+    FactToIndex, FileLabels, Hit, Neighbours, Place, Request, TermTable, Traits, put_ahead,
+    query_to_embed, rank, rank_with_meaning,
 };
 pub use self::meaning::turn_to_embed;
 pub use self::score::Signal;

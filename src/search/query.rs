@@ -6,6 +6,9 @@ use foldhash::HashMap;
 use crate::text::periods::{self, Period};
 use crate::text::terms::{Analyzer, Kind, Term};
 
+const PAST_WORDS: [&str; 8] =
+    ["did", "didnt", "ever", "had", "happened", "recently", "was", "were"];
+
 /// A distinct term of the query.
 #[derive(Clone, Debug)]
 pub(super) struct QueryTerm {
@@ -41,6 +44,8 @@ pub(super) struct Query {
     /// them can be meant.
     pub is_literal: bool,
     pub asks_when: bool,
+    /// Whether it asks what happened, and not what holds.
+    pub asks_of_past: bool,
     pub periods: Vec<Period>,
 }
 
@@ -49,6 +54,8 @@ impl Query {
         let mut analyzer = Analyzer::default();
         let mut query_terms = distinct_terms(text, &mut analyzer);
         let asks_when = asks_when(&query_terms);
+
+        let has_past = query_terms.iter().any(|it| PAST_WORDS.contains(&it.spelling.as_str()));
 
         let best = query_terms.iter().map(|query_term| query_term.kind).max();
         let least = best.map_or(Kind::Common, |best| best.min(Kind::Common));
@@ -68,6 +75,7 @@ impl Query {
             query_terms,
             is_literal: least < Kind::Common,
             asks_when,
+            asks_of_past: has_past || !mentions.is_empty(),
             periods: mentions.iter().map(|mention| mention.period).collect(),
         }
     }

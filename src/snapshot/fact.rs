@@ -44,6 +44,8 @@ pub struct Fact {
     pub properties: bool,
     /// Whether it is in the archive.
     pub archived: bool,
+    /// In a recall, the id of a later fact that probably replaces it.
+    pub outdated_by: Option<String>,
     /// Its file, relative to the agent's directory.
     pub path: String,
     /// The number of its first line in that file, from 1.

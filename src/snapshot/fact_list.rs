@@ -4,7 +4,17 @@ use foldhash::{HashMap, HashSet};
 
 use super::fact::Fact;
 use crate::document::{SECTION_SEPARATOR, task_box};
+use crate::text::relative;
 use crate::text::visible::visible;
+
+/// What stands before the words of a fact.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    /// Its id and date.
+    Full,
+    Date,
+    None,
+}
 
 /// Facts from anywhere, each list of them in one piece where its first fact was added.
 #[derive(Default)]
@@ -27,7 +37,7 @@ impl FactList {
     /// Adds a fact if the lines that this takes pass `fits`, and tells whether they did.
     pub fn add(&mut self, fact: &Fact, remark: &str, fits: impl FnOnce(&str) -> bool) -> bool {
         let has = |at: usize| self.given.contains(&(fact.path.clone(), at));
-        if !fits(&(render(fact, &place(fact), has) + remark)) {
+        if !fits(&(render(fact, &place(fact), Detail::Full, has) + remark)) {
             return false;
         }
         let positions = fact.lead_ins.iter().map(|(at, _)| *at).chain([fact.position]);
@@ -48,8 +58,11 @@ impl FactList {
             let mut above = None;
             for (fact, remark) in list.iter() {
                 text.extend(
-                    [&render(fact, &place(fact), |at| gives(above, fact, at)), remark]
-                        .map(String::as_str),
+                    [
+                        &render(fact, &place(fact), Detail::Full, |at| gives(above, fact, at)),
+                        remark,
+                    ]
+                    .map(String::as_str),
                 );
                 above = Some(fact);
             }
@@ -62,20 +75,25 @@ impl Fact {
     /// Renders the fact as a list item that names its topic and is safe to print. If it has a
     /// lead-in, it is nested under that.
     pub fn item(&self) -> String {
-        render(self, &place(self), |_| false)
+        render(self, &place(self), Detail::Full, |_| false)
     }
 }
 
 /// Renders facts under headings for their topics and sections, in the order given.
 pub(crate) fn outline<'a>(facts: impl IntoIterator<Item = &'a Fact>) -> String {
+    outline_with(facts.into_iter().map(|fact| (fact, Detail::Full)))
+}
+
+/// Renders an [`outline`] with as much detail as is given for each fact.
+pub(crate) fn outline_with<'a>(facts: impl IntoIterator<Item = (&'a Fact, Detail)>) -> String {
     let mut text = String::new();
     let mut above: Option<&Fact> = None;
-    for fact in facts {
+    for (fact, detail) in facts {
         if above.is_none_or(|above| (&above.topic, &above.section) != (&fact.topic, &fact.section))
         {
             text.push_str(&heading(fact));
         }
-        text.push_str(&render(fact, "", |at| gives(above, fact, at)));
+        text.push_str(&render(fact, "", detail, |at| gives(above, fact, at)));
         above = Some(fact);
     }
     text
@@ -88,7 +106,12 @@ pub(crate) fn heading(fact: &Fact) -> String {
 
 /// Renders a fact with its lead-ins, less those whose position passes `is_given`. `place` goes
 /// on the outermost line.
-pub(crate) fn render(fact: &Fact, place: &str, is_given: impl Fn(usize) -> bool) -> String {
+pub(crate) fn render(
+    fact: &Fact,
+    place: &str,
+    detail: Detail,
+    is_given: impl Fn(usize) -> bool,
+) -> String {
     let line = |depth: usize, before: &str, after: &str| {
         let (margin, place) = ("  ".repeat(depth), if depth == 0 { place } else { "" });
         // Indented, no line of a text can pass for a heading, or for a fact that stands beside it.
@@ -102,14 +125,24 @@ pub(crate) fn render(fact: &Fact, place: &str, is_given: impl Fn(usize) -> bool)
     let flags = [
         fact.pinned.then(|| "pinned".to_owned()),
         fact.archived.then(|| "archived".to_owned()),
+        fact.outdated_by.as_ref().map(|id| match detail {
+            Detail::Full => format!("probably outdated by {id}"),
+            Detail::Date | Detail::None => "probably outdated".to_owned(),
+        }),
         fact.properties.then(|| "properties".to_owned()),
         fact.until.map(|until| format!("until {until}")),
     ];
     let flags: String = flags.iter().flatten().map(|flag| format!("({flag}) ")).collect();
     let step = fact.step.map(|step| format!("{step}. ")).unwrap_or_default();
     let key = fact.key.as_ref().map(|key| format!("**{key}**: ")).unwrap_or_default();
-    let words = format!("{flags}{step}{}{key}{}", task_box(fact.done), fact.text);
-    lead_ins + &line(fact.lead_ins.len(), &format!("{} {date} ", fact.id), &words)
+    let days = fact.date.map(|date| relative::note(&fact.text, date)).unwrap_or_default();
+    let words = format!("{flags}{step}{}{key}{}{days}", task_box(fact.done), fact.text);
+    let before = match detail {
+        Detail::Full => format!("{} {date} ", fact.id),
+        Detail::Date => format!("{date} "),
+        Detail::None => String::new(),
+    };
+    lead_ins + &line(fact.lead_ins.len(), &before, &words)
 }
 
 /// Tells whether the fact spelled just above has given the lead-in of `fact` at `position`.

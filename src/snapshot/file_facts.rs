@@ -13,6 +13,7 @@ use super::dating::{Dating, Day};
 use super::fact::{self, Fact};
 use super::file_info::{FileInfo, heading_text, redacted_front};
 use super::scanner::{Scanner, redact_span, within};
+use super::worth;
 use crate::document::{Document, Gist, SECTION_SEPARATOR, Wording, last_words, task_box};
 use crate::guard::Finding;
 use crate::search::{FactToIndex, FileLabels, TermTable};
@@ -58,6 +59,11 @@ pub(crate) struct CachedFact<'a> {
     pub recency: Option<Day>,
     pub pinned: bool,
     pub done: Option<bool>,
+    /// Whether its comment has a date, as that of a fact which mem wrote does.
+    pub is_stamped: bool,
+    pub is_confirmed: bool,
+    /// Whether it is in a journal or a daily note, or opens with a date.
+    pub is_in_journal: bool,
 }
 
 impl<'a> CachedFact<'a> {
@@ -65,7 +71,8 @@ impl<'a> CachedFact<'a> {
     pub fn entry(&self) -> FactToIndex<'a> {
         let (date, until) = (self.recency.and_then(Day::date), self.until.and_then(Day::date));
         let lead_ins = self.lead_ins.iter().map(|(_, text)| *text).collect();
-        FactToIndex { section: self.section, lead_ins, key: self.key, text: self.text, date, until }
+        let Self { section, key, text, is_in_journal, .. } = *self;
+        FactToIndex { section, lead_ins, key, text, date, until, is_in_journal }
     }
 
     pub fn gist(&self) -> Gist {
@@ -98,6 +105,7 @@ impl FileFacts {
         let (source, blocks) = (document.source(), document.blocks());
         let slice = |span| redact_span(source, findings, span);
         let topic = layout::topic_of(&info.path).unwrap_or_default().to_owned();
+        let is_journal = dating.day().is_some() || worth::is_journal(&topic);
         let mut seen: HashMap<u64, usize> = HashMap::default();
         let mut sections = HashMap::default();
         // By block, each lead-in's position, its wording, and the line that its facts are given with.
@@ -158,6 +166,9 @@ impl FileFacts {
                 recency: recency.map(Day::from),
                 pinned: stamp.pinned,
                 done: wording.done,
+                is_stamped: stamp.date.is_some(),
+                is_confirmed: stamp.is_confirmed(),
+                is_in_journal: is_journal || worth::is_entry(document, at),
             };
             row.lead_ins.reverse();
             info.pinned.extend(document.is_pinned(at).then_some(info.facts));
@@ -236,6 +247,7 @@ impl FileFacts {
             lead_in: texts.reduce(|outer, inner| format!("{outer}\n{inner}")),
             lead_ins: row.lead_ins.iter().map(|(at, text)| (*at, (*text).to_owned())).collect(),
             position,
+            outdated_by: None,
             list: row.list,
             introduces: row.introduces,
             step: row.step,

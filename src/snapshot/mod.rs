@@ -4,6 +4,7 @@
 //! for the archive. Each is cached, and holds a `FileFacts` for each file, with the facts already
 //! redacted and ready to search.
 
+mod capped;
 pub mod dating;
 pub mod fact;
 pub mod fact_list;
@@ -22,8 +23,10 @@ mod shown;
 pub mod stub;
 pub mod topics;
 mod transcript;
+pub mod updates;
 #[cfg_attr(not(feature = "semantic"), path = "no_vectors.rs")]
 mod vectors;
+mod worth;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -44,6 +47,7 @@ pub(crate) use self::stub::ArchiveReason;
 pub use self::topics::Topic;
 pub(crate) use self::transcript::{StoredTurn, TranscriptFile, TranscriptLine};
 pub(crate) use self::vectors::Vectors;
+pub(crate) use self::worth::Worth;
 use crate::agent::Agent;
 use crate::error::{Error, Outcome, Result, Warning, WarningKind};
 use crate::store::layout::{self, ARCHIVE, CONVERSATIONS, SUFFIX};
@@ -98,8 +102,9 @@ pub(crate) struct Snapshot<'a> {
     archive_listing: OnceCell<Listing>,
     live: OnceCell<FileSet>,
     archive: OnceCell<FileSet>,
-    /// For each archived fact, how many facts with its identity are live or were archived earlier.
-    repeats: OnceCell<Vec<Vec<usize>>>,
+    /// By archive file, how many facts with each fact's identity are live or were archived
+    /// earlier.
+    repeats: RefCell<HashMap<usize, Vec<usize>>>,
     warnings: RefCell<Vec<Warning>>,
     /// The model, once it is asked for; `None` inside if it cannot be opened.
     #[cfg(feature = "semantic")]
@@ -116,7 +121,7 @@ impl<'a> Snapshot<'a> {
             archive_listing: OnceCell::new(),
             live: OnceCell::new(),
             archive: OnceCell::new(),
-            repeats: OnceCell::new(),
+            repeats: RefCell::default(),
             warnings: RefCell::default(),
             #[cfg(feature = "semantic")]
             embedder: OnceCell::new(),
@@ -184,22 +189,25 @@ impl<'a> Snapshot<'a> {
     /// Returns a fact of the archive. Its id differs from that of any repeat, live or archived.
     pub fn archived_fact(&self, file: usize, position: usize) -> Result<Fact> {
         let file_facts = &self.archive().files[file];
-        let earlier = self.repeats()?[file].get(position).copied().unwrap_or(0);
+        if !self.repeats.borrow().contains_key(&file) {
+            self.count_repeats(file_facts.topic())?;
+        }
+        let earlier = self.repeats.borrow()[&file].get(position).copied().unwrap_or(0);
         let id = fact::id(file_facts.row(position).identity, earlier);
         Ok(Fact { id, ..file_facts.fact(position) })
     }
 
-    fn repeats(&self) -> Result<&Vec<Vec<usize>>> {
-        filled(&self.repeats, || {
-            let mut seen: HashMap<u64, usize> = HashMap::default();
-            let mut count = |file: &Rc<FileFacts>| -> Vec<usize> {
-                let rows = file.rows();
-                rows.map(|row| *seen.entry(row.identity).and_modify(|n| *n += 1).or_default())
-                    .collect()
-            };
-            self.live()?.files.iter().for_each(|file| drop(count(file)));
-            Ok(self.archive().files.iter().map(count).collect())
-        })
+    fn count_repeats(&self, topic: &str) -> Result<()> {
+        let mut seen: HashMap<u64, usize> = HashMap::default();
+        let mut count = |file: &FileFacts| -> Vec<usize> {
+            let rows = file.rows();
+            rows.map(|row| *seen.entry(row.identity).and_modify(|n| *n += 1).or_default()).collect()
+        };
+        let live = self.live()?.files.iter().filter(|file| file.topic() == topic);
+        live.for_each(|file| drop(count(file)));
+        let own = self.archive().files.iter().enumerate().filter(|(_, file)| file.topic() == topic);
+        self.repeats.borrow_mut().extend(own.map(|(number, file)| (number, count(file))));
+        Ok(())
     }
 
     /// Returns the name of every topic, be it live, unreadable or only in the archive.
@@ -281,12 +289,17 @@ impl<'a> Snapshot<'a> {
 
     /// Brings the caches up to date and returns the warnings.
     pub(crate) fn close(self) -> Vec<Warning> {
-        for (file_set, name) in [(&self.live, LIVE_CACHE), (&self.archive, ARCHIVE_CACHE)] {
-            if let (Some(file_set), Some(folder)) = (file_set.get(), self.cache_folder()) {
-                file_set.save(&self, folder, name);
-            }
+        if let (Some(live), Some(folder)) = (self.live.get(), self.cache_folder()) {
+            live.save(&self, folder, LIVE_CACHE);
         }
+        self.save_archive_cache();
         self.take_warnings()
+    }
+
+    pub(crate) fn save_archive_cache(&self) {
+        if let (Some(archive), Some(folder)) = (self.archive.get(), self.cache_folder()) {
+            archive.save(self, folder, ARCHIVE_CACHE);
+        }
     }
 
     fn load(&self, cache: &str, listing: &Listing) -> FileSet {

@@ -16,10 +16,11 @@ impl Vectors {
         None
     }
 
-    pub fn cosines(
+    pub fn cosines<T: Ord>(
         &self,
         _query: &str,
         _keys: &[u64],
+        _time_of: impl Fn(usize) -> T,
         _text_of: impl Fn(usize) -> String,
     ) -> Option<Vec<Option<f32>>> {
         match *self {}

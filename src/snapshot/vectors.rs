@@ -55,16 +55,17 @@ impl<'a> Vectors<'a> {
     }
 
     /// Returns the cosine of `query` with each text. A text is known by its key, and `text_of` is
-    /// asked for it, by its position, only if it has no vector yet. The last texts are embedded
-    /// first.
-    pub fn cosines(
+    /// asked for it, by its position, only if it has no vector yet. The texts with the latest
+    /// `time_of` are embedded first.
+    pub fn cosines<T: Ord>(
         &self,
         query: &str,
         keys: &[u64],
+        time_of: impl Fn(usize) -> T,
         text_of: impl Fn(usize) -> String,
     ) -> Option<Vec<Option<f32>>> {
         let cosines = self
-            .try_cosines(query, keys, text_of)
+            .try_cosines(query, keys, time_of, text_of)
             .map_err(|error| fall_back(self.snapshot, &error))
             .ok()?;
         let missing = cosines.iter().filter(|cosine| cosine.is_none()).count();
@@ -77,10 +78,11 @@ impl<'a> Vectors<'a> {
         Some(cosines)
     }
 
-    fn try_cosines(
+    fn try_cosines<T: Ord>(
         &self,
         query: &str,
         keys: &[u64],
+        time_of: impl Fn(usize) -> T,
         text_of: impl Fn(usize) -> String,
     ) -> Result<Vec<Option<f32>>> {
         let query = self.embedder.embed(&[query])?.concat();
@@ -101,8 +103,11 @@ impl<'a> Vectors<'a> {
                 .get_mut(&keys[*at])
                 .is_some_and(|cosine| cosine.is_none() && cosine.insert(f32::NAN).is_nan())
         };
-        let missing: Vec<usize> =
-            (0..keys.len()).rev().filter(is_new).take(MOST_EMBEDDED).collect();
+        let mut missing: Vec<usize> = (0..keys.len()).rev().filter(is_new).collect();
+        missing.sort_by_cached_key(|at| std::cmp::Reverse(time_of(*at)));
+        for at in missing.split_off(MOST_EMBEDDED.min(missing.len())) {
+            known.insert(keys[at], None);
+        }
         for batch in missing.chunks(BATCH) {
             let texts: Vec<String> = batch.iter().map(|at| text_of(*at)).collect();
             let vectors =

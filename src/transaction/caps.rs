@@ -10,15 +10,19 @@ use super::policy::CapRule;
 use crate::config::Caps;
 use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
-use crate::snapshot::{ArchiveReason, FileFacts, FileSet, Snapshot, stub};
+use crate::snapshot::{ArchiveReason, FileFacts, FileSet, Snapshot, Worth, stub};
 use crate::store;
 use crate::text::visible::{size, some_of};
 
 /// How far a topic is cut down.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum CutDepth {
-    Newest,
+    /// The facts that are worth less than this go.
+    Under(Worth),
+    /// What is worth most stays, in a part of the soft cap.
+    Best,
     Pinned,
+    /// The file goes, unless it has a pinned fact.
     Mention,
 }
 
@@ -53,7 +57,7 @@ pub(crate) fn apply(transaction: &mut Transaction<'_>) -> Result<()> {
     };
 
     let topics = now.topics().filter(|file| file.info.secret_in_name.is_none());
-    let mut topics: Vec<&FileFacts> = topics.map(|file| &**file).collect();
+    let topics: Vec<&FileFacts> = topics.map(|file| &**file).collect();
     // The others must not pay for a file that cannot be cut.
     let mut plan = PlannedCuts {
         cuts: BTreeMap::new(),
@@ -64,20 +68,13 @@ pub(crate) fn apply(transaction: &mut Transaction<'_>) -> Result<()> {
             before.get(&file.info.path).filter(|_| !transaction.grown.contains(&file.info.path));
         let was = was.map_or(0, |file| file.info.bytes);
         if is_due(file.info.bytes, was, caps.topic.hard) {
-            plan.deepen(transaction, file, CutDepth::Newest)?;
+            plan.deepen(transaction, file, CutDepth::Best)?;
         }
     }
     // An agent that was over its cap already has grown if the write did, whatever was cut since.
     let was = if transaction.grown.is_empty() { before.bytes() } else { 0 };
     if plan.total > caps.agent.hard && is_due(now.bytes(), was, caps.agent.hard) {
-        for depth in [CutDepth::Newest, CutDepth::Pinned, CutDepth::Mention] {
-            topics.sort_by_cached_key(|file| (Reverse(plan.size_of(file)), file.info.newest));
-            for file in &topics {
-                if plan.total > caps.agent.soft {
-                    plan.deepen(transaction, file, depth)?;
-                }
-            }
-        }
+        plan.fit_agent(transaction, topics)?;
     }
     for (path, (cut, _)) in plan.cuts {
         archive::apply(transaction, &path, cut, ArchiveReason::Cap)?;
@@ -96,6 +93,42 @@ impl PlannedCuts {
         self.cuts.get(&file.info.path).map_or(file.info.bytes, |(_, bytes)| *bytes)
     }
 
+    /// Plans cuts until the agent is under its soft cap. What is worth least goes first.
+    fn fit_agent(
+        &mut self,
+        transaction: &mut Transaction<'_>,
+        mut topics: Vec<&FileFacts>,
+    ) -> Result<()> {
+        use CutDepth::{Best, Mention, Pinned, Under};
+
+        let soft = transaction.snapshot.agent.settings.caps.agent.soft;
+        let is_curated = |file: &FileFacts| {
+            2 * worths(file).filter(|worth| *worth == Worth::Curated).count() > file.info.facts
+        };
+        topics.sort_by_key(|file| file.info.newest);
+        // Each depth, and whether it also applies to a topic that is mostly curated.
+        let stages = [
+            (Under(Worth::Event), true),
+            (Under(Worth::Ordinary), true),
+            (Best, false),
+            (Under(Worth::Curated), true),
+            (Best, true),
+            (Pinned, true),
+            (Mention, true),
+        ];
+        for (depth, cuts_curated) in stages {
+            if !matches!(depth, Under(Worth::Event | Worth::Ordinary)) {
+                topics.sort_by_cached_key(|file| (Reverse(self.size_of(file)), file.info.newest));
+            }
+            for file in &topics {
+                if self.total > soft && (cuts_curated || !is_curated(file)) {
+                    self.deepen(transaction, file, depth)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Plans to cut a topic to `depth`, if that makes it smaller.
     fn deepen(
         &mut self,
@@ -105,7 +138,13 @@ impl PlannedCuts {
     ) -> Result<()> {
         let (path, snapshot) = (&file.info.path, transaction.snapshot);
         let caps = snapshot.agent.settings.caps;
-        if depth == CutDepth::Newest && file.info.bytes <= caps.topic.soft / 2 {
+        let worths: Vec<Worth> = worths(file).collect();
+        let has_nothing_to_cut = match depth {
+            CutDepth::Under(least) => worths.iter().all(|worth| *worth >= least),
+            CutDepth::Best => file.info.bytes <= caps.topic.soft / 2,
+            CutDepth::Pinned | CutDepth::Mention => false,
+        };
+        if has_nothing_to_cut {
             return Ok(());
         }
         let order: Vec<usize> = file
@@ -123,15 +162,29 @@ impl PlannedCuts {
                 || open_file.is_tied(&snapshot.scanner, *at)
         });
         let mut kept: BTreeSet<usize> = stays.map(|((at, _), _)| at).collect();
-        if depth == CutDepth::Newest {
-            let ranked = facts()
-                .zip(document.recency(open_file.dating.day()))
-                .map(|(((at, _), order), date)| (*order, date, at));
-            let mut ranked: Vec<_> = ranked.collect();
-            ranked.sort_unstable();
-            keep_newest(open_file, &mut kept, ranked.iter().rev().map(|(.., at)| *at), &caps);
+        let rated = || facts().zip(worths.iter().copied());
+        match depth {
+            CutDepth::Under(least) => {
+                let staying = rated().filter(|((_, _), worth)| *worth >= least);
+                kept.extend(
+                    staying.map(|(((at, _), _), _)| at).filter(|at| !document.is_lead_in(*at)),
+                );
+            }
+            CutDepth::Best => {
+                let ranked = rated()
+                    .zip(document.recency(open_file.dating.day()))
+                    .map(|((((at, _), order), worth), date)| (worth, *order, date, at));
+                let mut ranked: Vec<_> = ranked.collect();
+                ranked.sort_unstable_by(|a, b| b.cmp(a));
+                let ranked: Vec<_> =
+                    ranked.into_iter().map(|(worth, .., at)| (worth, at)).collect();
+                keep_best(open_file, &mut kept, &ranked, &caps);
+            }
+            CutDepth::Pinned | CutDepth::Mention => {}
         }
-        let cut = if depth == CutDepth::Mention && kept.is_empty() && path != store::INDEX {
+        // A stub for each past day would soon fill the cap by itself.
+        let may_go = depth == CutDepth::Mention || open_file.dating.day().is_some();
+        let cut = if may_go && kept.is_empty() && path != store::INDEX {
             Ok(Some(Cut::whole(document)))
         } else {
             Cut::to_stub(open_file, &kept, &link)
@@ -155,12 +208,17 @@ impl PlannedCuts {
     }
 }
 
+fn worths(file: &FileFacts) -> impl Iterator<Item = Worth> {
+    (0..file.info.facts).map(|position| file.worth(position))
+}
+
 /// Adds facts to `kept`, in the order given, while they fit in half the soft cap and the whole stub
-/// stays under it. A lead-in is kept for its facts, and a short numbered list whole or not at all.
-fn keep_newest(
+/// stays under it. Facts that are worth more than some others of the topic may fill seven eighths.
+/// A lead-in is kept for its facts, and a short numbered list whole or not at all.
+fn keep_best(
     open_file: &OpenFile,
     kept: &mut BTreeSet<usize>,
-    newest_first: impl Iterator<Item = usize>,
+    best_first: &[(Worth, usize)],
     caps: &Caps,
 ) {
     let document: &Document = open_file.document();
@@ -170,8 +228,11 @@ fn keep_newest(
         document.with_context(kept.iter().copied().filter(|at| document.is_pinned(*at)));
     let fixed: u64 = counted.iter().copied().chain(document.head()).map(size_of).sum();
     let stub_line = open_file.size_of(&stub::stub_line(&open_file.path, &open_file.path)) + 64;
-    let mut room = (caps.topic.soft / 2).min(caps.topic.soft.saturating_sub(fixed + stub_line));
-    let longest = room / 2;
+    let room = |eighths: u64| {
+        (caps.topic.soft * eighths / 8).min(caps.topic.soft.saturating_sub(fixed + stub_line))
+    };
+    let (longest, least) = (room(4) / 2, best_first.last().map(|(worth, _)| *worth));
+    let mut used = 0;
     let mut procedures: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     let lists: BTreeMap<usize, usize> =
         document.facts().map(|(at, _)| at).zip(document.lists()).collect();
@@ -181,16 +242,16 @@ fn keep_newest(
             |at: &usize| document.reading(*at).is_some_and(|fact| fact.wording.step.is_some());
         facts.iter().any(is_step) && facts.iter().copied().map(size_of).sum::<u64>() <= longest
     });
-    for at in newest_first.filter(|at| !document.is_lead_in(*at)) {
+    for &(worth, at) in best_first.iter().filter(|(_, at)| !document.is_lead_in(*at)) {
         let facts = procedures.get(&lists[&at]).map_or(std::slice::from_ref(&at), Vec::as_slice);
         let blocks = &document.with_context(facts.iter().copied()) - &counted;
         let size: u64 = blocks.iter().copied().map(size_of).sum();
-        if size <= room {
-            room -= size;
+        if used + size <= room(if Some(worth) > least { 7 } else { 4 }) {
+            used += size;
             counted.extend(blocks);
             kept.extend(facts);
         } else if size <= longest || kept.contains(&at) {
-            // One long fact does not end the run of newest facts; a full stub does.
+            // One long fact does not end the run of facts; a full stub does.
             return;
         }
     }

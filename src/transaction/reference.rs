@@ -8,7 +8,7 @@ use super::Transaction;
 use super::open_file::OpenFile;
 use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result};
-use crate::snapshot::{self, Fact, Snapshot, fact};
+use crate::snapshot::{self, Fact, FileFacts, Snapshot, fact};
 use crate::store::layout;
 use crate::text::names;
 use crate::text::visible::{excerpt, some_of};
@@ -54,11 +54,7 @@ impl RefResolver {
             });
         }
         let (path, block) = match splits.first().copied() {
-            Some((topic, key)) => {
-                let path = transaction.snapshot.live_path(&transaction.existing_topic(topic)?);
-                let block = by_key(transaction.open(&path)?, topic, None, key)?;
-                (path, block)
-            }
+            Some((topic, key)) => transaction.holder_of(topic, key)?,
             None => match self.place_of(transaction.snapshot, &reference.to_ascii_lowercase())? {
                 Some((path, position)) => {
                     if transaction
@@ -87,21 +83,6 @@ impl RefResolver {
             )
         })?;
         Ok(FactPlace { is_archived: layout::is_archived(&path), path, block })
-    }
-
-    /// Finds a fact that is live.
-    pub fn find_live(
-        &mut self,
-        transaction: &mut Transaction<'_>,
-        reference: &str,
-    ) -> Result<FactPlace> {
-        let found = self.find(transaction, reference)?;
-        if !found.is_archived {
-            return Ok(found);
-        }
-        let topic = layout::topic_of(&found.path).unwrap_or_default();
-        let hint = format!("bring it back first with `mem move {reference} -t {topic}`");
-        Err(Error::new(ErrorKind::Conflict, format!("fact `{reference}` is in the archive"), hint))
     }
 
     fn place_of(&mut self, snapshot: &Snapshot<'_>, id: &str) -> Result<Option<(String, usize)>> {
@@ -151,9 +132,23 @@ fn places_of(
 }
 
 impl Transaction<'_> {
-    /// Finds one fact that is live.
-    pub(crate) fn find_live(&mut self, reference: &str) -> Result<FactPlace> {
-        RefResolver::of([reference]).find_live(self, reference)
+    /// Returns the path and block of the fact with a key: the live one, or else the one that a cap
+    /// archived last.
+    fn holder_of(&mut self, name: &str, key: &str) -> Result<(String, Option<usize>)> {
+        let (snapshot, topic) = (self.snapshot, self.existing_topic(name)?);
+        let path = snapshot.live_path(&topic);
+        if let Some(block) = by_key(self.open(&path)?, name, None, key)? {
+            return Ok((path, Some(block)));
+        }
+        let has_key = |file: &&FileFacts| {
+            file.rows().any(|row| row.key.is_some_and(|own| names::same(own, key)))
+        };
+        match snapshot.capped_files(&topic).into_iter().find(has_key) {
+            Some(file) => {
+                Ok((file.info.path.clone(), by_key(self.open(&file.info.path)?, name, None, key)?))
+            }
+            None => Ok((path, None)),
+        }
     }
 
     /// Returns facts of a file as callers get them.

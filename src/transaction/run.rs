@@ -201,6 +201,7 @@ fn try_once<T>(
     }
     if !clears_caches {
         changed.live.save(&snapshot, folder, LIVE_CACHE);
+        snapshot.save_archive_cache();
     }
     changed.outcome.warnings = snapshot.take_warnings();
     Ok(Some(changed))

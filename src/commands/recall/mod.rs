@@ -1,5 +1,6 @@
-//! Recall: the pinned facts, then what bears on a query or else what is newest, within a budget.
+//! Recall: the pinned facts, then what bears on a query or else what is worth most, within a budget.
 
+mod candidates;
 pub mod choice;
 mod overview;
 
@@ -8,19 +9,19 @@ use std::cmp::Reverse;
 use foldhash::HashSet;
 use serde::Serialize;
 
+pub(crate) use self::candidates::Candidates;
 use self::choice::{ChosenFact, by_need};
 use crate::agent::Agent;
 use crate::error::{Outcome, Result, Warning, WarningKind};
+use crate::search::Signal;
 use crate::search::score::explanation;
-use crate::search::{self, Place, Request, Signal};
-use crate::snapshot::{self, Fact, FactList, FileFacts, FileSet, Snapshot, Topic, meaning};
+use crate::snapshot::{self, Fact, FactList, Snapshot, Topic};
 use crate::text::budget::Budget;
 use crate::text::tokens::estimate;
 use crate::text::visible::{counted, passage, visible};
 use crate::transaction::caps;
 
 const DEFAULT_LIMIT: usize = 5;
-const LONGEST_NAME: usize = 300;
 /// How many characters are shown of a block that is too long to show whole.
 const EXCERPT: usize = 400;
 
@@ -37,7 +38,7 @@ pub struct Query {
     pub limit: Option<usize>,
     /// The most tokens that [`Recalled::text`] may have.
     pub budget: usize,
-    /// Whether to look in the archive too.
+    /// Whether to look in all of the archive, and not only at what a cap moved there.
     pub archived: bool,
     /// Whether to say why each hit ranks where it does.
     pub explain: bool,
@@ -55,7 +56,7 @@ pub struct Recalled {
     pub topics: Vec<Topic>,
     /// How many facts the limit or the budget left out.
     pub omitted: usize,
-    /// How many facts in the archive match.
+    /// How many facts match in the part of the archive that [`Query::archived`] adds.
     pub archived_matches: usize,
     /// The estimated number of tokens in `text`.
     pub tokens: usize,
@@ -75,7 +76,7 @@ pub struct Hit {
     /// and does not fit the budget.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub excerpt: bool,
-    /// With [`Query::explain`], its score.
+    /// With a query, its score. Higher is better.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<f32>,
     /// With [`Query::explain`], the parts of that score.
@@ -102,7 +103,7 @@ pub(crate) fn recall(agent: &Agent, query: &Query) -> Result<Outcome<Recalled>> 
 }
 
 pub(crate) fn recall_in(snapshot: &Snapshot<'_>, query: &Query) -> Result<Recalled> {
-    let found = Candidates::for_query(snapshot, query, true)?;
+    let found = Candidates::asked(snapshot, query)?;
     let warning = caps::soft_warning(&snapshot.agent.settings.caps, snapshot.live()?);
     let opening = warning.as_ref().map(|warning| format!("{}\n", visible(&warning.message)));
     warning.into_iter().for_each(|warning| snapshot.warn(warning));
@@ -128,117 +129,7 @@ pub(crate) fn recall_in(snapshot: &Snapshot<'_>, query: &Query) -> Result<Recall
     Ok(answer)
 }
 
-/// What could be in an answer, before limit and budget.
-pub(crate) struct Candidates<'a> {
-    pub(crate) snapshot: &'a Snapshot<'a>,
-    /// The files looked in: the live ones, then from `first_archived` on those of the archive.
-    pub(crate) files: Vec<(usize, &'a FileFacts)>,
-    pub(crate) first_archived: usize,
-    pub pinned: Vec<Fact>,
-    /// Best first; without a query, newest first.
-    pub ranked: Vec<search::Hit>,
-    archived_matches: usize,
-    today: chrono::NaiveDate,
-    /// The text of the query, unless it is too long to be the name of anything.
-    pub(crate) query: String,
-}
-
-impl<'a> Candidates<'a> {
-    /// Without `is_recall`, the archive's matches are not counted, a blank query finds nothing,
-    /// and a fact has to be closer in meaning.
-    pub fn for_query(snapshot: &'a Snapshot<'a>, query: &Query, is_recall: bool) -> Result<Self> {
-        let today = snapshot.agent.clock().today();
-        let topic = query.topic.as_deref().map(|name| snapshot.topic_to_read(name)).transpose()?;
-        let meant = |file_set: &'a FileSet| -> Vec<(usize, &'a FileFacts)> {
-            let files = file_set.files.iter().map(|file| &**file).enumerate();
-            files
-                .filter(|(_, file)| topic.as_ref().is_none_or(|topic| file.topic() == topic))
-                .collect()
-        };
-        let live = snapshot.live()?;
-        let pins =
-            live.files.iter().flat_map(|file| file.info.pinned.iter().map(move |at| (file, *at)));
-        let pinned = pins
-            .filter(|(file, at)| !file.row(*at).has_expired(today))
-            .map(|(file, at)| file.fact(at));
-        let mut files = meant(live);
-        let first_archived = files.len();
-        files.extend(if query.archived { meant(snapshot.archive()) } else { Vec::new() });
-        let mut found = Self {
-            snapshot,
-            files,
-            first_archived,
-            pinned: pinned.collect(),
-            ranked: Vec::new(),
-            archived_matches: 0,
-            today,
-            query: if query.text.len() <= LONGEST_NAME {
-                query.text.clone()
-            } else {
-                String::new()
-            },
-        };
-
-        if query.text.trim().is_empty() {
-            found.ranked = if is_recall { found.newest_first(topic.is_some()) } else { Vec::new() };
-        } else {
-            let explain = if query.explain { usize::MAX } else { 0 };
-            let request =
-                Request { query: &query.text, today, include_expired: query.archived, explain };
-            let files: Vec<&FileFacts> = found.files.iter().map(|(_, file)| *file).collect();
-            found.ranked = meaning::rank(snapshot, &files, topic.is_none(), &request, !is_recall);
-            if is_recall && !query.archived {
-                let archive = meant(snapshot.archive());
-                let term_tables: Vec<_> =
-                    archive.iter().map(|(_, file)| file.term_table()).collect();
-                let hits = search::rank(
-                    &term_tables,
-                    &Request { include_expired: true, explain: 0, ..request },
-                );
-                let is_label = |at: Place| {
-                    archive[at.term_table].1.info.labels.binary_search(&at.fact).is_ok()
-                };
-                found.archived_matches = hits.iter().filter(|hit| !is_label(hit.place)).count();
-            }
-        }
-        if query.archived || query.text.trim().is_empty() {
-            let ranked = std::mem::take(&mut found.ranked);
-            found.ranked = ranked.into_iter().filter(|hit| found.holds(hit.place)).collect();
-            let is_archived = |at: Place| at.term_table >= first_archived && !found.is_label(at);
-            found.archived_matches =
-                found.ranked.iter().filter(|hit| is_archived(hit.place)).count();
-        }
-        Ok(found)
-    }
-
-    pub fn fact(&self, place: Place) -> Result<Fact> {
-        let (number, file) = self.files[place.term_table];
-        match place.term_table < self.first_archived {
-            true => Ok(file.fact(place.fact)),
-            false => self.snapshot.archived_fact(number, place.fact),
-        }
-    }
-
-    pub(crate) fn file(&self, place: Place) -> &'a FileFacts {
-        self.files[place.term_table].1
-    }
-
-    pub fn is_pinned(&self, place: Place) -> bool {
-        place.term_table < self.first_archived
-            && self.file(place).info.pinned.binary_search(&place.fact).is_ok()
-    }
-
-    /// Tells whether a fact is a lead-in that is given with its facts, and never by itself.
-    pub(crate) fn is_label(&self, place: Place) -> bool {
-        self.file(place).info.labels.binary_search(&place.fact).is_ok()
-    }
-
-    /// Tells whether a fact is archived or else not past its last day.
-    pub(crate) fn holds(&self, place: Place) -> bool {
-        place.term_table >= self.first_archived
-            || !self.file(place).row(place.fact).has_expired(self.today)
-    }
-
+impl Candidates<'_> {
     /// Returns the answer that fits a budget, and the note on what it leaves out.
     fn fill(&self, query: &Query, mut budget: Budget) -> Result<(Recalled, String)> {
         let mut answer =
@@ -304,7 +195,7 @@ impl<'a> Candidates<'a> {
                 fact.text = passage(&fact.text, &query.text, EXCERPT).into_owned();
             }
             if is_shown || (is_excerpt && add(&fact)) {
-                let (score, signals) = (query.explain.then_some(hit.score), hit.signals.clone());
+                let (score, signals) = (Some(hit.score), hit.signals.clone());
                 hits.push((number, Hit { fact, excerpt: is_excerpt, score, signals }));
             } else if note.is_empty() && estimate(&fact.text) > query.budget / 2 {
                 note = format!(

@@ -1,4 +1,4 @@
-//! A recall with no query: the newest facts that fit, in the order of their files.
+//! A recall with no query: the facts most worth keeping that fit, in the order of their files.
 
 use std::cmp::Reverse;
 
@@ -7,23 +7,27 @@ use foldhash::{HashMap, HashSet};
 use super::{Candidates, Hit, Query, Recalled, list_topics};
 use crate::error::Result;
 use crate::search::{self, Place};
-use crate::snapshot::{Fact, fact_list};
+use crate::snapshot::Fact;
+use crate::snapshot::fact_list::{self, Detail};
 use crate::text::budget::Budget;
 use crate::text::tokens::estimate;
 
 impl Candidates<'_> {
-    pub(crate) fn newest_first(&self, with_properties: bool) -> Vec<search::Hit> {
+    /// Returns all facts, by their worth and then newest first.
+    pub(crate) fn by_worth(&self, with_properties: bool) -> Vec<search::Hit> {
         let mut all = Vec::new();
         for (term_table, (_, file)) in self.files.iter().enumerate() {
             let is_live = term_table < self.first_archived;
             let count = if with_properties { file.searched() } else { file.info.facts };
             let places = (0..count).map(|fact| Place { term_table, fact });
             // Among facts of one day, each topic's last comes before any topic's last but one.
-            all.extend(
-                places
-                    .filter(|at| !self.is_pinned(*at) && !self.is_label(*at))
-                    .map(|at| (Reverse((is_live, file.row(at.fact).recency)), count - at.fact, at)),
-            );
+            all.extend(places.filter(|at| !self.is_pinned(*at) && !self.is_label(*at)).map(|at| {
+                (
+                    Reverse((is_live, file.worth(at.fact), file.row(at.fact).recency)),
+                    count - at.fact,
+                    at,
+                )
+            }));
         }
         all.sort_unstable();
         all.into_iter()
@@ -39,44 +43,75 @@ impl Candidates<'_> {
     ) -> Result<()> {
         let ranked = &self.ranked[..query.limit.unwrap_or(usize::MAX).min(self.ranked.len())];
         answer.topics = self.snapshot.topics()?;
-        let mut chosen = self.newest_within(ranked, budget.left(), query.limit.is_some())?;
+        let within = |tokens: usize, is_plain: bool| {
+            self.first_within(ranked, tokens, query.limit.is_some(), is_plain)
+        };
+        let mut chosen = within(budget.left(), false)?;
         let count =
             |chosen: &[(Place, Fact)]| chosen.iter().filter(|(at, _)| !self.is_label(*at)).count();
+        // Ids and dates take a third of the room, and more facts are of more use.
+        let is_plain = count(&chosen) < ranked.len();
+        if is_plain {
+            chosen = within(budget.left(), true)?;
+        }
         if count(&chosen) < ranked.len() {
             if query.topic.is_none() && budget.push("## Topics\n") {
                 let room =
                     budget.left().min((query.budget / 3).saturating_sub(estimate("## Topics\n")));
                 answer.topics = list_topics(std::mem::take(&mut answer.topics), room, budget);
             }
-            chosen = self.newest_within(ranked, budget.left(), query.limit.is_some())?;
+            chosen = within(budget.left(), true)?;
         }
         answer.omitted = self.ranked.len();
         let shown = count(&chosen);
         // Facts stand in the order of their files, with each section in one piece.
         chosen.sort_unstable_by_key(|(place, fact)| (place.term_table, fact.line));
         let mut starts: HashMap<String, usize> = HashMap::default();
-        let start_of = |(number, (_, fact)): (usize, (Place, Fact))| {
-            (*starts.entry(fact_list::heading(&fact)).or_insert(number), fact)
+        let start_of = |(number, (place, fact)): (usize, (Place, Fact))| {
+            (
+                *starts.entry(fact_list::heading(&fact)).or_insert(number),
+                (fact, self.detail(place, is_plain)),
+            )
         };
         let mut chosen: Vec<_> = chosen.into_iter().enumerate().map(start_of).collect();
         chosen.sort_by_key(|(start, _)| *start);
-        if budget.push(&fact_list::outline(chosen.iter().map(|(_, fact)| fact))) {
+        if budget.push(&fact_list::outline_with(
+            chosen.iter().map(|(_, (fact, detail))| (fact, *detail)),
+        )) {
             answer.hits = chosen
                 .into_iter()
-                .map(|(_, fact)| Hit { fact, excerpt: false, score: None, signals: Vec::new() })
+                .map(|(_, (fact, _))| Hit {
+                    fact,
+                    excerpt: false,
+                    score: None,
+                    signals: Vec::new(),
+                })
                 .collect();
             answer.omitted = answer.omitted.saturating_sub(shown);
         }
         Ok(())
     }
 
+    /// A passing remark keeps its date even in a plain line, or it would read as true today.
+    fn detail(&self, place: Place, is_plain: bool) -> Detail {
+        let file = self.file(place);
+        match is_plain {
+            false => Detail::Full,
+            true if file.worth(place.fact).is_passing() && file.row(place.fact).is_stamped => {
+                Detail::Date
+            }
+            true => Detail::None,
+        }
+    }
+
     /// Returns the first facts that fit in `tokens`, with their headings. Their lead-ins are among
     /// them, unless there is a limit on their number.
-    fn newest_within(
+    fn first_within(
         &self,
         ranked: &[search::Hit],
         tokens: usize,
         is_counted: bool,
+        is_plain: bool,
     ) -> Result<Vec<(Place, Fact)>> {
         let (mut chosen, mut headings, mut left) = (Vec::new(), HashSet::default(), tokens);
         let mut given = HashSet::default();
@@ -92,7 +127,9 @@ impl Candidates<'_> {
             };
             let text: String = facts
                 .iter()
-                .map(|(_, fact)| fact_list::render(fact, "", |_| !is_counted))
+                .map(|(at, fact)| {
+                    fact_list::render(fact, "", self.detail(*at, is_plain), |_| !is_counted)
+                })
                 .collect();
             let cost =
                 estimate(&text) + if headings.contains(&heading) { 0 } else { estimate(&heading) };

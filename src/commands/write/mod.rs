@@ -1,7 +1,9 @@
 //! Adding, replacing and confirming facts.
 
+mod restated;
 pub mod writer;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use chrono::NaiveDate;
@@ -13,11 +15,12 @@ use crate::agent::{Agent, TopicName, input};
 use crate::document::SECTION_SEPARATOR;
 use crate::error::{Error, Outcome, Result};
 use crate::guard::Labels;
-use crate::search::{Neighbours, Place};
-use crate::snapshot::{ArchiveReason, Fact, FactList, FileFacts, fact};
+use crate::search::Place;
+use crate::snapshot::updates::Updates;
+use crate::snapshot::{Fact, FactList, FileFacts, fact};
 use crate::text::Clock;
 use crate::text::visible::{archived_line, counted, excerpt, some_of, visible};
-use crate::transaction::{self, Changed, OperationKind};
+use crate::transaction::{self, Changed, OperationKind, Transaction};
 
 const NO_LAST_DAY: [&str; 3] = ["never", "none", "forever"];
 
@@ -76,6 +79,9 @@ pub struct Written {
     /// The later fact that keeps the key, if it is [`Action::Superseded`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub superseded_by: Option<Fact>,
+    /// An earlier fact that it probably replaces. That stays until it is forgotten.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outdates: Option<Fact>,
     /// Up to three facts that it may repeat or make obsolete.
     pub similar: Vec<Fact>,
     /// The archive files that a hard cap made; in a batch, the last result has them.
@@ -123,10 +129,19 @@ impl Written {
         if let Some(lead_in) = &self.fact.lead_in {
             text.push_str(&format!("It stands under \"{}\"\n", visible(&excerpt(lead_in, 160))));
         }
-        if !self.similar.is_empty() {
+        if let Some(old) = &self.outdates {
+            let item = brief(old).item();
+            text.push_str(&format!(
+                "It probably replaces this; if so, run `mem forget {}`:\n{item}",
+                old.id
+            ));
+        }
+        let is_named = |other: &&Fact| self.outdates.as_ref().is_some_and(|old| old.id == other.id);
+        let similar: Vec<Fact> =
+            self.similar.iter().filter(|it| !is_named(it)).map(brief).collect();
+        if !similar.is_empty() {
             text.push_str("Similar; forget or update any that this makes untrue:\n");
         }
-        let similar: Vec<Fact> = self.similar.iter().map(brief).collect();
         text + &FactList::of(&similar).text() + &archived_line(&self.archived)
     }
 }
@@ -157,9 +172,10 @@ pub(crate) fn write_batch(agent: &Agent, drafts: &[Draft]) -> Result<Outcome<Wri
     let changed = transaction::run(agent, OperationKind::Write, |transaction| {
         let written = writer::write_all(transaction, &drafts)?;
         transaction.reason = reason(&written);
-        Ok(written)
+        let capped = capped_files(transaction, &written);
+        Ok((written, capped))
     })?;
-    Ok(report(changed))
+    Ok(report(changed, agent.clock().today()))
 }
 
 /// Returns the draft with its parts tidied, or says why it cannot be written anywhere.
@@ -213,26 +229,42 @@ fn reason(written: &[Written]) -> String {
     }
 }
 
-/// Finds each written fact where it ended up, and its neighbours.
-fn report(changed: Changed<Vec<Written>>) -> Outcome<WrittenBatch> {
-    let Changed { outcome, live, archived, .. } = changed;
-    let files: Vec<&Rc<FileFacts>> = live.files.iter().chain(&archived).collect();
+/// Returns the files that a cap made of the topics written to, but for those that the write changed.
+fn capped_files(transaction: &Transaction<'_>, written: &[Written]) -> Vec<Rc<FileFacts>> {
+    let snapshot = transaction.snapshot;
+    let topics: BTreeSet<&str> = written.iter().map(|it| it.fact.topic.as_str()).collect();
+    let files = topics.into_iter().flat_map(|topic| snapshot.capped_files(topic));
+    let paths = files
+        .map(|file| &file.info.path)
+        .filter(|path| !transaction.open_files.contains_key(*path));
+    paths.filter_map(|path| snapshot.loaded_file(path).cloned()).collect()
+}
+
+/// Finds each written fact where it ended up, its neighbours, and the fact that it outdates.
+fn report(
+    changed: Changed<(Vec<Written>, Vec<Rc<FileFacts>>)>,
+    today: NaiveDate,
+) -> Outcome<WrittenBatch> {
+    let Changed { mut outcome, live, archived, .. } = changed;
+    let capped = std::mem::take(&mut outcome.value.1);
+    let outcome = outcome.map(|(written, _)| written);
+    let files: Vec<&FileFacts> =
+        live.files.iter().chain(&capped).chain(&archived).map(|file| &**file).collect();
+    let known = live.files.len() + capped.len();
     let topics: HashSet<&str> = outcome.value.iter().map(|it| it.fact.topic.as_str()).collect();
     let mut places: HashMap<String, Vec<Place>> = HashMap::default();
-    for (term_table, file) in
-        files.iter().enumerate().filter(|(_, file)| topics.contains(file.topic()))
-    {
+    for (term_table, file) in files.iter().enumerate().filter(|(at, file)| {
+        topics.contains(file.topic()) && !(live.files.len()..known).contains(at)
+    }) {
         for (fact, row) in file.rows().enumerate() {
             places.entry(fact::id(row.identity, 0)).or_default().push(Place { term_table, fact });
         }
     }
-    let term_tables = live.term_tables();
-    let neighbours = Neighbours::new(&term_tables, outcome.value.len());
+    let term_tables: Vec<_> = files[..known].iter().map(|file| file.term_table()).collect();
+    let updates = Updates::new(&files[..known], &term_tables, today, outcome.value.len());
     let fact_at = |place: Place| files[place.term_table].fact(place.fact);
-    let capped = archived
-        .iter()
-        .filter(|file| file.info.reason.as_deref() == Some(ArchiveReason::Cap.name()));
-    let paths: Vec<String> = capped.map(|file| file.info.path.clone()).collect();
+    let made = archived.iter().filter(|file| file.is_capped());
+    let paths: Vec<String> = made.map(|file| file.info.path.clone()).collect();
     outcome.map(|written| {
         let result = |written: Written| {
             let (fact, is_superseded) = (&written.fact, written.action == Action::Superseded);
@@ -241,13 +273,13 @@ fn report(changed: Changed<Vec<Written>>) -> Outcome<WrittenBatch> {
                 |place: &&Place| files[place.term_table].row(place.fact).line.abs_diff(fact.line);
             // A fact that a later one of the same batch replaced is nowhere any more.
             let place = candidates.min_by_key(|place| (place.term_table, distance(place))).copied();
-            let similar = place
-                .filter(|_| !is_superseded)
-                .map(|place| neighbours.of(place))
-                .unwrap_or_default();
+            let sought = place.filter(|place| !is_superseded && place.term_table < known);
+            let similar = sought.map(|place| updates.neighbours().of(place)).unwrap_or_default();
+            let added = sought.filter(|_| written.action == Action::Added);
+            let outdates = added.and_then(|place| updates.replaced_by(place)).map(fact_at);
             let is_fact = |at: &Place| !files[at.term_table].info.labels.contains(&at.fact);
             let similar = similar.into_iter().filter(is_fact).map(fact_at).collect();
-            Written { fact: place.map_or(written.fact, fact_at), similar, ..written }
+            Written { fact: place.map_or(written.fact, fact_at), outdates, similar, ..written }
         };
         let mut results: Vec<Written> = written.into_iter().map(result).collect();
         if let Some(last) = results.last_mut() {

@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 use foldhash::HashMap;
 
+use super::restated::Restated;
 use super::{Action, Draft, Written};
 use crate::agent::TopicName;
 use crate::agent::input::far_off;
 use crate::agent::topic_name::Spellings;
+use crate::commands::capped;
 use crate::document::{
     Addition, Document, PlannedFact, Revision, SECTION_SEPARATOR, Stamp, Wording,
 };
@@ -28,6 +30,7 @@ pub(crate) fn write_all(
     transaction: &mut Transaction<'_>,
     drafts: &[Draft],
 ) -> Result<Vec<Written>> {
+    capped::bring_back_rivals(transaction, drafts)?;
     let mut writer = Writer {
         transaction,
         finder: RefResolver::of(drafts.iter().filter_map(|draft| draft.replace.as_deref())),
@@ -36,6 +39,7 @@ pub(crate) fn write_all(
         gathered: BTreeMap::new(),
         superseded: BTreeMap::new(),
         written: Vec::new(),
+        restated: Restated::default(),
     };
     for (item, draft) in drafts.iter().enumerate() {
         writer.write(draft).map_err(|error| match error.item() {
@@ -63,6 +67,7 @@ struct Writer<'t, 'a> {
     superseded: BTreeMap<String, Vec<Addition>>,
     /// A result for each draft so far. Its fact gets a line when the edit is made.
     written: Vec<Written>,
+    restated: Restated,
 }
 
 struct FileEdits {
@@ -112,9 +117,14 @@ impl Writer<'_, '_> {
         let (document, FileEdits { revision, .. }) = self.open(&path)?;
         let old = target.and_then(|spot| Some((spot, revision.reading(document, spot)?)));
         let (mut action, mut section, mut rival) = (Action::Added, section, None);
+        let mut is_renewed = false;
         if let Some((spot, (own_section, old))) = old {
             (section, rival) = (own_section.map(str::to_owned), Some(spot));
             action = succeed(&mut wording, old.clone(), draft, today);
+            is_renewed = action == Action::Confirmed && wording.stamp.date > old.stamp.date;
+        }
+        if is_renewed && wording.key.is_none() && self.restated.has(snapshot, &wording.text)? {
+            wording.stamp.mark_confirmed();
         }
         let old =
             rival.filter(|_| action != Action::Confirmed).map(|spot| self.fact_at(&path, spot));
@@ -165,8 +175,16 @@ impl Writer<'_, '_> {
         };
         let (replaced, superseded_by) =
             if action == Action::Superseded { (None, old) } else { (old, None) };
-        let (similar, archived) = Default::default();
-        self.written.push(Written { action, fact, replaced, superseded_by, similar, archived });
+        let (outdates, similar, archived) = Default::default();
+        self.written.push(Written {
+            action,
+            fact,
+            replaced,
+            superseded_by,
+            outdates,
+            similar,
+            archived,
+        });
         Ok(())
     }
 
@@ -272,19 +290,18 @@ impl Writer<'_, '_> {
 
     /// Finds a live fact. The gathered edits are made first if they could change the answer.
     fn find(&mut self, reference: &str) -> Result<FactPlace> {
-        match self.finder.find_live(self.transaction, reference) {
-            found if self.gathered.is_empty() => return found,
-            Ok(found) => {
-                let document = self.transaction.open(&found.path)?.document();
-                let gathered = self.gathered.get(&found.path);
-                if !gathered.is_some_and(|own| own.revision.bears_on(document, found.block)) {
-                    return Ok(found);
-                }
+        if !self.gathered.is_empty()
+            && let Ok(found) = self.finder.find(self.transaction, reference)
+            && !found.is_archived
+        {
+            let document = self.transaction.open(&found.path)?.document();
+            let gathered = self.gathered.get(&found.path);
+            if !gathered.is_some_and(|own| own.revision.bears_on(document, found.block)) {
+                return Ok(found);
             }
-            Err(_) => {}
         }
         self.apply()?;
-        self.finder.find_live(self.transaction, reference)
+        capped::find_live(self.transaction, &mut self.finder, reference)
     }
 }
 

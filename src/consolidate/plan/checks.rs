@@ -6,12 +6,13 @@ use super::Operation;
 use super::edits::Successor;
 use super::evidence::Evidence;
 use crate::commands::{self, Draft};
+use crate::consolidate::wording::ContentWords;
 use crate::consolidate::wording::cover::{self, Fault};
 use crate::consolidate::wording::relation::{self, Similarity};
-use crate::consolidate::wording::{ContentWords, relative};
 use crate::error::{Error, Result};
 use crate::snapshot::{Fact, FileSet};
 use crate::text::names;
+use crate::text::relative;
 use crate::text::terms::Analyzer;
 use crate::transaction::Transaction;
 

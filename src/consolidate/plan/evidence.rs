@@ -7,7 +7,7 @@ use super::{Operation, edits};
 use crate::consolidate::tidy::series;
 use crate::consolidate::wording::cover::{self, Fault};
 use crate::consolidate::wording::relation::{self, Relation};
-use crate::consolidate::wording::{ContentWords, Role, Word, relative, words_of_day};
+use crate::consolidate::wording::{ContentWords, Role, Word, words_of_day};
 use crate::conversation::{self, Turn};
 use crate::document::Gist;
 use crate::error::Result;
@@ -15,6 +15,7 @@ use crate::snapshot::removals::Removals;
 use crate::snapshot::{FileSet, Snapshot};
 use crate::text::dates::{self, local_day};
 use crate::text::names;
+use crate::text::relative;
 use crate::text::terms::Analyzer;
 
 /// The facts and turns that a plan cites, and what memory has and has given up.

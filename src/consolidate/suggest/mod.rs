@@ -10,11 +10,12 @@ use serde::Serialize;
 
 use super::tidy::series;
 use super::wording::relation::{self, Relation};
-use super::wording::{ContentWords, Role, relative};
+use super::wording::{ContentWords, Role};
 use crate::agent::Agent;
 use crate::search::{Neighbours, Place};
 use crate::snapshot::{Fact, FileSet};
 use crate::text::names;
+use crate::text::relative;
 use crate::text::terms::Analyzer;
 use crate::text::visible::{counted, excerpt, size};
 

@@ -6,7 +6,7 @@
 
 pub mod cover;
 pub mod relation;
-pub mod relative;
+mod relative;
 
 use std::borrow::Cow;
 

@@ -60,24 +60,29 @@ struct Editor {
 pub fn show(request: &AgentRequest<'_>) -> Result<String> {
     let name = request.query.given("topic");
     let (topics, mut facts) = request.take(summary::contents(&request.agent, name)?);
-    let (editor, new) = editors(request, &facts);
-    let focus = editor.as_ref().map_or(request.query.get("show"), |editor| &editor.id);
-    let (mut ranked, mut archived_matches) = (None, 0);
-    if request.seeks_secret() {
-        facts.retain(|fact| fact.id == focus);
-    } else if let Some(words) = request.query.given("q") {
+    let words = request.query.given("q").filter(|_| !request.seeks_secret());
+    let (mut ranked, mut archived_matches, mut hits) = (None, 0, Vec::new());
+    if let Some(words) = words {
         let mut query = Query::new(words);
-        (query.topic, query.limit) = (name.map(str::to_owned), Some(facts.len()));
+        (query.topic, query.limit) = (name.map(str::to_owned), Some(facts.len() + PAGE));
         query.budget = u32::MAX as usize;
         let recalled = request.take(commands::recall(&request.agent, &query)?);
-        let hits: Vec<Fact> = recalled.hits.into_iter().map(|hit| hit.fact).collect();
+        hits.extend(recalled.hits.into_iter().map(|hit| hit.fact));
+        (ranked, archived_matches) = (Some(hits.len()), recalled.archived_matches);
+        // What a cap archived can be edited where it is found.
+        facts.extend(hits.iter().filter(|fact: &&Fact| fact.archived).cloned());
+    }
+    let (editor, new) = editors(request, &facts);
+    let focus = editor.as_ref().map_or(request.query.get("show"), |editor| &editor.id);
+    if request.seeks_secret() {
+        facts.retain(|fact| fact.id == focus);
+    } else if let Some(words) = words {
         // Half a word, or an expired fact, is nothing that the agent finds; a person should.
         let (found, letters): (HashSet<&str>, _) =
             (hits.iter().map(|fact| fact.id.as_str()).collect(), words.trim().to_lowercase());
         facts.retain(|fact| {
             !found.contains(&*fact.id) && (holds(fact, &letters) || fact.id == focus)
         });
-        (ranked, archived_matches) = (Some(hits.len()), recalled.archived_matches);
         facts.splice(..0, hits);
     }
 

@@ -8,8 +8,8 @@ use foldhash::HashMap;
 
 use super::{Bundle, RecordOutcome};
 use crate::document::{Addition, Gist, Wording};
+use crate::snapshot::FileFacts;
 use crate::snapshot::dating::Day;
-use crate::snapshot::{ArchiveReason, FileFacts};
 use crate::store::layout;
 
 const IN_MEMORY: &str = "already in memory";
@@ -117,7 +117,7 @@ impl ExistingFacts {
 
     fn count(&mut self, file: &FileFacts) {
         let is_live = !layout::is_archived(&file.info.path);
-        let is_capped = file.info.reason.as_deref() == Some(ArchiveReason::Cap.name());
+        let is_capped = file.is_capped();
         for row in file.rows() {
             let gist = row.gist();
             let [date, until] = [row.date, row.until].map(|day| day.and_then(Day::date));

@@ -13,8 +13,8 @@ pub mod term_table;
 mod tests;
 
 pub use self::neighbours::Neighbours;
-pub use self::rank::{Hit, Request, query_to_embed, rank, rank_with_meaning};
-pub use self::term_table::{FactToIndex, FileLabels, TermTable};
+pub use self::rank::{Hit, Request, put_ahead, query_to_embed, rank, rank_with_meaning};
+pub use self::term_table::{FactToIndex, FileLabels, TermTable, Traits};
 
 /// Where a fact is: its term table's position in the list given, and its position in that term table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -6,16 +6,18 @@ use foldhash::HashMap;
 
 use super::Place;
 use super::corpus::Corpus;
-use super::term_table::{Field, TermTable};
+use super::term_table::{Field, TermTable, Traits};
 use crate::search::score::rarity;
 
 const MAX_NEIGHBOURS: usize = 3;
+const LEAST_LIKENESS: f32 = 0.25;
 
 /// From this many lookups on, listing every term's holders once beats a scan for each lookup.
 const LOOKUPS_WORTH_INVERTING: usize = 16;
 
 /// How many holders one lookup visits, rarest terms first. This keeps a large batch linear.
 const MAX_VISITS: usize = 256;
+const MAX_PASSED_OVER: usize = 16 * MAX_VISITS;
 
 /// How many of the facts visited are compared in full.
 const MAX_COMPARED: usize = 24;
@@ -48,6 +50,22 @@ impl<'a> Neighbours<'a> {
 
     /// Returns at most three other facts on the same subject, the most alike first.
     pub fn of(&self, place: Place) -> Vec<Place> {
+        let scored = self.scored(place, |_| true);
+        let least = scored.first().map_or(0.0, |(best, _)| best * 0.5).max(LEAST_LIKENESS);
+        let close = scored.iter().take_while(|(likeness, _)| *likeness >= least);
+        close.take(MAX_NEIGHBOURS).map(|(_, other)| *other).collect()
+    }
+
+    /// Returns the facts that share most words with one and are no passing remarks, the most alike
+    /// first.
+    pub fn lasting_near(&self, place: Place) -> Vec<Place> {
+        let is_lasting = |number: u32| {
+            !self.corpus.row(self.corpus.place(number)).traits().contains(Traits::PASSING)
+        };
+        self.scored(place, is_lasting).into_iter().map(|(_, other)| other).collect()
+    }
+
+    fn scored(&self, place: Place, is_wanted: impl Fn(u32) -> bool) -> Vec<(f32, Place)> {
         let corpus = &self.corpus;
         if corpus
             .term_tables
@@ -80,7 +98,7 @@ impl<'a> Neighbours<'a> {
         words.sort_by_key(|word| (!word.names_subject, word.holders.len()));
 
         let mut scored: Vec<(f32, Place)> =
-            shortlist(&words, corpus.number(place), &mut self.slots.borrow_mut())
+            shortlist(&words, corpus.number(place), is_wanted, &mut self.slots.borrow_mut())
                 .into_iter()
                 .map(|number| corpus.place(number))
                 .filter_map(|other| Some((self.likeness(place, &words, other)?, other)))
@@ -88,9 +106,7 @@ impl<'a> Neighbours<'a> {
         scored.sort_unstable_by(|a, b| {
             b.0.total_cmp(&a.0).then_with(|| corpus.recency(b.1).cmp(&corpus.recency(a.1)))
         });
-        let best = scored.first().map_or(0.0, |(likeness, _)| *likeness);
-        let close = scored.iter().take_while(|(likeness, _)| *likeness >= best * 0.5);
-        close.take(MAX_NEIGHBOURS).map(|(_, other)| *other).collect()
+        scored
     }
 
     /// Returns something like the cosine of two facts' words; `None` if they are unrelated.
@@ -113,13 +129,17 @@ impl<'a> Neighbours<'a> {
         let other_length = self.corpus.row(other).words().max(count);
         let overlap =
             (shared / total).powf(0.75) * (f32::from(count) / f32::from(other_length)).powf(0.25);
-        let likeness = if other.term_table == place.term_table { overlap * 2.0 } else { overlap };
-        (likeness >= 0.25).then_some(likeness)
+        Some(if other.term_table == place.term_table { overlap * 2.0 } else { overlap })
     }
 }
 
 /// Returns the numbers of the facts that share most of the first `words`.
-fn shortlist(words: &[Word<'_>], own_number: u32, slots: &mut [u16]) -> Vec<u32> {
+fn shortlist(
+    words: &[Word<'_>],
+    own_number: u32,
+    is_wanted: impl Fn(u32) -> bool,
+    slots: &mut [u16],
+) -> Vec<u32> {
     let visits = words.iter().flat_map(|word| {
         // Of a word that very many facts hold, those written just before this one are visited.
         let (before, after) =
@@ -127,6 +147,7 @@ fn shortlist(words: &[Word<'_>], own_number: u32, slots: &mut [u16]) -> Vec<u32>
         before.iter().rev().chain(after.iter().skip(1)).map(|&number| (number, word.weight))
     });
     let mut shared: Vec<(u32, f32)> = Vec::with_capacity(MAX_VISITS);
+    let visits = visits.take(MAX_PASSED_OVER).filter(|(number, _)| is_wanted(*number));
     visits.take(MAX_VISITS).for_each(|(number, weight)| {
         let slot = &mut slots[number as usize];
         if *slot == 0 {

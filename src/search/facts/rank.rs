@@ -9,7 +9,7 @@ use super::Place;
 use super::corpus::Corpus;
 use super::evidence::{Evidence, Match};
 use super::floor::{Relevance, RelevanceFloor};
-use super::term_table::{Field, Row, TermTable};
+use super::term_table::{Field, Row, TermTable, Traits};
 use crate::search::meaning;
 use crate::search::query::Query;
 use crate::search::score::{self, Signal, when};
@@ -27,6 +27,11 @@ const DATE: f32 = 1.0;
 const TIME: f32 = 0.2;
 const MEANING: f32 = 3.0;
 
+/// The shares of its score that a passing remark and a line of a journal lose, unless the query asks
+/// what happened. They are many, and name the same people and things as the facts that last.
+const PASSING: f32 = 0.25;
+const IN_JOURNAL: f32 = 0.2;
+
 /// Up to this many words, facts are equals. A longer one matches more only by being long.
 const ORDINARY_WORDS: f32 = 16.0;
 
@@ -42,6 +47,8 @@ pub struct Request<'a> {
     pub today: NaiveDate,
     /// Whether facts past their `until` day are hits too.
     pub include_expired: bool,
+    /// Whether the query is a message that need not be after any fact, so that the bar is higher.
+    pub is_unasked: bool,
     /// How many of the first hits get their [`Hit::signals`].
     pub explain: usize,
 }
@@ -87,6 +94,21 @@ pub fn query_to_embed(term_tables: &[&TermTable], query: &str) -> String {
         word.starts_with(char::is_uppercase) && names.contains(term.as_bytes())
     });
     meaning::with_content_stressed(&query)
+}
+
+/// Gives the `update` of a hit the score of that hit, so that the two are served together. It goes
+/// ahead if it `replaces` the hit, and else right behind.
+pub fn put_ahead(hits: &mut Vec<Hit>, update: Place, hit: Place, replaces: bool) {
+    let position = |place: Place| hits.iter().position(|hit| hit.place == place);
+    let (Some(at), own) = (position(hit), position(update)) else { return };
+    if own.is_some_and(|own| own < at) {
+        return;
+    }
+    let (score, is_explained) = (hits[at].score, !hits[at].signals.is_empty());
+    let unranked = || Hit { place: update, score: 0.0, signals: Vec::new() };
+    let mut moved = own.map_or_else(unranked, |own| hits.remove(own));
+    moved.signals.extend(score::explain([("update", when(is_explained, score - moved.score))]));
+    hits.insert(at + usize::from(!replaces), Hit { score, ..moved });
 }
 
 /// `cosines` is by fact number, and empty without a model.
@@ -198,14 +220,14 @@ impl<'a> Scorer<'a> {
         }
     }
 
-    fn signals(&self, candidate: &Candidate<'_>) -> [(&'static str, f32); 12] {
+    fn signals(&self, candidate: &Candidate<'_>) -> [(&'static str, f32); 13] {
         let Candidate { matched, row, .. } = candidate;
         let words = matched.words / self.unit;
         let excess = (f32::from(row.words()) / ORDINARY_WORDS).max(1.0);
         let date = if self.query.periods.is_empty() { None } else { row.date() };
         let same_day = self.evidence.days.get(&row.day_number()).copied().unwrap_or(0.0);
         let topic = when(matched.in_named_topic, TOPIC) + when(matched.in_first_topic, FIRST_TOPIC);
-        [
+        let mut signals = [
             ("words", words),
             ("related words", RELATIVES * matched.relatives / self.unit),
             ("phrase", PHRASE * self.phrases(candidate)),
@@ -215,10 +237,16 @@ impl<'a> Scorer<'a> {
             ("neighbours", NEIGHBOURS * matched.nearby / self.unit),
             ("same day", SAME_DAY * same_day / self.day_unit),
             ("date", DATE * date.map_or(0.0, |date| self.query.date_fit(date))),
-            ("time", when(self.query.asks_when && row.tells_time(), TIME)),
+            ("time", when(self.query.asks_when && row.traits().contains(Traits::TELLS_TIME), TIME)),
             ("length", words * (excess.sqrt().sqrt().recip() - 1.0)),
             ("meaning", MEANING * candidate.cosine),
-        ]
+            ("passing", 0.0),
+        ];
+        let share = when(row.traits().contains(Traits::PASSING), PASSING)
+            + when(row.traits().contains(Traits::IN_JOURNAL), IN_JOURNAL);
+        let sum: f32 = signals.iter().map(|(_, value)| value).sum();
+        signals[12].1 = when(!self.query.asks_of_past, -share * sum);
+        signals
     }
 
     /// Counts the places, two at most, where the fact has two query terms in a row as the query has.

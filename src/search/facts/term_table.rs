@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! term table  = count:u32  row{count}  column
-//! row    = start:u32  date:i32  until:i32  words:u16  tells_time:u16
+//! row    = start:u32  date:i32  until:i32  words:u16  traits:u16
 //! column = term*                   the topic's terms, then each fact's from its `start`
 //! term   = " " text field:u8       the field is a control byte, which no term holds
 //! ```
@@ -10,10 +10,12 @@
 //! Numbers are little-endian. A term is found by one substring search of the column, so a term table is
 //! used as it lies in the cache. Every accessor tolerates arbitrary bytes.
 
+use bitflags::bitflags;
 use bytes::{BufMut, Bytes};
 use chrono::{Datelike, NaiveDate};
 
 use crate::text::names;
+use crate::text::sentence::Sentence;
 use crate::text::terms::{Analyzer, Kind, tells_time};
 
 const HEADER_BYTES: usize = 4;
@@ -35,6 +37,20 @@ pub struct FactToIndex<'a> {
     pub date: Option<NaiveDate>,
     /// The last day on which it holds.
     pub until: Option<NaiveDate>,
+    /// Whether it is in a journal or a daily note.
+    pub is_in_journal: bool,
+}
+
+bitflags! {
+    /// What a fact is like, whatever is asked.
+    #[derive(Clone, Copy)]
+    pub struct Traits: u16 {
+        const TELLS_TIME = 1;
+        /// It reports what happened once, or what was going on.
+        const PASSING = 1 << 1;
+        const RULE = 1 << 2;
+        const IN_JOURNAL = 1 << 3;
+    }
 }
 
 /// What a file says of itself, which counts for each of its facts.
@@ -112,8 +128,8 @@ impl Row<'_> {
         u16::from_le_bytes(self.bytes(12))
     }
 
-    pub fn tells_time(self) -> bool {
-        self.0[14] != 0
+    pub fn traits(self) -> Traits {
+        Traits::from_bits_retain(u16::from_le_bytes(self.bytes(14)))
     }
 }
 
@@ -159,16 +175,17 @@ impl TermTable {
             bytes.put_u32_le(u32::try_from(column.bytes.len()).unwrap_or(u32::MAX));
             bytes.put_i32_le(day_number(entry.date));
             bytes.put_i32_le(day_number(entry.until));
-            let (words, tells_time) =
+            let (words, mut traits) =
                 match known.filter(|(term_table, fact)| *fact < term_table.len) {
                     Some((term_table, fact)) => {
                         column.bytes.extend_from_slice(term_table.spelled_terms(Some(fact)));
-                        (term_table.row(fact).words(), term_table.row(fact).tells_time())
+                        (term_table.row(fact).words(), term_table.row(fact).traits())
                     }
                     None => column.push_fact(&entry),
                 };
             bytes.put_u16_le(words);
-            bytes.put_u16_le(tells_time.into());
+            traits.set(Traits::IN_JOURNAL, entry.is_in_journal);
+            bytes.put_u16_le(traits.bits());
             len += 1;
         }
         bytes[..HEADER_BYTES].copy_from_slice(&(len as u32).to_le_bytes());
@@ -192,6 +209,11 @@ impl TermTable {
     /// Returns the number of facts.
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// Returns the traits of a fact, which must exist.
+    pub fn traits(&self, fact: usize) -> Traits {
+        self.row(fact).traits()
     }
 
     fn rows(&self) -> &[[u8; ROW_BYTES]] {
@@ -252,8 +274,8 @@ impl Column {
         });
     }
 
-    /// Returns the fact's number of words, and whether one of them tells a time.
-    fn push_fact(&mut self, entry: &FactToIndex<'_>) -> (u16, bool) {
+    /// Returns the fact's number of words, and the traits that its words give it.
+    fn push_fact(&mut self, entry: &FactToIndex<'_>) -> (u16, Traits) {
         for heading in entry.section.iter().chain(&entry.lead_ins) {
             self.push_heading(heading, Field::Section);
         }
@@ -272,7 +294,12 @@ impl Column {
                 has_time |= tells_time(term.text);
             });
         }
-        (words, has_time)
+        let (sentence, mut traits) =
+            (Sentence::new(None, entry.text, &mut self.analyzer), Traits::empty());
+        traits.set(Traits::TELLS_TIME, has_time);
+        traits.set(Traits::PASSING, entry.key.is_none() && sentence.is_passing());
+        traits.set(Traits::RULE, sentence.is_rule());
+        (words, traits)
     }
 }
 

@@ -21,7 +21,13 @@ fn term_table(topic: &str, texts: &[&str]) -> TermTable {
 }
 
 fn request(query: &str) -> Request<'_> {
-    Request { query, today: day("2026-12-25"), include_expired: false, explain: usize::MAX }
+    Request {
+        query,
+        today: day("2026-12-25"),
+        include_expired: false,
+        is_unasked: false,
+        explain: usize::MAX,
+    }
 }
 
 /// Returns the texts that `query` finds in a topic of `entries`, best first.

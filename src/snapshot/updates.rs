@@ -1,0 +1,125 @@
+//! Finding the later fact that probably replaces an earlier one. This only orders and marks facts.
+
+use std::cell::RefCell;
+
+use chrono::NaiveDate;
+
+use super::file_facts::{CachedFact, FileFacts};
+use crate::search::{Neighbours, Place, TermTable, Traits};
+use crate::store::layout::{DEFAULT_TOPIC, INDEX_TOPIC};
+use crate::text::sentence::{Change, Sentence};
+use crate::text::terms::Analyzer;
+
+/// A later fact on the same matter as an earlier one.
+#[derive(Clone, Copy)]
+pub(crate) struct Update {
+    pub place: Place,
+    /// Whether it probably replaces the earlier one, and does not just bear on it.
+    pub replaces: bool,
+}
+
+/// Looks for updates among the facts of some files, by which it numbers them.
+pub(crate) struct Updates<'a> {
+    files: &'a [&'a FileFacts],
+    neighbours: Neighbours<'a>,
+    today: NaiveDate,
+    analyzer: RefCell<Analyzer>,
+}
+
+impl<'a> Updates<'a> {
+    /// Prepares for about `lookups` questions. The term tables are those of the files.
+    pub fn new(
+        files: &'a [&'a FileFacts],
+        term_tables: &'a [&'a TermTable],
+        today: NaiveDate,
+        lookups: usize,
+    ) -> Self {
+        let neighbours = Neighbours::new(term_tables, lookups);
+        Self { files, neighbours, today, analyzer: RefCell::default() }
+    }
+
+    pub fn neighbours(&self) -> &Neighbours<'a> {
+        &self.neighbours
+    }
+
+    /// Returns the latest update of a fact.
+    pub fn of(&self, old: Place) -> Option<Update> {
+        let sentence = self.sentence(old)?;
+        let later = self.neighbours.lasting_near(old).into_iter();
+        let later = later.filter(|new| self.may_follow(old, *new));
+        let changes = later.filter_map(|new| {
+            let change = self.change((old, &sentence), (new, &self.sentence(new)?))?;
+            Some((change > Change::Possible, self.row(new).recency, new))
+        });
+        changes.max().map(|(replaces, _, place)| Update { place, replaces })
+    }
+
+    /// Returns the earlier fact that a fact probably replaces.
+    pub fn replaced_by(&self, new: Place) -> Option<Place> {
+        let sentence = self.sentence(new)?;
+        if self.files[new.term_table].term_table().traits(new.fact).contains(Traits::PASSING) {
+            return None;
+        }
+        let earlier = self.neighbours.lasting_near(new).into_iter();
+        earlier.filter(|old| self.may_follow(*old, new)).find(|old| {
+            let change =
+                self.sentence(*old).and_then(|own| self.change((*old, &own), (new, &sentence)));
+            change > Some(Change::Possible)
+        })
+    }
+
+    fn row(&self, place: Place) -> CachedFact<'a> {
+        self.files[place.term_table].row(place.fact)
+    }
+
+    /// Reads a fact, unless it is a task or a part of a procedure, or no longer holds.
+    fn sentence(&self, place: Place) -> Option<Sentence> {
+        let row = self.row(place);
+        let stands_alone = !row.introduces && row.step.is_none() && row.done.is_none();
+        (stands_alone && !row.has_expired(self.today) && !row.text.contains('\n'))
+            .then(|| Sentence::new(row.key, row.text, &mut self.analyzer.borrow_mut()))
+    }
+
+    fn may_follow(&self, old: Place, new: Place) -> bool {
+        match (self.row(old).recency, self.row(new).recency) {
+            (before, after) if before == after && old.term_table == new.term_table => {
+                old.fact < new.fact
+            }
+            // A line that someone typed has no date, and may be of any day.
+            (before, after) => {
+                before <= after || !self.row(new).is_stamped && self.row(new).date.is_none()
+            }
+        }
+    }
+
+    fn change(&self, old: (Place, &Sentence), new: (Place, &Sentence)) -> Option<Change> {
+        let change = new.1.change_to(old.1)?;
+        let (earlier, later) = (self.row(old.0), self.row(new.0));
+        let [old_topic, new_topic] = [old.0, new.0].map(|at| self.files[at.term_table].topic());
+
+        // "The port is 80" under one project says nothing of the port under another.
+        let is_filed_alike = old_topic == new_topic && earlier.section == later.section;
+        let is_unfiled = |topic: &str, section: Option<&str>| {
+            section.is_none() && [DEFAULT_TOPIC, INDEX_TOPIC].contains(&topic)
+        };
+        let may_be_same_subject = is_filed_alike
+            || old.1.has_named_subject()
+            || old.1.has_subject()
+                && (later.is_in_journal && !earlier.is_in_journal
+                    || old_topic == new_topic && later.section.is_none()
+                    || is_unfiled(old_topic, earlier.section)
+                    || is_unfiled(new_topic, later.section)
+                    || change == Change::Announced && new.1.announces_change());
+        // Like lines of one list, and the readings of a journal, mostly stand side by side.
+        let is_in_order = match (earlier.is_stamped, later.is_stamped) {
+            (true, true) => earlier.date < later.date || is_filed_alike,
+            (true, false) => is_filed_alike || earlier.date < later.date,
+            (false, _) => earlier.date < later.date,
+        };
+        let is_series = earlier.is_in_journal && later.is_in_journal;
+        let is_meant = new.1.announces_change() || is_in_order && !is_series;
+        let is_under_same_words = earlier.lead_in_hash == later.lead_in_hash
+            || later.lead_ins.is_empty() && new.1.announces_change();
+        (may_be_same_subject && is_meant && is_under_same_words).then_some(change)
+    }
+}

@@ -1,0 +1,175 @@
+//! A rough reading of an English sentence: its subject, its verb, and whether it will matter later.
+//!
+//! This is a guess from word lists. It is good enough to order and to mark facts, and nothing may
+//! be removed on it. A sentence in another language reads as an ordinary, lasting one.
+
+mod change;
+#[cfg(test)]
+mod tests;
+mod words;
+
+pub use self::change::Change;
+use self::words::{Role, role_of};
+use super::terms::{Analyzer, Kind};
+
+/// A longer text is read only this far.
+const MOST_WORDS: usize = 60;
+
+/// The words of a fact, with its key as the subject if it has one.
+pub struct Sentence {
+    words: Vec<Word>,
+    /// Where the subject ends. It is `None` if no verb was found.
+    verb: Option<usize>,
+}
+
+struct Word {
+    /// Lowercase, and without apostrophes.
+    spelling: String,
+    /// The term under which it is searched.
+    term: String,
+    kind: Kind,
+    role: Role,
+    is_capital: bool,
+}
+
+impl Word {
+    fn read(written: &str, analyzer: &mut Analyzer) -> Option<Self> {
+        let bare = written.trim_matches(|c: char| !c.is_alphanumeric());
+        let spelling = bare.to_lowercase().replace(['\'', '’'], "");
+        let (mut whole, mut kind) = (None, Kind::Symbol);
+        analyzer.terms(bare, |term| {
+            if !term.is_part && whole.is_none() {
+                whole = Some(term.text.to_owned());
+            }
+            kind = kind.max(term.kind);
+        });
+        let mut role = role_of(&spelling);
+        if spelling.len() > 3 && spelling.ends_with("ed") && !spelling.ends_with("eed") {
+            role |= Role::PAST;
+        }
+        let is_capital = bare.starts_with(char::is_uppercase);
+        let is_number = spelling.starts_with(char::is_numeric);
+        role.set(Role::VALUE, is_number || role.contains(Role::VALUE));
+        // The month is no verb.
+        role.set(Role::PRESENT, role.contains(Role::PRESENT) && bare != "May");
+        let term = whole.filter(|_| !is_number).unwrap_or_else(|| spelling.clone());
+        (!spelling.is_empty()).then_some(Self { spelling, term, kind, role, is_capital })
+    }
+
+    fn has(&self, role: Role) -> bool {
+        self.role.intersects(role)
+    }
+
+    fn is(&self, spellings: &[&str]) -> bool {
+        spellings.contains(&self.spelling.as_str())
+    }
+
+    fn tells_of_change(&self) -> bool {
+        self.has(Role::CHANGE) || self.role.contains(Role::CHANGED | Role::PAST)
+    }
+}
+
+impl Sentence {
+    pub fn new(key: Option<&str>, text: &str, analyzer: &mut Analyzer) -> Self {
+        let key = key.unwrap_or_default().split([' ', '-', '_']);
+        let mut words: Vec<Word> = key.filter_map(|word| Word::read(word, analyzer)).collect();
+        let after_key = Some(words.len()).filter(|count| *count > 0);
+        let written = text.split_whitespace().take(MOST_WORDS);
+        words.extend(written.filter_map(|word| Word::read(word, analyzer)));
+        Self { verb: after_key.or_else(|| find_verb(&words)), words }
+    }
+
+    fn has(&self, role: Role) -> bool {
+        self.words.iter().any(|word| word.has(role))
+    }
+
+    fn has_phrase(&self, first: &[&str], second: &[&str]) -> bool {
+        self.words.windows(2).any(|pair| pair[0].is(first) && pair[1].is(second))
+    }
+
+    /// Tells whether it gives an order, as "Never deploy on Fridays" does.
+    pub fn is_rule(&self) -> bool {
+        self.has(Role::RULE) || self.has_phrase(&["do"], &["not"])
+    }
+
+    /// Tells whether it says that something is different from now on.
+    pub fn announces_change(&self) -> bool {
+        // "Moved to York" and "is fixed" are changes, and "fixed a typo" is a day's work.
+        let is_change = |(at, word): (usize, &Word)| {
+            let (before, after) = (&self.words[..at], &self.words[at + 1..]);
+            word.tells_of_change()
+                && (word.has(Role::CHANGE)
+                    || word.has(Role::NEGATION) && !after.first().is_some_and(|it| it.is(&["by"]))
+                    || before.last().is_some_and(|it| it.is(&["is", "was", "been", "has"]))
+                    || at > 0 && after.iter().any(|it| it.is(&["to", "from", "off"]))
+                    || after.first().is_some_and(|it| it.is(&["to", "from"])))
+        };
+        self.words.iter().enumerate().any(is_change) && !self.has_phrase(&["right"], &["now"])
+            || self.has_phrase(&["took", "taken", "takes"], &["over"])
+            || self.has_phrase(&["went", "gone", "is"], &["up", "down"]) && self.has(Role::VALUE)
+            || self.has_phrase(&["any"], &["more"])
+            || self.has_phrase(&["from", "starting"], &["today", "tomorrow", "next"])
+    }
+
+    /// Tells whether it reports what happened once, or what is going on for the moment.
+    pub fn is_passing(&self) -> bool {
+        if self.is_rule() || self.has(Role::LASTING) || self.announces_change() {
+            return false;
+        }
+        let parts_of_day = ["morning", "afternoon", "evening", "week", "night"];
+        let is_of_moment = self.has(Role::MOMENT)
+            || self.has_phrase(&["this", "last"], &parts_of_day)
+            || self.has_phrase(&["the", "a"], &["moment"])
+            || self.has_phrase(&["right"], &["now"])
+            || self.words.first().is_some_and(|word| word.is(&["currently", "quick", "still"]));
+        let is_going_on = |at: usize| {
+            let word = self.words.get(at);
+            word.is_some_and(|word| word.spelling.ends_with("ing") && word.kind > Kind::Stop)
+        };
+        is_of_moment
+            || match self.verb.map(|at| (at, self.words.get(at))) {
+                // "Waiting for CI" is going on, and "Visiting hours" are a subject.
+                None | Some((_, None)) => {
+                    is_going_on(0) && self.words.get(1).is_some_and(|it| it.kind <= Kind::Common)
+                }
+                Some((at, Some(verb))) if verb.is(&["am", "is", "are"]) => is_going_on(at + 1),
+                Some(_) => self.is_past(),
+            }
+    }
+
+    fn is_past(&self) -> bool {
+        self.predicate().first().is_some_and(|verb| self.verb.is_some() && verb.has(Role::PAST))
+            && !self.has(Role::PRESENT)
+    }
+
+    fn subject(&self) -> &[Word] {
+        &self.words[..self.verb.unwrap_or(0)]
+    }
+
+    /// Returns the words from the verb on, or all of them if there is no verb.
+    fn predicate(&self) -> &[Word] {
+        &self.words[self.verb.unwrap_or(0)..]
+    }
+}
+
+/// Returns the position of the first word that is likely a verb.
+fn find_verb(words: &[Word]) -> Option<usize> {
+    let is_verb = |at: &usize| {
+        let (word, before) = (&words[*at], at.checked_sub(1).map(|before| &words[before]));
+        let next = words.get(at + 1);
+        // Many verbs are nouns too, as in "the report" and "running costs are".
+        let is_noun = before.is_some_and(|word| word.is(&["a", "an", "the", "our", "my", "of"]))
+            || next.is_some_and(|word| word.has(Role::PRESENT));
+        let agrees = word.spelling.ends_with('s')
+            || before.is_none_or(|word| word.spelling.ends_with('s') || word.kind == Kind::Stop);
+        let is_name = word.is_capital && *at > 0;
+        !is_name
+            && (word.has(Role::PRESENT)
+                || !is_noun && (word.has(Role::PAST) || word.has(Role::VERB) && agrees))
+    };
+    let first = (0..words.len()).find(is_verb)?;
+    // In "Abandoned carts expire", the first word only describes the subject.
+    let after_noun = (first == 0 && words.get(1).is_some_and(|word| word.kind > Kind::Stop))
+        .then(|| (2..words.len().min(4)).find(is_verb).filter(|at| !words[*at].has(Role::PAST)));
+    after_noun.flatten().or(Some(first))
+}
