@@ -391,6 +391,11 @@ impl Memory {
         crate::mcp::serve_mcp(&self.agent, read_only)
     }
 
+    /// Returns the model with which this agent matches by meaning, if one is switched on.
+    pub fn semantic_model(&self) -> Option<&str> {
+        self.agent.settings.semantic.as_deref()
+    }
+
     /// Embeds the facts and turns that have no vector yet, in rounds between which writers get
     /// their turn. `progress` is told how many remain.
     #[cfg(feature = "semantic")]

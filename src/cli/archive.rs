@@ -17,6 +17,7 @@ pub fn archive(args: &Args, session: &Session) -> Result<Reply> {
         let Archived { topic, moved, archived, .. } = &outcome.value;
         match archived.first() {
             Some(path) => format!("archived {} of {topic} in {path}\n", counted(*moved, "fact")),
+            None if *moved > 0 => format!("archived {} of {topic}\n", counted(*moved, "fact")),
             None => format!("{topic} has nothing to archive\n"),
         }
     }))

@@ -17,8 +17,8 @@ use super::ui;
 use super::watch;
 use super::{
     adopt, agents, archive, check, completions, connect, consolidate, context, edit, export,
-    forget, history, hook, import, init, log, man, r#move, pin, purge, recall, search, show, state,
-    status, sync, tool, topic, undo, write,
+    forget, history, hook, import, init, log, man, r#move, pin, purge, recall, search, setup, show,
+    state, status, sync, tool, topic, undo, write,
 };
 
 // Only the arguments of the command that is run are built.
@@ -96,6 +96,8 @@ pub enum Command {
     /// Run a command that the kernel confines to one agent's memory
     #[cfg(feature = "confine")]
     Run(run::Args),
+    /// Create the store, download the model, and offer the nightly schedule
+    Setup(setup::Args),
     /// Create the store and the agent; the first write does this too
     Init,
     /// List the agents in the store, or remove some
@@ -148,6 +150,7 @@ pub fn run(command: Command, globals: Globals) -> Result<Reply> {
         Command::Mcp(args) => mcp::run(&args, &session()?),
         #[cfg(feature = "confine")]
         Command::Run(args) => run::run(args, &session()?),
+        Command::Setup(args) => setup::run(&args, &session()?),
         Command::Init => init::run(&session()?),
         Command::Agents(args) => agents::run(args, &session()?),
         #[cfg(feature = "semantic")]

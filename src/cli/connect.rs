@@ -7,6 +7,7 @@ use anyhow::Context;
 use mem::{Connected, Connection, Host, Result};
 
 use super::reply::{Reply, WithHint};
+use super::schedule::crontab_line;
 use super::session::{Session, usage};
 
 #[derive(clap::Args)]
@@ -77,16 +78,7 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     Ok(session.reply(session.root.connect(&connection)?, |outcome| render(&outcome.value, args)))
 }
 
-/// Cron sets neither PATH nor MEM_ROOT as a shell does, so the line has absolute paths.
-fn crontab_line(session: &Session) -> Result<String> {
-    let [program, root] =
-        [&own_path()?, session.root.path()].map(|path| path.to_string_lossy().into_owned());
-    let command = shlex::try_join([&program, "consolidate", "--all", "--quiet", "--root", &root])
-        .unwrap_or_default();
-    Ok(format!("17 3 * * * {}\n", command.replace('%', "\\%")))
-}
-
-fn own_path() -> Result<PathBuf> {
+pub fn own_path() -> Result<PathBuf> {
     env::current_exe().context("cannot tell where mem is installed").hint("install it again")
 }
 

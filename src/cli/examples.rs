@@ -64,6 +64,7 @@ fn listed(command: &str) -> &'static [&'static str] {
         "mcp" => &["mem mcp -a booker --read-only"],
         "hook" => &["mem hook < event.json"],
         "tool" => &["mem tool --json < input.json"],
+        "setup" => &["mem setup", "mem setup --yes --no-model"],
         "init" => &["mem init -a acme/booker"],
         "agents" => &["mem agents --tenant acme", "mem agents remove acme/booker --yes"],
         "completions" => &[

@@ -12,7 +12,7 @@ pub const GROUPS: &[(&str, &[&str])] = &[
     ("Conversations", &["log", "search", "state", "context"]),
     ("Other files and machines", &["import", "export", "adopt", "watch", "sync"]),
     ("Interfaces", &["connect", "ui", "mcp", "hook", "tool", "run"]),
-    ("Set up", &["init", "agents", "semantic", "completions", "man"]),
+    ("Set up", &["setup", "init", "agents", "semantic", "completions", "man"]),
 ];
 
 pub const EXIT_CODES: &str = "\

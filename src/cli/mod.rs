@@ -16,6 +16,7 @@ mod progress;
 #[cfg(all(test, feature = "default"))]
 mod reference;
 mod reply;
+mod schedule;
 mod session;
 mod usage;
 
@@ -48,6 +49,7 @@ mod run;
 mod search;
 #[cfg(feature = "semantic")]
 mod semantic;
+mod setup;
 mod show;
 mod state;
 mod status;

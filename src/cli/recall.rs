@@ -19,7 +19,7 @@ pub struct Args {
     /// The most tokens to print
     #[arg(long, value_name = "TOKENS", default_value_t = 2000)]
     budget: usize,
-    /// Look in the archive too
+    /// Look also at what expired, was superseded or was archived by hand
     #[arg(long)]
     archived: bool,
     /// Show why each hit ranks where it does

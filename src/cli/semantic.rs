@@ -43,6 +43,13 @@ pub fn run(command: Command, session: &Session) -> Result<Reply> {
 }
 
 fn switch_on(model: &str, session: &Session) -> Result<Reply> {
+    let model = download(model, session)?;
+    let text = format!("recall, search and context now match by meaning too, with {model}\n");
+    Ok(Reply::new(text).with_field("model", model))
+}
+
+/// Fetches a model unless it is there, switches it on, and returns its name in the settings.
+pub fn download(model: &str, session: &Session) -> Result<String> {
     let endpoint = std::env::var("HF_ENDPOINT").ok().filter(|endpoint| !endpoint.is_empty());
     let bar = progress::bar("bytes", 0);
     let mut show_progress = |Progress { file, received, total }: Progress<'_>| {
@@ -53,13 +60,10 @@ fn switch_on(model: &str, session: &Session) -> Result<Reply> {
         bar.set_length(total.unwrap_or(received));
         bar.set_position(received);
     };
-    let model =
-        session.root.clone().switch_semantic_on(model, endpoint.as_deref(), &mut show_progress)?;
-    let text = format!("recall, search and context now match by meaning too, with {model}\n");
-    Ok(Reply::new(text).with_field("model", model))
+    session.root.clone().switch_semantic_on(model, endpoint.as_deref(), &mut show_progress)
 }
 
-fn index(memory: &Memory) -> Result<Reply> {
+pub fn index(memory: &Memory) -> Result<Reply> {
     memory.embed_all(|left| _ = writeln!(io::stderr(), "{left} texts to go"))?;
     Ok(Reply::new("all facts and turns are embedded\n").with_field("embedded", true))
 }

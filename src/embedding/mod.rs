@@ -8,6 +8,7 @@
 //! model reads only its settings, vocabulary and biases; the large tensors stay in the page cache
 //! and pass through a small buffer as they are needed (see `weights`).
 
+mod calibration;
 mod config;
 mod download;
 mod embedder;
@@ -24,6 +25,7 @@ mod tests;
 mod tokenizer;
 mod weights;
 
+pub use self::calibration::Calibration;
 pub use self::download::{DEFAULT_ENDPOINT, Progress, download};
 pub use self::embedder::Embedder;
 pub use self::location::locate;

@@ -96,7 +96,7 @@ impl ToolName {
                 "topic": text("Look in this topic only"),
                 "limit": of("integer", "Most matches; 5 by default"),
                 "budget": of("integer", "Most tokens; 2000 by default"),
-                "archived": of("boolean", "Look in the archive too"),
+                "archived": of("boolean", "Also what expired or was put away"),
             }),
             Self::Write => json!({
                 "text": text("The fact, as a sentence that stands alone"),

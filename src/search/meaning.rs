@@ -2,10 +2,12 @@
 
 use crate::text::terms::{Analyzer, Kind};
 
-// These cosines suit all-MiniLM-L6-v2 and its kin, whose unrelated texts lie near 0.
+// These cosines are on the scale of all-MiniLM-L6-v2, to which any model is calibrated.
 
 /// From this cosine on, a text bears on the query although it has none of its words.
 pub(super) const CLOSE: f32 = 0.34;
+/// The same for a fact that has one word of a longer query.
+pub(super) const WITH_ONE_WORD: f32 = 0.25;
 /// Below this cosine, a text is about something else.
 pub(super) const LOOSE: f32 = 0.2;
 /// From this cosine on, a fact may follow an answer. A terse fact lies far from any question.
@@ -19,9 +21,9 @@ const SHORT_QUERY: usize = 24;
 /// Returns the cosine from which a fact stands out among all the `cosines`, at most [`CLOSE`].
 ///
 /// A query from the memory's own field is somewhat like every fact, answerable or not.
-pub(super) fn standing_out(cosines: &[Option<f32>]) -> f32 {
-    let known = || cosines.iter().flatten();
-    let mean = known().sum::<f32>() / known().count().max(1) as f32;
+pub(super) fn standing_out(cosines: impl Iterator<Item = f32>) -> f32 {
+    let (sum, count) = cosines.fold((0.0, 0.0_f32), |(sum, count), it| (sum + it, count + 1.0));
+    let mean = sum / count.max(1.0);
     (DISTINCT + mean / 2.0).min(CLOSE)
 }
 

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use crate::text::periods::{self, Period};
 use crate::text::terms::{Analyzer, Kind, Term};
 
+const MOST_NAMES: usize = 32;
 const PAST_WORDS: [&str; 8] =
     ["did", "didnt", "ever", "had", "happened", "recently", "was", "were"];
 
@@ -18,6 +19,8 @@ pub(super) struct QueryTerm {
     pub is_part: bool,
     /// Whether the term helps to name a date, which a text can match without holding the term.
     pub is_date: bool,
+    /// Whether it is written with a capital inside a sentence.
+    pub is_name: bool,
 }
 
 impl QueryTerm {
@@ -46,6 +49,8 @@ pub(super) struct Query {
     pub asks_when: bool,
     /// Whether it asks what happened, and not what holds.
     pub asks_of_past: bool,
+    /// Whether it asks the assistant what that said, as "what did you suggest" does.
+    pub asks_what_was_answered: bool,
     pub periods: Vec<Period>,
 }
 
@@ -61,6 +66,18 @@ impl Query {
         let least = best.map_or(Kind::Common, |best| best.min(Kind::Common));
         query_terms.retain(|query_term| query_term.kind >= least);
 
+        let words = text.split_whitespace();
+        let inner =
+            words.clone().zip(words.skip(1)).filter(|(it, _)| !it.ends_with(['.', '?', '!', ':']));
+        for (_, name) in
+            inner.filter(|(_, word)| word.starts_with(char::is_uppercase)).take(MOST_NAMES)
+        {
+            analyzer.terms(name, |term| {
+                let own = query_terms.iter_mut().find(|query_term| query_term.term == term.text);
+                own.into_iter().for_each(|own| own.is_name = own.names_subject());
+            });
+        }
+
         let mentions = periods::mentions(text, today);
         for mention in &mentions {
             analyzer.terms(&mention.words, |term| {
@@ -75,6 +92,7 @@ impl Query {
             query_terms,
             is_literal: least < Kind::Common,
             asks_when,
+            asks_what_was_answered: asks_what_was_answered(text),
             asks_of_past: has_past || !mentions.is_empty(),
             periods: mentions.iter().map(|mention| mention.period).collect(),
         }
@@ -132,10 +150,21 @@ fn distinct_terms(text: &str, analyzer: &mut Analyzer) -> Vec<QueryTerm> {
                 kind,
                 is_part,
                 is_date: false,
+                is_name: false,
             });
         }
     });
     query_terms
+}
+
+fn asks_what_was_answered(text: &str) -> bool {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words: Vec<String> = words.take(64).map(str::to_lowercase).collect();
+    words.windows(2).any(|pair| match [pair[0].as_str(), pair[1].as_str()] {
+        ["did" | "had" | "have", "you"] | ["the", "assistant"] | ["your", _] => true,
+        ["you", verb] => verb.ends_with("ed") || ["gave", "said", "told", "wrote"].contains(&verb),
+        _ => false,
+    })
 }
 
 fn asks_when(query_terms: &[QueryTerm]) -> bool {

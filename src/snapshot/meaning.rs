@@ -2,8 +2,10 @@
 
 use super::Snapshot;
 use super::file_facts::FileFacts;
-use super::vectors::Vectors;
+use super::vectors::{StoredVectors, Vectors};
 use crate::search::{self, Hit, Place, Request};
+
+const CACHE: &str = "facts";
 
 /// Ranks the facts of `files`. With `is_whole`, no topic was left out.
 pub(crate) fn rank(
@@ -49,5 +51,10 @@ pub(crate) fn cosines(
     if keys.is_empty() {
         return Some(Vec::new());
     }
-    Vectors::open(snapshot, "facts", is_whole)?.cosines(query, &keys, |at| days[at], text_of)
+    Vectors::open(snapshot, CACHE, is_whole)?.cosines(query, &keys, |at| days[at], text_of)
+}
+
+/// Returns the vectors that are cached for some facts, if a model is on.
+pub(super) fn stored(snapshot: &Snapshot<'_>, keys: &[u64]) -> Option<StoredVectors> {
+    Some(Vectors::open(snapshot, CACHE, false)?.stored(keys))
 }

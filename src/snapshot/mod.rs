@@ -108,7 +108,8 @@ pub(crate) struct Snapshot<'a> {
     warnings: RefCell<Vec<Warning>>,
     /// The model, once it is asked for; `None` inside if it cannot be opened.
     #[cfg(feature = "semantic")]
-    pub(crate) embedder: OnceCell<Option<crate::embedding::Embedder>>,
+    pub(crate) embedder:
+        OnceCell<Option<(crate::embedding::Embedder, crate::embedding::Calibration)>>,
 }
 
 impl<'a> Snapshot<'a> {

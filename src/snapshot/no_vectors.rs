@@ -25,4 +25,16 @@ impl Vectors {
     ) -> Option<Vec<Option<f32>>> {
         match *self {}
     }
+
+    pub fn stored(&self, _keys: &[u64]) -> StoredVectors {
+        match *self {}
+    }
+}
+
+pub(crate) enum StoredVectors {}
+
+impl StoredVectors {
+    pub fn likeness_to(&self, _key: u64) -> impl Fn(u64) -> Option<f32> {
+        |_| None
+    }
 }

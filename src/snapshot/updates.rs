@@ -1,14 +1,19 @@
 //! Finding the later fact that probably replaces an earlier one. This only orders and marks facts.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use chrono::NaiveDate;
 
 use super::file_facts::{CachedFact, FileFacts};
+use super::vectors::StoredVectors;
+use super::{Snapshot, meaning};
 use crate::search::{Neighbours, Place, TermTable, Traits};
 use crate::store::layout::{DEFAULT_TOPIC, INDEX_TOPIC};
 use crate::text::sentence::{Change, Sentence};
 use crate::text::terms::Analyzer;
+
+/// From this cosine on, a fact that announces a change may be about the same matter as another.
+const SAME_MATTER: f32 = 0.5;
 
 /// A later fact on the same matter as an earlier one.
 #[derive(Clone, Copy)]
@@ -24,7 +29,14 @@ pub(crate) struct Updates<'a> {
     neighbours: Neighbours<'a>,
     today: NaiveDate,
     analyzer: RefCell<Analyzer>,
+    /// Where the vectors are, if meaning counts too.
+    snapshot: Option<&'a Snapshot<'a>>,
+    announcements: OnceCell<Vec<Place>>,
+    lasting: OnceCell<Option<Embedded>>,
 }
+
+/// The facts that last, each with the key of its vector, and those vectors.
+type Embedded = (Vec<(Place, u64)>, StoredVectors);
 
 impl<'a> Updates<'a> {
     /// Prepares for about `lookups` questions. The term tables are those of the files.
@@ -35,7 +47,13 @@ impl<'a> Updates<'a> {
         lookups: usize,
     ) -> Self {
         let neighbours = Neighbours::new(term_tables, lookups);
-        Self { files, neighbours, today, analyzer: RefCell::default() }
+        let (analyzer, snapshot, announcements, lasting) = Default::default();
+        Self { files, neighbours, today, analyzer, snapshot, announcements, lasting }
+    }
+
+    /// Has [`Self::of`] use the vectors that are cached, if a model is on.
+    pub fn with_meaning(self, snapshot: &'a Snapshot<'a>) -> Self {
+        Self { snapshot: snapshot.agent.settings.semantic.is_some().then_some(snapshot), ..self }
     }
 
     pub fn neighbours(&self) -> &Neighbours<'a> {
@@ -51,13 +69,54 @@ impl<'a> Updates<'a> {
             let change = self.change((old, &sentence), (new, &self.sentence(new)?))?;
             Some((change > Change::Possible, self.row(new).recency, new))
         });
-        changes.max().map(|(replaces, _, place)| Update { place, replaces })
+        let reworded = self.announced_in_other_words(old, &sentence);
+        let reworded = reworded.into_iter().map(|new| (true, self.row(new).recency, new));
+        changes.chain(reworded).max().map(|(replaces, _, place)| Update { place, replaces })
+    }
+
+    /// Returns the later facts that announce a change, and mean most nearly the same as `old` of all
+    /// the facts before them.
+    fn announced_in_other_words(&self, old: Place, sentence: &Sentence) -> Vec<Place> {
+        let Some(snapshot) = self.snapshot else { return Vec::new() };
+        let announces = |traits: Traits| traits.contains(Traits::ANNOUNCES_CHANGE);
+        let announcements = self.announcements.get_or_init(|| self.places(announces).collect());
+        let later = announcements.iter().copied().filter(|new| self.may_follow(old, *new));
+        let mut later: Vec<Place> = later.collect();
+        let embed = || {
+            let places = self.places(|traits| !traits.is_passing());
+            let lasting: Vec<_> = places.map(|at| (at, self.row(at).fingerprint())).collect();
+            let keys: Vec<u64> = lasting.iter().map(|(_, key)| *key).collect();
+            Some((lasting, meaning::stored(snapshot, &keys)?))
+        };
+        let embedded = (!later.is_empty()).then(|| self.lasting.get_or_init(embed).as_ref());
+        let Some((lasting, vectors)) = embedded.flatten() else { return Vec::new() };
+        let to_old = vectors.likeness_to(self.row(old).fingerprint());
+        later.retain(|new| {
+            let key = self.row(*new).fingerprint();
+            let Some(likeness) = to_old(key).filter(|it| *it >= SAME_MATTER) else { return false };
+            let to_new = vectors.likeness_to(key);
+            let is_nearer = |(other, key): &(Place, u64)| {
+                *other != old && to_new(*key) > Some(likeness) && self.may_follow(*other, *new)
+            };
+            self.sentence(*new).is_some_and(|own| {
+                own.changes_same_matter(sentence) && self.may_bear_on((old, sentence), (*new, &own))
+            }) && !lasting.iter().any(is_nearer)
+        });
+        later
+    }
+
+    fn places(&self, is_wanted: impl Fn(Traits) -> bool + Copy) -> impl Iterator<Item = Place> {
+        self.files.iter().enumerate().flat_map(move |(term_table, file)| {
+            let facts =
+                (0..file.info.facts).filter(move |at| is_wanted(file.term_table().traits(*at)));
+            facts.map(move |fact| Place { term_table, fact })
+        })
     }
 
     /// Returns the earlier fact that a fact probably replaces.
     pub fn replaced_by(&self, new: Place) -> Option<Place> {
         let sentence = self.sentence(new)?;
-        if self.files[new.term_table].term_table().traits(new.fact).contains(Traits::PASSING) {
+        if self.files[new.term_table].term_table().traits(new.fact).is_passing() {
             return None;
         }
         let earlier = self.neighbours.lasting_near(new).into_iter();
@@ -93,7 +152,11 @@ impl<'a> Updates<'a> {
     }
 
     fn change(&self, old: (Place, &Sentence), new: (Place, &Sentence)) -> Option<Change> {
-        let change = new.1.change_to(old.1)?;
+        new.1.change_to(old.1).filter(|_| self.may_bear_on(old, new))
+    }
+
+    /// Tells whether the places and dates of two facts allow one to be an update of the other.
+    fn may_bear_on(&self, old: (Place, &Sentence), new: (Place, &Sentence)) -> bool {
         let (earlier, later) = (self.row(old.0), self.row(new.0));
         let [old_topic, new_topic] = [old.0, new.0].map(|at| self.files[at.term_table].topic());
 
@@ -109,7 +172,7 @@ impl<'a> Updates<'a> {
                     || old_topic == new_topic && later.section.is_none()
                     || is_unfiled(old_topic, earlier.section)
                     || is_unfiled(new_topic, later.section)
-                    || change == Change::Announced && new.1.announces_change());
+                    || new.1.announces_change());
         // Like lines of one list, and the readings of a journal, mostly stand side by side.
         let is_in_order = match (earlier.is_stamped, later.is_stamped) {
             (true, true) => earlier.date < later.date || is_filed_alike,
@@ -120,6 +183,6 @@ impl<'a> Updates<'a> {
         let is_meant = new.1.announces_change() || is_in_order && !is_series;
         let is_under_same_words = earlier.lead_in_hash == later.lead_in_hash
             || later.lead_ins.is_empty() && new.1.announces_change();
-        (may_be_same_subject && is_meant && is_under_same_words).then_some(change)
+        may_be_same_subject && is_meant && is_under_same_words
     }
 }

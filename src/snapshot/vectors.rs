@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Snapshot;
-use crate::embedding::{self, Embedder};
+use crate::embedding::{self, Calibration, Embedder};
 use crate::error::{Error, Result, Warning, WarningKind};
 use crate::store::{cache, layout};
 
@@ -26,6 +26,7 @@ const TAIL: usize = 4;
 pub(crate) struct Vectors<'a> {
     snapshot: &'a Snapshot<'a>,
     embedder: &'a Embedder,
+    calibration: Calibration,
     path: String,
     /// Whether the caller asks for all that the cache should hold.
     is_whole: bool,
@@ -40,21 +41,24 @@ impl<'a> Vectors<'a> {
             let folder = embedding::locate(name_of_model, &snapshot.agent.root.models_path());
             folder
                 .and_then(|folder| Embedder::open(&folder))
-                .map_err(|fault| fall_back(snapshot, &fault.into()))
+                .map_err(Error::from)
+                .and_then(|embedder| calibration(snapshot, &embedder).map(|it| (embedder, it)))
+                .map_err(|error| fall_back(snapshot, &error))
                 .ok()
         };
-        let embedder = snapshot.embedder.get_or_init(open).as_ref()?;
+        let (embedder, calibration) = snapshot.embedder.get_or_init(open).as_ref()?;
         let seed = cache::seed(embedder.identity() ^ snapshot.cache_fingerprint());
         Some(Self {
             snapshot,
             embedder,
+            calibration: *calibration,
             path: format!("{}/vectors-{name}", layout::CACHE_FOLDER),
             is_whole,
             seed,
         })
     }
 
-    /// Returns the cosine of `query` with each text. A text is known by its key, and `text_of` is
+    /// Returns the calibrated cosine of `query` with each text. A text is known by its key, and `text_of` is
     /// asked for it, by its position, only if it has no vector yet. The texts with the latest
     /// `time_of` are embedded first.
     pub fn cosines<T: Ord>(
@@ -78,6 +82,19 @@ impl<'a> Vectors<'a> {
         Some(cosines)
     }
 
+    /// Reads the vectors of some keys, to compare them with each other. The model is not run.
+    pub fn stored(&self, keys: &[u64]) -> StoredVectors {
+        let mut records: HashMap<u64, Vec<u8>> =
+            keys.iter().map(|key| (*key, Vec::new())).collect();
+        self.each_record(|record, key| {
+            if let Some(own) = key.and_then(|key| records.get_mut(&key)) {
+                record.clone_into(own);
+            }
+        });
+        records.retain(|_, record| !record.is_empty());
+        StoredVectors { records, calibration: self.calibration }
+    }
+
     fn try_cosines<T: Ord>(
         &self,
         query: &str,
@@ -91,7 +108,7 @@ impl<'a> Vectors<'a> {
         self.each_record(|record, key| {
             records += 1;
             if let Some(cosine) = key.and_then(|key| known.get_mut(&key)) {
-                *cosine = Some(dot(record, &query));
+                *cosine = Some(self.calibration.standard(dot(record, &query)));
             }
         });
         let wanted = known.values().flatten().count();
@@ -116,7 +133,7 @@ impl<'a> Vectors<'a> {
             for (at, vector) in batch.iter().zip(&vectors) {
                 // The cosine is taken from the record, so that it is the same when read back.
                 let record = self.record(keys[*at], vector);
-                known.insert(keys[*at], Some(dot(&record, &query)));
+                known.insert(keys[*at], Some(self.calibration.standard(dot(&record, &query))));
                 bytes.extend(record);
             }
             self.write(|file, length| {
@@ -184,8 +201,45 @@ impl<'a> Vectors<'a> {
     }
 }
 
+/// Some records of a cache, by their keys.
+pub(crate) struct StoredVectors {
+    records: HashMap<u64, Vec<u8>>,
+    calibration: Calibration,
+}
+
+impl StoredVectors {
+    /// Returns a function that gives the calibrated cosine of one text with another.
+    pub fn likeness_to(&self, key: u64) -> impl Fn(u64) -> Option<f32> {
+        let vector: Option<Vec<f32>> = self.records.get(&key).map(|record| {
+            let values = &record[HEAD..record.len() - TAIL];
+            values.iter().map(|value| f32::from(*value as i8) * scale_of(record)).collect()
+        });
+        move |other| {
+            Some(self.calibration.standard(dot(self.records.get(&other)?, vector.as_ref()?)))
+        }
+    }
+}
+
+/// Returns a model's calibration, which is measured once and then cached.
+fn calibration(snapshot: &Snapshot<'_>, embedder: &Embedder) -> Result<Calibration> {
+    const CACHE: &str = "calibration";
+    let folder = snapshot.cache_folder();
+    let saved = folder.and_then(|folder| cache::load(folder, CACHE, embedder.identity()));
+    if let Some(calibration) = saved.and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+        return Ok(calibration);
+    }
+    let calibration = Calibration::measure(embedder)?;
+    if let Some((folder, bytes)) = folder.zip(postcard::to_allocvec(&calibration).ok()) {
+        cache::save(folder, CACHE, embedder.identity(), bytes);
+    }
+    Ok(calibration)
+}
+
+fn scale_of(record: &[u8]) -> f32 {
+    record[8..HEAD].try_into().map_or(0.0, f32::from_le_bytes)
+}
+
 fn dot(record: &[u8], query: &[f32]) -> f32 {
-    let scale = record[8..HEAD].try_into().map_or(0.0, f32::from_le_bytes);
     // Eight sums side by side let the compiler use vector instructions.
     let mut sums = [0.0_f32; 8];
     for (values, query) in record[HEAD..].chunks(8).zip(query.chunks(8)) {
@@ -193,7 +247,7 @@ fn dot(record: &[u8], query: &[f32]) -> f32 {
             *sum += f32::from(*value as i8) * query;
         }
     }
-    scale * sums.iter().sum::<f32>()
+    scale_of(record) * sums.iter().sum::<f32>()
 }
 
 fn fall_back(snapshot: &Snapshot<'_>, error: &Error) {

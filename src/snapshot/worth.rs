@@ -43,8 +43,7 @@ pub(super) fn is_entry(document: &Document, block: usize) -> bool {
 impl FileFacts {
     pub fn worth(&self, position: usize) -> Worth {
         let (row, traits) = (self.row(position), self.term_table().traits(position));
-        let (is_passing, is_rule) =
-            (traits.contains(Traits::PASSING), traits.contains(Traits::RULE));
+        let (is_passing, is_rule) = (traits.is_passing(), traits.contains(Traits::RULE));
         // A label in a daily note, such as `**Status**`, is no key that an agent chose.
         let is_keyed = row.key.is_some() && (row.is_stamped || !row.is_in_journal);
         if is_keyed || row.is_confirmed && !is_passing {

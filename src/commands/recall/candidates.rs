@@ -29,8 +29,8 @@ pub(crate) struct Candidates<'a> {
     pub ranked: Vec<search::Hit>,
     /// For a fact, the later one that probably replaces it.
     outdated: HashMap<Place, Place>,
-    /// The facts of the archive that match and are not given unless the archive is asked for.
-    pub(super) archived_matches: usize,
+    /// How many facts match in the part of the archive that is not looked in.
+    pub(super) put_away_matches: usize,
     has_whole_archive: bool,
     today: NaiveDate,
     /// The text of the query, unless it is too long to be the name of anything.
@@ -71,7 +71,7 @@ impl<'a> Candidates<'a> {
             pinned: Vec::new(),
             ranked: Vec::new(),
             outdated: HashMap::default(),
-            archived_matches: 0,
+            put_away_matches: 0,
             has_whole_archive: query.archived,
             today,
             query: Some(&query.text)
@@ -98,16 +98,19 @@ impl<'a> Candidates<'a> {
             false => ranked,
         };
         let limit = query.limit.unwrap_or(super::DEFAULT_LIMIT);
-        if query.archived {
-            let is_archived = |at: Place| at.term_table >= first_archived && !found.is_label(at);
-            found.archived_matches = found.ranked.iter().filter(|it| is_archived(it.place)).count();
-        } else if !is_blank {
+        if !query.archived && !is_blank {
             found.drop_overridden(limit.saturating_add(SPARE_HITS))?;
-            found.archived_matches = if is_unasked { 0 } else { count_matches(&put_away, request) };
+            found.put_away_matches = if is_unasked { 0 } else { count_matches(&put_away, request) };
         }
         found.find_updates(if is_blank { MOST_MARKED } else { limit.min(MOST_MARKED) }, is_blank);
         found.pinned = found.pinned_facts()?;
         Ok(found)
+    }
+
+    /// Counts the facts that match anywhere in the archive.
+    pub(super) fn archived_matches(&self) -> usize {
+        let is_archived = |at: Place| at.term_table >= self.first_archived && !self.is_label(at);
+        self.put_away_matches + self.ranked.iter().filter(|hit| is_archived(hit.place)).count()
     }
 
     fn searched(&self) -> Vec<&'a FileFacts> {
@@ -164,6 +167,8 @@ impl<'a> Candidates<'a> {
             return;
         }
         let updates = Updates::new(&files, &term_tables, self.today, places.len());
+        // Only a query brings the vectors up to date, and an answer must not depend on a cache.
+        let updates = if is_blank { updates } else { updates.with_meaning(self.snapshot) };
         for old in places {
             // What expired or was put away is no update, even where it is asked for.
             let is_known =

@@ -56,7 +56,7 @@ pub struct Recalled {
     pub topics: Vec<Topic>,
     /// How many facts the limit or the budget left out.
     pub omitted: usize,
-    /// How many facts match in the part of the archive that [`Query::archived`] adds.
+    /// How many facts in the archive match.
     pub archived_matches: usize,
     /// The estimated number of tokens in `text`.
     pub tokens: usize,
@@ -133,7 +133,7 @@ impl Candidates<'_> {
     /// Returns the answer that fits a budget, and the note on what it leaves out.
     fn fill(&self, query: &Query, mut budget: Budget) -> Result<(Recalled, String)> {
         let mut answer =
-            Recalled { archived_matches: self.archived_matches, ..Recalled::default() };
+            Recalled { archived_matches: self.archived_matches(), ..Recalled::default() };
         let mut listing = FactList::default();
         let fits = |fact: &&Fact| listing.add(fact, "", |lines| budget.reserve(lines));
         answer.pinned = self.pinned.iter().filter(fits).cloned().collect();
@@ -158,11 +158,8 @@ impl Candidates<'_> {
                 counted(answer.omitted, "more fact")
             ));
         }
-        if answer.archived_matches > 0 && !query.archived {
-            note.push_str(&format!(
-                "({} in the archive: add --archived)\n",
-                answer.archived_matches
-            ));
+        if self.put_away_matches > 0 {
+            note.push_str(&format!("({} in the archive: add --archived)\n", self.put_away_matches));
         }
         (answer.tokens, answer.text) = (budget.spent(), budget.into_text());
         Ok((answer, note))

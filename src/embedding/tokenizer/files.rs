@@ -2,19 +2,27 @@
 //!
 //! `vocab.txt` is preferred because it loads several times faster than `tokenizer.json`.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use super::vocabulary::Vocabulary;
-use super::{CONTINUATION, MARKERS, MAX_WORD_CHARS, Rules};
+use super::word_piece::{CONTINUATION, MARKERS, MAX_WORD_CHARS, Rules};
 use crate::embedding::config::{read_optional, read_optional_json};
 use crate::embedding::error::ModelError;
 
 pub const SETTINGS_FILE: &str = "tokenizer_config.json";
 pub const VOCABULARY_FILE: &str = "vocab.txt";
 pub const JSON_FILE: &str = "tokenizer.json";
+
+/// What a tokenizer needs besides its vocabulary.
+pub(super) enum Described {
+    WordPiece(Rules),
+    /// The log probability of each piece.
+    Unigram(Vec<f32>),
+}
 
 /// The switches of `tokenizer_config.json`, or of the normalizer in `tokenizer.json`.
 #[derive(Default, Deserialize)]
@@ -77,21 +85,68 @@ struct PieceIds {
     vocab: HashMap<String, usize>,
 }
 
+#[derive(Deserialize)]
+struct ScoredPieces<'a> {
+    #[serde(borrow)]
+    model: ScoredVocabulary<'a>,
+}
+
+#[derive(Deserialize)]
+struct ScoredVocabulary<'a> {
+    #[serde(borrow)]
+    vocab: Vec<ScoredPiece<'a>>,
+}
+
+#[derive(Deserialize)]
+struct ScoredPiece<'a>(#[serde(borrow)] Cow<'a, str>, f32);
+
 /// Returns the file that holds the vocabulary, the vocabulary, and the rules that go with it.
-pub(super) fn read(folder: &Path) -> Result<(PathBuf, Vocabulary, Rules), ModelError> {
+pub(super) fn read(folder: &Path) -> Result<(PathBuf, Vocabulary, Described), ModelError> {
     let settings = read_settings(&folder.join(SETTINGS_FILE))?;
     let (lines_path, json_path) = (folder.join(VOCABULARY_FILE), folder.join(JSON_FILE));
     // `vocab.txt` says nothing about case, so without settings `tokenizer.json` knows better.
     let needs_json = settings.is_none() && json_path.exists();
-    let switches = settings.unwrap_or_default().switches;
+    let Settings { switches, added_tokens_decoder, .. } = settings.unwrap_or_default();
+    let check_settings =
+        || check_added_tokens(&folder.join(SETTINGS_FILE), added_tokens_decoder.values());
     if !needs_json && let Some(lines) = read_optional(&lines_path)? {
+        check_settings()?;
         let rules = switches.over(Switches::default());
-        return Ok((lines_path, Vocabulary::from_lines(lines), rules));
+        return Ok((lines_path, Vocabulary::from_lines(lines), Described::WordPiece(rules)));
     }
     let json = read_optional(&json_path)?.ok_or_else(|| ModelError::missing(&lines_path))?;
-    let rules = switches.over(parse_pipeline(&json_path, &json)?);
+    let pipeline: Pipeline =
+        serde_json::from_str(&json).map_err(|error| ModelError::damaged(&json_path, error))?;
+    if pipeline.model.kind.as_deref() == Some("Unigram") {
+        let (vocabulary, scores) = parse_unigram(&json_path, &json, &pipeline)?;
+        return Ok((json_path, vocabulary, Described::Unigram(scores)));
+    }
+    check_settings()?;
+    let rules = switches.over(check_pipeline(&json_path, pipeline)?);
     let vocabulary = parse_vocabulary(&json_path, &json)?;
-    Ok((json_path, vocabulary, rules))
+    Ok((json_path, vocabulary, Described::WordPiece(rules)))
+}
+
+fn parse_unigram(
+    path: &Path,
+    json: &str,
+    pipeline: &Pipeline,
+) -> Result<(Vocabulary, Vec<f32>), ModelError> {
+    let normalizer = pipeline.normalizer.as_ref().map_or("none", |step| &step.kind);
+    if !["Precompiled", "NFKC", "Sequence"].contains(&normalizer) {
+        return Err(ModelError::unsupported(
+            path,
+            format!("Unigram with normalizer {normalizer:?}"),
+        ));
+    }
+    let ScoredPieces { model } =
+        serde_json::from_str(json).map_err(|error| ModelError::damaged(path, error))?;
+    // A word holds no line break, so a piece with one is never looked up.
+    let lines = model
+        .vocab
+        .iter()
+        .flat_map(|ScoredPiece(piece, _)| [if piece.contains('\n') { "" } else { &**piece }, "\n"]);
+    Ok((Vocabulary::from_lines(lines.collect()), model.vocab.iter().map(|it| it.1).collect()))
 }
 
 fn read_settings(path: &Path) -> Result<Option<Settings>, ModelError> {
@@ -101,19 +156,16 @@ fn read_settings(path: &Path) -> Result<Option<Settings>, ModelError> {
     if let Some(class) = &settings.tokenizer_class
         && !matches!(
             class.trim_end_matches("Fast"),
-            "BertTokenizer" | "PreTrainedTokenizer" | "TokenizersBackend"
+            "BertTokenizer" | "XLMRobertaTokenizer" | "PreTrainedTokenizer" | "TokenizersBackend"
         )
     {
         return Err(ModelError::unsupported(path, format!("class {class:?}")));
     }
-    check_added_tokens(path, settings.added_tokens_decoder.values())?;
     Ok(Some(settings))
 }
 
 /// Checks that the steps are BERT's, and returns their switches.
-fn parse_pipeline(path: &Path, json: &str) -> Result<Switches, ModelError> {
-    let pipeline: Pipeline =
-        serde_json::from_str(json).map_err(|error| ModelError::damaged(path, error))?;
+fn check_pipeline(path: &Path, pipeline: Pipeline) -> Result<Switches, ModelError> {
     let refuse = |feature: String| Err(ModelError::unsupported(path, feature));
     let model = &pipeline.model;
     if let Some(kind) = model.kind.as_ref().filter(|&kind| kind != "WordPiece") {

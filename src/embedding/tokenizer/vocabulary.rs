@@ -2,9 +2,12 @@
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
+use std::path::Path;
 
 use hashbrown::HashTable;
 use xxhash_rust::xxh3::xxh3_64;
+
+use crate::embedding::error::ModelError;
 
 /// A row of the model's word table.
 pub type TokenId = u32;
@@ -47,6 +50,12 @@ impl Vocabulary {
     pub fn id(&self, piece: &str) -> Option<TokenId> {
         let is_piece = |id: &TokenId| self.text[self.spans[*id as usize].clone()] == *piece;
         self.ids.find(xxh3_64(piece.as_bytes()), is_piece).copied()
+    }
+
+    /// Returns the id of a piece that the tokenizer in the file at `path` cannot do without.
+    pub fn marker(&self, path: &Path, marker: &str) -> Result<TokenId, ModelError> {
+        let lacking = || ModelError::unsupported(path, format!("a vocabulary without {marker}"));
+        self.id(marker).ok_or_else(lacking)
     }
 
     /// Returns the number of pieces; every id is below it.

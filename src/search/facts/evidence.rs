@@ -29,6 +29,7 @@ pub(super) struct Match {
     pub query_terms: u32,
     pub has_subject: bool,
     pub has_identifier: bool,
+    pub has_name: bool,
     pub in_named_topic: bool,
     /// Whether the query names its topic before any other, as a sentence does its subject.
     pub in_first_topic: bool,
@@ -118,6 +119,7 @@ impl Evidence {
             // Even a general word is the subject of a fact that it labels, as in `**name**: Ann`.
             matched.has_subject |= query_term.names_subject() || holder.field == Field::Key;
             matched.has_identifier |= is_identifier && holder.field >= Field::Text;
+            matched.has_name |= query_term.is_name;
             matched.in_named_topic |= in_named_topic;
             matched.in_first_topic |= in_named_topic && is_first_topic;
         }

@@ -4,6 +4,10 @@ use super::evidence::Match;
 use super::term_table::Row;
 use crate::search::meaning;
 use crate::search::query::{Query, QueryTerm};
+use crate::search::score::when;
+
+/// Among thousands of passing remarks, one is near to any query. So theirs must be this much nearer.
+const PASSING_MARGIN: f32 = 0.12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Relevance {
@@ -24,7 +28,8 @@ pub(super) struct RelevanceFloor<'a> {
 }
 
 impl<'a> RelevanceFloor<'a> {
-    pub fn new(query: &'a Query, cosines: &[Option<f32>]) -> Self {
+    /// `cosines` are those of the facts that last.
+    pub fn new(query: &'a Query, cosines: impl Iterator<Item = f32>) -> Self {
         let weight = query.weight();
         let names_subject = query.query_terms.iter().any(QueryTerm::names_subject);
         let enough = if query.is_literal {
@@ -42,9 +47,11 @@ impl<'a> RelevanceFloor<'a> {
     #[inline]
     pub fn bearing(&self, matched: &Match, row: Row<'_>, cosine: Option<f32>) -> Relevance {
         let is_of_date = || row.date().is_some_and(|day| self.query.is_within_dates(day));
+        let is_doubtful = row.traits().is_passing() && !self.query.asks_of_past;
+        let cosine = cosine.map(|cosine| cosine - when(is_doubtful, PASSING_MARGIN));
         let is_clear = if matched.has_subject {
             // One shared word is often used in another sense, which only a model can tell.
-            !self.is_slight(matched) || cosine.is_none_or(|cosine| cosine >= meaning::LOOSE)
+            !self.is_slight(matched) || cosine.is_none_or(|cosine| cosine >= meaning::WITH_ONE_WORD)
         } else {
             matched.weight >= self.enough
         };

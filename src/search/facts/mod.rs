@@ -11,6 +11,7 @@ mod rank;
 pub mod term_table;
 #[cfg(test)]
 mod tests;
+mod unasked;
 
 pub use self::neighbours::Neighbours;
 pub use self::rank::{Hit, Request, put_ahead, query_to_embed, rank, rank_with_meaning};

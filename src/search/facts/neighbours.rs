@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::Place;
 use super::corpus::Corpus;
-use super::term_table::{Field, TermTable, Traits};
+use super::term_table::{Field, TermTable};
 use crate::search::score::rarity;
 
 const MAX_NEIGHBOURS: usize = 3;
@@ -59,9 +59,8 @@ impl<'a> Neighbours<'a> {
     /// Returns the facts that share most words with one and are no passing remarks, the most alike
     /// first.
     pub fn lasting_near(&self, place: Place) -> Vec<Place> {
-        let is_lasting = |number: u32| {
-            !self.corpus.row(self.corpus.place(number)).traits().contains(Traits::PASSING)
-        };
+        let is_lasting =
+            |number: u32| !self.corpus.row(self.corpus.place(number)).traits().is_passing();
         self.scored(place, is_lasting).into_iter().map(|(_, other)| other).collect()
     }
 

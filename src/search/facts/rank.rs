@@ -10,6 +10,7 @@ use super::corpus::Corpus;
 use super::evidence::{Evidence, Match};
 use super::floor::{Relevance, RelevanceFloor};
 use super::term_table::{Field, Row, TermTable, Traits};
+use super::unasked::{self, Bar};
 use crate::search::meaning;
 use crate::search::query::Query;
 use crate::search::score::{self, Signal, when};
@@ -31,6 +32,9 @@ const MEANING: f32 = 3.0;
 /// what happened. They are many, and name the same people and things as the facts that last.
 const PASSING: f32 = 0.25;
 const IN_JOURNAL: f32 = 0.2;
+/// The share that a passing remark loses for each better one, and for all of them together.
+const CROWDING: f32 = 0.15;
+const MOST_CROWDING: f32 = 0.6;
 
 /// Up to this many words, facts are equals. A longer one matches more only by being long.
 const ORDINARY_WORDS: f32 = 16.0;
@@ -128,13 +132,24 @@ fn rank_corpus(corpus: &Corpus<'_>, request: &Request<'_>, cosines: &[Option<f32
     let best = candidates.iter().map(|candidate| candidate.score).fold(0.0, f32::max);
     candidates.retain(|candidate| candidate.score >= score::least_beside(best));
     candidates.sort_unstable_by(Candidate::best_first);
+    if !query.asks_of_past {
+        thin_out_passing(&mut candidates);
+    }
     put_newer_rivals_first(corpus, &query, &mut candidates);
+    if request.is_unasked {
+        keep_only_clear(request.query, &query, &mut candidates);
+    }
 
     let hit = |(position, candidate): (usize, &Candidate<'_>)| Hit {
         place: candidate.place,
         score: candidate.score,
         signals: if position < request.explain {
-            score::explain(scorer.signals(candidate).into_iter().chain([("newer", candidate.lift)]))
+            score::explain(
+                scorer
+                    .signals(candidate)
+                    .into_iter()
+                    .chain([("crowding", candidate.crowding), ("newer", candidate.lift)]),
+            )
         } else {
             Vec::new()
         },
@@ -146,10 +161,12 @@ struct Candidate<'a> {
     place: Place,
     row: Row<'a>,
     matched: &'a Match,
-    cosine: f32,
+    cosine: Option<f32>,
     score: f32,
     /// What the fact gains by outranking an older rival.
     lift: f32,
+    /// What it loses by following other passing remarks.
+    crowding: f32,
 }
 
 impl Candidate<'_> {
@@ -169,7 +186,11 @@ fn above_floor<'a>(
     cosines: &[Option<f32>],
     request: &Request<'_>,
 ) -> Vec<Candidate<'a>> {
-    let floor = RelevanceFloor::new(query, cosines);
+    let lasting = cosines
+        .iter()
+        .zip(corpus.places())
+        .filter(|(_, at)| !corpus.row(*at).traits().is_passing());
+    let floor = RelevanceFloor::new(query, lasting.filter_map(|(cosine, _)| *cosine));
     let mut candidates = Vec::new();
     let mut is_answerable = false;
     for (number, (place, matched)) in corpus.places().zip(evidence.matches()).enumerate() {
@@ -179,8 +200,15 @@ fn above_floor<'a>(
             && (request.include_expired || !row.has_expired(request.today))
         {
             is_answerable |= bearing == Relevance::Clear;
-            let cosine = cosine.unwrap_or(0.0);
-            candidates.push(Candidate { place, row, matched, cosine, score: 0.0, lift: 0.0 });
+            candidates.push(Candidate {
+                place,
+                row,
+                matched,
+                cosine,
+                score: 0.0,
+                lift: 0.0,
+                crowding: 0.0,
+            });
         }
     }
     if is_answerable { candidates } else { Vec::new() }
@@ -239,10 +267,10 @@ impl<'a> Scorer<'a> {
             ("date", DATE * date.map_or(0.0, |date| self.query.date_fit(date))),
             ("time", when(self.query.asks_when && row.traits().contains(Traits::TELLS_TIME), TIME)),
             ("length", words * (excess.sqrt().sqrt().recip() - 1.0)),
-            ("meaning", MEANING * candidate.cosine),
+            ("meaning", MEANING * candidate.cosine.unwrap_or(0.0)),
             ("passing", 0.0),
         ];
-        let share = when(row.traits().contains(Traits::PASSING), PASSING)
+        let share = when(row.traits().is_passing(), PASSING)
             + when(row.traits().contains(Traits::IN_JOURNAL), IN_JOURNAL);
         let sum: f32 = signals.iter().map(|(_, value)| value).sum();
         signals[12].1 = when(!self.query.asks_of_past, -share * sum);
@@ -261,6 +289,27 @@ impl<'a> Scorer<'a> {
     }
 }
 
+fn keep_only_clear(message: &str, query: &Query, candidates: &mut Vec<Candidate<'_>>) {
+    let Some(bar) = Bar::new(message, query) else { return candidates.clear() };
+    let passes = |it: &Candidate<'_>| bar.is_passed_by(it.matched, it.row.traits(), it.cosine);
+    let is_any_clear = candidates.iter().take(unasked::JUDGED).any(passes);
+    let least = candidates.first().map_or(0.0, |best| best.score * unasked::FALL_OFF);
+    candidates.retain(|it| {
+        is_any_clear && it.score >= least && (!it.row.traits().is_passing() || passes(it))
+    });
+}
+
+/// Makes each passing remark worth less than the one before. A hundred of them may name the subject
+/// of the query, and the one fact that answers it must not come after them all.
+fn thin_out_passing(candidates: &mut [Candidate<'_>]) {
+    let passing = candidates.iter_mut().filter(|candidate| candidate.row.traits().is_passing());
+    for (before, candidate) in passing.enumerate() {
+        candidate.crowding = -candidate.score * (CROWDING * before as f32).min(MOST_CROWDING);
+        candidate.score += candidate.crowding;
+    }
+    candidates.sort_unstable_by(Candidate::best_first);
+}
+
 /// Moves a fact ahead of an older one that matches the same query terms and says much the same, since
 /// the newer is then likely its correction.
 fn put_newer_rivals_first(corpus: &Corpus<'_>, query: &Query, candidates: &mut [Candidate<'_>]) {
@@ -277,6 +326,7 @@ fn put_newer_rivals_first(corpus: &Corpus<'_>, query: &Query, candidates: &mut [
             older.matched.query_terms == newer.matched.query_terms
                 && older.recency() < newer.recency()
                 && older.score > newer.score
+                && (older.row.traits().is_passing() || !newer.row.traits().is_passing())
                 && newer.row.words() / 4 <= older.row.words().max(8)
                 && restates(corpus, newer.place, older.place)
         });

@@ -13,13 +13,17 @@
 use bitflags::bitflags;
 use bytes::{BufMut, Bytes};
 use chrono::{Datelike, NaiveDate};
+use foldhash::HashMap;
 
 use crate::text::names;
-use crate::text::sentence::Sentence;
+use crate::text::sentence::{self, Sentence};
 use crate::text::terms::{Analyzer, Kind, tells_time};
 
 const HEADER_BYTES: usize = 4;
 const ROW_BYTES: usize = 16;
+const TRAITS_AT: usize = 14;
+/// On how many days lines of one shape must have been written to be a routine.
+const ROUTINE_DAYS: usize = 3;
 const NO_DATE: i32 = i32::MIN;
 
 /// A fact as it is given to [`TermTable::build`].
@@ -47,9 +51,21 @@ bitflags! {
     pub struct Traits: u16 {
         const TELLS_TIME = 1;
         /// It reports what happened once, or what was going on.
-        const PASSING = 1 << 1;
-        const RULE = 1 << 2;
-        const IN_JOURNAL = 1 << 3;
+        const EVENT = 1 << 1;
+        /// It has a key, or the form of a habit or a lasting state.
+        const STANDING = 1 << 2;
+        /// It has neither, and its file has lines of the same shape from other days.
+        const ROUTINE = 1 << 3;
+        const RULE = 1 << 4;
+        const IN_JOURNAL = 1 << 5;
+        const ANNOUNCES_CHANGE = 1 << 6;
+    }
+}
+
+impl Traits {
+    /// Tells whether the fact is a remark that will hardly matter later.
+    pub fn is_passing(self) -> bool {
+        self.intersects(Self::EVENT | Self::ROUTINE)
     }
 }
 
@@ -129,7 +145,7 @@ impl Row<'_> {
     }
 
     pub fn traits(self) -> Traits {
-        Traits::from_bits_retain(u16::from_le_bytes(self.bytes(14)))
+        Traits::from_bits_retain(u16::from_le_bytes(self.bytes(TRAITS_AT)))
     }
 }
 
@@ -171,6 +187,7 @@ impl TermTable {
             |date: Option<NaiveDate>| date.map_or(NO_DATE, |date| date.num_days_from_ce());
         let mut bytes = vec![0; HEADER_BYTES];
         let mut len = 0;
+        let mut shapes: HashMap<u64, Vec<(Option<NaiveDate>, usize)>> = HashMap::default();
         for (entry, known) in entries {
             bytes.put_u32_le(u32::try_from(column.bytes.len()).unwrap_or(u32::MAX));
             bytes.put_i32_le(day_number(entry.date));
@@ -185,8 +202,21 @@ impl TermTable {
                 };
             bytes.put_u16_le(words);
             traits.set(Traits::IN_JOURNAL, entry.is_in_journal);
-            bytes.put_u16_le(traits.bits());
+            if !traits.intersects(Traits::STANDING | Traits::EVENT) {
+                shapes.entry(sentence::shape(entry.text)).or_default().push((entry.date, len));
+            }
+            bytes.put_u16_le((traits - Traits::ROUTINE).bits());
             len += 1;
+        }
+        // Texts with nothing but names and numbers have the shape 0.
+        for (_, mut facts) in shapes.into_iter().filter(|(shape, _)| *shape != 0) {
+            facts.sort_unstable();
+            if facts.chunk_by(|a, b| a.0 == b.0).count() >= ROUTINE_DAYS {
+                for (_, fact) in facts {
+                    bytes[HEADER_BYTES + fact * ROW_BYTES + TRAITS_AT] |=
+                        Traits::ROUTINE.bits() as u8;
+                }
+            }
         }
         bytes[..HEADER_BYTES].copy_from_slice(&(len as u32).to_le_bytes());
         bytes.extend_from_slice(&column.bytes);
@@ -297,7 +327,9 @@ impl Column {
         let (sentence, mut traits) =
             (Sentence::new(None, entry.text, &mut self.analyzer), Traits::empty());
         traits.set(Traits::TELLS_TIME, has_time);
-        traits.set(Traits::PASSING, entry.key.is_none() && sentence.is_passing());
+        traits.set(Traits::EVENT, entry.key.is_none() && sentence.is_passing());
+        traits.set(Traits::STANDING, entry.key.is_some() || sentence.is_standing());
+        traits.set(Traits::ANNOUNCES_CHANGE, sentence.announces_change());
         traits.set(Traits::RULE, sentence.is_rule());
         (words, traits)
     }

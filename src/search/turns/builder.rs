@@ -26,6 +26,8 @@ const NAMELESS_ROLES: [&str; 12] = [
     "user",
 ];
 
+const ASSISTANT_ROLES: [&str; 6] = ["agent", "ai", "assistant", "bot", "model", "tool"];
+
 /// A turn as it is given to [`SegmentBuilder::push`].
 #[derive(Clone, Copy, Debug)]
 pub struct Turn<'a> {
@@ -66,7 +68,8 @@ impl SegmentBuilder {
         self.extend_stretch(time);
         self.index_speaker(turn.role);
         let traits = self.index_text(turn.text);
-        self.traits.push(traits.0);
+        let is_assistant = ASSISTANT_ROLES.iter().any(|role| role.eq_ignore_ascii_case(turn.role));
+        self.traits.push(traits.0 | if is_assistant { Traits::BY_ASSISTANT } else { 0 });
         Row { locator: turn.locator, time }.put(&mut self.rows);
     }
 

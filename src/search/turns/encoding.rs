@@ -86,12 +86,16 @@ impl Traits {
     pub const ASKS: u8 = 0x80;
     pub const TELLS_TIME: u8 = 0x40;
     pub const HOLDS_CODE: u8 = 0x20;
-    const LENGTH: u8 = 0x1f;
-    /// The length is stored as a logarithm, with this many steps to a doubling.
-    const STEPS: f32 = 3.0;
+    pub const BY_ASSISTANT: u8 = 0x10;
+    const LENGTH: u8 = 0x0f;
+    /// The length is stored as a logarithm, from `SHORTEST` on and with `STEPS` to a doubling.
+    const SHORTEST: f32 = 1.5;
+    const STEPS: f32 = 2.0;
+    /// The doublings from which a turn is an essay or a document, and no longer a remark.
+    const LONG: f32 = 6.0;
 
     pub fn new(words: usize, flags: u8) -> Self {
-        let length = ((words as f32 + 1.0).log2() * Self::STEPS).round() as u8;
+        let length = (((words as f32 + 1.0).log2() - Self::SHORTEST) * Self::STEPS).round() as u8;
         Self(length.min(Self::LENGTH) | flags)
     }
 
@@ -101,7 +105,11 @@ impl Traits {
 
     /// Returns about the binary logarithm of the number of words, stop words aside.
     pub fn doublings(self) -> f32 {
-        f32::from(self.0 & Self::LENGTH) / Self::STEPS
+        Self::SHORTEST + f32::from(self.0 & Self::LENGTH) / Self::STEPS
+    }
+
+    pub fn is_long(self) -> bool {
+        self.doublings() >= Self::LONG
     }
 }
 

@@ -24,11 +24,15 @@ const TIME: f32 = 0.05;
 const ASKED_TIME: f32 = 0.25;
 const LENGTH: f32 = 0.05;
 const DOCUMENT: f32 = 0.15;
-const QUESTION: f32 = 0.1;
+const QUESTION: f32 = 0.05;
 const MEANING: f32 = 1.5;
 const MEANING_NEARBY: f32 = 0.2;
 const MEANING_ANSWER: f32 = 0.5;
 const MEANING_SITTING: f32 = 0.8;
+
+/// The share of its score that an assistant's long answer loses. It repeats and enlarges on what the
+/// user stated, and would otherwise come first.
+const LONG_ANSWER: f32 = 0.4;
 
 /// By meaning, every later mention of a subject is as close as the turn that introduced it, so
 /// with a model being first counts this many times more.
@@ -210,7 +214,7 @@ impl<'a> Scorer<'a> {
         piece: &Piece,
         turn: &Match,
         timing: Timing,
-    ) -> [(&'static str, f32); 16] {
+    ) -> [(&'static str, f32); 17] {
         let (position, traits) = (turn.position, self.evidence.traits[turn.position]);
         let words = turn.own.get() / self.unit;
 
@@ -218,7 +222,7 @@ impl<'a> Scorer<'a> {
             + when(turn.marks.contains(Marks::BESIDE_CODE), BESIDE_CODE);
         let is_opening = position < self.timeline.sittings[piece.sitting] + OPENING_TURNS;
         let time = TIME + when(self.query.asks_when, ASKED_TIME);
-        [
+        let mut signals = [
             ("words", words),
             ("related words", RELATIVES * turn.relatives.get() / self.unit),
             ("neighbours", turn.nearby.get() / self.unit),
@@ -235,7 +239,14 @@ impl<'a> Scorer<'a> {
             ("question", when(traits.has(Traits::ASKS), -QUESTION)),
             ("meaning", MEANING * self.cosine(position)),
             ("meaning nearby", self.meaning_nearby(piece, position)),
-        ]
+            ("long answer", 0.0),
+        ];
+        if traits.has(Traits::BY_ASSISTANT) && !self.query.asks_what_was_answered {
+            let sum: f32 = signals.iter().map(|(_, value)| value).sum();
+            let length = ((traits.doublings() - 4.0) / 2.0).clamp(0.0, 1.0);
+            signals[16].1 = -LONG_ANSWER * length * sum.max(0.0);
+        }
+        signals
     }
 
     fn meaning_nearby(&self, piece: &Piece, position: usize) -> f32 {

@@ -24,8 +24,10 @@ const NEARBY_REPEATS: f32 = 0.5;
 /// The ways in which a turn can stand to a holder of a term. A *pattern* has a bit for each.
 const STANCES: [f32; 6] = [TWO_AFTER, ANSWER, ONE_AFTER, 1.0, ONE_BEFORE, TWO_BEFORE];
 const HOLDS: usize = 1 << 3;
-/// The bits that a holder gives the turns in its reach, in their order: a statement's, a question's.
-const PATTERNS: [[u8; 2 * REACH + 1]; 2] = [[32, 16, 8, 4, 1], [32, 16, 8, 2, 1]];
+/// The bits that a holder gives the turns in its reach, in their order: a statement's, a question's,
+/// and a long turn's, which holds too many words for them to say much of its neighbours.
+const PATTERNS: [[u8; 2 * REACH + 1]; 3] =
+    [[32, 16, 8, 4, 1], [32, 16, 8, 2, 1], [0, 32, 8, 32, 0]];
 
 /// Holders within reach of a span reach as far again beyond it.
 const MARGIN: usize = 2 * REACH;
@@ -158,8 +160,9 @@ impl<'e> Window<'e> {
                 let near =
                     if query_term.names_subject() { Marks::NEAR_SUBJECT } else { Marks::empty() };
                 for holder in holders {
-                    let asks = evidence.traits[holder.turn()].has(Traits::ASKS);
-                    let bits = PATTERNS[usize::from(asks)];
+                    let traits = evidence.traits[holder.turn()];
+                    let bits = PATTERNS
+                        [if traits.is_long() { 2 } else { traits.has(Traits::ASKS).into() }];
                     patterns[reach(holder)].iter_mut().zip(bits).for_each(|(all, bit)| *all |= bit);
                 }
                 // A pattern is used up, so a turn in reach of two holders gets its share once.

@@ -22,10 +22,7 @@ impl Sentence {
     /// Returns what this sentence does to an `earlier` one, if anything.
     pub fn change_to(&self, earlier: &Self) -> Option<Change> {
         let pair = Pair { old: earlier, new: self };
-        let is_addition = self.has(Role::ADDITION) && !earlier.has(Role::ADDITION)
-            || self.has_phrase(&["as"], &["well"]);
-        // What happened once stays true.
-        if is_addition || earlier.is_past() || pair.says_the_same() {
+        if pair.cannot_conflict() {
             None
         } else if pair.names_what_is_left() {
             Some(Change::Announced)
@@ -40,6 +37,14 @@ impl Sentence {
         } else {
             (self.announces_change() && pair.is_near_matter()).then_some(Change::Possible)
         }
+    }
+
+    /// Tells whether this sentence would replace an `earlier` one, given that the two are about the
+    /// same matter in other words, which only a model can tell.
+    pub fn changes_same_matter(&self, earlier: &Self) -> bool {
+        let pair = Pair { old: earlier, new: self };
+        // "Spare bulbs" and "spare candles" are close in meaning, and are two things.
+        self.announces_change() && !pair.cannot_conflict() && !pair.swaps_subject()
     }
 
     /// Tells whether the subject is a name or an identifier, which means the same in any topic.
@@ -128,6 +133,24 @@ impl<'a> Pair<'a> {
 
     fn of_new(&self, words: &[Word]) -> Overlap {
         Overlap::of(words, Word::names_matter, self.old)
+    }
+
+    /// An addition leaves the old sentence true, and so does anything if that tells what happened once.
+    fn cannot_conflict(&self) -> bool {
+        self.new.has(Role::ADDITION) && !self.old.has(Role::ADDITION)
+            || self.new.has_phrase(&["as"], &["well"])
+            || self.old.is_past()
+            || self.says_the_same()
+    }
+
+    /// Tells whether the subjects are different names, or alike but for a word on each side.
+    fn swaps_subject(&self) -> bool {
+        let old = Overlap::of(self.old.subject(), Word::is_content, self.new);
+        let new = Overlap::of(self.new.subject(), Word::is_content, self.old);
+        let are_names = self.old.has_named_subject() && self.new.has_named_subject();
+        old.own > 0
+            && new.own > 0
+            && (are_names || new.shared > 0 && self.of_old(self.old.predicate()).is_most())
     }
 
     /// Tells whether the new sentence has all of the old one, and so at most adds to it.

@@ -137,6 +137,24 @@ impl Sentence {
             }
     }
 
+    /// Tells whether it has the form of a habit or a lasting state, as "lives in", "is kept" and
+    /// "is £25" do. "Is on hold" and a fragment could be either.
+    pub fn is_standing(&self) -> bool {
+        let has_form = match self.predicate() {
+            _ if self.verb.is_none() => false,
+            [verb, next, ..] if verb.is(&["is", "are"]) => {
+                let is_counted = next.has(Role::VALUE) && !self.words[0].is(&["there", "it"]);
+                is_counted
+                    || next.has(Role::PAST | Role::MANY)
+                    || next.is_capital
+                    || next.is(&["a", "an", "the"])
+            }
+            [verb, ..] => verb.has(Role::VERB | Role::MANY),
+            [] => false,
+        };
+        has_form || self.is_rule() || self.has(Role::LASTING) || self.announces_change()
+    }
+
     fn is_past(&self) -> bool {
         self.predicate().first().is_some_and(|verb| self.verb.is_some() && verb.has(Role::PAST))
             && !self.has(Role::PRESENT)
@@ -150,6 +168,14 @@ impl Sentence {
     fn predicate(&self) -> &[Word] {
         &self.words[self.verb.unwrap_or(0)..]
     }
+}
+
+/// Returns a hash of how a text opens, names and numbers aside. The lines that an agent logs day
+/// after day have few of these between them.
+pub fn shape(text: &str) -> u64 {
+    let is_plain = |word: &&str| !word.contains(|c: char| c.is_uppercase() || c.is_numeric());
+    let opening = text.split_whitespace().filter(is_plain).take(3);
+    opening.fold(0, |hash, word| xxhash_rust::xxh3::xxh3_64_with_seed(word.as_bytes(), hash))
 }
 
 /// Returns the position of the first word that is likely a verb.
