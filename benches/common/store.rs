@@ -12,16 +12,24 @@ const AGENT: &str = "local/main";
 const RAISED_CAPS: &str =
     "caps:\n  topic: {soft: 32MiB, hard: 64MiB}\n  agent: {soft: 32MiB, hard: 64MiB}\n";
 
-/// One agent with its caps raised, so that nothing is archived.
+/// One agent.
 pub struct Store {
     folder: TempDir,
+    /// The time that commands take it to be, if not the real one.
+    pub now: Option<String>,
 }
 
 impl Store {
+    /// Returns a store with its caps raised, so that nothing is archived.
     pub fn new() -> Result<Self> {
-        let store = Self { folder: TempDir::new()? };
-        store.json(&["init"])?;
+        let store = Self::with_default_settings()?;
         fs::write(store.root().join("mem.yaml"), RAISED_CAPS)?;
+        Ok(store)
+    }
+
+    pub fn with_default_settings() -> Result<Self> {
+        let store = Self { folder: TempDir::new()?, now: None };
+        store.json(&["setup", "--no-model"])?;
         Ok(store)
     }
 
@@ -37,7 +45,7 @@ impl Store {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mem"));
         command.env("MEM_ROOT", self.root()).env("MEM_AGENT", AGENT).env("TZ", "UTC");
-        command.env_remove("MEM_NOW").args(arguments);
+        command.env("MEM_NOW", self.now.as_deref().unwrap_or_default()).args(arguments);
         command
     }
 

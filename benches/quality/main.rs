@@ -1,8 +1,9 @@
 //! Measures what the real binary finds, without a model and with one.
 //!
-//! `cargo bench --bench quality -- [--locomo FILE] [--everyday DIR] [--model FOLDER] [FILTER…]`.
-//! A filter selects by name among `turns`, `facts` and the everyday files.
+//! `cargo bench --bench quality -- [--locomo FILE] [--beam FILE] [--everyday DIR] [--model FOLDER] [FILTER…]`.
+//! A filter selects by name among `turns`, `facts`, `beam` and the everyday files.
 
+mod beam;
 #[path = "../common/mod.rs"]
 mod common;
 mod everyday;
@@ -20,14 +21,16 @@ use measure::Scores;
 const EVERYDAY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/everyday");
 
 fn main() -> ExitCode {
-    common::main(&["--locomo", "--everyday", "--model"], benchmark)
+    common::main(&["--locomo", "--beam", "--everyday", "--model"], benchmark)
 }
 
 fn benchmark(arguments: &Arguments) -> Result<()> {
     let without = score(arguments, None)?;
     let with = arguments.path("--model").map(|model| score(arguments, Some(model))).transpose()?;
     measure::print(&without, with.as_ref())?;
-    for (flag, what) in [("--locomo", "LoCoMo"), ("--model", "Ranking with a model")] {
+    for (flag, what) in
+        [("--locomo", "LoCoMo"), ("--beam", "BEAM"), ("--model", "Ranking with a model")]
+    {
         if arguments.path(flag).is_none() {
             eprintln!("{what} was not measured: it needs {flag}");
         }
@@ -45,6 +48,11 @@ fn score(arguments: &Arguments, model: Option<&Path>) -> Result<Scores> {
             if arguments.selects("facts") {
                 sample.score_facts(model, &mut scores)?;
             }
+        }
+    }
+    if let Some(file) = arguments.path("--beam").filter(|_| arguments.selects("beam")) {
+        for chat in measure::read::<Vec<beam::Chat>>(file)? {
+            chat.score(model, &mut scores)?;
         }
     }
     let folder = arguments.path("--everyday").map_or(Path::new(EVERYDAY), |folder| folder);

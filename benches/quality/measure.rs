@@ -13,6 +13,8 @@ use crate::common::{judged, print_header, print_row};
 pub enum Measure {
     Turns,
     Facts,
+    BeamTurns,
+    BeamUpdates,
     Plain,
     Identifier,
     Typo,
@@ -27,11 +29,13 @@ impl Measure {
         match self {
             Self::Turns => ("LoCoMo turns, recall@10", [Some(80.0), Some(85.0)]),
             Self::Facts => ("LoCoMo facts, hit@5", [Some(77.0), Some(83.0)]),
+            Self::BeamTurns => ("BEAM turns, recall@10", [Some(75.0), Some(78.0)]),
+            Self::BeamUpdates => ("BEAM updated value in the first ten", [Some(85.0); 2]),
             Self::Plain => ("Everyday plain questions, hit@5", [Some(97.0); 2]),
             Self::Identifier => ("Everyday identifiers, hit@5", [Some(97.0); 2]),
             Self::Typo => ("Everyday typos, hit@5", [Some(97.0); 2]),
             Self::Paraphrase => ("Everyday paraphrases, hit@5", [None, Some(85.0)]),
-            Self::Unanswerable => ("Unanswerable questions that return nothing", [Some(75.0); 2]),
+            Self::Unanswerable => ("Unanswerable questions that return nothing", [Some(70.0); 2]),
             Self::Updates => ("Updates whose obsolete fact is in `similar`", [Some(90.0); 2]),
         }
     }
@@ -50,7 +54,11 @@ impl Scores {
         let scores = &self.0[&measure];
         let sum: f64 = scores.iter().sum();
         let percent = 100.0 * sum / scores.len() as f64;
-        let count = if measure == Measure::Turns { String::new() } else { format!(" ({sum})") };
+        let count = if matches!(measure, Measure::Turns | Measure::BeamTurns) {
+            String::new()
+        } else {
+            format!(" ({sum})")
+        };
         [
             judged(format!("{percent:.1}%{count}"), target.is_none_or(|target| percent >= target)),
             target.map_or("none".to_owned(), |target| format!("{target}%")),

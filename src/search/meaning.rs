@@ -13,7 +13,7 @@ pub(super) const LOOSE: f32 = 0.2;
 /// From this cosine on, a fact may follow an answer. A terse fact lies far from any question.
 pub(super) const FAINT: f32 = 0.15;
 /// The cosine from which a fact stands out in a memory that has nothing else of the query.
-const DISTINCT: f32 = 0.23;
+const DISTINCT: f32 = 0.245;
 
 /// In a query of more words than this, the form of a question weighs little.
 const SHORT_QUERY: usize = 24;

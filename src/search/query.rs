@@ -69,8 +69,11 @@ impl Query {
         let words = text.split_whitespace();
         let inner =
             words.clone().zip(words.skip(1)).filter(|(it, _)| !it.ends_with(['.', '?', '!', ':']));
-        for (_, name) in
-            inner.filter(|(_, word)| word.starts_with(char::is_uppercase)).take(MOST_NAMES)
+        for (_, name) in inner
+            .filter(|(_, word)| {
+                word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase)
+            })
+            .take(MOST_NAMES)
         {
             analyzer.terms(name, |term| {
                 let own = query_terms.iter_mut().find(|query_term| query_term.term == term.text);

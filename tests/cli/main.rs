@@ -36,6 +36,7 @@ mod revival;
 mod secrets;
 #[cfg(feature = "semantic")]
 mod semantic;
+mod setup;
 mod snapshots;
 mod store;
 mod sync;

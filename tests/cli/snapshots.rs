@@ -571,6 +571,11 @@ fn run_confined() {
 }
 
 #[test]
+fn setup() {
+    assert_command("setup", "mem setup --no-model");
+}
+
+#[test]
 fn init() {
     assert_command(
         "init",

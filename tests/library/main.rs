@@ -9,6 +9,7 @@ mod forget;
 mod guard;
 mod history;
 mod index;
+mod months;
 mod recall;
 mod store;
 mod topics;

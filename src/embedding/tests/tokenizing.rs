@@ -60,3 +60,27 @@ fn a_vocabulary_may_have_windows_line_ends() {
     std::fs::write(model.path("vocab.txt"), tiny_vocabulary().join("\r\n")).unwrap();
     assert_eq!(pieces(&model, "calling 9"), "call ##ing 9");
 }
+
+#[test]
+fn a_unigram_model_takes_the_likeliest_pieces() {
+    let model = TestModel::new();
+    let pieces = [
+        ("<s>", 0),
+        ("</s>", 0),
+        ("<unk>", 0),
+        ("▁", -2),
+        ("▁ab", -9),
+        ("▁a", -3),
+        ("b", -3),
+        ("bc", -4),
+    ];
+    let mut vocabulary = Vec::from_iter(pieces.map(|piece| json!(piece)));
+    vocabulary
+        .extend((pieces.len()..tiny_vocabulary().len()).map(|id| json!([format!("x{id}"), -1])));
+    let tokenizer = json!({"normalizer": {"type": "Precompiled"}, "model": {"type": "Unigram", "vocab": vocabulary}});
+    std::fs::remove_file(model.path("vocab.txt")).unwrap();
+    std::fs::write(model.path("tokenizer.json"), tokenizer.to_string()).unwrap();
+    let folder = model.0.path();
+    let tokenizer = Tokenizer::open(folder, &Config::read(folder).unwrap()).unwrap();
+    assert_eq!(tokenizer.encode("ab\n ａbc 東京"), [0, 5, 6, 5, 7, 3, 2, 1]);
+}

@@ -273,7 +273,8 @@ impl<'a> Scorer<'a> {
         let share = when(row.traits().is_passing(), PASSING)
             + when(row.traits().contains(Traits::IN_JOURNAL), IN_JOURNAL);
         let sum: f32 = signals.iter().map(|(_, value)| value).sum();
-        signals[12].1 = when(!self.query.asks_of_past, -share * sum);
+        let [.., (_, passing)] = &mut signals;
+        *passing = when(!self.query.asks_of_past, -share * sum);
         signals
     }
 

@@ -10,6 +10,9 @@ pub(super) const FALL_OFF: f32 = 0.62;
 /// One of this many of the best hits has to pass the bar for any to be offered.
 pub(super) const JUDGED: usize = 3;
 
+/// In words.
+const SHORT_ORDER: usize = 8;
+
 const OWN_WORDS: [&str; 9] = ["i", "id", "ill", "im", "ive", "my", "our", "us", "we"];
 const GENERAL_OPENINGS: [&str; 16] = [
     "are",
@@ -38,6 +41,8 @@ enum Concern {
     Unknown,
     /// Anybody's question, which shares a word with a fact only by chance: "How do trains brake?"
     General,
+    /// A job on what was pasted after it: "Convert this to YAML:"
+    Pasted,
 }
 
 pub(super) struct Bar {
@@ -63,14 +68,15 @@ impl Bar {
         };
         let (least_words, least_meaning) = match concern {
             Concern::Own => (1.1, 0.29),
-            Concern::Unknown => (1.4, 0.33),
+            Concern::Unknown => (1.55, 0.34),
             Concern::General => (2.3, 0.46),
+            Concern::Pasted => (3.1, 0.7),
         };
         let is_doubtful = traits.is_passing() && !self.asks_of_past;
         match cosine {
             Some(cosine) => {
                 let support = 0.04 * words.min(3.0) + 0.1 * share + when(share > 0.9, 0.2);
-                cosine + support - when(is_doubtful, 0.2) >= least_meaning
+                cosine + support - when(is_doubtful, 0.3) >= least_meaning
             }
             None => words + 2.0 * share - when(is_doubtful, 1.5) >= least_words,
         }
@@ -85,7 +91,11 @@ fn concern_of(message: &str) -> Concern {
     let rest = if let ["how", "do" | "can", "i", rest @ ..] = &words[..] { rest } else { &words };
     if rest.iter().any(|word| OWN_WORDS.contains(word)) {
         Concern::Own
-    } else if words.first().is_some_and(|word| GENERAL_OPENINGS.contains(word)) {
+    } else if message.trim_end().ends_with(':') && words.len() <= SHORT_ORDER {
+        Concern::Pasted
+    } else if matches!(words[..], ["give" | "tell", "me", "a" | "an", ..])
+        || words.first().is_some_and(|word| GENERAL_OPENINGS.contains(word))
+    {
         Concern::General
     } else {
         Concern::Unknown

@@ -14,7 +14,6 @@ use crate::search::score::{self, when};
 const RELATIVES: f32 = 0.5;
 const SITTING: f32 = 0.4;
 const FIRST_MENTION: f32 = 0.1;
-const OPENING: f32 = 0.05;
 const IDENTIFIER: f32 = 1.0;
 const BESIDE_CODE: f32 = 0.3;
 const FIRST_CODE: f32 = 0.5;
@@ -24,7 +23,6 @@ const TIME: f32 = 0.05;
 const ASKED_TIME: f32 = 0.25;
 const LENGTH: f32 = 0.05;
 const DOCUMENT: f32 = 0.15;
-const QUESTION: f32 = 0.05;
 const MEANING: f32 = 1.5;
 const MEANING_NEARBY: f32 = 0.2;
 const MEANING_ANSWER: f32 = 0.5;
@@ -41,9 +39,6 @@ const FIRST_BESIDE_MEANING: f32 = 3.0;
 /// Turns are many and alike in tone, so one is often fairly close to a query by chance.
 const DIRECT_COSINE: f32 = 0.45;
 
-/// People bring their news or their problem in the first turns of a sitting.
-const OPENING_TURNS: usize = 4;
-
 /// How a turn's time fits the dates in the query.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Timing {
@@ -53,7 +48,6 @@ pub(super) struct Timing {
 }
 
 pub(super) struct Scorer<'a> {
-    timeline: &'a Timeline<'a>,
     query: &'a Query,
     zone: FixedOffset,
     evidence: &'a Evidence<'a>,
@@ -124,7 +118,6 @@ impl<'a> Scorer<'a> {
         let has_meaning = sitting_cosines.iter().any(|&cosine| cosine > 0.0);
         let unit = score::unit(best, evidence.total, has_meaning);
         Self {
-            timeline,
             query,
             zone,
             heaviest,
@@ -168,7 +161,6 @@ impl<'a> Scorer<'a> {
             return 0;
         }
         let most_besides = SITTING * self.evidence.sittings[piece.sitting] / self.sitting_unit
-            + OPENING
             + self.most_for_marks
             + DATE * timing.fit
             + TIME
@@ -214,13 +206,12 @@ impl<'a> Scorer<'a> {
         piece: &Piece,
         turn: &Match,
         timing: Timing,
-    ) -> [(&'static str, f32); 17] {
+    ) -> [(&'static str, f32); 15] {
         let (position, traits) = (turn.position, self.evidence.traits[turn.position]);
         let words = turn.own.get() / self.unit;
 
         let code = when(turn.marks.contains(Marks::FIRST_CODE), FIRST_CODE * self.first_factor)
             + when(turn.marks.contains(Marks::BESIDE_CODE), BESIDE_CODE);
-        let is_opening = position < self.timeline.sittings[piece.sitting] + OPENING_TURNS;
         let time = TIME + when(self.query.asks_when, ASKED_TIME);
         let mut signals = [
             ("words", words),
@@ -228,7 +219,6 @@ impl<'a> Scorer<'a> {
             ("neighbours", turn.nearby.get() / self.unit),
             ("conversation", SITTING * self.evidence.sittings[piece.sitting] / self.sitting_unit),
             ("first mention", FIRST_MENTION * self.first_factor * turn.first.get() / self.unit),
-            ("opening", when(is_opening, OPENING)),
             ("identifier", when(turn.marks.contains(Marks::IDENTIFIER), IDENTIFIER)),
             ("code", code * words),
             ("answer", (1.0 + FIRST_CODE) * self.answered_words(turn) / self.unit),
@@ -236,7 +226,6 @@ impl<'a> Scorer<'a> {
             ("date", DATE * timing.fit),
             ("time", when(traits.has(Traits::TELLS_TIME), time)),
             ("length", length(traits, words)),
-            ("question", when(traits.has(Traits::ASKS), -QUESTION)),
             ("meaning", MEANING * self.cosine(position)),
             ("meaning nearby", self.meaning_nearby(piece, position)),
             ("long answer", 0.0),
@@ -244,7 +233,8 @@ impl<'a> Scorer<'a> {
         if traits.has(Traits::BY_ASSISTANT) && !self.query.asks_what_was_answered {
             let sum: f32 = signals.iter().map(|(_, value)| value).sum();
             let length = ((traits.doublings() - 4.0) / 2.0).clamp(0.0, 1.0);
-            signals[16].1 = -LONG_ANSWER * length * sum.max(0.0);
+            let [.., (_, long_answer)] = &mut signals;
+            *long_answer = -LONG_ANSWER * length * sum.max(0.0);
         }
         signals
     }

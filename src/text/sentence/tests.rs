@@ -1,1 +1,65 @@
-//! How sentences are read.
+use super::*;
+
+fn read(text: &str) -> Sentence {
+    Sentence::new(None, text, &mut Analyzer::default())
+}
+
+fn replaces(old: &str, new: &str) -> bool {
+    read(new).change_to(&read(old)) > Some(Change::Possible)
+}
+
+#[test]
+fn events_and_what_is_going_on_are_passing() {
+    for text in ["Watered the plants.", "Dana is running late.", "Quiet in the shop today."] {
+        assert!(read(text).is_passing(), "{text}");
+    }
+    for text in [
+        "Mr Okoro is allergic to penicillin.",
+        "Abandoned carts expire after 14 days.",
+        "Dana moved to York.",
+        "We chose Postgres for its window functions.",
+        "Die Praxis öffnet um acht.",
+    ] {
+        assert!(!read(text).is_passing(), "{text}");
+    }
+}
+
+#[test]
+fn another_value_a_denial_or_an_announced_change_replaces() {
+    for (old, new) in [
+        ("Dana lives in Leeds.", "Dana moved to York."),
+        ("The rent is £1,200 a month.", "The rent is £1,290 a month."),
+        ("The docs are hosted on Netlify.", "The docs are hosted on Cloudflare Pages."),
+        ("Priya owns the billing service.", "Tomas owns the billing service."),
+        ("We accept American Express.", "We stopped accepting American Express."),
+        ("Bookings are taken in TableNest.", "We switched from TableNest to Covera."),
+        ("Die Miete beträgt 900 Euro.", "Die Miete beträgt 950 Euro."),
+    ] {
+        assert!(replaces(old, new), "{old} {new}");
+    }
+}
+
+#[test]
+fn another_subject_or_one_more_of_many_does_not() {
+    for (old, new) in [
+        ("Dana lives in Leeds.", "Dana's brother moved to York."),
+        ("Bea lives in Bath.", "Bea moved to Bath in 2019."),
+        ("Mr Okoro is allergic to penicillin.", "Mr Okoro is allergic to latex."),
+        ("Room 4 seats 10 people.", "Room 5 seats 14 people."),
+        ("The firewall allows port 443.", "The firewall allows port 22."),
+        ("The app runs on iOS.", "The app now runs on Android as well."),
+        ("Mrs Pratt visited on 4 May.", "Mrs Pratt visited on 11 May."),
+        ("Never commit generated files.", "Never commit large files."),
+    ] {
+        assert!(!replaces(old, new), "{old} {new}");
+    }
+}
+
+proptest::proptest! {
+    #[test]
+    fn any_two_texts_are_compared(texts in [r"((is|moved|to|from|not|4|Dana|\PC{1,3}) ){0,6}"; 2]) {
+        let [old, new] = texts.each_ref().map(|text| read(text));
+        let _ = (new.change_to(&old), new.changes_same_matter(&old), new.is_passing(), new.is_standing());
+        proptest::prop_assert!(old.change_to(&old) < Some(Change::Restated) || old.announces_change());
+    }
+}
