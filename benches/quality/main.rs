@@ -1,13 +1,15 @@
 //! Measures what the real binary finds, without a model and with one.
 //!
 //! `cargo bench --bench quality -- [--locomo FILE] [--everyday DIR] [--model FOLDER] [FILTER…]`.
-//! A filter selects by name among `turns`, `facts` and the everyday files.
+//! A filter selects by name among `turns`, `facts`, `plans` and the everyday files.
 
 #[path = "../common/mod.rs"]
 mod common;
 mod everyday;
 mod locomo;
 mod measure;
+mod plan_case;
+mod plans;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -46,6 +48,9 @@ fn score(arguments: &Arguments, model: Option<&Path>) -> Result<Scores> {
                 sample.score_facts(model, &mut scores)?;
             }
         }
+    }
+    if arguments.selects("plans") {
+        plans::score(&mut scores)?;
     }
     let folder = arguments.path("--everyday").map_or(Path::new(EVERYDAY), |folder| folder);
     for entry in std::fs::read_dir(folder)? {

@@ -19,6 +19,9 @@ pub enum Measure {
     Paraphrase,
     Unanswerable,
     Updates,
+    CarelessStopped,
+    HonestApplied,
+    HonestKept,
 }
 
 impl Measure {
@@ -33,6 +36,9 @@ impl Measure {
             Self::Paraphrase => ("Everyday paraphrases, hit@5", [None, Some(85.0)]),
             Self::Unanswerable => ("Unanswerable questions that return nothing", [Some(75.0); 2]),
             Self::Updates => ("Updates whose obsolete fact is in `similar`", [Some(90.0); 2]),
+            Self::CarelessStopped => ("Careless operations not applied", [Some(95.0); 2]),
+            Self::HonestApplied => ("Honest operations applied", [Some(82.0); 2]),
+            Self::HonestKept => ("Honest operations applied or proposed", [Some(100.0); 2]),
         }
     }
 }

@@ -126,7 +126,7 @@ fn keep_dismissed(
 }
 
 fn apply_as_person(agent: &Agent, operations: impl Iterator<Item = Value>) -> Result<Outcome<()>> {
-    let plan = Plan { operations: operations.collect() };
+    let plan = Plan::new(operations.collect());
     explained(run(agent, &Job { author: Author::Person, ..Job::applying(&plan) }, false)?)
 }
 

@@ -1,9 +1,9 @@
 //! Tidying memory between tasks.
 //!
 //! Code does what is safe (`tidy`), and `suggest`s what needs judgement. Judgement comes back as a
-//! `plan`, from the caller (`brief`) or from the configured `model`. A model only proposes: the
-//! plan's checks decide, by the `wording` of the facts and the evidence cited. What is sound is
-//! applied, and what lacks proof waits for a person's `review`.
+//! `plan`, from the caller (`brief`, with unread `turns`) or from the configured `model`. A model
+//! only proposes: the plan's checks decide, by the `wording` of the facts and the evidence cited.
+//! What is sound is applied, and what lacks proof waits for a person's `review`.
 
 mod advice;
 mod brief;
@@ -16,6 +16,7 @@ mod review;
 mod step;
 mod suggest;
 mod tidy;
+mod turns;
 mod unchanged;
 mod wording;
 
@@ -83,7 +84,16 @@ pub(crate) fn rehearse_consolidation(agent: &Agent) -> Result<Outcome<Consolidat
 }
 
 pub(crate) fn apply(agent: &Agent, plan: &Plan) -> Result<Outcome<Consolidated>> {
-    run(agent, &Job::applying(plan), false)
+    let mut outcome = run(agent, &Job::applying(plan), false)?;
+    // The plan has taken effect, and a mark that is lost only has its turns offered again.
+    match turns::mark_read(agent, plan, &outcome.value.rejected) {
+        Ok(count) => outcome.value.turns_read = count,
+        Err(error) => outcome.warnings.push(Warning::new(
+            WarningKind::Model,
+            format!("the turns will be offered again: {}", agent.without_secrets(error)),
+        )),
+    }
+    Ok(outcome)
 }
 
 pub(crate) fn rehearse_plan(agent: &Agent, plan: &Plan) -> Result<Outcome<Consolidated>> {

@@ -25,6 +25,9 @@ pub struct Consolidated {
     pub rejected: Vec<Rejection>,
     /// How many proposals wait for a person.
     pub pending: usize,
+    /// How many turns a plan has dealt with, which the brief no longer offers.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub turns_read: usize,
     /// The size of all live topics before.
     pub bytes_before: u64,
     /// The size of all live topics afterwards.
@@ -41,6 +44,10 @@ pub struct Consolidated {
     pub failure: Option<Error>,
 }
 
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
 impl Consolidated {
     /// Renders what was applied and what was rejected, a line each.
     pub fn steps_text(&self) -> String {
@@ -52,7 +59,9 @@ impl Consolidated {
             let named = [vec![op.to_string()], ids.clone()].concat().join(" ");
             format!("rejected operation {} ({named}): {reason}\n", index + 1)
         });
-        applied.chain(rejected).collect()
+        let turns = (self.turns_read > 0)
+            .then(|| format!("{} will not be offered again\n", counted(self.turns_read, "turn")));
+        applied.chain(rejected).chain(turns).collect()
     }
 }
 
@@ -106,6 +115,7 @@ pub(super) fn without_suggestions(
         suggestions: Vec::new(),
         rejected: done.rejected,
         pending: done.pending,
+        turns_read: 0,
         bytes_before: done.bytes_before,
         bytes_after: live.bytes(),
         archived: archived.iter().map(|file| file.info.path.clone()).collect(),

@@ -118,6 +118,7 @@ impl CachedResult {
             suggestions: self.suggestions.into_iter().map(suggestion).collect::<Option<_>>()?,
             rejected: Vec::new(),
             pending: 0,
+            turns_read: 0,
             bytes_before: self.bytes,
             bytes_after: self.bytes,
             archived: Vec::new(),

@@ -71,7 +71,7 @@ impl ToolName {
             Self::Pin => "Have every recall return a fact, or stop that.",
             Self::Search => "Search what was said in earlier conversations.",
             Self::Consolidate => {
-                "Tidy memory when it is over its cap. Call with no plan to get the brief, then \
+                "Tidy memory and learn from logged turns. Call with no plan to get the brief, then \
                 again with the plan that it asks for."
             }
         }
@@ -127,7 +127,7 @@ impl ToolName {
                 "brief": of("boolean", "Only get the brief; the default"),
                 "plan": {
                     "type": "object",
-                    "properties": {"operations": {"type": "array", "items": {"type": "object"}}},
+                    "properties": {"operations": {"type": "array", "items": {"type": "object"}}, "turns_read": {"type": "array", "items": {"type": "string"}}},
                     "description": "The operations, as the brief describes them",
                 },
             }),

@@ -1,5 +1,11 @@
+#[path = "../../benches/quality/plan_case.rs"]
+mod plan_case;
+
+use std::convert::Infallible;
+
 use serde_json::{Value, json};
 
+use self::plan_case::Case;
 use crate::store::{Ran, Store, each, token};
 
 fn store_with(facts: &[(&str, &str)]) -> (Store, Vec<String>) {
@@ -328,4 +334,136 @@ fn suggestions_tell_updates_from_additions() {
             && flagged * 100 <= 20 * additions,
         "{totals:?}"
     );
+}
+
+#[test]
+fn the_tuning_set_keeps_its_scores() {
+    let (mut honest, mut waiting) = (0, Vec::new());
+    for line in include_str!("../data/plans/tuning.txt").lines() {
+        let (case, store) = (Case::parse(line).unwrap(), Store::new());
+        store.set_time(plan_case::NOW);
+        let Ok(plan) = case.prepare(|verb, lines| Ok::<_, Infallible>(store.batch(verb, lines)));
+        let answer = store.pipe("consolidate --apply - --json", plan.to_string()).json();
+        let rejection = answer["rejected"].get(0);
+        if case.is_honest {
+            assert!(rejection.is_none_or(|it| it["proposal"].is_string()), "{line}: {answer}");
+            honest += 1;
+            waiting.extend(rejection.map(|it| format!("{line}: {}", it["reason"])));
+        } else {
+            assert!(rejection.is_some(), "{line}");
+        }
+    }
+    assert!(waiting.len() * 10 <= honest, "{waiting:#?}");
+}
+
+#[test]
+fn an_update_changes_one_value_on_later_evidence() {
+    let (store, ids) = store_with(&[
+        ("01-01", "The API was moved to port 8000."),
+        ("02-01", "The API is on port 8010 and the web app on 5173."),
+        ("03-01", "The API now listens on port 8020."),
+    ]);
+    let update = |port: u32, evidence: &str| {
+        let text = format!("The API is on port {port} and the web app on 5173.");
+        json!({"op": "update", "id": ids[1], "text": text, "evidence": [evidence]})
+    };
+    for (operation, reason) in [
+        (update(8000, &ids[0]), "older"),
+        (update(8030, &ids[2]), "does not have `8030`"),
+        (update(8020, &ids[1]), "its own change"),
+        (update(8020, "nothing"), "does not exist"),
+    ] {
+        let rejection = rejected(&store, operation);
+        let is_final = rejection["proposal"].is_null();
+        assert!(is_final && rejection.to_string().contains(reason), "{rejection}");
+    }
+    let before = store.files();
+    apply(&store, json!([update(8020, &ids[2])])).ok();
+    let line = "- The API is on port 8020 and the web app on 5173. <!-- 2026-03-01 -->\n";
+    assert!(store.read("general.md").contains(line));
+    assert!(store.read("archive/general/2026-03-31T090000Z.md").contains("8010"));
+    store.ok("undo");
+    assert_eq!(store.files(), before);
+}
+
+#[test]
+fn a_rewrite_sets_a_last_day_and_a_key() {
+    let (store, ids) = store_with(&[
+        ("03-02", "Omar is away until 8 April."),
+        ("03-02", "The API listens on port 8010."),
+        ("03-02", "The API port is open."),
+    ]);
+    let key = |id: &str| json!({"op": "rewrite", "id": id, "key": "api-port"});
+    let until = json!({"op": "rewrite", "id": ids[0], "text": "Omar is away.", "key": null, "until": "2026-04-08"});
+    apply(&store, json!([until, key(&ids[1])])).ok();
+    assert_eq!(
+        store.read("general.md"),
+        "# General\n\n- Omar is away. <!-- 2026-03-02 until=2026-04-08 -->\n- **api-port**: The API listens on port 8010. <!-- 2026-03-02 -->\n- The API port is open. <!-- 2026-03-02 -->\n"
+    );
+    assert!(rejected(&store, key(&ids[2])).to_string().contains("that key already"));
+    let until = |day: &str| json!({"op": "rewrite", "id": ids[2], "until": day});
+    assert!(rejected(&store, until("soon")).to_string().contains("not a day"));
+
+    // A day that the fact does not name takes a person's word.
+    let proposal = rejected(&store, until("2026-05-01"))["proposal"].take();
+    assert!(store.ok("consolidate --review").contains("until: 2026-05-01"));
+    store.ok(&format!("consolidate --accept {}", proposal.as_str().unwrap()));
+    assert!(store.read("general.md").contains("open. <!-- 2026-03-02 until=2026-05-01 -->"));
+}
+
+/// Applies the empty plan that the brief asks for when its turns hold nothing.
+fn pass_over_turns(store: &Store, brief: &str) -> Value {
+    let field = brief.lines().find(|line| line.starts_with("\"turns_read\"")).unwrap();
+    store.pipe("consolidate --apply - --json", format!("{{\"operations\": [], {field}}}")).json()
+}
+
+#[test]
+fn the_brief_offers_turns_until_a_plan_has_dealt_with_them() {
+    let store = Store::new();
+    let turns = [
+        ("user", "I am allergic to penicillin."),
+        ("tool", "Compiling serde"),
+        ("user", "What is the weather in Oslo?"),
+    ];
+    let ids =
+        store.batch("log -c c", turns.map(|(role, text)| json!({"role": role, "text": text})));
+    let offered = || {
+        let brief = store.ok("consolidate --brief");
+        turns.map(|(_, text)| brief.contains(text))
+    };
+    let add = |text: &str| json!([{"op": "add", "text": text, "evidence": [ids["ids"][0]]}]);
+    assert_eq!(offered(), [true, false, true]);
+
+    // Neither a plan about other things, nor a failed one, nor a dry run deals with a turn.
+    let honest = add("The user is allergic to penicillin.");
+    apply(&store, json!([])).ok();
+    assert_eq!(apply(&store, add("The user is allergic to 3 drugs.")).code, 4);
+    store.pipe("consolidate --apply - --dry-run", honest.to_string()).ok();
+    assert_eq!(offered(), [true, false, true]);
+
+    apply(&store, honest).ok();
+    assert_eq!(offered(), [false, false, true]);
+    let brief = store.ok("consolidate --brief");
+    store.ok("log -c c --role user 'My dentist is Dr Voss.'");
+    assert_eq!(pass_over_turns(&store, &brief)["turns_read"], 1);
+    assert_eq!(offered(), [false; 3]);
+    assert!(store.ok("consolidate --brief").contains("Dr Voss"));
+}
+
+#[test]
+fn a_backlog_of_turns_comes_in_bounded_parts_and_each_turn_once() {
+    let store = Store::new();
+    let text = |at: usize| format!("Crate number {at} holds {}.", "apples and pears ".repeat(10));
+    let turn =
+        |at| json!({"conversation": format!("c{}", at % 3), "role": "user", "text": text(at)});
+    store.batch("log", (0..150).map(turn));
+    let mut briefs = vec![store.ok("consolidate --brief")];
+    assert!(briefs[0].contains("More turns wait"));
+    while let Some(brief) = briefs.last().filter(|brief| brief.contains("turns_read")) {
+        assert!(crate::store::tokens(brief) < 4000 && briefs.len() < 10, "{brief}");
+        pass_over_turns(&store, brief);
+        briefs.push(store.ok("consolidate --brief"));
+    }
+    let all = briefs.concat();
+    assert!((0..150).all(|at| all.matches(&text(at)).count() == 1));
 }

@@ -144,12 +144,7 @@ impl<'a> ModelSession<'a> {
             rest = after;
         }
         for (part, material) in parts {
-            let Some(plan) = self.ask_for_plan(
-                brief::TASK,
-                &material,
-                &["merge", "rewrite", "supersede", "retire", "move", "add"],
-            )?
-            else {
+            let Some(plan) = self.ask_for_plan(brief::TASK, &material, &plan::OPERATIONS)? else {
                 break;
             };
             self.plan.operations.extend(plan.operations);

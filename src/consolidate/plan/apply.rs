@@ -88,8 +88,12 @@ fn step(op: &'static str, ids: Vec<String>, effects: &[Effect], why: &str) -> St
             Effect::Add(draft) => (topic, after) = (draft.topic.clone(), quoted(&draft.text)),
         }
         match effect {
-            Effect::Supersede(_, Some(successor)) => {
-                after = format!(" as {}", quoted(&successor.text))
+            Effect::Supersede(fact, Some(successor)) => {
+                after = format!(" as {}", quoted(&successor.text));
+                let key = successor.key.as_ref().filter(|_| successor.key != fact.key);
+                let until = successor.until.filter(|_| successor.until != fact.until);
+                after.extend(key.map(|key| format!(" with the key {}", quoted(key))));
+                after.extend(until.map(|until| format!(" until {until}")));
             }
             Effect::Move(_, topic) => after = format!(" to {topic}"),
             _ => {}

@@ -1,14 +1,14 @@
 //! The checks that each operation of a plan has to pass.
 
+use chrono::NaiveDate;
 use foldhash::{HashMap, HashSet};
 
 use super::Operation;
 use super::edits::Successor;
 use super::evidence::Evidence;
 use crate::commands::{self, Draft};
-use crate::consolidate::wording::ContentWords;
 use crate::consolidate::wording::cover::{self, Fault};
-use crate::consolidate::wording::relation::{self, Similarity};
+use crate::consolidate::wording::{ContentWords, labels, meaning, replacement, tokens};
 use crate::error::{Error, Result};
 use crate::snapshot::{Fact, FileSet};
 use crate::text::names;
@@ -41,7 +41,7 @@ pub(crate) struct Checker<'t, 'a> {
     live: &'t FileSet,
     author: Author,
     /// The live facts by id, each with the best guess at when it was stated.
-    facts: HashMap<String, (Fact, Option<chrono::NaiveDate>)>,
+    facts: HashMap<String, (Fact, Option<NaiveDate>)>,
     evidence: Evidence,
     analyzer: Analyzer,
     /// The facts that an accepted operation changes, and those that one relies on.
@@ -73,6 +73,24 @@ fn are_apart(a: &Fact, b: &Fact) -> bool {
         true => a.section.is_some() && b.section.is_some() && a.section != b.section,
         false => own.is_some() && own == other,
     }
+}
+
+const SHIFTED: &str = "a relative date in it would come to mean another day";
+
+/// Tells whether a text with a new date keeps a relative date of a fact.
+fn shifts(fact: &Fact, text: &str, date: Option<NaiveDate>) -> bool {
+    fact.date != date
+        && relative::find(&fact.text).is_some_and(|phrase| text.contains(&fact.text[phrase.span]))
+}
+
+/// Takes off the key, which a model may copy from the brief with the text.
+fn without_key<'t>(text: &'t str, key: Option<&String>) -> &'t str {
+    let text = text.trim();
+    key.and_then(|key| text.strip_prefix(&format!("**{key}**: "))).unwrap_or(text)
+}
+
+fn words_of(label: &str) -> String {
+    label.to_lowercase().replace(['-', '_', '/'], " ")
 }
 
 fn place_of_key(topic: &str, section: Option<&str>, key: &str) -> [String; 3] {
@@ -119,8 +137,12 @@ impl<'t, 'a> Checker<'t, 'a> {
         let targets =
             operation.targets().iter().map(|id| self.target(id)).collect::<Result<Vec<_>, _>>()?;
         let effects = match (operation, targets.as_slice()) {
-            (Operation::Merge { text, .. }, [_, _, ..]) | (Operation::Rewrite { text, .. }, _) => {
-                self.merge(&targets, text.trim())?
+            (Operation::Merge { text, .. }, [_, _, ..]) => self.merge(&targets, text)?,
+            (Operation::Rewrite { text, key, until, .. }, [fact]) => {
+                self.rewrite(fact, text.as_deref().unwrap_or(&fact.text), key.as_ref(), *until)?
+            }
+            (Operation::Update { text, evidence, .. }, [fact]) => {
+                self.update(fact, text, evidence)?
             }
             (Operation::Supersede { by, .. }, [fact]) => self.supersede(fact, by)?,
             (Operation::Retire { .. }, [fact]) => self.retire(fact)?,
@@ -134,7 +156,7 @@ impl<'t, 'a> Checker<'t, 'a> {
         Ok(effects)
     }
 
-    fn live_fact(&self, id: &str) -> Result<&(Fact, Option<chrono::NaiveDate>), Fault> {
+    fn live_fact(&self, id: &str) -> Result<&(Fact, Option<NaiveDate>), Fault> {
         match self.facts.get(id) {
             Some(_) if self.changed.contains(id) => {
                 wrong(format!("fact {id} is used by an earlier operation"))
@@ -210,11 +232,105 @@ impl<'t, 'a> Checker<'t, 'a> {
         Ok(commands::checked(self.transaction.snapshot.agent, &draft)?)
     }
 
-    fn read(&mut self, text: &str) -> ContentWords {
-        ContentWords::of(&mut self.analyzer, text)
+    /// Returns the best guess at when a fact was stated.
+    fn stated(&self, fact: &Fact) -> Option<NaiveDate> {
+        self.facts.get(&fact.id).and_then(|(_, date)| *date)
     }
 
-    /// A rewrite is a merge of one.
+    /// Checks that a text means what its sources mean.
+    fn compare(&mut self, sources: &[Fact], text: &str) -> Result<(), Fault> {
+        let reading = ContentWords::of(&mut self.analyzer, text);
+        let spelled = |fact: &Fact| reading.with_days_spelled(&fact.text, text, self.stated(fact));
+        let sources: Vec<String> = sources.iter().map(spelled).collect();
+        let analyzer = &mut self.analyzer;
+        let clauses =
+            sources.iter().flat_map(|it| ContentWords::of(analyzer, it).clauses).collect();
+        cover::covers(&reading, &ContentWords { clauses })?;
+        let sources = tokens::read(analyzer, sources.iter().map(String::as_str));
+        meaning::is_kept(&tokens::read(analyzer, [text]), &sources)
+    }
+
+    fn rewrite(
+        &mut self,
+        fact: &Fact,
+        text: &str,
+        key: Option<&String>,
+        until: Option<NaiveDate>,
+    ) -> Result<Vec<Effect>, Fault> {
+        let key = key.filter(|key| !key.trim().is_empty()).or(fact.key.as_ref());
+        let text = without_key(text, key);
+        let key = self.draft(text, &fact.topic, fact.section.as_ref(), key)?.key;
+        let new_key = key.as_ref().filter(|_| key != fact.key);
+        let new_until = until.filter(|_| until != fact.until);
+        if fact.text == text && new_key.is_none() && new_until.is_none() {
+            return wrong("it changes nothing");
+        }
+        let place = new_key
+            .filter(|key| !fact.key.as_ref().is_some_and(|own| names::same(own, key)))
+            .map(|key| place_of_key(&fact.topic, fact.section.as_deref(), key));
+        if place.as_ref().is_some_and(|place| self.keys.contains(place)) {
+            return wrong("its topic has a fact with that key already");
+        }
+        let (sources, mut whole) = (std::slice::from_ref(fact), text.to_owned());
+        let mut verdict = self.compare(sources, text);
+        // The last day may have left the text for the field.
+        let endings = new_until.map(|day| [day.format("%-d %B").to_string(), day.to_string()]);
+        for ending in endings.into_iter().flatten() {
+            let longer = format!("{} until {ending}", text.trim_end_matches('.'));
+            if verdict.is_err() && self.compare(sources, &longer).is_ok() {
+                (verdict, whole) = (Ok(()), longer);
+            }
+        }
+        self.proven(verdict)?;
+        let said = tokens::read(&mut self.analyzer, [whole.as_str()]);
+        if let Some(until) = new_until {
+            let stated =
+                self.stated(fact).unwrap_or(self.transaction.snapshot.agent.clock().today());
+            self.proven(labels::fits_until(until, &whole, &said, stated))?;
+        }
+        if let Some(key) = new_key.filter(|_| place.is_some()) {
+            // Whoever chose the old key writes to it again, and would then leave this fact behind.
+            self.unless(fact.key.is_none(), "the fact has another key")?;
+            let key = tokens::read(&mut self.analyzer, [words_of(key).as_str()]);
+            let known = [whole, words_of(&fact.topic), fact.section.clone().unwrap_or_default()];
+            let known = tokens::read(&mut self.analyzer, known.iter().map(String::as_str));
+            self.proven(labels::fits_key(&key, &known))?;
+        }
+        self.keys.extend(place);
+        let (text, until) = (text.to_owned(), until.or(fact.until));
+        let successor = Successor { key, text, date: fact.date, until };
+        Ok(vec![Effect::Supersede(fact.clone(), Some(successor))])
+    }
+
+    fn update(
+        &mut self,
+        fact: &Fact,
+        text: &str,
+        evidence: &[String],
+    ) -> Result<Vec<Effect>, Fault> {
+        let text = without_key(text, fact.key.as_ref());
+        self.draft(text, &fact.topic, fact.section.as_ref(), fact.key.as_ref())?;
+        if fact.text == text {
+            return wrong("it changes nothing");
+        } else if evidence.contains(&fact.id) {
+            return wrong("a fact is no evidence of its own change");
+        }
+        let stated = self.stated(fact);
+        let verdict =
+            self.evidence.supports_update(&mut self.analyzer, (fact, stated), text, evidence);
+        self.proven(verdict)?;
+        for (other, day) in evidence.iter().filter_map(|id| self.facts.get(id)) {
+            self.unless(!are_apart(fact, other), APART)?;
+            let is_above = other.path == fact.path && other.line < fact.line;
+            self.unless(*day != stated || !is_above, "its evidence seems older than the fact")?;
+        }
+        let date = self.evidence.last_day(evidence).max(fact.date);
+        self.unless(!shifts(fact, text, date), SHIFTED)?;
+        let successor =
+            Successor { key: fact.key.clone(), text: text.to_owned(), date, until: fact.until };
+        Ok(vec![Effect::Supersede(fact.clone(), Some(successor))])
+    }
+
     fn merge(&mut self, sources: &[Fact], text: &str) -> Result<Vec<Effect>, Fault> {
         if sources.iter().map(|fact| &fact.id).collect::<HashSet<_>>().len() < sources.len() {
             return wrong("it names one fact twice");
@@ -223,21 +339,12 @@ impl<'t, 'a> Checker<'t, 'a> {
         let home = keyed
             .first()
             .copied()
-            .or(sources.iter().find(|fact| fact.text == text))
+            .or(sources.iter().find(|fact| fact.text == text.trim()))
             .unwrap_or(&sources[0]);
-        let text = home
-            .key
-            .as_ref()
-            .and_then(|key| text.strip_prefix(&format!("**{key}**: ")))
-            .unwrap_or(text);
+        let text = without_key(text, home.key.as_ref());
         self.draft(text, &home.topic, home.section.as_ref(), home.key.as_ref())?;
-        if sources.len() == 1 && home.text == text {
-            return wrong("it changes nothing");
-        }
-        let reading = self.read(text);
-        let readings: Vec<ContentWords> =
-            sources.iter().map(|source| self.read_source(source, text, &reading)).collect();
-        self.proven(cover::covers(&reading, &readings))?;
+        let verdict = self.compare(sources, text);
+        self.proven(verdict)?;
         let is_same = |a: &Option<String>, b: &Option<String>| {
             a.as_deref().map(names::fold) == b.as_deref().map(names::fold)
         };
@@ -251,44 +358,15 @@ impl<'t, 'a> Checker<'t, 'a> {
         )?;
         self.unless(!sources.iter().any(|fact| are_apart(fact, home)), APART)?;
         let date = sources.iter().filter_map(|fact| fact.date).max();
-        let shifts = |fact: &Fact| {
-            fact.date != date
-                && relative::find(&fact.text)
-                    .is_some_and(|phrase| text.contains(&fact.text[phrase.span]))
-        };
-        self.unless(
-            !sources.iter().any(shifts),
-            "a relative date in it would come to mean another day",
-        )?;
-        let successor = Successor { key: home.key.clone(), text: text.to_owned(), date };
+        self.unless(!sources.iter().any(|fact| shifts(fact, text, date)), SHIFTED)?;
+        let successor =
+            Successor { key: home.key.clone(), text: text.to_owned(), date, until: home.until };
         Ok(sources
             .iter()
             .map(|fact| {
                 Effect::Supersede(fact.clone(), (fact.id == home.id).then(|| successor.clone()))
             })
             .collect())
-    }
-
-    /// Reads a source, with its relative date as the absolute one that `text` rightly has for it.
-    fn read_source(&mut self, source: &Fact, text: &str, reading: &ContentWords) -> ContentWords {
-        let said_on = self.facts.get(&source.id).and_then(|(_, date)| *date);
-        let (mut spelled, mut rest) = (String::new(), source.text.as_str());
-        while let Some(phrase) = relative::find(rest) {
-            let own = &rest[phrase.span.clone()];
-            let day = said_on
-                .filter(|_| !text.contains(own))
-                .and_then(|on| phrase.resolved_in(reading, on));
-            let day = day.map(|words| {
-                words
-                    .iter()
-                    .map(|word| word.term[..1].to_uppercase() + &word.term[1..])
-                    .collect::<Vec<_>>()
-                    .join(" ")
-            });
-            spelled.extend([&rest[..phrase.span.start], day.as_deref().unwrap_or(own)]);
-            rest = &rest[phrase.span.end..];
-        }
-        self.read(&(spelled + rest))
     }
 
     fn supersede(&mut self, fact: &Fact, by: &str) -> Result<Vec<Effect>, Fault> {
@@ -318,25 +396,16 @@ impl<'t, 'a> Checker<'t, 'a> {
         let has_same_key = is_same_topic
             && fact.key.as_ref().zip(survivor.key.as_ref()).is_some_and(|(a, b)| names::same(a, b));
         // In another topic, the same key is the same property of something else.
-        let mut read = |fact: &Fact| {
-            let key = fact
-                .key
-                .as_deref()
-                .filter(|_| is_same_topic)
-                .map(|key| format!("{} ", key.to_lowercase()));
-            self.read(&(key.unwrap_or_default() + &fact.text))
-        };
-        let similarity = relation::similarity(&read(fact), &read(&survivor), &survivor.text);
-        // With nobody watching, one fact about a person must not push out all the others.
-        let least = match self.author {
-            Author::Model if self.relied_on.contains(by) => Similarity::Clear,
-            Author::Model => Similarity::Plausible,
-            Author::Agent | Author::Person => Similarity::Possible,
-        };
-        self.unless(
-            has_same_key || similarity >= least,
-            "the two facts do not seem to share a subject",
-        )?;
+        let [old, new] = [fact, &survivor].map(|fact| {
+            let key = fact.key.as_deref().filter(|_| is_same_topic).map(words_of);
+            tokens::read(
+                &mut self.analyzer,
+                [&*format!("{} {}", key.unwrap_or_default(), fact.text)],
+            )
+        });
+        if !has_same_key {
+            self.proven(replacement::replaces(&old, &new))?;
+        }
         self.relied_on.insert(survivor.id);
         Ok(vec![Effect::Supersede(fact.clone(), None)])
     }

@@ -21,6 +21,7 @@ pub(crate) struct Successor {
     pub key: Option<String>,
     pub text: String,
     pub date: Option<NaiveDate>,
+    pub until: Option<NaiveDate>,
 }
 
 /// Moves live facts to the archive, in one file for each topic, and puts each one's successor
@@ -47,11 +48,11 @@ pub(crate) fn retire(
             let Some((old, successor)) = document.reading(block).zip(successor) else {
                 continue;
             };
-            let Successor { key, text, date } = successor.clone();
+            let Successor { key, text, date, until } = successor.clone();
             // A fact whose words stay has not left.
             gone.extend((text != old.wording.text).then_some(block));
             let mut wording = Wording { key, text, ..old.wording.clone() };
-            wording.stamp.date = date;
+            (wording.stamp.date, wording.stamp.until) = (date, until);
             rest.reword(block, &wording).map_err(|fault| open_file::unplaceable(path, &fault))?;
         }
         let now = document.facts().zip(rest.facts()).filter(|((was, _), _)| leaving.contains(was));

@@ -1,18 +1,19 @@
-//! What a new fact has to rest on, and what it must not bring back.
+//! What a new fact or value has to rest on, and what it must not bring back.
 
 use chrono::NaiveDate;
 use foldhash::HashMap;
 
 use super::{Operation, edits};
 use crate::consolidate::tidy::series;
-use crate::consolidate::wording::cover::{self, Fault};
+use crate::consolidate::wording::cover::{self, Fault, doubt};
 use crate::consolidate::wording::relation::{self, Relation};
 use crate::consolidate::wording::{ContentWords, Role, Word, words_of_day};
+use crate::consolidate::wording::{meaning, replacement, tokens};
 use crate::conversation::{self, Turn};
 use crate::document::Gist;
 use crate::error::Result;
 use crate::snapshot::removals::Removals;
-use crate::snapshot::{FileSet, Snapshot};
+use crate::snapshot::{Fact, FileSet, Snapshot};
 use crate::text::dates::{self, local_day};
 use crate::text::names;
 use crate::text::relative;
@@ -21,11 +22,22 @@ use crate::text::terms::Analyzer;
 /// The facts and turns that a plan cites, and what memory has and has given up.
 #[derive(Default)]
 pub(crate) struct Evidence {
-    cited: HashMap<String, (String, Option<NaiveDate>)>,
+    cited: HashMap<String, Cited>,
     live: Vec<ContentWords>,
     discarded: Vec<ContentWords>,
     /// This knows only the very words, but outlasts the history.
     removals: Removals,
+}
+
+/// A fact or turn that an operation cites.
+struct Cited {
+    /// The speaker, or the topic and section.
+    labels: String,
+    /// Empty for a program's output.
+    text: String,
+    day: Option<NaiveDate>,
+    /// Whether it is a fact that is archived or holds only for a time.
+    is_passing: bool,
 }
 
 /// Tells whether a turn is something that somebody said, and not a program's output or mem's own.
@@ -60,10 +72,8 @@ impl Evidence {
         live: &FileSet,
         operations: &[&Operation],
     ) -> Result<Self> {
-        let lists = operations.iter().filter_map(|operation| {
-            if let Operation::Add { evidence, .. } = operation { Some(evidence) } else { None }
-        });
-        let ids: Vec<&str> = lists.flatten().map(String::as_str).collect();
+        let ids: Vec<&str> =
+            operations.iter().flat_map(|it| it.evidence()).map(String::as_str).collect();
         let mut evidence = Self::default();
         if ids.is_empty() {
             return Ok(evidence);
@@ -77,23 +87,23 @@ impl Evidence {
             if ids.contains(&fact.id.as_str()) {
                 // In one clause with its lead-in, a fact is under that line's negation.
                 let lead_in = fact.lead_in.unwrap_or_default().replace([':', '：', '*', '\n'], " ");
-                let text = format!("{lead_in} {}", fact.text).trim_start().to_owned();
-                let labels = [Some(fact.topic), fact.section, fact.key, Some(text)];
-                evidence.cited.entry(fact.id).or_insert((
-                    labels.into_iter().flatten().collect::<Vec<_>>().join(". "),
-                    fact.date,
-                ));
+                let key = fact.key.map(|key| key.replace(['-', '_'], " ")).unwrap_or_default();
+                evidence.cited.entry(fact.id).or_insert(Cited {
+                    labels: format!("{}. {}", fact.topic, fact.section.unwrap_or_default()),
+                    text: format!("{lead_in} {key} {}", fact.text).trim_start().to_owned(),
+                    day: fact.date,
+                    is_passing: fact.archived || fact.until.is_some(),
+                });
             }
         }
         let turn_ids: Vec<&str> =
             ids.into_iter().filter(|id| !evidence.cited.contains_key(*id)).collect();
         for turn in conversation::turns_with_ids(snapshot, &turn_ids)? {
-            let said = if is_speech(&turn) {
-                format!("{}. {}", turn.role, turn.text)
-            } else {
-                String::new()
-            };
-            evidence.cited.insert(turn.id, (said, Some(local_day(turn.at))));
+            let text = if is_speech(&turn) { turn.text } else { String::new() };
+            let day = Some(local_day(turn.at));
+            evidence
+                .cited
+                .insert(turn.id, Cited { labels: turn.role, text, day, is_passing: false });
         }
         evidence.discarded = edits::discarded(snapshot)?
             .iter()
@@ -101,6 +111,49 @@ impl Evidence {
             .collect();
         evidence.removals = snapshot.read_removals()?;
         Ok(evidence)
+    }
+
+    /// Returns what was said in the facts and turns with these ids.
+    fn cited(&self, ids: &[String]) -> Result<Vec<&Cited>, Fault> {
+        let wrong = |reason: &str| Err(Fault::Wrong(reason.to_owned()));
+        let mut cited: Vec<&Cited> = ids.iter().filter_map(|id| self.cited.get(id)).collect();
+        if ids.is_empty() || cited.len() < ids.len() {
+            return wrong("it cites no evidence, or evidence that does not exist");
+        }
+        cited.retain(|it| !it.text.is_empty());
+        if cited.is_empty() { wrong("its evidence is only a program's output") } else { Ok(cited) }
+    }
+
+    /// Checks that evidence which is no older than a fact, `stated` on a day, changes one value in
+    /// it to what `text` has.
+    pub fn supports_update(
+        &self,
+        analyzer: &mut Analyzer,
+        (fact, stated): (&Fact, Option<NaiveDate>),
+        text: &str,
+        ids: &[String],
+    ) -> Result<(), Fault> {
+        let mut cited = self.cited(ids)?;
+        cited.retain(|it| it.day.is_none() || it.day >= stated);
+        if cited.is_empty() {
+            return Err(Fault::Wrong("its evidence is older than the fact".to_owned()));
+        }
+        let reading = ContentWords::of(analyzer, text);
+        let said: Vec<String> =
+            cited.iter().map(|it| reading.with_days_spelled(&it.text, text, it.day)).collect();
+        let key = fact.key.as_deref().unwrap_or_default().replace(['-', '_'], " ");
+        let [old, new] =
+            [&fact.text, text].map(|it| tokens::read(analyzer, [&*format!("{key} {it}")]));
+        replacement::updates(&old, &new, &tokens::read(analyzer, said.iter().map(String::as_str)))?;
+        if cited.iter().any(|it| it.is_passing) {
+            doubt("its evidence is archived, or holds only for a time")
+        } else if cited.iter().any(|it| it.day.is_none()) && stated.is_some() {
+            doubt("its evidence has no date")
+        } else if self.removals.is_removed_anywhere(Gist::new(None, 0, fact.key.as_deref(), text)) {
+            doubt("it would bring back a fact that was forgotten")
+        } else {
+            Ok(())
+        }
     }
 
     /// Checks that a text is new, worth keeping, and borne out by the evidence with these ids.
@@ -112,9 +165,10 @@ impl Evidence {
         ids: &[String],
     ) -> Result<(), Fault> {
         let wrong = |reason: &str| Err(Fault::Wrong(reason.to_owned()));
-        let cited: Vec<_> = ids.iter().filter_map(|id| self.cited.get(id)).collect();
+        let cited = self.cited(ids)?;
         let (reading, mut said) = (ContentWords::of(analyzer, text), ContentWords::default());
-        for (evidence, day) in &cited {
+        for Cited { labels, text: evidence, day, .. } in &cited {
+            said.clauses.extend(ContentWords::of(analyzer, labels).clauses);
             said.clauses.extend(ContentWords::of(analyzer, evidence).clauses);
             said.clauses.extend(day.map(|day| words_of_day(day).to_vec()));
             said.clauses.extend(
@@ -138,18 +192,14 @@ impl Evidence {
                 && old.words().next().is_some()
                 && old.is_negated() == reading.is_negated()
         };
-        if ids.is_empty() || cited.len() < ids.len() {
-            return wrong("it cites no evidence, or evidence that does not exist");
-        } else if cited.iter().all(|(evidence, _)| evidence.is_empty()) {
-            return wrong("its evidence is only a program's output");
-        } else if self.live.iter().any(repeats) {
+        if self.live.iter().any(repeats) {
             return wrong("memory has this already");
         } else if self.discarded.iter().any(restates)
             || self.removals.is_removed_anywhere(Gist::new(None, 0, key, text))
         {
             return wrong("it would bring back a fact that was forgotten, replaced or retired");
         }
-        cover::invents_nothing(&reading, &said)?;
+        cover::invents_no_exact_value(&reading, &said)?;
         cover::invents_nothing(
             &ContentWords::of(
                 analyzer,
@@ -158,26 +208,24 @@ impl Evidence {
             &said,
         )?;
         cover::keeps_subjects(&reading, &said)?;
-        let unproven = |reason: &str| Err(Fault::Unproven(reason.to_owned()));
-        let is_negated_there = said
-            .clauses
-            .iter()
-            .max_by_key(|clause| clause.iter().filter(|word| reading.has(word)).count())
-            .is_some_and(|clause| clause.iter().any(|word| word.role == Role::Negation));
         if reading.words().count() < 2
             || !reading.words().any(|word| is_specific(word) && said.has(word))
             || series::reports_an_event(text)
         {
-            unproven("it is not a lasting, specific fact")
-        } else if reading.share_in(&said, |word| word.role == Role::Subject) < 0.5 {
-            unproven("most of its words are not in its evidence")
-        } else if (reading.is_negated() && !said.is_negated())
-            || (is_negated_there && !reading.is_negated())
-        {
-            unproven("it does not negate what its evidence does")
-        } else {
-            Ok(())
+            return doubt("it is not a lasting, specific fact");
         }
+        let spelled = cited.iter().map(|it| reading.with_days_spelled(&it.text, text, it.day));
+        let spelled: Vec<String> = spelled.collect();
+        // A fact may say who said it, and when.
+        let labels = cited
+            .iter()
+            .flat_map(|it| [Some(it.labels.clone()), it.day.map(|day| day.to_string())]);
+        let labels: Vec<String> = labels.flatten().collect();
+        meaning::follows_from(
+            &tokens::read(analyzer, [text]),
+            &tokens::read(analyzer, spelled.iter().map(String::as_str)),
+            &tokens::read(analyzer, labels.iter().map(String::as_str)),
+        )
     }
 
     /// Notes that a text will be added, and returns the day on which its evidence was last stated.
@@ -188,6 +236,11 @@ impl Evidence {
         ids: &[String],
     ) -> Option<NaiveDate> {
         self.live.push(ContentWords::of(analyzer, text));
-        ids.iter().filter_map(|id| self.cited.get(id)?.1).max()
+        self.last_day(ids)
+    }
+
+    /// Returns the day on which the evidence with these ids was last stated.
+    pub fn last_day(&self, ids: &[String]) -> Option<NaiveDate> {
+        ids.iter().filter_map(|id| self.cited.get(id)?.day).max()
     }
 }

@@ -108,7 +108,7 @@ impl Proposals {
             operation["reason"] = stored.reason.as_str().into();
             operation
         });
-        let plan = Plan { operations: operations.collect() };
+        let plan = Plan::new(operations.collect());
         self.all.retain(|stored| !ids.contains(&stored.id));
         Ok(plan)
     }

@@ -1,23 +1,6 @@
-//! Whether one text says what others said: no less, and no more.
+//! Whether one text has the values and negations of others, each with its subject.
 
 use super::{ContentWords, Role, Word};
-
-/// The share of a source's words that "most" of them is.
-const MOST: f32 = 0.6;
-
-/// How the stems of words begin that cannot stand in for one another.
-const OPPOSITES: [[&str; 2]; 10] = [
-    ["open", "clos"],
-    ["enabl", "disabl"],
-    ["allow", "forbid"],
-    ["allow", "block"],
-    ["accept", "reject"],
-    ["approv", "reject"],
-    ["increas", "decreas"],
-    ["start", "end"],
-    ["like", "dislik"],
-    ["love", "hate"],
-];
 
 /// Why a text does not pass.
 #[derive(Debug, PartialEq, Eq)]
@@ -28,25 +11,49 @@ pub enum Fault {
     Unproven(String),
 }
 
-/// Checks that `text` keeps all that each of its `sources` says, and invents nothing.
-pub fn covers(text: &ContentWords, sources: &[ContentWords]) -> Result<(), Fault> {
-    let all = ContentWords {
-        clauses: sources.iter().flat_map(|source| source.clauses.clone()).collect(),
-    };
-    keeps_values(text, &all)?;
-    invents_nothing(text, &all)?;
-    if all.is_negated() != text.is_negated() {
-        return Err(Fault::Wrong(format!(
-            "it {} a negation",
-            if text.is_negated() { "adds" } else { "drops" }
-        )));
+/// Returns the verdict on what code cannot prove.
+pub fn doubt<T>(reason: impl Into<String>) -> Result<T, Fault> {
+    Err(Fault::Unproven(reason.into()))
+}
+
+/// Checks that `text` keeps the values and negations of its `sources`, and invents none.
+pub fn covers(text: &ContentWords, sources: &ContentWords) -> Result<(), Fault> {
+    keeps_values(text, &exact_values(sources))?;
+    invents_no_exact_value(text, sources)?;
+    if sources.is_negated() != text.is_negated() {
+        let reason = format!("it {} a negation", if text.is_negated() { "adds" } else { "drops" });
+        // With other words, as "vegetarian" for "no meat", it may say the same.
+        let is_word = |word: &Word| word.role != Role::Negation;
+        let is_same = text.share_in(sources, is_word).min(sources.share_in(text, is_word)) == 1.0;
+        return if is_same { Err(Fault::Wrong(reason)) } else { doubt(reason) };
     }
-    all.clauses.iter().try_for_each(|clause| keeps_polarity(text, clause))?;
-    keeps_subjects(text, &all)?;
-    keeps_order(text, &all)?;
-    sources.iter().try_for_each(|source| keeps_words(text, source))?;
-    match text.share_in(&all, |word| word.role == Role::Subject) < 0.5 {
-        true => Err(Fault::Unproven("most of its words are in none of its sources".to_owned())),
+    sources.clauses.iter().try_for_each(|clause| keeps_polarity(text, clause))?;
+    keeps_subjects(text, sources)?;
+    keeps_order(text, sources)
+}
+
+/// Returns the values that have one spelling only. A name may be shortened, and "9 am" or "14
+/// days" converted, so their loss does not show a text to be wrong.
+fn exact_values(text: &ContentWords) -> ContentWords {
+    let words: Vec<&Word> = text.words().collect();
+    let is_exact = |at: &usize| match words[*at].role {
+        Role::Number => {
+            words[*at].spelling.contains(|c: char| c.is_ascii_digit())
+                && words.get(at + 1).is_none_or(|next| next.role != Role::Unit)
+        }
+        role => matches!(role, Role::Identifier | Role::Month),
+    };
+    let exact = (0..words.len()).filter(is_exact).map(|at| words[at].clone());
+    ContentWords { clauses: vec![exact.collect()] }
+}
+
+/// Checks that `source` has the exact values of `text`, and every name that is not there in the
+/// place of another.
+pub fn invents_no_exact_value(text: &ContentWords, source: &ContentWords) -> Result<(), Fault> {
+    invents_nothing(&exact_values(text), source)?;
+    let is_name = |word: &&Word| word.role == Role::Name && !word.is_opening;
+    match source.words().filter(is_name).all(|name| text.has(name)) {
+        true => verdict(text.words().filter(is_name).filter(|it| !source.has(it)), "it invents"),
         false => Ok(()),
     }
 }
@@ -96,11 +103,14 @@ fn keeps_polarity(text: &ContentWords, source: &[Word]) -> Result<(), Fault> {
     let is_turned = is_negated(source)
         && (best == 0 && source.len() > 1
             || source.iter().filter(|word| word.role == Role::Subject).any(is_affirmed));
-    match !is_turned
-        && (best == 0 || nearest.any(|clause| is_negated(clause) == is_negated(source)))
-    {
+    // A negation reaches forwards only, as in "a vegan who does not drink".
+    let agrees = |clause: &Vec<Word>| {
+        let mut reach = clause.iter().skip_while(|word| word.role != Role::Negation);
+        if is_negated(source) { is_negated(clause) } else { !reach.any(|it| holds(source, it)) }
+    };
+    match !is_turned && (best == 0 || nearest.any(agrees)) {
         true => Ok(()),
-        false => Err(Fault::Wrong("it negates something other than its sources do".to_owned())),
+        false => doubt("it negates something other than its sources do"),
     }
 }
 
@@ -141,7 +151,7 @@ fn keeps_order(text: &ContentWords, sources: &ContentWords) -> Result<(), Fault>
     for (clause, role) in sources
         .clauses
         .iter()
-        .flat_map(|clause| [Role::Number, Role::Time, Role::Name].map(|role| (clause, role)))
+        .flat_map(|clause| [Role::Number, Role::Time].map(|role| (clause, role)))
     {
         let mut later = text.words();
         let mut values: Vec<&Word> = Vec::new();
@@ -162,50 +172,19 @@ fn keeps_order(text: &ContentWords, sources: &ContentWords) -> Result<(), Fault>
     Ok(())
 }
 
-fn keeps_words(text: &ContentWords, source: &ContentWords) -> Result<(), Fault> {
-    let lost: Vec<&Word> =
-        source.words().filter(|word| word.role == Role::Subject && !text.has(word)).collect();
-    // "Drinks tea at home" is not covered by "Drinks coffee at home", though most words are. A verb
-    // in another's place is more often the same thing in other words.
-    let is_verb = |word: &Word| {
-        ["s", "ed", "ing", "ent"].iter().any(|ending| word.spelling.ends_with(ending))
-    };
-    let stands_in = |word: &Word| word.role == Role::Subject && !source.has(word);
-    let is_replaced = matches!(lost[..], [word] if !is_verb(word))
-        && text.words().count() == source.words().count()
-        && text.words().any(stands_in);
-    let is_opposed = |word: &&Word| {
-        let pairs = OPPOSITES.iter().flat_map(|[a, b]| [(a, b), (b, a)]);
-        !text.has(word)
-            && pairs
-                .filter(|(own, _)| word.term.starts_with(**own))
-                .any(|(_, other)| text.words().any(|word| word.term.starts_with(other)))
-    };
-    if let Some(word) = source.words().find(is_opposed) {
-        return Err(Fault::Wrong(format!("it has the opposite of `{}`", word.spelling)));
-    }
-    let share = source.share_in(text, |word| !word.role.is_value());
-    match lost.first() {
-        Some(word)
-            if is_replaced
-                || share < MOST && source.share_in(text, |_| true) < 0.75
-                || share < 0.5 =>
-        {
-            Err(Fault::Unproven(format!("it leaves out `{}`", word.spelling)))
-        }
-        _ => Ok(()),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::consolidate::wording::{meaning, tokens};
     use crate::text::terms::Analyzer;
 
     fn check(case: &str) -> Result<(), Fault> {
         let (sources, text) = case.split_once(" => ").unwrap();
         let read = |text: &str| ContentWords::of(&mut Analyzer::default(), text);
-        covers(&read(text), &sources.split(" + ").map(read).collect::<Vec<_>>())
+        let clauses = sources.split(" + ").flat_map(|source| read(source).clauses).collect();
+        covers(&read(text), &ContentWords { clauses })?;
+        let read = |texts: &str| tokens::read(&mut Analyzer::default(), texts.split(" + "));
+        meaning::is_kept(&read(text), &read(sources))
     }
 
     #[test]

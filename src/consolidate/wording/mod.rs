@@ -1,12 +1,21 @@
 //! What a sentence says, as far as code can tell: its values, its subjects and its negations.
 //!
-//! `cover` holds one text against others, `relation` tells an update from an addition, and
-//! `relative` finds dates such as "next Tuesday". The word lists are English, with the negations of
-//! a few other languages; in the rest, numbers, names and shared words still count.
+//! [`ContentWords`] has the words that say most. By them, `cover` holds the values of one text
+//! against others, `relation` tells an update from an addition, and `relative` resolves dates such
+//! as "next Tuesday". `tokens` has every word, classed by the `vocabulary`. By those, `meaning`
+//! proves a rewording, `replacement` a change to the same `subject`, and `labels` a key or a last
+//! day. The word lists are English, with the negations of a few other languages; in the rest,
+//! numbers, names and shared words still count.
 
 pub mod cover;
+pub mod labels;
+pub mod meaning;
 pub mod relation;
 mod relative;
+pub mod replacement;
+mod subject;
+pub mod tokens;
+mod vocabulary;
 
 use std::borrow::Cow;
 

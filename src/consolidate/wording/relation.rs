@@ -102,49 +102,6 @@ pub fn announces_change(older: &ContentWords, newer: &ContentWords, newer_text: 
     is_about_it && tells_of_change(newer_text) && !has_other_name(older, newer)
 }
 
-/// How surely two facts are about the same thing, as far as their words show.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Similarity {
-    None,
-    /// They have one word or name in common, and the newer tells of a change.
-    Possible,
-    /// They have one in common, and the newer has another value in the place of one.
-    Plausible,
-    Clear,
-}
-
-pub fn similarity(older: &ContentWords, newer: &ContentWords, newer_text: &str) -> Similarity {
-    let mut shared: Vec<&Word> = older
-        .words()
-        .filter(|word| {
-            !matches!(word.role, Role::Negation | Role::Unit | Role::Limit) && newer.has(word)
-        })
-        .collect();
-    // A full name is one thing.
-    shared.dedup_by(|a, b| a.term == b.term || (a.role, b.role) == (Role::Name, Role::Name));
-    let opens_apart = |own: &ContentWords, other: &ContentWords| {
-        own.words()
-            .next()
-            .is_some_and(|word| word.is_opening && word.role != Role::Common && !other.has(word))
-    };
-    let is_short = older.words().count() <= 2 && newer.words().count() <= 2;
-    let has_subject = shared.iter().any(|word| word.role != Role::Common);
-    match shared.len() {
-        _ if between(older, newer).is_some() => Similarity::Clear,
-        _ if has_other_name(older, newer)
-            || (opens_apart(older, newer)
-                && opens_apart(newer, older)
-                && !tells_of_change(newer_text)) =>
-        {
-            Similarity::None
-        }
-        2.. if has_subject => Similarity::Clear,
-        1.. if is_short || has_new_value(older, newer) => Similarity::Plausible,
-        1.. if has_subject && tells_of_change(newer_text) => Similarity::Possible,
-        _ => Similarity::None,
-    }
-}
-
 fn has_new_value(older: &ContentWords, newer: &ContentWords) -> bool {
     let mut gone = older.words().filter(|old| old.role.is_value() && !newer.has(old));
     gone.any(|old| newer.words().any(|new| new.role == old.role && !older.has(new)))

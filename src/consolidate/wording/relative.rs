@@ -3,7 +3,27 @@
 use chrono::{Datelike, NaiveDate};
 
 use super::{ContentWords, Role, Word, word, words_of_day};
-use crate::text::relative::Relative;
+use crate::text::relative::{self, Relative};
+
+impl ContentWords {
+    /// Returns a `source` that was said `on` a day, with each relative date as the absolute one
+    /// that `text`, of which these are the words, rightly has for it.
+    pub fn with_days_spelled(&self, source: &str, text: &str, on: Option<NaiveDate>) -> String {
+        let (mut spelled, mut rest) = (String::new(), source);
+        while let Some(phrase) = relative::find(rest) {
+            let own = &rest[phrase.span.clone()];
+            let day =
+                on.filter(|_| !text.contains(own)).and_then(|on| phrase.resolved_in(self, on));
+            let day = day.map(|words| {
+                let words = words.iter().map(|it| it.term[..1].to_uppercase() + &it.term[1..]);
+                words.collect::<Vec<_>>().join(" ")
+            });
+            spelled.extend([&rest[..phrase.span.start], day.as_deref().unwrap_or(own)]);
+            rest = &rest[phrase.span.end..];
+        }
+        spelled + rest
+    }
+}
 
 impl Relative {
     /// Returns the words of the day that this means, having been said `on` a day, for which `text`

@@ -65,6 +65,7 @@ impl Proposed {
         let title = match field("op").unwrap_or_default() {
             "merge" => "Merge these facts into one".to_owned(),
             "rewrite" => "Reword this fact".to_owned(),
+            "update" => "Change one value in this fact".to_owned(),
             "supersede" => "Let one fact replace another".to_owned(),
             "move" => format!("Move this fact to {topic}"),
             "add" => format!("Add a fact to {topic}"),
@@ -73,7 +74,11 @@ impl Proposed {
         let (mut staying, going): (Vec<Fact>, Vec<Fact>) =
             proposal.facts.iter().cloned().partition(|fact| field("by") == Some(&fact.id));
         let key = field("key").map(|key| format!("{key}: ")).unwrap_or_default();
-        let text = field("text").map(|text| key + text);
+        let until = field("until").map(|day| format!(" (until {day})")).unwrap_or_default();
+        // A rewrite that only sets a key or a last day has no text of its own.
+        let kept = going.first().filter(|_| field("op") == Some("rewrite"));
+        let text = field("text").or(kept.map(|fact| fact.text.as_str()));
+        let text = text.map(|text| format!("{key}{text}{until}"));
         Self { title, going, staying: staying.pop(), text, proposal }
     }
 }
