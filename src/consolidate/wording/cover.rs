@@ -90,7 +90,11 @@ fn holds(clause: &[Word], word: &Word) -> bool {
 fn keeps_polarity(text: &ContentWords, source: &[Word]) -> Result<(), Fault> {
     let is_negated = |clause: &[Word]| clause.iter().any(|word| word.role == Role::Negation);
     let overlap = |clause: &&Vec<Word>| {
-        source.iter().filter(|word| word.role != Role::Negation && holds(clause, word)).count()
+        // A sentence's first word is kept even if it is an article.
+        let counts = |word: &&Word| {
+            word.role != Role::Negation && !(word.is_opening && word.role == Role::Common)
+        };
+        source.iter().filter(counts).filter(|word| holds(clause, word)).count()
     };
     let best = text.clauses.iter().map(|clause| overlap(&clause)).max().unwrap_or(0);
     let mut nearest = text.clauses.iter().filter(|clause| overlap(clause) == best);

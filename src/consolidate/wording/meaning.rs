@@ -16,6 +16,7 @@ pub fn is_kept(text: &[Token], sources: &[Token]) -> Result<(), Fault> {
     lacks(sources, text, is_free, "it drops")?;
     lacks(text, sources, is_free, "it invents")?;
     keeps_qualifiers(sources, text)?;
+    keeps_cases_apart(text, sources)?;
     keeps_relations(text, sources)
 }
 
@@ -92,6 +93,7 @@ fn keeps_relations(text: &[Token], sources: &[Token]) -> Result<(), Fault> {
     keeps_qualifiers(text, sources)?;
     keeps_tense(text, sources)?;
     keeps_objects(text, sources)?;
+    keeps_verbs(text, sources)?;
     keeps_bounds(text, sources)?;
     keeps_persons(text, sources)?;
     keeps_owners(text, sources)?;
@@ -161,6 +163,44 @@ fn keeps_objects(text: &[Token], sources: &[Token]) -> Result<(), Fault> {
                 && ["from to", "by to", "by for", "for from"].into_iter().any(is_opposite);
             if word.term == lost.term && !word.is("of") || is_reversed {
                 return doubt(format!("it changes what `{}` goes with", lost.spelling));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// With an object, a light verb has a sense of its own: to run a shop is not to use it.
+fn keeps_verbs(text: &[Token], sources: &[Token]) -> Result<(), Fault> {
+    let only_in = |own: &[Token], other: &[Token]| -> Vec<usize> {
+        let is_verb = |word: &Token| {
+            word.class == Class::Light && (word.is_in(List::Verb) || word.is_in(List::Many))
+        };
+        (0..own.len()).filter(|at| is_verb(&own[*at]) && !has(other, &own[*at])).collect()
+    };
+    for was in only_in(sources, text) {
+        let is_shared = |word: &Token| !word.is_figure() && has(object(sources, was), word);
+        if only_in(text, sources).into_iter().any(|at| content(object(text, at)).any(is_shared)) {
+            return doubt(format!("it has another verb for `{}`", sources[was].spelling));
+        }
+    }
+    Ok(())
+}
+
+/// "Free for students" and "free on Sundays" are two cases, and "free for students on Sundays" is
+/// narrower than either.
+fn keeps_cases_apart(text: &[Token], sources: &[Token]) -> Result<(), Fault> {
+    for clause in clauses(text) {
+        for state in content(clause).filter(|word| word.is_in(List::State)) {
+            let case = |source: &'_ [Token]| -> Option<Vec<Token>> {
+                let at = source.iter().position(|word| word.term == state.term)?;
+                has_any(&source[..at], "be").then(|| content(&source[at + 1..]).cloned().collect())
+            };
+            let cases: Vec<Vec<Token>> = clauses(sources).filter_map(case).collect();
+            let adds = |own: &[Token], other: &[Token]| {
+                own.iter().any(|word| has(clause, word) && !has(other, word))
+            };
+            if cases.iter().any(|a| cases.iter().any(|b| adds(a, b) && adds(b, a))) {
+                return doubt(format!("it makes one case of two that are `{}`", state.spelling));
             }
         }
     }
@@ -248,7 +288,7 @@ fn turned_around<'t>(text: &'t [Token], source: &[Token]) -> Option<&'t Token> {
     };
     let shared: Vec<(usize, usize)> = text
         .iter()
-        .filter(|word| !matches!(word.class, Class::Filler | Class::Auxiliary))
+        .filter(|word| !matches!(word.class, Class::Filler | Class::Auxiliary) && !word.is("for"))
         .filter_map(|word| place(text, word).zip(place(source, word)))
         .collect();
     let is_side = |(new, _): &&(usize, usize)| text[*new].is_content() && !text[*new].is_figure();

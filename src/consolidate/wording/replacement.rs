@@ -102,12 +102,15 @@ impl Value<'_> {
         } else if content(old.subject).next().is_none() {
             old.subject = Statement::of(self.fact).subject;
         }
-        // The subject of another clause is no more this one's than a stranger is.
+        // Evidence with the subject or verb of another clause is about that clause.
         let first = Statement::of(self.fact).subject;
         let is_own = |clause: &&[Token]| clause[0].clause == self.before[0].clause;
         let rivals: Vec<&Token> = clauses(self.fact)
             .filter(|clause| !is_own(clause))
-            .flat_map(|clause| content(Statement::of(clause).subject))
+            .map(Statement::of)
+            .flat_map(|other| {
+                content(other.subject).chain(other.verb().filter(|it| it.is_content()))
+            })
             .filter(|word| !has(old.all, word) && !has(old.subject, word))
             .collect();
         let names_own = overlap(old.subject, said) > 0;
@@ -334,11 +337,16 @@ fn swaps_words(old: Statement<'_>, new: Statement<'_>) -> bool {
         let is_last = !old.predicate[was..].iter().any(|word| word.is_content() && !lost(word));
         // Behind what both share, a word is more often the case to which that applies.
         let is_case = shares_noun && is_last && !are_names;
+        // A person does most things in several places, and what happened once stays true.
+        let is_open_ended = old.verb().is_some_and(|verb| {
+            old.is_personal() && !shares_noun && !verb.is_in(List::Verb)
+                || verb.is_past == Some(true)
+        });
         return is_one_place
             && is_same_verb
             && old_link == new_link
             && !has_any(new.all, "not")
-            && !(is_many || is_case)
+            && !(is_many || is_case || is_open_ended)
             && (are_names || shares_noun || old_link.is_some() && !old.is_personal());
     }
     let is_switch = new.all.iter().any(|word| word.is_in(List::Change) || word.is("instead"));

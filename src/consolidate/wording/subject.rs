@@ -66,7 +66,11 @@ fn find_verb(clause: &[Token]) -> Option<usize> {
     let is_followed = |at: usize| clause.get(at + 1).is_some_and(is_known_verb);
     find(&|at| is_certain(&clause[at]))
         .or_else(|| find(&|at| may_be_verb(at) && is_known_verb(&clause[at]) && !is_followed(at)))
-        .or_else(|| find(&|at| at > 0 && may_be_verb(at) && is_inflected(&clause[at])))
+        .or_else(|| {
+            find(&|at| {
+                (at > 0 || clause[0].is_joined) && may_be_verb(at) && is_inflected(&clause[at])
+            })
+        })
 }
 
 /// Tells whether a word of a later statement brings up something that `old` does not have.

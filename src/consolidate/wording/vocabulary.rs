@@ -62,8 +62,8 @@ const LIGHT: &str = "\
 const SYNONYMS: &str = "\
     prefer like favour favor favourite favorite want wish enjoy love, \
     head lead leader, birthday born, supervise supervisor, format formatter, \
-    staff employee, begin start commence, send dispatch, \
-    end finish, buy purchase, need require, live reside, cost price priced charge fee rate, \
+    staff employee, begin start commence, send dispatch, leave depart, \
+    end finish, buy purchase, need require mandatory compulsory, live reside, cost price priced charge fee rate, \
     call phone ring telephone, contact reach, keep store, allergy allergic, supply supplier provide \
     provider, pay payment, deliver delivery, manage manager boss handle, fix repair, \
     book reserve reservation, check verify, choose pick select, change alter, close shut, \
@@ -108,6 +108,9 @@ const OFFICES: &str = "chair head lead maintain manage own supervise";
 /// Words that tie a date to the start of something, or to something that recurs.
 const LASTING: &str = "anniversary birthday born hire join launch open renew start";
 
+/// What a thing can be in several cases, each of which is enough.
+const STATES: &str = "allow available away ban busy close exempt free need open unavailable valid";
+
 /// A list of words that is looked up by term, so that it holds their inflections and synonyms.
 #[derive(Clone, Copy)]
 pub enum List {
@@ -121,14 +124,15 @@ pub enum List {
     Verb,
     Office,
     Lasting,
+    State,
 }
 
 impl List {
     pub fn has(self, term: &str) -> bool {
-        static TERMS: LazyLock<[Vec<String>; 10]> = LazyLock::new(|| {
+        static TERMS: LazyLock<[Vec<String>; 11]> = LazyLock::new(|| {
             [
                 LIGHT, ATTRIBUTES, REPORTING, CHANGES, ENDINGS, TENTATIVE, MANY, VERBS, OFFICES,
-                LASTING,
+                LASTING, STATES,
             ]
             .map(|list| list.split(' ').map(|word| synonym(&stem(word)).to_owned()).collect())
         });
