@@ -1,7 +1,7 @@
 //! Measures what the real binary finds, without a model and with one.
 //!
 //! `cargo bench --bench quality -- [--locomo FILE] [--beam FILE] [--everyday DIR] [--model FOLDER] [FILTER…]`.
-//! A filter selects by name among `turns`, `facts`, `beam` and the everyday files.
+//! A filter selects by name among `turns`, `facts`, `beam`, `plans` and the everyday files.
 
 mod beam;
 #[path = "../common/mod.rs"]
@@ -9,6 +9,8 @@ mod common;
 mod everyday;
 mod locomo;
 mod measure;
+mod plan_case;
+mod plans;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -54,6 +56,9 @@ fn score(arguments: &Arguments, model: Option<&Path>) -> Result<Scores> {
         for chat in measure::read::<Vec<beam::Chat>>(file)? {
             chat.score(model, &mut scores)?;
         }
+    }
+    if arguments.selects("plans") {
+        plans::score(&mut scores)?;
     }
     let folder = arguments.path("--everyday").map_or(Path::new(EVERYDAY), |folder| folder);
     for entry in std::fs::read_dir(folder)? {
