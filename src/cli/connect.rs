@@ -1,14 +1,12 @@
 //! `mem connect`.
 
 use std::env;
-use std::path::PathBuf;
 
-use anyhow::Context;
 use mem::{Connected, Connection, Host, Result};
 
-use super::reply::{Reply, WithHint};
+use super::reply::Reply;
 use super::schedule::crontab_line;
-use super::session::{Session, usage};
+use super::session::{Session, own_path, usage};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -76,10 +74,6 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     (connection.global, connection.remove, connection.dry_run) =
         (args.global, args.remove, args.dry_run);
     Ok(session.reply(session.root.connect(&connection)?, |outcome| render(&outcome.value, args)))
-}
-
-pub fn own_path() -> Result<PathBuf> {
-    env::current_exe().context("cannot tell where mem is installed").hint("install it again")
 }
 
 fn is_on_path() -> Result<bool> {

@@ -6,8 +6,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, bail};
 use mem::Result;
 
-use super::connect::own_path;
-use super::session::Session;
+use super::session::{Session, own_path};
 
 /// Cron sets neither PATH nor MEM_ROOT as a shell does, so the line has absolute paths.
 pub fn crontab_line(session: &Session) -> Result<String> {

@@ -4,12 +4,13 @@ use std::env;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
+use anyhow::Context;
 use clap::{Args, Command, FromArgMatches};
 use mem::{AgentName, Clock, Error, ErrorKind, Memory, Outcome, Result, Root};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::reply::Reply;
+use super::reply::{Reply, WithHint};
 
 #[derive(Clone, Args)]
 #[command(next_help_heading = "Global options")]
@@ -161,4 +162,8 @@ pub fn clock() -> Result<Clock> {
     let hint = "write it as 2026-03-31T09:00:00Z, or unset it";
     time.map(|time| Clock::fixed(time.to_utc()))
         .map_err(|_| usage("MEM_NOW is not an RFC 3339 time", hint))
+}
+
+pub fn own_path() -> Result<PathBuf> {
+    env::current_exe().context("cannot tell where mem is installed").hint("install it again")
 }

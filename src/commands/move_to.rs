@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::selection::{find_all, listed, take_out};
-use super::write::section_named;
+use super::selection::{find_all, listed, section_named, take_out};
 use crate::agent::{Agent, TopicName};
 use crate::document::{Addition, Revision};
 use crate::error::{Error, ErrorKind, Outcome, Result};

@@ -1,11 +1,12 @@
-//! The facts that a command names: finding them, taking them out of their file, and listing them.
+//! The facts and sections that a command names: finding them, taking them out of their file, and listing them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::error::Result;
+use crate::document::{Revision, SECTION_SEPARATOR};
+use crate::error::{Error, ErrorKind, Result};
 use crate::snapshot::{Fact, FactList};
 use crate::store::layout;
-use crate::text::visible::counted;
+use crate::text::visible::{counted, some_of};
 use crate::transaction::Transaction;
 use crate::transaction::reference::RefResolver;
 
@@ -48,4 +49,20 @@ pub(super) fn take_out(
         open_file.set(None);
     }
     Ok(())
+}
+
+/// Returns the section that `name` means: an existing one, or else a new one.
+pub(super) fn section_named(revision: &Revision, name: &str) -> Result<String> {
+    match (revision.sections_named(name).as_slice(), name.rsplit_once(SECTION_SEPARATOR)) {
+        ([section], _) => Ok((*section).to_owned()),
+        ([], Some((parent, own))) => {
+            Ok(format!("{}{SECTION_SEPARATOR}{own}", section_named(revision, parent)?))
+        }
+        ([], None) => Ok(name.to_owned()),
+        (several, _) => Err(Error::new(
+            ErrorKind::Ambiguous,
+            format!("the section `{name}` could mean {}", some_of(several, 4)),
+            "give its whole path",
+        )),
+    }
 }

@@ -6,7 +6,6 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::model::{fitting, render_turn, state_name};
 use super::plan::evidence::{is_specific, is_speech};
 use super::plan::{Operation, Plan};
 use super::step::Rejection;
@@ -15,12 +14,15 @@ use crate::agent::{Agent, ModelState};
 use crate::conversation::{self, Conversation, Turn};
 use crate::error::Result;
 use crate::snapshot::{self, Snapshot};
+use crate::text::names;
 use crate::text::terms::Analyzer;
 use crate::text::tokens::estimate;
 use crate::text::visible::{excerpt, passage};
 
 /// The most tokens that turns take in one brief.
 const ROOM: usize = 3000;
+/// How many characters of a turn a model is given.
+pub(super) const TURN_LENGTH: usize = 2000;
 /// Facts come from what people say, so a long answer must not take their room.
 const ANSWER_LENGTH: usize = 400;
 
@@ -133,4 +135,22 @@ fn render(turn: &Turn) -> String {
 
 fn cost(turn: &Turn) -> usize {
     estimate(&render(turn))
+}
+
+/// Returns the name under which the model's state knows a conversation.
+pub(super) fn state_name(conversation: &Conversation) -> String {
+    names::short_id(names::hash_parts([conversation.name.as_str()]))
+}
+
+/// Renders a turn with its id.
+pub(super) fn render_turn(turn: &Turn) -> String {
+    turn.item(&format!("[{}] ", turn.id), &passage(&turn.text, "", TURN_LENGTH))
+}
+
+/// Returns how many of the first items fit in `room` tokens.
+pub(super) fn fitting<T>(items: &[T], mut room: usize, cost: impl Fn(&T) -> usize) -> usize {
+    items
+        .iter()
+        .take_while(|item| room.checked_sub(cost(item)).map(|left| room = left).is_some())
+        .count()
 }

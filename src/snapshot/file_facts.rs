@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use super::dating::{Dating, Day};
 use super::fact::{self, Fact};
 use super::file_info::{FileInfo, heading_text, redacted_front};
+use super::journal;
 use super::scanner::{Scanner, redact_span, within};
-use super::worth;
 use crate::document::{Document, Gist, SECTION_SEPARATOR, Wording, last_words, task_box};
 use crate::guard::Finding;
 use crate::search::{FactToIndex, FileLabels, TermTable};
@@ -105,7 +105,7 @@ impl FileFacts {
         let (source, blocks) = (document.source(), document.blocks());
         let slice = |span| redact_span(source, findings, span);
         let topic = layout::topic_of(&info.path).unwrap_or_default().to_owned();
-        let is_journal = dating.day().is_some() || worth::is_journal(&topic);
+        let is_journal = dating.day().is_some() || journal::is_journal(&topic);
         let mut seen: HashMap<u64, usize> = HashMap::default();
         let mut sections = HashMap::default();
         // By block, each lead-in's position, its wording, and the line that its facts are given with.
@@ -168,7 +168,7 @@ impl FileFacts {
                 done: wording.done,
                 is_stamped: stamp.date.is_some(),
                 is_confirmed: stamp.is_confirmed(),
-                is_in_journal: is_journal || worth::is_entry(document, at),
+                is_in_journal: is_journal || journal::is_entry(document, at),
             };
             row.lead_ins.reverse();
             info.pinned.extend(document.is_pinned(at).then_some(info.facts));

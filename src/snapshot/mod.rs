@@ -12,6 +12,7 @@ mod file_facts;
 mod file_info;
 pub mod file_set;
 pub mod index;
+mod journal;
 pub mod left_out;
 pub mod limits;
 pub mod meaning;

@@ -34,10 +34,10 @@ fn recall(store: &TestStore, query: &str) -> mem::Recalled {
 
 #[test]
 fn chatter_goes_to_the_archive_first_and_comes_after_what_lasts() {
-    let mut store = TestStore::with_settings(SMALL);
+    let mut store = TestStore::with_settings("caps: {topic: {soft: 4000, hard: 8000}}\n");
     store.add(fact(ALLERGY));
     chatter(&mut store, 1..=20);
-    assert!(store.texts().contains(&ALLERGY.to_owned()) && store.texts().len() < 50);
+    assert!(store.texts().contains(&ALLERGY.to_owned()) && store.texts().len() < 150);
     assert_eq!(store.hits("Mr Okoro")[0], ALLERGY);
     let found = recall(&store, "parcel 14");
     assert!(

@@ -95,7 +95,7 @@ fn an_older_value_for_a_key_goes_to_the_archive() {
     assert_eq!(older.action, Action::Superseded);
     assert!(store.read(&older.fact.path).contains("reason: superseded"));
     assert_eq!(store.texts(), ["Thursday"]);
-    assert_eq!(store.hits_with_archive("Monday"), ["Monday"]);
+    assert_eq!(store.hits_with_archive("Monday"), ["Thursday", "Monday"]);
     store.undo(None).unwrap();
     assert_eq!(store.files(), before);
 }

@@ -1,6 +1,7 @@
 //! Adding, replacing and confirming facts.
 
 mod restated;
+mod rivals;
 pub mod writer;
 
 use std::collections::BTreeSet;
@@ -10,7 +11,6 @@ use chrono::NaiveDate;
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
-pub(super) use self::writer::section_named;
 use crate::agent::{Agent, TopicName, input};
 use crate::document::SECTION_SEPARATOR;
 use crate::error::{Error, Outcome, Result};

@@ -6,19 +6,17 @@ use chrono::NaiveDate;
 use foldhash::HashMap;
 
 use super::restated::Restated;
-use super::{Action, Draft, Written};
+use super::{Action, Draft, Written, rivals};
 use crate::agent::TopicName;
 use crate::agent::input::far_off;
 use crate::agent::topic_name::Spellings;
 use crate::commands::capped;
-use crate::document::{
-    Addition, Document, PlannedFact, Revision, SECTION_SEPARATOR, Stamp, Wording,
-};
+use crate::commands::selection::section_named;
+use crate::document::{Addition, Document, PlannedFact, Revision, Stamp, Wording};
 use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
 use crate::snapshot::{ArchiveReason, Fact, Snapshot, fact};
 use crate::store::layout;
 use crate::text::names;
-use crate::text::visible::some_of;
 use crate::transaction::Transaction;
 use crate::transaction::reference::{FactPlace, RefResolver, by_key};
 
@@ -30,7 +28,7 @@ pub(crate) fn write_all(
     transaction: &mut Transaction<'_>,
     drafts: &[Draft],
 ) -> Result<Vec<Written>> {
-    capped::bring_back_rivals(transaction, drafts)?;
+    rivals::bring_back(transaction, drafts)?;
     let mut writer = Writer {
         transaction,
         finder: RefResolver::of(drafts.iter().filter_map(|draft| draft.replace.as_deref())),
@@ -356,20 +354,4 @@ fn succeed(new: &mut Wording, old: Wording, draft: &Draft, today: NaiveDate) -> 
     new.text = old.text;
     new.stamp.date = new.stamp.date.max(old.stamp.date);
     Action::Confirmed
-}
-
-/// Returns the section that `name` means: an existing one, or else a new one.
-pub(crate) fn section_named(revision: &Revision, name: &str) -> Result<String> {
-    match (revision.sections_named(name).as_slice(), name.rsplit_once(SECTION_SEPARATOR)) {
-        ([section], _) => Ok((*section).to_owned()),
-        ([], Some((parent, own))) => {
-            Ok(format!("{}{SECTION_SEPARATOR}{own}", section_named(revision, parent)?))
-        }
-        ([], None) => Ok(name.to_owned()),
-        (several, _) => Err(Error::new(
-            ErrorKind::Ambiguous,
-            format!("the section `{name}` could mean {}", some_of(several, 4)),
-            "give its whole path",
-        )),
-    }
 }

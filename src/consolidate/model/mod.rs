@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::plan::evidence::{is_specific, is_speech};
 use super::plan::{self, Plan};
+use super::turns::{TURN_LENGTH, fitting, render_turn, state_name};
 use super::wording::ContentWords;
 use super::{brief, suggest};
 use crate::agent::{Agent, ModelState};
@@ -15,15 +16,12 @@ use crate::conversation::{Conversation, Turn};
 use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
 use crate::llm::{Client, Prompt};
 use crate::snapshot::{self, Fact, FileSet};
-use crate::text::names;
 use crate::text::terms::Analyzer;
 use crate::text::tokens::estimate;
 use crate::text::visible::passage;
 
 /// A conversation with no turn for this long has gone quiet.
 const QUIET: TimeDelta = TimeDelta::hours(1);
-/// How many characters of a turn the model is given.
-const TURN_LENGTH: usize = 2000;
 /// However small the context is set, this many tokens of material go in a call.
 const LEAST_ROOM: usize = 200;
 
@@ -48,16 +46,6 @@ pub(super) struct ModelSession<'a> {
     pub done: ModelState,
     pub plan: Plan,
     pub warnings: Vec<Warning>,
-}
-
-/// Returns the name under which the model's state knows a conversation.
-pub(super) fn state_name(conversation: &Conversation) -> String {
-    names::short_id(names::hash_parts([conversation.name.as_str()]))
-}
-
-/// Renders a turn with its id.
-pub(super) fn render_turn(turn: &Turn) -> String {
-    turn.item(&format!("[{}] ", turn.id), &passage(&turn.text, "", TURN_LENGTH))
 }
 
 impl<'a> ModelSession<'a> {
@@ -226,12 +214,4 @@ impl<'a> ModelSession<'a> {
             }
         })
     }
-}
-
-/// Returns how many of the first items fit in `room` tokens.
-pub(super) fn fitting<T>(items: &[T], mut room: usize, cost: impl Fn(&T) -> usize) -> usize {
-    items
-        .iter()
-        .take_while(|item| room.checked_sub(cost(item)).map(|left| room = left).is_some())
-        .count()
 }

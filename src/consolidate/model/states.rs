@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
-use super::{ModelSession, fitting, render_turn, state_name};
+use super::ModelSession;
 use crate::agent::Agent;
 use crate::consolidate::step::Step;
+use crate::consolidate::turns::{fitting, render_turn, state_name};
 use crate::consolidate::wording::cover::{self, Fault};
 use crate::consolidate::wording::{ContentWords, Role, Word, words_of_day};
 use crate::conversation::{self, Conversation, State, StoredState, Turn};

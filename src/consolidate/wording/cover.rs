@@ -206,7 +206,7 @@ mod tests {
             "Deploys use pnpm 9.1, not npm. + We deploy with pnpm 9.1 => Deploys use pnpm 9.1, not npm.",
             "The standup is at 09:30 on Mondays. + Monday standup starts at 9:30. => The standup starts at 09:30 on Mondays.",
             "会議は東京で10時 + 会議は東京 => 会議は東京で10時",
-            "Send invoices to Acme monthly. + Invoices go to Acme monthly. => Invoices go to Acme monthly.",
+            "Send invoices to Acme monthly. + Invoices are sent to Acme monthly. => Invoices are sent to Acme monthly.",
             "Opens at 9am for $50.00 + Opens at 9 am for $50 => Opens at 9 am for $50",
         ] {
             assert_eq!(check(case), Ok(()), "{case}");

@@ -91,6 +91,8 @@ impl Traits {
     /// The length is stored as a logarithm, from `SHORTEST` on and with `STEPS` to a doubling.
     const SHORTEST: f32 = 1.5;
     const STEPS: f32 = 2.0;
+    /// The last step holds every longer text, and stands for a whole pasted document.
+    const LONGEST: f32 = 10.5;
     /// The doublings from which a turn is an essay or a document, and no longer a remark.
     const LONG: f32 = 6.0;
 
@@ -105,7 +107,10 @@ impl Traits {
 
     /// Returns about the binary logarithm of the number of words, stop words aside.
     pub fn doublings(self) -> f32 {
-        Self::SHORTEST + f32::from(self.0 & Self::LENGTH) / Self::STEPS
+        match self.0 & Self::LENGTH {
+            Self::LENGTH => Self::LONGEST,
+            steps => Self::SHORTEST + f32::from(steps) / Self::STEPS,
+        }
     }
 
     pub fn is_long(self) -> bool {
