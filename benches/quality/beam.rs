@@ -30,7 +30,8 @@ struct Question {
     text: String,
     evidence: Vec<u32>,
     /// For a question about a value that changed, the turns that give the new one.
-    new: Option<Vec<u32>>,
+    #[serde(default)]
+    new: Vec<u32>,
 }
 
 impl Chat {
@@ -47,7 +48,7 @@ impl Chat {
             let hits = hits.collect::<Result<Vec<_>>>()?;
             let found = evidence.iter().filter(|id| hits.contains(id)).count();
             scores.add(Measure::BeamTurns, found as f64 / evidence.len() as f64);
-            if let Some(new) = new {
+            if !new.is_empty() {
                 scores.add(Measure::BeamUpdates, new.iter().any(|id| hits.contains(&id)));
             }
         }

@@ -4,6 +4,7 @@ use chrono::NaiveDate;
 use foldhash::HashMap;
 
 use crate::text::periods::{self, Period};
+use crate::text::sentence::Sentence;
 use crate::text::terms::{Analyzer, Kind, Term};
 
 const MOST_NAMES: usize = 32;
@@ -60,7 +61,8 @@ impl Query {
         let mut query_terms = distinct_terms(text, &mut analyzer);
         let asks_when = asks_when(&query_terms);
 
-        let has_past = query_terms.iter().any(|it| PAST_WORDS.contains(&it.spelling.as_str()));
+        let has_past = query_terms.iter().any(|it| PAST_WORDS.contains(&it.spelling.as_str()))
+            || Sentence::new(None, text, &mut analyzer).asks_of_events();
 
         let best = query_terms.iter().map(|query_term| query_term.kind).max();
         let least = best.map_or(Kind::Common, |best| best.min(Kind::Common));

@@ -29,7 +29,8 @@ const TIME: f32 = 0.2;
 const MEANING: f32 = 3.0;
 
 /// The shares of its score that a passing remark and a line of a journal lose, unless the query asks
-/// what happened. They are many, and name the same people and things as the facts that last.
+/// what happened. They name the same people and things as the facts that last. A remark loses all of
+/// its share only where such remarks swamp the memory.
 const PASSING: f32 = 0.25;
 const IN_JOURNAL: f32 = 0.2;
 /// The share that a passing remark loses for each better one, and for all of them together.
@@ -224,6 +225,8 @@ struct Scorer<'a> {
     unit: f32,
     /// The same for a day, such that the best day is worth as much as the best fact.
     day_unit: f32,
+    /// The share of its score that a passing remark loses.
+    passing: f32,
 }
 
 impl<'a> Scorer<'a> {
@@ -238,12 +241,15 @@ impl<'a> Scorer<'a> {
         let best = candidates.iter().map(|candidate| candidate.matched.words).fold(0.0, f32::max);
         let best_day = evidence.days.values().copied().fold(f32::EPSILON, f32::max);
         let unit = score::unit(best, evidence.total, has_meaning);
+        let remarks = corpus.places().filter(|at| corpus.row(*at).traits().is_passing()).count();
+        let swamped = remarks as f32 / corpus.len.max(1) as f32;
         Self {
             corpus,
             query,
             evidence,
             pairs: terms().zip(terms().skip(1)).collect(),
             unit,
+            passing: PASSING * swamped * swamped,
             day_unit: best_day * unit / best.max(f32::EPSILON),
         }
     }
@@ -270,7 +276,7 @@ impl<'a> Scorer<'a> {
             ("meaning", MEANING * candidate.cosine.unwrap_or(0.0)),
             ("passing", 0.0),
         ];
-        let share = when(row.traits().is_passing(), PASSING)
+        let share = when(row.traits().is_passing(), self.passing)
             + when(row.traits().contains(Traits::IN_JOURNAL), IN_JOURNAL);
         let sum: f32 = signals.iter().map(|(_, value)| value).sum();
         let [.., (_, passing)] = &mut signals;

@@ -69,13 +69,18 @@ impl SegmentBuilder {
         self.index_speaker(turn.role);
         let traits = self.index_text(turn.text);
         let is_assistant = ASSISTANT_ROLES.iter().any(|role| role.eq_ignore_ascii_case(turn.role));
-        self.traits.push(traits.0 | if is_assistant { Traits::BY_ASSISTANT } else { 0 });
+        // An assistant only repeats a change, or suggests one.
+        let traits = match is_assistant {
+            true => traits.0 & !Traits::CHANGES_VALUE | Traits::BY_ASSISTANT,
+            false => traits.0,
+        };
+        self.traits.extend(traits.to_le_bytes());
         Row { locator: turn.locator, time }.put(&mut self.rows);
     }
 
     /// Returns the number of turns so far.
     pub fn len(&self) -> usize {
-        self.traits.len()
+        self.traits.len() / Traits::BYTES
     }
 
     /// Returns the bytes to store, which [`super::Segment::open`] takes back.
@@ -115,8 +120,10 @@ impl SegmentBuilder {
     fn index_text(&mut self, text: &str) -> Traits {
         let turn = self.len();
         let (mut words, mut flags, mut codes) = (0, 0, Vec::new());
+        let mut tells_of_change = false;
         self.occurrences.clear();
         self.analyzer.terms(text, |term| {
+            tells_of_change |= is_change_word(term.spelling);
             words += usize::from(term.kind >= Kind::Common && !term.is_part);
             self.occurrences.push((self.lists.number(term.text), words));
             if term.kind >= Kind::Common && tells_time(term.text) {
@@ -133,8 +140,21 @@ impl SegmentBuilder {
         if text.trim_end().ends_with(['?', '？']) {
             flags |= Traits::ASKS;
         }
+        if tells_of_change && text.contains(char::is_numeric) {
+            flags |= Traits::CHANGES_VALUE;
+        }
         Traits::new(words, flags)
     }
+}
+
+#[rustfmt::skip]
+fn is_change_word(spelling: &str) -> bool {
+    matches!(
+        spelling,
+        "adjusted" | "bumped" | "changed" | "decreased" | "extended" | "increased" | "instead"
+            | "lowered" | "moved" | "now" | "postponed" | "pushed" | "raised" | "reduced"
+            | "rescheduled" | "revised" | "shortened" | "switched" | "updated"
+    )
 }
 
 /// Tells `SW-3182` and `88213` from identifiers that single nothing out, such as `and/or` and `2.5`.

@@ -78,39 +78,36 @@ impl Posting {
     }
 }
 
-/// What a turn is like whatever is asked. It is one byte, so that a query can read them all.
+/// What a turn is like whatever is asked. It is two bytes, so that a query can read them all.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Traits(pub u8);
+pub(super) struct Traits(pub u16);
 
 impl Traits {
-    pub const ASKS: u8 = 0x80;
-    pub const TELLS_TIME: u8 = 0x40;
-    pub const HOLDS_CODE: u8 = 0x20;
-    pub const BY_ASSISTANT: u8 = 0x10;
-    const LENGTH: u8 = 0x0f;
-    /// The length is stored as a logarithm, from `SHORTEST` on and with `STEPS` to a doubling.
-    const SHORTEST: f32 = 1.5;
-    const STEPS: f32 = 2.0;
-    /// The last step holds every longer text, and stands for a whole pasted document.
-    const LONGEST: f32 = 10.5;
+    pub const BYTES: usize = 2;
+    /// It has a number, and a word such as "raised" or "now".
+    pub const CHANGES_VALUE: u16 = 0x200;
+    pub const ASKS: u16 = 0x100;
+    pub const TELLS_TIME: u16 = 0x80;
+    pub const HOLDS_CODE: u16 = 0x40;
+    pub const BY_ASSISTANT: u16 = 0x20;
+    const LENGTH: u16 = 0x1f;
+    /// The length is stored as a logarithm, with this many steps to a doubling.
+    const STEPS: f32 = 3.0;
     /// The doublings from which a turn is an essay or a document, and no longer a remark.
     const LONG: f32 = 6.0;
 
-    pub fn new(words: usize, flags: u8) -> Self {
-        let length = (((words as f32 + 1.0).log2() - Self::SHORTEST) * Self::STEPS).round() as u8;
+    pub fn new(words: usize, flags: u16) -> Self {
+        let length = ((words as f32 + 1.0).log2() * Self::STEPS).round() as u16;
         Self(length.min(Self::LENGTH) | flags)
     }
 
-    pub fn has(self, flag: u8) -> bool {
+    pub fn has(self, flag: u16) -> bool {
         self.0 & flag != 0
     }
 
     /// Returns about the binary logarithm of the number of words, stop words aside.
     pub fn doublings(self) -> f32 {
-        match self.0 & Self::LENGTH {
-            Self::LENGTH => Self::LONGEST,
-            steps => Self::SHORTEST + f32::from(steps) / Self::STEPS,
-        }
+        f32::from(self.0 & Self::LENGTH) / Self::STEPS
     }
 
     pub fn is_long(self) -> bool {

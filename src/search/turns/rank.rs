@@ -140,7 +140,7 @@ fn rank(
         let rows = if is_uniform { Vec::new() } else { timeline.rows(piece, span.clone())? };
         window.move_to(span);
         for (index, turn) in window.turns().enumerate() {
-            if weight(&turn) >= least && !evidence.is_left_out(turn.position) {
+            if weight(&turn, &evidence) >= least && !evidence.is_left_out(turn.position) {
                 let timing = rows.get(index).map_or(timing, |row| scorer.timing(row.time));
                 best.offer(Candidate::new(&scorer, request, piece, turn, timing));
             }

@@ -17,6 +17,7 @@ const FIRST_MENTION: f32 = 0.1;
 const IDENTIFIER: f32 = 1.0;
 const BESIDE_CODE: f32 = 0.3;
 const FIRST_CODE: f32 = 0.5;
+const UPDATE: f32 = 0.6;
 const SPEAKER: f32 = 0.4;
 const DATE: f32 = 0.8;
 const TIME: f32 = 0.05;
@@ -92,7 +93,7 @@ impl<'a> Scorer<'a> {
         let mut window = Window::new(evidence);
         for (_, span) in timeline.spans() {
             window.move_to(span.clone());
-            heaviest.push(window.turns().fold(0, |most, turn| most.max(weight(&turn))));
+            heaviest.push(window.turns().fold(0, |most, turn| most.max(weight(&turn, evidence))));
             peak = if evidence.leaves_out_any(span) {
                 let kept = window.turns().filter(|turn| !evidence.is_left_out(turn.position));
                 kept.fold(peak, Peak::with)
@@ -206,7 +207,7 @@ impl<'a> Scorer<'a> {
         piece: &Piece,
         turn: &Match,
         timing: Timing,
-    ) -> [(&'static str, f32); 15] {
+    ) -> [(&'static str, f32); 16] {
         let (position, traits) = (turn.position, self.evidence.traits[turn.position]);
         let words = turn.own.get() / self.unit;
 
@@ -221,6 +222,7 @@ impl<'a> Scorer<'a> {
             ("first mention", FIRST_MENTION * self.first_factor * turn.first.get() / self.unit),
             ("identifier", when(turn.marks.contains(Marks::IDENTIFIER), IDENTIFIER)),
             ("code", code * words),
+            ("update", when(traits.has(Traits::CHANGES_VALUE), UPDATE * words)),
             ("answer", (1.0 + FIRST_CODE) * self.answered_words(turn) / self.unit),
             ("speaker", when(turn.marks.contains(Marks::SPEAKER), SPEAKER)),
             ("date", DATE * timing.fit),
@@ -280,14 +282,16 @@ impl Peak {
 
 /// Returns, in the steps of a [`Sum`], no less than what a turn's words add to its score.
 #[inline]
-pub(super) fn weight(turn: &Match) -> u32 {
+pub(super) fn weight(turn: &Match, evidence: &Evidence<'_>) -> u32 {
     const _: () = assert!(FIRST_CODE <= 8.0 / 16.0 && BESIDE_CODE <= 5.0 / 16.0);
-    const _: () = assert!(RELATIVES <= 8.0 / 16.0 && FIRST_MENTION <= 2.0 / 16.0);
+    const _: () =
+        assert!(RELATIVES <= 8.0 / 16.0 && FIRST_MENTION <= 2.0 / 16.0 && UPDATE <= 10.0 / 16.0);
     let [own, nearby, relatives, first] =
         [turn.own, turn.nearby, turn.relatives, turn.first].map(|sum| u32::from(sum.0));
     let code = 8 * u32::from(turn.marks.contains(Marks::FIRST_CODE))
         + 5 * u32::from(turn.marks.contains(Marks::BESIDE_CODE));
-    own + nearby + (code * own + 8 * relatives + 2 * first).div_ceil(16)
+    let update = 10 * u32::from(evidence.traits[turn.position].has(Traits::CHANGES_VALUE));
+    own + nearby + ((code + update) * own + 8 * relatives + 2 * first).div_ceil(16)
 }
 
 /// Up to 32 words, a longer turn says more. Past 128 it is a pasted document, which holds many

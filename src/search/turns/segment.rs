@@ -10,7 +10,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::encoding::{Reader, Row, Stretch};
+use super::encoding::{Reader, Row, Stretch, Traits};
 use super::pages::{self, Pages, ReadAt};
 use super::{Result, SegmentError};
 
@@ -68,7 +68,7 @@ impl Segment {
 
     /// Returns the number of turns, those of dead runs included.
     pub fn len(&self) -> usize {
-        self.span(Section::Traits).len()
+        self.span(Section::Traits).len() / Traits::BYTES
     }
 
     pub(super) fn span(&self, section: Section) -> Range<usize> {

@@ -119,12 +119,13 @@ impl<'a> Timeline<'a> {
         for (part, indexes) in self.parts.iter().zip(&self.pieces_of_parts) {
             let (Some(&first), Some(&last)) = (indexes.first(), indexes.last()) else { continue };
             let start = self.pieces[first].number;
+            let end = self.pieces[last].numbers().end;
             let bytes =
-                part.segment.read(Section::Traits, start..self.pieces[last].numbers().end)?;
+                part.segment.read(Section::Traits, start * Traits::BYTES..end * Traits::BYTES)?;
             for piece in indexes.iter().map(|&index| &self.pieces[index]) {
-                let stored = &bytes[piece.number - start..];
-                for (traits, &byte) in traits[piece.positions()].iter_mut().zip(stored) {
-                    *traits = Traits(byte);
+                let stored = &bytes.as_chunks().0[piece.number - start..];
+                for (traits, &bytes) in traits[piece.positions()].iter_mut().zip(stored) {
+                    *traits = Traits(u16::from_le_bytes(bytes));
                 }
             }
         }

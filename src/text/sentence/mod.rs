@@ -155,6 +155,17 @@ impl Sentence {
         has_form || self.is_rule() || self.has(Role::LASTING) || self.announces_change()
     }
 
+    /// Tells whether it is a question such as "What has Mia painted?" or "Who rang?". In "Where is it
+    /// hosted?" the same form of the verb tells of a state.
+    pub fn asks_of_events(&self) -> bool {
+        let openings = ["has", "have", "how", "what", "when", "where", "which", "who", "why"];
+        let is_past = |word: &Word| word.has(Role::PAST) || word.is(&["been"]);
+        let is_present = |word: &Word| word.has(Role::PRESENT) && !word.is(&["has", "have"]);
+        self.words.first().is_some_and(|word| word.is(&openings))
+            && self.words.iter().any(is_past)
+            && !self.words.iter().any(is_present)
+    }
+
     fn is_past(&self) -> bool {
         self.predicate().first().is_some_and(|verb| self.verb.is_some() && verb.has(Role::PAST))
             && !self.has(Role::PRESENT)

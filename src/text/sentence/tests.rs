@@ -25,6 +25,16 @@ fn events_and_what_is_going_on_are_passing() {
 }
 
 #[test]
+fn a_question_asks_of_events_or_of_states() {
+    for text in ["What has Mia painted?", "Who rang about the boiler?", "Where has Tom been?"] {
+        assert!(read(text).asks_of_events(), "{text}");
+    }
+    for text in ["Where is the site hosted?", "Who signs contracts?", "Fixed the build"] {
+        assert!(!read(text).asks_of_events(), "{text}");
+    }
+}
+
+#[test]
 fn another_value_a_denial_or_an_announced_change_replaces() {
     for (old, new) in [
         ("Dana lives in Leeds.", "Dana moved to York."),

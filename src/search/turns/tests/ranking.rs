@@ -155,6 +155,14 @@ fn a_turn_that_is_filtered_out_sets_no_bar_for_the_others() {
 }
 
 #[test]
+fn a_turn_that_changes_a_value_comes_before_the_old_value() {
+    let days = ["The monthly travel budget is 400.", "I raised the travel budget to 550."];
+    let [old, new] = days.map(|text| dialogue(&[text]));
+    let index = Index::new(&[&old, &new, &dialogue(&support("Hello."))]);
+    assert_eq!(index.find("what is the travel budget")[..2], [1, 0]);
+}
+
+#[test]
 fn a_pasted_document_yields_to_a_turn_on_the_subject() {
     let document = "pump gasket valve hose clamp filter ".repeat(500);
     let turns = dialogue(&[&document, "The pump needs a gasket."]);
