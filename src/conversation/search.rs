@@ -8,7 +8,7 @@ use super::place::{self, Conversation};
 use super::transcript::{END, TranscriptReader, Turn};
 use crate::agent::Agent;
 use crate::error::{Outcome, Result};
-use crate::search::score::explanation;
+use crate::search::score::{self, explanation};
 use crate::search::{Signal, TurnRequest};
 use crate::snapshot::{self, Snapshot};
 use crate::store::Listed;
@@ -64,7 +64,7 @@ pub struct TurnHit {
     /// its date.
     pub direct: bool,
     /// Its score. Higher is better.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "score::rounded")]
     pub score: Option<f32>,
     /// With [`Search::explain`], the parts of that score.
     #[serde(skip_serializing_if = "Vec::is_empty")]

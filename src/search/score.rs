@@ -1,6 +1,6 @@
 //! The parts that every score is made of.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 /// A cosine measures much the same thing as the words do, so beside one they count for less.
 const WORDS_BESIDE_MEANING: f32 = 0.7;
@@ -55,6 +55,11 @@ pub(super) fn unit(best: f32, total: f32, has_meaning: bool) -> f32 {
 /// Returns the least score that is worth returning beside the best.
 pub(super) fn least_beside(best: f32) -> f32 {
     best.min(best * TAIL)
+}
+
+/// Writes a score to four places. JSON would show the `f32` 1.4 as 1.399999976158142.
+pub(crate) fn rounded<S: Serializer>(score: &Option<f32>, to: S) -> Result<S::Ok, S::Error> {
+    score.map(|score| (f64::from(score) * 1e4).round() / 1e4).serialize(to)
 }
 
 /// Renders the parts of a score as a line under its hit, or nothing if there are none.

@@ -14,7 +14,7 @@ use self::choice::{ChosenFact, by_need};
 use crate::agent::Agent;
 use crate::error::{Outcome, Result, Warning, WarningKind};
 use crate::search::Signal;
-use crate::search::score::explanation;
+use crate::search::score::{self, explanation};
 use crate::snapshot::{self, Fact, FactList, Snapshot, Topic};
 use crate::text::budget::Budget;
 use crate::text::tokens::estimate;
@@ -77,7 +77,7 @@ pub struct Hit {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub excerpt: bool,
     /// With a query, its score. Higher is better.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "score::rounded")]
     pub score: Option<f32>,
     /// With [`Query::explain`], the parts of that score.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -156,10 +156,13 @@ fn a_turn_that_is_filtered_out_sets_no_bar_for_the_others() {
 
 #[test]
 fn a_turn_that_changes_a_value_comes_before_the_old_value() {
-    let days = ["The monthly travel budget is 400.", "I raised the travel budget to 550."];
-    let [old, new] = days.map(|text| dialogue(&[text]));
-    let index = Index::new(&[&old, &new, &dialogue(&support("Hello."))]);
-    assert_eq!(index.find("what is the travel budget")[..2], [1, 0]);
+    let turns = dialogue(&[
+        "The monthly travel budget is 400.",
+        "Okay.",
+        "I raised the travel budget to 550.",
+    ]);
+    let index = Index::new(&[&turns[..2], &turns[2..], &dialogue(&support("Hello."))]);
+    assert_eq!(index.find("what is the travel budget")[..2], [2, 0]);
 }
 
 #[test]
