@@ -31,7 +31,7 @@ impl Vectors {
     }
 }
 
-pub(crate) enum StoredVectors {}
+pub(crate) struct StoredVectors;
 
 impl StoredVectors {
     pub fn likeness_to(&self, _key: u64) -> impl Fn(u64) -> Option<f32> {
