@@ -48,7 +48,7 @@ pub(crate) use self::stub::ArchiveReason;
 pub use self::topics::Topic;
 pub(crate) use self::transcript::{StoredTurn, TranscriptFile, TranscriptLine};
 pub(crate) use self::vectors::Vectors;
-pub(crate) use self::worth::Worth;
+pub(crate) use self::worth::{Priority, Worth, priorities};
 use crate::agent::Agent;
 use crate::error::{Error, Outcome, Result, Warning, WarningKind};
 use crate::store::layout::{self, ARCHIVE, CONVERSATIONS, SUFFIX};

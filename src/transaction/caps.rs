@@ -1,5 +1,6 @@
 //! Keeping memory small: a warning over a soft cap, and the archive over a hard one.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,7 +11,9 @@ use super::policy::CapRule;
 use crate::config::Caps;
 use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
-use crate::snapshot::{ArchiveReason, FileFacts, FileSet, Snapshot, Worth, stub};
+use crate::snapshot::{
+    ArchiveReason, FileFacts, FileSet, Priority, Snapshot, Worth, priorities, stub,
+};
 use crate::store;
 use crate::text::visible::{size, some_of};
 
@@ -60,6 +63,8 @@ pub(crate) fn apply(transaction: &mut Transaction<'_>) -> Result<()> {
     let topics: Vec<&FileFacts> = topics.map(|file| &**file).collect();
     // The others must not pay for a file that cannot be cut.
     let mut plan = PlannedCuts {
+        topics: &topics,
+        priorities: OnceCell::new(),
         cuts: BTreeMap::new(),
         total: topics.iter().map(|file| file.info.bytes).sum(),
     };
@@ -74,7 +79,7 @@ pub(crate) fn apply(transaction: &mut Transaction<'_>) -> Result<()> {
     // An agent that was over its cap already has grown if the write did, whatever was cut since.
     let was = if transaction.grown.is_empty() { before.bytes() } else { 0 };
     if plan.total > caps.agent.hard && is_due(now.bytes(), was, caps.agent.hard) {
-        plan.fit_agent(transaction, topics)?;
+        plan.fit_agent(transaction)?;
     }
     for (path, (cut, _)) in plan.cuts {
         archive::apply(transaction, &path, cut, ArchiveReason::Cap)?;
@@ -83,33 +88,41 @@ pub(crate) fn apply(transaction: &mut Transaction<'_>) -> Result<()> {
 }
 
 /// The cuts chosen so far, each with the size that it leaves.
-struct PlannedCuts {
+struct PlannedCuts<'a> {
+    topics: &'a [&'a FileFacts],
+    /// By path. Most writes cut nothing, and never work these out.
+    priorities: OnceCell<BTreeMap<&'a str, Vec<Priority>>>,
     cuts: BTreeMap<String, (Cut, u64)>,
     total: u64,
 }
 
-impl PlannedCuts {
+impl PlannedCuts<'_> {
+    fn priorities_of(&self, file: &FileFacts) -> &[Priority] {
+        let paths = self.topics.iter().map(|file| file.info.path.as_str());
+        let all = self.priorities.get_or_init(|| paths.zip(priorities(self.topics)).collect());
+        &all[file.info.path.as_str()][..file.info.facts]
+    }
+
+    fn is_mostly_curated(&self, file: &FileFacts) -> bool {
+        let curated = self.priorities_of(file).iter().filter(|it| it.worth == Worth::Curated);
+        2 * curated.count() > file.info.facts
+    }
+
     fn size_of(&self, file: &FileFacts) -> u64 {
         self.cuts.get(&file.info.path).map_or(file.info.bytes, |(_, bytes)| *bytes)
     }
 
     /// Plans cuts until the agent is under its soft cap. What is worth least goes first.
-    fn fit_agent(
-        &mut self,
-        transaction: &mut Transaction<'_>,
-        mut topics: Vec<&FileFacts>,
-    ) -> Result<()> {
+    fn fit_agent(&mut self, transaction: &mut Transaction<'_>) -> Result<()> {
         use CutDepth::{Best, Mention, Pinned, Under};
 
         let soft = transaction.snapshot.agent.settings.caps.agent.soft;
-        let is_curated = |file: &FileFacts| {
-            2 * worths(file).filter(|worth| *worth == Worth::Curated).count() > file.info.facts
-        };
+        let mut topics = self.topics.to_vec();
         topics.sort_by_key(|file| file.info.newest);
         // Each depth, and whether it also applies to a topic that is mostly curated.
         let stages = [
             (Under(Worth::Event), true),
-            (Under(Worth::Ordinary), true),
+            (Under(Worth::Formula), true),
             (Best, false),
             (Under(Worth::Curated), true),
             (Best, true),
@@ -117,11 +130,11 @@ impl PlannedCuts {
             (Mention, true),
         ];
         for (depth, cuts_curated) in stages {
-            if !matches!(depth, Under(Worth::Event | Worth::Ordinary)) {
+            if !matches!(depth, Under(Worth::Event | Worth::Formula)) {
                 topics.sort_by_cached_key(|file| (Reverse(self.size_of(file)), file.info.newest));
             }
             for file in &topics {
-                if self.total > soft && (cuts_curated || !is_curated(file)) {
+                if self.total > soft && (cuts_curated || !self.is_mostly_curated(file)) {
                     self.deepen(transaction, file, depth)?;
                 }
             }
@@ -138,9 +151,9 @@ impl PlannedCuts {
     ) -> Result<()> {
         let (path, snapshot) = (&file.info.path, transaction.snapshot);
         let caps = snapshot.agent.settings.caps;
-        let worths: Vec<Worth> = worths(file).collect();
+        let priorities = self.priorities_of(file);
         let has_nothing_to_cut = match depth {
-            CutDepth::Under(least) => worths.iter().all(|worth| *worth >= least),
+            CutDepth::Under(least) => priorities.iter().all(|it| it.worth >= least),
             CutDepth::Best => file.info.bytes <= caps.topic.soft / 2,
             CutDepth::Pinned | CutDepth::Mention => false,
         };
@@ -162,10 +175,10 @@ impl PlannedCuts {
                 || open_file.is_tied(&snapshot.scanner, *at)
         });
         let mut kept: BTreeSet<usize> = stays.map(|((at, _), _)| at).collect();
-        let rated = || facts().zip(worths.iter().copied());
+        let rated = || facts().zip(priorities.iter().copied());
         match depth {
             CutDepth::Under(least) => {
-                let staying = rated().filter(|((_, _), worth)| *worth >= least);
+                let staying = rated().filter(|(_, priority)| priority.worth >= least);
                 kept.extend(
                     staying.map(|(((at, _), _), _)| at).filter(|at| !document.is_lead_in(*at)),
                 );
@@ -173,11 +186,11 @@ impl PlannedCuts {
             CutDepth::Best => {
                 let ranked = rated()
                     .zip(document.recency(open_file.dating.day()))
-                    .map(|((((at, _), order), worth), date)| (worth, *order, date, at));
+                    .map(|((((at, _), order), priority), date)| (priority, *order, date, at));
                 let mut ranked: Vec<_> = ranked.collect();
                 ranked.sort_unstable_by(|a, b| b.cmp(a));
                 let ranked: Vec<_> =
-                    ranked.into_iter().map(|(worth, .., at)| (worth, at)).collect();
+                    ranked.into_iter().map(|(priority, .., at)| (priority.worth, at)).collect();
                 keep_best(open_file, &mut kept, &ranked, &caps);
             }
             CutDepth::Pinned | CutDepth::Mention => {}
@@ -206,10 +219,6 @@ impl PlannedCuts {
         }
         Ok(())
     }
-}
-
-fn worths(file: &FileFacts) -> impl Iterator<Item = Worth> {
-    (0..file.info.facts).map(|position| file.worth(position))
 }
 
 /// Adds facts to `kept`, in the order given, while they fit in half the soft cap and the whole stub

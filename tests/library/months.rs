@@ -49,6 +49,46 @@ fn chatter_goes_to_the_archive_first_and_comes_after_what_lasts() {
 }
 
 #[test]
+fn a_formula_goes_before_a_fact_even_if_it_reads_like_a_rule() {
+    let mut store = TestStore::with_settings(SMALL);
+    for day in 1..=28 {
+        store.set_day(&format!("2026-04-{day:02}"));
+        store
+            .write_batch(
+                &[1, 2, 3].map(|n| fact(format!("Must tidy desk {day}{n} at some point."))),
+            )
+            .unwrap();
+        if day == 5 {
+            store.add(fact(ALLERGY));
+        }
+    }
+    assert!(store.texts().contains(&ALLERGY.to_owned()) && store.texts().len() < 50);
+    let mut query = Query::new("");
+    query.limit = Some(1);
+    assert_eq!(store.recall(&query).unwrap().value.hits[0].fact.text, ALLERGY);
+}
+
+#[test]
+fn the_first_and_the_latest_facts_stay_when_all_are_worth_the_same() {
+    let mut store = TestStore::with_settings(SMALL);
+    let text = |day: u32, n: u32| format!("Box-{day}-{n} holds item-{day}-{n}.");
+    for day in 1..=28 {
+        store.set_day(&format!("2026-04-{day:02}"));
+        store.write_batch(&[1, 2, 3].map(|n| fact(text(day, n)))).unwrap();
+    }
+    assert_eq!([1, 10, 28].map(|day| store.texts().contains(&text(day, 1))), [true, false, true]);
+}
+
+#[test]
+fn a_change_that_names_the_old_value_is_served_with_it() {
+    let mut store = TestStore::new();
+    store.add(fact("Transactional email goes out through Relay."));
+    store.set_day("2026-06-01");
+    store.add(fact("Relay was replaced by Courier."));
+    assert!(store.hits("transactional email").contains(&"Relay was replaced by Courier.".into()));
+}
+
+#[test]
 fn keyed_typed_and_confirmed_facts_outlast_newer_ones() {
     let mut store = TestStore::with_settings(SMALL);
     store.put("general.md", "- The lift is slow.\n");

@@ -113,7 +113,7 @@ impl<'a> Candidates<'a> {
         self.put_away_matches + self.ranked.iter().filter(|hit| is_archived(hit.place)).count()
     }
 
-    fn searched(&self) -> Vec<&'a FileFacts> {
+    pub(super) fn searched(&self) -> Vec<&'a FileFacts> {
         self.files.iter().map(|(_, file)| *file).collect()
     }
 

@@ -7,23 +7,23 @@ use foldhash::{HashMap, HashSet};
 use super::{Candidates, Hit, Query, Recalled, list_topics};
 use crate::error::Result;
 use crate::search::{self, Place};
-use crate::snapshot::Fact;
 use crate::snapshot::fact_list::{self, Detail};
+use crate::snapshot::{Fact, priorities};
 use crate::text::budget::Budget;
 use crate::text::tokens::estimate;
 
 impl Candidates<'_> {
-    /// Returns all facts, by their worth and then newest first.
+    /// Returns all facts, by their priority and then newest first.
     pub(crate) fn by_worth(&self, with_properties: bool) -> Vec<search::Hit> {
-        let mut all = Vec::new();
-        for (term_table, (_, file)) in self.files.iter().enumerate() {
+        let (files, mut all) = (self.searched(), Vec::new());
+        for (term_table, (file, priorities)) in files.iter().zip(priorities(&files)).enumerate() {
             let is_live = term_table < self.first_archived;
             let count = if with_properties { file.searched() } else { file.info.facts };
             let places = (0..count).map(|fact| Place { term_table, fact });
             // Among facts of one day, each topic's last comes before any topic's last but one.
             all.extend(places.filter(|at| !self.is_pinned(*at) && !self.is_label(*at)).map(|at| {
                 (
-                    Reverse((is_live, file.worth(at.fact), file.row(at.fact).recency)),
+                    Reverse((is_live, priorities[at.fact], file.row(at.fact).recency)),
                     count - at.fact,
                     at,
                 )

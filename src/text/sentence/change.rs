@@ -328,6 +328,13 @@ impl<'a> Pair<'a> {
 
     fn is_near_matter(&self) -> bool {
         let old = self.of_old(&self.old.words);
-        old.shared > 2 || old.shared > 1 && !self.old.has_named_subject()
+        let predicate = self.old.predicate();
+        // A name that the old sentence gives as its value, as in "Mail goes out through Relay".
+        let is_named_value = |word: &Word| word.is_capital && word.names_matter();
+        // Two shared words may be no more than a person's name.
+        let is_beyond_name = !self.old.has_named_subject() || self.of_old(predicate).shared > 0;
+        old.shared > 2
+            || old.shared > 1 && is_beyond_name
+            || predicate.iter().skip(1).any(|word| is_named_value(word) && self.new.holds(word))
     }
 }

@@ -107,6 +107,7 @@ impl Sentence {
         self.words.iter().enumerate().any(is_change) && !self.has_phrase(&["right"], &["now"])
             || self.has_phrase(&["took", "taken", "takes"], &["over"])
             || self.has_phrase(&["went", "gone", "is"], &["up", "down"]) && self.has(Role::VALUE)
+            || self.has_phrase(&["gave", "given"], &["up"])
             || self.has_phrase(&["any"], &["more"])
             || self.has_phrase(&["from", "starting"], &["today", "tomorrow", "next"])
     }
