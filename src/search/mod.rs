@@ -17,7 +17,7 @@ mod turns;
 pub use self::facts::term_table::fact_to_embed;
 pub use self::facts::{
     FactToIndex, FileLabels, Hit, Neighbours, Place, Request, TermTable, Traits, put_ahead,
-    query_to_embed, rank, rank_with_meaning,
+    query_to_embed, rank, rank_with_meaning, traits_of,
 };
 pub use self::meaning::turn_to_embed;
 pub use self::score::Signal;

@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer};
 
 /// A cosine measures much the same thing as the words do, so beside one they count for less.
-const WORDS_BESIDE_MEANING: f32 = 0.7;
+pub(super) const WORDS_BESIDE_MEANING: f32 = 0.7;
 
 /// The share of the best score under which a hit is noise.
 const TAIL: f32 = 0.3;

@@ -14,6 +14,8 @@ use crate::text::terms::Analyzer;
 
 /// From this cosine on, a fact that announces a change may be about the same matter as another.
 const SAME_MATTER: f32 = 0.5;
+/// From this cosine on, a later fact is worth reading beside another, if none is nearer.
+const NEAR_MATTER: f32 = 0.4;
 
 /// A later fact on the same matter as an earlier one.
 #[derive(Clone, Copy)]
@@ -77,46 +79,74 @@ impl<'a> Updates<'a> {
     /// Returns the later facts that announce a change, and mean most nearly the same as `old` of all
     /// the facts before them.
     fn announced_in_other_words(&self, old: Place, sentence: &Sentence) -> Vec<Place> {
-        let Some(snapshot) = self.snapshot else { return Vec::new() };
+        if self.snapshot.is_none() {
+            return Vec::new();
+        }
         let announces = |traits: Traits| traits.contains(Traits::ANNOUNCES_CHANGE);
         let announcements = self.announcements.get_or_init(|| self.places(announces).collect());
         let later = announcements.iter().copied().filter(|new| self.may_follow(old, *new));
         let mut later: Vec<Place> = later.collect();
-        let embed = || {
+        let embedded = (!later.is_empty()).then(|| self.embedded()).flatten();
+        let Some(embedded @ (_, vectors)) = embedded else { return Vec::new() };
+        let to_old = vectors.likeness_to(self.row(old).fingerprint());
+        later.retain(|new| {
+            let key = self.row(*new).fingerprint();
+            let Some(likeness) = to_old(key).filter(|it| *it >= SAME_MATTER) else { return false };
+            self.sentence(*new).is_some_and(|own| {
+                own.changes_same_matter(sentence) && self.may_bear_on((old, sentence), (*new, &own))
+            }) && self.is_nearest_before(*new, (old, likeness), embedded)
+        });
+        later
+    }
+
+    /// Returns the fact of a later day that means most nearly the same as `old`, and the other way
+    /// round. Whether it changes `old` or adds to it, only a reader can tell.
+    pub fn later_on_same_matter(&self, old: Place) -> Option<Update> {
+        let day = self.row(old).recency;
+        let is_later = |place: Place| self.row(place).recency > day;
+        self.sentence(old)?;
+        // Reading the vectors is the dear part.
+        self.places(|traits| !traits.is_passing()).find(|place| is_later(*place))?;
+        let embedded @ (lasting, vectors) = self.embedded()?;
+        let to_old = vectors.likeness_to(self.row(old).fingerprint());
+        let later = lasting.iter().filter(|(place, _)| is_later(*place));
+        let likenesses = later.filter_map(|(at, key)| Some((*at, to_old(*key)?)));
+        let (place, likeness) = likenesses.max_by(|a, b| a.1.total_cmp(&b.1))?;
+        (likeness >= NEAR_MATTER && self.is_nearest_before(place, (old, likeness), embedded))
+            .then_some(Update { place, replaces: false })
+    }
+
+    /// Tells whether no fact before `new` is more like it than `old` is.
+    fn is_nearest_before(&self, new: Place, old: (Place, f32), embedded: &Embedded) -> bool {
+        let (lasting, vectors) = embedded;
+        let to_new = vectors.likeness_to(self.row(new).fingerprint());
+        !lasting.iter().any(|(other, key)| {
+            *other != old.0 && to_new(*key) > Some(old.1) && self.may_follow(*other, new)
+        })
+    }
+
+    fn embedded(&self) -> Option<&Embedded> {
+        let snapshot = self.snapshot?;
+        let read = || {
             let places = self.places(|traits| !traits.is_passing());
             let lasting: Vec<_> = places.map(|at| (at, self.row(at).fingerprint())).collect();
             let keys: Vec<u64> = lasting.iter().map(|(_, key)| *key).collect();
             Some((lasting, meaning::stored(snapshot, &keys)?))
         };
-        let embedded = (!later.is_empty()).then(|| self.lasting.get_or_init(embed).as_ref());
-        let Some((lasting, vectors)) = embedded.flatten() else { return Vec::new() };
-        let to_old = vectors.likeness_to(self.row(old).fingerprint());
-        later.retain(|new| {
-            let key = self.row(*new).fingerprint();
-            let Some(likeness) = to_old(key).filter(|it| *it >= SAME_MATTER) else { return false };
-            let to_new = vectors.likeness_to(key);
-            let is_nearer = |(other, key): &(Place, u64)| {
-                *other != old && to_new(*key) > Some(likeness) && self.may_follow(*other, *new)
-            };
-            self.sentence(*new).is_some_and(|own| {
-                own.changes_same_matter(sentence) && self.may_bear_on((old, sentence), (*new, &own))
-            }) && !lasting.iter().any(is_nearer)
-        });
-        later
+        self.lasting.get_or_init(read).as_ref()
     }
 
-    fn places(&self, is_wanted: impl Fn(Traits) -> bool + Copy) -> impl Iterator<Item = Place> {
-        self.files.iter().enumerate().flat_map(move |(term_table, file)| {
-            let facts =
-                (0..file.info.facts).filter(move |at| is_wanted(file.term_table().traits(*at)));
-            facts.map(move |fact| Place { term_table, fact })
-        })
+    fn places(&self, is_wanted: impl Fn(Traits) -> bool) -> impl Iterator<Item = Place> {
+        let places = self.files.iter().enumerate().flat_map(|(term_table, file)| {
+            (0..file.info.facts).map(move |fact| Place { term_table, fact })
+        });
+        places.filter(move |place| is_wanted(self.neighbours.traits(*place)))
     }
 
     /// Returns the earlier fact that a fact probably replaces.
     pub fn replaced_by(&self, new: Place) -> Option<Place> {
         let sentence = self.sentence(new)?;
-        if self.files[new.term_table].term_table().traits(new.fact).is_passing() {
+        if self.neighbours.traits(new).is_passing() {
             return None;
         }
         let earlier = self.neighbours.lasting_near(new).into_iter();

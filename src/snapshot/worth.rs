@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::file_facts::{CachedFact, FileFacts};
-use crate::search::Traits;
+use crate::search::{self, Traits};
 
 /// A pair of words is a stock phrase once it has been written on this many days.
 const STOCK_DAYS: u8 = 3;
@@ -46,19 +46,21 @@ pub(crate) struct Priority {
 
 /// Returns the priority of each fact and searched property of each file.
 pub(crate) fn priorities(files: &[&FileFacts]) -> Vec<Vec<Priority>> {
-    let rows = |file: &FileFacts| 0..file.searched();
     let phrases = Phrases::of(files.iter().flat_map(|file| file.rows()));
-    let rate = |file: &FileFacts, position: usize| {
+    let rate = |file: &FileFacts, (position, traits): (usize, Traits)| {
         let row = file.row(position);
-        let worth = match file.worth(position) {
+        let worth = match own_worth(&row, traits) {
             worth if worth.is_passing() || !phrases.make_up(&row) => worth,
             _ if row.is_confirmed => Worth::ConfirmedFormula,
             _ => Worth::Formula,
         };
         (worth, row.recency)
     };
-    let rated: Vec<Vec<_>> =
-        files.iter().map(|file| rows(file).map(|at| rate(file, at)).collect()).collect();
+    let rate_all = |file: &&FileFacts| {
+        let traits = search::traits_of(&[file.term_table()]).into_iter().enumerate();
+        traits.map(|fact| rate(file, fact)).collect()
+    };
+    let rated: Vec<Vec<_>> = files.iter().map(rate_all).collect();
 
     let lasting = rated.iter().flatten().filter(|(worth, _)| *worth >= Worth::Ordinary);
     let mut days: Vec<_> = lasting.map(|(_, day)| *day).collect();
@@ -114,23 +116,20 @@ fn pairs(text: &str) -> Vec<u64> {
     words.windows(2).map(|pair| pair[0].rotate_left(1) ^ pair[1]).collect()
 }
 
-impl FileFacts {
-    /// Returns what a fact is worth by itself, without the formulas that other facts reveal.
-    pub fn worth(&self, position: usize) -> Worth {
-        let (row, traits) = (self.row(position), self.term_table().traits(position));
-        let (is_passing, is_rule) = (traits.is_passing(), traits.contains(Traits::RULE));
-        // A label in a daily note, such as `**Status**`, is no key that an agent chose.
-        let is_keyed = row.key.is_some() && (row.is_stamped || !row.is_in_journal);
-        if is_keyed || row.is_confirmed && !is_passing {
-            Worth::Curated
-        } else if row.is_in_journal {
-            Worth::Journal
-        } else if is_passing && row.is_stamped {
-            Worth::Event
-        } else if is_passing || row.is_stamped && !is_rule {
-            Worth::Ordinary
-        } else {
-            Worth::Curated
-        }
+/// Returns what a fact is worth by itself, without the formulas that other facts reveal.
+fn own_worth(row: &CachedFact<'_>, traits: Traits) -> Worth {
+    let (is_passing, is_rule) = (traits.is_passing(), traits.contains(Traits::RULE));
+    // A label in a daily note, such as `**Status**`, is no key that an agent chose.
+    let is_keyed = row.key.is_some() && (row.is_stamped || !row.is_in_journal);
+    if is_keyed || row.is_confirmed && !is_passing {
+        Worth::Curated
+    } else if row.is_in_journal {
+        Worth::Journal
+    } else if is_passing && row.is_stamped {
+        Worth::Event
+    } else if is_passing || row.is_stamped && !is_rule {
+        Worth::Ordinary
+    } else {
+        Worth::Curated
     }
 }

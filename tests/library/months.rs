@@ -49,6 +49,21 @@ fn chatter_goes_to_the_archive_first_and_comes_after_what_lasts() {
 }
 
 #[test]
+fn lines_that_recur_are_known_for_chatter_when_scattered_over_the_archive() {
+    for chatter in ["Nothing much from Mr Okoro", "Must chase up Mr Okoro"] {
+        let store = TestStore::with_topic("general", &format!("- {ALLERGY} <!-- 2026-01-01 -->\n"));
+        for day in 2..=9 {
+            store.put(
+                &format!("archive/general/2026-02-0{day}T090000Z.md"),
+                format!("---\nreason: cap\n---\n- {chatter} ({day}). <!-- 2026-01-0{day} -->\n"),
+            );
+        }
+        let hits = store.hits("Which drugs or medicines would harm Okoro?");
+        assert!(hits[..2].contains(&ALLERGY.to_owned()), "{hits:?}");
+    }
+}
+
+#[test]
 fn a_formula_goes_before_a_fact_even_if_it_reads_like_a_rule() {
     let mut store = TestStore::with_settings(SMALL);
     for day in 1..=28 {

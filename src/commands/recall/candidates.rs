@@ -29,6 +29,8 @@ pub(crate) struct Candidates<'a> {
     pub ranked: Vec<search::Hit>,
     /// For a fact, the later one that probably replaces it.
     outdated: HashMap<Place, Place>,
+    /// With no query, the facts that are passing remarks.
+    pub(super) passing: HashSet<Place>,
     /// How many facts match in the part of the archive that is not looked in.
     pub(super) put_away_matches: usize,
     has_whole_archive: bool,
@@ -71,6 +73,7 @@ impl<'a> Candidates<'a> {
             pinned: Vec::new(),
             ranked: Vec::new(),
             outdated: HashMap::default(),
+            passing: HashSet::default(),
             put_away_matches: 0,
             has_whole_archive: query.archived,
             today,
@@ -169,13 +172,17 @@ impl<'a> Candidates<'a> {
         let updates = Updates::new(&files, &term_tables, self.today, places.len());
         // Only a query brings the vectors up to date, and an answer must not depend on a cache.
         let updates = if is_blank { updates } else { updates.with_meaning(self.snapshot) };
-        for old in places {
+        for (rank, old) in places.into_iter().enumerate() {
             // What expired or was put away is no update, even where it is asked for.
             let is_known =
                 |at: Place| at.term_table < self.first_archived || self.file(at).is_capped();
-            let Some(update) = updates.of(old).filter(|it| is_known(it.place)) else { continue };
+            // A fact that only bears on a hit takes the place of an answer, so just one is served.
+            let is_best = rank == 0 && !self.ranked.is_empty();
+            let nearest = || is_best.then(|| updates.later_on_same_matter(old)).flatten();
+            let update = updates.of(old).or_else(nearest);
+            let Some(update) = update.filter(|it| is_known(it.place)) else { continue };
             self.outdated.extend(update.replaces.then_some((old, update.place)));
-            if !is_blank {
+            if !is_blank && (update.replaces || is_best) {
                 search::put_ahead(&mut self.ranked, update.place, old, update.replaces);
             }
         }

@@ -13,13 +13,15 @@ use crate::text::budget::Budget;
 use crate::text::tokens::estimate;
 
 impl Candidates<'_> {
-    /// Returns all facts, by their priority and then newest first.
-    pub(crate) fn by_worth(&self, with_properties: bool) -> Vec<search::Hit> {
+    /// Returns all facts, by their priority and then newest first, and notes the passing remarks.
+    pub(crate) fn by_worth(&mut self, with_properties: bool) -> Vec<search::Hit> {
         let (files, mut all) = (self.searched(), Vec::new());
         for (term_table, (file, priorities)) in files.iter().zip(priorities(&files)).enumerate() {
             let is_live = term_table < self.first_archived;
             let count = if with_properties { file.searched() } else { file.info.facts };
             let places = (0..count).map(|fact| Place { term_table, fact });
+            let is_passing = |at: &Place| priorities[at.fact].worth.is_passing();
+            self.passing.extend(places.clone().filter(is_passing));
             // Among facts of one day, each topic's last comes before any topic's last but one.
             all.extend(places.filter(|at| !self.is_pinned(*at) && !self.is_label(*at)).map(|at| {
                 (
@@ -97,7 +99,7 @@ impl Candidates<'_> {
         let file = self.file(place);
         match is_plain {
             false => Detail::Full,
-            true if file.worth(place.fact).is_passing() && file.row(place.fact).is_stamped => {
+            true if self.passing.contains(&place) && file.row(place.fact).is_stamped => {
                 Detail::Date
             }
             true => Detail::None,

@@ -4,11 +4,14 @@ use foldhash::HashMap;
 use memchr::memmem::Finder;
 
 use super::Place;
-use super::term_table::{Field, Row, TermTable, term_at};
+use super::term_table::{Field, Row, TermTable, Traits, term_at};
 use crate::search::spelling::{Family, Unknown};
 
 /// Up to this many terms, a substring search for each beats one pass that hashes every term.
 const MAX_SCANS: usize = 24;
+/// On how many days lines of one shape must have been written to be a routine, and a formula.
+const ROUTINE_DAYS: usize = 3;
+const FORMULA_DAYS: usize = 5;
 
 /// A fact that holds a term.
 #[derive(Clone, Copy)]
@@ -25,6 +28,8 @@ pub(super) struct Corpus<'a> {
     /// The number of each term table's first fact.
     starts: Vec<usize>,
     pub len: usize,
+    /// The traits of each fact, by its number.
+    pub traits: Vec<Traits>,
 }
 
 impl<'a> Corpus<'a> {
@@ -35,7 +40,11 @@ impl<'a> Corpus<'a> {
             starts.push(len);
             len += term_table.len();
         }
-        Self { term_tables, starts, len }
+        Self { term_tables, starts, len, traits: traits_of(term_tables) }
+    }
+
+    pub fn traits(&self, place: Place) -> Traits {
+        self.traits[self.number(place) as usize]
     }
 
     pub fn number(&self, place: Place) -> u32 {
@@ -176,4 +185,26 @@ impl<'a> Corpus<'a> {
             }
         }
     }
+}
+
+/// Returns the traits of each fact of some term tables, in order. A cap moves lines to the archive
+/// a few at a time, so a routine shows only across files.
+pub fn traits_of(term_tables: &[&TermTable]) -> Vec<Traits> {
+    let rows = || term_tables.iter().flat_map(|facts| (0..facts.len()).map(|fact| facts.row(fact)));
+    let mut days: HashMap<u32, ([i32; FORMULA_DAYS], usize)> = HashMap::default();
+    for (shape, day) in rows().filter_map(|row| Some((row.shape()?, row.day_number()))) {
+        let (seen, count) = days.entry(shape).or_default();
+        if *count < FORMULA_DAYS && !seen[..*count].contains(&day) {
+            seen[*count] = day;
+            *count += 1;
+        }
+    }
+    let traits = |row: Row<'_>| {
+        let (mut traits, days) = (row.own_traits(), row.shape().map_or(0, |shape| days[&shape].1));
+        let is_standing = traits.contains(Traits::STANDING);
+        traits.set(Traits::ROUTINE, !is_standing && days >= ROUTINE_DAYS);
+        traits.set(Traits::FORMULA, is_standing && days >= FORMULA_DAYS);
+        traits
+    };
+    rows().map(traits).collect()
 }

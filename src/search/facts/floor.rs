@@ -1,7 +1,7 @@
 //! Decides whether a fact bears on the query at all, so that a query can find nothing.
 
 use super::evidence::Match;
-use super::term_table::Row;
+use super::term_table::{Row, Traits};
 use crate::search::meaning;
 use crate::search::query::{Query, QueryTerm};
 use crate::search::score::when;
@@ -44,10 +44,24 @@ impl<'a> RelevanceFloor<'a> {
         Self { query, weight, enough, close, asks_only_date: query.asks_only_date() }
     }
 
+    /// A formula counts as a passing remark unless it has most of the query's words.
+    pub fn traits_for(&self, matched: &Match, mut traits: Traits) -> Traits {
+        if traits.contains(Traits::FORMULA) && matched.weight <= self.weight / 2.0 {
+            traits |= Traits::ROUTINE;
+        }
+        traits
+    }
+
     #[inline]
-    pub fn bearing(&self, matched: &Match, row: Row<'_>, cosine: Option<f32>) -> Relevance {
+    pub fn bearing(
+        &self,
+        matched: &Match,
+        row: Row<'_>,
+        traits: Traits,
+        cosine: Option<f32>,
+    ) -> Relevance {
         let is_of_date = || row.date().is_some_and(|day| self.query.is_within_dates(day));
-        let is_doubtful = row.traits().is_passing() && !self.query.asks_of_past;
+        let is_doubtful = traits.is_passing() && !self.query.asks_of_past;
         let cosine = cosine.map(|cosine| cosine - when(is_doubtful, PASSING_MARGIN));
         let is_clear = if matched.has_subject {
             // One shared word is often used in another sense, which only a model can tell.

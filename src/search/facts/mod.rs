@@ -13,6 +13,7 @@ pub mod term_table;
 mod tests;
 mod unasked;
 
+pub use self::corpus::traits_of;
 pub use self::neighbours::Neighbours;
 pub use self::rank::{Hit, Request, put_ahead, query_to_embed, rank, rank_with_meaning};
 pub use self::term_table::{FactToIndex, FileLabels, TermTable, Traits};

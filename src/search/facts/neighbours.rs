@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::Place;
 use super::corpus::Corpus;
-use super::term_table::{Field, TermTable};
+use super::term_table::{Field, TermTable, Traits};
 use crate::search::score::rarity;
 
 const MAX_NEIGHBOURS: usize = 3;
@@ -48,6 +48,10 @@ impl<'a> Neighbours<'a> {
         Self { slots: vec![0; corpus.len].into(), corpus, inverted }
     }
 
+    pub fn traits(&self, place: Place) -> Traits {
+        self.corpus.traits(place)
+    }
+
     /// Returns at most three other facts on the same subject, the most alike first.
     pub fn of(&self, place: Place) -> Vec<Place> {
         let scored = self.scored(place, |_| true);
@@ -59,8 +63,7 @@ impl<'a> Neighbours<'a> {
     /// Returns the facts that share most words with one and are no passing remarks, the most alike
     /// first.
     pub fn lasting_near(&self, place: Place) -> Vec<Place> {
-        let is_lasting =
-            |number: u32| !self.corpus.row(self.corpus.place(number)).traits().is_passing();
+        let is_lasting = |number: u32| !self.corpus.traits[number as usize].is_passing();
         self.scored(place, is_lasting).into_iter().map(|(_, other)| other).collect()
     }
 

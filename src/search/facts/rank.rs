@@ -37,6 +37,9 @@ const IN_JOURNAL: f32 = 0.2;
 const CROWDING: f32 = 0.15;
 const MOST_CROWDING: f32 = 0.6;
 
+/// A prompt is never matched whole, so a query counts for at most this many times its best match.
+const LONGEST_QUERY: f32 = 4.0;
+
 /// Up to this many words, facts are equals. A longer one matches more only by being long.
 const ORDINARY_WORDS: f32 = 16.0;
 
@@ -161,6 +164,7 @@ fn rank_corpus(corpus: &Corpus<'_>, request: &Request<'_>, cosines: &[Option<f32
 struct Candidate<'a> {
     place: Place,
     row: Row<'a>,
+    traits: Traits,
     matched: &'a Match,
     cosine: Option<f32>,
     score: f32,
@@ -187,16 +191,14 @@ fn above_floor<'a>(
     cosines: &[Option<f32>],
     request: &Request<'_>,
 ) -> Vec<Candidate<'a>> {
-    let lasting = cosines
-        .iter()
-        .zip(corpus.places())
-        .filter(|(_, at)| !corpus.row(*at).traits().is_passing());
+    let lasting = cosines.iter().zip(&corpus.traits).filter(|(_, traits)| !traits.is_passing());
     let floor = RelevanceFloor::new(query, lasting.filter_map(|(cosine, _)| *cosine));
     let mut candidates = Vec::new();
     let mut is_answerable = false;
     for (number, (place, matched)) in corpus.places().zip(evidence.matches()).enumerate() {
         let (row, cosine) = (corpus.row(place), cosines.get(number).copied().flatten());
-        let bearing = floor.bearing(matched, row, cosine);
+        let traits = floor.traits_for(matched, corpus.traits[number]);
+        let bearing = floor.bearing(matched, row, traits, cosine);
         if bearing != Relevance::None
             && (request.include_expired || !row.has_expired(request.today))
         {
@@ -204,6 +206,7 @@ fn above_floor<'a>(
             candidates.push(Candidate {
                 place,
                 row,
+                traits,
                 matched,
                 cosine,
                 score: 0.0,
@@ -240,8 +243,12 @@ impl<'a> Scorer<'a> {
         let terms = || query.query_terms.iter().map(|query_term| query_term.term.as_bytes());
         let best = candidates.iter().map(|candidate| candidate.matched.words).fold(0.0, f32::max);
         let best_day = evidence.days.values().copied().fold(f32::EPSILON, f32::max);
-        let unit = score::unit(best, evidence.total, has_meaning);
-        let remarks = corpus.places().filter(|at| corpus.row(*at).traits().is_passing()).count();
+        // One word of a paraphrase is often shared by chance, and its meaning is better evidence.
+        let unit = match has_meaning && best > 0.0 {
+            true => evidence.total.min(LONGEST_QUERY * best) / score::WORDS_BESIDE_MEANING,
+            false => score::unit(best, evidence.total, has_meaning),
+        };
+        let remarks = corpus.traits.iter().filter(|traits| traits.is_passing()).count();
         let swamped = remarks as f32 / corpus.len.max(1) as f32;
         Self {
             corpus,
@@ -255,7 +262,7 @@ impl<'a> Scorer<'a> {
     }
 
     fn signals(&self, candidate: &Candidate<'_>) -> [(&'static str, f32); 13] {
-        let Candidate { matched, row, .. } = candidate;
+        let Candidate { matched, row, traits, .. } = candidate;
         let words = matched.words / self.unit;
         let excess = (f32::from(row.words()) / ORDINARY_WORDS).max(1.0);
         let date = if self.query.periods.is_empty() { None } else { row.date() };
@@ -271,13 +278,13 @@ impl<'a> Scorer<'a> {
             ("neighbours", NEIGHBOURS * matched.nearby / self.unit),
             ("same day", SAME_DAY * same_day / self.day_unit),
             ("date", DATE * date.map_or(0.0, |date| self.query.date_fit(date))),
-            ("time", when(self.query.asks_when && row.traits().contains(Traits::TELLS_TIME), TIME)),
+            ("time", when(self.query.asks_when && traits.contains(Traits::TELLS_TIME), TIME)),
             ("length", words * (excess.sqrt().sqrt().recip() - 1.0)),
             ("meaning", MEANING * candidate.cosine.unwrap_or(0.0)),
             ("passing", 0.0),
         ];
-        let share = when(row.traits().is_passing(), self.passing)
-            + when(row.traits().contains(Traits::IN_JOURNAL), IN_JOURNAL);
+        let share = when(traits.is_passing(), self.passing)
+            + when(traits.contains(Traits::IN_JOURNAL), IN_JOURNAL);
         let sum: f32 = signals.iter().map(|(_, value)| value).sum();
         let [.., (_, passing)] = &mut signals;
         *passing = when(!self.query.asks_of_past, -share * sum);
@@ -298,18 +305,17 @@ impl<'a> Scorer<'a> {
 
 fn keep_only_clear(message: &str, query: &Query, candidates: &mut Vec<Candidate<'_>>) {
     let Some(bar) = Bar::new(message, query) else { return candidates.clear() };
-    let passes = |it: &Candidate<'_>| bar.is_passed_by(it.matched, it.row.traits(), it.cosine);
+    let passes = |it: &Candidate<'_>| bar.is_passed_by(it.matched, it.traits, it.cosine);
     let is_any_clear = candidates.iter().take(unasked::JUDGED).any(passes);
     let least = candidates.first().map_or(0.0, |best| best.score * unasked::FALL_OFF);
-    candidates.retain(|it| {
-        is_any_clear && it.score >= least && (!it.row.traits().is_passing() || passes(it))
-    });
+    candidates
+        .retain(|it| is_any_clear && it.score >= least && (!it.traits.is_passing() || passes(it)));
 }
 
 /// Makes each passing remark worth less than the one before. A hundred of them may name the subject
 /// of the query, and the one fact that answers it must not come after them all.
 fn thin_out_passing(candidates: &mut [Candidate<'_>]) {
-    let passing = candidates.iter_mut().filter(|candidate| candidate.row.traits().is_passing());
+    let passing = candidates.iter_mut().filter(|candidate| candidate.traits.is_passing());
     for (before, candidate) in passing.enumerate() {
         candidate.crowding = -candidate.score * (CROWDING * before as f32).min(MOST_CROWDING);
         candidate.score += candidate.crowding;
@@ -333,7 +339,7 @@ fn put_newer_rivals_first(corpus: &Corpus<'_>, query: &Query, candidates: &mut [
             older.matched.query_terms == newer.matched.query_terms
                 && older.recency() < newer.recency()
                 && older.score > newer.score
-                && (older.row.traits().is_passing() || !newer.row.traits().is_passing())
+                && (query.asks_of_past && older.traits.is_passing() || !newer.traits.is_passing())
                 && newer.row.words() / 4 <= older.row.words().max(8)
                 && restates(corpus, newer.place, older.place)
         });

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! term table  = count:u32  row{count}  column
-//! row    = start:u32  date:i32  until:i32  words:u16  traits:u16
+//! row    = start:u32  date:i32  until:i32  words:u16  traits:u16  shape:u32
 //! column = term*                   the topic's terms, then each fact's from its `start`
 //! term   = " " text field:u8       the field is a control byte, which no term holds
 //! ```
@@ -13,17 +13,14 @@
 use bitflags::bitflags;
 use bytes::{BufMut, Bytes};
 use chrono::{Datelike, NaiveDate};
-use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::text::names;
 use crate::text::sentence::{self, Sentence};
 use crate::text::terms::{Analyzer, Kind, tells_time};
 
 const HEADER_BYTES: usize = 4;
-const ROW_BYTES: usize = 16;
-const TRAITS_AT: usize = 14;
-/// On how many days lines of one shape must have been written to be a routine.
-const ROUTINE_DAYS: usize = 3;
+const ROW_BYTES: usize = 20;
 const NO_DATE: i32 = i32::MIN;
 
 /// A fact as it is given to [`TermTable::build`].
@@ -54,11 +51,14 @@ bitflags! {
         const EVENT = 1 << 1;
         /// It has a key, or the form of a habit or a lasting state.
         const STANDING = 1 << 2;
-        /// It has neither, and its file has lines of the same shape from other days.
+        /// It is neither, and its topic has lines of the same shape from other days.
         const ROUTINE = 1 << 3;
         const RULE = 1 << 4;
         const IN_JOURNAL = 1 << 5;
         const ANNOUNCES_CHANGE = 1 << 6;
+        /// It is standing in form, and its topic has lines of the same shape from many days. So
+        /// are a list of allergies, and an agent's habit of saying that it must tidy its notes.
+        const FORMULA = 1 << 7;
     }
 }
 
@@ -144,8 +144,14 @@ impl Row<'_> {
         u16::from_le_bytes(self.bytes(12))
     }
 
-    pub fn traits(self) -> Traits {
-        Traits::from_bits_retain(u16::from_le_bytes(self.bytes(TRAITS_AT)))
+    /// Returns all traits but `ROUTINE` and `FORMULA`, which only a corpus can tell.
+    pub fn own_traits(self) -> Traits {
+        Traits::from_bits_retain(u16::from_le_bytes(self.bytes(14)))
+    }
+
+    /// Returns a hash of the topic and of how the text opens, if the fact may be a routine.
+    pub fn shape(self) -> Option<u32> {
+        Some(u32::from_le_bytes(self.bytes(16))).filter(|shape| *shape != 0)
     }
 }
 
@@ -187,7 +193,6 @@ impl TermTable {
             |date: Option<NaiveDate>| date.map_or(NO_DATE, |date| date.num_days_from_ce());
         let mut bytes = vec![0; HEADER_BYTES];
         let mut len = 0;
-        let mut shapes: HashMap<u64, Vec<(Option<NaiveDate>, usize)>> = HashMap::default();
         for (entry, known) in entries {
             bytes.put_u32_le(u32::try_from(column.bytes.len()).unwrap_or(u32::MAX));
             bytes.put_i32_le(day_number(entry.date));
@@ -196,27 +201,18 @@ impl TermTable {
                 match known.filter(|(term_table, fact)| *fact < term_table.len) {
                     Some((term_table, fact)) => {
                         column.bytes.extend_from_slice(term_table.spelled_terms(Some(fact)));
-                        (term_table.row(fact).words(), term_table.row(fact).traits())
+                        (term_table.row(fact).words(), term_table.row(fact).own_traits())
                     }
                     None => column.push_fact(&entry),
                 };
             bytes.put_u16_le(words);
             traits.set(Traits::IN_JOURNAL, entry.is_in_journal);
-            if !traits.intersects(Traits::STANDING | Traits::EVENT) {
-                shapes.entry(sentence::shape(entry.text)).or_default().push((entry.date, len));
-            }
-            bytes.put_u16_le((traits - Traits::ROUTINE).bits());
+            bytes.put_u16_le(traits.bits());
+            let may_be_routine = entry.key.is_none() && !traits.contains(Traits::EVENT);
+            let shape = may_be_routine.then(|| sentence::shape(entry.text)).flatten();
+            let in_topic = |shape| xxh3_64_with_seed(about.topic.as_bytes(), shape) as u32;
+            bytes.put_u32_le(shape.map_or(0, in_topic));
             len += 1;
-        }
-        // Texts with nothing but names and numbers have the shape 0.
-        for (_, mut facts) in shapes.into_iter().filter(|(shape, _)| *shape != 0) {
-            facts.sort_unstable();
-            if facts.chunk_by(|a, b| a.0 == b.0).count() >= ROUTINE_DAYS {
-                for (_, fact) in facts {
-                    bytes[HEADER_BYTES + fact * ROW_BYTES + TRAITS_AT] |=
-                        Traits::ROUTINE.bits() as u8;
-                }
-            }
         }
         bytes[..HEADER_BYTES].copy_from_slice(&(len as u32).to_le_bytes());
         bytes.extend_from_slice(&column.bytes);
@@ -239,11 +235,6 @@ impl TermTable {
     /// Returns the number of facts.
     pub fn len(&self) -> usize {
         self.len
-    }
-
-    /// Returns the traits of a fact, which must exist.
-    pub fn traits(&self, fact: usize) -> Traits {
-        self.row(fact).traits()
     }
 
     fn rows(&self) -> &[[u8; ROW_BYTES]] {

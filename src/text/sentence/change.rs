@@ -7,6 +7,16 @@ use super::words::Role;
 use super::{Sentence, Word};
 use crate::text::terms::Kind;
 
+/// Pairs of words that go before the name of what is given up.
+const LEAVING: [(&str, &str); 6] = [
+    ("gave", "up"),
+    ("given", "up"),
+    ("instead", "of"),
+    ("longer", "use"),
+    ("longer", "uses"),
+    ("stopped", "using"),
+];
+
 /// What a later sentence does to an earlier one, from least to most certain.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Change {
@@ -172,19 +182,34 @@ impl<'a> Pair<'a> {
 
     /// "Bookings are taken in TableNest", then "We switched from TableNest to Covera".
     fn names_what_is_left(&self) -> bool {
-        let is_old_name = |word: &Word| {
-            let mut names = self.old.predicate().iter().skip(1).filter(|own| own.is_capital);
-            !word.has(Role::VALUE) && names.any(|own| own.term == word.term)
+        // Who hands something over was the subject, as in "Tunde owns billing".
+        let is_handover = self.new.has_phrase(&["took", "taken", "takes"], &["over"])
+            && self.of_old(self.old.predicate()).shared > 0;
+        let names = if is_handover {
+            &self.old.words
+        } else {
+            self.old.predicate().get(1..).unwrap_or_default()
         };
-        let leaves = |words: &[Word]| match words {
-            [first, second, ..] if first.is(&["instead"]) && second.is(&["of"]) => Some(2),
-            [first, ..] if first.is(&["from", "off", "replaced", "replaces", "dropped"]) => Some(1),
-            _ => None,
+        let is_old_name = |word: &Word| {
+            !word.has(Role::VALUE)
+                && names.iter().any(|own| own.is_capital && own.term == word.term)
+        };
+        let is_end = |word: &Word| word.is(&["dropped", "renamed", "replaced", "retired"]);
+        let leaves_old_name = |words: &[Word]| match words {
+            [name, was, end, ..] if was.is(&["has", "is", "was"]) && is_old_name(name) => {
+                is_end(end) || end.is(&["been"]) && words.get(3).is_some_and(is_end)
+            }
+            [first, name, ..] if first.is(&["from", "off", "replaced", "replaces", "dropped"]) => {
+                is_old_name(name)
+            }
+            [first, second, name, ..] => {
+                let is_pair = |(a, b): &(&str, &str)| first.is(&[a]) && second.is(&[b]);
+                LEAVING.iter().any(is_pair) && is_old_name(name)
+            }
+            _ => false,
         };
         let words = &self.new.words;
-        let is_left = |at: usize| {
-            leaves(&words[at..]).and_then(|length| words.get(at + length)).is_some_and(is_old_name)
-        };
+        let is_left = |at: usize| leaves_old_name(&words[at..]);
         // One tool or person may be left for one purpose and kept for another.
         let is_for_other = self.of_old(&self.old.words).shared < 2 && self.of_new(words).own > 2;
         self.new.announces_change() && (0..words.len()).any(is_left) && !is_for_other
@@ -315,6 +340,7 @@ impl<'a> Pair<'a> {
         let is_other_denial = self.new.is_negative() && !new.is_most() && !old.is_most();
         // A person has many sides, and a thing such as "the rent" has few.
         let is_same_measure = subject.is_half()
+            && (self.new.has_subject() || subject.own == 0)
             && (!self.old.has_named_subject() || subject.shared > 2)
             && has_value(self.old)
             && has_value(self.new);

@@ -8,6 +8,8 @@ mod change;
 mod tests;
 mod words;
 
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
 pub use self::change::Change;
 use self::words::{Role, role_of};
 use super::terms::{Analyzer, Kind};
@@ -15,11 +17,26 @@ use super::terms::{Analyzer, Kind};
 /// A longer text is read only this far.
 const MOST_WORDS: usize = 60;
 
+/// Verbs of change that, opening a sentence, mostly report a task: "Pushed the branch to origin".
+const DAYS_WORK: [&str; 10] = [
+    "cancelled",
+    "cut",
+    "dropped",
+    "fixed",
+    "left",
+    "pushed",
+    "removed",
+    "repaired",
+    "resolved",
+    "stopped",
+];
+
 /// The words of a fact, with its key as the subject if it has one.
 pub struct Sentence {
     words: Vec<Word>,
     /// Where the subject ends. It is `None` if no verb was found.
     verb: Option<usize>,
+    is_question: bool,
 }
 
 struct Word {
@@ -76,7 +93,12 @@ impl Sentence {
         let after_key = Some(words.len()).filter(|count| *count > 0);
         let written = text.split_whitespace().take(MOST_WORDS);
         words.extend(written.filter_map(|word| Word::read(word, analyzer)));
-        Self { verb: after_key.or_else(|| find_verb(&words)), words }
+        // "Rose" and "Alfred" are no verbs.
+        for name in words.iter_mut().skip(after_key.unwrap_or(0) + 1).filter(|it| it.is_capital) {
+            name.role -= Role::PAST;
+        }
+        let is_question = text.trim_end().ends_with('?');
+        Self { verb: after_key.or_else(|| find_verb(&words)), words, is_question }
     }
 
     fn has(&self, role: Role) -> bool {
@@ -97,11 +119,12 @@ impl Sentence {
         // "Moved to York" and "is fixed" are changes, and "fixed a typo" is a day's work.
         let is_change = |(at, word): (usize, &Word)| {
             let (before, after) = (&self.words[..at], &self.words[at + 1..]);
+            let is_days_work = at == 0 && word.is(&DAYS_WORK);
             word.tells_of_change()
                 && (word.has(Role::CHANGE)
                     || word.has(Role::NEGATION) && !after.first().is_some_and(|it| it.is(&["by"]))
                     || before.last().is_some_and(|it| it.is(&["is", "was", "been", "has"]))
-                    || at > 0 && after.iter().any(|it| it.is(&["to", "from", "off"]))
+                    || !is_days_work && after.iter().any(|it| it.is(&["to", "from", "off"]))
                     || after.first().is_some_and(|it| it.is(&["to", "from"])))
         };
         self.words.iter().enumerate().any(is_change) && !self.has_phrase(&["right"], &["now"])
@@ -118,11 +141,13 @@ impl Sentence {
             return false;
         }
         let parts_of_day = ["morning", "afternoon", "evening", "week", "night"];
+        let openings = ["currently", "maybe", "might", "quick", "still", "thanks"];
         let is_of_moment = self.has(Role::MOMENT)
+            || self.is_question
             || self.has_phrase(&["this", "last"], &parts_of_day)
             || self.has_phrase(&["the", "a"], &["moment"])
             || self.has_phrase(&["right"], &["now"])
-            || self.words.first().is_some_and(|word| word.is(&["currently", "quick", "still"]));
+            || self.words.first().is_some_and(|word| word.is(&openings));
         let is_going_on = |at: usize| {
             let word = self.words.get(at);
             word.is_some_and(|word| word.spelling.ends_with("ing") && word.kind > Kind::Stop)
@@ -182,12 +207,12 @@ impl Sentence {
     }
 }
 
-/// Returns a hash of how a text opens, names and numbers aside. The lines that an agent logs day
-/// after day have few of these between them.
-pub fn shape(text: &str) -> u64 {
+/// Returns a hash of how a text opens, names and numbers aside, unless it has nothing else. The
+/// lines that an agent logs day after day have few of these between them.
+pub fn shape(text: &str) -> Option<u64> {
     let is_plain = |word: &&str| !word.contains(|c: char| c.is_uppercase() || c.is_numeric());
     let opening = text.split_whitespace().filter(is_plain).take(3);
-    opening.fold(0, |hash, word| xxhash_rust::xxh3::xxh3_64_with_seed(word.as_bytes(), hash))
+    opening.fold(None, |hash, word| Some(xxh3_64_with_seed(word.as_bytes(), hash.unwrap_or(0))))
 }
 
 /// Returns the position of the first word that is likely a verb.
@@ -196,7 +221,8 @@ fn find_verb(words: &[Word]) -> Option<usize> {
         let (word, before) = (&words[*at], at.checked_sub(1).map(|before| &words[before]));
         let next = words.get(at + 1);
         // Many verbs are nouns too, as in "the report" and "running costs are".
-        let is_noun = before.is_some_and(|word| word.is(&["a", "an", "the", "our", "my", "of"]))
+        let before_nouns = ["a", "an", "my", "no", "of", "our", "the", "to", "with"];
+        let is_noun = before.is_some_and(|word| word.is(&before_nouns))
             || next.is_some_and(|word| word.has(Role::PRESENT));
         let agrees = word.spelling.ends_with('s')
             || before.is_none_or(|word| word.spelling.ends_with('s') || word.kind == Kind::Stop);
@@ -206,8 +232,11 @@ fn find_verb(words: &[Word]) -> Option<usize> {
                 || !is_noun && (word.has(Role::PAST) || word.has(Role::VERB) && agrees))
     };
     let first = (0..words.len()).find(is_verb)?;
-    // In "Abandoned carts expire", the first word only describes the subject.
-    let after_noun = (first == 0 && words.get(1).is_some_and(|word| word.kind > Kind::Stop))
-        .then(|| (2..words.len().min(4)).find(is_verb).filter(|at| !words[*at].has(Role::PAST)));
-    after_noun.flatten().or(Some(first))
+    // In "Abandoned carts expire" and "The fixed term ends", that word only describes the subject.
+    let may_describe = (first == 0 || words[first].spelling.ends_with("ed"))
+        && words.get(first + 1).is_some_and(|word| word.kind > Kind::Stop);
+    let is_in_subject = |at: &usize| !words[*at].is(&["and", "but", "that", "the", "which", "who"]);
+    let later = (first + 2..words.len().min(first + 5)).take_while(is_in_subject).find(is_verb);
+    let is_main = |at: &usize| !words[*at].has(Role::PAST) && (first == 0 || at + 1 < words.len());
+    later.filter(|at| may_describe && is_main(at)).or(Some(first))
 }

@@ -10,12 +10,21 @@ fn replaces(old: &str, new: &str) -> bool {
 
 #[test]
 fn events_and_what_is_going_on_are_passing() {
-    for text in ["Watered the plants.", "Dana is running late.", "Quiet in the shop today."] {
+    for text in [
+        "Watered the plants.",
+        "Dana is running late.",
+        "Quiet in the shop today.",
+        "Pushed the branch to origin.",
+        "Has anyone seen the stapler?",
+        "Waiting for the supplier to write back.",
+    ] {
         assert!(read(text).is_passing(), "{text}");
     }
     for text in [
         "Mr Okoro is allergic to penicillin.",
         "Abandoned carts expire after 14 days.",
+        "The agreed notice period ends on 3 June.",
+        "Raised the upload limit to 20 MB.",
         "Dana moved to York.",
         "We chose Postgres for its window functions.",
         "Die Praxis öffnet um acht.",
@@ -29,7 +38,7 @@ fn a_question_asks_of_events_or_of_states() {
     for text in ["What has Mia painted?", "Who rang about the boiler?", "Where has Tom been?"] {
         assert!(read(text).asks_of_events(), "{text}");
     }
-    for text in ["Where is the site hosted?", "Who signs contracts?", "Fixed the build"] {
+    for text in ["Where is the site hosted?", "Who insures Rose House?", "Fixed the build"] {
         assert!(!read(text).asks_of_events(), "{text}");
     }
 }
@@ -43,6 +52,10 @@ fn another_value_a_denial_or_an_announced_change_replaces() {
         ("Priya owns the billing service.", "Tomas owns the billing service."),
         ("We accept American Express.", "We stopped accepting American Express."),
         ("Bookings are taken in TableNest.", "We switched from TableNest to Covera."),
+        ("Minimum supported Android is 9.", "Minimum supported Android is 11."),
+        ("Tickets are tracked in Jira.", "Jira was replaced by Linear."),
+        ("Ana runs the night shift.", "Raj has taken over the night shift from Ana."),
+        ("Invoices are kept in Xero.", "Moved all invoices off Xero."),
         ("Die Miete beträgt 900 Euro.", "Die Miete beträgt 950 Euro."),
     ] {
         assert!(replaces(old, new), "{old} {new}");

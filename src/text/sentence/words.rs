@@ -88,12 +88,12 @@ const LISTS: [(Role, &str); 14] = [
          quarterly yearly monday tuesday wednesday thursday friday saturday sunday january \
          february march april june july august september october november december",
     ),
-    (Role::MOMENT, "briefly earlier just today todays tonight yesterday yet"),
+    (Role::MOMENT, "briefly earlier just shortly today todays tonight yesterday yet"),
     (Role::RULE, "always dont must never"),
     (
         Role::LASTING,
-        "agree base born chose decide diagnose each establish every founded \
-         graduate hire join marry name normally pin qualify since usually",
+        "agree base because born cause chose decide diagnose each establish every founded \
+         graduate hire join learn marry name normally pin qualify since usually",
     ),
     (Role::PLACE, "base host keep live locate meet place run sit store work"),
 ];
