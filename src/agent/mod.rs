@@ -15,7 +15,7 @@ use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::guard::Guard;
 use crate::store::root::guard_for;
-use crate::store::{AgentName, Folder, Lock, Root, finish_pending, layout};
+use crate::store::{AgentName, Folder, Lock, Root, View, finish_pending, layout};
 use crate::text::Clock;
 
 /// One agent's directory, which need not exist yet. It holds no facts and no open file.
@@ -28,6 +28,8 @@ pub(crate) struct Agent {
     pub(crate) actor: String,
     /// Whether the owner has ordered that changes may destroy suspect values.
     pub(crate) destroys_secrets: bool,
+    /// Whether a person is waiting, so that a backlog of texts to embed is left for later.
+    pub(crate) is_hurried: bool,
     /// Whether the directory has been found, so that its absence is a fault and not a new agent.
     has_existed: Arc<AtomicBool>,
 }
@@ -67,6 +69,7 @@ impl Agent {
             guard,
             actor,
             destroys_secrets: false,
+            is_hurried: false,
             has_existed: Arc::default(),
         }
     }
@@ -79,6 +82,10 @@ impl Agent {
     pub fn with_actor(mut self, actor: &str) -> Self {
         self.actor = self.guard.redact(actor).into_owned();
         self
+    }
+
+    pub fn hurried(self) -> Self {
+        Self { is_hurried: true, ..self }
     }
 
     pub fn destroying_secrets(self) -> Self {
@@ -177,6 +184,20 @@ impl Agent {
             let _lock = self.lock(&folder)?;
             finish_pending(&folder)?;
             work(&folder)
+        };
+        locked().map_err(|error| self.without_secrets(error))
+    }
+
+    /// Does work that appends one line, without waiting for readers.
+    pub(crate) fn with_append_lock<T>(&self, work: impl FnOnce(&Folder) -> Result<T>) -> Result<T> {
+        let locked = || {
+            let folder = self.create_folder()?;
+            if let Some(_locks) = Lock::to_append_beside_readers(&folder)?
+                && !View::of(&folder)?.has_pending_commit()
+            {
+                return work(&folder);
+            }
+            self.with_write_lock(work)
         };
         locked().map_err(|error| self.without_secrets(error))
     }

@@ -101,7 +101,7 @@ pub(crate) fn log_with(agent: &Agent, turns: &[Utterance], syncs: bool) -> Resul
     if turns.is_empty() {
         return Ok(outcome);
     }
-    agent.with_write_lock(|folder| {
+    let work = |folder: &Folder| {
         let days = sort_into_days(agent, folder, turns, &mut outcome.value)?;
         let mut days = days.into_iter().filter(|(_, day)| !day.lines.is_empty());
         // One line is whole or torn, and a torn line is no turn, so it needs no commit record.
@@ -119,7 +119,8 @@ pub(crate) fn log_with(agent: &Agent, turns: &[Utterance], syncs: bool) -> Resul
         }
         outcome.warnings.extend(agent.warnings_of(folder));
         Ok(())
-    })?;
+    };
+    if turns.len() == 1 { agent.with_append_lock(work) } else { agent.with_write_lock(work) }?;
     outcome.warnings.extend(retention::warning_for(agent, turns.iter().filter_map(|turn| turn.at)));
     outcome.warnings.extend(
         turns.iter().find_map(|turn| far_off(agent, "the turn's time", local_day(turn.at?), 1)),

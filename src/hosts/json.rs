@@ -4,174 +4,230 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::{Value, json};
 
-use super::entries::{Content, LaunchCommand, SERVER, taken_by_another};
-
-/// The events that the hook acts on, each with the tools that it is for.
-const EVENTS: [(&str, Option<&str>); 6] = [
-    ("SessionStart", None),
-    ("UserPromptSubmit", None),
-    ("PreToolUse", Some("Write|Edit|MultiEdit")),
-    ("PostToolUse", Some("Write|Edit|MultiEdit")),
-    ("Stop", None),
-    ("SessionEnd", None),
-];
-const APPROVED: &str = "enabledMcpjsonServers";
-
-type Edited<T = ()> = Result<T, String>;
+use super::entries::{Edited, Entry, LaunchCommand, shell_line, taken_by_another};
+use super::profile::Event;
 
 pub(super) fn edit(
     text: &str,
-    content: Content,
+    allows_comments: bool,
+    entries: &[Entry],
     launch: &LaunchCommand,
     remove: bool,
 ) -> Edited<String> {
     let source = if text.trim().is_empty() { "{}\n" } else { text };
+    let options = ParseOptions {
+        allow_comments: allows_comments,
+        allow_trailing_commas: allows_comments,
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        ..ParseOptions::default()
+    };
     // The parser's own messages quote the file, which may hold keys.
-    let broken = |line: usize| format!("line {line} is not valid JSON");
-    let root = CstRootNode::parse(source, &ParseOptions::default())
-        .map_err(|fault| broken(fault.line_display()))?;
-    if let Err(fault) = serde_json::from_str::<serde::de::IgnoredAny>(source) {
-        let has_only_comments = content == Content::ServerAmidComments
-            && CstRootNode::parse(source, &only_comments()).is_ok();
-        has_only_comments.then_some(()).ok_or_else(|| broken(fault.line()))?;
-    }
+    let root = CstRootNode::parse(source, &options)
+        .map_err(|fault| format!("line {} is not valid JSON", fault.line_display()))?;
     let top = root.object_value().ok_or("it does not hold a JSON object")?;
     let before = top.to_serde_value();
-    match (content, remove) {
-        (Content::Hooks | Content::HooksAndApproval, false) => set_hooks(&top, launch)?,
-        (Content::Hooks | Content::HooksAndApproval, true) => remove_hooks(&top, launch),
-        (_, false) => set_server(&top, launch)?,
-        (_, true) => remove_server(&top, launch),
-    }
-    if content == Content::HooksAndApproval {
-        approve(&top, !remove)?;
+    for entry in entries {
+        if remove { take_out(&top, entry, launch) } else { put_in(&top, entry, launch)? }
     }
     let edited = root.to_string();
-    Ok(match edited.split_whitespace().collect::<String>() {
+    Ok(match edited.split_whitespace().collect::<String>().as_str() {
         _ if top.to_serde_value() == before => text.to_owned(),
-        bare if bare == "{}" => String::new(),
+        "{}" | r#"{"version":1}"# => String::new(),
         _ => edited,
     })
 }
 
-/// Returns the command lines of the server called `mem`, and of every hook.
-pub(super) fn commands(text: &str) -> Vec<Vec<String>> {
+/// Returns what a file holds; null if it does not parse.
+pub(super) fn parsed(text: &str) -> Value {
     let root = CstRootNode::parse(text, &ParseOptions::default()).ok();
-    let top = root.and_then(|root| root.to_serde_value()).unwrap_or_default();
-    let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
-    let server = &top["mcpServers"][SERVER];
-    let words = [server["command"].clone()].into_iter().chain(items(&server["args"]));
-    let groups =
-        top["hooks"].as_object().into_iter().flat_map(|events| events.values()).flat_map(items);
-    let hooks = groups
-        .flat_map(|group| items(&group["hooks"]))
-        .filter_map(|hook| shlex::split(hook["command"].as_str()?));
-    let hooks = hooks.filter(|words| words.iter().any(|word| word == "hook"));
-    hooks.chain([words.filter_map(|word| word.as_str().map(str::to_owned)).collect()]).collect()
+    root.and_then(|root| root.to_serde_value()).unwrap_or_default()
 }
 
-fn only_comments() -> ParseOptions {
-    ParseOptions {
-        allow_comments: true,
-        allow_loose_object_property_names: false,
-        allow_trailing_commas: false,
-        allow_missing_commas: false,
-        allow_single_quoted_strings: false,
-        ..ParseOptions::default()
-    }
+/// Returns the commands that stand where these entries belong, whoever they are of.
+pub(super) fn commands(text: &str, entries: &[Entry]) -> Vec<Vec<String>> {
+    let top = parsed(text);
+    let of_entry = |entry: &Entry| match entry {
+        Entry::Server { place, .. } | Entry::ListedServer { place, .. } => {
+            vec![server_command(place.iter().fold(&top, |value, name| &value[name]))]
+        }
+        Entry::FormerServer(name) => vec![server_command(&top["mcpServers"][name])],
+        Entry::GroupedHooks(..) | Entry::FlatHooks(..) => {
+            let events = top["hooks"].as_object().into_iter().flat_map(|events| events.values());
+            let groups = events.flat_map(items);
+            let hooks = groups.flat_map(|group| items(&group["hooks"]).chain([group]));
+            hooks.filter_map(hook_command).collect()
+        }
+        Entry::Member { .. } | Entry::MemoryFolder { .. } => Vec::new(),
+    };
+    entries.iter().flat_map(of_entry).collect()
 }
 
-fn set_server(top: &CstObject, launch: &LaunchCommand) -> Edited {
-    let server = object(&object(top, "mcpServers")?, SERVER)?;
-    let old = server.to_serde_value().unwrap_or_default();
-    if old != json!({}) && !old["command"].as_str().is_some_and(|program| launch.is_mem(program)) {
-        return Err(taken_by_another());
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn server_command(server: &Value) -> Vec<String> {
+    let command = &server["command"];
+    let words = [command].into_iter().chain(items(command)).chain(items(&server["args"]));
+    words.filter_map(|word| word.as_str().map(str::to_owned)).collect()
+}
+
+fn hook_command(hook: &Value) -> Option<Vec<String>> {
+    shlex::split(hook["command"].as_str()?).filter(|words| words.iter().any(|it| it == "hook"))
+}
+
+fn put_in(top: &CstObject, entry: &Entry, launch: &LaunchCommand) -> Edited {
+    match entry {
+        Entry::Server { place, defaults } | Entry::ListedServer { place, defaults } => {
+            let server = object_at(top, place)?;
+            let old = server.to_serde_value().unwrap_or_default();
+            if old != json!({}) && !launch.is_mem(&server_command(&old)) {
+                return Err(taken_by_another(place.last().map_or("", String::as_str)));
+            }
+            let words = launch.server();
+            if let Entry::ListedServer { .. } = entry {
+                set(&server, "command", &json!(words));
+            } else {
+                set(&server, "command", &json!(words[0]));
+                set(&server, "args", &json!(words[1..]));
+            }
+            set_absent(&server, defaults);
+        }
+        Entry::FormerServer(_) => take_out(top, entry, launch),
+        Entry::GroupedHooks(events, fields) => set_hooks(top, events, fields, true, launch)?,
+        Entry::FlatHooks(events, fields) => {
+            set_absent(top, &json!({"version": 1}));
+            set_hooks(top, events, fields, false, launch)?;
+        }
+        Entry::Member { place, item } => {
+            let Some((name, above)) = place.split_last() else { return Ok(()) };
+            let list = array(&object_at(top, above)?, name)?;
+            if member(&list, item).is_none() {
+                list.append(input(&json!(item)));
+            }
+        }
+        Entry::MemoryFolder { name, path } => set(top, name, &json!(path)),
     }
-    let arguments = old["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    set(&server, "command", &json!(launch.program));
-    set(&server, "args", &json!(launch.server_arguments(arguments)));
     Ok(())
 }
 
-fn remove_server(top: &CstObject, launch: &LaunchCommand) {
-    let server = top.object_value("mcpServers").and_then(|servers| servers.get(SERVER));
-    let is_ours =
-        |server: Value| server["command"].as_str().is_some_and(|program| launch.is_mem(program));
-    if let Some(server) = server.filter(|server| server.to_serde_value().is_some_and(is_ours)) {
-        server.remove();
-        remove_if_empty(top, "mcpServers");
+fn take_out(top: &CstObject, entry: &Entry, launch: &LaunchCommand) {
+    let remove_server = |node: CstNode| {
+        let server = node.as_object().zip(node.to_serde_value());
+        let ours = server.filter(|(_, value)| launch.is_mem(&server_command(value)));
+        ours.map(|(server, _)| server.replace_with(input(&json!({})))).is_some()
+    };
+    match entry {
+        Entry::Server { place, .. } | Entry::ListedServer { place, .. } => {
+            _ = remove_at(top, place, &remove_server);
+        }
+        Entry::FormerServer(name) => _ = remove_at(top, &["mcpServers", name], &remove_server),
+        Entry::GroupedHooks(..) | Entry::FlatHooks(..) => remove_hooks(top, &[], launch),
+        Entry::Member { place, item } => {
+            let remove = |list: CstNode| member(&list.as_array()?, item).map(CstNode::remove);
+            remove_at(top, place, &|list| remove(list).is_some());
+        }
+        Entry::MemoryFolder { name, .. } => top.get(name).into_iter().for_each(|it| it.remove()),
     }
 }
 
-fn set_hooks(top: &CstObject, launch: &LaunchCommand) -> Edited {
-    let (events, command) = (object(top, "hooks")?, json!(launch.shell_line("hook")));
-    for (event, matcher) in EVENTS {
-        let groups = array(&events, event)?;
-        let ours: Vec<CstObject> =
-            objects(&groups).flat_map(|group| our_hooks(&group, launch)).collect();
+/// Has `remove` take something out of the value at a place. If it says that it did, what is left
+/// empty goes too.
+fn remove_at(
+    parent: &CstObject,
+    place: &[impl AsRef<str>],
+    remove: &dyn Fn(CstNode) -> bool,
+) -> bool {
+    let Some((name, rest)) = place.split_first() else { return false };
+    let value = parent.get(name.as_ref()).and_then(|property| property.value());
+    let has_removed = value.is_some_and(|value| match rest {
+        [] => remove(value),
+        _ => value.as_object().is_some_and(|inner| remove_at(&inner, rest, remove)),
+    });
+    if has_removed {
+        remove_if_empty(parent, name.as_ref());
+    }
+    has_removed
+}
+
+fn set_hooks(
+    top: &CstObject,
+    events: &[Event],
+    fields: &Value,
+    is_grouped: bool,
+    launch: &LaunchCommand,
+) -> Edited {
+    let (lists, command) = (object_at(top, &["hooks"])?, json!(shell_line(launch.hook())));
+    for Event { name, matcher, .. } in events {
+        let list = array(&lists, name)?;
+        let ours: Vec<CstObject> = objects(&list).flat_map(|it| our_hooks(&it, launch)).collect();
         ours.iter().for_each(|hook| set(hook, "command", &command));
         if ours.is_empty() {
-            let hooks = json!([{"type": "command", "command": command, "timeout": 10}]);
-            let group = matcher.map_or_else(
-                || json!({"hooks": hooks}),
-                |tools| json!({"matcher": tools, "hooks": hooks}),
-            );
-            groups.ensure_multiline();
-            groups.append(input(&group));
+            let mut hook = fields.clone();
+            hook["command"] = command.clone();
+            let mut item = if is_grouped { json!({"hooks": [hook]}) } else { hook };
+            matcher.inspect(|tools| item["matcher"] = json!(tools));
+            list.ensure_multiline();
+            list.append(input(&item));
         }
     }
+    remove_hooks(top, events, launch);
     Ok(())
 }
 
-fn remove_hooks(top: &CstObject, launch: &LaunchCommand) {
-    let Some(events) = top.object_value("hooks") else { return };
-    for event in events.properties().iter().filter_map(|event| event.decoded_name()) {
-        for group in events.array_value(&event).iter().flat_map(objects) {
-            let ours = our_hooks(&group, launch);
-            if ours.is_empty() {
-                continue;
-            }
-            ours.into_iter().for_each(CstObject::remove);
-            if group.array_value("hooks").is_some_and(|hooks| hooks.elements().is_empty()) {
-                group.remove();
-                remove_if_empty(&events, &event);
-                remove_if_empty(top, "hooks");
+fn remove_hooks(top: &CstObject, kept: &[Event], launch: &LaunchCommand) {
+    let remove = |list: CstNode| {
+        let mut has_removed = false;
+        for item in list.as_array().iter().flat_map(objects) {
+            let (ours, group) = (our_hooks(&item, launch), item.array_value("hooks"));
+            has_removed |= !ours.is_empty();
+            match group.is_some_and(|all| !ours.is_empty() && all.elements().len() == ours.len()) {
+                true => item.remove(),
+                false => ours.into_iter().for_each(CstObject::remove),
             }
         }
-    }
-}
-
-fn our_hooks(group: &CstObject, launch: &LaunchCommand) -> Vec<CstObject> {
-    let is_ours = |hook: &CstObject| {
-        let words = hook
-            .to_serde_value()
-            .and_then(|hook| shlex::split(hook["command"].as_str()?))
-            .unwrap_or_default();
-        words.first().is_some_and(|program| launch.is_mem(program))
-            && words.iter().any(|word| word == "hook")
+        has_removed
     };
-    group.array_value("hooks").iter().flat_map(objects).filter(is_ours).collect()
-}
-
-fn approve(top: &CstObject, is_wanted: bool) -> Edited {
-    let names = top.array_value(APPROVED).map(|names| names.elements()).unwrap_or_default();
-    match names.into_iter().find(|name| name.to_serde_value() == Some(json!(SERVER))) {
-        None if is_wanted => _ = array(top, APPROVED)?.append(input(&json!(SERVER))),
-        Some(name) if !is_wanted => {
-            name.remove();
-            remove_if_empty(top, APPROVED);
+    let events = top.object_value("hooks").map(|lists| lists.properties()).unwrap_or_default();
+    for name in events.iter().filter_map(|event| event.decoded_name()) {
+        if !kept.iter().any(|event| event.name == name) {
+            remove_at(top, &["hooks", &name], &remove);
         }
-        _ => {}
     }
-    Ok(())
 }
 
-fn object(parent: &CstObject, name: &str) -> Edited<CstObject> {
-    parent.object_value_or_create(name).ok_or_else(|| format!("`{name}` is not an object"))
+/// Returns mem's hooks in an item of an event's list, which is a group or itself a hook.
+fn our_hooks(item: &CstObject, launch: &LaunchCommand) -> Vec<CstObject> {
+    let is_ours = |hook: &CstObject| {
+        let words = hook.to_serde_value().as_ref().and_then(hook_command);
+        words.is_some_and(|words| launch.is_mem(&words))
+    };
+    let grouped = item.array_value("hooks");
+    grouped.iter().flat_map(objects).chain([item.clone()]).filter(is_ours).collect()
+}
+
+fn member(list: &CstArray, item: &str) -> Option<CstNode> {
+    list.elements().into_iter().find(|own| own.to_serde_value() == Some(json!(item)))
+}
+
+fn object_at(top: &CstObject, place: &[impl AsRef<str>]) -> Edited<CstObject> {
+    place.iter().map(AsRef::as_ref).try_fold(top.clone(), |parent, name| {
+        parent.object_value_or_create(name).ok_or_else(|| format!("`{name}` is not an object"))
+    })
 }
 
 fn array(parent: &CstObject, name: &str) -> Edited<CstArray> {
     parent.array_value_or_create(name).ok_or_else(|| format!("`{name}` is not a list"))
+}
+
+fn set_absent(object: &CstObject, fields: &Value) {
+    for (name, value) in fields.as_object().into_iter().flatten() {
+        if object.get(name).is_none() {
+            object.append(name, input(value));
+        }
+    }
 }
 
 fn objects(array: &CstArray) -> impl Iterator<Item = CstObject> + use<> {

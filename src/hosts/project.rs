@@ -1,24 +1,12 @@
-//! A project's directory, and the agent that it gets.
+//! The agent that a project gets.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::agent::Agent;
 use crate::error::{Error, Result};
+use crate::store::checkout::is_home;
 use crate::store::{AgentName, Root};
 use crate::text::names;
-
-/// Returns the top of the repository that a directory is in, or else the directory. A home
-/// directory that is kept in git is no project.
-pub(super) fn top_of(directory: &Path) -> PathBuf {
-    let mut above = directory.ancestors().take_while(|folder| !is_home(folder));
-    above.find(|folder| folder.join(".git").exists()).unwrap_or(directory).to_owned()
-}
-
-fn is_home(folder: &Path) -> bool {
-    std::env::home_dir()
-        .and_then(|home| home.canonicalize().ok())
-        .is_some_and(|home| home == folder)
-}
 
 /// Returns the agent that `projects.yaml` gives this very directory.
 pub(super) fn recorded(root: &Root, project: &Path) -> Result<Option<AgentName>> {
@@ -35,6 +23,8 @@ pub(super) fn agent_for(root: &Root, project: &Path) -> Result<AgentName> {
         return Ok(agent);
     } else if is_home(project) {
         return root.default_agent(Some(project));
+    } else if let Some(agent) = root.agent_of_same_project(project)? {
+        return Ok(agent);
     }
     let mapped = root.projects()?.into_iter().filter_map(|(_, name)| name.parse().ok());
     let others: Vec<AgentName> =

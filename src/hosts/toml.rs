@@ -2,33 +2,28 @@
 
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
-use super::entries::{LaunchCommand, SERVER, taken_by_another};
+use super::entries::{Edited, LaunchCommand, SERVER, taken_by_another};
 use crate::text::lines;
 
 const SERVERS: &str = "mcp_servers";
+/// Without this Codex asks before each write, and refuses it where nobody can be asked.
+const APPROVAL: &str = "default_tools_approval_mode";
 
-pub(super) fn edit(text: &str, launch: &LaunchCommand, remove: bool) -> Result<String, String> {
+pub(super) fn edit(text: &str, launch: &LaunchCommand, remove: bool) -> Edited<String> {
     // The parser's own messages quote the file, which may hold keys.
     let mut document: DocumentMut = text.parse().map_err(|fault: toml_edit::TomlError| {
         let before = text.get(..fault.span().map_or(0, |span| span.start)).unwrap_or_default();
         format!("line {} is not valid TOML", lines::number_at(before, before.len()))
     })?;
     let old = document.get(SERVERS).and_then(|servers| servers.get(SERVER)).cloned();
-    let field = |name: &str| old.as_ref().and_then(|old| old.get(name));
-    let program = field("command").and_then(Item::as_str);
-    let is_ours = program.is_some_and(|program| launch.is_mem(program));
-    let old_arguments: Vec<&str> = field("args")
-        .and_then(Item::as_array)
-        .into_iter()
-        .flatten()
-        .filter_map(|word| word.as_str())
-        .collect();
-    let arguments = launch.server_arguments(old_arguments.iter().copied());
-    let is_current = program == Some(&launch.program) && old_arguments == arguments;
+    let (old_words, words) = (command(text).unwrap_or_default(), launch.server());
+    let is_ours = launch.is_mem(&old_words);
+    let has_approval = old.as_ref().is_some_and(|old| old.get(APPROVAL).is_some());
+    let is_current = old_words == words && has_approval;
     if if remove { !is_ours } else { is_current } {
         return Ok(text.to_owned());
     } else if old.is_some() && !is_ours {
-        return Err(taken_by_another());
+        return Err(taken_by_another(SERVER));
     }
     let mut implicit = Table::new();
     implicit.set_implicit(true);
@@ -44,7 +39,10 @@ pub(super) fn edit(text: &str, launch: &LaunchCommand, remove: bool) -> Result<S
     } else {
         let server = servers.entry(SERVER).or_insert(new);
         server["command"] = value(&launch.program);
-        server["args"] = value(Array::from_iter(arguments));
+        server["args"] = value(Array::from_iter(words[1..].iter().copied()));
+        if !has_approval {
+            server[APPROVAL] = value("approve");
+        }
     }
     // The editor spells every line end as a line feed.
     Ok(lines::with_ending(&document.to_string(), lines::ending(text)))

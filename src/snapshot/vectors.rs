@@ -122,7 +122,8 @@ impl<'a> Vectors<'a> {
         };
         let mut missing: Vec<usize> = (0..keys.len()).rev().filter(is_new).collect();
         missing.sort_by_cached_key(|at| std::cmp::Reverse(time_of(*at)));
-        for at in missing.split_off(MOST_EMBEDDED.min(missing.len())) {
+        let most = if self.snapshot.agent.is_hurried { BATCH } else { MOST_EMBEDDED };
+        for at in missing.split_off(most.min(missing.len())) {
             known.insert(keys[at], None);
         }
         for batch in missing.chunks(BATCH) {

@@ -13,6 +13,8 @@ use crate::config::{FORMAT, check_format};
 use crate::error::{Result, Warning, WarningKind};
 
 const LOCK: &str = ".mem/lock";
+/// Those who append beside readers take turns by this one.
+const APPEND: &str = ".mem/append";
 
 /// A hold on an agent's directory, released when dropped.
 #[derive(Debug)]
@@ -61,6 +63,21 @@ impl Lock {
         };
         let file = lock().map_err(|cause| folder.error("lock", LOCK, &cause))?;
         Ok(Self { file: Some(file), is_forgone: false })
+    }
+
+    /// If others are reading, joins them, and returns the holds under which one line may be
+    /// appended. A reader may take many seconds, and one more whole line does it no harm.
+    pub fn to_append_beside_readers(folder: &Folder) -> Result<Option<(Self, File)>> {
+        let is_busy = |(file, _): (File, Stat)| file.try_lock().is_err();
+        if !folder.open_to_read(LOCK).ok().flatten().is_some_and(is_busy) {
+            return Ok(None);
+        }
+        let shared = Self::to_read(folder)?;
+        let turn = folder.open_to_write(APPEND).and_then(|(file, _)| {
+            retrying(|| file.lock())?;
+            Ok(file)
+        });
+        Ok(Some((shared, turn.map_err(|cause| folder.error("lock", APPEND, &cause))?)))
     }
 
     /// Tells whether writers were kept out, which a reader must ask after it has read: the first

@@ -1,31 +1,12 @@
-//! Which agent a place on disk belongs to: a project's directory, or a memory file.
+//! Which agent a memory file belongs to.
 
 use std::path::{Path, PathBuf};
 
 use super::agent::AgentName;
-use super::root::{Root, read_settings};
-use crate::config::{SettingsFile, with_setting};
+use super::root::Root;
 use crate::error::{Error, Result};
 
 impl Root {
-    /// Returns each directory of `projects.yaml`, by its real path, with its agent's name.
-    pub(crate) fn projects(&self) -> Result<Vec<(PathBuf, String)>> {
-        let entries =
-            read_settings(self.projects_path())?.map(|file| file.path_map()).transpose()?;
-        let real = |(path, name): (PathBuf, String)| (path.canonicalize().unwrap_or(path), name);
-        Ok(entries.into_iter().flatten().map(real).collect())
-    }
-
-    /// Records the agent that is meant in a directory.
-    pub(crate) fn set_project(&self, directory: &Path, agent: &AgentName) -> Result<()> {
-        self.edit_settings(&self.projects_path(), |path, bytes| {
-            let name = serde_json::Value::from(agent.to_string()).to_string();
-            let bytes = with_setting(path, bytes, as_text(directory)?, &name)?;
-            SettingsFile::parse(path.to_owned(), &bytes)?.path_map()?;
-            Ok(((), bytes))
-        })
-    }
-
     /// Returns each agent whose directory is not under the root, with the real path of that.
     pub(crate) fn agents_elsewhere(&self) -> Result<Vec<(AgentName, PathBuf)>> {
         let placed = |name: AgentName| {

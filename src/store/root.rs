@@ -112,14 +112,13 @@ impl Root {
         Ok(agents)
     }
 
-    /// Returns the agent meant when none is named: that of the working directory in
-    /// `projects.yaml`, else `default_agent`, else `local/main` while there is no other tenant.
+    /// Returns the agent meant when none is named: that of the working directory's
+    /// project, else `default_agent`, else `local/main` while there is no other tenant.
     pub fn default_agent(&self, working_directory: Option<&Path>) -> Result<AgentName> {
-        if let Some(here) = working_directory {
-            let around = self.projects()?.into_iter().filter(|(path, _)| here.starts_with(path));
-            if let Some((_, name)) = around.max_by_key(|(path, _)| path.components().count()) {
-                return name.parse().map_err(|error: Error| error.at(PROJECTS));
-            }
+        if let Some(here) = working_directory
+            && let Some(agent) = self.project_agent(here)?
+        {
+            return Ok(agent);
         }
         if let Some(name) = &self.settings.default_agent {
             return name.parse().map_err(|error: Error| error.at("default_agent in mem.yaml"));

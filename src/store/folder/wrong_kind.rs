@@ -13,8 +13,9 @@ use crate::store::{OWN_FOLDER, layout};
 
 /// What the name of an entry in `.mem` starts with once it is set aside.
 pub const ASIDE: &str = "aside-";
-const FOLDERS: [&str; 3] = ["base", "shown", "tmp"];
-const FILES: [&str; 11] = [
+const FOLDERS: [&str; 4] = ["base", "hooks", "shown", "tmp"];
+const FILES: [&str; 12] = [
+    "append",
     "commit",
     "consolidated",
     "dismissed",

@@ -1,0 +1,37 @@
+//! Cursor. Its hook for a prompt can only look, so facts come at the start and after an edit.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::entries::{Entry, SettingsFile};
+use super::profile::{Event, Moment, Profile, home};
+use crate::error::Result;
+
+pub(super) const PROFILE: Profile = Profile {
+    title: "Cursor",
+    programs: &["cursor", "cursor-agent"],
+    folder,
+    files,
+    events: &[
+        Event::new("sessionStart", Moment::Start),
+        Event::new("beforeSubmitPrompt", Moment::Prompt),
+        Event::new("postToolUse", Moment::AfterEdit).of_tools("Write"),
+        Event::new("afterAgentResponse", Moment::Answer),
+    ],
+    allows_tools: false,
+    to_approve: ["switch on the MCP server `mem` in the settings, and allow its tools"; 2],
+};
+
+fn folder() -> Result<PathBuf> {
+    Ok(home()?.join(".cursor"))
+}
+
+fn files(project: Option<&Path>) -> Result<Vec<SettingsFile>> {
+    let folder = project.map_or_else(folder, |project| Ok(project.join(".cursor")))?;
+    let hooks = Entry::FlatHooks(PROFILE.events, json!({"timeout": 10}));
+    Ok(vec![
+        SettingsFile::json(folder.join("mcp.json"), [Entry::server(json!({}))]),
+        SettingsFile::json(folder.join("hooks.json"), [hooks]),
+    ])
+}
