@@ -77,7 +77,7 @@ pub use consolidate::{
     Advice, Brief, Consolidated, IndexLoad, Plan, Proposal, Rejection, Review, Step, Suggestion,
 };
 pub use context::Context;
-pub use conversation::{Logged, Search, Searched, State, Turn, TurnHit, Utterance};
+pub use conversation::{Conversations, ListedConversation, Logged, Search, Searched, State, Turn, TurnHit, Utterance};
 #[cfg(feature = "dashboard")]
 pub use dashboard::{Dashboard, Scope};
 #[cfg(feature = "semantic")]
@@ -86,7 +86,7 @@ pub use error::{Error, ErrorKind, Outcome, Result, Warning, WarningKind};
 pub use export::{Export, Exported};
 pub use guard::{Finding, Guard, Kind, Labels};
 pub use hook::HookEvent;
-pub use hosts::{Connected, Connection, Host, HostFile};
+pub use hosts::{Connected, Connection, HookStatus, Host, HostFile, HostScope, HostStatus};
 pub use import::{Format, Import, ImportProgress, Imported, Remark, Verdict};
 pub use instructions::instructions;
 pub use llm::Usage;

@@ -1,6 +1,6 @@
 //! [`Memory`], the library's front. Each method hands its work to a command or a job.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::adopt::{self, Adopted, Adoption};
 use crate::agent::Agent;
@@ -13,12 +13,12 @@ use crate::commands::{
 use crate::confine::Allowed;
 use crate::consolidate::{self, Advice, Brief, Consolidated, Plan, Review};
 use crate::context::{self, Context};
-use crate::conversation::{self, Logged, Search, Searched, State, Utterance};
+use crate::conversation::{self, Conversations, Logged, Search, Searched, State, Utterance};
 #[cfg(feature = "semantic")]
 use crate::embedding::Progress;
 use crate::error::{Outcome, Result};
 use crate::export::{self, Export, Exported};
-use crate::hosts::{self, Connected, Connection};
+use crate::hosts::{self, Connected, Connection, HostStatus};
 use crate::import::{self, Import, ImportProgress, Imported};
 use crate::memory_tool::{self, ToolResult};
 use crate::store::{AgentName, Root};
@@ -251,6 +251,11 @@ impl Memory {
         conversation::search(&self.agent, search)
     }
 
+    /// Lists the conversations, latest first: all, or as many as `limit`.
+    pub fn conversations(&self, limit: Option<usize>) -> Result<Outcome<Conversations>> {
+        conversation::conversations(&self.agent, limit)
+    }
+
     /// Returns a conversation's state.
     pub fn state(&self, conversation: &str) -> Result<Outcome<State>> {
         conversation::state(&self.agent, conversation)
@@ -388,7 +393,13 @@ impl Memory {
     /// input closes. A folder that is only looked at is always served read-only.
     #[cfg(feature = "mcp")]
     pub fn serve_mcp(&self, read_only: bool) -> Result<()> {
-        crate::mcp::serve_mcp(&self.agent, read_only)
+        crate::mcp::serve_mcp(&self.agent, read_only, false)
+    }
+
+    /// Does what [`Self::serve_mcp`] does, and sends each command's JSON as `structuredContent` too.
+    #[cfg(feature = "mcp")]
+    pub fn serve_structured_mcp(&self, read_only: bool) -> Result<()> {
+        crate::mcp::serve_mcp(&self.agent, read_only, true)
     }
 
     /// Returns the model with which this agent matches by meaning, if one is switched on.
@@ -440,5 +451,10 @@ impl Root {
     /// Taking a connection away leaves the agent, and its entry in `projects.yaml`.
     pub fn connect(&self, connection: &Connection) -> Result<Outcome<Connected>> {
         hosts::connect(self, connection)
+    }
+
+    /// Returns the hosts that use this store in a directory, and when each of their hooks last ran.
+    pub fn connected_hosts(&self, directory: &Path) -> Result<Vec<HostStatus>> {
+        hosts::connected_hosts(self, directory)
     }
 }

@@ -107,6 +107,10 @@ impl Agent {
         }
     }
 
+    pub fn real_path(&self) -> PathBuf {
+        self.path().canonicalize().unwrap_or_else(|_| self.path())
+    }
+
     pub fn clock(&self) -> Clock {
         self.root.clock()
     }

@@ -16,7 +16,7 @@ use super::ui;
 #[cfg(feature = "watch")]
 use super::watch;
 use super::{
-    adopt, agents, archive, check, completions, connect, consolidate, context, edit, export,
+    adopt, agents, archive, check, completions, connect, consolidate, context, conversations, edit, export,
     forget, history, hook, import, init, log, man, r#move, pin, purge, recall, search, setup, show,
     state, status, sync, tool, topic, undo, write,
 };
@@ -64,6 +64,8 @@ pub enum Command {
     Purge(purge::Args),
     /// Append a turn to a conversation's transcript
     Log(log::Args),
+    /// List the conversations, latest first
+    Conversations(conversations::Args),
     /// Search the transcripts, or the reference folders
     Search(search::Args),
     /// Read or rewrite a conversation's rolling state
@@ -89,14 +91,14 @@ pub enum Command {
     /// Serve one agent's memory over the Model Context Protocol, on standard input and output
     #[cfg(feature = "mcp")]
     Mcp(mcp::Args),
-    /// Answer a Claude Code hook event from standard input
+    /// Answer a host's hook event from standard input
     Hook(hook::Args),
     /// Carry out a command of Anthropic's memory tool from standard input
     Tool,
     /// Run a command that the kernel confines to one agent's memory
     #[cfg(feature = "confine")]
     Run(run::Args),
-    /// Create the store, download the model, and offer the nightly schedule
+    /// Create the store, download the model, and offer to connect hosts and to tidy nightly
     Setup(setup::Args),
     /// Create the store and the agent; the first write does this too
     Init,
@@ -134,6 +136,7 @@ pub fn run(command: Command, globals: Globals) -> Result<Reply> {
         Command::Check(args) => check::run(&args, &session()?),
         Command::Purge(args) => purge::run(args, &session()?),
         Command::Log(args) => log::run(args, &session()?),
+        Command::Conversations(args) => conversations::run(&args, &session()?),
         Command::Search(args) => search::run(args, &session()?),
         Command::State(args) => state::run(args, &session()?),
         Command::Context(args) => context::run(args, &session()?),

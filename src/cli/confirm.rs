@@ -43,6 +43,12 @@ pub fn is_confirmed(preview: &str) -> bool {
     ask(&format!("{preview}This cannot be undone. Type yes to go on: ")).as_deref() == Some("yes")
 }
 
+/// Asks a question to which an empty answer means yes.
+pub fn agrees(question: &str) -> bool {
+    let answer = ask(&format!("{question}[Y/n] "));
+    answer.is_some_and(|answer| ["", "y", "yes"].contains(&answer.to_lowercase().as_str()))
+}
+
 /// Asks on standard error. Returns the trimmed answer, or `None` if the input has ended.
 pub fn ask(question: &str) -> Option<String> {
     let _ = write!(io::stderr(), "{}", visible(question));

@@ -2,8 +2,10 @@
 
 use std::env;
 
-use mem::{Connected, Connection, Host, Result};
+use mem::plain::{counted, visible};
+use mem::{Connected, Connection, Host, Import, Result};
 
+use super::confirm::agrees;
 use super::reply::Reply;
 use super::schedule::crontab_line;
 use super::session::{Session, own_path, usage};
@@ -26,15 +28,19 @@ pub struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Target {
-    /// The MCP server and the hooks
+    /// Claude Code
     ClaudeCode,
-    /// The MCP server
+    /// Codex
     Codex,
-    /// The MCP server
+    /// Cursor
     Cursor,
-    /// The MCP server, for Gemini CLI
+    /// Gemini CLI
     Gemini,
-    /// The MCP server
+    /// opencode
+    Opencode,
+    /// GitHub Copilot CLI
+    Copilot,
+    /// Claude Desktop, which gets the MCP server and has no hooks
     ClaudeDesktop,
     /// Print a crontab line that consolidates every agent
     Cron,
@@ -48,6 +54,8 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
         Target::Codex => Host::Codex,
         Target::Cursor => Host::Cursor,
         Target::Gemini => Host::Gemini,
+        Target::Opencode => Host::Opencode,
+        Target::Copilot => Host::Copilot,
         Target::ClaudeDesktop => Host::ClaudeDesktop,
         Target::Cron | Target::Instructions if args.remove => {
             return Err(usage(
@@ -58,6 +66,14 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
         Target::Cron => return Ok(Reply::of_text(crontab_line(session)?)),
         Target::Instructions => return Ok(Reply::of_text(mem::instructions())),
     };
+    let mut connection = connection(host, args.global, session)?;
+    (connection.remove, connection.dry_run) = (args.remove, args.dry_run);
+    let outcome = session.root.connect(&connection)?;
+    let offers = offer_imports(&outcome.value, args, session)?;
+    Ok(session.reply(outcome, |outcome| visible(&render(&outcome.value, args, &offers)).into_owned()))
+}
+
+pub fn connection(host: Host, is_global: bool, session: &Session) -> Result<Connection> {
     if session.globals.dir.is_some() {
         return Err(usage(
             "a host cannot be connected to --dir",
@@ -66,14 +82,31 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     }
     // A project's files are shared between machines, and a desktop program has no shell's PATH.
     let is_found =
-        !args.global && !matches!(host, Host::ClaudeDesktop | Host::Cursor) && is_on_path()?;
+        !is_global && !matches!(host, Host::ClaudeDesktop | Host::Cursor) && is_on_path()?;
     let program = if is_found { "mem".into() } else { own_path()? };
     let mut connection = Connection::new(host, program, ".");
     (connection.agent, connection.names_root) =
         (session.globals.named_agent()?, session.globals.has_custom_root());
-    (connection.global, connection.remove, connection.dry_run) =
-        (args.global, args.remove, args.dry_run);
-    Ok(session.reply(session.root.connect(&connection)?, |outcome| render(&outcome.value, args)))
+    connection.global = is_global;
+    Ok(connection)
+}
+
+/// Imports the host's own notes if the user agrees, and returns what to say of them.
+fn offer_imports(connected: &Connected, args: &Args, session: &Session) -> Result<String> {
+    let mut text = String::new();
+    for folder in connected.to_import.iter().filter(|_| connected.changed) {
+        let (title, path) = (connected.host.title(), folder.to_string_lossy());
+        let found = format!("{title} has notes of its own in {path}, which it will no longer load.");
+        if session.is_interactive() && !args.dry_run && agrees(&format!("{found} Import them? ")) {
+            let memory = session.open_agent(&connected.agent)?;
+            let facts = memory.import(&Import::new([folder]), &|_| ())?.value.facts;
+            text += &format!("Imported {} from {path}.\n", counted(facts, "fact"));
+        } else {
+            let path = shlex::try_quote(&path).unwrap_or_default();
+            text += &format!("{found} To keep them: mem import {path}\n");
+        }
+    }
+    Ok(text)
 }
 
 fn is_on_path() -> Result<bool> {
@@ -82,8 +115,8 @@ fn is_on_path() -> Result<bool> {
     Ok(first == own_path()?.canonicalize().ok())
 }
 
-fn render(connected: &Connected, args: &Args) -> String {
-    let Connected { host, agent, path, project, files, stored, changed, .. } = connected;
+fn render(connected: &Connected, args: &Args, offers: &str) -> String {
+    let Connected { host, agent, path, project, files, stored, changed, allowed, to_approve, .. } = connected;
     let mut text = String::new();
     for file in files {
         let entries = match (args.remove, file.action) {
@@ -104,12 +137,12 @@ fn render(connected: &Connected, args: &Args) -> String {
         }),
     );
     text.push_str(&format!("\n{stored}\n"));
-    text + match host {
-        _ if args.dry_run => "Nothing was changed.\n",
-        _ if !changed => "It was connected already.\n",
-        Host::Codex if project.is_some() => {
-            "Start Codex again. It reads this file only in a project that you trust.\n"
-        }
-        _ => "Start the host again for this to take effect.\n",
+    text.extend(allowed.iter().map(|what| format!("Allowed: {what}.\n")));
+    text.extend(to_approve.map(|what| format!("Left to you in {}: {what}.\n", host.title())));
+    text.push_str(offers);
+    text + &match changed {
+        _ if args.dry_run => "Nothing was changed.\n".to_owned(),
+        false => "It was connected already.\n".to_owned(),
+        true => format!("Start {} again for this to take effect.\n", host.title()),
     }
 }

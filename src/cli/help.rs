@@ -9,7 +9,7 @@ pub const GROUPS: &[(&str, &[&str])] = &[
     ("Everyday", &["write", "recall", "show", "update", "forget", "undo", "history", "status"]),
     ("Organise facts", &["pin", "unpin", "move", "topic", "edit", "archive", "restore"]),
     ("Keep memory small and private", &["consolidate", "check", "purge"]),
-    ("Conversations", &["log", "search", "state", "context"]),
+    ("Conversations", &["log", "conversations", "search", "state", "context"]),
     ("Other files and machines", &["import", "export", "adopt", "watch", "sync"]),
     ("Interfaces", &["connect", "ui", "mcp", "hook", "tool", "run"]),
     ("Set up", &["setup", "init", "agents", "semantic", "completions", "man"]),

@@ -1,4 +1,4 @@
-//! `mem hook`. To Claude Code, exit code 2 means "block the user's prompt", so whatever goes wrong
+//! `mem hook`. To a host, exit code 2 means "block the user's prompt", so whatever goes wrong
 //! here ends with 0 and a message for the user.
 
 use std::env;
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use mem::plain::{excerpt, visible};
-use mem::{Error, ErrorKind, HookEvent, Result};
+use mem::{Error, ErrorKind, HookEvent, Host, HostScope, Result};
 use serde_json::{Value, json};
 
 use super::input;
@@ -22,6 +22,12 @@ pub struct Args {
     /// Do nothing in a project that has its own hook; `connect --global` sets this
     #[arg(long)]
     global: bool,
+    /// Do nothing where the host's settings have a hook; the plugin sets this
+    #[arg(long, conflicts_with = "global")]
+    plugin: bool,
+    /// The host whose settings run this, as `connect` names it [default: told from the event]
+    #[arg(long, value_name = "HOST")]
+    host: Option<Host>,
 }
 
 pub fn run(args: &Args, globals: &Globals) -> Reply {
@@ -55,10 +61,15 @@ fn answer(args: &Args, globals: &Globals) -> Result<Option<Value>> {
             "use `mem adopt`, and name that agent",
         ));
     }
-    event.cwd = project_directory().or(event.cwd.take()).or_else(|| env::current_dir().ok());
-    if args.global && event.has_project_hooks() {
-        return Ok(None);
-    }
+    event.host = args.host;
+    event.scope = match (args.global, args.plugin) {
+        (true, _) => HostScope::Global,
+        (_, true) => HostScope::Plugin,
+        _ => HostScope::Project,
+    };
+    // Another host has that variable only by inheritance, if Claude Code started it.
+    let project = project_directory().filter(|_| event.sender() == Host::ClaudeCode);
+    event.cwd = project.or(event.cwd.take()).or_else(|| env::current_dir().ok());
     event.answer(&globals.root_path()?, clock()?, globals.named_agent()?.as_ref())
 }
 

@@ -10,6 +10,9 @@ pub struct Args {
     /// Offer only the tools that read
     #[arg(long)]
     read_only: bool,
+    /// Also send each result as JSON, for a program; a model is better served by the text alone
+    #[arg(long)]
+    structured: bool,
 }
 
 pub fn run(args: &Args, session: &Session) -> Result<Reply> {
@@ -23,7 +26,10 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
         }
         _ => session.memory()?,
     };
-    memory.serve_mcp(args.read_only)?;
+    match args.structured {
+        true => memory.serve_structured_mcp(args.read_only)?,
+        false => memory.serve_mcp(args.read_only)?,
+    }
     // Standard output is the protocol's alone, also with --json.
     Ok(Reply::already_printed())
 }

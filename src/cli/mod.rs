@@ -29,6 +29,7 @@ mod completions;
 mod connect;
 mod consolidate;
 mod context;
+mod conversations;
 mod edit;
 mod export;
 mod forget;

@@ -8,8 +8,8 @@ use super::session::Session;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Any words, or a whole question
-    #[arg(required = true)]
+    /// Any words, or a whole question; with none, the latest turns of a time or a conversation
+    #[arg(required_unless_present_any = ["since", "until", "conversation"])]
     query: Vec<String>,
     /// Look in this conversation only
     #[arg(short, long, value_name = "ID", allow_hyphen_values = true)]
@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(long, value_name = "DATE")]
     until: Option<String>,
     /// Show this many turns on each side of a hit
-    #[arg(short = 'C', long, value_name = "N", default_value_t = 0)]
+    #[arg(short = 'C', long, value_name = "N", default_value_t = 0, requires = "query")]
     around: usize,
     /// Search the agent's reference folders instead
     #[arg(long, conflicts_with_all = ["conversation", "since", "until", "around"])]

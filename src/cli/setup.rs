@@ -1,9 +1,10 @@
 //! `mem setup`.
 
 use mem::plain::visible;
-use mem::{Memory, Result};
+use mem::{Host, Memory, Result, Warning};
 
-use super::confirm::ask;
+use super::confirm::agrees;
+use super::connect::connection;
 use super::reply::Reply;
 use super::schedule::{Crontab, crontab_line};
 use super::session::Session;
@@ -11,9 +12,14 @@ use super::session::Session;
 const WITHOUT_MODEL: &str = "Recall goes by words alone, and misses most questions that are worded \
                              unlike their facts.";
 
+const WRITE_A_FACT: &str =
+    "`mem connect claude-code` in a project, or `mem write \"Invoices go out on the 5th.\"`";
+const USE_A_HOST: &str = "start a host, and tell it something to remember. Your projects share \
+                          one memory; `mem connect HOST` in a project gives that one its own.";
+
 #[derive(clap::Args)]
 pub struct Args {
-    /// Add the nightly consolidation to your crontab without asking
+    /// Connect the installed hosts and add the nightly consolidation to your crontab, without asking
     #[arg(long)]
     yes: bool,
     /// Download no model; recall then matches by words alone
@@ -23,14 +29,25 @@ pub struct Args {
 
 pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let memory = session.memory()?;
-    let warnings = memory.init()?.warnings;
+    let mut warnings = memory.init()?.warnings;
     let (name, path) =
         (memory.agent().map(ToString::to_string), memory.path().display().to_string());
     let (model, of_model) = set_up_model(args, session, &memory)?;
+    let mut hosts = Vec::new();
+    let mut of_hosts = Vec::new();
+    for host in Host::installed() {
+        let (is_connected, note) = connect(host, args, session, &mut warnings);
+        hosts.extend(is_connected.then_some(host));
+        of_hosts.push(format!("{}: {note}", host.title()));
+    }
     let (is_scheduled, of_schedule) = schedule(args, session)?;
+    let (host_lines, next) = match (of_hosts.is_empty(), hosts.is_empty()) {
+        (true, _) => ("Hosts: none was found.".to_owned(), WRITE_A_FACT),
+        (false, true) => (of_hosts.join("\n"), WRITE_A_FACT),
+        (false, false) => (of_hosts.join("\n"), USE_A_HOST),
+    };
     let text = format!(
-        "Store: {} is in {path}\nModel: {of_model}\nSchedule: {of_schedule}\n\
-         Next: `mem connect claude-code` in a project, or `mem write \"Invoices go out on the 5th.\"`\n",
+        "Store: {} is in {path}\nModel: {of_model}\n{host_lines}\nSchedule: {of_schedule}\nNext: {next}\n",
         name.as_deref().unwrap_or_default()
     );
     let mut reply = Reply::new(visible(&text))
@@ -38,7 +55,8 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
         .with_field("path", path)
         .with_field("model", model)
         .with_field("scheduled", is_scheduled)
-        .with_field("notes", [of_model, of_schedule]);
+        .with_field("hosts", hosts)
+        .with_field("notes", [vec![of_model, of_schedule], of_hosts].concat());
     reply.warnings = warnings;
     Ok(reply)
 }
@@ -87,6 +105,32 @@ fn set_up_model(args: &Args, _: &Session, _: &Memory) -> Result<(Option<String>,
     Ok((None, format!("none{cause}. {WITHOUT_MODEL}")))
 }
 
+/// Returns whether a host is connected for all projects afterwards, and what to say of that. A host
+/// that cannot be connected stops nothing.
+fn connect(host: Host, args: &Args, session: &Session, warnings: &mut Vec<Warning>) -> (bool, String) {
+    let by_hand = format!("`mem connect {host} --global` connects it.");
+    let question = format!(
+        "Connect {} for all your projects? It may then use mem's tools, and your prompts are stored. ",
+        host.title()
+    );
+    if host.is_connected_globally() {
+        return (true, "connected already.".to_owned());
+    } else if !args.yes && !(session.is_interactive() && agrees(&question)) {
+        return (false, format!("found; {by_hand}"));
+    }
+    match connection(host, true, session).and_then(|it| session.root.connect(&it)) {
+        Ok(outcome) => {
+            warnings.extend(outcome.warnings);
+            let files = outcome.value.files.iter().map(|file| file.path.to_string_lossy());
+            let mut note = format!("connected, in {}.", Vec::from_iter(files).join(" and "));
+            note.extend(outcome.value.allowed.iter().map(|what| format!("\n  Allowed: {what}.")));
+            note.extend(outcome.value.to_approve.map(|what| format!("\n  Left to you: {what}.")));
+            (true, note)
+        }
+        Err(error) => (false, format!("not connected: {error}. Once that is mended, {by_hand}")),
+    }
+}
+
 /// Returns whether the store is consolidated nightly afterwards, and what to say of that.
 fn schedule(args: &Args, session: &Session) -> Result<(bool, String)> {
     let line = crontab_line(session)?;
@@ -106,9 +150,8 @@ fn schedule(args: &Args, session: &Session) -> Result<(bool, String)> {
         Ok(crontab) => crontab,
         Err(error) => return Ok(by_hand(&format!(": {error:#}"))),
     };
-    let question = format!("Add this to your crontab, to tidy memory every night?\n  {line}[Y/n] ");
-    let is_yes = |answer: String| ["", "y", "yes"].contains(&answer.to_lowercase().as_str());
-    if !args.yes && !ask(&question).is_some_and(is_yes) {
+    let question = format!("Add this to your crontab, to tidy memory every night?\n  {line}");
+    if !args.yes && !agrees(&question) {
         return Ok(by_hand(""));
     }
     Ok(match crontab.add(&line) {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use mem::plain::{counted, size};
-use mem::{Advice, IndexLoad, Memory, Problem, Result, Status, Tokens, TopicStatus, Usage};
+use chrono::{DateTime, Local, Utc};
+use mem::plain::{counted, size, visible};
+use mem::{Advice, HostScope, HostStatus, IndexLoad, Memory, Problem, Result, Status, Tokens, TopicStatus, Usage};
 use serde_json::{Value, json};
 
 use super::fleet::{Fields, Selection, Work};
@@ -26,6 +27,8 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
             session.reply(outcome, |outcome| format!("{heading}\n{}", render(&outcome.value)));
         if memory.agent().is_none() {
             add_findings(&mut reply, &memory)?;
+        } else {
+            add_hosts(&mut reply, &memory, session);
         }
         return Ok(reply);
     }
@@ -42,6 +45,36 @@ fn tally(whole: &mut Fields, agent: &Value) {
     }
     let is_over = whole.entry("over_soft").or_insert(false.into());
     *is_over = (*is_over == true || agent["over_soft"] == true).into();
+}
+
+/// Adds the hosts that are connected in the working directory. When an agent is named, only those
+/// that use it count.
+fn add_hosts(reply: &mut Reply, memory: &Memory, session: &Session) {
+    let here = std::env::current_dir().unwrap_or_default();
+    // The agent's own status must not fail for the sake of a host's settings.
+    let mut hosts = session.root.connected_hosts(&here).unwrap_or_default();
+    let is_named = session.globals.named_agent().is_ok_and(|name| name.is_some());
+    hosts.retain(|host| !is_named || memory.agent() == Some(&host.agent));
+    for HostStatus { host, scope, agent, hooks, .. } in &hosts {
+        let scope = match scope {
+            HostScope::Project => "for this project",
+            HostScope::Global => "for all projects",
+            _ => "by the plugin",
+        };
+        let line = format!("{} is connected {scope}, to {agent}", host.title());
+        let runs = hooks.iter().map(|hook| format!("{} {}", hook.event, local_time(hook.last_ran)));
+        reply.text += &visible(&match hooks.iter().any(|hook| hook.last_ran.is_some()) {
+            _ if hooks.is_empty() => format!("{line}\n"),
+            true => format!("{line}; its hooks last ran:\n  {}\n", Vec::from_iter(runs).join("\n  ")),
+            false => format!("{line}; its hooks have never run here, and may wait for your trust\n"),
+        });
+    }
+    reply.fields.insert("hosts".to_owned(), json!(hosts));
+}
+
+fn local_time(time: Option<DateTime<Utc>>) -> String {
+    let spelled = |time: DateTime<Utc>| time.with_timezone(&Local).format("%Y-%m-%d %H:%M").to_string();
+    time.map_or_else(|| "never".to_owned(), spelled)
 }
 
 /// Adds, for a folder that mem does not manage, what its host loads and what `check` finds.
@@ -109,9 +142,6 @@ fn cap_remark(over_soft: bool, over_hard: bool) -> &'static str {
 
 fn render(status: &Status) -> String {
     let caps = &status.caps;
-    let last = status
-        .last_consolidation
-        .map(|time| time.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string());
     let mut text = summary(status);
     text.push_str(&format!(
         "a task loads {}; pinned {} of {}; {} archived; last consolidated: {}\n",
@@ -119,7 +149,7 @@ fn render(status: &Status) -> String {
         size(status.pinned_bytes),
         size(caps.pinned),
         counted(status.archived_facts, "fact"),
-        last.as_deref().unwrap_or("never"),
+        local_time(status.last_consolidation),
     ));
     let [topic, agent] = [caps.topic, caps.agent]
         .map(|cap| format!("{} soft, {} hard", size(cap.soft), size(cap.hard)));

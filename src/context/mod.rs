@@ -5,12 +5,16 @@
 //! do without.
 
 mod block;
+mod earlier;
+mod files;
 mod session;
 mod turns;
 
 use serde::Serialize;
 
 use self::block::{Block, Part};
+pub(crate) use self::earlier::{Earlier, last_conversation};
+pub(crate) use self::files::about_files;
 pub(crate) use self::session::{opening, reminder};
 use self::turns::Turns;
 use crate::agent::Agent;

@@ -26,9 +26,9 @@ pub(crate) struct SessionBlock {
     pub ids: Vec<String>,
 }
 
-/// Returns a recall with no query, in at most `room` UTF-16 units. A memory that fits whole in
-/// those is given whole, and any other gets the usual budget.
-pub(crate) fn opening(agent: &Agent, room: usize) -> Result<Outcome<SessionBlock>> {
+/// Returns a recall with no query and then the lines of `earlier`, in at most `room` UTF-16 units.
+/// A memory that fits whole in those is given whole, and any other gets the usual budget.
+pub(crate) fn opening(agent: &Agent, earlier: &str, room: usize) -> Result<Outcome<SessionBlock>> {
     let mut query = Query::new("");
     let usual = std::mem::replace(&mut query.budget, room / 2);
     loop {
@@ -40,10 +40,11 @@ pub(crate) fn opening(agent: &Agent, room: usize) -> Result<Outcome<SessionBlock
             Some((notice, facts)) => (format!("{notice}\n"), facts),
             None => (String::new(), text.as_str()),
         };
-        let text = notice + &if facts.is_empty() { String::new() } else { framed(facts) };
+        let lines = format!("{facts}{earlier}");
+        let text = notice + &if lines.is_empty() { lines } else { framed(&lines) };
         let length = text.encode_utf16().count();
         let is_long_part = outcome.value.omitted > 0 && query.budget > usual;
-        if length <= room && !is_long_part {
+        if (length <= room && !is_long_part) || query.budget == 0 {
             return Ok(outcome.map(|recalled| {
                 let facts = recalled
                     .pinned

@@ -4,21 +4,26 @@
 //! `state.md`. `search` goes through a disposable `index` of the transcripts.
 
 mod index;
-#[cfg(feature = "dashboard")]
 mod listing;
 mod log;
 mod manifest;
+mod own_words;
 mod place;
 mod plain;
 pub(crate) mod retention;
 mod search;
 pub mod state;
+#[cfg(feature = "dashboard")]
+mod thread;
 pub mod transcript;
 pub mod transfer;
 
 pub(crate) use self::index::Index;
 #[cfg(feature = "dashboard")]
-pub(crate) use self::listing::{ConversationSummary, thread, threads};
+pub(crate) use self::thread::{ConversationSummary, thread, threads};
+pub use self::listing::{Conversations, ListedConversation};
+pub(crate) use self::listing::{conversations, latest};
+pub(crate) use self::own_words::{own_words, without_opening};
 pub(crate) use self::log::{LONGEST_TURN, log, log_with};
 pub use self::log::{Logged, Utterance};
 pub(crate) use self::place::{Conversation, looks_secret};

@@ -12,7 +12,7 @@ use super::state::{self, StoredState};
 use super::{place, transcript};
 use crate::agent::Agent;
 use crate::error::{Result, Warning, WarningKind};
-use crate::snapshot::{Snapshot, TranscriptFile};
+use crate::snapshot::{self, Snapshot, TranscriptFile};
 use crate::store::layout::{CONVERSATIONS, STATE};
 use crate::text::visible::counted;
 use crate::transaction::Transaction;
@@ -106,4 +106,27 @@ pub fn warning_for(agent: &Agent, times: impl Iterator<Item = DateTime<Utc>>) ->
         counted(count, "turn")
     );
     (count > 0).then(|| Warning::new(WarningKind::Retention, message))
+}
+
+/// Returns the warning that nothing consolidates this agent, so that turns outlive their retention.
+pub fn overdue(agent: &Agent) -> Result<Option<Warning>> {
+    /// A nightly job may miss some nights, as on a laptop that is shut.
+    const GRACE_DAYS: i64 = 7;
+
+    let read = |snapshot: &Snapshot<'_>| Ok((snapshot.last_consolidation(), earliest(snapshot)?));
+    let (last, oldest) = snapshot::read(agent, read)?.value;
+    let age = |time: DateTime<Utc>| (agent.clock().now() - time).num_days();
+    let kept = agent.settings.retention.transcripts.map(i64::from);
+    let has_expired = oldest.zip(kept).is_some_and(|(oldest, kept)| age(oldest) > kept);
+    let Some(days) = last.or(oldest).map(age).filter(|days| *days > if has_expired { 0 } else { GRACE_DAYS }) else {
+        return Ok(None);
+    };
+    let since = match last {
+        Some(_) => format!("last ran {} ago", counted(days as usize, "day")),
+        None => "has never run".to_owned(),
+    };
+    let message = format!(
+        "consolidation is overdue: it {since}, and only it deletes old prompts; run `mem consolidate --all`, and `mem setup` to schedule it"
+    );
+    Ok(Some(Warning::new(WarningKind::Retention, message)))
 }

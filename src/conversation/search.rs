@@ -1,11 +1,13 @@
 //! Searching the transcripts.
 
+use std::cmp::Reverse;
+
 use chrono::{DateTime, Local, Utc};
 use serde::Serialize;
 
 use super::index::{FoundTurn, Index};
 use super::place::{self, Conversation};
-use super::transcript::{END, TranscriptReader, Turn};
+use super::transcript::{END, TranscriptReader, Turn, day_of};
 use crate::agent::Agent;
 use crate::error::{Outcome, Result};
 use crate::search::score::{self, explanation};
@@ -21,7 +23,7 @@ const SHOWN: usize = 600;
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Search {
-    /// Any text.
+    /// Any text. With none, the hits are the latest turns.
     pub query: String,
     /// The one conversation to look in.
     pub conversation: Option<String>,
@@ -115,6 +117,9 @@ pub(crate) fn search(agent: &Agent, search: &Search) -> Result<Outcome<Searched>
             .as_deref()
             .map(|id| Conversation::find(snapshot, id))
             .transpose()?;
+        if search.query.trim().is_empty() {
+            return latest_turns(snapshot, conversation.as_ref(), search);
+        }
         let mut index = Index::open(snapshot, conversation.as_ref())?;
         let Search { since, before, explain, .. } = *search;
         let request = TurnRequest {
@@ -132,6 +137,40 @@ pub(crate) fn search(agent: &Agent, search: &Search) -> Result<Outcome<Searched>
             .filter_map(|found| index.hit(snapshot, found, search.around).transpose());
         Ok(Searched { hits: hits.collect::<Result<_>>()?, more })
     })
+}
+
+/// Returns the latest turns in the search's time, newest first, without reading older days.
+fn latest_turns(
+    snapshot: &Snapshot<'_>,
+    conversation: Option<&Conversation>,
+    &Search { since, before, limit, .. }: &Search,
+) -> Result<Searched> {
+    let mut files = place::transcripts(snapshot, conversation)?;
+    files.retain(|file| {
+        day_of(&file.path).is_none_or(|day| {
+            since.is_none_or(|at| at.date_naive() <= day) && before.is_none_or(|at| day <= at.date_naive())
+        })
+    });
+    // A file that is named for no day may hold turns of any, so it is read first.
+    files.sort_by_key(|file| day_of(&file.path).map(Reverse));
+    let is_in_time = |turn: &Turn| since.is_none_or(|at| at <= turn.at) && before.is_none_or(|at| turn.at < at);
+    let (mut turns, mut dated) = (Vec::new(), 0);
+    for day in files.chunk_by(|a, b| day_of(&a.path) == day_of(&b.path)) {
+        for file in day {
+            let read = TranscriptReader::open(snapshot, &file.path).and_then(|mut it| it.after(0, usize::MAX));
+            let read = read.inspect_err(|error| snapshot.warn_of_skipped(error)).unwrap_or_default();
+            let count = turns.len();
+            turns.extend(read.into_iter().rev().filter(is_in_time));
+            dated += day_of(&file.path).map_or(0, |_| turns.len() - count);
+        }
+        if dated > limit {
+            break;
+        }
+    }
+    turns.sort_by_key(|turn| Reverse(turn.at));
+    let (more, none) = (turns.len() > limit, Vec::new);
+    let hit = |turn| TurnHit { turn, before: none(), after: none(), direct: false, score: None, signals: Vec::new() };
+    Ok(Searched { hits: turns.into_iter().take(limit).map(hit).collect(), more })
 }
 
 fn request<'q>(snapshot: &Snapshot<'_>, query: &'q str) -> TurnRequest<'q> {

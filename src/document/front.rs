@@ -14,7 +14,7 @@ const LONGEST_PARSED: usize = 16 * 1024;
 /// Past this many fields, front matter is data and not a note's properties.
 const MOST_PROPERTIES: usize = 200;
 /// The fields that are settings of a program.
-const SETTINGS: [&str; 5] = ["requires", "metadata", "originSessionId", "cssclasses", "permalink"];
+const SETTINGS: [&str; 6] = ["requires", "paths", "metadata", "originSessionId", "cssclasses", "permalink"];
 /// The fields that any file may have, and that make no properties without another.
 const USUAL: [&str; 7] = ["name", "title", "description", "date", "created", "modified", "updated"];
 
@@ -93,7 +93,15 @@ impl<'a> FrontMatter<'a> {
             return items.iter().filter_map(text).map(name).collect();
         }
         let text = self.text(name).unwrap_or_default();
-        let names = text.split(',').map(|name| name.trim_matches([' ', '[', ']']));
+        // A list of patterns is often no YAML, which takes `*.ts` for a reference.
+        let items = text.strip_prefix("- ").map(|items| items.split(" - ").collect());
+        let mut depth = 0_usize;
+        let is_separator = |c: char| {
+            depth = (depth + usize::from(c == '{')).saturating_sub(usize::from(c == '}'));
+            c == ',' && depth == 0
+        };
+        let items: Vec<&str> = items.unwrap_or_else(|| text.split(is_separator).collect());
+        let names = items.into_iter().map(|name| name.trim_matches([' ', '[', ']', '"', '\'']));
         names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
     }
 

@@ -34,10 +34,12 @@ pub enum Kind {
     DocumentId,
     /// A match of one of the owner's `deny` patterns.
     Denied,
+    /// Text between `<private>` and `</private>`.
+    Private,
 }
 
 impl Kind {
-    pub(super) const ALL: [Self; 13] = [
+    pub(super) const ALL: [Self; 14] = [
         Self::Token,
         Self::PrivateKey,
         Self::UrlCredential,
@@ -51,6 +53,7 @@ impl Kind {
         Self::Room,
         Self::DocumentId,
         Self::Denied,
+        Self::Private,
     ];
 
     /// Returns the name used in settings, JSON and redaction marks.
@@ -69,6 +72,7 @@ impl Kind {
             Self::Room => "room",
             Self::DocumentId => "document-id",
             Self::Denied => "denied",
+            Self::Private => "private",
         }
     }
 
@@ -92,6 +96,7 @@ impl Kind {
             Self::Room => r#"store where to look it up, as in "her room is on the booking""#,
             Self::DocumentId => r#"store its title, as in "the sheet called Forecast""#,
             Self::Denied => r#"leave it out or say where it is, as in "see the client's file""#,
+            Self::Private => r#"leave out what is marked, as in "Dana is away this week""#,
         }
     }
 

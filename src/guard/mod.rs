@@ -11,6 +11,7 @@ mod kind;
 mod layout;
 mod lexer;
 mod lexicon;
+mod private;
 mod redaction;
 mod rules;
 mod settings;
@@ -28,6 +29,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use self::fold::{Folded, MARK};
 pub use self::kind::Kind;
+pub(crate) use self::private::close_private;
 pub(crate) use self::redaction::OPENING as REDACTION;
 pub use self::redaction::redact;
 use self::settings::Policy;
@@ -109,7 +111,8 @@ impl Guard {
     /// Collects findings until the text, as it would read once redacted, holds no more under any
     /// of the `readings`.
     fn settle(&self, readings: &[Labels<'_>], text: &str) -> Vec<Finding> {
-        let mut findings: Vec<Finding> = Vec::new();
+        let marked = private::spans(text).into_iter();
+        let mut findings = Vec::from_iter(marked.map(|span| Finding { kind: Kind::Private, span }));
         for _ in 0..MAX_ROUNDS {
             let mut hidden: Vec<_> = (findings.iter())
                 .flat_map(|finding| redaction::line_parts(text, finding.span.clone()))

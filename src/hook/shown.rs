@@ -1,17 +1,18 @@
 //! Which facts a session has been given, so that no prompt repeats them.
 //!
-//! A file for each open session holds their ids. Without it facts are only given once more, so a
+//! A file for each session, and each subagent, holds their ids. Without it facts are only given once more, so a
 //! failure to read or write it is no failure.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use super::HookEvent;
 use crate::agent::Agent;
 use crate::store::Folder;
 use crate::text::names;
 
 const FOLDER: &str = ".mem/shown";
-/// A session that is killed never says that it has ended.
+/// A session that has ended may be resumed for as long as hosts keep its transcript.
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 pub(super) struct GivenFacts {
@@ -20,13 +21,14 @@ pub(super) struct GivenFacts {
 }
 
 impl GivenFacts {
-    pub fn nothing(agent: &Agent, session: Option<&str>) -> Self {
-        let path = session.map(|id| format!("{FOLDER}/{:016x}", names::hash_parts([id])));
+    pub fn nothing(agent: &Agent, event: &HookEvent) -> Self {
+        let hash = |id| names::hash_parts([id].into_iter().chain(event.subagent()));
+        let path = event.session().map(|id| format!("{FOLDER}/{:016x}", hash(id)));
         Self { ids: BTreeSet::new(), file: agent.folder().ok().flatten().zip(path) }
     }
 
-    pub fn load(agent: &Agent, session: Option<&str>) -> Self {
-        let mut shown = Self::nothing(agent, session);
+    pub fn load(agent: &Agent, event: &HookEvent) -> Self {
+        let mut shown = Self::nothing(agent, event);
         let bytes = shown.file.as_ref().and_then(|(folder, path)| folder.read(path).ok()?);
         shown.ids = String::from_utf8_lossy(&bytes.unwrap_or_default())
             .lines()

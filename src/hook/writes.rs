@@ -1,15 +1,19 @@
-//! The host's own Write and Edit, where they touch a memory directory.
+//! A host's own edits of files: those of a memory directory are guarded and recorded, and others
+//! draw the facts that are kept about them.
 
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::HookEvent;
+use super::event::text_in;
+use super::shown::GivenFacts;
+use super::{HookEvent, LONGEST_CONTEXT};
 use crate::agent::Agent;
-use crate::commands;
+use crate::{commands, context};
+use crate::hosts::claude_code;
 use crate::error::{Error, Result};
-use crate::store::{LARGEST_TOPIC, OWN_FOLDER, Root};
+use crate::store::{Checkout, LARGEST_TOPIC, OWN_FOLDER, Root};
 use crate::text::visible::{some_of, visible};
 use crate::text::{Clock, encoding};
 use crate::transaction::text;
@@ -20,15 +24,15 @@ pub(super) fn before(
     event: &HookEvent,
     root: &Path,
     clock: Clock,
-    open_own: impl Fn() -> Result<Agent>,
+    own: &Result<Agent>,
 ) -> Result<Option<Value>> {
-    let Some(file) = target(event) else { return Ok(None) };
+    let Some(file) = targets(event).next() else { return Ok(None) };
     let plain = Root::unconfigured(root, clock)?;
     let root = Root::open(root, clock).unwrap_or_else(|_| plain.clone());
     let owner = root.agent_at(&file);
     let (agent, path) = match (&owner, hosts_own_memory(event, &file)) {
         (Some((agent_name, path)), _) => (Agent::open(&root, agent_name), path.clone()),
-        (None, Some(path)) => (open_own(), path),
+        (None, Some(path)) => (own.clone(), path),
         (None, None) if is_setting(&root, &file) => {
             return Ok(Some(decision(
                 "ask",
@@ -48,7 +52,7 @@ pub(super) fn before(
             &agent,
             &path,
             old.as_deref(),
-            &edited(&event.tool_input, old.as_deref().unwrap_or_default()),
+            &edited(event.tool_input(), old.as_deref().unwrap_or_default()),
         ),
     };
     if let Err(error) = verdict {
@@ -62,10 +66,11 @@ pub(super) fn before(
 }
 
 /// Records an edit of an agent's file and applies the caps. Returns what the model should know.
-pub(super) fn after(event: &HookEvent, root: &Path, clock: Clock) -> Result<Option<String>> {
-    let Some(file) = target(event) else { return Ok(None) };
+pub(super) fn after(event: &HookEvent, root: &Path, clock: Clock) -> Result<String> {
     let root = Root::open(root, clock).or_else(|_| Root::unconfigured(root, clock))?;
-    let Some((agent_name, path)) = root.agent_at(&file) else { return Ok(None) };
+    let Some((agent_name, path)) = targets(event).find_map(|file| root.agent_at(&file)) else {
+        return Ok(String::new());
+    };
     // Under settings that do not parse, the caps to apply are unknown.
     let agent = Agent::open(&Root::open(root.path(), clock)?, &agent_name)?.with_actor("hook");
     let outcome = commands::follow_up_host_edit(&agent, &path)?;
@@ -77,7 +82,35 @@ pub(super) fn after(event: &HookEvent, root: &Path, clock: Clock) -> Result<Opti
     });
     let notes: Vec<String> =
         outcome.warnings.iter().take(10).map(ToString::to_string).chain(archived).collect();
-    Ok((!notes.is_empty()).then(|| visible(&notes.join("\n")).into_owned()))
+    Ok(notes.iter().map(|note| format!("{}\n", visible(note))).collect())
+}
+
+/// Returns the facts of the topics whose `paths` name an edited file, once in a session.
+pub(super) fn facts_for(event: &HookEvent, agent: &Agent) -> Result<String> {
+    /// Marks these ids, since a fact that was one of many at the start is still needed now.
+    const AT_EDIT: &str = "edit ";
+
+    let directory = event.directory();
+    let top = Checkout::around(&directory).top;
+    let mut paths = Vec::new();
+    for file in targets(event).filter(|_| event.takes_context()) {
+        // A worktree may lie inside the project, and has the same paths from its own top.
+        let own_top = Some(Checkout::around(&file).top).filter(|own| own.starts_with(&top));
+        let bases = [&top, &directory].into_iter().chain(&own_top);
+        paths.extend(bases.filter_map(|base| Some(file.strip_prefix(base).ok()?.to_owned())));
+    }
+    paths.retain(|path| !path.as_os_str().is_empty());
+    if paths.is_empty() {
+        return Ok(String::new());
+    }
+    let mut shown = GivenFacts::load(agent, event);
+    let is_known = |id: &str| shown.ids.contains(&format!("{AT_EDIT}{id}"));
+    let block = context::about_files(agent, &paths, is_known, LONGEST_CONTEXT)?.value;
+    if !block.ids.is_empty() {
+        shown.ids.extend(block.ids.into_iter().flat_map(|id| [format!("{AT_EDIT}{id}"), id]));
+        shown.save();
+    }
+    Ok(block.text)
 }
 
 fn decision(decision: &str, reason: &str) -> Value {
@@ -88,40 +121,30 @@ fn decision(decision: &str, reason: &str) -> Value {
     }})
 }
 
-/// Returns the real path of the file that the tool writes, which need not exist.
-fn target(event: &HookEvent) -> Option<PathBuf> {
-    ["Write", "Edit", "MultiEdit"].contains(&event.tool_name.as_deref()?).then_some(())?;
-    let path = event.cwd.clone().unwrap_or_default().join(event.tool_input["file_path"].as_str()?);
-    let mut real = PathBuf::new();
-    for part in std::path::absolute(path).ok()?.components() {
-        match part {
-            Component::ParentDir => _ = real.pop(),
-            part => real.push(part),
+/// Returns the real path of each file that the tool writes, which need not exist.
+fn targets(event: &HookEvent) -> impl Iterator<Item = PathBuf> {
+    let real = |path: &str| {
+        let mut real = PathBuf::new();
+        for part in std::path::absolute(event.working_directory().join(path)).ok()?.components() {
+            match part {
+                Component::ParentDir => _ = real.pop(),
+                part => real.push(part),
+            }
+            real = real.canonicalize().unwrap_or(real);
         }
-        real = real.canonicalize().unwrap_or(real);
-    }
-    Some(real)
+        Some(real)
+    };
+    event.edited_files().into_iter().filter_map(real)
 }
 
-/// Returns the path of a file inside Claude Code's own `projects/<project>/memory`.
+/// Returns a file's path inside a folder in which Claude Code keeps memory of its own.
 fn hosts_own_memory(event: &HookEvent, file: &Path) -> Option<String> {
-    let beside_transcript = event
-        .transcript_path
-        .as_deref()
-        .and_then(|path| path.ancestors().nth(2)?.canonicalize().ok());
-    let configured =
-        std::env::var_os("CLAUDE_CONFIG_DIR").and_then(|path| Path::new(&path).canonicalize().ok());
-    let is_projects = |folder: &Path| {
-        folder.ends_with(".claude/projects")
-            || (folder.ends_with("projects")
-                && (Some(folder) == beside_transcript.as_deref()
-                    || folder.parent() == configured.as_deref()))
+    let moved = || {
+        let folders = claude_code::moved_memory_folders(&event.directory());
+        folders.iter().find_map(|folder| Some(file.strip_prefix(folder).ok()?.to_owned()))
     };
-    let is_memory = |folder: &&Path| {
-        folder.ends_with("memory") && folder.ancestors().nth(2).is_some_and(is_projects)
-    };
-    let folder = file.ancestors().skip(1).find(is_memory)?;
-    Some(file.strip_prefix(folder).ok()?.to_string_lossy().into_owned())
+    let path = claude_code::path_in_own_memory(file, event.transcript()).or_else(moved)?;
+    Some(path.to_string_lossy().into_owned())
 }
 
 fn is_setting(root: &Root, file: &Path) -> bool {
@@ -141,13 +164,13 @@ fn text_of(file: &Path) -> Option<String> {
 
 /// Returns the text that the tool will leave, since a value is judged with the lines around it.
 fn edited(input: &Value, old: &str) -> String {
-    if let Some(content) = input["content"].as_str() {
+    if let Some(content) = text_in(input, &["content", "file_text"]) {
         return content.to_owned();
     }
     let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
     edits.iter().fold(old.to_owned(), |text, edit| {
         let [from, to] =
-            ["old_string", "new_string"].map(|name| edit[name].as_str().unwrap_or_default());
+            [["old_string", "old_str"], ["new_string", "new_str"]].map(|names| text_in(edit, &names).unwrap_or_default());
         let times =
             if edit["replace_all"] == true { LARGEST_TOPIC as usize / (to.len() + 1) } else { 1 };
         match !from.is_empty() && text.contains(from) {

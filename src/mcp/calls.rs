@@ -1,6 +1,6 @@
 //! From a tool's arguments to the library, and from its answer to a result.
 //!
-//! A result has the command's JSON as its structured content, and its compact text for the model.
+//! A result has the command's compact text for the model, and its JSON as structured content.
 
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde::Serialize;
@@ -13,6 +13,7 @@ use crate::commands::{self, Draft, Query};
 use crate::consolidate::{self, Brief, Consolidated, Plan};
 use crate::conversation::{self, Search};
 use crate::error::{Error, Outcome, Result, WarningKind};
+use crate::text::tokens::estimate;
 use crate::text::visible::visible;
 
 pub(super) fn call(
@@ -27,7 +28,14 @@ pub(super) fn call(
             (query.topic, query.limit) = (given.label("topic")?, given.count("limit")?);
             query.budget = given.count("budget")?.unwrap_or(query.budget);
             query.archived = given.flag("archived")?.unwrap_or(false);
-            answer(&commands::recall(agent, &query)?, |recalled| match recalled.text.is_empty() {
+            let mut outcome = commands::recall(agent, &query)?;
+            // The warnings are part of the text, and so of the budget.
+            let warnings = estimate(&unsaid_warnings(&outcome, &outcome.value.text));
+            if warnings > 0 && outcome.value.tokens + warnings > query.budget {
+                query.budget -= warnings.min(query.budget / 2);
+                outcome = commands::recall(agent, &query)?;
+            }
+            answer(&outcome, |recalled| match recalled.text.is_empty() {
                 true => "Nothing to recall.\n".to_owned(),
                 false => recalled.text.clone(),
             })
@@ -119,16 +127,15 @@ fn applied(outcome: &Outcome<Consolidated>) -> CallToolResult {
 
 fn answer<T: Serialize>(outcome: &Outcome<T>, render: impl FnOnce(&T) -> String) -> CallToolResult {
     let text = visible(&render(&outcome.value)).into_owned();
-    let warnings = outcome
-        .warnings
-        .iter()
-        .filter(|warning| warning.kind != WarningKind::NoAgent)
-        .map(|warning| visible(&warning.message));
-    let unsaid: String =
-        warnings.filter(|said| !text.contains(&**said)).map(|said| format!("{said}\n")).collect();
-    let mut result = CallToolResult::success(vec![ContentBlock::text(unsaid + &text)]);
+    let mut result = CallToolResult::success(vec![ContentBlock::text(unsaid_warnings(outcome, &text) + &text)]);
     result.structured_content = Some(json!(outcome));
     result
+}
+
+fn unsaid_warnings<T>(outcome: &Outcome<T>, text: &str) -> String {
+    let warnings = outcome.warnings.iter().filter(|warning| warning.kind != WarningKind::NoAgent);
+    let messages = warnings.map(|warning| visible(&warning.message));
+    messages.filter(|said| !text.contains(&**said)).map(|said| format!("{said}\n")).collect()
 }
 
 pub(super) fn refusal(error: &Error) -> CallToolResult {

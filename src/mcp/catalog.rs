@@ -36,23 +36,26 @@ impl ToolName {
         matches!(self, Self::Recall | Self::Search)
     }
 
-    pub fn tool(self) -> Tool {
-        // A write can replace a fact, and one that is repeated renews its date.
+    pub fn tool(self, is_structured: bool) -> Tool {
+        // A write can be undone, and one that is repeated renews its fact's date.
         let annotations = ToolAnnotations::new()
             .read_only(self.only_reads())
-            .destructive(matches!(self, Self::Write | Self::Forget | Self::Consolidate))
+            .destructive(matches!(self, Self::Forget | Self::Consolidate))
             .idempotent(self.only_reads() || self == Self::Pin)
             .open_world(false);
         let mut input = json!({"type": "object", "properties": self.arguments()});
         if let Some(required) = self.required() {
             input["required"] = json!([required]);
         }
+        let tool = Tool::new(self.name(), self.description(), schema(input)).with_annotations(annotations);
+        // A client may refuse a result that has a schema and no structured content.
+        if !is_structured {
+            return tool;
+        }
         let fields = self.results().iter().chain([&("warnings", "array")]);
         let fields: JsonObject =
             fields.map(|(name, kind)| ((*name).to_owned(), json!({"type": kind}))).collect();
-        Tool::new(self.name(), self.description(), schema(input))
-            .with_raw_output_schema(schema(json!({"type": "object", "properties": fields})))
-            .with_annotations(annotations)
+        tool.with_raw_output_schema(schema(json!({"type": "object", "properties": fields})))
     }
 
     fn description(self) -> &'static str {
@@ -69,7 +72,7 @@ impl ToolName {
                 "Remove facts that are wrong or no longer matter. The user can undo this."
             }
             Self::Pin => "Have every recall return a fact, or stop that.",
-            Self::Search => "Search what was said in earlier conversations.",
+            Self::Search => "Search what was said in earlier conversations. With no query, get the latest turns.",
             Self::Consolidate => {
                 "Tidy memory and learn from logged turns. Call with no plan to get the brief, then \
                 again with the plan that it asks for."
@@ -79,11 +82,10 @@ impl ToolName {
 
     pub fn required(self) -> Option<&'static str> {
         match self {
-            Self::Recall | Self::Consolidate => None,
+            Self::Recall | Self::Search | Self::Consolidate => None,
             Self::Write => Some("text"),
             Self::Forget => Some("refs"),
             Self::Pin => Some("ref"),
-            Self::Search => Some("query"),
         }
     }
 

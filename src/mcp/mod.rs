@@ -26,7 +26,7 @@ type Answer<T> = std::result::Result<T, ErrorData>;
 type Request = RequestContext<RoleServer>;
 type Page = Option<PaginatedRequestParams>;
 
-pub(crate) fn serve_mcp(agent: &Agent, read_only: bool) -> Result<()> {
+pub(crate) fn serve_mcp(agent: &Agent, read_only: bool, is_structured: bool) -> Result<()> {
     let failed = |cause: &dyn std::fmt::Display| {
         let message = agent.redact(&format!("the MCP server stopped: {cause}"));
         Error::new(ErrorKind::Io, message, "have an MCP client start it; see `mem connect`")
@@ -36,6 +36,7 @@ pub(crate) fn serve_mcp(agent: &Agent, read_only: bool) -> Result<()> {
     let server = Server {
         agent: agent.clone().with_actor("mcp"),
         is_read_only: read_only || agent.name().is_none(),
+        is_structured,
     };
     // Calls take a few milliseconds and share one lock, so one thread answers them in order.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
@@ -52,6 +53,8 @@ pub(crate) fn serve_mcp(agent: &Agent, read_only: bool) -> Result<()> {
 struct Server {
     agent: Agent,
     is_read_only: bool,
+    /// Some hosts give the model a result's JSON in place of its text, which breaks the budget.
+    is_structured: bool,
 }
 
 impl Server {
@@ -95,7 +98,7 @@ impl ServerHandler for Server {
     }
 
     async fn list_tools(&self, _: Page, _: Request) -> Answer<ListToolsResult> {
-        Ok(ListToolsResult::with_all_items(self.tool_names().map(ToolName::tool).collect()))
+        Ok(ListToolsResult::with_all_items(self.tool_names().map(|name| name.tool(self.is_structured)).collect()))
     }
 
     async fn call_tool(&self, call: CallToolRequestParams, _: Request) -> Answer<CallToolResponse> {
@@ -109,7 +112,9 @@ impl ServerHandler for Server {
                 calls::call(&agent, tool_name, call.arguments.unwrap_or_default())
             }),
         };
-        Ok(answer.unwrap_or_else(|error| calls::refusal(&self.agent.without_secrets(error))).into())
+        let mut result = answer.unwrap_or_else(|error| calls::refusal(&self.agent.without_secrets(error)));
+        result.structured_content.take_if(|_| !self.is_structured);
+        Ok(result.into())
     }
 
     async fn list_resources(&self, _: Page, _: Request) -> Answer<ListResourcesResult> {

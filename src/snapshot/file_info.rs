@@ -29,6 +29,8 @@ pub(crate) struct FileInfo {
     pub reason: Option<String>,
     /// The keys that the front matter says the topic should have.
     pub requires: Vec<String>,
+    /// The patterns of the project's files that the front matter says the topic is about.
+    pub paths: Vec<String>,
     /// What counts against the caps: all of a file but the index's link lines.
     pub bytes: u64,
     pub facts: usize,
@@ -98,6 +100,7 @@ impl FileInfo {
             tags: listed(&["tags", "tag"]),
             reason: front.and_then(|front| front.text("reason")),
             requires: front.map(|front| front.list("requires")).unwrap_or_default(),
+            paths: front.map(|front| front.list("paths")).unwrap_or_default(),
             bytes: if path == store::INDEX { index::own_size(document) } else { size },
             links: (path == store::INDEX).then(|| index::fingerprint_of(document)).flatten(),
             has_stub: document.find(|body| *body == Body::Stub).next().is_some(),

@@ -17,7 +17,7 @@ use crate::snapshot::StoredTurn;
 use crate::snapshot::removals::{RemovalKey, Removals};
 use crate::store::layout::TRANSCRIPT;
 use crate::text::encoding::readable;
-use crate::text::{json, lines};
+use crate::text::{json, lines, names};
 use crate::transaction::Transaction;
 
 /// A turn from elsewhere.
@@ -96,11 +96,18 @@ fn take_day(
 ) -> Result<()> {
     let before = transaction.snapshot.view.read_text(path)?;
     let (mut held, mut latest) = (HashMap::<String, usize>::default(), None);
+    // The words of the turns that were timed as they were logged, by a hook for example. The host's
+    // own transcript has other times for them, so only their words tell that they are the same.
+    let mut logged = HashMap::<u64, usize>::default();
     let converted = before.as_ref().and_then(|file| json::as_lines(&file.bytes()));
     let text = converted.as_ref().or(before.as_ref().map(|file| &file.text));
     for line in lines::split(text.map_or("", String::as_str)).map(readable) {
         if let Some(line) = StoredTurn::parse(line.as_bytes()) {
             latest = latest.max(line.at);
+            let timed = line.at.map(|at| transcript::id_of(conversation, at, 0, &line.role, &line.text));
+            if timed.is_some_and(|id| id != line.id) {
+                *logged.entry(words_of(&line.role, &line.text)).or_default() += 1;
+            }
             let id = match line.id.is_empty() {
                 true => transcript::to_turn(line, transaction.snapshot, path).id,
                 false => line.id.into_owned(),
@@ -114,7 +121,9 @@ fn take_day(
         let id = (id.clone())
             .unwrap_or_else(|| transcript::id_of(conversation, *at, *place as u64, role, text));
         let count = held.entry(id.clone()).or_default();
-        let is_repeat = *count > 0;
+        let twins = logged.get_mut(&words_of(role, text)).filter(|left| **left > 0);
+        let is_logged = twins.filter(|_| !keeps_repeats).map(|left| *left -= 1).is_some();
+        let is_repeat = *count > 0 || is_logged;
         *count = if keeps_repeats { count.saturating_sub(1) } else { 1 };
         if is_repeat {
             outcomes.push((*record, RecordOutcome::Duplicate("already in the transcript")));
@@ -138,6 +147,11 @@ fn take_day(
         outcomes.push((*record, RecordOutcome::Added(None)));
     }
     transaction.add_turns(path, before, coming)
+}
+
+/// Hosts join the parts of a message in their own ways, so spacing does not count.
+pub(crate) fn words_of(role: &str, text: &str) -> u64 {
+    names::hash_parts([role, &text.split_whitespace().collect::<String>()])
 }
 
 /// Sets a state, unless the conversation has one that may be newer.

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::json::{self, INJECTED, JsonValues, Timeline};
+use crate::conversation::own_words;
 use crate::import::collected::Collected;
 use crate::import::sources::Source;
 
@@ -12,22 +13,6 @@ const FLAGS: [(&str, &str); 4] = [
     ("isSidechain", "a subagent's turn"),
     ("isCompactSummary", "a summary of earlier turns"),
     ("isApiErrorMessage", "an error of the API"),
-];
-/// The tags around what the host puts in front of a user's message.
-const TAGS: [&str; 13] = [
-    "bash-input",
-    "bash-stderr",
-    "bash-stdout",
-    "command-args",
-    "command-message",
-    "command-name",
-    "ide_opened_file",
-    "ide_selection",
-    "local-command-caveat",
-    "local-command-stderr",
-    "local-command-stdout",
-    "system-reminder",
-    "task-notification",
 ];
 
 pub(crate) fn recognises(line: &Value) -> bool {
@@ -49,12 +34,21 @@ pub(crate) fn read(collected: &mut Collected<'_>, source: &Source, values: &Json
 
 /// Returns the role and the words of a line, or why it has none.
 fn said(line: &Value) -> Result<(&str, String), &'static str> {
-    let role = line["type"].as_str().filter(|role| ["user", "assistant"].contains(role));
-    let role = role.ok_or("not a message")?;
-    if let Some((_, reason)) = FLAGS.iter().find(|(flag, _)| line[flag] == true) {
+    // A prompt that was typed while the assistant worked is an attachment.
+    let is_queued = line["attachment"]["type"] == "queued_command";
+    let (role, details, content) = match line["type"].as_str() {
+        Some("attachment") if is_queued => ("user", &line["attachment"], &line["attachment"]["prompt"]),
+        Some(role @ ("user" | "assistant")) => (role, line, &line["message"]["content"]),
+        _ => return Err("not a message"),
+    };
+    if let Some((_, reason)) = FLAGS.iter().find(|(flag, _)| line[flag] == true || details[flag] == true) {
         return Err(reason);
     }
-    let content = &line["message"]["content"];
+    let origins = [&details["origin"]["kind"], &details["commandMode"]];
+    let is_persons = origins.iter().all(|kind| matches!(kind.as_str(), None | Some("human" | "prompt")));
+    if role == "user" && !is_persons {
+        return Err(INJECTED);
+    }
     let blocks = || json::items(content).map(|(_, block)| block);
     let texts = blocks().filter(|block| block["type"] == "text").map(|block| &block["text"]);
     let texts: Vec<&str> = texts.chain([content]).filter_map(Value::as_str).collect();
@@ -73,28 +67,4 @@ fn said(line: &Value) -> Result<(&str, String), &'static str> {
     };
     let has_words = texts.iter().any(|text| !text.trim().is_empty());
     Err(blocks().find_map(kind).unwrap_or(if has_words { INJECTED } else { "it has no text" }))
-}
-
-/// Returns a user's message without what the host added. A reminder can stand anywhere in it.
-fn own_words(text: &str) -> String {
-    let mut rest = json::without_opening(text, &TAGS);
-    let opening = text.trim().strip_suffix(rest).unwrap_or_default();
-    let mut own = typed_command(opening).map(|command| command + "\n\n").unwrap_or_default();
-    while let Some((before, inside)) = rest.split_once("<system-reminder>")
-        && let Some((_, after)) = inside.split_once("</system-reminder>")
-    {
-        own.push_str(before);
-        rest = after;
-    }
-    (own + rest).trim().to_owned()
-}
-
-/// Returns a slash command as it was typed, if the user gave it any words.
-fn typed_command(opening: &str) -> Option<String> {
-    let inside = |tag: &str| {
-        let (_, rest) = opening.split_once(&format!("<{tag}>"))?;
-        Some(rest.split_once(&format!("</{tag}>"))?.0.trim())
-    };
-    let words = inside("command-args").filter(|words| !words.is_empty())?;
-    Some(format!("{} {words}", inside("command-name").unwrap_or_default()))
 }

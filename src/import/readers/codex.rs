@@ -4,24 +4,15 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::json::{self, INJECTED, JsonValues, Timeline};
+use crate::conversation::{self, without_opening};
 use crate::import::collected::Collected;
 use crate::import::sources::Source;
-use crate::text::names;
+use crate::import::add::turns::words_of;
 
 const KINDS: [&str; 5] =
     ["session_meta", "response_item", "event_msg", "turn_context", "compacted"];
-/// The tags around what the host passes off as a user's message.
-const TAGS: [&str; 9] = [
-    "INSTRUCTIONS",
-    "environment_context",
-    "image",
-    "permissions",
-    "skill",
-    "subagent_notification",
-    "turn_aborted",
-    "user_instructions",
-    "user_shell_command",
-];
+/// Tags that are the host's here, and in any other host may be the user's own.
+const TAGS: [&str; 4] = ["INSTRUCTIONS", "image", "permissions", "skill"];
 
 pub(crate) fn recognises(line: &Value) -> bool {
     let kind = line["type"].as_str().unwrap_or_default();
@@ -37,14 +28,14 @@ pub(crate) fn read(collected: &mut Collected<'_>, source: &Source, values: &Json
         if line["type"] == "session_meta" {
             session = session.or(json::name(&line["payload"]["id"]));
         } else if let Ok((role, text)) = message(&line) {
-            *messages.entry(hash_of(role, &text)).or_default() += 1;
+            *messages.entry(words_of(role, &text)).or_default() += 1;
         }
     }
     let session = session.unwrap_or_else(|| source.name().to_owned());
     values.each(collected, |collected, record_place, line| {
         // An event counts only where the message that it announces is missing.
         let is_new = |(role, text): &(&str, String)| {
-            let left = messages.get_mut(&hash_of(role, text)).filter(|left| **left > 0);
+            let left = messages.get_mut(&words_of(role, text)).filter(|left| **left > 0);
             left.map(|left| *left -= 1).is_none()
         };
         let said = match event(line) {
@@ -92,11 +83,10 @@ fn own_words(role: &str, text: &str) -> Option<String> {
     let is_users = role == "user";
     let is_injected =
         text.trim_start().starts_with("# AGENTS.md instructions") || text == "</image>";
-    let own = json::without_opening(text, if is_users { &TAGS } else { &[] });
-    (!(own.is_empty() || is_users && is_injected)).then(|| own.to_owned())
-}
-
-/// An event joins the parts of a message in its own way, so spacing does not count.
-fn hash_of(role: &str, text: &str) -> u64 {
-    names::hash_parts([role, &text.split_whitespace().collect::<String>()])
+    let mut own = text.trim().to_owned();
+    // The two kinds of tag may follow each other in any order.
+    while is_users && let shorter = conversation::own_words(without_opening(&own, &TAGS)) && shorter != own {
+        own = shorter;
+    }
+    (!(own.is_empty() || is_users && is_injected)).then_some(own)
 }

@@ -142,25 +142,3 @@ impl Timeline {
         }
     }
 }
-
-/// Returns a message without the parts in one of `tags` with which it opens, which are its host's.
-pub(crate) fn without_opening<'t>(text: &'t str, tags: &[&str]) -> &'t str {
-    let mut text = text.trim();
-    while let Some(rest) = tags.iter().find_map(|tag| after_element(text, tag)) {
-        text = rest.trim_start();
-    }
-    text
-}
-
-/// Returns what follows the element with which a text opens. A tag that is never closed is the
-/// host's only if it is the whole text; with words after it, the user is speaking of it.
-fn after_element<'t>(text: &'t str, tag: &str) -> Option<&'t str> {
-    let rest = text.strip_prefix('<')?.strip_prefix(tag)?;
-    let (attributes, inside) = rest.split_once('>').filter(|_| rest.starts_with(['>', ' ']))?;
-    if inside.is_empty() {
-        return Some(inside);
-    }
-    let (_, closing) =
-        inside.split_once(&format!("</{tag}")).filter(|_| !attributes.ends_with('/'))?;
-    Some(closing.split_once('>')?.1)
-}
