@@ -20,10 +20,14 @@ need() {
     done
 }
 
+# Installs the Node.js packages of a folder, unless they are there.
+npm_packages() {
+    [ "$1/node_modules/.package-lock.json" -nt "$1/package-lock.json" ] ||
+        npm ci --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel error
+}
+
 [ -x "$target/venv/bin/pip" ] || python3 -m venv "$target/venv"
 cat tests/extended/requirements.txt tests/extended/*/requirements.txt >"$target/requirements.txt"
 "$target/venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$target/requirements.txt"
-if [ ! tests/extended/node_modules/.package-lock.json -nt tests/extended/package-lock.json ]; then
-    npm ci --prefix tests/extended --ignore-scripts --no-audit --no-fund --loglevel error
-fi
+npm_packages tests/extended
 export PATH="$target/venv/bin:$PWD/tests/extended/node_modules/.bin:$PATH"

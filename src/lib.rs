@@ -77,7 +77,9 @@ pub use consolidate::{
     Advice, Brief, Consolidated, IndexLoad, Plan, Proposal, Rejection, Review, Step, Suggestion,
 };
 pub use context::Context;
-pub use conversation::{Conversations, ListedConversation, Logged, Search, Searched, State, Turn, TurnHit, Utterance};
+pub use conversation::{
+    Conversations, ListedConversation, Logged, Search, Searched, State, Turn, TurnHit, Utterance,
+};
 #[cfg(feature = "dashboard")]
 pub use dashboard::{Dashboard, Scope};
 #[cfg(feature = "semantic")]

@@ -16,9 +16,9 @@ use super::ui;
 #[cfg(feature = "watch")]
 use super::watch;
 use super::{
-    adopt, agents, archive, check, completions, connect, consolidate, context, conversations, edit, export,
-    forget, history, hook, import, init, log, man, r#move, pin, purge, recall, search, setup, show,
-    state, status, sync, tool, topic, undo, write,
+    adopt, agents, archive, check, completions, connect, consolidate, context, conversations, edit,
+    export, forget, history, hook, import, init, log, man, r#move, pin, purge, recall, search,
+    setup, show, state, status, sync, tool, topic, undo, write,
 };
 
 // Only the arguments of the command that is run are built.

@@ -70,7 +70,8 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     (connection.remove, connection.dry_run) = (args.remove, args.dry_run);
     let outcome = session.root.connect(&connection)?;
     let offers = offer_imports(&outcome.value, args, session)?;
-    Ok(session.reply(outcome, |outcome| visible(&render(&outcome.value, args, &offers)).into_owned()))
+    Ok(session
+        .reply(outcome, |outcome| visible(&render(&outcome.value, args, &offers)).into_owned()))
 }
 
 pub fn connection(host: Host, is_global: bool, session: &Session) -> Result<Connection> {
@@ -96,7 +97,8 @@ fn offer_imports(connected: &Connected, args: &Args, session: &Session) -> Resul
     let mut text = String::new();
     for folder in connected.to_import.iter().filter(|_| connected.changed) {
         let (title, path) = (connected.host.title(), folder.to_string_lossy());
-        let found = format!("{title} has notes of its own in {path}, which it will no longer load.");
+        let found =
+            format!("{title} has notes of its own in {path}, which it will no longer load.");
         if session.is_interactive() && !args.dry_run && agrees(&format!("{found} Import them? ")) {
             let memory = session.open_agent(&connected.agent)?;
             let facts = memory.import(&Import::new([folder]), &|_| ())?.value.facts;
@@ -116,7 +118,9 @@ fn is_on_path() -> Result<bool> {
 }
 
 fn render(connected: &Connected, args: &Args, offers: &str) -> String {
-    let Connected { host, agent, path, project, files, stored, changed, allowed, to_approve, .. } = connected;
+    let Connected {
+        host, agent, path, project, files, stored, changed, allowed, to_approve, ..
+    } = connected;
     let mut text = String::new();
     for file in files {
         let entries = match (args.remove, file.action) {

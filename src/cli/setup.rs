@@ -107,7 +107,12 @@ fn set_up_model(args: &Args, _: &Session, _: &Memory) -> Result<(Option<String>,
 
 /// Returns whether a host is connected for all projects afterwards, and what to say of that. A host
 /// that cannot be connected stops nothing.
-fn connect(host: Host, args: &Args, session: &Session, warnings: &mut Vec<Warning>) -> (bool, String) {
+fn connect(
+    host: Host,
+    args: &Args,
+    session: &Session,
+    warnings: &mut Vec<Warning>,
+) -> (bool, String) {
     let by_hand = format!("`mem connect {host} --global` connects it.");
     let question = format!(
         "Connect {} for all your projects? It may then use mem's tools, and your prompts are stored. ",

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use chrono::{DateTime, Local, Utc};
 use mem::plain::{counted, size, visible};
-use mem::{Advice, HostScope, HostStatus, IndexLoad, Memory, Problem, Result, Status, Tokens, TopicStatus, Usage};
+use mem::{
+    Advice, HostScope, HostStatus, IndexLoad, Memory, Problem, Result, Status, Tokens, TopicStatus,
+    Usage,
+};
 use serde_json::{Value, json};
 
 use super::fleet::{Fields, Selection, Work};
@@ -65,15 +68,20 @@ fn add_hosts(reply: &mut Reply, memory: &Memory, session: &Session) {
         let runs = hooks.iter().map(|hook| format!("{} {}", hook.event, local_time(hook.last_ran)));
         reply.text += &visible(&match hooks.iter().any(|hook| hook.last_ran.is_some()) {
             _ if hooks.is_empty() => format!("{line}\n"),
-            true => format!("{line}; its hooks last ran:\n  {}\n", Vec::from_iter(runs).join("\n  ")),
-            false => format!("{line}; its hooks have never run here, and may wait for your trust\n"),
+            true => {
+                format!("{line}; its hooks last ran:\n  {}\n", Vec::from_iter(runs).join("\n  "))
+            }
+            false => {
+                format!("{line}; its hooks have never run here, and may wait for your trust\n")
+            }
         });
     }
     reply.fields.insert("hosts".to_owned(), json!(hosts));
 }
 
 fn local_time(time: Option<DateTime<Utc>>) -> String {
-    let spelled = |time: DateTime<Utc>| time.with_timezone(&Local).format("%Y-%m-%d %H:%M").to_string();
+    let spelled =
+        |time: DateTime<Utc>| time.with_timezone(&Local).format("%Y-%m-%d %H:%M").to_string();
     time.map_or_else(|| "never".to_owned(), spelled)
 }
 

@@ -29,7 +29,9 @@ pub(crate) fn last_conversation(agent: &Agent, which: Earlier<'_>) -> Result<Str
         let find = |id| Conversation::find(snapshot, id);
         let found = match which {
             Earlier::This(id) => Some(find(id)?),
-            Earlier::AnyBut(id) => conversation::latest(snapshot, id.map(find).transpose()?.as_ref())?,
+            Earlier::AnyBut(id) => {
+                conversation::latest(snapshot, id.map(find).transpose()?.as_ref())?
+            }
         };
         let Some(conversation) = found else { return Ok(String::new()) };
         let turns = conversation.last_turns(snapshot, MOST_TURNS)?;
@@ -48,7 +50,9 @@ pub(crate) fn last_conversation(agent: &Agent, which: Earlier<'_>) -> Result<Str
         }
         let state = StoredState::of(snapshot, &conversation).map(|stored| stored.state.text);
         let state = state.ok().filter(|text| !text.is_empty());
-        items.extend(state.map(|text| format!("- Its state: {}\n", visible(&excerpt(&text, LONGEST_STATE)))));
+        items.extend(
+            state.map(|text| format!("- Its state: {}\n", visible(&excerpt(&text, LONGEST_STATE)))),
+        );
         Ok(format!("## Where the last conversation ended ({})\n{}", visible(&id), items.concat()))
     });
     Ok(told?.value)

@@ -54,7 +54,9 @@ fn names_any(pattern: &str, files: &[PathBuf]) -> bool {
     let glob = glob.ok().map(|glob| glob.compile_matcher());
     let mut paths = files.iter().flat_map(|file| file.ancestors());
     !plain.is_empty()
-        && paths.any(|path| path.as_os_str() == plain || glob.as_ref().is_some_and(|it| it.is_match(path)))
+        && paths.any(|path| {
+            path.as_os_str() == plain || glob.as_ref().is_some_and(|it| it.is_match(path))
+        })
 }
 
 #[cfg(test)]
@@ -64,7 +66,8 @@ mod tests {
     #[test]
     fn patterns_match_as_in_gitignore() {
         let files = [PathBuf::from("web/src/[id]/api.ts")];
-        for pattern in ["web/src/**", "./web/", "/web", "*.{ts,tsx}", "src", "web/src/[id]/api.ts"] {
+        for pattern in ["web/src/**", "./web/", "/web", "*.{ts,tsx}", "src", "web/src/[id]/api.ts"]
+        {
             assert!(names_any(pattern, &files), "{pattern}");
         }
         for pattern in ["web/*.ts", "src/**", "/src", "*.js", "", "["] {

@@ -43,12 +43,18 @@ pub struct ListedConversation {
 impl Conversations {
     /// Renders a line for each conversation, safe to print.
     pub fn text(&self) -> String {
-        let item = |ListedConversation { id, last_turn_at, state, last_words }: &ListedConversation| {
-            let at = last_turn_at.map(|at| at.with_timezone(&Local).format("%Y-%m-%d %H:%M").to_string());
-            let about = if state.is_empty() { last_words.clone() } else { format!("state: {}", excerpt(state, 200)) };
-            let line = format!("- {} [{id}] {about}", at.as_deref().unwrap_or("no turns"));
-            visible(&line).replace('\n', " ") + "\n"
-        };
+        let item =
+            |ListedConversation { id, last_turn_at, state, last_words }: &ListedConversation| {
+                let at = last_turn_at
+                    .map(|at| at.with_timezone(&Local).format("%Y-%m-%d %H:%M").to_string());
+                let about = if state.is_empty() {
+                    last_words.clone()
+                } else {
+                    format!("state: {}", excerpt(state, 200))
+                };
+                let line = format!("- {} [{id}] {about}", at.as_deref().unwrap_or("no turns"));
+                visible(&line).replace('\n', " ") + "\n"
+            };
         let items: String = self.conversations.iter().map(item).collect();
         match self.omitted {
             0 if items.is_empty() => "No conversations.\n".to_owned(),
@@ -106,12 +112,16 @@ pub(crate) fn latest(
     other_than: Option<&Conversation>,
 ) -> Result<Option<Conversation>> {
     let mut all = latest_first(snapshot)?;
-    all.retain(|(name, files)| !files.days.is_empty() && other_than.is_none_or(|it| it.name != *name));
+    all.retain(|(name, files)| {
+        !files.days.is_empty() && other_than.is_none_or(|it| it.name != *name)
+    });
     let last_day = all.chunk_by(|(_, a), (_, b)| a.last_day() == b.last_day()).next();
     let mut timed = Vec::new();
     for (name, _) in last_day.unwrap_or_default() {
         let conversation = Conversation::named(name);
-        timed.extend(conversation.last_turns(snapshot, 1)?.pop().map(|turn| (turn.at, conversation)));
+        timed.extend(
+            conversation.last_turns(snapshot, 1)?.pop().map(|turn| (turn.at, conversation)),
+        );
     }
     Ok(timed.into_iter().min_by_key(|(at, _)| Reverse(*at)).map(|(_, conversation)| conversation))
 }
@@ -140,7 +150,8 @@ pub(super) fn files(snapshot: &Snapshot<'_>, start: &str) -> Result<BTreeMap<Str
 
 /// Returns what finds a conversation again, which is its id or the alias of that, and its state.
 pub(super) fn summary(snapshot: &Snapshot<'_>, conversation: &Conversation) -> (String, State) {
-    let stored = StoredState::of(snapshot, conversation).inspect_err(|it| snapshot.warn_of_skipped(it));
+    let stored =
+        StoredState::of(snapshot, conversation).inspect_err(|it| snapshot.warn_of_skipped(it));
     let state = stored.map_or_else(|_| State::new(String::new(), None), |stored| stored.state);
     let name = &conversation.name;
     (if alias::is_alias(name) { name.clone() } else { snapshot.agent.redact(name) }, state)

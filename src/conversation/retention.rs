@@ -118,7 +118,9 @@ pub fn overdue(agent: &Agent) -> Result<Option<Warning>> {
     let age = |time: DateTime<Utc>| (agent.clock().now() - time).num_days();
     let kept = agent.settings.retention.transcripts.map(i64::from);
     let has_expired = oldest.zip(kept).is_some_and(|(oldest, kept)| age(oldest) > kept);
-    let Some(days) = last.or(oldest).map(age).filter(|days| *days > if has_expired { 0 } else { GRACE_DAYS }) else {
+    let Some(days) =
+        last.or(oldest).map(age).filter(|days| *days > if has_expired { 0 } else { GRACE_DAYS })
+    else {
         return Ok(None);
     };
     let since = match last {

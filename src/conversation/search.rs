@@ -148,17 +148,21 @@ fn latest_turns(
     let mut files = place::transcripts(snapshot, conversation)?;
     files.retain(|file| {
         day_of(&file.path).is_none_or(|day| {
-            since.is_none_or(|at| at.date_naive() <= day) && before.is_none_or(|at| day <= at.date_naive())
+            since.is_none_or(|at| at.date_naive() <= day)
+                && before.is_none_or(|at| day <= at.date_naive())
         })
     });
     // A file that is named for no day may hold turns of any, so it is read first.
     files.sort_by_key(|file| day_of(&file.path).map(Reverse));
-    let is_in_time = |turn: &Turn| since.is_none_or(|at| at <= turn.at) && before.is_none_or(|at| turn.at < at);
+    let is_in_time =
+        |turn: &Turn| since.is_none_or(|at| at <= turn.at) && before.is_none_or(|at| turn.at < at);
     let (mut turns, mut dated) = (Vec::new(), 0);
     for day in files.chunk_by(|a, b| day_of(&a.path) == day_of(&b.path)) {
         for file in day {
-            let read = TranscriptReader::open(snapshot, &file.path).and_then(|mut it| it.after(0, usize::MAX));
-            let read = read.inspect_err(|error| snapshot.warn_of_skipped(error)).unwrap_or_default();
+            let read = TranscriptReader::open(snapshot, &file.path)
+                .and_then(|mut it| it.after(0, usize::MAX));
+            let read =
+                read.inspect_err(|error| snapshot.warn_of_skipped(error)).unwrap_or_default();
             let count = turns.len();
             turns.extend(read.into_iter().rev().filter(is_in_time));
             dated += day_of(&file.path).map_or(0, |_| turns.len() - count);
@@ -169,7 +173,14 @@ fn latest_turns(
     }
     turns.sort_by_key(|turn| Reverse(turn.at));
     let (more, none) = (turns.len() > limit, Vec::new);
-    let hit = |turn| TurnHit { turn, before: none(), after: none(), direct: false, score: None, signals: Vec::new() };
+    let hit = |turn| TurnHit {
+        turn,
+        before: none(),
+        after: none(),
+        direct: false,
+        score: None,
+        signals: Vec::new(),
+    };
     Ok(Searched { hits: turns.into_iter().take(limit).map(hit).collect(), more })
 }
 

@@ -14,7 +14,8 @@ const LONGEST_PARSED: usize = 16 * 1024;
 /// Past this many fields, front matter is data and not a note's properties.
 const MOST_PROPERTIES: usize = 200;
 /// The fields that are settings of a program.
-const SETTINGS: [&str; 6] = ["requires", "paths", "metadata", "originSessionId", "cssclasses", "permalink"];
+const SETTINGS: [&str; 6] =
+    ["requires", "paths", "metadata", "originSessionId", "cssclasses", "permalink"];
 /// The fields that any file may have, and that make no properties without another.
 const USUAL: [&str; 7] = ["name", "title", "description", "date", "created", "modified", "updated"];
 

@@ -26,10 +26,13 @@ pub(crate) fn close_private(text: &str) -> String {
 fn pair_up(text: &str) -> (Vec<Range<usize>>, usize) {
     let (mut spans, mut open) = (Vec::<Range<usize>>::new(), Vec::new());
     for at in memchr::memchr_iter(b'<', text.as_bytes()) {
-        let is = |tag: &str| text.get(at..at + tag.len()).is_some_and(|it| it.eq_ignore_ascii_case(tag));
+        let is =
+            |tag: &str| text.get(at..at + tag.len()).is_some_and(|it| it.eq_ignore_ascii_case(tag));
         if is(OPENING) {
             open.push(at);
-        } else if is(CLOSING) && let Some(start) = open.pop() {
+        } else if is(CLOSING)
+            && let Some(start) = open.pop()
+        {
             spans.truncate(spans.partition_point(|inner| inner.start < start));
             spans.push(start..at + CLOSING.len());
         }

@@ -28,7 +28,8 @@ pub struct HookEvent {
 impl HookEvent {
     /// Reads the JSON that a host puts on a hook's standard input.
     pub fn parse(input: &str) -> Result<Self> {
-        let fields: Value = serde_json::from_str(&without_lone_surrogates(input)).unwrap_or_default();
+        let fields: Value =
+            serde_json::from_str(&without_lone_surrogates(input)).unwrap_or_default();
         let name = text_in(&fields, &["hook_event_name", "hookEventName"]);
         let name = name.or_else(|| copilots_name(&fields)).ok_or_else(|| {
             Error::usage("the input is not a hook event", "have a host run this; see `mem connect`")
@@ -43,7 +44,8 @@ impl HookEvent {
         let has = |name: &str| !self.fields[name].is_null();
         let transcript = self.text(&["transcript_path"]).unwrap_or_default();
         let is_own_name = |host: Host| {
-            moment_in(host, &self.name).is_some() && moment_in(Host::ClaudeCode, &self.name).is_none()
+            moment_in(host, &self.name).is_some()
+                && moment_in(Host::ClaudeCode, &self.name).is_none()
         };
         match self.host {
             Some(host) => host,
@@ -109,7 +111,9 @@ impl HookEvent {
     }
 
     pub(super) fn tool_input(&self) -> &Value {
-        Some(&self.fields["toolArgs"]).filter(|it| !it.is_null()).unwrap_or(&self.fields["tool_input"])
+        Some(&self.fields["toolArgs"])
+            .filter(|it| !it.is_null())
+            .unwrap_or(&self.fields["tool_input"])
     }
 
     /// Returns the files that the event's tool changes, as it names them.
@@ -147,7 +151,9 @@ impl HookEvent {
                 json!({"modifiedTransformedPrompt": format!("{prompt}\n\n{text}")})
             }
             (Host::Copilot, None) if is_camel_case => json!({"additionalContext": text}),
-            _ => json!({"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": text}}),
+            _ => {
+                json!({"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": text}})
+            }
         }
     }
 

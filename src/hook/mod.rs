@@ -77,7 +77,8 @@ impl HookEvent {
             Moment::Answer => self.log(&agent, "assistant", self.final_answer().as_deref())?,
             Moment::Compact => GivenFacts::nothing(&agent, self).save(),
         }
-        let conversation = self.session().filter(|_| matches!(moment, Moment::Prompt | Moment::Answer));
+        let conversation =
+            self.session().filter(|_| matches!(moment, Moment::Prompt | Moment::Answer));
         runs::note(&agent, &self.directory(), (self.sender(), &self.name), conversation);
         Ok(self.spell(answer))
     }

@@ -72,7 +72,8 @@ fn notices(event: &HookEvent, agent: &Agent) -> Result<Vec<Warning>> {
     let mut notices = Vec::from_iter(retention::overdue(agent)?);
     // `connect --global` cannot offer each project's notes, so the first start in a project does.
     let directory = event.directory();
-    let is_first = || !runs::all(agent, &directory).iter().any(|run| run.is_of(Host::ClaudeCode, &event.name));
+    let is_first =
+        || !runs::all(agent, &directory).iter().any(|run| run.is_of(Host::ClaudeCode, &event.name));
     if event.sender() == Host::ClaudeCode
         && event.scope == HostScope::Global
         && is_first()

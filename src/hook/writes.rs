@@ -10,13 +10,13 @@ use super::event::text_in;
 use super::shown::GivenFacts;
 use super::{HookEvent, LONGEST_CONTEXT};
 use crate::agent::Agent;
-use crate::{commands, context};
-use crate::hosts::claude_code;
 use crate::error::{Error, Result};
+use crate::hosts::claude_code;
 use crate::store::{Checkout, LARGEST_TOPIC, OWN_FOLDER, Root};
 use crate::text::visible::{some_of, visible};
 use crate::text::{Clock, encoding};
 use crate::transaction::text;
+use crate::{commands, context};
 
 /// Refuses an edit that would put a secret in a memory directory. On any other it abstains, so
 /// that the user's own permission rules decide.
@@ -169,8 +169,8 @@ fn edited(input: &Value, old: &str) -> String {
     }
     let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
     edits.iter().fold(old.to_owned(), |text, edit| {
-        let [from, to] =
-            [["old_string", "old_str"], ["new_string", "new_str"]].map(|names| text_in(edit, &names).unwrap_or_default());
+        let [from, to] = [["old_string", "old_str"], ["new_string", "new_str"]]
+            .map(|names| text_in(edit, &names).unwrap_or_default());
         let times =
             if edit["replace_all"] == true { LARGEST_TOPIC as usize / (to.len() + 1) } else { 1 };
         match !from.is_empty() && text.contains(from) {

@@ -64,7 +64,10 @@ fn files(project: Option<&Path>) -> Result<Vec<SettingsFile>> {
 
 /// Adds the setting that sends the host's own memory to the agent's directory. If the user has
 /// sent it to a folder of their own in that very file, this returns that folder instead.
-pub(super) fn redirect_memory(files: &mut [SettingsFile], agent: &Agent) -> Result<Option<PathBuf>> {
+pub(super) fn redirect_memory(
+    files: &mut [SettingsFile],
+    agent: &Agent,
+) -> Result<Option<PathBuf>> {
     let Some(file) = files.iter_mut().find(|file| file.has_hooks()) else { return Ok(None) };
     let users = memory_folder_in(&file.path).filter(|folder| !is_agents(&agent.root, folder));
     if let (None, Content::Json(entries)) = (&users, &mut file.content) {
@@ -92,8 +95,10 @@ pub(crate) fn own_notes(root: &Root, directory: &Path) -> Vec<PathBuf> {
     });
     let name: String = name.collect();
     let usual = folder().map(|own| own.join("projects").join(name).join("memory"));
-    let is_note = |entry: std::fs::DirEntry| layout::stem(&entry.path().to_string_lossy()).is_some();
-    let has_notes = |folder: &PathBuf| folder.read_dir().into_iter().flatten().flatten().any(is_note);
+    let is_note =
+        |entry: std::fs::DirEntry| layout::stem(&entry.path().to_string_lossy()).is_some();
+    let has_notes =
+        |folder: &PathBuf| folder.read_dir().into_iter().flatten().flatten().any(is_note);
     let mut folders: Vec<PathBuf> =
         moved_memory_folders(directory).into_iter().chain(usual).collect();
     folders.dedup();

@@ -30,7 +30,8 @@ fn folder() -> Result<PathBuf> {
 /// In the app's Code tab, a server here replaces a project's of the same name, and the tools would
 /// then use another agent than the hooks. So this one has a name of its own.
 fn files(_: Option<&Path>) -> Result<Vec<SettingsFile>> {
-    let server = Entry::Server { place: place(&["mcpServers", "mem-desktop"]), defaults: json!({}) };
+    let server =
+        Entry::Server { place: place(&["mcpServers", "mem-desktop"]), defaults: json!({}) };
     Ok(vec![SettingsFile::json(folder()?.join(SETTINGS), [server, Entry::FormerServer(SERVER)])])
 }
 

@@ -160,11 +160,16 @@ pub(crate) fn connect(root: &Root, connection: &Connection) -> Result<Outcome<Co
         to_approve: Some(to_approve).filter(|text| !text.is_empty() && !remove),
         to_import,
     };
-    let warnings = notes.iter().map(|note| Warning::new(WarningKind::Connection, root.redact(note)));
+    let warnings =
+        notes.iter().map(|note| Warning::new(WarningKind::Connection, root.redact(note)));
     Ok(Outcome::new(connected, warnings.collect()))
 }
 
-fn launch_command(root: &Root, connection: &Connection, agent: &AgentName) -> Result<LaunchCommand> {
+fn launch_command(
+    root: &Root,
+    connection: &Connection,
+    agent: &AgentName,
+) -> Result<LaunchCommand> {
     let Connection { host, global, .. } = *connection;
     let mut flags = Vec::new();
     if connection.names_root {
@@ -193,9 +198,16 @@ fn changes_of_course(
         return Ok(notes);
     }
     let old = survey::agent_in(&launch.old_words).filter(|old| old != agent);
-    notes.extend(old.map(|old| format!("the host used {old} until now; connect again with `-a {old}` to keep that memory")));
-    let old = survey::value_in(&launch.old_words, &["--root"]).filter(|old| Path::new(old) != root.path());
-    notes.extend(old.map(|old| format!("the host used the store {old} until now; connect again with that as --root to keep it")));
+    notes.extend(old.map(|old| {
+        format!("the host used {old} until now; connect again with `-a {old}` to keep that memory")
+    }));
+    let old = survey::value_in(&launch.old_words, &["--root"])
+        .filter(|old| Path::new(old) != root.path());
+    notes.extend(old.map(|old| {
+        format!(
+            "the host used the store {old} until now; connect again with that as --root to keep it"
+        )
+    }));
     if let Some(project) = project {
         match project::recorded(root, project)? {
             Some(old) if old != *agent => notes.push(format!("this project's agent was {old}; other hosts keep that until they are connected again")),

@@ -32,7 +32,8 @@ impl LaunchCommand {
     }
 
     pub fn server(&self) -> Vec<&str> {
-        let kept = USERS_FLAGS.into_iter().filter(|flag| self.old_words.iter().any(|it| it == flag));
+        let kept =
+            USERS_FLAGS.into_iter().filter(|flag| self.old_words.iter().any(|it| it == flag));
         let flags = self.flags.iter().map(String::as_str);
         [self.program.as_str(), "mcp"].into_iter().chain(flags).chain(kept).collect()
     }
@@ -50,9 +51,9 @@ impl LaunchCommand {
 
     /// Tells whether a command runs mem, wherever that was installed when the entry was made.
     pub fn is_mem(&self, words: &[String]) -> bool {
-        words.first().is_some_and(|program| {
-            *program == self.program || Path::new(program).ends_with("mem")
-        })
+        words
+            .first()
+            .is_some_and(|program| *program == self.program || Path::new(program).ends_with("mem"))
     }
 }
 

@@ -48,7 +48,8 @@ fn files(project: Option<&Path>) -> Result<Vec<SettingsFile>> {
 }
 
 pub(super) fn edit_plugin(text: &str, launch: &LaunchCommand, remove: bool) -> Edited<String> {
-    let is_anothers = !text.is_empty() && !plugin_command(text).is_some_and(|it| launch.is_mem(&it));
+    let is_anothers =
+        !text.is_empty() && !plugin_command(text).is_some_and(|it| launch.is_mem(&it));
     match (remove, is_anothers) {
         (true, true) => Ok(text.to_owned()),
         (true, false) => Ok(String::new()),

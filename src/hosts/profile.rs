@@ -12,7 +12,16 @@ use crate::error::{Error, Result};
 
 /// A program that runs agents. It parses from, and displays as, its name in `mem connect`.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Serialize, EnumIter, EnumString, IntoStaticStr, strum::Display,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    EnumIter,
+    EnumString,
+    IntoStaticStr,
+    strum::Display,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]

@@ -127,7 +127,8 @@ fn applied(outcome: &Outcome<Consolidated>) -> CallToolResult {
 
 fn answer<T: Serialize>(outcome: &Outcome<T>, render: impl FnOnce(&T) -> String) -> CallToolResult {
     let text = visible(&render(&outcome.value)).into_owned();
-    let mut result = CallToolResult::success(vec![ContentBlock::text(unsaid_warnings(outcome, &text) + &text)]);
+    let mut result =
+        CallToolResult::success(vec![ContentBlock::text(unsaid_warnings(outcome, &text) + &text)]);
     result.structured_content = Some(json!(outcome));
     result
 }

@@ -47,7 +47,8 @@ impl ToolName {
         if let Some(required) = self.required() {
             input["required"] = json!([required]);
         }
-        let tool = Tool::new(self.name(), self.description(), schema(input)).with_annotations(annotations);
+        let tool =
+            Tool::new(self.name(), self.description(), schema(input)).with_annotations(annotations);
         // A client may refuse a result that has a schema and no structured content.
         if !is_structured {
             return tool;
@@ -72,7 +73,9 @@ impl ToolName {
                 "Remove facts that are wrong or no longer matter. The user can undo this."
             }
             Self::Pin => "Have every recall return a fact, or stop that.",
-            Self::Search => "Search what was said in earlier conversations. With no query, get the latest turns.",
+            Self::Search => {
+                "Search what was said in earlier conversations. With no query, get the latest turns."
+            }
             Self::Consolidate => {
                 "Tidy memory and learn from logged turns. Call with no plan to get the brief, then \
                 again with the plan that it asks for."

@@ -98,7 +98,9 @@ impl ServerHandler for Server {
     }
 
     async fn list_tools(&self, _: Page, _: Request) -> Answer<ListToolsResult> {
-        Ok(ListToolsResult::with_all_items(self.tool_names().map(|name| name.tool(self.is_structured)).collect()))
+        Ok(ListToolsResult::with_all_items(
+            self.tool_names().map(|name| name.tool(self.is_structured)).collect(),
+        ))
     }
 
     async fn call_tool(&self, call: CallToolRequestParams, _: Request) -> Answer<CallToolResponse> {
@@ -112,7 +114,8 @@ impl ServerHandler for Server {
                 calls::call(&agent, tool_name, call.arguments.unwrap_or_default())
             }),
         };
-        let mut result = answer.unwrap_or_else(|error| calls::refusal(&self.agent.without_secrets(error)));
+        let mut result =
+            answer.unwrap_or_else(|error| calls::refusal(&self.agent.without_secrets(error)));
         result.structured_content.take_if(|_| !self.is_structured);
         Ok(result.into())
     }

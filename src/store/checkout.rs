@@ -34,10 +34,6 @@ impl Checkout {
         Self { git: top.map(shared_git_folder), top: top.unwrap_or(directory).to_owned() }
     }
 
-    pub fn is_repository(&self) -> bool {
-        self.git.is_some()
-    }
-
     /// Returns the top of the repository's main worktree.
     pub fn main(&self) -> &Path {
         let git = self.git.as_deref().filter(|git| git.ends_with(".git"));
@@ -55,7 +51,8 @@ impl Checkout {
     fn origin(&self) -> Option<String> {
         let config = fs::read(self.git.as_ref()?.join("config")).ok()?;
         let config = String::from_utf8_lossy(&config);
-        let section = config.lines().map(str::trim).skip_while(|line| *line != "[remote \"origin\"]");
+        let section =
+            config.lines().map(str::trim).skip_while(|line| *line != "[remote \"origin\"]");
         let mut values = section.skip(1).take_while(|line| !line.starts_with('['));
         let url = values.find_map(|line| line.strip_prefix("url")?.trim().strip_prefix('='))?;
         Some(url.trim().trim_matches('"').to_owned())

@@ -104,7 +104,8 @@ fn take_day(
     for line in lines::split(text.map_or("", String::as_str)).map(readable) {
         if let Some(line) = StoredTurn::parse(line.as_bytes()) {
             latest = latest.max(line.at);
-            let timed = line.at.map(|at| transcript::id_of(conversation, at, 0, &line.role, &line.text));
+            let timed =
+                line.at.map(|at| transcript::id_of(conversation, at, 0, &line.role, &line.text));
             if timed.is_some_and(|id| id != line.id) {
                 *logged.entry(words_of(&line.role, &line.text)).or_default() += 1;
             }

@@ -37,15 +37,20 @@ fn said(line: &Value) -> Result<(&str, String), &'static str> {
     // A prompt that was typed while the assistant worked is an attachment.
     let is_queued = line["attachment"]["type"] == "queued_command";
     let (role, details, content) = match line["type"].as_str() {
-        Some("attachment") if is_queued => ("user", &line["attachment"], &line["attachment"]["prompt"]),
+        Some("attachment") if is_queued => {
+            ("user", &line["attachment"], &line["attachment"]["prompt"])
+        }
         Some(role @ ("user" | "assistant")) => (role, line, &line["message"]["content"]),
         _ => return Err("not a message"),
     };
-    if let Some((_, reason)) = FLAGS.iter().find(|(flag, _)| line[flag] == true || details[flag] == true) {
+    if let Some((_, reason)) =
+        FLAGS.iter().find(|(flag, _)| line[flag] == true || details[flag] == true)
+    {
         return Err(reason);
     }
     let origins = [&details["origin"]["kind"], &details["commandMode"]];
-    let is_persons = origins.iter().all(|kind| matches!(kind.as_str(), None | Some("human" | "prompt")));
+    let is_persons =
+        origins.iter().all(|kind| matches!(kind.as_str(), None | Some("human" | "prompt")));
     if role == "user" && !is_persons {
         return Err(INJECTED);
     }

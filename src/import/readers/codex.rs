@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::json::{self, INJECTED, JsonValues, Timeline};
 use crate::conversation::{self, without_opening};
+use crate::import::add::turns::words_of;
 use crate::import::collected::Collected;
 use crate::import::sources::Source;
-use crate::import::add::turns::words_of;
 
 const KINDS: [&str; 5] =
     ["session_meta", "response_item", "event_msg", "turn_context", "compacted"];
@@ -85,7 +85,10 @@ fn own_words(role: &str, text: &str) -> Option<String> {
         text.trim_start().starts_with("# AGENTS.md instructions") || text == "</image>";
     let mut own = text.trim().to_owned();
     // The two kinds of tag may follow each other in any order.
-    while is_users && let shorter = conversation::own_words(without_opening(&own, &TAGS)) && shorter != own {
+    while is_users
+        && let shorter = conversation::own_words(without_opening(&own, &TAGS))
+        && shorter != own
+    {
         own = shorter;
     }
     (!(own.is_empty() || is_users && is_injected)).then_some(own)

@@ -42,13 +42,14 @@ class Machine:
         self.run("git", "add", ".")
         self.run("git", "-c", "user.name=a", "-c", "user.email=a@example.org", "commit", "-qm", "a")
 
-    def run(self, *command):
+    def run(self, *command, given=""):
         return subprocess.check_output(
-            command, env=self.env, cwd=self.project, stdin=subprocess.DEVNULL, text=True
+            command, env=self.env, cwd=self.project, input=given, text=True
         )
 
-    def mem(self, *arguments):
-        return json.loads(self.run("mem", "--json", *arguments))
+    def mem(self, *arguments, given=()):
+        lines = "".join(json.dumps(record) + "\n" for record in given)
+        return json.loads(self.run("mem", "--json", *arguments, given=lines))
 
     def isolated(self, command, env, folder=None, calls=(), answer="Done.", given=""):
         script = {"command": command, "env": self.env | env, "input": given}
@@ -63,6 +64,8 @@ class Machine:
 
 
 class Host:
+    resume = ("--continue",)
+
     def __init__(self, machine):
         self.machine, self.home = machine, machine.home
 
@@ -88,9 +91,14 @@ class ClaudeCode(Host):
     def command(self, prompt):
         return [self.program, "-p", prompt]
 
+    def creation(self, path):
+        """Returns the flags that let the model create a file, and the call that does it."""
+        call = "Write", {"file_path": str(path), "content": "x"}
+        return ["--permission-mode", "acceptEdits"], call
+
 
 class Codex(Host):
-    name = "codex"
+    name, resume = "codex", ("resume", "--last")
 
     def __init__(self, machine):
         super().__init__(machine)
@@ -125,9 +133,17 @@ class Codex(Host):
     def command(self, prompt):
         return [self.program, "exec", prompt]
 
+    def ask(self, prompt, *flags, **script):
+        # The prompt comes after a subcommand.
+        first, *rest = *flags, prompt
+        return super().ask(first, *rest, **script)
+
+    def creation(self, path):
+        return [], ("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch\n")
+
 
 class Gemini(Host):
-    name = "gemini"
+    name, resume = "gemini", ("--resume", "latest")
 
     def __init__(self, machine):
         super().__init__(machine)
@@ -140,6 +156,10 @@ class Gemini(Host):
 
     def command(self, prompt):
         return [str(PACKAGES / ".bin/gemini"), "-m", "gemini-2.5-pro", "-p", prompt]
+
+    def creation(self, path):
+        call = "write_file", {"file_path": str(path), "content": "x"}
+        return ["--approval-mode", "auto_edit"], call
 
 
 class Opencode(Host):
@@ -156,7 +176,11 @@ class Opencode(Host):
         put(self.home / ".config/opencode/opencode.json", settings)
 
     def command(self, prompt):
-        return [native("opencode-*-*/bin/opencode"), "run", prompt]
+        # This host would put an argument that has spaces in quotes.
+        return [native("opencode-*-*/bin/opencode"), "run", *prompt.split()]
+
+    def creation(self, path):
+        return [], ("write", {"filePath": str(path), "content": "x"})
 
 
 class Copilot(Host):
@@ -173,6 +197,9 @@ class Copilot(Host):
 
     def command(self, prompt):
         return [native("@github/copilot-*/copilot"), "--allow-tool", "mem", "-p", prompt]
+
+    def creation(self, path):
+        return ["--allow-tool", "write"], ("create", {"path": str(path), "file_text": "x"})
 
 
 HOSTS = {host.name: host for host in (ClaudeCode, Codex, Gemini, Opencode, Copilot)}
