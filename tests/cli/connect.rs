@@ -41,7 +41,7 @@ fn claude_code_gets_commands_that_work_and_the_terminal_means_the_same_agent() {
     let server = &parsed(shop.join(".mcp.json"))["mcpServers"]["mem"];
     assert_eq!(
         *server,
-        json!({"command": "mem", "args": ["mcp", "--root", store.root(), "--agent", "local/my-shop:-\"v2\"-#1"]})
+        json!({"command": "mem", "args": ["mcp", "--root", store.root(), "--agent", "local/my-shop:-\"v2\"-#1"], "alwaysLoad": true})
     );
 }
 
@@ -59,6 +59,11 @@ fn every_host_keeps_its_other_settings_byte_for_byte() {
         ("claude-code --global", ".claude/settings.json", hooks),
         ("claude-code --global", ".claude.json", &servers),
         ("cursor", "p/.cursor/mcp.json", &servers),
+        ("cursor", "p/.cursor/hooks.json", "{\n  \"version\": 1,\n  \"hooks\": {\n    \"stop\": [{\"command\": \"x\"}]\n  }\n}\n"),
+        ("codex", "p/.codex/hooks.json", hooks),
+        ("copilot", "p/.github/mcp.json", &servers),
+        ("copilot --global", ".copilot/mcp-config.json", &servers),
+        ("opencode", "p/opencode.jsonc", "{\n  // mine\n  \"theme\": \"dark\",\n}\n"),
         ("gemini", "p/.gemini/settings.json", "\u{feff}{\n  // mine\n  \"theme\": \"dark\"\n}\n"),
         ("codex", "p/.codex/config.toml", toml),
         ("codex --global", ".codex/config.toml", "mcp_servers = { other = { command = \"x\" } }\n"),
@@ -82,6 +87,7 @@ fn every_host_keeps_its_other_settings_byte_for_byte() {
         after.retain(|path, _| !path.starts_with("store/"));
         assert_eq!(String::from_utf8_lossy(&after[path]), text);
         assert_eq!(after, before);
+        assert!(!store.home().join("p/.opencode").exists());
     }
 }
 
@@ -159,9 +165,81 @@ fn a_projects_hook_comes_before_the_global_one() {
 fn a_host_that_is_turned_to_another_agent_says_which_it_had() {
     for host in ["codex", "claude-code"] {
         let store = Store::new();
-        let old = project(&store, "app");
+        project(&store, "app");
         assert_eq!(run_in(&store, "app", &format!("connect {host}")).err, "");
-        fs::rename(old, store.home().join("app2")).unwrap();
-        assert!(run_in(&store, "app2", &format!("connect {host}")).err.contains("`-a local/app`"));
+        let turned = run_in(&store, "app", &format!("connect {host} -a other"));
+        assert!(turned.err.contains("`-a local/app`"));
     }
+}
+
+#[test]
+fn claude_codes_own_memory_goes_to_the_agent_and_its_notes_are_offered() {
+    let store = Store::new();
+    let shop = project(&store, "shop");
+    let name = shop.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let notes = store.home().join(format!(".claude/projects/{name}/memory"));
+    put(&notes.join("MEMORY.md"), "- Prices are in euros.\n");
+    let said = run_in(&store, "shop", "connect claude-code").ok();
+    assert!(said.contains(&format!("mem import {}", notes.display())) && said.contains("Allowed"));
+    let file = shop.join(".claude/settings.local.json");
+    assert_eq!(parsed(file.clone())["autoMemoryDirectory"], json!(store.root().join("local/shop")));
+    assert_eq!(parsed(file.clone())["permissions"]["allow"], json!(["mcp__mem"]));
+
+    // A folder that the user has chosen stays theirs, and is guarded.
+    put(&file, "{\"autoMemoryDirectory\": \"~/notes\"}");
+    assert!(run_in(&store, "shop", "connect claude-code").err.contains("mem adopt"));
+    for path in ["notes/a.md", "shop/.claude/agent-memory/tester/a.md"] {
+        let input = json!({"file_path": store.home().join(path), "content": token()});
+        let event = json!({"hook_event_name": "PreToolUse", "cwd": shop, "tool_name": "Write", "tool_input": input});
+        assert!(store.pipe("hook", event.to_string()).ok().contains("deny"), "{path}");
+    }
+    run_in(&store, "shop", "connect claude-code --remove").ok();
+    assert_eq!(parsed(file), json!({"autoMemoryDirectory": "~/notes"}));
+}
+
+#[test]
+fn connecting_again_brings_older_entries_up_to_date_and_keeps_the_users_flags() {
+    let store = Store::new();
+    let shop = project(&store, "shop");
+    let server = json!({"mcpServers": {"mem": {"command": "mem", "args": ["mcp", "--read-only"]}}});
+    let hooks = json!({"hooks": {"SessionEnd": [{"hooks": [{"command": "mem hook"}]}]}});
+    put(&shop.join(".mcp.json"), server.to_string());
+    put(&shop.join(".claude/settings.local.json"), hooks.to_string());
+    let desktop = store.home().join(".config/Claude/claude_desktop_config.json");
+    put(&desktop, server.to_string());
+    let ran = run_in(&store, "shop", "connect claude-code");
+    assert!(parsed(shop.join(".mcp.json")).to_string().contains("--read-only"));
+    assert!(parsed(shop.join(".claude/settings.local.json"))["hooks"]["SessionEnd"].is_null());
+    if cfg!(target_os = "linux") {
+        assert!(ran.err.contains("Code tab"));
+        store.ok("connect claude-desktop");
+        let servers = parsed(desktop)["mcpServers"].take();
+        assert!(servers["mem"].is_null() && servers["mem-desktop"].to_string().contains("--read-only"));
+    }
+}
+
+#[test]
+fn a_hosts_own_variable_moves_its_settings() {
+    for (host, variable, file) in [
+        ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
+        ("codex", "CODEX_HOME", "hooks.json"),
+        ("copilot", "COPILOT_HOME", "hooks/mem.json"),
+    ] {
+        let store = Store::new();
+        let moved = store.home().join("moved");
+        run(store.command(&format!("connect {host} --global")).env(variable, &moved), "").ok();
+        assert!(parsed(moved.join(file))["hooks"].is_object());
+    }
+}
+
+#[test]
+fn the_plugin_has_the_hooks_of_a_connection() {
+    let store = Store::new();
+    store.ok("connect claude-code --global");
+    let events = |path: PathBuf| {
+        let hooks = parsed(path)["hooks"].as_object().unwrap().clone();
+        Vec::from_iter(hooks.into_iter().map(|(name, groups)| (name, groups[0]["matcher"].clone())))
+    };
+    let plugin = concat!(env!("CARGO_MANIFEST_DIR"), "/plugin/hooks/hooks.json");
+    assert_eq!(events(plugin.into()), events(store.home().join(".claude/settings.json")));
 }

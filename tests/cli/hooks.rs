@@ -64,15 +64,88 @@ fn a_session_starts_with_memory_and_prompts_add_only_what_is_new() {
     store.ok("write -k day 'Deploys run on Fridays.'");
     assert!(ask("s1", "When do deploys run?").contains("Fridays"));
 
-    assert_eq!(hook(&store, "PreCompact", json!({"trigger": "auto"})), Value::Null);
+    assert_eq!(hook(&store, "SessionStart", json!({"source": "resume"})), Value::Null);
+    assert_eq!(ask("s1", "When do deploys run?"), "");
     assert!(context(&store, "SessionStart", json!({"source": "compact"})).contains("Fridays"));
-    for session in ["s1", "s2"] {
-        assert_eq!(
-            hook(&store, "SessionEnd", json!({"session_id": session, "reason": "other"})),
-            Value::Null
-        );
+    assert!(context(&store, "SubagentStart", json!({"agent_id": "a1"})).contains("Fridays"));
+
+    // This conversation began before the host was connected.
+    let transcript = store.home().join("s3.jsonl");
+    put(&transcript, "{}\n");
+    let resumed = json!({"session_id": "s3", "source": "resume", "transcript_path": transcript});
+    assert!(context(&store, "SessionStart", resumed).contains("Fridays"));
+}
+
+#[test]
+fn a_start_tells_where_the_last_conversation_of_the_project_stood() {
+    let store = Store::new();
+    let [shop, blog, wiki] = ["shop", "blog", "wiki"].map(|name| store.home().join(name));
+    [&shop, &blog, &wiki].iter().for_each(|folder| std::fs::create_dir(folder).unwrap());
+    store.settings("projects.yaml", "~/shop: shop\n");
+    let work = "Ported a call. ".repeat(80);
+    let report = format!("{work}\nStill to do: port download_batch\n{work}");
+    for cwd in [&shop, &blog] {
+        for (prompt, answer) in [("port the client", report.as_str()), ("thanks", "Any time.")] {
+            hook(&store, "UserPromptSubmit", json!({"cwd": cwd, "prompt": prompt}));
+            hook(&store, "Stop", json!({"cwd": cwd, "last_assistant_message": answer}));
+        }
     }
-    assert!(crate::store::tree(&store.path(".mem/shown")).is_empty());
+    store.ok("log 'Where is my parcel?' -c customer --role user");
+    let start = |cwd: &Path| context(&store, "SessionStart", json!({"cwd": cwd, "session_id": "s2"}));
+    for text in [start(&shop), start(&blog)] {
+        assert!(text.contains("Still to do: port download_batch") && text.len() < 2000, "{text}");
+    }
+    // The blog and the wiki share the default agent, but not their conversations.
+    assert!(!start(&wiki).contains("last conversation") && !start(&blog).contains("parcel"));
+    assert!(!store.ok("context -a shop -c other 'where did we leave off?'").contains("download"));
+    assert_eq!(each(&store.json("conversations -a shop")["conversations"], "id"), ["s1"]);
+}
+
+#[test]
+fn an_edit_draws_the_facts_of_its_path_once() {
+    for paths in ["[web/gen/**]", "[*.{ts,js}, docs]", "\n  - *.ts\n  - docs", "web/gen"] {
+        let store = Store::new();
+        store.put("api.md", format!("---\npaths: {paths}\n---\n- Run make api.\n"));
+        hook(&store, "SessionStart", json!({}));
+        let edit = |event: &str, path: &str| context(&store, event, write(&store.home().join(path), "x"));
+        assert_eq!(edit("PreToolUse", "web/main.rs"), "");
+        assert!(edit("PreToolUse", "web/gen/v1/api.ts").contains("Run make api."), "{paths}");
+        assert_eq!(edit("PostToolUse", "web/gen/v1/api.ts") + &edit("PreToolUse", "web/gen/b.ts"), "");
+    }
+}
+
+#[test]
+fn a_long_reader_costs_no_prompt() {
+    let store = Store::new();
+    store.ok("write 'Deploys run on Tuesdays.'");
+    let lock = std::fs::File::open(store.path(".mem/lock")).unwrap();
+    lock.lock_shared().unwrap();
+    let given = context(&store, "UserPromptSubmit", json!({"prompt": "When do deploys run?"}));
+    assert!(given.contains("Tuesdays"));
+    assert_eq!(store.hits("search deploys"), ["When do deploys run?"]);
+}
+
+#[test]
+fn a_store_that_takes_no_turn_still_gives_facts() {
+    let store = Store::new();
+    store.ok("write 'Deploys run on Tuesdays.'");
+    store.put("conversations", "not a folder");
+    let answer = hook(&store, "UserPromptSubmit", json!({"prompt": "When do deploys run?"}));
+    assert!(answer.to_string().contains("Tuesdays") && answer["systemMessage"].is_string());
+}
+
+#[test]
+fn the_user_is_told_when_consolidation_is_overdue() {
+    let store = Store::new();
+    hook(&store, "UserPromptSubmit", json!({"prompt": "hello"}));
+    let told = || hook(&store, "SessionStart", json!({}))["systemMessage"].to_string();
+    assert_eq!(told(), "null");
+    store.set_time("2026-04-20T09:00:00Z");
+    assert!(told().contains("has never run"));
+    store.ok("consolidate");
+    assert_eq!(told(), "null");
+    store.set_time("2026-04-30T09:00:00Z");
+    assert!(told().contains("10 days ago"));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::store::{Store, each, token};
+use crate::store::{Store, each, token, tokens};
 
 struct Client {
     server: Child,
@@ -29,7 +29,7 @@ impl Client {
     }
 
     fn new(store: &Store) -> Self {
-        Self::start(store, "mcp", false)
+        Self::start(store, "mcp --structured", false)
     }
 
     fn say(&mut self, line: &str) {
@@ -86,7 +86,7 @@ impl Drop for Client {
 fn both_generations_write_recall_and_forget() {
     for is_stateless in [false, true] {
         let store = Store::new();
-        let mut client = Client::start(&store, "mcp", is_stateless);
+        let mut client = Client::start(&store, "mcp --structured", is_stateless);
         let written = client.call(
             "write",
             json!({"text": "Deploys run on Tuesdays.", "topic": "deploys", "key": "day"}),
@@ -114,6 +114,8 @@ fn the_tools_are_few_small_and_truly_annotated() {
     for tool in tools.as_array().unwrap() {
         let reads = ["recall", "search"].contains(&tool["name"].as_str().unwrap());
         assert_eq!(tool["annotations"]["readOnlyHint"], reads);
+        let removes = ["forget", "consolidate"].contains(&tool["name"].as_str().unwrap());
+        assert_eq!(tool["annotations"]["destructiveHint"], removes);
         assert_eq!(tool["annotations"]["openWorldHint"], false);
         assert!(
             ["agent", "path", "root"]
@@ -251,7 +253,7 @@ fn read_only_offers_and_does_no_change() {
     store.ok("log 'The parcel is late.' -c chat --role user");
     let before = store.files();
     for line in ["mcp --read-only", "mcp --json --dir store/local/main"] {
-        let mut client = Client::start(&store, line, false);
+        let mut client = Client::start(&store, &format!("{line} --structured"), false);
         assert_eq!(
             each(&client.ask("tools/list", json!({}))["result"]["tools"], "name"),
             ["recall", "search"]
@@ -293,5 +295,20 @@ fn a_store_that_has_gone_is_an_error_and_is_not_made_anew() {
         assert!(!path.exists());
         std::fs::rename(store.home().join("away"), &path).unwrap();
         assert_eq!(client.call("write", json!({"text": "Two"}))["action"], "added");
+    }
+}
+
+#[test]
+fn by_default_a_result_is_text_that_keeps_to_the_budget_with_its_warnings() {
+    let store = Store::new();
+    let lines = (0..80).map(|number| format!("- Supplier {number} sends invoices by post.\n"));
+    store.put("suppliers.md", format!("---\na: [\n---\n{}", lines.collect::<String>()));
+    let mut client = Client::start(&store, "mcp", false);
+    assert!(!client.ask("tools/list", json!({})).to_string().contains("outputSchema"));
+    let result = client.result("recall", json!({"query": "invoices", "limit": 80, "budget": 300}));
+    let text = result["content"][0]["text"].as_str().unwrap();
+    assert!(text.contains("not valid YAML") && (200..=300).contains(&tokens(text)), "{text}");
+    for result in [&result, &client.result("write", json!({})), &client.result("search", json!({}))] {
+        assert!(result["structuredContent"].is_null(), "{result}");
     }
 }

@@ -57,3 +57,17 @@ fn a_crontab_that_cannot_be_read_is_not_replaced() {
     assert!(answer["notes"][1].as_str().unwrap().contains("disk error"));
     assert!(answer["scheduled"] == false && !store.home().join("table").exists());
 }
+
+#[test]
+fn installed_hosts_are_connected_only_with_consent() {
+    let store = Store::new();
+    put(&store.home().join("bin/codex"), "");
+    put(&store.home().join(".gemini/settings.json"), "{");
+    let answer = set_up(&store, "--no-model", CRONTAB);
+    assert!(answer["notes"].to_string().contains("mem connect codex --global"));
+    assert!(!store.home().join(".codex").exists());
+    let answer = set_up(&store, "--yes --no-model", CRONTAB);
+    assert_eq!(answer["hosts"], serde_json::json!(["codex"]));
+    let notes = answer["notes"].to_string();
+    assert!(notes.contains("/hooks") && notes.contains("not valid JSON"), "{notes}");
+}

@@ -396,10 +396,16 @@ fn search() {
         mem search parcel
         mem search parcel -c ticket --around 1
         mem search parcel --since 2026-03-31
+        mem search --since 2026-03-31 -n 1
         mem search parcel --sources
         mem search
         ",
     );
+}
+
+#[test]
+fn conversations() {
+    assert_command("conversations", "mem conversations\nmem conversations -n 0");
 }
 
 #[test]

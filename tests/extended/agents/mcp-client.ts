@@ -7,7 +7,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as OldClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as OldTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
-const server = { command: "mem", args: ["mcp"], env: process.env };
+const server = { command: "mem", args: ["mcp", "--structured"], env: process.env };
 const identity = { name: "test", version: "1" };
 const isStateless = process.argv[2] === "stateless";
 const client = isStateless
