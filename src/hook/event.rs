@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -101,13 +102,22 @@ impl HookEvent {
         if given.is_some() || self.sender() != Host::Copilot {
             return given.map(str::to_owned);
         }
-        // Copilot's answer is only in its transcript.
+        // Copilot's answer is only in its transcript, which it may still be writing.
+        self.transcript()?;
+        (0..8).find_map(|attempt| {
+            std::thread::sleep(Duration::from_millis(50) * attempt);
+            self.copilots_answer()
+        })
+    }
+
+    /// Returns the last message of the transcript, if that is an answer.
+    fn copilots_answer(&self) -> Option<String> {
         let is_message = |line: &Vec<u8>| memchr::memmem::find(line, b".message\"").is_some();
-        let lines = self.transcript_lines()?.filter(is_message);
-        let messages = lines.filter_map(|line| serde_json::from_slice::<Value>(&line).ok());
-        let last = messages.filter(|line| line["data"]["content"].is_string()).last()?;
+        let last = self.transcript_lines()?.filter(is_message).last()?;
+        let last: Value = serde_json::from_slice(&last).ok()?;
+        let calls_tool = !last["data"]["toolRequests"][0].is_null();
         let answer = text_in(&last["data"], &["content"]).map(str::to_owned);
-        answer.filter(|_| last["type"] == "assistant.message")
+        answer.filter(|_| last["type"] == "assistant.message" && !calls_tool)
     }
 
     pub(super) fn tool_input(&self) -> &Value {
@@ -144,16 +154,19 @@ impl HookEvent {
 
     /// Returns the answer that gives the model a text.
     pub(super) fn context(&self, text: &str) -> Value {
-        let is_camel_case = self.name.starts_with(char::is_lowercase);
+        let inner = json!({"hookEventName": self.name, "additionalContext": text});
         match (self.sender(), self.text(&["transformedPrompt"])) {
-            (Host::Cursor, _) if is_camel_case => json!({"additional_context": text}),
+            (Host::Cursor, _) if self.name.starts_with(char::is_lowercase) => {
+                json!({"additional_context": text})
+            }
             (Host::Copilot, Some(prompt)) => {
                 json!({"modifiedTransformedPrompt": format!("{prompt}\n\n{text}")})
             }
-            (Host::Copilot, None) if is_camel_case => json!({"additionalContext": text}),
-            _ => {
-                json!({"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": text}})
+            // The CLI takes the first of these, and Copilot in VS Code the second.
+            (Host::Copilot, None) => {
+                json!({"additionalContext": text, "hookSpecificOutput": inner})
             }
+            _ => json!({"hookSpecificOutput": inner}),
         }
     }
 

@@ -15,7 +15,7 @@ const INTRODUCTION: &str = "You have a memory that outlasts this session";
 
 pub(super) fn conversation(event: &HookEvent, agent: &Agent) -> Result<Answer> {
     let goes_on = matches!(event.source(), Some("resume" | "fork"));
-    if goes_on && !began_without_memory(event) {
+    if goes_on && event.sender().profile().keeps_opening && !began_without_memory(event) {
         return Ok(Answer { for_user: notices(event, agent)?, ..Answer::default() });
     }
     let earlier = match goes_on || event.source() == Some("compact") {
@@ -45,8 +45,7 @@ fn opening(event: &HookEvent, agent: &Agent, earlier: &str) -> Result<Answer> {
     Ok(Answer { for_model, for_user: opening.warnings })
 }
 
-/// A conversation that is resumed has its block still, unless it began before the host was
-/// connected or the host does not keep such blocks.
+/// Tells whether a conversation that is resumed began before the host was connected.
 fn began_without_memory(event: &HookEvent) -> bool {
     let has_block = |line: Vec<u8>| memchr::memmem::find(&line, INTRODUCTION.as_bytes()).is_some();
     event.source() == Some("resume")

@@ -20,6 +20,7 @@ pub(super) const PROFILE: Profile = Profile {
     programs: &["claude"],
     folder,
     files,
+    projects: |checkout| vec![&checkout.top, checkout.main()],
     events: &[
         Event::new("SessionStart", Moment::Start),
         Event::new("SubagentStart", Moment::SubagentStart),
@@ -28,6 +29,7 @@ pub(super) const PROFILE: Profile = Profile {
         Event::new("PostToolUse", Moment::AfterEdit).of_tools(EDITS),
         Event::new("Stop", Moment::Answer),
     ],
+    keeps_opening: true,
     allows_tools: true,
     to_approve: ["trust this folder, if it asks; it runs no hook before that", ""],
 };

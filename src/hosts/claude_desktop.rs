@@ -15,7 +15,9 @@ pub(super) const PROFILE: Profile = Profile {
     programs: &[],
     folder,
     files,
+    projects: |_| Vec::new(),
     events: &[],
+    keeps_opening: false,
     allows_tools: false,
     to_approve: ["allow each tool when it is first called"; 2],
 };

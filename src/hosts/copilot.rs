@@ -13,6 +13,7 @@ pub(super) const PROFILE: Profile = Profile {
     programs: &["copilot"],
     folder,
     files,
+    projects: |checkout| vec![&checkout.top],
     events: &[
         Event::new("sessionStart", Moment::Start),
         // What a command answers to `userPromptSubmitted` is discarded.
@@ -21,6 +22,7 @@ pub(super) const PROFILE: Profile = Profile {
         Event::new("agentStop", Moment::Answer),
         Event::new("preCompact", Moment::Compact),
     ],
+    keeps_opening: false,
     allows_tools: false,
     to_approve: [
         "trust this folder, and allow mem's tools when asked or with `--allow-tool mem`",

@@ -13,12 +13,14 @@ pub(super) const PROFILE: Profile = Profile {
     programs: &["cursor", "cursor-agent"],
     folder,
     files,
+    projects: |checkout| vec![&checkout.top],
     events: &[
         Event::new("sessionStart", Moment::Start),
         Event::new("beforeSubmitPrompt", Moment::Prompt),
         Event::new("postToolUse", Moment::AfterEdit).of_tools("Write"),
         Event::new("afterAgentResponse", Moment::Answer),
     ],
+    keeps_opening: true,
     allows_tools: false,
     to_approve: ["switch on the MCP server `mem` in the settings, and allow its tools"; 2],
 };

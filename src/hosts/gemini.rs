@@ -13,12 +13,14 @@ pub(super) const PROFILE: Profile = Profile {
     programs: &["gemini"],
     folder,
     files,
+    projects: |checkout| vec![&checkout.top],
     events: &[
         Event::new("SessionStart", Moment::Start),
         Event::new("BeforeAgent", Moment::Prompt),
         Event::new("AfterTool", Moment::AfterEdit).of_tools("^(write_file|replace)$"),
         Event::new("AfterAgent", Moment::Answer),
     ],
+    keeps_opening: false,
     allows_tools: true,
     to_approve: [
         "trust this folder; it starts no server and runs no hook before that",

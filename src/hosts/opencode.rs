@@ -17,6 +17,7 @@ pub(super) const PROFILE: Profile = Profile {
     programs: &["opencode"],
     folder,
     files,
+    projects: |checkout| vec![&checkout.top],
     events: &[
         Event::new("SessionStart", Moment::Start),
         Event::new("SubagentStart", Moment::SubagentStart),
@@ -24,6 +25,7 @@ pub(super) const PROFILE: Profile = Profile {
         Event::new("PostToolUse", Moment::AfterEdit),
         Event::new("Stop", Moment::Answer),
     ],
+    keeps_opening: false,
     allows_tools: true,
     to_approve: ["", ""],
 };

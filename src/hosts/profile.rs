@@ -9,6 +9,7 @@ use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
 use super::entries::SettingsFile;
 use super::{claude_code, claude_desktop, codex, copilot, cursor, gemini, opencode};
 use crate::error::{Error, Result};
+use crate::store::Checkout;
 
 /// A program that runs agents. It parses from, and displays as, its name in `mem connect`.
 #[derive(
@@ -63,7 +64,11 @@ pub(crate) struct Profile {
     pub folder: fn() -> Result<PathBuf>,
     /// The files that get entries, in a project or with `None` for all projects.
     pub files: fn(Option<&Path>) -> Result<Vec<SettingsFile>>,
+    /// The folders whose project files it reads in a checkout.
+    pub projects: fn(&Checkout) -> Vec<&Path>,
     pub events: &'static [Event],
+    /// Whether a conversation that is resumed still has what the hook gave at its start.
+    pub keeps_opening: bool,
     /// Whether the entries let the model call the tools without a question.
     pub allows_tools: bool,
     /// What the user must still approve in the host, for a project and for all projects.

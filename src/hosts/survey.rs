@@ -86,12 +86,7 @@ impl Host {
     ) -> Vec<Vec<String>> {
         let checkout = (scope == HostScope::Project).then(|| Checkout::around(directory));
         let mut projects = match &checkout {
-            Some(_) if self == Self::ClaudeDesktop => Vec::new(),
-            // These hosts give a worktree the hooks of the main checkout.
-            Some(checkout) if matches!(self, Self::ClaudeCode | Self::Codex) => {
-                vec![Some(checkout.top.as_path()), Some(checkout.main())]
-            }
-            Some(checkout) => vec![Some(checkout.top.as_path())],
+            Some(checkout) => (self.profile().projects)(checkout).into_iter().map(Some).collect(),
             None => vec![None],
         };
         projects.dedup();

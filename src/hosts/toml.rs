@@ -6,8 +6,15 @@ use super::entries::{Edited, LaunchCommand, SERVER, taken_by_another};
 use crate::text::lines;
 
 const SERVERS: &str = "mcp_servers";
-/// Without this Codex asks before each write, and refuses it where nobody can be asked.
-const APPROVAL: &str = "default_tools_approval_mode";
+
+/// Returns the fields that the server gets unless the user has set them. Without these, Codex asks
+/// before each write, and shows a model the tools only once it searches for them.
+fn defaults() -> [(&'static str, Item); 2] {
+    [
+        ("default_tools_approval_mode", value("approve")),
+        ("omit_tools_from", value(Array::from_iter(["deferred"]))),
+    ]
+}
 
 pub(super) fn edit(text: &str, launch: &LaunchCommand, remove: bool) -> Edited<String> {
     // The parser's own messages quote the file, which may hold keys.
@@ -18,8 +25,8 @@ pub(super) fn edit(text: &str, launch: &LaunchCommand, remove: bool) -> Edited<S
     let old = document.get(SERVERS).and_then(|servers| servers.get(SERVER)).cloned();
     let (old_words, words) = (command(text).unwrap_or_default(), launch.server());
     let is_ours = launch.is_mem(&old_words);
-    let has_approval = old.as_ref().is_some_and(|old| old.get(APPROVAL).is_some());
-    let is_current = old_words == words && has_approval;
+    let has = |name: &str| old.as_ref().is_some_and(|old| old.get(name).is_some());
+    let is_current = old_words == words && defaults().iter().all(|(name, _)| has(name));
     if if remove { !is_ours } else { is_current } {
         return Ok(text.to_owned());
     } else if old.is_some() && !is_ours {
@@ -40,8 +47,8 @@ pub(super) fn edit(text: &str, launch: &LaunchCommand, remove: bool) -> Edited<S
         let server = servers.entry(SERVER).or_insert(new);
         server["command"] = value(&launch.program);
         server["args"] = value(Array::from_iter(words[1..].iter().copied()));
-        if !has_approval {
-            server[APPROVAL] = value("approve");
+        for (name, value) in defaults().into_iter().filter(|(name, _)| !has(name)) {
+            server[name] = value;
         }
     }
     // The editor spells every line end as a line feed.

@@ -59,7 +59,11 @@ fn every_host_keeps_its_other_settings_byte_for_byte() {
         ("claude-code --global", ".claude/settings.json", hooks),
         ("claude-code --global", ".claude.json", &servers),
         ("cursor", "p/.cursor/mcp.json", &servers),
-        ("cursor", "p/.cursor/hooks.json", "{\n  \"version\": 1,\n  \"hooks\": {\n    \"stop\": [{\"command\": \"x\"}]\n  }\n}\n"),
+        (
+            "cursor",
+            "p/.cursor/hooks.json",
+            "{\n  \"version\": 1,\n  \"hooks\": {\n    \"stop\": [{\"command\": \"x\"}]\n  }\n}\n",
+        ),
         ("codex", "p/.codex/hooks.json", hooks),
         ("copilot", "p/.github/mcp.json", &servers),
         ("copilot --global", ".copilot/mcp-config.json", &servers),
@@ -214,7 +218,9 @@ fn connecting_again_brings_older_entries_up_to_date_and_keeps_the_users_flags() 
         assert!(ran.err.contains("Code tab"));
         store.ok("connect claude-desktop");
         let servers = parsed(desktop)["mcpServers"].take();
-        assert!(servers["mem"].is_null() && servers["mem-desktop"].to_string().contains("--read-only"));
+        assert!(
+            servers["mem"].is_null() && servers["mem-desktop"].to_string().contains("--read-only")
+        );
     }
 }
 

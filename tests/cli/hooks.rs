@@ -91,7 +91,8 @@ fn a_start_tells_where_the_last_conversation_of_the_project_stood() {
         }
     }
     store.ok("log 'Where is my parcel?' -c customer --role user");
-    let start = |cwd: &Path| context(&store, "SessionStart", json!({"cwd": cwd, "session_id": "s2"}));
+    let start =
+        |cwd: &Path| context(&store, "SessionStart", json!({"cwd": cwd, "session_id": "s2"}));
     for text in [start(&shop), start(&blog)] {
         assert!(text.contains("Still to do: port download_batch") && text.len() < 2000, "{text}");
     }
@@ -107,10 +108,14 @@ fn an_edit_draws_the_facts_of_its_path_once() {
         let store = Store::new();
         store.put("api.md", format!("---\npaths: {paths}\n---\n- Run make api.\n"));
         hook(&store, "SessionStart", json!({}));
-        let edit = |event: &str, path: &str| context(&store, event, write(&store.home().join(path), "x"));
+        let edit =
+            |event: &str, path: &str| context(&store, event, write(&store.home().join(path), "x"));
         assert_eq!(edit("PreToolUse", "web/main.rs"), "");
         assert!(edit("PreToolUse", "web/gen/v1/api.ts").contains("Run make api."), "{paths}");
-        assert_eq!(edit("PostToolUse", "web/gen/v1/api.ts") + &edit("PreToolUse", "web/gen/b.ts"), "");
+        assert_eq!(
+            edit("PostToolUse", "web/gen/v1/api.ts") + &edit("PreToolUse", "web/gen/b.ts"),
+            ""
+        );
     }
 }
 

@@ -27,14 +27,20 @@ fn each_host_is_answered_in_its_own_form() {
     ];
     for ([start, prompt, end], at_start, at_prompt) in [
         (["SessionStart", "BeforeAgent", "AfterAgent"].map(gemini), claudes, Some(claudes)),
-        (["sessionStart", "beforeSubmitPrompt", "afterAgentResponse"].map(cursor), "/additional_context", None),
+        (
+            ["sessionStart", "beforeSubmitPrompt", "afterAgentResponse"].map(cursor),
+            "/additional_context",
+            None,
+        ),
         (copilot, "/additionalContext", Some("/modifiedTransformedPrompt")),
     ] {
         let store = Store::new();
         let line = json!({"type": "assistant.message", "data": {"content": ANSWER}});
         put(&store.home().join("events.jsonl"), format!("{line}\n"));
         store.ok("write 'Prices are in euros.'");
-        assert!(answer(&store, "hook", start).pointer(at_start).unwrap().to_string().contains("euros"));
+        assert!(
+            answer(&store, "hook", start).pointer(at_start).unwrap().to_string().contains("euros")
+        );
         store.ok("write 'Deploys run on Tuesdays.'");
         let given = answer(&store, "hook", prompt);
         match at_prompt {
@@ -57,7 +63,8 @@ fn claude_codes_hooks_keep_quiet_in_a_host_that_has_its_own() {
     assert_eq!(said(&store), ["hello"]);
     let hosts = store.json("status")["hosts"].take();
     assert_eq!(each(&hosts, "host"), ["cursor"]);
-    let runs = hosts[0]["hooks"].as_array().unwrap().iter().map(|hook| hook["last_ran"].is_string());
+    let runs =
+        hosts[0]["hooks"].as_array().unwrap().iter().map(|hook| hook["last_ran"].is_string());
     assert_eq!(Vec::from_iter(runs), [false, true, false, false]);
 }
 
@@ -71,14 +78,20 @@ fn only_what_a_person_said_is_logged_and_draws_facts() {
     };
     let asked = "When do deploys run?";
     for tag in ["task-notification", "teammate-message", "system-reminder", "hook_prompt"] {
-        assert_eq!(prompt(&format!("<{tag} a=\"b\">{asked}</{tag}>"), ("source", "user")), Value::Null);
+        assert_eq!(
+            prompt(&format!("<{tag} a=\"b\">{asked}</{tag}>"), ("source", "user")),
+            Value::Null
+        );
     }
     for more in [("source", "system"), ("source", "loop_wakeup"), ("agent_id", "a1")] {
         assert_eq!(prompt(asked, more), Value::Null);
     }
     assert!(said(&store).is_empty());
 
-    prompt("<system-reminder>x</system-reminder>Call <PRIVATE>Okoro <private>at</private> home</private> now", ("source", "sdk"));
+    prompt(
+        "<system-reminder>x</system-reminder>Call <PRIVATE>Okoro <private>at</private> home</private> now",
+        ("source", "sdk"),
+    );
     prompt("Mind this: <private>Okoro is ill", ("source", "user"));
     assert_eq!(said(&store), ["Mind this: [redacted: private]", "Call [redacted: private] now"]);
     store.fails(3, "write 'Call <private>Okoro</private>.'");
@@ -89,7 +102,11 @@ fn only_what_a_person_said_is_logged_and_draws_facts() {
 #[test]
 fn an_import_adds_only_the_turns_that_the_hook_missed() {
     let store = Store::new();
-    answer(&store, "hook", json!({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "yes"}));
+    answer(
+        &store,
+        "hook",
+        json!({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "yes"}),
+    );
     let user = |text: &str, origin: &str| json!({"type": "user", "message": {"content": text}, "origin": {"kind": origin}});
     let queued = |text: &str, mode: &str| json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": text, "commandMode": mode}});
     let lines = [
@@ -100,7 +117,8 @@ fn an_import_adds_only_the_turns_that_the_hook_missed() {
         queued("Build done", "task-notification"),
     ];
     let lines = lines.into_iter().enumerate().map(|(second, mut line)| {
-        (line["sessionId"], line["timestamp"]) = ("s".into(), format!("2026-03-31T09:00:0{}Z", second + 1).into());
+        (line["sessionId"], line["timestamp"]) =
+            ("s".into(), format!("2026-03-31T09:00:0{}Z", second + 1).into());
         format!("{line}\n")
     });
     put(&store.home().join("s.jsonl"), lines.collect::<String>());

@@ -308,7 +308,8 @@ fn by_default_a_result_is_text_that_keeps_to_the_budget_with_its_warnings() {
     let result = client.result("recall", json!({"query": "invoices", "limit": 80, "budget": 300}));
     let text = result["content"][0]["text"].as_str().unwrap();
     assert!(text.contains("not valid YAML") && (200..=300).contains(&tokens(text)), "{text}");
-    for result in [&result, &client.result("write", json!({})), &client.result("search", json!({}))] {
+    for result in [&result, &client.result("write", json!({})), &client.result("search", json!({}))]
+    {
         assert!(result["structuredContent"].is_null(), "{result}");
     }
 }

@@ -50,7 +50,10 @@ fn a_folder_that_is_no_repository_is_known_when_renamed() {
     fs::create_dir_all(store.home().join("thesis/notes")).unwrap();
     run_in(&store, "thesis", "connect cursor").ok();
     fs::rename(store.home().join("thesis"), store.home().join("book")).unwrap();
-    assert_eq!([agent_in(&store, "book/notes"), agent_in(&store, "")], ["local/thesis", "local/main"]);
+    assert_eq!(
+        [agent_in(&store, "book/notes"), agent_in(&store, "")],
+        ["local/thesis", "local/main"]
+    );
 }
 
 #[test]

@@ -111,9 +111,18 @@ def test_an_edit_draws_the_facts_about_its_file(host):
 
 def test_a_resumed_conversation_has_its_block_once(host):
     connect(host)
-    host.ask("hello")
+    host.ask("hello", answer="Good morning.")
     (request,) = host.ask("go on", *host.resume)
-    assert "hello" in request and request.count(BLOCK) == 1 and request.count(FACT) == 1
+    assert "Good morning." in request and request.count(BLOCK) == 1 and request.count(FACT) == 1
+
+
+@pytest.mark.parametrize("host", ["copilot"], indirect=True)
+def test_claude_codes_hooks_serve_a_host_that_runs_them(host):
+    host.machine.mem("connect", "claude-code")
+    host.trust()
+    host.machine.mem("write", FACT)
+    assert host.ask("hello")[0].count(FACT) == 1
+    assert turns(host.machine) == [("user", "hello"), ("assistant", "Done.")]
 
 
 @only_claude
