@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::entries::{Content, Entry, SERVER, SettingsFile, place, text_of};
+use super::entries::{Entry, SERVER, place};
+use super::event::{Event, Moment};
+use super::file::{Content, SettingsFile, text_of};
 use super::json::parsed;
-use super::profile::{Event, Moment, Profile, home, moved_by};
+use super::profile::{Profile, home, moved_by};
 use crate::agent::Agent;
 use crate::error::Result;
 use crate::store::{Checkout, Root, as_text, layout};

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::entries::{Entry, LaunchCommand, SERVER, SettingsFile, place};
-use super::profile::{Host, Profile, home, moved_by};
+use super::entries::{Entry, LaunchCommand, SERVER, place};
+use super::file::SettingsFile;
+use super::profile::{Profile, home, moved_by};
 use crate::error::Result;
 
 const SETTINGS: &str = "claude_desktop_config.json";
@@ -39,7 +40,7 @@ fn files(_: Option<&Path>) -> Result<Vec<SettingsFile>> {
 
 /// Tells whether the app has a server of mem's that replaces a project's.
 pub(super) fn overrides_projects() -> bool {
-    let launch = LaunchCommand::to_recognise(Host::ClaudeDesktop);
+    let launch = LaunchCommand::to_recognise();
     folder().is_ok_and(|own| {
         let file = SettingsFile::json(own.join(SETTINGS), [Entry::FormerServer(SERVER)]);
         !file.commands(&launch).is_empty()

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::edit::Edit;
 use super::entries::LaunchCommand;
-use super::profile::Host;
+use super::host::Host;
 use super::{claude_code, claude_desktop, project, survey};
 use crate::agent::Agent;
 use crate::commands;
@@ -179,6 +179,8 @@ fn launch_command(
         flags.extend(["--agent".to_owned(), agent.to_string()]);
     }
     let program = as_text(&connection.program)?.to_owned();
+    // Other hosts run the hooks in Claude Code's settings too, so those name no host.
+    let host = (host != Host::ClaudeCode).then(|| host.into());
     Ok(LaunchCommand { host, program, flags, is_global: global, old_words: Vec::new() })
 }
 

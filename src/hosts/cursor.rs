@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::entries::{Entry, SettingsFile};
-use super::profile::{Event, Moment, Profile, home};
+use super::entries::Entry;
+use super::event::{Event, Moment};
+use super::file::SettingsFile;
+use super::profile::{Profile, home};
 use crate::error::Result;
 
 pub(super) const PROFILE: Profile = Profile {

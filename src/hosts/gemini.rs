@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::entries::{Content, Entry, SettingsFile};
-use super::profile::{Event, Moment, Profile, moved_by};
+use super::entries::Entry;
+use super::event::{Event, Moment};
+use super::file::{Content, SettingsFile};
+use super::profile::{Profile, moved_by};
 use crate::error::Result;
 
 pub(super) const PROFILE: Profile = Profile {

@@ -5,7 +5,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use serde_json::{Value, json};
 
 use super::entries::{Edited, Entry, LaunchCommand, shell_line, taken_by_another};
-use super::profile::Event;
+use super::event::Event;
 
 pub(super) fn edit(
     text: &str,

@@ -8,7 +8,7 @@ use std::path::Path;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::profile::Host;
+use super::host::Host;
 use crate::agent::Agent;
 use crate::conversation::looks_secret;
 use crate::store::Checkout;

@@ -6,8 +6,9 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use strum::IntoEnumIterator;
 
-use super::entries::{LaunchCommand, SettingsFile};
-use super::profile::{Host, HostScope};
+use super::entries::LaunchCommand;
+use super::file::SettingsFile;
+use super::host::{Host, HostScope};
 use super::{claude_code, runs};
 use crate::agent::Agent;
 use crate::error::Result;
@@ -91,7 +92,7 @@ impl Host {
         };
         projects.dedup();
         let files = projects.into_iter().filter_map(|project| (self.profile().files)(project).ok());
-        let launch = LaunchCommand::to_recognise(self);
+        let launch = LaunchCommand::to_recognise();
         files.flatten().filter(is_wanted).flat_map(|file| file.commands(&launch)).collect()
     }
 }

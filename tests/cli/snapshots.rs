@@ -396,7 +396,7 @@ fn search() {
         mem search parcel
         mem search parcel -c ticket --around 1
         mem search parcel --since 2026-03-31
-        mem search --since 2026-03-31 -n 1
+        mem search --since 2026-03-01 -n 1
         mem search parcel --sources
         mem search
         ",
