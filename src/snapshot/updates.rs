@@ -14,6 +14,8 @@ use crate::text::terms::Analyzer;
 
 /// From this cosine on, a fact that announces a change may be about the same matter as another.
 const SAME_MATTER: f32 = 0.5;
+/// From this cosine on, a later fact with another value restates a fact, if none is nearer.
+const SAME_STATEMENT: f32 = 0.65;
 /// From this cosine on, a later fact is worth reading beside another, if none is nearer.
 const NEAR_MATTER: f32 = 0.4;
 
@@ -72,7 +74,8 @@ impl<'a> Updates<'a> {
             Some((change > Change::Possible, self.row(new).recency, new))
         });
         let reworded = self.announced_in_other_words(old, &sentence);
-        let reworded = reworded.into_iter().map(|new| (true, self.row(new).recency, new));
+        let reworded = reworded.into_iter().chain(self.restated_in_other_words(old, &sentence));
+        let reworded = reworded.map(|new| (true, self.row(new).recency, new));
         changes.chain(reworded).max().map(|(replaces, _, place)| Update { place, replaces })
     }
 
@@ -99,12 +102,25 @@ impl<'a> Updates<'a> {
         later
     }
 
-    /// Returns the fact of a later day that means most nearly the same as `old`, and the other way
-    /// round. Whether it changes `old` or adds to it, only a reader can tell.
+    fn restated_in_other_words(&self, old: Place, sentence: &Sentence) -> Option<Place> {
+        let new = self.nearest_later(old, SAME_STATEMENT)?;
+        let own = self.sentence(new)?;
+        (own.restates_same_matter(sentence) && self.may_bear_on((old, sentence), (new, &own)))
+            .then_some(new)
+    }
+
+    /// Returns a later fact that may change `old` or add to it. Only a reader can tell which.
     pub fn later_on_same_matter(&self, old: Place) -> Option<Update> {
+        self.sentence(old)?;
+        Some(Update { place: self.nearest_later(old, NEAR_MATTER)?, replaces: false })
+    }
+
+    /// Returns the fact of a later day that means most nearly the same as `old`, and the other way
+    /// round, if their cosine is at `least` this.
+    fn nearest_later(&self, old: Place, least: f32) -> Option<Place> {
+        self.snapshot?;
         let day = self.row(old).recency;
         let is_later = |place: Place| self.row(place).recency > day;
-        self.sentence(old)?;
         // Reading the vectors is the dear part.
         self.places(|traits| !traits.is_passing()).find(|place| is_later(*place))?;
         let embedded @ (lasting, vectors) = self.embedded()?;
@@ -112,8 +128,8 @@ impl<'a> Updates<'a> {
         let later = lasting.iter().filter(|(place, _)| is_later(*place));
         let likenesses = later.filter_map(|(at, key)| Some((*at, to_old(*key)?)));
         let (place, likeness) = likenesses.max_by(|a, b| a.1.total_cmp(&b.1))?;
-        (likeness >= NEAR_MATTER && self.is_nearest_before(place, (old, likeness), embedded))
-            .then_some(Update { place, replaces: false })
+        (likeness >= least && self.is_nearest_before(place, (old, likeness), embedded))
+            .then_some(place)
     }
 
     /// Tells whether no fact before `new` is more like it than `old` is.

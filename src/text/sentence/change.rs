@@ -57,6 +57,20 @@ impl Sentence {
         self.announces_change() && !pair.cannot_conflict() && !pair.swaps_subject()
     }
 
+    /// Tells whether this sentence gives another value than an `earlier` one, given that the two
+    /// mean very nearly the same, which only a model can tell.
+    pub fn restates_same_matter(&self, earlier: &Self) -> bool {
+        let pair = Pair { old: earlier, new: self };
+        let subject = pair.of_old(earlier.subject());
+        // "Car insurance" and "home insurance" renew on different days.
+        let is_other_thing = subject.own > 0 && pair.of_new(self.subject()).own > 0;
+        pair.trades_particulars()
+            && !pair.cannot_conflict()
+            && !is_other_thing
+            && (subject.is_half() || subject.own == 0)
+            && earlier.is_negative() == self.is_negative()
+    }
+
     /// Tells whether the subject is a name or an identifier, which means the same in any topic.
     pub fn has_named_subject(&self) -> bool {
         let subject = self.subject();
@@ -96,7 +110,7 @@ impl Word {
 
     /// Tells whether it helps to say which matter a sentence is about, as a value does not.
     fn names_matter(&self) -> bool {
-        self.is_content() && !self.has(Role::VALUE)
+        self.is_content() && !self.has(Role::VALUE | Role::PERIOD)
     }
 }
 
@@ -151,6 +165,38 @@ impl<'a> Pair<'a> {
             || self.new.has_phrase(&["as"], &["well"])
             || self.old.is_past()
             || self.says_the_same()
+            || self.is_news_of_another()
+            || self.adds_ability()
+    }
+
+    /// "Ana works in Leeds", then "Raj has moved to a flat near Ana".
+    fn is_news_of_another(&self) -> bool {
+        let may_take_over = self.new.has(Role::CHANGE) || self.new.is_handover();
+        self.new.has_named_subject()
+            && !may_take_over
+            && self.of_new(self.new.subject()).shared == 0
+            && self.of_old(self.old.subject()).shared == self.of_old(&self.old.words).shared
+            && self.of_old(&self.old.words).shared < 3
+    }
+
+    /// "Reports are sent by mail", then "Reports can now be filtered".
+    fn adds_ability(&self) -> bool {
+        self.new.has_phrase(&["can"], &["now"]) && self.of_old(self.old.predicate()).shared == 0
+    }
+
+    /// Tells whether each sentence gives a number, day or name in place of one of the other's.
+    fn trades_particulars(&self) -> bool {
+        let lacks = |of: &Sentence, other, sort: fn(&Word) -> bool| {
+            Overlap::of(of.words.get(1..).unwrap_or_default(), sort, other).own > 0
+        };
+        let is_traded = |sort| lacks(self.old, self.new, sort) && lacks(self.new, self.old, sort);
+        let has_label = |of: &Sentence, other| {
+            Overlap::of(of.subject(), |word| word.has(Role::VALUE), other).own > 0
+        };
+        let takes_many = self.old.predicate().iter().take(2).any(|word| word.has(Role::MANY));
+        (is_traded(|word| word.has(Role::VALUE))
+            || !takes_many && is_traded(|word| word.is_capital && word.names_matter()))
+            && !(has_label(self.old, self.new) && has_label(self.new, self.old))
     }
 
     /// Tells whether the subjects are different names, or alike but for a word on each side.
@@ -183,8 +229,7 @@ impl<'a> Pair<'a> {
     /// "Bookings are taken in TableNest", then "We switched from TableNest to Covera".
     fn names_what_is_left(&self) -> bool {
         // Who hands something over was the subject, as in "Tunde owns billing".
-        let is_handover = self.new.has_phrase(&["took", "taken", "takes"], &["over"])
-            && self.of_old(self.old.predicate()).shared > 0;
+        let is_handover = self.new.is_handover() && self.of_old(self.old.predicate()).shared > 0;
         let names = if is_handover {
             &self.old.words
         } else {

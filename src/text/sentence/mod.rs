@@ -98,7 +98,11 @@ impl Sentence {
             name.role -= Role::PAST;
         }
         let is_question = text.trim_end().ends_with('?');
-        Self { verb: after_key.or_else(|| find_verb(&words)), words, is_question }
+        Self {
+            verb: after_key.or_else(|| after_label(text, &words)).or_else(|| find_verb(&words)),
+            words,
+            is_question,
+        }
     }
 
     fn has(&self, role: Role) -> bool {
@@ -107,6 +111,10 @@ impl Sentence {
 
     fn has_phrase(&self, first: &[&str], second: &[&str]) -> bool {
         self.words.windows(2).any(|pair| pair[0].is(first) && pair[1].is(second))
+    }
+
+    fn is_handover(&self) -> bool {
+        self.has_phrase(&["took", "taken", "takes"], &["over"])
     }
 
     /// Tells whether it gives an order, as "Never deploy on Fridays" does.
@@ -128,7 +136,7 @@ impl Sentence {
                     || after.first().is_some_and(|it| it.is(&["to", "from"])))
         };
         self.words.iter().enumerate().any(is_change) && !self.has_phrase(&["right"], &["now"])
-            || self.has_phrase(&["took", "taken", "takes"], &["over"])
+            || self.is_handover()
             || self.has_phrase(&["went", "gone", "is"], &["up", "down"]) && self.has(Role::VALUE)
             || self.has_phrase(&["gave", "given"], &["up"])
             || self.has_phrase(&["any"], &["more"])
@@ -213,6 +221,12 @@ pub fn shape(text: &str) -> Option<u64> {
     let is_plain = |word: &&str| !word.contains(|c: char| c.is_uppercase() || c.is_numeric());
     let opening = text.split_whitespace().filter(is_plain).take(3);
     opening.fold(None, |hash, word| Some(xxh3_64_with_seed(word.as_bytes(), hash.unwrap_or(0))))
+}
+
+/// Returns the position of the number in a line such as "Node version: 20", whose label is its subject.
+fn after_label(text: &str, words: &[Word]) -> Option<usize> {
+    let at = 1 + text.split_whitespace().take(4).position(|word| word.ends_with(':'))?;
+    (words.get(at)?.has(Role::VALUE) && find_verb(&words[..at]).is_none()).then_some(at)
 }
 
 /// Returns the position of the first word that is likely a verb.

@@ -56,6 +56,7 @@ fn another_value_a_denial_or_an_announced_change_replaces() {
         ("Tickets are tracked in Jira.", "Jira was replaced by Linear."),
         ("Ana runs the night shift.", "Raj has taken over the night shift from Ana."),
         ("Invoices are kept in Xero.", "Moved all invoices off Xero."),
+        ("Java version: 17, pinned in the image.", "Java version: 21, pinned in the image."),
         ("Die Miete beträgt 900 Euro.", "Die Miete beträgt 950 Euro."),
     ] {
         assert!(replaces(old, new), "{old} {new}");
@@ -73,9 +74,21 @@ fn another_subject_or_one_more_of_many_does_not() {
         ("The app runs on iOS.", "The app now runs on Android as well."),
         ("Mrs Pratt visited on 4 May.", "Mrs Pratt visited on 11 May."),
         ("Never commit generated files.", "Never commit large files."),
+        ("Ana works in Leeds.", "Raj has moved to a flat near Ana."),
+        ("£50 a month goes to charity.", "Switched the phone to Telco, £9 a month."),
+        ("Reports are sent by mail.", "Reports can now be filtered."),
     ] {
         assert!(!replaces(old, new), "{old} {new}");
     }
+}
+
+#[test]
+fn like_sentences_restate_only_with_another_value_for_the_same_subject() {
+    let restates = |old: &str, new: &str| read(new).restates_same_matter(&read(old));
+    assert!(restates("Logs are deleted after 90 days.", "Retention for logs is 45 days."));
+    assert!(!restates("Logs are deleted after 90 days.", "Logs are compressed."));
+    assert!(!restates("Car insurance renews in May.", "Home insurance renews in June."));
+    assert!(!restates("Room 4 seats 10 people.", "Room 5 seats 14 people."));
 }
 
 proptest::proptest! {

@@ -35,10 +35,12 @@ bitflags! {
         const LASTING = 1 << 12;
         /// It says where something is.
         const PLACE = 1 << 13;
+        /// It measures time, in any matter.
+        const PERIOD = 1 << 14;
     }
 }
 
-const LISTS: [(Role, &str); 14] = [
+const LISTS: [(Role, &str); 15] = [
     (
         Role::PRESENT,
         "am are arent can cannot cant do does doesnt dont has hasnt have havent is isnt may must \
@@ -96,6 +98,7 @@ const LISTS: [(Role, &str); 14] = [
          graduate hire join learn marry name normally pin qualify since usually",
     ),
     (Role::PLACE, "base host keep live locate meet place run sit store work"),
+    (Role::PERIOD, "day hour minute month week year"),
 ];
 
 static ROLES: LazyLock<HashMap<&str, Role>> = LazyLock::new(|| {
