@@ -120,7 +120,7 @@ fn connect(
     );
     if host.is_connected_globally() {
         return (true, "connected already.".to_owned());
-    } else if !args.yes && !(session.is_interactive() && agrees(&question)) {
+    } else if !(args.yes || session.is_interactive() && agrees(&question)) {
         return (false, format!("found; {by_hand}"));
     }
     match connection(host, true, session).and_then(|it| session.root.connect(&it)) {
