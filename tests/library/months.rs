@@ -51,7 +51,7 @@ fn chatter_goes_to_the_archive_first_and_comes_after_what_lasts() {
 #[test]
 fn lines_that_recur_are_known_for_chatter_when_scattered_over_the_archive() {
     for chatter in ["Nothing much from Mr Okoro", "Must chase up Mr Okoro"] {
-        let store = TestStore::with_topic("general", &format!("- {ALLERGY} <!-- 2026-01-01 -->\n"));
+        let store = TestStore::with_topic("general", format!("- {ALLERGY} <!-- 2026-01-01 -->\n"));
         for day in 2..=9 {
             store.put(
                 &format!("archive/general/2026-02-0{day}T090000Z.md"),

@@ -7,7 +7,9 @@ from mcp import Client, StdioServerParameters
 
 
 async def converse(store, mode):
-    server = StdioServerParameters(command=store.binary, args=["mcp", "--structured"], env=store.environment)
+    server = StdioServerParameters(
+        command=store.binary, args=["mcp", "--structured"], env=store.environment
+    )
     async with Client(server, mode=mode) as client:
 
         async def call(tool, **arguments):

@@ -149,7 +149,10 @@ class Gemini(Host):
         super().__init__(machine)
         self.env = {"GOOGLE_GEMINI_BASE_URL": MODEL, "GEMINI_API_KEY": KEY}
         auth = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
-        put(self.home / ".gemini/settings.json", auth | {"privacy": {"usageStatisticsEnabled": False}})
+        put(
+            self.home / ".gemini/settings.json",
+            auth | {"privacy": {"usageStatisticsEnabled": False}},
+        )
 
     def trust(self):
         put(self.home / ".gemini/trustedFolders.json", {str(self.machine.project): "TRUST_FOLDER"})

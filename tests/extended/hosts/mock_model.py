@@ -70,7 +70,9 @@ def gemini(call, text):
     part = {"text": text}
     if call:
         part = {"functionCall": {"name": call["name"], "args": call["arguments"]}}
-    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+    return [
+        {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+    ]
 
 
 def chat(call, text):
@@ -97,7 +99,9 @@ APIS = {
 class Model(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        api = next((api for end, api in APIS.items() if self.path.split("?")[0].endswith(end)), None)
+        api = next(
+            (api for end, api in APIS.items() if self.path.split("?")[0].endswith(end)), None
+        )
         if not api:
             return self.send_error(404)
         # A request with no tools only asks for a title or the like.
@@ -131,7 +135,9 @@ def main():
     server.script, server.requests = json.load(sys.stdin), []
     threading.Thread(target=server.serve_forever, daemon=True).start()
     command, env, given = (server.script[name] for name in ("command", "env", "input"))
-    ran = subprocess.run(command, env=env, input=given, capture_output=True, text=True, timeout=240)
+    ran = subprocess.run(
+        command, check=False, env=env, input=given, capture_output=True, text=True, timeout=240
+    )
     result = {"code": ran.returncode, "printed": ran.stdout + ran.stderr}
     json.dump(result | {"requests": server.requests, "unmade": server.script["calls"]}, sys.stdout)
 

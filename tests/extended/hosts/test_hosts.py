@@ -57,7 +57,9 @@ def remembers(host, **place):
     assert turns(machine) == [("user", "port the client"), ("assistant", answer)]
     assert secret().encode() not in stored_bytes(machine)
 
-    machine.mem("write", "--batch", given=[{"text": filler(n), "topic": "suppliers"} for n in range(90)])
+    machine.mem(
+        "write", "--batch", given=[{"text": filler(n), "topic": "suppliers"} for n in range(90)]
+    )
     recall = {"query": "supplier invoices", "limit": 90, "budget": 2000}
     first, last = host.ask("go on", calls=[("mem_recall", recall)], **place)
     assert "Still to do: port download_batch" in first and NEW_FACT in first
@@ -153,7 +155,9 @@ def test_its_own_memory_is_the_agents_and_is_guarded(host):
     connect(host)
     memory = host.machine.memory
     writes = {"staging.md": f"- {NEW_FACT}\n", "keys.md": f"- The key is {secret()}\n"}
-    calls = [("Write", {"file_path": str(memory / name), "content": writes[name]}) for name in writes]
+    calls = [
+        ("Write", {"file_path": str(memory / name), "content": writes[name]}) for name in writes
+    ]
     first, *_, last = host.ask("note this", calls=calls)
     assert str(memory) in first and "looks like a secret" in last
     assert facts(host.machine) == [FACT, NEW_FACT] and not (memory / "keys.md").exists()
