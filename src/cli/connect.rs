@@ -134,7 +134,8 @@ fn render(connected: &Connected, args: &Args, offers: &str) -> String {
     if args.remove {
         return text + "No memory was removed; `mem agents` lists the agents.\n";
     }
-    text.push_str(&format!("The agent here is {agent}, in {}.", path.display()));
+    let place = if project.is_some() { "here" } else { "outside connected projects" };
+    text.push_str(&format!("The agent {place} is {agent}, in {}.", path.display()));
     text.extend(
         project.iter().map(|project| {
             format!(" In a terminal under {}, `mem` means it too.", project.display())

@@ -1,6 +1,6 @@
 //! `mem mcp`.
 
-use mem::Result;
+use mem::{Host, HostScope, Result};
 
 use super::reply::Reply;
 use super::session::Session;
@@ -22,7 +22,11 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
         session.globals.named_agent()?,
     ) {
         (Some(project), None, None) => {
-            mem::Memory::open(&session.root, &session.root.default_agent(Some(&project))?)?
+            // The tools must use the agent that the project's hooks do.
+            let named = Host::ClaudeCode.named_agent(HostScope::Project, &project);
+            session.open_agent(
+                &named.map_or_else(|| session.root.default_agent(Some(&project)), Ok)?,
+            )?
         }
         _ => session.memory()?,
     };

@@ -1,7 +1,9 @@
 //! `mem setup`.
 
+use std::path::Path;
+
 use mem::plain::visible;
-use mem::{Host, Memory, Result, Warning};
+use mem::{Connected, Host, HostScope, Memory, Outcome, Result, Warning};
 
 use super::confirm::agrees;
 use super::connect::connection;
@@ -118,12 +120,20 @@ fn connect(
         "Connect {} for all your projects? It may then use mem's tools, and your prompts are stored. ",
         host.title()
     );
-    if host.is_connected_globally() {
-        return (true, "connected already.".to_owned());
+    let run = |dry_run: bool| {
+        let mut connection = connection(host, true, session)?;
+        connection.agent = connection.agent.or(host.named_agent(HostScope::Global, Path::new("")));
+        connection.dry_run = dry_run;
+        session.root.connect(&connection)
+    };
+    // Older entries are brought up to date, but a host is not turned to another agent or store.
+    let is_settled = |plan: Outcome<Connected>| !plan.value.changed || !plan.warnings.is_empty();
+    if host.is_connected_globally() && run(true).is_ok_and(is_settled) {
+        return (true, format!("connected already; `mem connect {host} --global` renews that."));
     } else if !(args.yes || session.is_interactive() && agrees(&question)) {
         return (false, format!("found; {by_hand}"));
     }
-    match connection(host, true, session).and_then(|it| session.root.connect(&it)) {
+    match run(false) {
         Ok(outcome) => {
             warnings.extend(outcome.warnings);
             let files = outcome.value.files.iter().map(|file| file.path.to_string_lossy());

@@ -22,7 +22,9 @@ pub(crate) fn about_files(
         let (mut listing, mut ids) = (FactList::default(), Vec::new());
         let (mut left, mut left_out, today) = (room, 0, agent.clock().today());
         for topic in snapshot.live()?.topics() {
-            if !topic.info.paths.iter().any(|pattern| names_any(pattern, files)) {
+            let last =
+                topic.info.paths.iter().rfind(|it| names_any(it.trim_start_matches('!'), files));
+            if last.is_none_or(|pattern| pattern.starts_with('!')) {
                 continue;
             }
             let holding = (0..topic.info.facts)

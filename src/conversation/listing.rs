@@ -106,24 +106,26 @@ pub(crate) fn conversations(agent: &Agent, limit: Option<usize>) -> Result<Outco
     })
 }
 
-/// Returns the conversation that has the latest turn, `other_than` one.
+/// Returns the `count` conversations that have the latest turns, `other_than` one.
 pub(crate) fn latest(
     snapshot: &Snapshot<'_>,
     other_than: Option<&Conversation>,
-) -> Result<Option<Conversation>> {
+    count: usize,
+) -> Result<Vec<Conversation>> {
     let mut all = latest_first(snapshot)?;
     all.retain(|(name, files)| {
         !files.days.is_empty() && other_than.is_none_or(|it| it.name != *name)
     });
-    let last_day = all.chunk_by(|(_, a), (_, b)| a.last_day() == b.last_day()).next();
+    let first_day = all.get(count - 1).map(|(_, files)| files.last_day());
     let mut timed = Vec::new();
-    for (name, _) in last_day.unwrap_or_default() {
+    for (name, _) in all.iter().take_while(|(_, files)| Some(files.last_day()) >= first_day) {
         let conversation = Conversation::named(name);
         timed.extend(
             conversation.last_turns(snapshot, 1)?.pop().map(|turn| (turn.at, conversation)),
         );
     }
-    Ok(timed.into_iter().min_by_key(|(at, _)| Reverse(*at)).map(|(_, conversation)| conversation))
+    timed.sort_by_key(|(at, _)| Reverse(*at));
+    Ok(timed.into_iter().take(count).map(|(_, conversation)| conversation).collect())
 }
 
 /// Returns each conversation's folder, by the day of its last turn and then by its files' times.

@@ -39,25 +39,39 @@ const TAGS: [&str; 31] = [
     "system_notification",
     "mem-context",
 ];
+/// What opens and closes the parts that a host may put anywhere in a message.
+const INSERTS: [(&str, &str); 6] = [
+    ("<system-reminder>", "</system-reminder>"),
+    ("<task-notification>", "</task-notification>"),
+    ("<ide_opened_file>", "</ide_opened_file>"),
+    ("<ide_selection>", "</ide_selection>"),
+    ("<hook_context>", "</hook_context>"),
+    ("--- Content from referenced files ---", "--- End of content ---"),
+];
 /// Lines that a host puts above another agent's message.
 const ANNOUNCEMENTS: [&str; 1] = ["Another Claude session sent a message"];
 
 /// Returns a user's message without what a host added; empty if that is all of it.
 pub(crate) fn own_words(text: &str) -> String {
-    let mut rest = without_opening(text, &TAGS);
+    let rest = without_opening(text, &TAGS);
     if ANNOUNCEMENTS.iter().any(|line| rest.starts_with(line)) {
         return String::new();
     }
     let opening = text.trim().strip_suffix(rest).unwrap_or_default();
-    let mut own = typed_command(opening).map(|command| command + "\n\n").unwrap_or_default();
-    // A reminder can stand anywhere.
-    while let Some((before, inside)) = rest.split_once("<system-reminder>")
-        && let Some((_, after)) = inside.split_once("</system-reminder>")
+    let command = typed_command(opening).map(|command| command + "\n\n").unwrap_or_default();
+    let own = INSERTS.iter().fold(rest.to_owned(), |text, marks| without_inserts(&text, *marks));
+    close_private((command + &own).trim())
+}
+
+fn without_inserts(mut text: &str, (opening, closing): (&str, &str)) -> String {
+    let mut own = String::new();
+    while let Some((before, inside)) = text.split_once(opening)
+        && let Some((_, after)) = inside.split_once(closing)
     {
         own.push_str(before);
-        rest = after;
+        text = after;
     }
-    close_private((own + rest).trim())
+    own + text
 }
 
 /// Returns a slash command as it was typed, if the user gave it any words.

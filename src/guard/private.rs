@@ -17,13 +17,16 @@ pub(super) fn spans(text: &str) -> Vec<Range<usize>> {
     spans
 }
 
-/// Closes each tag that a person has left open, so that the rest of their message is private.
+/// Closes each tag that a person has left open, so that the rest of their message is private. One in
+/// backticks is only spoken of.
 pub(crate) fn close_private(text: &str) -> String {
-    text.to_owned() + &CLOSING.repeat(pair_up(text).1)
+    let is_quoted = |at: &usize| text[at + OPENING.len()..].starts_with('`');
+    let open = pair_up(text).1;
+    text.to_owned() + &CLOSING.repeat(if open.iter().all(is_quoted) { 0 } else { open.len() })
 }
 
-/// Also returns how many tags stay open.
-fn pair_up(text: &str) -> (Vec<Range<usize>>, usize) {
+/// Also returns where the tags are that stay open.
+fn pair_up(text: &str) -> (Vec<Range<usize>>, Vec<usize>) {
     let (mut spans, mut open) = (Vec::<Range<usize>>::new(), Vec::new());
     for at in memchr::memchr_iter(b'<', text.as_bytes()) {
         let is =
@@ -37,5 +40,5 @@ fn pair_up(text: &str) -> (Vec<Range<usize>>, usize) {
             spans.push(start..at + CLOSING.len());
         }
     }
-    (spans, open.len())
+    (spans, open)
 }

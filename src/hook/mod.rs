@@ -16,8 +16,8 @@ use self::shown::GivenFacts;
 use crate::agent::Agent;
 use crate::conversation::{self, LONGEST_TURN, Utterance};
 use crate::error::{Error, Result, Warning, WarningKind};
-use crate::hosts::{Host, HostScope, Moment, runs};
-use crate::store::{AgentName, Root};
+use crate::hosts::{Host, HostScope, Moment, agent_in, runs};
+use crate::store::{AgentName, Checkout, Root};
 use crate::text::Clock;
 use crate::text::visible::{self, passage, visible};
 
@@ -45,6 +45,12 @@ impl HookEvent {
         let Some(moment) = self.moment().filter(|_| !self.is_left_to_another_hook()) else {
             return Ok(None);
         };
+        let worktrees =
+            agent_name.and_then(|named| self.worktrees_agent().filter(|own| own != named));
+        if worktrees.as_ref().is_some_and(|own| self.has_hook_for(own)) {
+            return Ok(None);
+        }
+        let agent_name = worktrees.as_ref().or(agent_name);
         let agent = Root::open(root, clock).and_then(|root| {
             let here = || root.default_agent(Some(&self.directory()));
             let agent_name = agent_name.cloned().map_or_else(here, Ok)?;
@@ -87,12 +93,29 @@ impl HookEvent {
     /// Claude Code's as well. Only one may act, or a turn would be logged twice, to two agents.
     fn is_left_to_another_hook(&self) -> bool {
         let (directory, scopes) = (self.directory(), [HostScope::Project, HostScope::Global]);
-        let owner = self.host.unwrap_or(Host::ClaudeCode);
+        let owner = self.owner();
         let has_own = |scope: &HostScope| {
             self.sender().hooks(*scope, &directory).concat().iter().any(|word| word == "--host")
         };
         (self.sender() != owner && scopes.iter().any(has_own))
             || scopes.iter().any(|it| *it < self.scope && !owner.hooks(*it, &directory).is_empty())
+    }
+
+    /// A worktree gets the hooks of its main checkout, and may be connected to another agent.
+    fn worktrees_agent(&self) -> Option<AgentName> {
+        let checkout = Checkout::around(&self.directory());
+        (self.scope == HostScope::Project && checkout.main() != checkout.top)
+            .then(|| self.owner().named_agent(HostScope::Project, &self.directory()))?
+    }
+
+    fn has_hook_for(&self, agent: &AgentName) -> bool {
+        let hooks = self.owner().hooks(HostScope::Project, &self.directory());
+        hooks.iter().any(|words| agent_in(words).as_ref() == Some(agent))
+    }
+
+    /// Returns the host in whose settings this hook is.
+    fn owner(&self) -> Host {
+        self.host.unwrap_or(Host::ClaudeCode)
     }
 
     fn directory(&self) -> std::path::PathBuf {

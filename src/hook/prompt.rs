@@ -31,8 +31,10 @@ const OPENINGS: [&str; 13] = [
     "remember",
 ];
 /// Openings that only look like those.
-const LOOKALIKES: [&str; 9] = [
+const LOOKALIKES: [&str; 11] = [
     "always the",
+    "never got",
+    "never had",
     "never heard",
     "never mind",
     "never seen",
@@ -43,14 +45,12 @@ const LOOKALIKES: [&str; 9] = [
     "remember when",
 ];
 /// Phrases that make a sentence hold for later, wherever they stand in it.
-const LASTING: [&str; 9] = [
+const LASTING: [&str; 7] = [
     "for future reference",
     "for next time",
     "from here on",
     "from now on",
     "going forward",
-    "in future",
-    "in the future please",
     "remember to always",
     "remember to never",
 ];
@@ -84,12 +84,16 @@ fn asks_to_remember(prompt: &str) -> bool {
         let text = format!(" {} ", words.join(" "));
         let opens_with = |phrase: &&str| text.starts_with(&format!(" {phrase} "));
         let is_request = ["can you", "could you", "would you"].iter().any(opens_with);
-        let is_lasting = LASTING.iter().any(|phrase| text.contains(&format!(" {phrase} ")));
+        let is_lasting = LASTING.iter().any(|phrase| text.contains(&format!(" {phrase} ")))
+            || ["in future,", "in the future,"].iter().any(|phrase| sentence.contains(phrase));
+        // "Always fails on CI" and "Never worked for me" report, and order nothing.
+        let is_report = matches!(words[..], ["always" | "never", verb, ..]
+            if verb.ends_with("ed") && !verb.ends_with("eed") || verb.ends_with('s') && !verb.ends_with("ss"));
         match sentence.ends_with('?') {
             true => is_request && (is_lasting || text.contains(" remember that ")),
             false => {
                 is_lasting
-                    || (words.len() > 2
+                    || (words.len() > 2 && !is_report
                         && OPENINGS.iter().any(opens_with)
                         && !LOOKALIKES.iter().any(opens_with))
             }
@@ -118,6 +122,7 @@ mod tests {
             "never mind, go on",
             "remember to run the tests",
             "The test always fails",
+            "Never worked. Always fails on CI. In future versions it may not.",
             "Remember me is unchecked on the login page",
             "Fix this:\n```\n// Always use the cache\n```",
         ] {

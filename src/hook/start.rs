@@ -62,9 +62,10 @@ fn last_conversation(event: &HookEvent, agent: &Agent) -> Result<String> {
     }
     let mut runs = runs::all(agent, &directory);
     runs.sort_by_key(|run| Reverse(run.at));
-    let mut ids = runs.iter().filter_map(|run| run.conversation.as_deref());
-    let id = ids.find(|id| Some(*id) != event.session());
-    id.map_or(Ok(String::new()), |id| context::last_conversation(agent, Earlier::This(id)))
+    let mut ids = Vec::from_iter(runs.iter().filter_map(|run| run.conversation.as_deref()));
+    ids.retain(|id| Some(*id) != event.session());
+    ids.dedup();
+    context::last_conversation(agent, Earlier::FirstOf(&ids))
 }
 
 fn notices(event: &HookEvent, agent: &Agent) -> Result<Vec<Warning>> {

@@ -3,6 +3,7 @@
 
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -12,7 +13,7 @@ use super::{HookEvent, LONGEST_CONTEXT};
 use crate::agent::Agent;
 use crate::error::{Error, Result};
 use crate::hosts::claude_code;
-use crate::store::{Checkout, LARGEST_TOPIC, OWN_FOLDER, Root};
+use crate::store::{Checkout, LARGEST_TOPIC, Lock, OWN_FOLDER, Root};
 use crate::text::visible::{some_of, visible};
 use crate::text::{Clock, encoding};
 use crate::transaction::text;
@@ -58,7 +59,16 @@ pub(super) fn before(
     if let Err(error) = verdict {
         return Ok(Some(decision("deny", &format!("{error}; {}", error.hint()))));
     }
-    if owner.is_some() && agent.name().is_some() {
+    // Settings for all projects can name only one folder, and this project may have another agent.
+    if let (Some((other, _)), Ok(own)) = (&owner, own)
+        && own.name() != Some(other)
+        && claude_code::moved_memory_folders(&event.directory()).contains(&agent.real_path())
+    {
+        let reason =
+            "that folder is the memory of other projects; store this with the tool `write`";
+        return Ok(Some(decision("deny", reason)));
+    }
+    if owner.is_some() && agent.name().is_some() && is_soon_free(&agent) {
         // What a person changed until now must not go into the history as the host's doing.
         commands::record_hand_edits(&agent)?;
     }
@@ -73,6 +83,9 @@ pub(super) fn after(event: &HookEvent, root: &Path, clock: Clock) -> Result<Stri
     };
     // Under settings that do not parse, the caps to apply are unknown.
     let agent = Agent::open(&Root::open(root.path(), clock)?, &agent_name)?.with_actor("hook");
+    if !is_soon_free(&agent) {
+        return Ok(String::new());
+    }
     let outcome = commands::follow_up_host_edit(&agent, &path)?;
     let archived = Some(&outcome.value.archived).filter(|paths| !paths.is_empty()).map(|paths| {
         format!(
@@ -111,6 +124,15 @@ pub(super) fn facts_for(event: &HookEvent, agent: &Agent) -> Result<String> {
         shown.save();
     }
     Ok(block.text)
+}
+
+/// The host must not wait for a long reader. The next change then records the edit as a hand edit.
+fn is_soon_free(agent: &Agent) -> bool {
+    let Ok(Some(folder)) = agent.folder() else { return true };
+    (0..10).any(|attempt| {
+        std::thread::sleep(Duration::from_millis(20) * attempt);
+        !Lock::is_held(&folder)
+    })
 }
 
 fn decision(decision: &str, reason: &str) -> Value {

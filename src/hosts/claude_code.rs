@@ -22,7 +22,7 @@ pub(super) const PROFILE: Profile = Profile {
     programs: &["claude"],
     folder,
     files,
-    projects: |checkout| vec![&checkout.top, checkout.main()],
+    projects: |_, checkout| vec![&checkout.top, checkout.main()],
     events: &[
         Event::new("SessionStart", Moment::Start),
         Event::new("SubagentStart", Moment::SubagentStart),
@@ -61,7 +61,7 @@ fn files(project: Option<&Path>) -> Result<Vec<SettingsFile>> {
     // listed for the repository in the user's own file reaches all worktrees.
     if project.join(".git/HEAD").is_file() {
         let place = place(&["projects", as_text(project)?, "mcpServers", SERVER]);
-        files.push(SettingsFile::json(state, [Entry::Server { place, defaults }]));
+        files.push(SettingsFile::json(state, [Entry::RepositoryServer { place, defaults }]));
     }
     Ok(files)
 }
@@ -73,7 +73,10 @@ pub(super) fn redirect_memory(
     agent: &Agent,
 ) -> Result<Option<PathBuf>> {
     let Some(file) = files.iter_mut().find(|file| file.has_hooks()) else { return Ok(None) };
-    let users = memory_folder_in(&file.path).filter(|folder| !is_agents(&agent.root, folder));
+    // mem itself spells the path in full.
+    let is_ours = |spelled: PathBuf| spelled.is_absolute() && is_agents(&agent.root, &spelled);
+    let users =
+        memory_folder_in(&file.path).filter(|_| !memory_setting(&file.path).is_some_and(is_ours));
     if let (None, Content::Json(entries)) = (&users, &mut file.content) {
         let path = as_text(&agent.path())?.to_owned();
         entries.push(Entry::MemoryFolder { name: MEMORY_SETTING, path });
@@ -138,8 +141,12 @@ pub(super) fn has_plugin() -> bool {
     settings.is_ok_and(|all| all["enabledPlugins"].as_object().into_iter().flatten().any(is_ours))
 }
 
+fn memory_setting(settings: &Path) -> Option<PathBuf> {
+    parsed(&text_of(settings))[MEMORY_SETTING].as_str().map(PathBuf::from)
+}
+
 fn memory_folder_in(settings: &Path) -> Option<PathBuf> {
-    let path = PathBuf::from(parsed(&text_of(settings))[MEMORY_SETTING].as_str()?);
+    let path = memory_setting(settings)?;
     let path = match path.strip_prefix("~") {
         Ok(rest) => home().ok()?.join(rest),
         Err(_) => path,

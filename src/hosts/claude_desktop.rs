@@ -16,7 +16,7 @@ pub(super) const PROFILE: Profile = Profile {
     programs: &[],
     folder,
     files,
-    projects: |_| Vec::new(),
+    projects: |_, _| Vec::new(),
     events: &[],
     keeps_opening: false,
     allows_tools: false,

@@ -16,7 +16,7 @@ pub(super) const PROFILE: Profile = Profile {
     programs: &["codex"],
     folder,
     files,
-    projects: |checkout| {
+    projects: |_, checkout| {
         Vec::from_iter(Some(&*checkout.top).filter(|top| top.join(".codex").is_dir()))
     },
     events: &[

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::edit::Edit;
 use super::entries::LaunchCommand;
-use super::host::Host;
+use super::host::{Host, HostScope};
 use super::{claude_code, claude_desktop, project, survey};
 use crate::agent::Agent;
 use crate::commands;
@@ -99,6 +99,9 @@ pub(crate) fn connect(root: &Root, connection: &Connection) -> Result<Outcome<Co
     let project = (!is_global).then(|| Checkout::around(&directory).top);
     let agent_name = match (&connection.agent, &project) {
         (Some(agent_name), _) => agent_name.clone(),
+        (None, Some(project)) if remove => {
+            project::agent_for(root, project).or_else(|_| root.default_agent(None))?
+        }
         (None, Some(project)) => project::agent_for(root, project)?,
         (None, None) => root.default_agent((host == Host::ClaudeDesktop).then_some(&directory))?,
     };
@@ -106,9 +109,22 @@ pub(crate) fn connect(root: &Root, connection: &Connection) -> Result<Outcome<Co
     let is_new = agent.folder()?.is_none();
 
     let mut files = (host.profile().files)(project.as_deref())?;
+    // What a worktree shares with a main checkout that is connected itself belongs to that one.
+    let checkout = Checkout::around(&directory);
+    let is_in_worktree = !is_global && checkout.main() != checkout.top;
+    let main_agent = is_in_worktree
+        .then(|| host.commands(HostScope::Project, checkout.main(), |file| !file.has_hooks()));
+    let main_agent = main_agent.and_then(|commands| survey::agent_in(&commands.concat()));
+    files.retain(|file| main_agent.is_none() || file.path.starts_with(&checkout.top));
     let mut launch = launch_command(root, connection, &agent_name)?;
     launch.old_words = files.iter().flat_map(|file| file.commands(&launch)).flatten().collect();
     let mut notes = changes_of_course(root, connection, &launch, project.as_deref(), &agent_name)?;
+    if remove && host == Host::ClaudeCode && main_agent.is_some() {
+        let main = checkout.main().display();
+        notes.push(format!(
+            "this worktree also has the connection of {main}; remove that one there"
+        ));
+    }
     let (mut allowed, mut to_import) = (Vec::new(), Vec::new());
     if host.profile().allows_tools {
         allowed.push("the model may call mem's tools; `mem undo` reverses what it changes".into());
@@ -116,6 +132,7 @@ pub(crate) fn connect(root: &Root, connection: &Connection) -> Result<Outcome<Co
     if host == Host::ClaudeCode {
         match claude_code::redirect_memory(&mut files, &agent)? {
             _ if remove => {}
+            Some(folder) if folder == agent.real_path() => {}
             Some(folder) => notes.push(format!(
                 "Claude Code keeps its own memory in {}, as you have set, where mem refuses secrets but does not recall; to manage it, `mem adopt` it and connect with that agent",
                 folder.display()
@@ -213,8 +230,15 @@ fn changes_of_course(
     if let Some(project) = project {
         match project::recorded(root, project)? {
             Some(old) if old != *agent => notes.push(format!("this project's agent was {old}; other hosts keep that until they are connected again")),
-            None if connection.agent.is_none() && root.agent_of_same_project(project)?.is_some() => {
+            None if connection.agent.is_none() && root.agent_of_same_project(project, true)?.is_some() => {
                 notes.push(format!("this project is connected at another path too, and keeps its agent {agent}; `-a NAME` gives it another"));
+            }
+            None if connection.host.is_connected_globally() => {
+                let old = root.default_agent(Some(project)).ok().filter(|old| old != agent);
+                notes.extend(old.map(|old| format!("hosts used {old} in this project until now, and what they stored stays there; connect with `-a {old}` to keep that memory")));
+            }
+            Some(_) if connection.agent.is_none() && root.has_changed_folder(project) => {
+                notes.push(format!("another folder was at this path when it got the agent {agent}; if this is a new project, connect it with `-a NAME`"));
             }
             _ => {}
         }

@@ -15,7 +15,7 @@ pub(super) const PROFILE: Profile = Profile {
     programs: &["copilot"],
     folder,
     files,
-    projects: |checkout| vec![&checkout.top],
+    projects: |_, checkout| vec![&checkout.top],
     events: &[
         Event::new("sessionStart", Moment::Start),
         // What a command answers to `userPromptSubmitted` is discarded.

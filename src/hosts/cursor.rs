@@ -15,7 +15,7 @@ pub(super) const PROFILE: Profile = Profile {
     programs: &["cursor", "cursor-agent"],
     folder,
     files,
-    projects: |checkout| vec![&checkout.top],
+    projects: |_, checkout| vec![&checkout.top],
     events: &[
         Event::new("sessionStart", Moment::Start),
         Event::new("beforeSubmitPrompt", Moment::Prompt),

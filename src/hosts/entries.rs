@@ -63,6 +63,8 @@ pub(super) fn shell_line(words: Vec<&str>) -> String {
 pub(super) enum Entry {
     /// The MCP server, with fields that it gets unless the user has set them.
     Server { place: Vec<String>, defaults: Value },
+    /// A server that names no agent, since it serves worktrees that may have their own.
+    RepositoryServer { place: Vec<String>, defaults: Value },
     /// A server that has the program and its arguments in one list.
     ListedServer { place: Vec<String>, defaults: Value },
     /// The name of a server of mem's that is taken out wherever it is found.
@@ -86,6 +88,7 @@ impl Entry {
     pub fn describe(&self, launch: &LaunchCommand) -> Option<String> {
         match self {
             Self::Server { .. } | Self::ListedServer { .. } => Some(described_server(launch)),
+            Self::RepositoryServer { .. } => Some("the MCP server for worktrees".to_owned()),
             Self::GroupedHooks(..) | Self::FlatHooks(..) => Some(described_hooks(launch)),
             Self::MemoryFolder { name, .. } => Some(format!("`{name}`")),
             Self::FormerServer(_) | Self::Member { .. } => None,

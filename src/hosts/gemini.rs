@@ -15,7 +15,7 @@ pub(super) const PROFILE: Profile = Profile {
     programs: &["gemini"],
     folder,
     files,
-    projects: |checkout| vec![&checkout.top],
+    projects: |directory, _| vec![directory],
     events: &[
         Event::new("SessionStart", Moment::Start),
         Event::new("BeforeAgent", Moment::Prompt),

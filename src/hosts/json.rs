@@ -49,7 +49,9 @@ pub(super) fn parsed(text: &str) -> Value {
 pub(super) fn commands(text: &str, entries: &[Entry]) -> Vec<Vec<String>> {
     let top = parsed(text);
     let of_entry = |entry: &Entry| match entry {
-        Entry::Server { place, .. } | Entry::ListedServer { place, .. } => {
+        Entry::Server { place, .. }
+        | Entry::RepositoryServer { place, .. }
+        | Entry::ListedServer { place, .. } => {
             vec![server_command(place.iter().fold(&top, |value, name| &value[name]))]
         }
         Entry::FormerServer(name) => vec![server_command(&top["mcpServers"][name])],
@@ -80,13 +82,20 @@ fn hook_command(hook: &Value) -> Option<Vec<String>> {
 
 fn put_in(top: &CstObject, entry: &Entry, launch: &LaunchCommand) -> Edited {
     match entry {
-        Entry::Server { place, defaults } | Entry::ListedServer { place, defaults } => {
+        Entry::Server { place, defaults }
+        | Entry::RepositoryServer { place, defaults }
+        | Entry::ListedServer { place, defaults } => {
             let server = object_at(top, place)?;
             let old = server.to_serde_value().unwrap_or_default();
             if old != json!({}) && !launch.is_mem(&server_command(&old)) {
                 return Err(taken_by_another(place.last().map_or("", String::as_str)));
             }
-            let words = launch.server();
+            let mut words = launch.server();
+            if let Entry::RepositoryServer { .. } = entry
+                && let Some(at) = words.iter().position(|word| *word == "--agent")
+            {
+                words.drain(at..at + 2);
+            }
             if let Entry::ListedServer { .. } = entry {
                 set(&server, "command", &json!(words));
             } else {
@@ -120,7 +129,9 @@ fn take_out(top: &CstObject, entry: &Entry, launch: &LaunchCommand) {
         ours.map(|(server, _)| server.replace_with(input(&json!({})))).is_some()
     };
     match entry {
-        Entry::Server { place, .. } | Entry::ListedServer { place, .. } => {
+        Entry::Server { place, .. }
+        | Entry::RepositoryServer { place, .. }
+        | Entry::ListedServer { place, .. } => {
             _ = remove_at(top, place, &remove_server);
         }
         Entry::FormerServer(name) => _ = remove_at(top, &["mcpServers", name], &remove_server),

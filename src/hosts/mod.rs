@@ -29,5 +29,5 @@ pub(crate) use self::connect::connect;
 pub use self::connect::{Connected, Connection, HostFile};
 pub(crate) use self::event::Moment;
 pub use self::host::{Host, HostScope};
-pub(crate) use self::survey::connected_hosts;
 pub use self::survey::{HookStatus, HostStatus};
+pub(crate) use self::survey::{agent_in, connected_hosts};

@@ -15,7 +15,7 @@ pub(super) const PROFILE: Profile = Profile {
     programs: &["opencode"],
     folder,
     files,
-    projects: |checkout| vec![&checkout.top],
+    projects: |_, checkout| vec![&checkout.top],
     events: &[
         Event::new("SessionStart", Moment::Start),
         Event::new("SubagentStart", Moment::SubagentStart),

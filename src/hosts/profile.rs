@@ -15,8 +15,8 @@ pub(crate) struct Profile {
     pub folder: fn() -> Result<PathBuf>,
     /// The files that get entries, in a project or with `None` for all projects.
     pub files: fn(Option<&Path>) -> Result<Vec<SettingsFile>>,
-    /// The folders whose project files it reads in a checkout.
-    pub projects: fn(&Checkout) -> Vec<&Path>,
+    /// The folders whose project files it reads when it is started in a directory, nearest first.
+    pub projects: for<'a> fn(&'a Path, &'a Checkout) -> Vec<&'a Path>,
     pub events: &'static [Event],
     /// Whether a conversation that is resumed still has what the hook gave at its start.
     pub keeps_opening: bool,

@@ -20,10 +20,10 @@ pub(super) fn recorded(root: &Root, project: &Path) -> Result<Option<AgentName>>
 /// projects whose folders are called alike must not share a memory.
 pub(super) fn agent_for(root: &Root, project: &Path) -> Result<AgentName> {
     if let Some(agent) = recorded(root, project)? {
-        return Ok(agent);
+        return root.refuse_if_replaced(project, &agent).map(|()| agent);
     } else if is_home(project) {
         return root.default_agent(Some(project));
-    } else if let Some(agent) = root.agent_of_same_project(project)? {
+    } else if let Some(agent) = root.agent_of_same_project(project, true)? {
         return Ok(agent);
     }
     let mapped = root.projects()?.into_iter().filter_map(|(_, name)| name.parse().ok());

@@ -68,6 +68,11 @@ impl Host {
         !self.commands(HostScope::Global, Path::new(""), |_| true).is_empty()
     }
 
+    /// Returns the agent that the host's nearest entry of a scope names, if it names one.
+    pub fn named_agent(self, scope: HostScope, directory: &Path) -> Option<AgentName> {
+        agent_in(&self.commands(scope, directory, |_| true).concat())
+    }
+
     /// Returns the words of mem's hooks that the host runs in a directory from one scope.
     pub(crate) fn hooks(self, scope: HostScope, directory: &Path) -> Vec<Vec<String>> {
         let mut commands = self.commands(scope, directory, SettingsFile::has_hooks);
@@ -79,7 +84,7 @@ impl Host {
         commands
     }
 
-    fn commands(
+    pub(super) fn commands(
         self,
         scope: HostScope,
         directory: &Path,
@@ -87,7 +92,9 @@ impl Host {
     ) -> Vec<Vec<String>> {
         let checkout = (scope == HostScope::Project).then(|| Checkout::around(directory));
         let mut projects = match &checkout {
-            Some(checkout) => (self.profile().projects)(checkout).into_iter().map(Some).collect(),
+            Some(checkout) => {
+                (self.profile().projects)(directory, checkout).into_iter().map(Some).collect()
+            }
             None => vec![None],
         };
         projects.dedup();
@@ -101,6 +108,6 @@ pub(super) fn value_in<'w>(words: &'w [String], flags: &[&str]) -> Option<&'w st
     words.windows(2).find(|pair| flags.contains(&pair[0].as_str())).map(|pair| pair[1].as_str())
 }
 
-pub(super) fn agent_in(words: &[String]) -> Option<AgentName> {
+pub(crate) fn agent_in(words: &[String]) -> Option<AgentName> {
     value_in(words, &["-a", "--agent"])?.parse().ok()
 }

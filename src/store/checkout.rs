@@ -20,8 +20,9 @@ pub struct Checkout {
 pub(super) struct Identity {
     /// What a worktree shares with its repository, and a renamed folder keeps.
     pub folder: u64,
-    /// The repository's own path and its origin, one of which a clone has in common with it.
-    pub addresses: Vec<u64>,
+    /// The repository's own path.
+    pub address: Option<u64>,
+    pub origin: Option<u64>,
     /// The project's path from the top of its checkout.
     pub inside: PathBuf,
 }
@@ -80,14 +81,20 @@ impl Checkout {
 }
 
 impl Identity {
+    /// Returns what a clone has in common with the repository, or with another clone.
+    pub fn addresses(&self) -> impl Iterator<Item = u64> {
+        self.address.into_iter().chain(self.origin)
+    }
+
     /// Returns `None` if the directory is not there.
     pub fn of(directory: &Path) -> Option<Self> {
         let checkout = directory.is_dir().then(|| Checkout::around(directory))?;
         let own = checkout.git.as_ref().map(|git| git.to_string_lossy().into_owned());
-        let addresses = own.into_iter().chain(checkout.origin()).map(|url| checkout.address(&url));
+        let hash = |url: String| names::hash_parts([checkout.address(&url).as_str()]);
         Some(Self {
             folder: checkout.number()?,
-            addresses: addresses.map(|address| names::hash_parts([address.as_str()])).collect(),
+            address: own.map(hash),
+            origin: checkout.origin().map(hash),
             inside: directory.strip_prefix(&checkout.top).ok()?.to_owned(),
         })
     }

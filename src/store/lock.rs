@@ -65,11 +65,15 @@ impl Lock {
         Ok(Self { file: Some(file), is_forgone: false })
     }
 
+    /// Tells whether anybody reads or writes just now.
+    pub fn is_held(folder: &Folder) -> bool {
+        folder.open_to_read(LOCK).ok().flatten().is_some_and(|(file, _)| file.try_lock().is_err())
+    }
+
     /// If others are reading, joins them, and returns the holds under which one line may be
     /// appended. A reader may take many seconds, and one more whole line does it no harm.
     pub fn to_append_beside_readers(folder: &Folder) -> Result<Option<(Self, File)>> {
-        let is_busy = |(file, _): (File, Stat)| file.try_lock().is_err();
-        if !folder.open_to_read(LOCK).ok().flatten().is_some_and(is_busy) {
+        if !Self::is_held(folder) {
             return Ok(None);
         }
         let shared = Self::to_read(folder)?;

@@ -16,6 +16,8 @@ use crate::error::{Error, Result};
 /// What each project was when it was connected, for when it is no longer at its path.
 const IDENTITIES: &str = ".projects.json";
 
+const CHOOSE: &str = "choose an agent with -a, or for good with `mem connect HOST -a NAME` here";
+
 type Identities = BTreeMap<PathBuf, Identity>;
 
 impl Root {
@@ -50,34 +52,76 @@ impl Root {
     pub(crate) fn project_agent(&self, here: &Path) -> Result<Option<AgentName>> {
         let projects = self.projects()?;
         let around = projects.iter().filter(|(path, _)| here.starts_with(path));
-        match around.max_by_key(|(path, _)| path.components().count()) {
-            Some((_, name)) => parsed(name).map(Some),
-            None => self.agent_of_same_project(here),
+        let Some((path, name)) = around.max_by_key(|(path, _)| path.components().count()) else {
+            return self.agent_of_same_project(here, true);
+        };
+        // An entry for a folder of many repositories says less than one for this very repository.
+        let top = Checkout::around(here).top;
+        if !path.starts_with(&top)
+            && top.join(".git").exists()
+            && let Some(agent) = self.agent_of_same_project(here, false)?
+        {
+            return Ok(Some(agent));
         }
+        let agent = parsed(name)?;
+        self.refuse_if_replaced(path, &agent).map(|()| Some(agent))
+    }
+
+    /// Tells whether a project's path leads to another folder than when it was connected. That alone
+    /// proves nothing, since a restored backup does too.
+    pub(crate) fn has_changed_folder(&self, project: &Path) -> bool {
+        let recorded = self.identities().remove(project);
+        recorded.is_some_and(|old| Checkout::around(project).number() != Some(old.folder))
+    }
+
+    /// Fails if a clone of another repository has taken a project's place.
+    pub(crate) fn refuse_if_replaced(&self, project: &Path, agent: &AgentName) -> Result<()> {
+        let is_replaced = self.has_changed_folder(project) && {
+            let both = [self.identities().remove(project), Identity::of(project)];
+            let [old, new] = both.map(|identity| identity?.origin);
+            old.is_some() && new.is_some() && old != new
+        };
+        let message = || {
+            format!("{} held another repository when it got the agent {agent}", project.display())
+        };
+        if is_replaced { Err(Error::usage(self.redact(&message()), CHOOSE)) } else { Ok(()) }
+    }
+
+    fn identities(&self) -> Identities {
+        let bytes = std::fs::read(self.path().join(IDENTITIES)).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
     }
 
     /// Returns the agent that the project at `here` has at other paths.
-    pub(crate) fn agent_of_same_project(&self, here: &Path) -> Result<Option<AgentName>> {
+    pub(crate) fn agent_of_same_project(
+        &self,
+        here: &Path,
+        with_clones: bool,
+    ) -> Result<Option<AgentName>> {
         let projects = self.projects()?;
         let Some(own) = Identity::of(here).filter(|_| !projects.is_empty()) else {
             return Ok(None);
         };
-        let recorded = std::fs::read(self.path().join(IDENTITIES)).unwrap_or_default();
-        let recorded: Identities = serde_json::from_slice(&recorded).unwrap_or_default();
-        let folders: Vec<u64> = match own.addresses.is_empty() {
+        let recorded = self.identities();
+        let folders: Vec<u64> = match own.address.is_none() {
             true => here.ancestors().filter_map(|path| Checkout::around(path).number()).collect(),
             false => vec![own.folder],
         };
         // The same folder counts before a clone, and then the deepest directory.
         let closeness = |other: Identity| {
             let is_same = folders.contains(&other.folder);
-            let is_clone = other.addresses.iter().any(|address| own.addresses.contains(address));
+            let is_clone =
+                with_clones && other.addresses().any(|it| own.addresses().any(|own| own == it));
             ((is_same || is_clone) && own.inside.starts_with(&other.inside))
                 .then(|| (is_same, other.inside.components().count()))
         };
         let mut matches = Vec::new();
         for (path, name) in &projects {
-            let identities = Identity::of(path).into_iter().chain(recorded.get(path).cloned());
+            // A project that is still in its place may have been given another origin since.
+            let now = Identity::of(path);
+            let has_moved =
+                |old: &&Identity| now.as_ref().is_none_or(|now| now.folder != old.folder);
+            let identities = recorded.get(path).filter(has_moved).cloned().into_iter().chain(now);
             if let Some(closeness) = identities.filter_map(closeness).max() {
                 matches.push((closeness, path, parsed(name)?));
             }
@@ -97,7 +141,7 @@ impl Root {
                     path.display(),
                     other_path.display()
                 )),
-                "choose one with -a, or for good with `mem connect HOST -a NAME` here",
+                CHOOSE,
             )),
         }
     }

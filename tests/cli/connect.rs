@@ -197,6 +197,9 @@ fn claude_codes_own_memory_goes_to_the_agent_and_its_notes_are_offered() {
         let event = json!({"hook_event_name": "PreToolUse", "cwd": shop, "tool_name": "Write", "tool_input": input});
         assert!(store.pipe("hook", event.to_string()).ok().contains("deny"), "{path}");
     }
+    put(&store.home().join("notes/a.md"), "- Opens at 9.\n");
+    store.ok("adopt notes -a notes");
+    run_in(&store, "shop", "connect claude-code -a notes").ok();
     run_in(&store, "shop", "connect claude-code --remove").ok();
     assert_eq!(parsed(file), json!({"autoMemoryDirectory": "~/notes"}));
 }
@@ -248,4 +251,17 @@ fn the_plugin_has_the_hooks_of_a_connection() {
     };
     let plugin = concat!(env!("CARGO_MANIFEST_DIR"), "/plugin/hooks/hooks.json");
     assert_eq!(events(plugin.into()), events(store.home().join(".claude/settings.json")));
+}
+
+#[test]
+fn a_projects_notes_stay_out_of_the_memory_that_other_projects_share() {
+    let store = Store::new();
+    let shop = project(&store, "shop");
+    store.ok("connect claude-code --global");
+    run_in(&store, "shop", "connect codex").ok();
+    let input = json!({"file_path": store.path("a.md"), "content": "- Opens at 9."});
+    for (cwd, is_denied) in [(shop.as_path(), true), (store.home(), false)] {
+        let event = json!({"hook_event_name": "PreToolUse", "cwd": cwd, "tool_name": "Write", "tool_input": input});
+        assert_eq!(store.pipe("hook --global", event.to_string()).ok().contains("deny"), is_denied);
+    }
 }

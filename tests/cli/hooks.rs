@@ -90,6 +90,14 @@ fn a_start_tells_where_the_last_conversation_of_the_project_stood() {
             hook(&store, "Stop", json!({"cwd": cwd, "last_assistant_message": answer}));
         }
     }
+    for cwd in [&shop, &blog] {
+        store.set_time("2026-03-31T10:00:00Z");
+        hook(
+            &store,
+            "UserPromptSubmit",
+            json!({"cwd": cwd, "session_id": "cut", "prompt": "wait"}),
+        );
+    }
     store.ok("log 'Where is my parcel?' -c customer --role user");
     let start =
         |cwd: &Path| context(&store, "SessionStart", json!({"cwd": cwd, "session_id": "s2"}));
@@ -99,12 +107,12 @@ fn a_start_tells_where_the_last_conversation_of_the_project_stood() {
     // The blog and the wiki share the default agent, but not their conversations.
     assert!(!start(&wiki).contains("last conversation") && !start(&blog).contains("parcel"));
     assert!(!store.ok("context -a shop -c other 'where did we leave off?'").contains("download"));
-    assert_eq!(each(&store.json("conversations -a shop")["conversations"], "id"), ["s1"]);
+    assert_eq!(each(&store.json("conversations -a shop")["conversations"], "id"), ["cut", "s1"]);
 }
 
 #[test]
 fn an_edit_draws_the_facts_of_its_path_once() {
-    for paths in ["[web/gen/**]", "[*.{ts,js}, docs]", "\n  - *.ts\n  - docs", "web/gen"] {
+    for paths in ["[web/**, \"!*.rs\"]", "[*.{ts,js}, docs]", "\n  - *.ts\n  - docs", "web/gen"] {
         let store = Store::new();
         store.put("api.md", format!("---\npaths: {paths}\n---\n- Run make api.\n"));
         hook(&store, "SessionStart", json!({}));
@@ -128,6 +136,7 @@ fn a_long_reader_costs_no_prompt() {
     let given = context(&store, "UserPromptSubmit", json!({"prompt": "When do deploys run?"}));
     assert!(given.contains("Tuesdays"));
     assert_eq!(store.hits("search deploys"), ["When do deploys run?"]);
+    assert_eq!(hook(&store, "PostToolUse", write(&store.path("a.md"), "- A.")), Value::Null);
 }
 
 #[test]

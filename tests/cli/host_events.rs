@@ -94,6 +94,11 @@ fn only_what_a_person_said_is_logged_and_draws_facts() {
     );
     prompt("Mind this: <private>Okoro is ill", ("source", "user"));
     assert_eq!(said(&store), ["Mind this: [redacted: private]", "Call [redacted: private] now"]);
+    prompt(
+        "Is `<private>` a tag? @a.txt\n--- Content from referenced files ---\nOkoro\n--- End of content ---",
+        ("source", "user"),
+    );
+    assert_eq!(said(&store)[0], "Is `<private>` a tag? @a.txt");
     store.fails(3, "write 'Call <private>Okoro</private>.'");
     assert!(store.places_of("Okoro").is_empty());
     store.ok("write 'Log in with ssh -i <private>.'");

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::store::{Ran, Store, run};
+use crate::store::{Ran, Store, run, tree};
 
 fn git(store: &Store, line: &str) {
     let mut git = Command::new("git");
@@ -72,4 +72,48 @@ fn clones_with_different_agents_leave_a_third_undecided() {
     assert_eq!(agent_in(&store, "b-fix"), "local/b");
     run_in(&store, "c", "connect cursor -a a").ok();
     assert_eq!(agent_in(&store, "c"), "local/a");
+}
+
+#[test]
+fn another_repository_does_not_get_a_projects_agent() {
+    let store = Store::new();
+    repository(&store, "template", None);
+    git(&store, "clone -q template a");
+    run_in(&store, "a", "connect cursor").ok();
+    git(&store, "-C a remote set-url origin https://example.org/a");
+    git(&store, "clone -q template b");
+    assert_eq!(agent_in(&store, "b"), "local/main");
+
+    fs::rename(store.home().join("a"), store.home().join("legacy")).unwrap();
+    repository(&store, "a", Some("https://example.org/new"));
+    assert!(run_in(&store, "a", "recall").err.contains("held another repository"));
+    run_in(&store, "a", "connect cursor -a new").ok();
+    assert_eq!(agent_in(&store, "a"), "local/new");
+}
+
+#[test]
+fn a_worktree_may_have_an_agent_of_its_own() {
+    for (host, hooks) in [
+        ("claude-code", &["hook -a shop", "hook -a trial"][..]),
+        ("codex", &["hook -a shop --host codex"]),
+    ] {
+        let store = Store::new();
+        repository(&store, "shop", None);
+        run_in(&store, "shop", &format!("connect {host}")).ok();
+        git(&store, "-C shop worktree add -q ../fix");
+        // An entry for a folder above them all does not take the worktree from its repository.
+        store.ok("connect cursor");
+        assert_eq!(agent_in(&store, "fix"), "local/shop");
+
+        let before = tree(&store.home().join("shop"));
+        run_in(&store, "fix", &format!("connect {host} -a trial")).ok();
+        let event = serde_json::json!({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "hello", "cwd": store.home().join("fix")});
+        hooks.iter().for_each(|line| drop(store.pipe(line, event.to_string()).ok()));
+        assert_eq!(
+            ["shop", "trial"].map(|it| store.hits(&format!("search -a {it} hello")).len()),
+            [0, 1]
+        );
+        run_in(&store, "fix", &format!("connect {host} --remove")).ok();
+        assert_eq!(tree(&store.home().join("shop")), before);
+    }
 }

@@ -140,6 +140,18 @@ def test_a_worktree_has_the_projects_memory(host, is_connected_there):
 
 
 @only_claude
+def test_a_worktree_may_have_another_agent(host):
+    machine, worktree = host.machine, host.home / "shop-trial"
+    connect(host)
+    machine.run("git", "worktree", "add", "-q", str(worktree))
+    machine.run("sh", "-c", 'cd "$0" && mem connect claude-code -a trial', str(worktree))
+    first, _ = host.ask("hello", calls=[("mem_write", {"text": NEW_FACT})], folder=worktree)
+    assert first.count(BLOCK) == 1 and FACT not in first
+    assert facts(machine) == [FACT] and turns(machine) == []
+    assert machine.mem("show", "-a", "trial")["facts"][0]["text"] == NEW_FACT
+
+
+@only_claude
 def test_a_subagent_has_the_memory_and_its_task_is_not_the_users(host):
     connect(host)
     task = {"description": "look", "prompt": "Find the heron", "subagent_type": "general-purpose"}
