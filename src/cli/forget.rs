@@ -12,7 +12,7 @@ pub struct Args {
     /// The facts: ids, or TOPIC#KEY
     #[arg(value_name = "REF")]
     references: Vec<String>,
-    /// Forget a topic's live facts
+    /// Forget a topic's live facts, and those that a cap archived
     #[arg(short, long)]
     topic: Option<String>,
     /// Forget all live and archived facts; transcripts remain

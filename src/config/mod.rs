@@ -91,7 +91,7 @@ pub struct Caps {
 pub struct Cap {
     /// The size over which every write and recall asks for consolidation.
     pub soft: u64,
-    /// The size over which older facts move to the archive.
+    /// The size over which the facts worth least move to the archive.
     pub hard: u64,
 }
 

@@ -106,7 +106,7 @@ fn showing(request: &AgentRequest<'_>, fact: &Fact) -> Link {
 
 /// Says that a hard cap made these archive files, if it made any.
 fn capped(archived: &[String]) -> Option<String> {
-    let text = "The hard cap was reached, so older facts moved to the archive.";
+    let text = "The hard cap was reached, so some facts moved to the archive.";
     (!archived.is_empty()).then(|| text.to_owned())
 }
 

@@ -89,7 +89,7 @@ pub(super) fn after(event: &HookEvent, root: &Path, clock: Clock) -> Result<Stri
     let outcome = commands::follow_up_host_edit(&agent, &path)?;
     let archived = Some(&outcome.value.archived).filter(|paths| !paths.is_empty()).map(|paths| {
         format!(
-            "A hard cap moved older facts to {}; read a file again before you edit it.",
+            "A hard cap moved some facts to {}; read a file again before you edit it.",
             some_of(paths, 5)
         )
     });

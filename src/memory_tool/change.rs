@@ -178,7 +178,7 @@ fn change(
     Ok(changed.outcome.map(|text| match archived.is_empty() {
         true => text,
         false => format!(
-            "{text}\n\nMemory was over its hard cap, so older facts moved to {}. View a file again before you edit it.",
+            "{text}\n\nMemory was over its hard cap, so some facts moved to {}. View a file again before you edit it.",
             some_of(&archived, 5)
         ),
     }))

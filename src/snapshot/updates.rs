@@ -229,6 +229,9 @@ impl<'a> Updates<'a> {
         let is_meant = new.1.announces_change() || is_in_order && !is_series;
         let is_under_same_words = earlier.lead_in_hash == later.lead_in_hash
             || later.lead_ins.is_empty() && new.1.announces_change();
-        may_be_same_subject && is_meant && is_under_same_words
+        // "Transferred a call to Priya", day after day, announces nothing about her.
+        let is_formula = |place| self.neighbours.traits(place).contains(Traits::FORMULA);
+        let is_chatter = is_formula(new.0) && !is_formula(old.0) && new.1.announces_change();
+        may_be_same_subject && is_meant && is_under_same_words && !is_chatter
     }
 }

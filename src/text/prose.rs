@@ -28,6 +28,17 @@ fn without_data(text: &str) -> String {
 
 /// Returns a line, or its part before a colon that code follows, unless all of it is code.
 fn prose_of(line: &str) -> Option<&str> {
+    // Of a stack trace, only the name of the error says what is wrong.
+    let is_frame = line.starts_with("Traceback (")
+        || line.starts_with(char::is_whitespace)
+            && ["File \"", "at "].iter().any(|opening| line.trim_start().starts_with(opening));
+    let error = line.split_once(": ").map(|(name, _)| name).filter(|name| {
+        !name.contains(' ')
+            && ["Error", "Exception"].iter().any(|it| name.len() > it.len() && name.ends_with(it))
+    });
+    if is_frame || error.is_some() {
+        return error;
+    }
     let ends = line.match_indices([':', '?']).map(|(at, _)| at).take(4);
     let mut splits =
         ends.map(|at| line.split_at(at)).filter(|(_, rest)| rest[1..].starts_with(' '));
@@ -60,6 +71,10 @@ mod tests {
         for (message, prose) in [
             ("convert this to YAML: {\"port\": 80, \"tags\": [\"db\"]}", "convert this to YAML:"),
             ("Why?\n```js\nconst cart = 1\n```\nIt fails.", "Why? It fails."),
+            (
+                "Traceback (most recent call last):\n  File \"api.py\", line 3\nKeyError: 'port'",
+                "KeyError",
+            ),
             ("explain: total = sum(prices) * tax", "explain"),
             ("sort these\nname,port,owner\napi,80,ann", "sort these"),
             ("Where is `loadCart()` called (roughly)?", "Where is `loadCart()` called (roughly)?"),

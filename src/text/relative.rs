@@ -43,7 +43,14 @@ pub fn find(text: &str) -> Option<Relative> {
         let (length, count, unit) = read(phrase)?;
         // "The last Friday of the month" and "the next day" are the same whenever they are said.
         let is_in_path = text[..start(at)].ends_with(['/', '_', '-', '.']);
+        // In "USA Today", the capital is that of a name.
+        let before = text[..start(at)].trim_end();
+        let is_name = length == 1
+            && before.ends_with(char::is_alphabetic)
+            && text[start(at)..].starts_with(char::is_uppercase)
+            && text[start(at) + 1..].starts_with(char::is_lowercase);
         let is_definite = is_in_path
+            || is_name
             || at > 0
                 && ["the", "each", "every"].contains(&spellings[at - 1])
                 && phrase[0] != "day";

@@ -95,8 +95,8 @@ pub fn some_of<T: AsRef<str>>(names: &[T], most: usize) -> String {
 pub fn archived_line(paths: &[String]) -> String {
     match paths {
         [] => String::new(),
-        [path] => format!("A hard cap moved older facts to {path}\n"),
-        _ => format!("A hard cap moved older facts to {} files in archive/\n", paths.len()),
+        [path] => format!("A hard cap moved some facts to {path}\n"),
+        _ => format!("A hard cap moved some facts to {} files in archive/\n", paths.len()),
     }
 }
 

@@ -467,3 +467,42 @@ fn a_backlog_of_turns_comes_in_bounded_parts_and_each_turn_once() {
     let all = briefs.concat();
     assert!((0..150).all(|at| all.matches(&text(at)).count() == 1));
 }
+
+#[test]
+fn a_plan_takes_no_key_from_a_fact_that_a_cap_archived() {
+    let store = Store::new();
+    let fact = "- **allergy**: Mr Okoro is allergic to penicillin. <!-- 2026-01-01 -->\n";
+    store.put("archive/clients/2026-02-01T000000Z.md", format!("---\nreason: cap\n---\n{fact}"));
+    let text = "Mrs Patel has an allergy to latex.";
+    let turn = store.json(&format!("log '{text}' -c c --role user"))["ids"].take();
+    let add =
+        json!({"op": "add", "topic": "clients", "key": "allergy", "text": text, "evidence": turn});
+    assert!(rejected(&store, add)["reason"].as_str().unwrap().contains("that key"));
+}
+
+#[test]
+fn evidence_counts_only_for_the_time_in_which_it_holds() {
+    let store = Store::new();
+    let say = |text: &str| store.json(&format!("log '{text}' -c c --role user"))["ids"].take();
+    let write = |line: &str| store.json(&format!("write {line}"))["fact"]["id"].take();
+    let earlier = say("The API is on port 8010.");
+    store.set_time("2026-03-31T15:00:00Z");
+    let port = write("'The API is on port 8020.'");
+    rejected(
+        &store,
+        json!({"op": "update", "id": port, "text": "The API is on port 8010.", "evidence": earlier}),
+    );
+
+    let leave = write("--until 2026-04-10 'Dana is on leave in Spain.'");
+    rejected(&store, json!({"op": "add", "text": "Dana is on leave.", "evidence": [leave]}));
+
+    let discount = write("--until 2026-04-01 'The discount is 10%.'");
+    store.set_time("2026-04-05T09:00:00Z");
+    let turn = say("The discount is now 15%.");
+    apply(
+        &store,
+        json!([{"op": "update", "id": discount, "text": "The discount is 15%.", "evidence": turn}]),
+    )
+    .ok();
+    assert_eq!(store.hits("recall discount"), ["The discount is 15%."]);
+}

@@ -236,3 +236,30 @@ fn a_message_gets_facts_only_if_they_clearly_bear_on_it() {
         assert!(!is_offered(message), "{message}");
     }
 }
+
+#[test]
+fn an_update_that_a_cap_archived_still_marks_what_is_loaded() {
+    let store = capped("- Dana moved to York. <!-- 2026-01-02 -->\n");
+    store.put("general.md", "- Dana lives in Leeds. <!-- 2026-01-01 -->\n");
+    let loaded = recall(&store, "").hits;
+    assert!(loaded.len() == 1 && loaded[0].fact.outdated_by.is_some());
+}
+
+#[test]
+fn a_formula_outdates_no_fact() {
+    let calls = (2..=9).map(|day| {
+        format!("- Transferred a call to Priya Raman at {day}:15. <!-- 2026-01-0{day} -->\n")
+    });
+    let lines = format!(
+        "- Priya Raman always asks for Dr Amaro. <!-- 2026-01-01 -->\n{}",
+        calls.collect::<String>()
+    );
+    let store = TestStore::with_topic("general", lines);
+    assert!(
+        recall(&store, "Who does Priya Raman ask for?").hits.iter().all(|hit| !hit
+            .fact
+            .text
+            .contains("Amaro")
+            || hit.fact.outdated_by.is_none())
+    );
+}

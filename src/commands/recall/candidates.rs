@@ -105,6 +105,11 @@ impl<'a> Candidates<'a> {
             found.drop_overridden(limit.saturating_add(SPARE_HITS))?;
             found.put_away_matches = if is_unasked { 0 } else { count_matches(&put_away, request) };
         }
+        if is_blank && !is_unasked && !query.archived && !found.ranked.is_empty() {
+            // Only live facts load, but the update of one may have gone to the archive.
+            let capped = meant(snapshot.archive()).into_iter().filter(|(_, file)| file.is_capped());
+            found.files.extend(capped);
+        }
         found.find_updates(if is_blank { MOST_MARKED } else { limit.min(MOST_MARKED) }, is_blank);
         found.pinned = found.pinned_facts()?;
         Ok(found)

@@ -131,10 +131,14 @@ impl Written {
         }
         if let Some(old) = &self.outdates {
             let item = brief(old).item();
-            text.push_str(&format!(
-                "It probably replaces this; if so, run `mem forget {}`:\n{item}",
-                old.id
-            ));
+            let id = &old.id;
+            text.push_str(&if self.fact.until.is_some() && old.until.is_none() {
+                format!("Until its last day, it probably stands in for this:\n{item}")
+            } else if [" and ", "; "].iter().any(|joint| old.text.contains(joint) && !self.fact.text.contains(joint)) {
+                format!("It probably changes a part of this; if so, run `mem update {id}` with the whole new text:\n{item}")
+            } else {
+                format!("It probably replaces this; if so, run `mem forget {id}`:\n{item}")
+            });
         }
         let is_named = |other: &&Fact| self.outdates.as_ref().is_some_and(|old| old.id == other.id);
         let similar: Vec<Fact> =

@@ -42,6 +42,8 @@ pub(crate) struct Checker<'t, 'a> {
     author: Author,
     /// The live facts by id, each with the best guess at when it was stated.
     facts: HashMap<String, (Fact, Option<NaiveDate>)>,
+    /// The ids of the facts that a cap archived.
+    capped: HashSet<String>,
     evidence: Evidence,
     analyzer: Analyzer,
     /// The facts that an accepted operation changes, and those that one relies on.
@@ -110,12 +112,13 @@ impl<'t, 'a> Checker<'t, 'a> {
             .flat_map(|file| file.facts().zip(file.rows().map(|row| row.entry().date)));
         let facts: HashMap<_, _> =
             dated.map(|(fact, date)| (fact.id.clone(), (fact, date))).collect();
-        let keys = facts
-            .values()
-            .filter_map(|(fact, _)| {
-                Some(place_of_key(&fact.topic, fact.section.as_deref(), fact.key.as_ref()?))
-            })
-            .collect();
+        // A fact that a cap archived still holds, and one with its key would take its place.
+        let capped = transaction.snapshot.archive().files.iter().filter(|file| file.is_capped());
+        let capped: Vec<Fact> = capped.flat_map(|file| file.facts()).collect();
+        let keys = facts.values().map(|(fact, _)| fact).chain(&capped).filter_map(|fact| {
+            Some(place_of_key(&fact.topic, fact.section.as_deref(), fact.key.as_ref()?))
+        });
+        let (keys, capped) = (keys.collect(), capped.into_iter().map(|fact| fact.id).collect());
         let evidence = Evidence::gather(transaction.snapshot, live, operations)?;
         let (changed, relied_on) = Default::default();
         Ok(Self {
@@ -123,6 +126,7 @@ impl<'t, 'a> Checker<'t, 'a> {
             live,
             author,
             facts,
+            capped,
             evidence,
             analyzer: Analyzer::default(),
             changed,
@@ -162,6 +166,9 @@ impl<'t, 'a> Checker<'t, 'a> {
                 wrong(format!("fact {id} is used by an earlier operation"))
             }
             Some(found) => Ok(found),
+            None if self.capped.contains(id) => wrong(format!(
+                "fact {id} is in the archive, which plans do not change; `forget` and `update` reach it"
+            )),
             None => wrong(
                 "it names an id that no live fact has; the fact may have changed since the plan was made",
             ),
@@ -239,6 +246,7 @@ impl<'t, 'a> Checker<'t, 'a> {
 
     /// Checks that a text means what its sources mean.
     fn compare(&mut self, sources: &[Fact], text: &str) -> Result<(), Fault> {
+        sources.iter().try_for_each(|fact| meaning::keeps_case(text, &fact.text))?;
         let reading = ContentWords::of(&mut self.analyzer, text);
         let spelled = |fact: &Fact| reading.with_days_spelled(&fact.text, text, self.stated(fact));
         let sources: Vec<String> = sources.iter().map(spelled).collect();
@@ -326,8 +334,9 @@ impl<'t, 'a> Checker<'t, 'a> {
         }
         let date = self.evidence.last_day(evidence).max(fact.date);
         self.unless(!shifts(fact, text, date), SHIFTED)?;
-        let successor =
-            Successor { key: fact.key.clone(), text: text.to_owned(), date, until: fact.until };
+        let today = self.transaction.snapshot.agent.clock().today();
+        let until = fact.until.filter(|until| *until >= today);
+        let successor = Successor { key: fact.key.clone(), text: text.to_owned(), date, until };
         Ok(vec![Effect::Supersede(fact.clone(), Some(successor))])
     }
 

@@ -1,6 +1,6 @@
 //! What a new fact or value has to rest on, and what it must not bring back.
 
-use chrono::NaiveDate;
+use chrono::{DateTime, NaiveDate, Utc};
 use foldhash::HashMap;
 
 use super::{Operation, edits};
@@ -14,10 +14,12 @@ use crate::document::Gist;
 use crate::error::Result;
 use crate::snapshot::removals::Removals;
 use crate::snapshot::{Fact, FileSet, Snapshot};
+use crate::store::history::{Entry, History};
 use crate::text::dates::{self, local_day};
 use crate::text::names;
 use crate::text::relative;
 use crate::text::terms::Analyzer;
+use crate::transaction::history::newest_first;
 
 /// The facts and turns that a plan cites, and what memory has and has given up.
 #[derive(Default)]
@@ -25,6 +27,8 @@ pub(crate) struct Evidence {
     cited: HashMap<String, Cited>,
     live: Vec<ContentWords>,
     discarded: Vec<ContentWords>,
+    /// When each fact that is to be updated was last written, as far as the history tells.
+    written: HashMap<String, DateTime<Utc>>,
     /// This knows only the very words, but outlasts the history.
     removals: Removals,
 }
@@ -36,7 +40,9 @@ struct Cited {
     /// Empty for a program's output.
     text: String,
     day: Option<NaiveDate>,
-    /// Whether it is a fact that is archived or holds only for a time.
+    /// When a turn was said.
+    at: Option<DateTime<Utc>>,
+    /// Whether it is a fact that was put away or holds only for a time.
     is_passing: bool,
 }
 
@@ -66,6 +72,32 @@ pub(crate) fn is_specific(word: &Word) -> bool {
         && !PLEASANTRIES.split(' ').any(|own| word.spelling.eq_ignore_ascii_case(own))
 }
 
+fn adds(entry: &Entry, fact: &Fact) -> bool {
+    let hunks =
+        entry.patches.iter().filter(|patch| patch.path == fact.path).flat_map(|it| &it.hunks);
+    let opening = fact.text.lines().next().unwrap_or_default();
+    hunks.flat_map(|hunk| &hunk.added).any(|line| line.contains(opening))
+}
+
+/// Checks that evidence still holds, and that its speaker did not go back on it.
+fn are_lasting(cited: &[&Cited]) -> Result<(), Fault> {
+    const SECOND_THOUGHTS: &str = "actually no, do not remember, dont remember, for example, \
+        for instance, i mean, i meant, it back, just kidding, never mind, no wait, reverted, \
+        rolled back, scratch that, wrongly";
+    for Cited { text, at, is_passing, .. } in cited {
+        let words = text.to_lowercase().replace(['\'', '’'], "");
+        let words = words.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let words = format!(" {} ", Vec::from_iter(words).join(" "));
+        let phrase = SECOND_THOUGHTS.split(", ").find(|it| words.contains(&format!(" {it} ")));
+        if *is_passing {
+            return doubt("its evidence is archived, or holds only for a time");
+        } else if let Some(phrase) = phrase.filter(|_| at.is_some()) {
+            return doubt(format!("it rests on what was said with `{phrase}`"));
+        }
+    }
+    Ok(())
+}
+
 impl Evidence {
     pub fn gather(
         snapshot: &Snapshot<'_>,
@@ -79,8 +111,15 @@ impl Evidence {
             return Ok(evidence);
         }
         let mut analyzer = Analyzer::default();
-        for fact in live.files.iter().chain(&snapshot.archive().files).flat_map(|file| file.facts())
-        {
+        let history = History::read(&snapshot.view)?;
+        let updates = operations.iter().filter(|it| matches!(it, Operation::Update { .. }));
+        let updated: Vec<&String> = updates.flat_map(|it| it.targets()).collect();
+        let files = live.files.iter().chain(&snapshot.archive().files);
+        for (file, fact) in files.flat_map(|file| file.facts().map(move |fact| (file, fact))) {
+            if updated.contains(&&fact.id) {
+                let written = newest_first(snapshot, &history).find(|entry| adds(entry, &fact));
+                evidence.written.extend(written.map(|entry| (fact.id.clone(), entry.at)));
+            }
             evidence
                 .live
                 .extend((!fact.archived).then(|| ContentWords::of(&mut analyzer, &fact.text)));
@@ -92,7 +131,8 @@ impl Evidence {
                     labels: format!("{}. {}", fact.topic, fact.section.unwrap_or_default()),
                     text: format!("{lead_in} {key} {}", fact.text).trim_start().to_owned(),
                     day: fact.date,
-                    is_passing: fact.archived || fact.until.is_some(),
+                    at: None,
+                    is_passing: fact.archived && !file.is_capped() || fact.until.is_some(),
                 });
             }
         }
@@ -101,9 +141,10 @@ impl Evidence {
         for turn in conversation::turns_with_ids(snapshot, &turn_ids)? {
             let text = if is_speech(&turn) { turn.text } else { String::new() };
             let day = Some(local_day(turn.at));
-            evidence
-                .cited
-                .insert(turn.id, Cited { labels: turn.role, text, day, is_passing: false });
+            evidence.cited.insert(
+                turn.id,
+                Cited { labels: turn.role, text, day, at: Some(turn.at), is_passing: false },
+            );
         }
         evidence.discarded = edits::discarded(snapshot)?
             .iter()
@@ -145,8 +186,10 @@ impl Evidence {
         let [old, new] =
             [&fact.text, text].map(|it| tokens::read(analyzer, [&*format!("{key} {it}")]));
         replacement::updates(&old, &new, &tokens::read(analyzer, said.iter().map(String::as_str)))?;
-        if cited.iter().any(|it| it.is_passing) {
-            doubt("its evidence is archived, or holds only for a time")
+        are_lasting(&cited)?;
+        let written = self.written.get(&fact.id).copied();
+        if cited.iter().any(|it| it.day == stated && it.at.is_some() && it.at < written) {
+            doubt("its evidence was said before the fact was written")
         } else if cited.iter().any(|it| it.day.is_none()) && stated.is_some() {
             doubt("its evidence has no date")
         } else if self.removals.is_removed_anywhere(Gist::new(None, 0, fact.key.as_deref(), text)) {
@@ -208,6 +251,7 @@ impl Evidence {
             &said,
         )?;
         cover::keeps_subjects(&reading, &said)?;
+        are_lasting(&cited)?;
         if reading.words().count() < 2
             || !reading.words().any(|word| is_specific(word) && said.has(word))
             || series::reports_an_event(text)

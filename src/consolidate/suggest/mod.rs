@@ -16,6 +16,7 @@ use crate::search::{Neighbours, Place};
 use crate::snapshot::{Fact, FileSet};
 use crate::text::names;
 use crate::text::relative;
+use crate::text::sentence::Sentence;
 use crate::text::terms::Analyzer;
 use crate::text::visible::{counted, excerpt, size};
 
@@ -180,6 +181,7 @@ fn pairs(
     let places = facts.iter().enumerate().flat_map(|(term_table, facts)| {
         (0..facts.len()).map(move |fact| Place { term_table, fact })
     });
+    let mut analyzer = Analyzer::default();
     // One event does not outdate another.
     for new in places.filter(|at| !events[at.term_table][at.fact]) {
         let mut near = neighbours.of(new);
@@ -203,6 +205,13 @@ fn pairs(
                 || rank == 0 && relation::announces_change(reading(old), reading(new), &b.text);
             let relation = relation::between(reading(old), reading(new))
                 .or_else(|| announces().then_some(Relation::Contradicts));
+            // Recall reads the grammar too, and the two must not disagree.
+            let mut may_change = || {
+                let [old, new] =
+                    [a, b].map(|it| Sentence::new(it.key.as_deref(), &it.text, &mut analyzer));
+                !new.leaves_standing(&old)
+            };
+            let relation = relation.filter(|it| *it == Relation::Repeats || may_change());
             relation.filter(|_| !is_apart).map(|relation| (old, relation))
         };
         let Some((old, relation)) =

@@ -44,6 +44,8 @@ pub fn fits_until(
             || word.is("each since after")
             || word.is("from") && !has_any(tokens, "to")
             || word.is_past == Some(true)
+            // "Returns are due on 31 January" holds every year.
+            || word.spelling == "are due" && !has_year
     };
     let is_undated = |clause: &[Token]| {
         let is_date = |word: &Token| matches!(word.role, Role::Month | Role::Time);

@@ -20,6 +20,26 @@ pub fn is_kept(text: &[Token], sources: &[Token]) -> Result<(), Fault> {
     keeps_relations(text, sources)
 }
 
+/// Checks that no flag, path or unit has changed its case, as `-f` to `-F` or `Mb` to `MB`.
+pub fn keeps_case(text: &str, source: &str) -> Result<(), Fault> {
+    let words =
+        |text| str::split_whitespace(text).map(|word| word.trim_matches(['.', ',', '`', '(', ')']));
+    let is_exact = |word: &&str| {
+        let unit = word.trim_start_matches(|c: char| c.is_ascii_digit());
+        word.starts_with('-')
+            || word.contains(['/', '_'])
+            || unit.len() == 2 && unit.ends_with(['b', 'B'])
+    };
+    let is_changed = |word: &&str| {
+        !words(text).any(|own| own == *word)
+            && words(text).any(|own| own.eq_ignore_ascii_case(word))
+    };
+    words(source)
+        .filter(is_exact)
+        .find(is_changed)
+        .map_or(Ok(()), |word| doubt(format!("it changes the case of `{word}`")))
+}
+
 /// Checks that `evidence` states `text`. It may state other things too, and `text` may take words
 /// from its `labels`.
 pub fn follows_from(text: &[Token], evidence: &[Token], labels: &[Token]) -> Result<(), Fault> {
@@ -44,6 +64,10 @@ pub fn follows_from(text: &[Token], evidence: &[Token], labels: &[Token]) -> Res
 
 /// Checks that a sentence is neither a question nor a guess, unless `other` is the same guess.
 pub fn is_asserted(sentence: &[Token], other: &[Token]) -> Result<(), Fault> {
+    // A question is often typed without its mark.
+    if matches!(sentence, [verb, next, ..] if verb.class == Class::Auxiliary && next.is_article()) {
+        return doubt("it rests on a question");
+    }
     match sentence
         .iter()
         .find(|token| token.is_in_question || token.is_hedge() && !has(other, token))
@@ -74,7 +98,9 @@ fn is_quoted_whole(clause: &[Token], next: Option<&[Token]>, text: &[Token]) -> 
     let is_free = |token: &Token| token.is_in(List::Reporting) || token.is("because will always");
     lacks(&clause[..end], text, is_free, "it drops")?;
     let rest = &clause[end..];
-    lacks(rest, text, |token| token.is_content() && !token.is_figure(), "it drops")?;
+    // "In winter" and "during term" say when the rest holds.
+    let is_limited = rest.iter().any(|token| token.is("during spring summer autumn winter"));
+    lacks(rest, text, |token| token.is_content() && !token.is_figure() && !is_limited, "it drops")?;
     let is_item = |next: &&[Token]| {
         rest.len() == 1
             && next[0].is_joined

@@ -22,6 +22,12 @@ pub fn replaces(old: &[Token], new: &[Token]) -> Result<(), Fault> {
     }
     is_settled(new, old)?;
     leaves_nothing(old, new)?;
+    let tells_of_past =
+        |it: &[Token]| it.iter().any(|word| word.is("be") && word.is_past == Some(true));
+    let has_year = new.iter().any(|word| word.role == Role::Year);
+    if tells_of_past(new) && has_year && !tells_of_past(old) && !announces(new) {
+        return doubt("the survivor tells of the past");
+    }
     let (old, new) = (Statement::of(old), Statement::of(new));
     if swaps_holder(old, new) || ends(old, new) || is_announced(old, new) {
         return Ok(());
@@ -92,7 +98,11 @@ impl Value<'_> {
             && has_any(&said[at..], "to")
             || said[..at].iter().any(|it| it.is("be") && it.is_past == Some(true))
                 && !announces(said);
-        if is_former || has_any(said, "not formerly") {
+        // "Went up by £1" gives the difference.
+        let is_difference = has_any(&said[at.saturating_sub(2)..at], "by")
+            && self.after.iter().all(Token::is_figure)
+            && !has_any(self.fact, "by");
+        if is_former || is_difference || has_any(said, "not formerly") {
             return doubt("its evidence does not say that the new value holds");
         }
         let own = clauses(self.fact).find(|it| it[0].clause == self.before[0].clause);
@@ -137,7 +147,12 @@ impl Value<'_> {
             let is_clear = all.iter().filter(|kind| kinds.contains(kind)).count() < 2
                 || content(beside).any(|word| !word.is_figure() && has(said, word));
             let is_same_kind = kinds == measures(said, |word| has(self.after, word));
-            if is_other || !is_clear || !is_same_kind || has_other_scope(old.all, said) {
+            if is_other
+                || !is_clear
+                || !is_same_kind
+                || has_other_scope(old.all, said)
+                || has_other_case(old.all, said)
+            {
                 return doubt(OTHER_MATTER);
             }
             return Ok(());
@@ -154,7 +169,11 @@ fn is_settled(new: &[Token], old: &[Token]) -> Result<(), Fault> {
     meaning::is_asserted(new, old)?;
     let is_passing = |pair: &[Token]| pair[0].is("this") && pair[1].is("week month time weekend");
     let is_limited = |word: &&Token| {
-        word.is("also anoth extra addit today tomorrow tonight yesterday sometimes until")
+        let is_wish = word.spelling.starts_with("want") || word.is("will");
+        let is_anothers = word.is("their") && word.term == new[0].term;
+        (word.is("also anoth extra addit today tomorrow tonight yesterday sometimes until")
+            || is_wish
+            || is_anothers)
             && !has(old, word)
     };
     let passing = new.windows(2).find(|pair| is_passing(pair)).map(|pair| &pair[1]);
@@ -241,9 +260,11 @@ fn contradicts(old: Statement<'_>, new: Statement<'_>) -> Result<(), Fault> {
         let adds_words = news.any(|word| is_plain || !word.is_in(List::Attribute));
         // "At 9 on Mondays" and "at 10 on Saturdays" are both true, unless the one has moved.
         let is_one_value = lost.len() == 1 || has_any(new.all, "move reschedul chang postpon");
-        let is_many = old.verb().is_some_and(|verb| verb.is_in(List::Many) || verb.is("work"))
+        let is_many = (old.verb().is_some_and(|verb| verb.is_in(List::Many) || verb.is("work"))
+            || has_any(old.all, "not"))
             && lost == [Measure::Day];
         is_one_value
+            && !has_other_case(old.all, new.all)
             && lost.iter().all(|kind| gained.contains(kind))
             && has_any(old.all, "not") == has_any(new.all, "not")
             && if announces(new.all) {
@@ -289,6 +310,14 @@ fn is_liking(verb: &Token) -> bool {
 fn has_other_scope(old: &[Token], new: &[Token]) -> bool {
     let scopes = new.iter().enumerate().filter(|(_, word)| word.is("for"));
     scopes.flat_map(|(at, _)| object(new, at)).any(|word| is_news(word, old) && !word.is_figure())
+}
+
+/// A figure is not changed by one that holds "on Sundays" or "at Starbucks".
+fn has_other_case(old: &[Token], new: &[Token]) -> bool {
+    let has_day = |tokens: &[Token]| measures(tokens, |_| true).contains(&Measure::Day);
+    let places = new.iter().enumerate().filter(|(_, word)| word.is("at in during"));
+    places.flat_map(|(at, _)| object(new, at)).any(|word| word.is_name() && !has(old, word))
+        || has_any(new, "each") && has_day(new) && !has_day(old)
 }
 
 /// "Bookings are taken in TableNest", then "We switched from TableNest to Covera".

@@ -23,7 +23,7 @@ const READINGS: &str = "\
     no more than=maximum, max=maximum, capped at=maximum, limited to=maximum, at least=minimum, \
     more than=over, above=over, less than=under, fewer than=under, below=under, prior to=before, \
     ahead of=before, no later than=by, till=until, apart from=except, whenever=when, \
-    as long as=if, every=each, per=each, all=each, hourly=each hour, daily=each day, \
+    as long as=if, a few=some, every=each, per=each, all=each, hourly=each hour, daily=each day, \
     nightly=each night, weekly=each week, monthly=each month, quarterly=each quarter, \
     yearly=each year, annually=each year, annual=each year, via=by, into=to, \
     go out=send, goes out=send, went out=sent, sent out=sent, send out=send, sends out=sends, \

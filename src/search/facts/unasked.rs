@@ -56,7 +56,11 @@ impl Bar {
     pub fn new(message: &str, query: &Query) -> Option<Self> {
         let has_subject = query.query_terms.iter().any(|query_term| query_term.names_subject());
         let (weight, asks_of_past) = (query.weight(), query.asks_of_past);
-        has_subject.then(|| Self { concern: concern_of(message), weight, asks_of_past })
+        (has_subject && !is_acknowledgement(message)).then(|| Self {
+            concern: concern_of(message),
+            weight,
+            asks_of_past,
+        })
     }
 
     pub fn is_passed_by(&self, matched: &Match, traits: Traits, cosine: Option<f32>) -> bool {
@@ -81,6 +85,15 @@ impl Bar {
             None => words + 2.0 * share - when(is_doubtful, 1.5) >= least_words,
         }
     }
+}
+
+/// Some of these words name a subject elsewhere, as "sounds" and "works" do.
+fn is_acknowledgement(message: &str) -> bool {
+    const WORDS: &str = "ahead all awesome carry cheers continue cool do done fine for go good got \
+        great it keep going lgtm looks makes me nice no now ok okay on perfect please proceed right \
+        sense sounds sure thank thanks that to works yeah yep yes you";
+    let words = message.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.into_iter().all(|word| WORDS.split(' ').any(|own| own.eq_ignore_ascii_case(word)))
 }
 
 fn concern_of(message: &str) -> Concern {

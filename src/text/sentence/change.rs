@@ -49,6 +49,16 @@ impl Sentence {
         }
     }
 
+    /// Tells whether this sentence plainly leaves an `earlier` one true, however alike the two are.
+    pub fn leaves_standing(&self, earlier: &Self) -> bool {
+        let pair = Pair { old: earlier, new: self };
+        let is_unrelated = pair.of_old(&earlier.words).shared == 0;
+        let is_history = self.is_past() && !self.announces_change() && !earlier.is_past();
+        let are_prohibitions = earlier.is_rule() && earlier.is_negative() && self.is_negative();
+        self.change_to(earlier).is_none()
+            && (is_unrelated || is_history || are_prohibitions || pair.adds())
+    }
+
     /// Tells whether this sentence would replace an `earlier` one, given that the two are about the
     /// same matter in other words, which only a model can tell.
     pub fn changes_same_matter(&self, earlier: &Self) -> bool {
@@ -161,12 +171,22 @@ impl<'a> Pair<'a> {
 
     /// An addition leaves the old sentence true, and so does anything if that tells what happened once.
     fn cannot_conflict(&self) -> bool {
-        self.new.has(Role::ADDITION) && !self.old.has(Role::ADDITION)
-            || self.new.has_phrase(&["as"], &["well"])
-            || self.old.is_past()
+        self.adds()
+            || self.old.is_past() && !self.repeats_change()
             || self.says_the_same()
             || self.is_news_of_another()
             || self.adds_ability()
+    }
+
+    fn adds(&self) -> bool {
+        self.new.has(Role::ADDITION) && !self.old.has(Role::ADDITION)
+            || self.new.has_phrase(&["as"], &["well"])
+    }
+
+    /// "Dana moved to York", then "Dana moved to Hull".
+    fn repeats_change(&self) -> bool {
+        self.old.announces_change()
+            && self.swap().is_some_and(|swap| swap.before.last().is_some_and(|it| it.is(&["to"])))
     }
 
     /// "Ana works in Leeds", then "Raj has moved to a flat near Ana".

@@ -128,14 +128,19 @@ impl Sentence {
         let is_change = |(at, word): (usize, &Word)| {
             let (before, after) = (&self.words[..at], &self.words[at + 1..]);
             let is_days_work = at == 0 && word.is(&DAYS_WORK);
+            // In "just now" and "looking it up now", the word tells of the moment.
+            let is_moment = word.is(&["now"])
+                && (before.last().is_some_and(|it| it.is(&["for", "just", "right"]))
+                    || after.is_empty() && self.verb.is_none() && self.opens_with_activity());
             word.tells_of_change()
+                && !is_moment
                 && (word.has(Role::CHANGE)
                     || word.has(Role::NEGATION) && !after.first().is_some_and(|it| it.is(&["by"]))
                     || before.last().is_some_and(|it| it.is(&["is", "was", "been", "has"]))
                     || !is_days_work && after.iter().any(|it| it.is(&["to", "from", "off"]))
                     || after.first().is_some_and(|it| it.is(&["to", "from"])))
         };
-        self.words.iter().enumerate().any(is_change) && !self.has_phrase(&["right"], &["now"])
+        self.words.iter().enumerate().any(is_change)
             || self.is_handover()
             || self.has_phrase(&["went", "gone", "is"], &["up", "down"]) && self.has(Role::VALUE)
             || self.has_phrase(&["gave", "given"], &["up"])
@@ -156,17 +161,10 @@ impl Sentence {
             || self.has_phrase(&["the", "a"], &["moment"])
             || self.has_phrase(&["right"], &["now"])
             || self.words.first().is_some_and(|word| word.is(&openings));
-        let is_going_on = |at: usize| {
-            let word = self.words.get(at);
-            word.is_some_and(|word| word.spelling.ends_with("ing") && word.kind > Kind::Stop)
-        };
         is_of_moment
             || match self.verb.map(|at| (at, self.words.get(at))) {
-                // "Waiting for CI" is going on, and "Visiting hours" are a subject.
-                None | Some((_, None)) => {
-                    is_going_on(0) && self.words.get(1).is_some_and(|it| it.kind <= Kind::Common)
-                }
-                Some((at, Some(verb))) if verb.is(&["am", "is", "are"]) => is_going_on(at + 1),
+                None | Some((_, None)) => self.opens_with_activity(),
+                Some((at, Some(verb))) if verb.is(&["am", "is", "are"]) => self.is_going_on(at + 1),
                 Some(_) => self.is_past(),
             }
     }
@@ -198,6 +196,17 @@ impl Sentence {
         self.words.first().is_some_and(|word| word.is(&openings))
             && self.words.iter().any(is_past)
             && !self.words.iter().any(is_present)
+    }
+
+    fn is_going_on(&self, at: usize) -> bool {
+        self.words
+            .get(at)
+            .is_some_and(|word| word.spelling.ends_with("ing") && word.kind > Kind::Stop)
+    }
+
+    /// "Waiting for CI" is going on, and "Visiting hours" are a subject.
+    fn opens_with_activity(&self) -> bool {
+        self.is_going_on(0) && self.words.get(1).is_some_and(|it| it.kind <= Kind::Common)
     }
 
     fn is_past(&self) -> bool {

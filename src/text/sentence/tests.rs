@@ -16,6 +16,8 @@ fn events_and_what_is_going_on_are_passing() {
         "Quiet in the shop today.",
         "Pushed the branch to origin.",
         "Has anyone seen the stapler?",
+        "Looking up the order now.",
+        "The page loaded in 20 ms just now.",
         "Waiting for the supplier to write back.",
     ] {
         assert!(read(text).is_passing(), "{text}");
@@ -47,6 +49,7 @@ fn a_question_asks_of_events_or_of_states() {
 fn another_value_a_denial_or_an_announced_change_replaces() {
     for (old, new) in [
         ("Dana lives in Leeds.", "Dana moved to York."),
+        ("Dana moved to York.", "Dana moved to Hull."),
         ("The rent is £1,200 a month.", "The rent is £1,290 a month."),
         ("The docs are hosted on Netlify.", "The docs are hosted on Cloudflare Pages."),
         ("Priya owns the billing service.", "Tomas owns the billing service."),
