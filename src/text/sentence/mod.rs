@@ -97,6 +97,12 @@ impl Sentence {
         for name in words.iter_mut().skip(after_key.unwrap_or(0) + 1).filter(|it| it.is_capital) {
             name.role -= Role::PAST;
         }
+        // "A month" is a measure, and "the day" may be what a sentence is about.
+        let mut is_counted = false;
+        for word in &mut words {
+            word.role.set(Role::PERIOD, is_counted && word.has(Role::PERIOD));
+            is_counted = word.has(Role::VALUE) || word.is(&["a", "an", "each", "every", "per"]);
+        }
         let is_question = text.trim_end().ends_with('?');
         Self {
             verb: after_key.or_else(|| after_label(text, &words)).or_else(|| find_verb(&words)),
