@@ -7,7 +7,7 @@ use chrono::NaiveDate;
 use super::file_facts::{CachedFact, FileFacts};
 use super::vectors::StoredVectors;
 use super::{Snapshot, meaning};
-use crate::search::{Neighbours, Place, TermTable, Traits};
+use crate::search::{Neighbours, Place, Traits};
 use crate::store::layout::{DEFAULT_TOPIC, INDEX_TOPIC};
 use crate::text::sentence::{Change, Sentence};
 use crate::text::terms::Analyzer;
@@ -43,14 +43,8 @@ pub(crate) struct Updates<'a> {
 type Embedded = (Vec<(Place, u64)>, StoredVectors);
 
 impl<'a> Updates<'a> {
-    /// Prepares for about `lookups` questions. The term tables are those of the files.
-    pub fn new(
-        files: &'a [&'a FileFacts],
-        term_tables: &'a [&'a TermTable],
-        today: NaiveDate,
-        lookups: usize,
-    ) -> Self {
-        let neighbours = Neighbours::new(term_tables, lookups);
+    /// Takes the neighbours among the same files.
+    pub fn new(files: &'a [&'a FileFacts], neighbours: Neighbours<'a>, today: NaiveDate) -> Self {
         let (analyzer, snapshot, announcements, lasting) = Default::default();
         Self { files, neighbours, today, analyzer, snapshot, announcements, lasting }
     }

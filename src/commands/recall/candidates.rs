@@ -174,7 +174,8 @@ impl<'a> Candidates<'a> {
         if places.is_empty() {
             return;
         }
-        let updates = Updates::new(&files, &term_tables, self.today, places.len());
+        let updates =
+            Updates::new(&files, search::Neighbours::only_of(&term_tables, &places), self.today);
         // Only a query brings the vectors up to date, and an answer must not depend on a cache.
         let updates = if is_blank { updates } else { updates.with_meaning(self.snapshot) };
         for (rank, old) in places.into_iter().enumerate() {

@@ -15,7 +15,7 @@ use crate::agent::{Agent, TopicName, input};
 use crate::document::SECTION_SEPARATOR;
 use crate::error::{Error, Outcome, Result};
 use crate::guard::Labels;
-use crate::search::Place;
+use crate::search::{Neighbours, Place};
 use crate::snapshot::updates::Updates;
 use crate::snapshot::{Fact, FactList, FileFacts, fact};
 use crate::text::Clock;
@@ -265,7 +265,8 @@ fn report(
         }
     }
     let term_tables: Vec<_> = files[..known].iter().map(|file| file.term_table()).collect();
-    let updates = Updates::new(&files[..known], &term_tables, today, outcome.value.len());
+    let neighbours = Neighbours::new(&term_tables, outcome.value.len());
+    let updates = Updates::new(&files[..known], neighbours, today);
     let fact_at = |place: Place| files[place.term_table].fact(place.fact);
     let made = archived.iter().filter(|file| file.is_capped());
     let paths: Vec<String> = made.map(|file| file.info.path.clone()).collect();

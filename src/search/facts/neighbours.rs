@@ -48,6 +48,16 @@ impl<'a> Neighbours<'a> {
         Self { slots: vec![0; corpus.len].into(), corpus, inverted }
     }
 
+    /// Prepares for questions about these facts alone, with one pass for all their terms.
+    pub fn only_of(term_tables: &'a [&'a TermTable], places: &[Place]) -> Self {
+        let corpus = Corpus::new(term_tables);
+        let terms = places.iter().flat_map(|place| corpus.terms(*place));
+        let mut terms: Vec<_> = terms.filter(|(_, field)| *field >= Field::Common).collect();
+        terms.sort_unstable();
+        terms.dedup_by_key(|(term, _)| *term);
+        Self { slots: vec![0; corpus.len].into(), inverted: Some(scan(&corpus, &terms)), corpus }
+    }
+
     pub fn traits(&self, place: Place) -> Traits {
         self.corpus.traits(place)
     }
@@ -61,10 +71,15 @@ impl<'a> Neighbours<'a> {
     }
 
     /// Returns the facts that share most words with one and are no passing remarks, the most alike
-    /// first.
+    /// first. One that shares few counts only if either of the two announces a change.
     pub fn lasting_near(&self, place: Place) -> Vec<Place> {
         let is_lasting = |number: u32| !self.corpus.traits[number as usize].is_passing();
-        self.scored(place, is_lasting).into_iter().map(|(_, other)| other).collect()
+        let announces = |place| self.traits(place).contains(Traits::ANNOUNCES_CHANGE);
+        let mut scored = self.scored(place, is_lasting);
+        scored.retain(|(likeness, other)| {
+            *likeness >= LEAST_LIKENESS || announces(*other) || announces(place)
+        });
+        scored.into_iter().map(|(_, other)| other).collect()
     }
 
     fn scored(&self, place: Place, is_wanted: impl Fn(u32) -> bool) -> Vec<(f32, Place)> {
