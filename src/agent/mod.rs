@@ -29,6 +29,7 @@ pub(crate) struct Agent {
     /// Whether the owner has ordered that changes may destroy suspect values.
     pub(crate) destroys_secrets: bool,
     /// Whether a person is waiting, so that a backlog of texts to embed is left for later.
+    #[cfg_attr(not(feature = "semantic"), expect(dead_code))]
     pub(crate) is_hurried: bool,
     /// Whether the directory has been found, so that its absence is a fault and not a new agent.
     has_existed: Arc<AtomicBool>,
