@@ -3,7 +3,7 @@
 //! The kernel holds the lock, so it ends with its process and can never be stale. The file is
 //! never deleted: two processes could then each lock a file of that name.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io;
 
 use super::folder::{Folder, Kind};
@@ -67,7 +67,11 @@ impl Lock {
 
     /// Tells whether anybody reads or writes just now.
     pub fn is_held(folder: &Folder) -> bool {
-        folder.open_to_read(LOCK).ok().flatten().is_some_and(|(file, _)| file.try_lock().is_err())
+        folder
+            .open_to_read(LOCK)
+            .ok()
+            .flatten()
+            .is_some_and(|(file, _)| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
     }
 
     /// If others are reading, joins them, and returns the holds under which one line may be
