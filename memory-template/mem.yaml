@@ -3,6 +3,8 @@
 
 # default_agent: local/main
 
+# reads: []   # agents of the same tenant whose facts are recalled too, such as [shared]
+
 # caps:
 #   topic: {soft: 8KiB, hard: 16KiB}     # over soft: warn; over hard: archive older facts
 #   agent: {soft: 64KiB, hard: 128KiB}   # all live topic files together

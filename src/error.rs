@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 use std::io;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use strum::IntoStaticStr;
 
@@ -10,7 +11,7 @@ use strum::IntoStaticStr;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure, with its cause and place in the message and the next step in the hint.
-#[derive(Debug, Clone, Serialize, thiserror::Error)]
+#[derive(Debug, Clone, Serialize, thiserror::Error, JsonSchema)]
 #[error("{message}")]
 pub struct Error {
     kind: ErrorKind,
@@ -21,7 +22,7 @@ pub struct Error {
 }
 
 /// The class of an [`Error`]. It serialises to the `error.kind` of the JSON output.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -53,6 +54,25 @@ pub enum ErrorKind {
     Remote,
     /// The change would destroy or lose something, and it takes a person to order that.
     Unconfirmed,
+    /// A request to the server has no token that is valid.
+    Unauthorized,
+    /// The token does not reach this agent or command.
+    Forbidden,
+    /// The server has no room or time for the request just now.
+    Busy,
+}
+
+impl ErrorKind {
+    /// Returns the code with which a command exits.
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Usage | Self::Name => 2,
+            Self::Secret => 3,
+            Self::NotFound | Self::Ambiguous | Self::Conflict | Self::Unconfirmed => 4,
+            Self::Limit => 5,
+            _ => 1,
+        }
+    }
 }
 
 impl Error {
@@ -110,7 +130,7 @@ impl Error {
 }
 
 /// Something that the caller should know, though the request went through.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Warning {
     /// What it is about.
@@ -120,7 +140,9 @@ pub struct Warning {
 }
 
 /// The class of a [`Warning`]. It serialises to a stable name such as `soft-cap`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -223,6 +245,8 @@ pub enum WarningKind {
     SecretDestroyed,
     /// Matching is by words only.
     Semantic,
+    /// A shared memory cannot be read.
+    Shared,
     /// Some facts stay in the archive.
     Skipped,
     /// Memory is over a soft cap.

@@ -26,6 +26,9 @@
 
 mod adopt;
 mod agent;
+#[cfg(feature = "server")]
+#[doc(hidden)]
+pub mod api;
 mod arguments;
 mod commands;
 mod config;
@@ -53,9 +56,13 @@ mod memory;
 mod memory_tool;
 #[cfg(any(feature = "semantic", feature = "http-models"))]
 mod network;
+#[doc(hidden)]
+pub mod requests;
 mod search;
 #[cfg(feature = "semantic")]
 mod semantic;
+#[cfg(feature = "server")]
+mod server;
 mod snapshot;
 mod store;
 mod sync;
@@ -97,8 +104,10 @@ pub use memory_tool::ToolResult;
 pub use search::Signal;
 #[cfg(feature = "semantic")]
 pub use semantic::DEFAULT_MODEL;
+#[cfg(feature = "server")]
+pub use server::Server;
 pub use snapshot::{Fact, Topic};
-pub use store::{AgentName, Removal, Root};
+pub use store::{AgentName, NewToken, Removal, Root, Token, TokenScope};
 pub use sync::{Clash, Difference, OnLoss, Origin, SyncOptions, Synced};
 pub use text::Clock;
 #[cfg(feature = "watch")]

@@ -31,7 +31,7 @@ use crate::text::Clock;
 /// shared between threads. Settings are read once, when it is opened.
 #[derive(Debug, Clone)]
 pub struct Memory {
-    agent: Agent,
+    pub(crate) agent: Agent,
 }
 
 impl Memory {
@@ -103,7 +103,12 @@ impl Memory {
 
     /// Returns the live facts of a topic, or with `None` of all.
     pub fn show(&self, topic: Option<&str>) -> Result<Outcome<Shown>> {
-        commands::show(&self.agent, topic)
+        commands::show(&self.agent, topic, false)
+    }
+
+    /// Does what [`Self::show`] does, with the facts that a cap archived too.
+    pub fn show_with_capped(&self, topic: Option<&str>) -> Result<Outcome<Shown>> {
+        commands::show(&self.agent, topic, true)
     }
 
     /// Removes facts, live or archived, each named by its id or as `topic#key`. A line that only

@@ -15,7 +15,7 @@ use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::guard::Guard;
 use crate::store::root::guard_for;
-use crate::store::{AgentName, Folder, Lock, Root, View, finish_pending, layout};
+use crate::store::{AgentName, Folder, Lock, Root, View, alias, finish_pending, layout};
 use crate::text::Clock;
 
 /// One agent's directory, which need not exist yet. It holds no facts and no open file.
@@ -25,11 +25,13 @@ pub(crate) struct Agent {
     home: Home,
     pub(crate) settings: Settings,
     pub(crate) guard: Guard,
-    pub(crate) actor: String,
+    /// The interface that changes come through.
+    interface: String,
+    /// Who is using that interface, if it is known: a token, or an MCP client.
+    caller: Option<String>,
     /// Whether the owner has ordered that changes may destroy suspect values.
     pub(crate) destroys_secrets: bool,
     /// Whether a person is waiting, so that a backlog of texts to embed is left for later.
-    #[cfg_attr(not(feature = "semantic"), expect(dead_code))]
     pub(crate) is_hurried: bool,
     /// Whether the directory has been found, so that its absence is a fault and not a new agent.
     has_existed: Arc<AtomicBool>,
@@ -48,7 +50,12 @@ impl Agent {
         for (part, name) in
             [("tenant's name", agent_name.tenant()), ("agent's name", agent_name.agent())]
         {
-            refuse_secrets(part, name, &guard.scan(name))?;
+            // An alias is a hash, which an owner's `deny` pattern may match by chance.
+            if !alias::is_alias(name) {
+                let hint = "`mem agents name` gives the agent for such an id";
+                let refused = refuse_secrets(part, name, &guard.scan(name));
+                refused.map_err(|error| Error::new(error.kind(), error.to_string(), hint))?;
+            }
         }
         let settings = root.settings_of(agent_name)?;
         let guard = guard_for(&settings, &root.settings_path_of(agent_name))?;
@@ -62,13 +69,13 @@ impl Agent {
     }
 
     fn new(root: &Root, home: Home, settings: Settings, guard: Guard) -> Self {
-        let (root, actor) = (root.clone(), "library".to_owned());
         Self {
-            root,
+            root: root.clone(),
             home,
             settings,
             guard,
-            actor,
+            interface: "library".to_owned(),
+            caller: None,
             destroys_secrets: false,
             is_hurried: false,
             has_existed: Arc::default(),
@@ -81,8 +88,46 @@ impl Agent {
     }
 
     pub fn with_actor(mut self, actor: &str) -> Self {
-        self.actor = self.guard.redact(actor).into_owned();
+        self.interface = self.guard.redact(actor).into_owned();
         self
+    }
+
+    /// Names who is using the interface. The name must have passed the guard.
+    #[cfg(feature = "server")]
+    pub fn with_caller(self, caller: String) -> Self {
+        Self { caller: Some(caller), ..self }
+    }
+
+    /// Returns the name under which changes appear in the history.
+    pub fn actor(&self) -> String {
+        match &self.caller {
+            Some(caller) => format!("{}:{caller}", self.interface),
+            None => self.interface.clone(),
+        }
+    }
+
+    /// Opens each agent that the setting `reads` names, other than this one.
+    pub fn shared(&self) -> Vec<(&str, Result<Self>)> {
+        let Some(own) = self.name() else { return Vec::new() };
+        let open = |name: &str| {
+            let mut shared = Self::open(&self.root, &format!("{}/{name}", own.tenant()).parse()?)?;
+            // What this agent's own patterns deny is kept from it, wherever that is stored.
+            let rules = &mut shared.settings.guard;
+            let known = rules.deny.clone();
+            rules
+                .deny
+                .extend(self.settings.guard.deny.iter().filter(|it| !known.contains(it)).cloned());
+            if rules.deny != known {
+                shared.guard = Guard::new(rules)?;
+            }
+            Ok(Self { is_hurried: self.is_hurried, ..shared })
+        };
+        let reads = &self.settings.reads;
+        let names = reads
+            .iter()
+            .enumerate()
+            .filter(|(at, name)| *name != own.agent() && !reads[..*at].contains(name));
+        names.map(|(_, name)| (name.as_str(), open(name))).collect()
     }
 
     pub fn hurried(self) -> Self {
@@ -131,7 +176,8 @@ impl Agent {
         };
         let has_existed =
             if agent.path() == self.path() { self.has_existed.clone() } else { Arc::default() };
-        Ok(Self { actor: self.actor.clone(), has_existed, ..agent })
+        let (interface, caller) = (self.interface.clone(), self.caller.clone());
+        Ok(Self { interface, caller, has_existed, ..agent })
     }
 
     /// Opens the directory, if it exists.

@@ -5,8 +5,10 @@ use mem::{AgentName, Outcome, Removal, Result};
 use serde_json::{Value, json};
 
 use super::confirm::is_confirmed;
+use super::input;
 use super::reply::Reply;
 use super::session::{Session, usage};
+use super::usage::not_a_flag;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,6 +23,15 @@ pub struct Args {
 enum Command {
     /// Delete an agent or a whole tenant, for good
     Remove(RemoveArgs),
+    /// Print the name of the agent for an id of your own, such as a phone number
+    Name {
+        /// Any text; `-` reads standard input
+        #[arg(allow_hyphen_values = true, value_parser = not_a_flag)]
+        id: String,
+        /// The tenant that the agent belongs to
+        #[arg(long, value_name = "NAME")]
+        tenant: String,
+    },
 }
 
 #[derive(clap::Args)]
@@ -44,6 +55,16 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
         (None, None) => session.root.agents()?,
         (None, Some(tenant)) => session.root.agents_in(&tenant)?.value,
         (Some(Command::Remove(args)), None) => return remove(args, session),
+        (Some(Command::Name { id, tenant }), None) => {
+            // `echo` ends its text with a line break, which is no part of the id.
+            let id = if id == "-" {
+                input::text(id)?.trim_end_matches(['\r', '\n']).to_owned()
+            } else {
+                id
+            };
+            let agent = session.root.agent_for_id(&tenant, &id)?;
+            return Ok(Reply::new(format!("{agent}\n")).with_field("agent", agent));
+        }
         // Ignored, it would have `--tenant acme remove booker` delete `local/booker`.
         (Some(_), Some(_)) => {
             return Err(usage(

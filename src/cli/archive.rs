@@ -1,16 +1,11 @@
 //! `mem archive` and `mem restore`.
 
 use mem::plain::counted;
+pub use mem::requests::Topic as Args;
 use mem::{Archived, Restored, Result};
 
 use super::reply::Reply;
 use super::session::Session;
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// The topic
-    topic: String,
-}
 
 pub fn archive(args: &Args, session: &Session) -> Result<Reply> {
     Ok(session.reply(session.memory()?.archive(&args.topic)?, |outcome| {

@@ -20,6 +20,8 @@ use super::{
     export, forget, history, hook, import, init, log, man, r#move, pin, purge, recall, search,
     setup, show, state, status, sync, tool, topic, undo, write,
 };
+#[cfg(feature = "server")]
+use super::{call, serve, token};
 
 // Only the arguments of the command that is run are built.
 #[derive(Subcommand)]
@@ -98,11 +100,21 @@ pub enum Command {
     /// Run a command that the kernel confines to one agent's memory
     #[cfg(feature = "confine")]
     Run(run::Args),
+    /// Serve the store over HTTP, as JSON and as MCP, to those who have a token
+    #[cfg(feature = "server")]
+    Serve(serve::Args),
+    /// Create, list and revoke the server's tokens
+    #[cfg(feature = "server")]
+    #[command(subcommand)]
+    Token(token::Command),
+    /// Carry out one of the server's commands here, with its JSON from standard input
+    #[cfg(feature = "server")]
+    Call(call::Args),
     /// Create the store, download the model, and offer to connect hosts and to tidy nightly
     Setup(setup::Args),
     /// Create the store and the agent; the first write does this too
     Init,
-    /// List the agents in the store, or remove some
+    /// List or remove agents, or get the agent for a customer's id
     Agents(agents::Args),
     /// Match by meaning too, with a small local model
     #[cfg(feature = "semantic")]
@@ -119,7 +131,7 @@ pub fn run(command: Command, globals: Globals) -> Result<Reply> {
     match command {
         Command::Write(args) => write::write(args, &session()?),
         Command::Recall(args) => recall::run(args, &session()?),
-        Command::Show(args) => show::run(&args, &session()?),
+        Command::Show(args) => show::run(args, &session()?),
         Command::Update(args) => write::update(args, &session()?),
         Command::Forget(args) => forget::run(&args, &session()?),
         Command::Undo(args) => undo::run(&args, &session()?),
@@ -153,6 +165,12 @@ pub fn run(command: Command, globals: Globals) -> Result<Reply> {
         Command::Mcp(args) => mcp::run(&args, &session()?),
         #[cfg(feature = "confine")]
         Command::Run(args) => run::run(args, &session()?),
+        #[cfg(feature = "server")]
+        Command::Serve(args) => serve::run(&args, &session()?),
+        #[cfg(feature = "server")]
+        Command::Token(command) => token::run(command, &session()?),
+        #[cfg(feature = "server")]
+        Command::Call(args) => Ok(call::run(&args, globals)),
         Command::Setup(args) => setup::run(&args, &session()?),
         Command::Init => init::run(&session()?),
         Command::Agents(args) => agents::run(args, &session()?),

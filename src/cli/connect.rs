@@ -1,6 +1,7 @@
 //! `mem connect`.
 
 use std::env;
+use std::path::PathBuf;
 
 use mem::plain::{counted, visible};
 use mem::{Connected, Connection, Host, Import, Result};
@@ -18,6 +19,12 @@ pub struct Args {
     /// Edit your own settings, for every project, and not this project's
     #[arg(long)]
     global: bool,
+    /// Recall this agent's facts too, such as your own preferences; with --global, in every project
+    #[arg(long, value_name = "AGENT", conflicts_with = "remove")]
+    reads: Vec<String>,
+    /// Recall the team's memory too, from this folder of the repository
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["remove", "global"])]
+    team: Option<PathBuf>,
     /// Take mem out of the host's settings; the memory stays
     #[arg(long)]
     remove: bool,
@@ -68,6 +75,7 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     };
     let mut connection = connection(host, args.global, session)?;
     (connection.remove, connection.dry_run) = (args.remove, args.dry_run);
+    (connection.reads, connection.team) = (args.reads.clone(), args.team.clone());
     let outcome = session.root.connect(&connection)?;
     let offers = offer_imports(&outcome.value, args, session)?;
     Ok(session
@@ -141,6 +149,9 @@ fn render(connected: &Connected, args: &Args, offers: &str) -> String {
             format!(" In a terminal under {}, `mem` means it too.", project.display())
         }),
     );
+    text.extend(connected.reads.iter().map(|other| {
+        format!("\nIt also recalls {other}, which it cannot change; you write there with `mem -a {other} write`.")
+    }));
     text.push_str(&format!("\n{stored}\n"));
     text.extend(allowed.iter().map(|what| format!("Allowed: {what}.\n")));
     text.extend(to_approve.map(|what| format!("Left to you in {}: {what}.\n", host.title())));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mem::plain::{counted, excerpt, size};
-use mem::{Consolidated, Error, ErrorKind, Fact, Memory, Outcome, Plan, Proposal, Result};
+use mem::{Consolidated, Fact, Memory, Outcome, Plan, Proposal, Result, requests};
 
 use super::confirm::ask;
 use super::fleet::{Selection, Work};
@@ -15,28 +15,15 @@ use super::session::Session;
 const SUGGESTIONS_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("mode").conflicts_with_all(["all", "tenant"]))]
+#[command(group = clap::ArgGroup::new("mode").args(["brief", "apply", "review", "accept", "dismiss"]).conflicts_with_all(["all", "tenant"]))]
 pub struct Args {
     #[command(flatten)]
     fleet: Selection,
-    /// Show the changes as a diff, and make none
-    #[arg(long, conflicts_with_all = ["brief", "review", "accept", "dismiss"])]
-    dry_run: bool,
-    /// Print the part that needs judgement as a task for the calling agent, and change nothing
-    #[arg(long, group = "mode")]
-    brief: bool,
+    #[command(flatten)]
+    mode: requests::Consolidate,
     /// Check a plan that answers the brief, and apply its valid operations: a file, or `-`
-    #[arg(long, value_name = "PLAN", group = "mode")]
+    #[arg(long, value_name = "PLAN")]
     apply: Option<PathBuf>,
-    /// List the proposals that wait for a person; on a terminal, go through them
-    #[arg(long, group = "mode")]
-    review: bool,
-    /// Apply these proposals
-    #[arg(long, value_name = "ID", num_args = 1.., group = "mode")]
-    accept: Vec<String>,
-    /// Drop these proposals
-    #[arg(long, value_name = "ID", num_args = 1.., group = "mode")]
-    dismiss: Vec<String>,
     /// Print only what needs attention, for cron
     #[arg(short, long)]
     quiet: bool,
@@ -44,21 +31,12 @@ pub struct Args {
 
 pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let consolidate = |memory: &Memory| {
-        let outcome = match (args.dry_run, args.fleet.is_wanted()) {
+        let outcome = match (args.mode.dry_run, args.fleet.is_wanted()) {
             (true, _) => memory.rehearse_consolidation()?,
             (false, true) => memory.consolidate_if_due(session.is_json())?,
             (false, false) => memory.consolidate()?,
         };
-        // An unreadable file is an error, so that cron reports it.
-        let hint = "the rest is consolidated; `mem check` says what is wrong";
-        let unreadable = (!outcome.value.unreadable.is_empty()).then(|| {
-            Error::new(
-                ErrorKind::Damaged,
-                format!("could not read {}", outcome.value.unreadable.join(", ")),
-                hint,
-            )
-        });
-        let error = outcome.value.failure.clone().or(unreadable);
+        let error = outcome.value.error();
         Ok(Reply {
             error,
             ..session
@@ -68,7 +46,7 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     if args.fleet.is_wanted() {
         let mut reply = args.fleet.run(session, Work::Computing, consolidate, |_, _| {})?;
         // Suggestions take half of the time, and would be too many to read for many agents.
-        if !(args.quiet || args.dry_run || session.is_json()) {
+        if !(args.quiet || args.mode.dry_run || session.is_json()) {
             reply
                 .text
                 .push_str("(Suggestions are left out: add --json, or consolidate one agent.)\n");
@@ -80,17 +58,17 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
         let plan = Plan::parse(&input::file(path)?)?;
         Ok(applied(
             session,
-            if args.dry_run { memory.rehearse_plan(&plan)? } else { memory.apply(&plan)? },
+            if args.mode.dry_run { memory.rehearse_plan(&plan)? } else { memory.apply(&plan)? },
         ))
-    } else if args.brief {
+    } else if args.mode.brief {
         Ok(session.reply(memory.brief()?, |outcome| outcome.value.brief.clone()))
-    } else if args.review {
+    } else if args.mode.review {
         review(&memory, session)
-    } else if !args.accept.is_empty() {
-        Ok(applied(session, memory.accept(&args.accept)?))
-    } else if !args.dismiss.is_empty() {
-        Ok(session.reply(memory.dismiss(&args.dismiss)?, |_| {
-            format!("dismissed {}\n", counted(args.dismiss.len(), "proposal"))
+    } else if !args.mode.accept.is_empty() {
+        Ok(applied(session, memory.accept(&args.mode.accept)?))
+    } else if !args.mode.dismiss.is_empty() {
+        Ok(session.reply(memory.dismiss(&args.mode.dismiss)?, |_| {
+            format!("dismissed {}\n", counted(args.mode.dismiss.len(), "proposal"))
         }))
     } else {
         consolidate(&memory)
@@ -98,11 +76,7 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
 }
 
 fn applied(session: &Session, outcome: Outcome<Consolidated>) -> Reply {
-    let is_rejected_whole = outcome.value.applied.is_empty() && !outcome.value.rejected.is_empty();
-    let hint = "each rejection says why; `mem consolidate --brief` gives the current ids";
-    let error = is_rejected_whole
-        .then(|| Error::new(ErrorKind::Conflict, "no operation of the plan is valid", hint));
-    Reply { error, ..session.reply(outcome, render) }
+    Reply { error: outcome.value.plan_error(), ..session.reply(outcome, render) }
 }
 
 fn review(memory: &Memory, session: &Session) -> Result<Reply> {

@@ -59,15 +59,31 @@ fn listed(command: &str) -> &'static [&'static str] {
         "semantic" => &["mem semantic on", "mem semantic index --all", "mem semantic off"],
         "run" => &["mem run -a acme/booker -- python agent.py"],
         "ui" => &["mem ui", "mem ui --tenant acme --read-only --no-open"],
-        "connect" => {
-            &["mem connect claude-code", "mem connect cursor --remove", "mem connect cron"]
-        }
+        "connect" => &[
+            "mem connect claude-code",
+            "mem connect codex --global --reads me",
+            "mem connect claude-code --team docs/memory",
+            "mem connect cursor --remove",
+            "mem connect cron",
+        ],
         "mcp" => &["mem mcp -a booker --read-only"],
         "hook" => &["mem hook < event.json"],
         "tool" => &["mem tool --json < input.json"],
+        "serve" => &["mem serve", "mem serve --listen 0.0.0.0:8420 --consolidate-at 03:17"],
+        "token" => &[
+            "mem token create --tenant acme --name booking-app",
+            "mem token create -a acme/booker --read-only",
+            "mem token list",
+            "mem token revoke booking-app",
+        ],
+        "call" => &["mem call recall -a acme/booker < query.json"],
         "setup" => &["mem setup", "mem setup --yes --no-model"],
         "init" => &["mem init -a acme/booker"],
-        "agents" => &["mem agents --tenant acme", "mem agents remove acme/booker --yes"],
+        "agents" => &[
+            "mem agents --tenant acme",
+            "mem agents name --tenant acme cus_AbC1",
+            "mem agents remove acme/booker --yes",
+        ],
         "completions" => &[
             "mkdir -p ~/.local/share/bash-completion/completions",
             "mem completions bash > ~/.local/share/bash-completion/completions/mem",

@@ -12,6 +12,7 @@ pub const GROUPS: &[(&str, &[&str])] = &[
     ("Conversations", &["log", "conversations", "search", "state", "context"]),
     ("Other files and machines", &["import", "export", "adopt", "watch", "sync"]),
     ("Interfaces", &["connect", "ui", "mcp", "hook", "tool", "run"]),
+    ("For a product", &["serve", "token", "call"]),
     ("Set up", &["setup", "init", "agents", "semantic", "completions", "man"]),
 ];
 

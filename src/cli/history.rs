@@ -1,6 +1,7 @@
 //! `mem history`.
 
 use mem::plain::excerpt;
+pub use mem::requests::History as Args;
 use mem::{Operation, Result};
 
 use super::reply::{Reply, more_in_json};
@@ -8,16 +9,6 @@ use super::session::Session;
 
 /// How many changed lines of an operation the text shows. JSON has them all.
 const LINES_SHOWN: usize = 6;
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// Only the operations that changed this topic
-    #[arg(short, long)]
-    topic: Option<String>,
-    /// The most operations to list [default: 20, or all with --json]
-    #[arg(short = 'n', long, value_name = "N")]
-    limit: Option<usize>,
-}
 
 pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let limit = args.limit.unwrap_or(if session.is_json() { usize::MAX } else { 20 });

@@ -24,6 +24,8 @@ mod usage;
 mod adopt;
 mod agents;
 mod archive;
+#[cfg(feature = "server")]
+mod call;
 mod check;
 mod completions;
 mod connect;
@@ -50,11 +52,15 @@ mod run;
 mod search;
 #[cfg(feature = "semantic")]
 mod semantic;
+#[cfg(feature = "server")]
+mod serve;
 mod setup;
 mod show;
 mod state;
 mod status;
 mod sync;
+#[cfg(feature = "server")]
+mod token;
 mod tool;
 mod topic;
 #[cfg(feature = "dashboard")]

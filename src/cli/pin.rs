@@ -1,16 +1,10 @@
 //! `mem pin` and `mem unpin`.
 
+pub use mem::requests::Pin as Args;
 use mem::{Outcome, Pinned, Result};
 
 use super::reply::Reply;
 use super::session::Session;
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// The fact: an id, or TOPIC#KEY
-    #[arg(value_name = "REF")]
-    reference: String,
-}
 
 pub fn pin(args: &Args, session: &Session) -> Result<Reply> {
     Ok(reply("pinned", session.memory()?.pin(&args.reference)?, session))

@@ -1,28 +1,22 @@
 //! `mem purge`.
 
 use mem::plain::counted;
-use mem::{Purged, Result};
+use mem::{Purged, Result, requests};
 
 use super::confirm::is_confirmed;
 use super::input;
 use super::reply::Reply;
 use super::session::{Session, usage};
-use super::usage::not_a_flag;
+use super::usage::text_or_input;
 
 #[derive(clap::Args)]
+#[command(mut_arg("text", text_or_input))]
 pub struct Args {
-    /// The words, matched whole and in any case; `-` keeps them out of the shell's history
-    #[arg(allow_hyphen_values = true, value_parser = not_a_flag)]
-    text: String,
-    /// Go ahead; this cannot be undone
-    #[arg(long)]
-    yes: bool,
-    /// Say what would be destroyed, and destroy nothing
-    #[arg(long)]
-    dry_run: bool,
+    #[command(flatten)]
+    purge: requests::Purge,
 }
 
-pub fn run(args: Args, session: &Session) -> Result<Reply> {
+pub fn run(Args { purge: args }: Args, session: &Session) -> Result<Reply> {
     let memory = session.memory()?;
     let text = input::text(args.text)?;
     if args.dry_run {

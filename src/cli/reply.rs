@@ -148,14 +148,5 @@ pub fn json_line(value: &Value) -> String {
 }
 
 pub fn exit_code(error: &Error) -> u8 {
-    match error.kind() {
-        ErrorKind::Usage | ErrorKind::Name => 2,
-        ErrorKind::Secret => 3,
-        ErrorKind::NotFound
-        | ErrorKind::Ambiguous
-        | ErrorKind::Conflict
-        | ErrorKind::Unconfirmed => 4,
-        ErrorKind::Limit => 5,
-        _ => 1,
-    }
+    error.kind().exit_code()
 }

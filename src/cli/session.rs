@@ -20,7 +20,7 @@ pub struct Globals {
     root: Option<PathBuf>,
     /// The agent, as NAME or TENANT/NAME [default: $MEM_AGENT, else from the settings]
     #[arg(short, long, global = true, value_name = "NAME")]
-    agent: Option<String>,
+    pub agent: Option<String>,
     /// Look at any folder as one agent's memory, read-only
     #[arg(long, global = true)]
     pub dir: Option<PathBuf>,

@@ -1,32 +1,23 @@
 //! `mem state`.
 
-use mem::Result;
+use mem::{Result, requests};
 
 use super::confirm::Confirmation;
 use super::input;
 use super::reply::Reply;
 use super::session::Session;
-use super::usage::not_a_flag;
+use super::usage::text_or_input;
 
 #[derive(clap::Args)]
+#[command(mut_arg("text", |it| text_or_input(it.help("The new state; empty to remove it, and left out to print it"))))]
 pub struct Args {
-    /// The new state, or `-` for standard input; empty to remove it [default: print the state]
-    #[arg(allow_hyphen_values = true, value_parser = not_a_flag)]
-    text: Option<String>,
-    /// The conversation's id
-    #[arg(short, long, value_name = "ID", allow_hyphen_values = true)]
-    conversation: String,
-    /// Write only if the state still has this revision
-    #[arg(long, value_name = "REVISION", requires = "text")]
-    expect: Option<String>,
-    /// Have the configured model rewrite it from the old state and the turns since
-    #[arg(long, conflicts_with = "text")]
-    refresh: bool,
+    #[command(flatten)]
+    state: requests::State,
     #[command(flatten)]
     confirmation: Confirmation,
 }
 
-pub fn run(args: Args, session: &Session) -> Result<Reply> {
+pub fn run(Args { state: args, confirmation }: Args, session: &Session) -> Result<Reply> {
     let memory = session.memory()?;
     let Some(text) = args.text else {
         let outcome = if args.refresh {
@@ -42,8 +33,7 @@ pub fn run(args: Args, session: &Session) -> Result<Reply> {
         }));
     };
     let (text, expect) = (input::text(text)?, args.expect.as_deref());
-    let outcome = args
-        .confirmation
-        .run(session, |memory| memory.set_state(&args.conversation, &text, expect))?;
+    let outcome =
+        confirmation.run(session, |memory| memory.set_state(&args.conversation, &text, expect))?;
     Ok(session.reply(outcome, |outcome| format!("saved revision {}\n", outcome.value.revision)))
 }

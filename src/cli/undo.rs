@@ -1,6 +1,6 @@
 //! `mem undo`.
 
-use mem::Result;
+use mem::{Result, requests};
 
 use super::confirm::Confirmation;
 use super::history::changed_lines;
@@ -9,15 +9,15 @@ use super::session::Session;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The operation's id [default: the last one not yet undone]
-    operation: Option<String>,
+    #[command(flatten)]
+    undo: requests::Undo,
     #[command(flatten)]
     confirmation: Confirmation,
 }
 
 pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let outcome =
-        args.confirmation.run(session, |memory| memory.undo(args.operation.as_deref()))?;
+        args.confirmation.run(session, |memory| memory.undo(args.undo.operation.as_deref()))?;
     Ok(session.reply(outcome, |outcome| match &outcome.value.undone {
         Some(undone) => format!(
             "reversed {} {}: {}\n{}",

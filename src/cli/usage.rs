@@ -28,6 +28,12 @@ pub fn report(error: clap::Error) -> ExitCode {
     if is_hook() { hook::report(&error).print(false) } else { Reply::failure(error).print(as_json) }
 }
 
+/// Makes a command's `text` one that `-` reads from standard input.
+pub fn text_or_input(arg: Arg) -> Arg {
+    let help = arg.get_help().map(ToString::to_string).unwrap_or_default();
+    arg.help(format!("{help}; `-` reads standard input")).value_parser(not_a_flag)
+}
+
 /// Parses a text argument, and refuses a lone flag unless it comes after `--`.
 pub fn not_a_flag(text: &str) -> Result<String, &'static str> {
     let is_flag = looks_like_a_flag(text)

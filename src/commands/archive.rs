@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::capped;
@@ -13,7 +14,7 @@ use crate::transaction::archive::{Cut, apply, next_path};
 use crate::transaction::{self, OperationKind};
 
 /// The result of archiving a topic.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Archived {
     /// The topic.

@@ -56,7 +56,7 @@ pub(crate) fn open_buffer(agent: &Agent, topic: Option<&str>) -> Result<Outcome<
 }
 
 pub(crate) fn redact_buffer(agent: &Agent, buffer: &Buffer, edited: &str) -> String {
-    Scanner::new(&agent.guard).redact_file(&buffer.path, edited)
+    Scanner::new(agent).redact_file(&buffer.path, edited)
 }
 
 pub(crate) fn save_buffer(agent: &Agent, buffer: &Buffer, edited: &str) -> Result<Outcome<Saved>> {

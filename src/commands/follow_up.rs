@@ -37,8 +37,7 @@ pub(crate) fn follow_up_host_edit(agent: &Agent, path: &str) -> Result<Outcome<T
     follow_up(agent, |transaction| {
         let is_hosts = |entry: &&mut Entry| entry.patches.iter().all(|patch| patch.path == path);
         if let Some(entry) = transaction.hand_edit.as_mut().filter(is_hosts) {
-            (entry.kind, entry.actor) =
-                (OperationKind::HostEdit.name().to_owned(), agent.actor.clone());
+            (entry.kind, entry.actor) = (OperationKind::HostEdit.name().to_owned(), agent.actor());
         }
         Ok(Vec::new())
     })

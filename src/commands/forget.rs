@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::capped;
@@ -16,7 +17,7 @@ use crate::text::visible::{counted, some_of};
 use crate::transaction::{self, OperationKind, Transaction};
 
 /// The result of forgetting.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Forgotten {
     /// The facts as they were.

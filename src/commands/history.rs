@@ -1,6 +1,7 @@
 //! The history as callers see it.
 
 use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::agent::{Agent, TopicName};
@@ -14,7 +15,7 @@ use crate::transaction::hand_edits;
 use crate::transaction::history::{newest_first, redact};
 
 /// A part of the history.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Operations {
     /// The operations, newest first.
@@ -24,7 +25,7 @@ pub struct Operations {
 }
 
 /// One change to memory.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Operation {
     /// What [`crate::Memory::undo`] takes.
@@ -44,7 +45,7 @@ pub struct Operation {
 }
 
 /// The lines that an operation changed in one file, redacted.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Change {
     /// The file, relative to the agent's directory.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::selection::{find_all, listed, section_named, take_out};
@@ -13,7 +14,7 @@ use crate::text::visible::{archived_line, counted};
 use crate::transaction::{self, OperationKind, Transaction};
 
 /// The result of moving facts.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Moved {
     /// The facts in their new topic, with their new ids.

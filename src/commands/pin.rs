@@ -1,5 +1,6 @@
 //! Pinning and unpinning a fact.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::capped;
@@ -12,7 +13,7 @@ use crate::transaction::reference::RefResolver;
 use crate::transaction::{self, OperationKind};
 
 /// The result of pinning or unpinning.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Pinned {
     /// The fact as it now stands.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::agent::Agent;
@@ -15,7 +16,7 @@ use crate::text::visible::counted;
 use crate::transaction::{self, OpenFile, OperationKind, Transaction};
 
 /// The result of restoring a topic.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Restored {
     /// The topic.

@@ -1,17 +1,17 @@
 //! A topic's live facts, or all of them, with no budget.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::agent::Agent;
 use crate::error::{Outcome, Result};
-use crate::snapshot;
-use crate::snapshot::Fact;
 use crate::snapshot::fact_list::outline;
+use crate::snapshot::{self, Fact, Snapshot};
 use crate::text::names;
 
 /// The facts of one topic or of all.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Shown {
     /// The facts in the order of their files, expired ones too.
@@ -32,7 +32,11 @@ impl Shown {
     }
 }
 
-pub(crate) fn show(agent: &Agent, topic: Option<&str>) -> Result<Outcome<Shown>> {
+pub(crate) fn show(
+    agent: &Agent,
+    topic: Option<&str>,
+    with_capped: bool,
+) -> Result<Outcome<Shown>> {
     snapshot::read(agent, |snapshot| {
         let topic = topic.map(|name| snapshot.topic_to_read(name)).transpose()?;
         let live = snapshot.live()?;
@@ -41,7 +45,10 @@ pub(crate) fn show(agent: &Agent, topic: Option<&str>) -> Result<Outcome<Shown>>
                 .iter()
                 .filter(|file| topic.as_ref().is_none_or(|topic| file.topic() == topic))
         };
-        let facts: Vec<Fact> = files().flat_map(|file| file.facts()).collect();
+        let mut facts: Vec<Fact> = files().flat_map(|file| file.facts()).collect();
+        if with_capped {
+            facts.splice(0..0, capped_facts(snapshot, topic.as_deref())?);
+        }
         if topic.is_none() {
             return Ok(Shown { facts, fields: None, missing: None });
         }
@@ -57,4 +64,20 @@ pub(crate) fn show(agent: &Agent, topic: Option<&str>) -> Result<Outcome<Shown>>
             required.filter(|key| !fields.keys().any(|field| names::same(field, key))).collect();
         Ok(Shown { facts, fields: Some(fields), missing: Some(missing) })
     })
+}
+
+/// Returns the facts that a cap archived and that no later fact stands for.
+fn capped_facts(snapshot: &Snapshot<'_>, topic: Option<&str>) -> Result<Vec<Fact>> {
+    let mut facts = Vec::new();
+    for (number, file) in snapshot.archive().files.iter().enumerate() {
+        if file.is_capped() && topic.is_none_or(|topic| file.topic() == topic) {
+            let rows: Vec<_> =
+                file.rows().enumerate().map(|(at, row)| (at, &**file, row)).collect();
+            let overridden = snapshot.overridden(file.topic(), &rows)?;
+            for at in (0..rows.len()).filter(|at| !overridden.contains(at)) {
+                facts.push(snapshot.archived_fact(number, at)?);
+            }
+        }
+    }
+    Ok(facts)
 }

@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::agent::Agent;
@@ -24,7 +25,7 @@ const SUFFIXES: [&str; 5] = ["md", "markdown", "txt", "text", "rst"];
 const SHOWN: usize = 1200;
 
 /// The answer to a search of the reference folders.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Passages {
     /// The best paragraphs, best first.
@@ -34,7 +35,7 @@ pub struct Passages {
 }
 
 /// A paragraph of a reference file. Suspect values in it are redacted.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Passage {
     /// A short hash of its file and text.

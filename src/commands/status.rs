@@ -1,6 +1,7 @@
 //! How large memory is against its caps, and what it costs a task.
 
 use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::recall::{self, Query};
@@ -15,7 +16,7 @@ use crate::text::{encoding, tokens};
 use crate::transaction::caps;
 
 /// How [`crate::Memory::status`] gets its token counts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Tokens {
@@ -26,7 +27,7 @@ pub enum Tokens {
 }
 
 /// The size of one agent's memory.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Status {
     /// The size of all live topics.
@@ -58,7 +59,7 @@ pub struct Status {
 }
 
 /// The size of one topic.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TopicStatus {
     /// The topic.

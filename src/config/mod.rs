@@ -15,6 +15,7 @@ mod yaml;
 use std::path::PathBuf;
 
 use chrono::{DateTime, TimeDelta, Utc};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::edit::with_setting;
@@ -44,6 +45,8 @@ pub struct Settings {
     pub path: Option<PathBuf>,
     /// Read-only reference folders.
     pub sources: Vec<PathBuf>,
+    /// The agents of the same tenant whose facts are recalled too.
+    pub reads: Vec<String>,
     /// The git repository to sync with.
     pub remote: Option<RemoteSetting>,
     /// Whether the agent's own file sets `remote`, if only to `null`.
@@ -70,7 +73,7 @@ impl std::fmt::Debug for RemoteSetting {
 }
 
 /// The size limits of one agent, in bytes.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Caps {
     /// One topic file.
@@ -86,7 +89,7 @@ pub struct Caps {
 }
 
 /// A pair of limits in bytes: over `soft` mem warns, over `hard` it archives.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Cap {
     /// The size over which every write and recall asks for consolidation.
@@ -138,6 +141,7 @@ impl Default for Settings {
             semantic: None,
             path: None,
             sources: Vec::new(),
+            reads: Vec::new(),
             remote: None,
             has_own_remote: false,
             syncs_conversations: false,

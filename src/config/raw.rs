@@ -9,6 +9,7 @@ use super::model::RawModel;
 use super::values::{Count, Days, Path, Paths, Remote, Size, Switch, Text, Texts};
 use super::{Cap, Caps, RemoteSetting, Retention, Settings, check_format};
 use crate::error::{Error, ErrorKind, Result};
+use crate::text::names;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "`key: value` pairs")]
@@ -29,6 +30,8 @@ struct RawSettings {
     sync: Option<RawSync>,
     path: Option<Path>,
     sources: Option<Paths>,
+    #[serde(deserialize_with = "present")]
+    reads: Option<Option<Texts>>,
 }
 
 #[derive(Deserialize)]
@@ -161,6 +164,13 @@ impl Settings {
         }
         if let Some(RawSync { conversations: Some(switch) }) = raw.sync {
             self.syncs_conversations = switch.0;
+        }
+        if let Some(reads) = raw.reads {
+            self.reads = reads.map(|list| list.0).unwrap_or_default();
+            if self.reads.iter().any(|name| names::unfit_for_a_file(name).is_some()) {
+                let expected = "names of agents without their tenant, such as [shared]";
+                return Err(file.invalid("reads", expected));
+            }
         }
         self.path = raw.path.map(|path| file.resolve(&path.0)).or(self.path);
         if let Some(Paths(sources)) = raw.sources {

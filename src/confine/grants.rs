@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Allowed;
 use crate::agent::Agent;
 use crate::error::{Error, Result};
+use crate::store::layout::{CONVERSATIONS, FORMAT_FILE, LOCK};
 
 /// Programs, libraries and the system's settings. `/proc` shows nothing of a process outside the
 /// confinement but its command line and status.
@@ -42,7 +43,24 @@ pub(super) fn list(agent: &Agent, allowed: &Allowed) -> Allowed {
     all.read_write.push(agent.path());
     all.read_only.extend([root.settings_path(), root.models_path()]);
     all.read_only.extend(agent.name().map(|agent_name| root.settings_path_of(agent_name)));
+    for other in agent.shared().into_iter().filter_map(|(_, other)| other.ok()) {
+        all.read_only.extend(other.name().map(|name| root.settings_path_of(name)));
+        all.read_only.extend(facts_of(&other));
+        all.listed.push(other.path());
+    }
     all
+}
+
+/// Returns what holds an agent's facts, without its conversations and its history. A grant covers
+/// all that is below it, so the directory is granted entry by entry.
+fn facts_of(agent: &Agent) -> impl Iterator<Item = PathBuf> {
+    let path = agent.path();
+    let entries = path.read_dir().into_iter().flatten().flatten().filter(|entry| {
+        let name = entry.file_name();
+        let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
+        !is_link && name != CONVERSATIONS && !name.as_encoded_bytes().starts_with(b".")
+    });
+    entries.map(|entry| entry.path()).chain([LOCK, FORMAT_FILE].map(|file| path.join(file)))
 }
 
 /// Returns the grants that lie outside the store.

@@ -29,6 +29,7 @@ fn restrict(allowed: &Allowed) -> Result<RulesetStatus, RulesetError> {
         ruleset.set_compatibility(CompatLevel::BestEffort).scope(Scope::from_all(ABI::V6))?;
     let ruleset = (ruleset.create()?)
         .add_rules(path_beneath_rules(&allowed.read_only, AccessFs::from_read(NEEDED)))?
+        .add_rules(path_beneath_rules(&allowed.listed, AccessFs::ReadDir))?
         .add_rules(path_beneath_rules(&allowed.read_write, changing))?;
     Ok(ruleset.restrict_self()?.ruleset)
 }

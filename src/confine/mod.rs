@@ -23,6 +23,8 @@ pub struct Allowed {
     pub read_write: Vec<PathBuf>,
     /// Files and folders that it may read and run.
     pub read_only: Vec<PathBuf>,
+    /// Folders that it may list, at any depth.
+    listed: Vec<PathBuf>,
 }
 
 pub(crate) fn confine(agent: &Agent, allowed: &Allowed) -> Result<()> {

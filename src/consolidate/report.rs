@@ -2,19 +2,20 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::step::{Rejection, Step};
 use super::suggest::{self, Suggestion};
 use crate::agent::Agent;
-use crate::error::{Error, Outcome};
+use crate::error::{Error, ErrorKind, Outcome};
 use crate::store::{self, TextFile};
 use crate::text::encoding::readable;
 use crate::text::visible::counted;
 use crate::transaction::Changed;
 
 /// What a consolidation did, or would do.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Consolidated {
     /// What was done.
@@ -49,6 +50,22 @@ fn is_zero(count: &usize) -> bool {
 }
 
 impl Consolidated {
+    /// Returns why a consolidation counts as failed, though part of it is done. An unreadable file is
+    /// such a reason, so that cron reports it.
+    pub fn error(&self) -> Option<Error> {
+        let message = format!("could not read {}", self.unreadable.join(", "));
+        let hint = "the rest is consolidated; `mem check` says what is wrong";
+        let unreadable = Error::new(ErrorKind::Damaged, message, hint);
+        self.failure.clone().or((!self.unreadable.is_empty()).then_some(unreadable))
+    }
+
+    /// Returns the error of a plan that was rejected whole.
+    pub fn plan_error(&self) -> Option<Error> {
+        let hint = "each rejection says why; `mem consolidate --brief` gives the current ids";
+        (self.applied.is_empty() && !self.rejected.is_empty())
+            .then(|| Error::new(ErrorKind::Conflict, "no operation of the plan is valid", hint))
+    }
+
     /// Renders what was applied and what was rejected, a line each.
     pub fn steps_text(&self) -> String {
         let applied = self.applied.iter().map(|step| {

@@ -1,9 +1,10 @@
 //! What a consolidation did, and what it refused to do.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// One thing that a consolidation did.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Step {
     /// A stable name: that of a plan's operation, or one such as `duplicates` or `expired`.
@@ -23,7 +24,7 @@ impl Step {
 }
 
 /// An operation of a plan that was not applied.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Rejection {
     /// Its position in the plan, from 0.

@@ -8,6 +8,7 @@ use super::block::framed;
 use super::session::SessionBlock;
 use crate::agent::Agent;
 use crate::error::{Outcome, Result};
+use crate::snapshot::shared::Overrides;
 use crate::snapshot::{self, FactList};
 use crate::text::visible::counted;
 
@@ -18,10 +19,12 @@ pub(crate) fn about_files(
     is_known: impl Fn(&str) -> bool,
     room: usize,
 ) -> Result<Outcome<SessionBlock>> {
-    snapshot::read(agent, |snapshot| {
+    snapshot::shared::read(agent, |snapshot| {
         let (mut listing, mut ids) = (FactList::default(), Vec::new());
         let (mut left, mut left_out, today) = (room, 0, agent.clock().today());
-        for topic in snapshot.live()?.topics() {
+        let overrides = Overrides::of(snapshot)?;
+        for file in snapshot.live_files()? {
+            let topic = file.facts;
             let last =
                 topic.info.paths.iter().rfind(|it| names_any(it.trim_start_matches('!'), files));
             if last.is_none_or(|pattern| pattern.starts_with('!')) {
@@ -29,7 +32,12 @@ pub(crate) fn about_files(
             }
             let holding = (0..topic.info.facts)
                 .filter(|at| !topic.info.labels.contains(at) && !topic.row(*at).has_expired(today));
-            for fact in holding.map(|at| topic.fact(at)).filter(|fact| !is_known(&fact.id)) {
+            for at in holding {
+                let (file, at) = overrides.of_fact(topic, at).unwrap_or((file, at));
+                let fact = file.fact(at)?;
+                if is_known(&fact.id) || ids.contains(&fact.id) {
+                    continue;
+                }
                 let fits = |lines: &str| {
                     let rest = left.checked_sub(lines.encode_utf16().count());
                     rest.inspect(|rest| left = *rest).is_some()

@@ -10,6 +10,7 @@ mod files;
 mod session;
 mod turns;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::block::{Block, Part};
@@ -30,7 +31,7 @@ const MOST_FACTS: usize = 5;
 const MOST_LAST_TURNS: usize = 20;
 
 /// A block of text to put in a model's prompt.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Context {
     /// The block, between marks that no stored text can forge.
@@ -48,7 +49,7 @@ pub(crate) fn context(
     message: &str,
     budget: usize,
 ) -> Result<Outcome<Context>> {
-    snapshot::read(agent, |snapshot| {
+    snapshot::shared::read(agent, |snapshot| {
         let conversation = conversation.map(|id| Conversation::find(snapshot, id)).transpose()?;
         let mut block = Block::new(budget);
         let found = Candidates::unasked(snapshot, message)?;

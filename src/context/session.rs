@@ -66,7 +66,7 @@ pub(crate) fn reminder(
     known: &BTreeSet<String>,
     room: usize,
 ) -> Result<Outcome<SessionBlock>> {
-    snapshot::read(agent, |snapshot| {
+    snapshot::shared::read(agent, |snapshot| {
         let found = Candidates::unasked(snapshot, message)?;
         let choices = found.choose(MOST_FACTS, |_| true);
         let (mut listing, mut ids, mut given) =

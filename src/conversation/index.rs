@@ -15,7 +15,7 @@ use crate::search::{
     self, IndexPart, ReadAt, RunPlace, Segment, SegmentBuilder, SegmentError, TurnHit, TurnPlace,
     TurnRequest,
 };
-use crate::snapshot::{Snapshot, StoredTurn, Vectors};
+use crate::snapshot::{QueryText, Snapshot, StoredTurn, Vectors};
 use crate::store::{Listed, platform};
 use crate::text::names;
 use crate::text::visible::counted;
@@ -145,7 +145,7 @@ impl<'a> Index<'a> {
         };
         // A transcript is named for its day.
         let day_of = |at: usize| self.files[places[at].0].path.rsplit('/').next();
-        let cosines = vectors.cosines(query, &keys, day_of, text_of)?;
+        let cosines = vectors.cosines(&QueryText::new(query), &keys, day_of, text_of)?;
         let missing = cosines.iter().filter(|cosine| cosine.is_none()).count();
         Some((cosines, missing))
     }

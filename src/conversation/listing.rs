@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, Local, NaiveDate, Utc};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::place::{self, Conversation};
@@ -17,7 +18,7 @@ use crate::store::layout::{CONVERSATIONS, STATE, TRANSCRIPT};
 use crate::text::visible::{counted, excerpt, visible};
 
 /// An agent's conversations.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Conversations {
     /// The conversations, latest first.
@@ -27,7 +28,7 @@ pub struct Conversations {
 }
 
 /// A conversation in brief.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ListedConversation {
     /// Its id or, if that looks like a secret, an alias that can be used for it.

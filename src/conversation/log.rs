@@ -6,6 +6,7 @@ use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 
 use chrono::{DateTime, Datelike, Utc};
 use foldhash::{HashMap, HashSet};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::place::{self, Conversation};
@@ -39,7 +40,7 @@ pub struct Utterance {
 }
 
 /// The result of logging.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Logged {
     /// How many turns were stored.

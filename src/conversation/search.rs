@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use chrono::{DateTime, Local, Utc};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::index::{FoundTurn, Index};
@@ -40,7 +41,7 @@ pub struct Search {
 }
 
 /// The answer to a [`Search`].
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Searched {
     /// The best turns, best first.
@@ -50,7 +51,7 @@ pub struct Searched {
 }
 
 /// A turn that a search found.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TurnHit {
     /// The turn.

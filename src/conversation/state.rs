@@ -1,6 +1,7 @@
 //! A conversation's rolling state: a short text that is rewritten as the conversation goes on.
 
 use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::place::{self, Conversation};
@@ -16,7 +17,7 @@ use crate::text::{lines, names};
 use crate::transaction::{self, OperationKind};
 
 /// A conversation's rolling state.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct State {
     /// The text, redacted; empty if there is no state.

@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use chrono::{DateTime, Local, NaiveDate, NaiveTime, Utc};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::place::{self, Conversation};
@@ -19,7 +20,7 @@ pub(super) const END: u64 = u64::MAX;
 const ID_LENGTH: usize = 12;
 
 /// One thing that was said. Suspect values in it are redacted.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Turn {
     /// Its id.

@@ -45,7 +45,7 @@ impl PortableState {
         let findings = agent.guard.scan(text.trim());
         // The transaction reads it as Markdown, in which a heading can give a value away.
         let document = Document::parse(guard::redact(text.trim(), &findings));
-        let under_headings = Scanner::new(&agent.guard).findings("", &document);
+        let under_headings = Scanner::new(agent).findings("", &document);
         self.text = guard::redact(document.source(), &under_headings);
         Ok(findings.iter().chain(&under_headings).map(|finding| finding.kind).next())
     }

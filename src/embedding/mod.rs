@@ -18,6 +18,7 @@ mod hub;
 mod location;
 mod math;
 mod matrix;
+mod shared;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
@@ -29,3 +30,4 @@ pub use self::calibration::Calibration;
 pub use self::download::{DEFAULT_ENDPOINT, Progress, download};
 pub use self::embedder::Embedder;
 pub use self::location::locate;
+pub use self::shared::SharedEmbedder;

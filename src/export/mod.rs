@@ -2,6 +2,7 @@
 
 mod bundles;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -23,7 +24,7 @@ pub struct Export {
 }
 
 /// An agent's memory, redacted. The history is not part of it.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Exported {
     /// How many live and archived facts there are.

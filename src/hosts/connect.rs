@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::edit::Edit;
 use super::entries::LaunchCommand;
 use super::host::{Host, HostScope};
+use super::sharing::Sharing;
 use super::{claude_code, claude_desktop, project, survey};
 use crate::agent::Agent;
 use crate::commands;
@@ -28,6 +29,11 @@ pub struct Connection {
     /// Whether to edit the user's settings and not the project's. Unless an agent is named, the
     /// host then gets whichever is meant where it runs.
     pub global: bool,
+    /// Agents of the same tenant whose facts the agent is to recall too. They are created if need be.
+    /// With `global` and no `agent`, every agent recalls them.
+    pub reads: Vec<String>,
+    /// A folder of the project that holds a team's memory, which the agent is to recall too.
+    pub team: Option<PathBuf>,
     /// Whether to tell the host's command where the store is.
     pub names_root: bool,
     /// Whether to take the entries away.
@@ -48,6 +54,8 @@ pub struct Connected {
     pub path: PathBuf,
     /// The directory in which the command now means that agent, if there is one.
     pub project: Option<PathBuf>,
+    /// The agents whose facts it was told to recall too.
+    pub reads: Vec<AgentName>,
     /// The host's settings files.
     pub files: Vec<HostFile>,
     /// Whether any file changes.
@@ -83,6 +91,8 @@ impl Connection {
             directory: directory.into(),
             agent: None,
             global: false,
+            reads: Vec::new(),
+            team: None,
             names_root: true,
             remove: false,
             dry_run: false,
@@ -107,6 +117,8 @@ pub(crate) fn connect(root: &Root, connection: &Connection) -> Result<Outcome<Co
     };
     let agent = Agent::open(root, &agent_name)?.with_actor("connect");
     let is_new = agent.folder()?.is_none();
+    let team = connection.team.as_ref().map(|folder| directory.join(folder));
+    let sharing = Sharing::plan(root, &agent_name, &connection.reads, team)?;
 
     let mut files = (host.profile().files)(project.as_deref())?;
     // What a worktree shares with a main checkout that is connected itself belongs to that one.
@@ -150,6 +162,9 @@ pub(crate) fn connect(root: &Root, connection: &Connection) -> Result<Outcome<Co
     let recorded = connected.map(|project| project::recorded(root, project)).transpose()?;
     let unrecorded = connected.filter(|_| recorded.flatten().as_ref() != Some(&agent_name));
     if !dry_run {
+        if !sharing.agents.is_empty() {
+            sharing.apply(root, &agent_name, connection.global && connection.agent.is_none())?;
+        }
         if is_new && !remove {
             commands::init(&agent)?;
         }
@@ -158,7 +173,9 @@ pub(crate) fn connect(root: &Root, connection: &Connection) -> Result<Outcome<Co
         edits.iter().try_for_each(Edit::save)?;
         project.iter().for_each(|project| edits.iter().for_each(|edit| edit.prune(project)));
     }
-    let changed = unrecorded.is_some() || edits.iter().any(Edit::is_change);
+    let changed = unrecorded.is_some()
+        || sharing.added_to(&agent.settings.reads).is_some()
+        || edits.iter().any(Edit::is_change);
     let files = edits.into_iter().zip(&files).map(|(edit, file)| HostFile {
         action: edit.action(),
         path: edit.path,
@@ -170,6 +187,7 @@ pub(crate) fn connect(root: &Root, connection: &Connection) -> Result<Outcome<Co
         agent: agent_name,
         path: agent.path(),
         project,
+        reads: sharing.agents,
         files: files.collect(),
         changed,
         stored: stored(&agent, host),

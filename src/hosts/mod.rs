@@ -22,6 +22,7 @@ mod plugin;
 mod profile;
 mod project;
 pub mod runs;
+mod sharing;
 mod survey;
 mod toml;
 

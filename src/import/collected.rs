@@ -91,7 +91,7 @@ impl<'a> Collected<'a> {
             users: TopicNamer::default(),
             things: TopicNamer::default(),
             files: TopicNamer::default(),
-            scanner: Scanner::new(&agent.guard),
+            scanner: Scanner::new(agent),
             labels: HashMap::default(),
         }
     }

@@ -6,6 +6,7 @@ mod change;
 mod place;
 mod view;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -27,7 +28,7 @@ const OVER_CAP: &str = "Memory is over its soft cap, so consolidate it: merge, s
     outdated. Memory is current state: replace rather than append, and store no secrets.";
 
 /// What goes back to the model as the `tool_result`.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ToolResult {
     /// The text for the model.

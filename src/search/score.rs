@@ -1,5 +1,6 @@
 //! The parts that every score is made of.
 
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 /// A cosine measures much the same thing as the words do, so beside one they count for less.
@@ -9,7 +10,7 @@ pub(super) const WORDS_BESIDE_MEANING: f32 = 0.7;
 const TAIL: f32 = 0.3;
 
 /// One part of a score. A hit's signals add up to its score.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Signal {
     /// What was measured.
     pub name: &'static str,

@@ -3,13 +3,15 @@
 use std::borrow::Cow;
 
 use chrono::NaiveDate;
+use schemars::JsonSchema;
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::store::AgentName;
 use crate::text::names;
 
 /// One thing that an agent knows. Suspect values in it are redacted.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Fact {
     /// A short hash of topic, section, key and text. It changes when they do.
@@ -46,10 +48,16 @@ pub struct Fact {
     pub archived: bool,
     /// In a recall, the id of a later fact that probably replaces it.
     pub outdated_by: Option<String>,
+    /// The agent whose memory it is in, as `tenant/agent`.
+    #[schemars(with = "Option<String>")]
+    pub agent: Option<AgentName>,
     /// Its file, relative to the agent's directory.
     pub path: String,
     /// The number of its first line in that file, from 1.
     pub line: usize,
+    /// Whether it is given to an agent other than its own.
+    #[serde(skip)]
+    pub(crate) is_shared: bool,
     /// How many facts come before it in its file.
     #[serde(skip)]
     pub(crate) position: usize,

@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::fact::Fact;
 use crate::document::{SECTION_SEPARATOR, task_box};
+use crate::store::AgentName;
 use crate::text::relative;
 use crate::text::visible::visible;
 
@@ -16,15 +17,18 @@ pub(crate) enum Detail {
     None,
 }
 
+/// An agent, and a path in its directory.
+type File = (Option<AgentName>, String);
+
 /// Facts from anywhere, each list of them in one piece where its first fact was added.
 #[derive(Default)]
 pub(crate) struct FactList {
     /// The facts of each list, each with a remark to go under it.
     lists: Vec<Vec<(Fact, String)>>,
     /// The number of each list, by its file and first line.
-    numbers: HashMap<(String, usize), usize>,
+    numbers: HashMap<(File, usize), usize>,
     /// The facts and lead-ins that it has, by file and position.
-    given: HashSet<(String, usize)>,
+    given: HashSet<(File, usize)>,
 }
 
 impl FactList {
@@ -36,14 +40,13 @@ impl FactList {
 
     /// Adds a fact if the lines that this takes pass `fits`, and tells whether they did.
     pub fn add(&mut self, fact: &Fact, remark: &str, fits: impl FnOnce(&str) -> bool) -> bool {
-        let has = |at: usize| self.given.contains(&(fact.path.clone(), at));
+        let has = |at: usize| self.given.contains(&(file_of(fact), at));
         if !fits(&(render(fact, &place(fact), Detail::Full, has) + remark)) {
             return false;
         }
         let positions = fact.lead_ins.iter().map(|(at, _)| *at).chain([fact.position]);
-        self.given.extend(positions.map(|at| (fact.path.clone(), at)));
-        let number =
-            *self.numbers.entry((fact.path.clone(), fact.list)).or_insert(self.lists.len());
+        self.given.extend(positions.map(|at| (file_of(fact), at)));
+        let number = *self.numbers.entry((file_of(fact), fact.list)).or_insert(self.lists.len());
         if number == self.lists.len() {
             self.lists.push(Vec::new());
         }
@@ -123,6 +126,7 @@ pub(crate) fn render(
     let lead_ins: String = lead_ins.map(|(depth, (_, text))| line(depth, "", text)).collect();
     let date = fact.date.map_or_else(|| "undated".to_owned(), |date| date.to_string());
     let flags = [
+        fact.agent.as_ref().filter(|_| fact.is_shared).map(|agent| format!("from {agent}")),
         fact.pinned.then(|| "pinned".to_owned()),
         fact.archived.then(|| "archived".to_owned()),
         fact.outdated_by.as_ref().map(|id| match detail {
@@ -147,9 +151,15 @@ pub(crate) fn render(
 
 /// Tells whether the fact spelled just above has given the lead-in of `fact` at `position`.
 fn gives(above: Option<&Fact>, fact: &Fact, position: usize) -> bool {
-    above.filter(|above| above.path == fact.path).is_some_and(|above| {
-        above.position == position || above.lead_ins.iter().any(|(own, _)| *own == position)
-    })
+    above.filter(|above| above.path == fact.path && above.agent == fact.agent).is_some_and(
+        |above| {
+            above.position == position || above.lead_ins.iter().any(|(own, _)| *own == position)
+        },
+    )
+}
+
+fn file_of(fact: &Fact) -> File {
+    (fact.agent.clone(), fact.path.clone())
 }
 
 fn place(fact: &Fact) -> String {

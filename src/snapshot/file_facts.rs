@@ -17,13 +17,15 @@ use super::scanner::{Scanner, redact_span, within};
 use crate::document::{Document, Gist, SECTION_SEPARATOR, Wording, last_words, task_box};
 use crate::guard::Finding;
 use crate::search::{FactToIndex, FileLabels, TermTable};
-use crate::store::{self, layout};
+use crate::store::{self, AgentName, layout};
 use crate::text::encoding::readable;
 
 /// One file's facts.
 #[derive(Clone)]
 pub(crate) struct FileFacts {
     pub info: FileInfo,
+    /// Whose file it is. This is not cached, since a directory can be renamed.
+    agent: Option<AgentName>,
     /// The offset of each row as a `u32`, then the rows.
     rows: Bytes,
     term_table: OnceCell<TermTable>,
@@ -196,7 +198,8 @@ impl FileFacts {
             info.has_properties = true;
         }
         offsets.append(&mut rows);
-        Self { info, rows: offsets.into(), term_table: OnceCell::new(), earlier: None }
+        let agent = scanner.agent.name().cloned();
+        Self { info, agent, rows: offsets.into(), term_table: OnceCell::new(), earlier: None }
     }
 
     /// Returns the number of rows that a search looks at: the facts, and then any properties.
@@ -248,6 +251,8 @@ impl FileFacts {
             lead_ins: row.lead_ins.iter().map(|(at, text)| (*at, (*text).to_owned())).collect(),
             position,
             outdated_by: None,
+            agent: self.agent.clone(),
+            is_shared: false,
             list: row.list,
             introduces: row.introduces,
             step: row.step,
@@ -309,7 +314,7 @@ impl FileFacts {
     }
 
     /// Takes what [`Self::save`] wrote off the front of `cache`, without copying the rows.
-    pub fn load(cache: &mut Bytes) -> Option<Self> {
+    pub fn load(cache: &mut Bytes, agent: Option<&AgentName>) -> Option<Self> {
         let mut part = || {
             let length = usize::try_from(cache.try_get_u64_le().ok()?).ok()?;
             (length <= cache.len()).then(|| cache.split_to(length))
@@ -317,6 +322,7 @@ impl FileFacts {
         let info = postcard::from_bytes(&part()?).ok()?;
         Some(Self {
             info,
+            agent: agent.cloned(),
             rows: part()?,
             term_table: TermTable::from_bytes(part()?)?.into(),
             earlier: None,

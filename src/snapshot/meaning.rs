@@ -2,32 +2,34 @@
 
 use super::Snapshot;
 use super::file_facts::FileFacts;
-use super::vectors::{StoredVectors, Vectors};
+use super::shared::MemoryFile;
+use super::vectors::{QueryText, StoredVectors, Vectors};
 use crate::search::{self, Hit, Place, Request};
 
 const CACHE: &str = "facts";
 
 /// Ranks the facts of `files`. With `is_whole`, no topic was left out.
-pub(crate) fn rank(
-    snapshot: &Snapshot<'_>,
-    files: &[&FileFacts],
-    is_whole: bool,
-    request: &Request<'_>,
-) -> Vec<Hit> {
-    let term_tables: Vec<_> = files.iter().map(|file| file.term_table()).collect();
-    let has_meaning = snapshot.agent.settings.semantic.is_some();
-    let query = has_meaning.then(|| search::query_to_embed(&term_tables, request.query));
-    match query.and_then(|query| cosines(snapshot, files, is_whole, &query)) {
-        Some(cosines) => {
-            let starts: Vec<usize> = term_tables
-                .iter()
-                .scan(0, |sum, term_table| Some(std::mem::replace(sum, *sum + term_table.len())))
-                .collect();
-            let cosine = |place: Place| cosines[starts[place.term_table] + place.fact];
-            search::rank_with_meaning(&term_tables, request, cosine)
-        }
-        None => search::rank(&term_tables, request),
+pub(crate) fn rank(files: &[MemoryFile<'_>], is_whole: bool, request: &Request<'_>) -> Vec<Hit> {
+    let term_tables: Vec<_> = files.iter().map(|file| file.facts.term_table()).collect();
+    let mut embedded: Vec<_> = files.iter().enumerate().collect();
+    embedded.retain(|(_, file)| file.snapshot.agent.settings.semantic.is_some());
+    embedded.sort_by_key(|(_, file)| file.memory);
+    if embedded.is_empty() {
+        return search::rank(&term_tables, request);
     }
+    let query = search::query_to_embed(&term_tables, request.query);
+    let query = QueryText::new(&query);
+    // Each memory keeps the vectors of its own facts.
+    let mut by_file = vec![Vec::new(); files.len()];
+    for memory in embedded.chunk_by(|a, b| a.1.memory == b.1.memory) {
+        let facts: Vec<_> = memory.iter().map(|(_, file)| file.facts).collect();
+        let mut all = cosines(memory[0].1.snapshot, &facts, is_whole, &query).into_iter().flatten();
+        for (number, file) in memory {
+            by_file[*number].extend(all.by_ref().take(file.facts.searched()));
+        }
+    }
+    let cosine = |place: Place| by_file[place.term_table].get(place.fact).copied().flatten();
+    search::rank_with_meaning(&term_tables, request, cosine)
 }
 
 /// Returns the cosine of each fact with a query, in order. A backlog is embedded newest first.
@@ -35,7 +37,7 @@ pub(crate) fn cosines(
     snapshot: &Snapshot<'_>,
     files: &[&FileFacts],
     is_whole: bool,
-    query: &str,
+    query: &QueryText<'_>,
 ) -> Option<Vec<Option<f32>>> {
     let places: Vec<_> =
         files.iter().flat_map(|file| (0..file.searched()).map(move |at| (*file, at))).collect();
@@ -56,5 +58,8 @@ pub(crate) fn cosines(
 
 /// Returns the vectors that are cached for some facts, if a model is on.
 pub(super) fn stored(snapshot: &Snapshot<'_>, keys: &[u64]) -> Option<StoredVectors> {
-    Some(Vectors::open(snapshot, CACHE, false)?.stored(keys))
+    let model = &snapshot.agent.settings.semantic;
+    let alike = snapshot.memories().filter(|other| other.agent.settings.semantic == *model);
+    let all = alike.filter_map(|other| Some(Vectors::open(other, CACHE, false)?.stored(keys)));
+    all.reduce(StoredVectors::joined)
 }

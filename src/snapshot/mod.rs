@@ -20,6 +20,7 @@ pub mod memo;
 mod parse;
 pub mod removals;
 pub mod scanner;
+pub mod shared;
 mod shown;
 pub mod stub;
 pub mod topics;
@@ -47,7 +48,7 @@ pub(crate) use self::scanner::Scanner;
 pub(crate) use self::stub::ArchiveReason;
 pub use self::topics::Topic;
 pub(crate) use self::transcript::{StoredTurn, TranscriptFile, TranscriptLine};
-pub(crate) use self::vectors::Vectors;
+pub(crate) use self::vectors::{QueryText, Vectors};
 pub(crate) use self::worth::{Priority, Worth, priorities};
 use crate::agent::Agent;
 use crate::error::{Error, Outcome, Result, Warning, WarningKind};
@@ -64,8 +65,16 @@ pub(crate) fn read<T>(
     agent: &Agent,
     look: impl Fn(&Snapshot<'_>) -> Result<T>,
 ) -> Result<Outcome<T>> {
+    read_beside(agent, &[], look)
+}
+
+fn read_beside<T>(
+    agent: &Agent,
+    shared: &[Snapshot<'_>],
+    look: impl Fn(&Snapshot<'_>) -> Result<T>,
+) -> Result<Outcome<T>> {
     let answer = |view: View<'_>| {
-        let snapshot = Snapshot::new(agent, view);
+        let snapshot = Snapshot { shared, ..Snapshot::new(agent, view) };
         if let (None, Some(agent_name)) = (snapshot.view.folder(), agent.name()) {
             let message = match &agent.settings.path {
                 Some(path) => format!(
@@ -99,6 +108,8 @@ pub(crate) struct Snapshot<'a> {
     pub agent: &'a Agent,
     pub view: View<'a>,
     pub scanner: Scanner<'a>,
+    /// The memories that are shared with the agent, if the command draws on them.
+    shared: &'a [Snapshot<'a>],
     live_listing: OnceCell<Listing>,
     archive_listing: OnceCell<Listing>,
     live: OnceCell<FileSet>,
@@ -109,8 +120,7 @@ pub(crate) struct Snapshot<'a> {
     warnings: RefCell<Vec<Warning>>,
     /// The model, once it is asked for; `None` inside if it cannot be opened.
     #[cfg(feature = "semantic")]
-    pub(crate) embedder:
-        OnceCell<Option<(crate::embedding::Embedder, crate::embedding::Calibration)>>,
+    model: OnceCell<Option<vectors::OpenModel>>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -118,7 +128,8 @@ impl<'a> Snapshot<'a> {
         Self {
             agent,
             view,
-            scanner: Scanner::new(&agent.guard),
+            scanner: Scanner::new(agent),
+            shared: &[],
             live_listing: OnceCell::new(),
             archive_listing: OnceCell::new(),
             live: OnceCell::new(),
@@ -126,7 +137,7 @@ impl<'a> Snapshot<'a> {
             repeats: RefCell::default(),
             warnings: RefCell::default(),
             #[cfg(feature = "semantic")]
-            embedder: OnceCell::new(),
+            model: OnceCell::new(),
         }
     }
 
@@ -279,7 +290,7 @@ impl<'a> Snapshot<'a> {
     pub fn embed_facts(&self) -> Result<usize> {
         let files: Vec<&FileFacts> =
             self.live()?.files.iter().chain(&self.archive().files).map(|file| &**file).collect();
-        let cosines = meaning::cosines(self, &files, true, "").unwrap_or_default();
+        let cosines = meaning::cosines(self, &files, true, &QueryText::new("")).unwrap_or_default();
         Ok(cosines.iter().filter(|cosine| cosine.is_none()).count())
     }
 
@@ -291,11 +302,15 @@ impl<'a> Snapshot<'a> {
 
     /// Brings the caches up to date and returns the warnings.
     pub(crate) fn close(self) -> Vec<Warning> {
+        self.save_caches();
+        self.take_warnings()
+    }
+
+    fn save_caches(&self) {
         if let (Some(live), Some(folder)) = (self.live.get(), self.cache_folder()) {
-            live.save(&self, folder, LIVE_CACHE);
+            live.save(self, folder, LIVE_CACHE);
         }
         self.save_archive_cache();
-        self.take_warnings()
     }
 
     pub(crate) fn save_archive_cache(&self) {

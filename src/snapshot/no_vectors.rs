@@ -3,6 +3,14 @@
 use super::Snapshot;
 use crate::error::{Warning, WarningKind};
 
+pub(crate) struct QueryText<'a>(#[expect(dead_code)] &'a str);
+
+impl<'a> QueryText<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self(text)
+    }
+}
+
 /// There never is one.
 pub(crate) enum Vectors {}
 
@@ -18,7 +26,7 @@ impl Vectors {
 
     pub fn cosines<T: Ord>(
         &self,
-        _query: &str,
+        _query: &QueryText<'_>,
         _keys: &[u64],
         _time_of: impl Fn(usize) -> T,
         _text_of: impl Fn(usize) -> String,
@@ -34,6 +42,10 @@ impl Vectors {
 pub(crate) struct StoredVectors;
 
 impl StoredVectors {
+    pub fn joined(self, _: Self) -> Self {
+        self
+    }
+
     pub fn likeness_to(&self, _key: u64) -> impl Fn(u64) -> Option<f32> {
         |_| None
     }

@@ -11,8 +11,9 @@ use foldhash::HashSet;
 
 use super::transcript::TranscriptLine;
 use super::{parse, stub};
+use crate::agent::Agent;
 use crate::document::{Body, Document, Form, Statement, last_words};
-use crate::guard::{self, Finding, Guard, Kind, Labels};
+use crate::guard::{self, Finding, Kind, Labels};
 use crate::store::layout;
 use crate::text::encoding::readable;
 use crate::text::names;
@@ -20,13 +21,13 @@ use crate::text::names;
 /// Finds the suspect values in documents, and remembers which parts were clean, so that an edited
 /// document costs only its new parts.
 pub(crate) struct Scanner<'a> {
-    guard: &'a Guard,
+    pub agent: &'a Agent,
     clean: RefCell<HashSet<u64>>,
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(guard: &'a Guard) -> Self {
-        Self { guard, clean: RefCell::default() }
+    pub fn new(agent: &'a Agent) -> Self {
+        Self { agent, clean: RefCell::default() }
     }
 
     /// Returns the suspect values of a topic's document, in order, as spans of its source.
@@ -75,32 +76,32 @@ impl<'a> Scanner<'a> {
 
     /// Redacts a text that is judged by itself, as a turn is.
     pub fn redact_text(&self, text: &str) -> String {
-        self.guard.redact(text).into_owned()
+        self.agent.guard.redact(text).into_owned()
     }
 
     /// Returns the kind of secret that a part of a path looks like, if one does.
     pub fn in_path(&self, path: &str) -> Option<Kind> {
         let stem = layout::stem(path).unwrap_or(path);
-        stem.split('/').find_map(|part| Some(self.guard.scan(part).first()?.kind))
+        stem.split('/').find_map(|part| Some(self.agent.guard.scan(part).first()?.kind))
     }
 
     /// Returns the kind of secret that a line of a transcript seems to hold, if it does.
     pub fn in_turn(&self, line: &str) -> Option<Kind> {
         let texts = TranscriptLine::of(line.as_bytes()).texts();
-        texts.iter().find_map(|text| Some(self.guard.scan(text).first()?.kind))
+        texts.iter().find_map(|text| Some(self.agent.guard.scan(text).first()?.kind))
     }
 
     /// Redacts each part of a path by itself.
     pub fn redact_path(&self, path: &str) -> String {
         let stem = layout::stem(path).unwrap_or(path);
-        let parts: Vec<_> = stem.split('/').map(|part| self.guard.redact(part)).collect();
+        let parts: Vec<_> = stem.split('/').map(|part| self.agent.guard.redact(part)).collect();
         parts.join("/") + &path[stem.len()..]
     }
 
     fn scan(&self, labels: Labels<'_>, source: &str, span: Range<usize>) -> Vec<Finding> {
         let spelled = &source[span.clone()];
         let shown = readable(spelled);
-        let mut findings = self.guard.scan_under(labels, &shown);
+        let mut findings = self.agent.guard.scan_under(labels, &shown);
         if let Cow::Owned(shown) = &shown {
             // The two have the same characters in different numbers of bytes.
             let pairs: Vec<_> = shown.char_indices().zip(spelled.char_indices()).collect();

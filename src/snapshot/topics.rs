@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
@@ -14,7 +15,7 @@ use crate::text::names;
 use crate::text::visible::{counted, visible};
 
 /// A topic in brief.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Topic {
     /// Its name: the path of its file without `.md`.
@@ -85,12 +86,5 @@ impl Snapshot<'_> {
             }
             found => found,
         }
-    }
-}
-
-impl Snapshot<'_> {
-    /// Returns the live topics, by name.
-    pub(crate) fn topics(&self) -> Result<Vec<Topic>> {
-        Ok(self.live()?.topics().map(|file| Topic::of(file)).collect())
     }
 }

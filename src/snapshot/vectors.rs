@@ -4,14 +4,16 @@
 //! checksum is seeded with the model's identity, so a damaged record and one of another model are
 //! both simply not there.
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Snapshot;
-use crate::embedding::{self, Calibration, Embedder};
+use crate::embedding::{self, Calibration, Embedder, SharedEmbedder};
 use crate::error::{Error, Result, Warning, WarningKind};
 use crate::store::{cache, layout};
 
@@ -21,6 +23,30 @@ const MOST_EMBEDDED: usize = 4000;
 const BATCH: usize = 256;
 const HEAD: usize = 12;
 const TAIL: usize = 4;
+
+pub(super) type OpenModel = (Arc<SharedEmbedder>, Calibration);
+
+/// A query that is embedded once, however many caches it is compared with.
+pub(crate) struct QueryText<'a> {
+    text: &'a str,
+    /// By the identity of their model.
+    vectors: RefCell<HashMap<u64, Vec<f32>>>,
+}
+
+impl<'a> QueryText<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, vectors: RefCell::default() }
+    }
+
+    fn vector(&self, embedder: &Embedder) -> Result<Vec<f32>> {
+        let mut vectors = self.vectors.borrow_mut();
+        let vector = vectors.entry(embedder.identity()).or_default();
+        if vector.is_empty() {
+            *vector = embedder.embed(&[self.text])?.concat();
+        }
+        Ok(vector.clone())
+    }
+}
 
 /// One cache of vectors, and the model that fills it.
 pub(crate) struct Vectors<'a> {
@@ -40,13 +66,13 @@ impl<'a> Vectors<'a> {
         let open = || {
             let folder = embedding::locate(name_of_model, &snapshot.agent.root.models_path());
             folder
-                .and_then(|folder| Embedder::open(&folder))
+                .and_then(|folder| SharedEmbedder::open(&folder))
                 .map_err(Error::from)
                 .and_then(|embedder| calibration(snapshot, &embedder).map(|it| (embedder, it)))
                 .map_err(|error| fall_back(snapshot, &error))
                 .ok()
         };
-        let (embedder, calibration) = snapshot.embedder.get_or_init(open).as_ref()?;
+        let (embedder, calibration) = snapshot.model.get_or_init(open).as_ref()?;
         let seed = cache::seed(embedder.identity() ^ snapshot.cache_fingerprint());
         Some(Self {
             snapshot,
@@ -63,7 +89,7 @@ impl<'a> Vectors<'a> {
     /// `time_of` are embedded first.
     pub fn cosines<T: Ord>(
         &self,
-        query: &str,
+        query: &QueryText<'_>,
         keys: &[u64],
         time_of: impl Fn(usize) -> T,
         text_of: impl Fn(usize) -> String,
@@ -97,12 +123,12 @@ impl<'a> Vectors<'a> {
 
     fn try_cosines<T: Ord>(
         &self,
-        query: &str,
+        query: &QueryText<'_>,
         keys: &[u64],
         time_of: impl Fn(usize) -> T,
         text_of: impl Fn(usize) -> String,
     ) -> Result<Vec<Option<f32>>> {
-        let query = self.embedder.embed(&[query])?.concat();
+        let query = query.vector(self.embedder)?;
         let mut known: HashMap<u64, Option<f32>> = keys.iter().map(|key| (*key, None)).collect();
         let mut records = 0;
         self.each_record(|record, key| {
@@ -209,6 +235,12 @@ pub(crate) struct StoredVectors {
 }
 
 impl StoredVectors {
+    /// Adds the vectors of another cache of the same model.
+    pub fn joined(mut self, other: Self) -> Self {
+        self.records.extend(other.records);
+        self
+    }
+
     /// Returns a function that gives the calibrated cosine of one text with another.
     pub fn likeness_to(&self, key: u64) -> impl Fn(u64) -> Option<f32> {
         let vector: Option<Vec<f32>> = self.records.get(&key).map(|record| {
@@ -222,18 +254,21 @@ impl StoredVectors {
 }
 
 /// Returns a model's calibration, which is measured once and then cached.
-fn calibration(snapshot: &Snapshot<'_>, embedder: &Embedder) -> Result<Calibration> {
+fn calibration(snapshot: &Snapshot<'_>, embedder: &SharedEmbedder) -> Result<Calibration> {
     const CACHE: &str = "calibration";
+    if let Some(calibration) = embedder.calibration.get() {
+        return Ok(*calibration);
+    }
     let folder = snapshot.cache_folder();
     let saved = folder.and_then(|folder| cache::load(folder, CACHE, embedder.identity()));
     if let Some(calibration) = saved.and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
-        return Ok(calibration);
+        return Ok(*embedder.calibration.get_or_init(|| calibration));
     }
     let calibration = Calibration::measure(embedder)?;
     if let Some((folder, bytes)) = folder.zip(postcard::to_allocvec(&calibration).ok()) {
         cache::save(folder, CACHE, embedder.identity(), bytes);
     }
-    Ok(calibration)
+    Ok(*embedder.calibration.get_or_init(|| calibration))
 }
 
 fn scale_of(record: &[u8]) -> f32 {

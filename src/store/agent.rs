@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
@@ -13,11 +14,20 @@ pub(super) const LOCAL: &str = "local";
 /// A tenant and one of its agents: `acme/booker`, or `booker` for `local/booker`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct AgentName {
-    tenant: String,
-    agent: String,
+    // Every fact carries its agent's name, so a copy must be cheap.
+    tenant: Arc<str>,
+    agent: Arc<str>,
 }
 
 impl AgentName {
+    /// Checks a tenant's name, and returns some name in that tenant.
+    pub(crate) fn any_of(tenant: &str) -> Result<Self, Error> {
+        format!("{tenant}/main").parse().map_err(|_| {
+            let message = format!("`{tenant}` cannot name a tenant");
+            Error::new(ErrorKind::Name, message, "give the part before the slash, such as acme")
+        })
+    }
+
     /// Returns the tenant.
     pub fn tenant(&self) -> &str {
         &self.tenant
@@ -39,7 +49,7 @@ impl FromStr for AgentName {
             .or_else(|| names::unfit_for_a_file(agent))
             .or((is_settings(tenant) || is_settings(agent)).then_some("`.yaml` is for settings"));
         match fault {
-            None => Ok(Self { tenant: tenant.to_owned(), agent: agent.to_owned() }),
+            None => Ok(Self { tenant: tenant.into(), agent: agent.into() }),
             Some(fault) => Err(Error::new(
                 ErrorKind::Name,
                 format!("`{name}` cannot name an agent: {fault}"),

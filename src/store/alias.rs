@@ -40,11 +40,14 @@ impl Keys {
 
     /// Gives an agent its first key. The caller holds the write lock.
     pub fn create(folder: &Folder) -> Result<Self> {
-        let mut key = [0; 16];
-        getrandom::fill(&mut key)
-            .map_err(|cause| folder.error("write", KEY, &std::io::Error::other(cause)))?;
-        let keys = Self([u128::from_le_bytes(key)].into());
+        let keys = Self::random().map_err(|cause| folder.error("write", KEY, &cause))?;
         keys.add_to(folder).map(|()| keys)
+    }
+
+    pub fn random() -> std::io::Result<Self> {
+        let mut key = [0; 16];
+        getrandom::fill(&mut key).map_err(std::io::Error::other)?;
+        Ok(Self([u128::from_le_bytes(key)].into()))
     }
 
     /// Reads one or more keys as [`Self::render`] gives them.

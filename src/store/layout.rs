@@ -67,6 +67,8 @@ pub const CACHE_FOLDER: &str = ".mem/cache";
 
 pub const FORMAT_FILE: &str = ".mem/format";
 
+pub const LOCK: &str = ".mem/lock";
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,12 +7,11 @@ use std::fs::{File, TryLockError};
 use std::io;
 
 use super::folder::{Folder, Kind};
-use super::layout::FORMAT_FILE;
+use super::layout::{FORMAT_FILE, LOCK};
 use super::platform::Stat;
 use crate::config::{FORMAT, check_format};
 use crate::error::{Result, Warning, WarningKind};
 
-const LOCK: &str = ".mem/lock";
 /// Those who append beside readers take turns by this one.
 const APPEND: &str = ".mem/append";
 

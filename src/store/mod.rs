@@ -10,6 +10,7 @@ pub mod base;
 pub mod cache;
 pub mod checkout;
 mod commit;
+mod customers;
 mod folder;
 mod git_data;
 pub mod history;
@@ -23,6 +24,7 @@ mod projects;
 mod record;
 pub mod root;
 mod roster;
+mod tokens;
 mod view;
 
 pub use self::agent::AgentName;
@@ -36,6 +38,7 @@ pub use self::places::as_text;
 pub use self::platform::Stat;
 pub use self::root::Root;
 pub use self::roster::Removal;
+pub use self::tokens::{NewToken, Token, TokenScope};
 pub use self::view::{Source, View};
 
 /// The file that lists an agent's topics.

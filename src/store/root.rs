@@ -39,7 +39,6 @@ impl Root {
     }
 
     /// Reads the settings again, for a program that runs for long.
-    #[cfg(any(feature = "dashboard", feature = "mcp"))]
     pub(crate) fn reopen(&self) -> Result<Self> {
         self.refuse_if_gone()?;
         Self::open(&self.path, self.clock)
@@ -145,7 +144,6 @@ impl Root {
     }
 
     /// Sets a top-level setting in `mem.yaml`, and leaves every other line as it is.
-    #[cfg(feature = "semantic")]
     pub(crate) fn set(&mut self, key: &str, value: &str) -> Result<()> {
         self.settings = self.edit_settings(&self.settings_path(), |path, bytes| {
             let bytes = with_setting(path, bytes, key, value)?;
@@ -156,9 +154,7 @@ impl Root {
 
     /// Sets top-level settings, given as YAML, in an agent's own file, which need not exist.
     pub(crate) fn set_for(&self, name: &AgentName, values: &[(&str, &str)]) -> Result<()> {
-        self.refuse_twins(name)?;
-        let tenant = self.create().and_then(|root| root.create_folders(name.tenant()));
-        tenant.map_err(|cause| Error::io("create", self.path.display(), &cause))?;
+        self.create_tenant(name)?;
         self.edit_settings(&self.settings_path_of(name), |path, bytes| {
             let set = |bytes: Vec<u8>, (key, value): &(&str, &str)| {
                 with_setting(path, &bytes, key, value)
@@ -167,6 +163,13 @@ impl Root {
             self.settings.overridden_by(&SettingsFile::parse(path.to_owned(), &bytes)?)?;
             Ok(((), bytes))
         })
+    }
+
+    /// Creates the folder of an agent's tenant, where it is missing.
+    pub(super) fn create_tenant(&self, name: &AgentName) -> Result<()> {
+        self.refuse_twins(name)?;
+        let tenant = self.create().and_then(|root| root.create_folders(name.tenant()));
+        tenant.map_err(|cause| Error::io("create", self.path.display(), &cause))
     }
 
     /// Replaces a settings file with what `edit` makes of its bytes.
@@ -299,7 +302,9 @@ impl Root {
                 return Err(Error::new(
                     ErrorKind::Name,
                     message,
-                    format!("write `{twin}`, or choose another name"),
+                    format!(
+                        "write `{twin}`, or choose another name; `mem agents name` gives one for any id"
+                    ),
                 ));
             }
         }

@@ -7,6 +7,7 @@ use super::folder::Folder;
 use super::lock::Lock;
 use super::platform::absent_is_none;
 use super::root::{Root, read_settings};
+use super::tokens::TokenScope;
 use super::{git_data, placement};
 use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning, WarningKind};
@@ -25,10 +26,7 @@ pub enum Removal {
 impl Root {
     /// Returns one tenant's agents, sorted by name, with a warning if it has none.
     pub fn agents_in(&self, tenant: &str) -> Result<Outcome<Vec<AgentName>>> {
-        let any: AgentName = format!("{tenant}/main").parse().map_err(|_| {
-            let message = format!("`{tenant}` cannot name a tenant");
-            Error::new(ErrorKind::Name, message, "give the part before the slash, such as acme")
-        })?;
+        let any = AgentName::any_of(tenant)?;
         let agents = self.agents_of(tenant)?;
         if !agents.is_empty() {
             return Ok(Outcome::new(agents, Vec::new()));
@@ -122,7 +120,7 @@ impl Root {
         ))
     }
 
-    /// Deletes agents with their settings and git data, for good, and returns them. A directory that
+    /// Deletes agents with their settings, tokens and git data, for good, and returns them. A directory that
     /// the settings place elsewhere is left. If it is interrupted, running it again completes it.
     pub fn remove(&self, removal: &Removal) -> Result<Outcome<Vec<AgentName>>> {
         let outcome = self.rehearse_removal(removal)?;
@@ -130,6 +128,11 @@ impl Root {
             .map_err(|cause| Error::io("open", self.path().display(), &cause))?;
         let remove =
             |place: &str| root.remove(place).map_err(|cause| root.error("remove", place, &cause));
+        // A token that outlived its agent could create it again.
+        self.revoke_tokens(|token| match removal {
+            Removal::Agent(name) => token.scope == TokenScope::Agent(name.to_string()),
+            Removal::Tenant(tenant) => token.tenant() == tenant,
+        })?;
         for name in &outcome.value {
             let [directory, doomed, git_data, settings, note] = places_of(name);
             let _sync = root.stat(&git_data).map(|_| self.git_data(name).lock()).transpose()?;

@@ -13,6 +13,8 @@ use crate::store::layout;
 use crate::text::names;
 use crate::text::visible::{excerpt, some_of};
 
+const NAME_IT: &str = "run `mem recall` or `mem show` for its current id, or name it as TOPIC#KEY";
+
 /// A fact in an open file.
 pub(crate) struct FactPlace {
     pub path: String,
@@ -79,7 +81,12 @@ impl RefResolver {
             Error::new(
                 ErrorKind::NotFound,
                 format!("no fact `{reference}`: it was changed or removed, or never existed"),
-                "run `mem recall` or `mem show` for its current id, or name it as TOPIC#KEY",
+                match transaction.snapshot.agent.settings.reads.is_empty() {
+                    true => NAME_IT.to_owned(),
+                    false => format!(
+                        "{NAME_IT}; a fact that is `from` another agent cannot be changed here"
+                    ),
+                },
             )
         })?;
         Ok(FactPlace { is_archived: layout::is_archived(&path), path, block })

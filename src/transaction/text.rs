@@ -62,7 +62,7 @@ impl Transaction<'_> {
 /// Refuses a secret that another program is about to put in the file at `path`, by turning its
 /// text from `old` into `new`.
 pub(crate) fn vet_edit(agent: &Agent, path: &str, old: Option<&str>, new: &str) -> Result<()> {
-    let scanner = Scanner::new(&agent.guard);
+    let scanner = Scanner::new(agent);
     if let Some(kind) = scanner.in_path(path).filter(|_| old.is_none()) {
         return Err(input::refusal("file's name", kind, "in it"));
     }

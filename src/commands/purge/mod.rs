@@ -8,6 +8,7 @@ pub mod scrub;
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::order::purge_files;
@@ -35,7 +36,7 @@ const NOT_SENT: &str = "These words look like a secret, so not even their hash i
     purge on each other machine that may hold them";
 
 /// The result of a purge.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Purged {
     /// How many facts, turns and records held the text.

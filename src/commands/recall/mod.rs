@@ -7,6 +7,7 @@ mod overview;
 use std::cmp::Reverse;
 
 use foldhash::HashSet;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::candidates::Candidates;
@@ -45,7 +46,7 @@ pub struct Query {
 }
 
 /// The answer to a [`Query`].
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Recalled {
     /// The pinned facts, and those that they introduce.
@@ -66,7 +67,7 @@ pub struct Recalled {
 }
 
 /// A fact that a recall found.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Hit {
     /// The fact.
@@ -99,7 +100,7 @@ impl Query {
 }
 
 pub(crate) fn recall(agent: &Agent, query: &Query) -> Result<Outcome<Recalled>> {
-    snapshot::read(agent, |snapshot| recall_in(snapshot, query))
+    snapshot::shared::read(agent, |snapshot| recall_in(snapshot, query))
 }
 
 pub(crate) fn recall_in(snapshot: &Snapshot<'_>, query: &Query) -> Result<Recalled> {

@@ -6,6 +6,7 @@ mod secrets;
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::rebase::Rename;
@@ -24,7 +25,7 @@ use crate::transaction::turn_edits::is_of_turns;
 use crate::transaction::{self, OperationKind, Transaction, history, index};
 
 /// The result of an undo.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Undone {
     /// The operation that was reversed; `None` if there was none to reverse.

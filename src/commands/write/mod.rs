@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 use chrono::NaiveDate;
 use foldhash::{HashMap, HashSet};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::agent::{Agent, TopicName, input};
@@ -51,7 +52,7 @@ pub struct Draft {
 }
 
 /// What a write did with a fact.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Action {
@@ -66,7 +67,7 @@ pub enum Action {
 }
 
 /// The result of writing one fact.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Written {
     /// What was done.
@@ -89,7 +90,7 @@ pub struct Written {
 }
 
 /// The result of writing several facts.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct WrittenBatch {
     /// One result for each draft, in order.

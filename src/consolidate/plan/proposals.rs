@@ -2,6 +2,7 @@
 
 use chrono::{DateTime, TimeDelta, Utc};
 use foldhash::HashMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -19,7 +20,7 @@ const MOST: usize = 200;
 const KEPT_DAYS: i64 = 90;
 
 /// The operations that wait for a person.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Review {
     /// Oldest first.
@@ -27,7 +28,7 @@ pub struct Review {
 }
 
 /// An operation that code could not prove sound.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Proposal {
     /// What [`crate::Memory::accept`] and [`crate::Memory::dismiss`] take.

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use chrono::NaiveDate;
 use foldhash::HashMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::tidy::series;
@@ -30,7 +31,7 @@ const HEDGES: [&str; 8] =
     ["maybe", "somehow", "someone", "something", "sometime", "stuff", "things", "whatever"];
 
 /// Something for an agent or a person to decide.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Suggestion {
     /// `conflict`, `near-duplicate`, `log`, `relative-date`, `vague`, `stale` or `split`; in a

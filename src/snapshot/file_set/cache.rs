@@ -13,7 +13,7 @@ use bytes::{Buf, Bytes};
 
 use crate::snapshot::Snapshot;
 use crate::snapshot::file_facts::FileFacts;
-use crate::store::{Folder, Stat, cache};
+use crate::store::{AgentName, Folder, Stat, cache};
 
 /// Up to this many bytes of files, saving the whole costs no more than saving a part.
 const SMALL: u64 = 32 * 1024;
@@ -50,7 +50,11 @@ pub(crate) enum SavedCache {
 /// Returns the saved entries. Of two for one path, the later is the newer.
 pub(crate) fn load(snapshot: &Snapshot<'_>, folder: &Folder, name: &str) -> Entries {
     let read = |name: &str, saved: SavedCache| {
-        entries(cache::load(folder, name, snapshot.cache_fingerprint())?, saved)
+        entries(
+            cache::load(folder, name, snapshot.cache_fingerprint())?,
+            saved,
+            snapshot.agent.name(),
+        )
     };
     let Some(stat) = cache::stat(folder, name) else {
         LAST_READ.with_borrow_mut(|last| last.remove(name));
@@ -114,7 +118,7 @@ fn encoded<'a>(entries: impl Iterator<Item = &'a (&'a FileFacts, CacheSlot)>) ->
     bytes
 }
 
-fn entries(mut bytes: Bytes, saved: SavedCache) -> Option<Entries> {
+fn entries(mut bytes: Bytes, saved: SavedCache, agent: Option<&AgentName>) -> Option<Entries> {
     let mut entries = Vec::new();
     while !bytes.is_empty() {
         let slot = CacheSlot {
@@ -122,7 +126,7 @@ fn entries(mut bytes: Bytes, saved: SavedCache) -> Option<Entries> {
             is_trusted: bytes.try_get_u8().ok()? == 1,
             saved,
         };
-        entries.push((Rc::new(FileFacts::load(&mut bytes)?), slot));
+        entries.push((Rc::new(FileFacts::load(&mut bytes, agent)?), slot));
     }
     Some(entries)
 }
