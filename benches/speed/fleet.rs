@@ -1,7 +1,7 @@
 //! The rows of `--all`, over many agents of 200 facts each.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
@@ -22,7 +22,7 @@ const OTHER: Target = Target { ratio: None, ..UNCHANGED };
 const SIZES: [(usize, &str); 2] = [(1000, "1,000"), (10_000, "10,000")];
 /// How many agents `mem` itself writes. The others are copies of them.
 const ORIGINALS: usize = 50;
-const PER_TENANT: usize = 100;
+pub const PER_TENANT: usize = 100;
 /// What each command prints of the last agent of the first tenant.
 const LAST: &str = "tenant-0/agent-99";
 
@@ -42,7 +42,7 @@ pub fn measure(arguments: &Arguments) -> Result<()> {
         if rows.peek().is_none() {
             continue;
         }
-        let store = build(agents)?;
+        let store = build(agents, None)?;
         for (name, line, target) in rows {
             let command = || store.command(&Vec::from_iter(line.split(' ')));
             let timing = if target.peer == FIND {
@@ -57,16 +57,18 @@ pub fn measure(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-fn name(number: usize) -> String {
+pub fn name(number: usize) -> String {
     format!("tenant-{}/agent-{}", number / PER_TENANT, number % PER_TENANT)
 }
 
-fn build(agents: usize) -> Result<Store> {
+/// With a `model`, each agent's facts are embedded.
+pub fn build(agents: usize, model: Option<&PathBuf>) -> Result<Store> {
     let (store, mut prose) = (Store::new()?, Prose::new());
     // The default caps, as a fleet would have.
     fs::write(store.root().join("mem.yaml"), "")?;
     for original in 0..ORIGINALS {
         SMALL.write_to(&store, &mut prose)?;
+        model.iter().try_for_each(|folder| store.use_model(folder))?;
         for number in (original..agents).step_by(ORIGINALS) {
             copy(&crate::agent_path(&store), &store.root().join(name(number)))?;
         }

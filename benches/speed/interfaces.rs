@@ -107,7 +107,7 @@ fn graph(store: &Store) -> Result<String> {
     Ok(facts.chunk_by(|a, b| a["topic"] == b["topic"]).map(entity).collect())
 }
 
-struct Server {
+pub struct Server {
     child: Child,
     answers: BufReader<ChildStdout>,
     call: Value,
@@ -115,7 +115,7 @@ struct Server {
 }
 
 impl Server {
-    fn start(command: &mut Command, call: Value) -> Result<Self> {
+    pub fn start(command: &mut Command, call: Value) -> Result<Self> {
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let answers = BufReader::new(child.stdout.take().context("no output")?);
@@ -129,7 +129,7 @@ impl Server {
         Ok(server)
     }
 
-    fn search(&mut self) -> Result<Duration> {
+    pub fn search(&mut self) -> Result<Duration> {
         let began = Instant::now();
         let answer = self.ask("tools/call", self.call.clone())?;
         let elapsed = began.elapsed();

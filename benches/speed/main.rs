@@ -15,6 +15,8 @@ mod interfaces;
 mod peers;
 mod prose;
 mod report;
+#[cfg(feature = "server")]
+mod server;
 mod timing;
 mod turns;
 
@@ -37,6 +39,8 @@ fn benchmark(arguments: &Arguments) -> Result<()> {
     turns::measure(arguments)?;
     #[cfg(feature = "mcp")]
     interfaces::measure(arguments)?;
+    #[cfg(feature = "server")]
+    server::measure_warm(arguments)?;
     fleet::measure(arguments)?;
     import::measure(arguments)?;
     #[cfg(feature = "dashboard")]
@@ -45,6 +49,8 @@ fn benchmark(arguments: &Arguments) -> Result<()> {
         Some(model) => facts::measure_with_model(arguments, model)?,
         None => eprintln!("Recall with a model was not measured: it needs --model"),
     }
+    #[cfg(feature = "server")]
+    server::measure_load(arguments)?;
     Ok(())
 }
 

@@ -32,7 +32,7 @@ pub struct ToolCall {
     /// The tool's name
     pub name: String,
     /// Its arguments, as the model gave them
-    pub arguments: Map<String, Value>,
+    pub input: Map<String, Value>,
 }
 
 #[derive(Deserialize, JsonSchema)]

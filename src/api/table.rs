@@ -232,13 +232,10 @@ fn for_models() -> Vec<Form<Memory>> {
             |Nothing {}, _: &Memory| Ok(Outcome::new(mcp::model_tools(), Vec::new())),
         ),
         Form::new(
-            ("run-tool", "run_tool(name, arguments)", WRITE),
+            ("run-tool", "run_tool(name, input)", WRITE),
             "Carry out a model's call of one of those tools. A refusal is a result, for the model to read.",
             |it: ToolCall, memory: &Memory| {
-                Ok(Outcome::new(
-                    mcp::run_model_tool(&memory.agent, &it.name, it.arguments),
-                    Vec::new(),
-                ))
+                Ok(Outcome::new(mcp::run_model_tool(&memory.agent, &it.name, it.input), Vec::new()))
             },
         ),
         Form::failing(

@@ -66,7 +66,7 @@ pub struct Write {
     #[arg(long, value_name = "HEADING")]
     pub section: Option<String>,
     /// Pin it, so that every recall returns it
-    #[arg(long, num_args = 0, default_missing_value = "true", hide_possible_values = true)]
+    #[arg(long, num_args = 0, default_missing_value = "true")]
     pub pin: Option<bool>,
     /// The last day on which it holds, or `never` to clear that
     #[arg(long, value_name = "DATE")]

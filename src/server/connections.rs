@@ -8,6 +8,7 @@ use axum::Router;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::{sleep, timeout};
@@ -19,6 +20,7 @@ use super::limits::{ANSWER_TIME, LARGEST_HEAD, MOST_CONNECTIONS, READ_TIME};
 const LIFETIME: Duration = Duration::from_secs(300);
 /// How long the requests in progress get once the server is told to stop. Docker waits ten seconds.
 const GRACE: Duration = Duration::from_secs(5);
+const LINGER: Duration = Duration::from_secs(2);
 
 pub(super) async fn serve(listener: TcpListener, router: Router, stop: impl Future<Output = ()>) {
     let (room, (stopping, is_stopping)) =
@@ -45,8 +47,17 @@ pub(super) async fn serve(listener: TcpListener, router: Router, stop: impl Futu
     let _ = timeout(GRACE, room.acquire_many(MOST_CONNECTIONS as u32)).await;
 }
 
-async fn hold(stream: TcpStream, router: Router, mut is_stopping: watch::Receiver<()>) {
+async fn hold(mut stream: TcpStream, router: Router, is_stopping: watch::Receiver<()>) {
     let _ = stream.set_nodelay(true);
+    answer(&mut stream, router, is_stopping.clone()).await;
+    // Closing on a client that is still sending would reset it before it has read its refusal.
+    if is_stopping.has_changed().is_ok() {
+        let _ = stream.shutdown().await;
+        let _ = timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
+    }
+}
+
+async fn answer(stream: &mut TcpStream, router: Router, mut is_stopping: watch::Receiver<()>) {
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(READ_TIME).max_buf_size(LARGEST_HEAD);
     let mut connection =

@@ -95,3 +95,23 @@ fn a_grant_that_covers_the_store_or_another_agent_is_refused() {
     assert!(store.fails(2, "run -a acme/booker -- true").contains("would open the store"));
     assert!(!store.root().join("acme/booker").exists());
 }
+
+#[test]
+#[ignore = "needs Landlock"]
+fn with_landlock_a_command_reads_the_shared_facts_and_nothing_else_of_that_agent() {
+    let store = two_agents();
+    store.settings("acme/booker.yaml", "reads: [other]\n");
+    store.ok("log Hello -c c --role user -a acme/other");
+    let recalled = confined(&store, "", "mem recall zebra");
+    assert!(
+        recalled.out.contains("(from acme/other) Zebra") && recalled.err.is_empty(),
+        "{recalled:?}"
+    );
+    for script in [
+        "cat $MEM_ROOT/acme/other/conversations/c/*.jsonl",
+        "cat $MEM_ROOT/acme/other/.mem/history.jsonl",
+        "mem -a acme/other write x",
+    ] {
+        assert_ne!(confined(&store, "", script).code, 0, "{script}");
+    }
+}

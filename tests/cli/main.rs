@@ -38,7 +38,10 @@ mod revival;
 mod secrets;
 #[cfg(feature = "semantic")]
 mod semantic;
+#[cfg(feature = "server")]
+mod server;
 mod setup;
+mod shared;
 mod snapshots;
 mod store;
 mod sync;

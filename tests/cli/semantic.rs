@@ -61,6 +61,10 @@ fn real_model_finds_a_paraphrase_and_embeds_only_what_changed() {
     store.put(".mem/cache/vectors-facts", vec![7; 1000]);
     assert_eq!(store.json("recall the elevator does not work --explain"), answer);
 
+    store.settings("local/reader.yaml", "reads: [main]\n");
+    store.ok("-a reader write 'Likes green tea.'");
+    assert_eq!(store.hits("-a reader recall when is the doctor absent")[0], facts[0]);
+
     store.ok("semantic off");
     assert!(store.hits("recall when is the doctor absent").is_empty());
 }

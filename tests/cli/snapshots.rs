@@ -605,6 +605,8 @@ fn agents() {
         mem agents remove acme/booker --yes
         mem agents remove acme/booker --yes
         mem agents remove --help
+        mem agents name --tenant acme ''
+        mem agents name --help
         ",
     );
 }
@@ -620,6 +622,45 @@ fn semantic() {
         mem semantic on --help
         mem semantic index --help
         ",
+    );
+}
+
+#[test]
+#[cfg(feature = "server")]
+fn serve() {
+    assert_command(
+        "serve",
+        "mem serve --listen 127.0.0.1\nmem serve --consolidate-at soon\nmem serve -a booker",
+    );
+}
+
+#[test]
+#[cfg(feature = "server")]
+fn token() {
+    assert_command(
+        "token",
+        r"
+        mem token create
+        mem token create -a acme/booker --read-only --name kiosk | wc -c | tr -d ' '
+        mem token list | cut -d ' ' -f 2-
+        mem token revoke kiosk | cut -d ' ' -f 1,3-
+        mem token revoke kiosk
+        mem token create --help
+        ",
+    );
+}
+
+#[test]
+#[cfg(feature = "server")]
+fn call() {
+    assert_command(
+        "call",
+        r#"
+        echo '{"query": "invoices"}' | mem call recall
+        echo '{"qurey": "invoices"}' | mem call recall
+        mem call agents --tenant local
+        mem call import
+        "#,
     );
 }
 

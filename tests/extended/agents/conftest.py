@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -28,6 +29,25 @@ class Store:
     def json(self, *arguments):
         command = [self.binary, "--json", *arguments]
         return json.loads(subprocess.check_output(command, env=self.environment))
+
+    @contextmanager
+    def served(self):
+        """Runs the server, and gives its address."""
+        command = [self.binary, "serve", "--listen", "0"]
+        with subprocess.Popen(
+            command,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+        ) as server:
+            try:
+                yield server.stdout.readline().strip()
+            finally:
+                server.terminate()
+
+    def token(self, *flags):
+        return self.json("token", "create", *flags)["token"]
 
     def node(self, script, *arguments, **environment):
         """Runs a script in a project of its own, into which the adapter is copied."""

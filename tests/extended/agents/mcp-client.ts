@@ -1,11 +1,13 @@
-// Drives `mem mcp` with the SDK of the generation that the first argument names.
+// Drives MCP with the SDK of the generation that the first argument names: over HTTP if an address
+// and a token follow, and else on standard input.
 
 import assert from "node:assert/strict";
 
-import { Client } from "@modelcontextprotocol/client";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as OldClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as OldTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport as OldHttp } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 
 const server = { command: "mem", args: ["mcp", "--structured"], env: process.env };
 const identity = { name: "test", version: "1" };
@@ -13,7 +15,10 @@ const isStateless = process.argv[2] === "stateless";
 const client = isStateless
   ? new Client(identity, { versionNegotiation: { mode: { pin: "2026-07-28" } } })
   : new OldClient(identity);
-await client.connect(isStateless ? new StdioClientTransport(server) : new OldTransport(server));
+const [Stdio, Http] = isStateless ? [StdioClientTransport, StreamableHTTPClientTransport] : [OldTransport, OldHttp];
+const [url, token] = process.argv.slice(3);
+const requestInit = { headers: { authorization: `Bearer ${token}` } };
+await client.connect(url ? new Http(new URL(url), { requestInit }) : new Stdio(server));
 
 async function call(name, given) {
   const result = await client.callTool({ name, arguments: given });

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from anthropic.lib.tools import _beta_builtin_memory_tool as sdk
-from memory_tool import AsyncMemTool, MemTool
+from mem_md.anthropic import AsyncMemTool, MemTool
 
 
 def in_folder(adapter):

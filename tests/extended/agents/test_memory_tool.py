@@ -1,4 +1,4 @@
-"""The adapters in examples/ under the SDKs' own tool runners, and under the Python SDK's tests."""
+"""The adapters under the SDKs' own tool runners, and under the Python SDK's tests."""
 
 import os
 import subprocess
@@ -8,8 +8,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import anthropic
-import memory_tool
+import mem_md
 import pytest
+from mem_md.anthropic import MemTool
 
 A, B = "/memories/drinks.md", "/memories/people/dana.md"
 SCRIPT = [
@@ -31,9 +32,15 @@ SCRIPT = [
 def test_the_tool_runner_drives_all_six_commands(store, model, language):
     model.script = [command for command, _ in SCRIPT]
     if language == "python":
-        command = [sys.executable, memory_tool.__file__, "scripted", "Hello"]
-        environment = store.environment | model.environment
-        assert subprocess.check_output(command, env=environment, timeout=120) == b"Done.\n"
+        client = anthropic.Anthropic(
+            base_url=model.environment["ANTHROPIC_BASE_URL"], api_key="unused"
+        )
+        client.beta.messages.tool_runner(
+            model="scripted",
+            max_tokens=1024,
+            messages=[{"role": "user", "content": "Hello"}],
+            tools=[MemTool("main", store.environment["MEM_ROOT"], store.binary)],
+        ).until_done()
     else:
         store.node("tool-runner.ts", **model.environment)
 
@@ -105,7 +112,7 @@ def sdk_tests(tmp_path_factory):
 
 @pytest.mark.parametrize("topics_only", [False, True])
 def test_the_sdks_own_tests_fail_only_where_explained(sdk_tests, topics_only):
-    paths = [Path(__file__).parent, Path(memory_tool.__file__).parent]
+    paths = [Path(__file__).parent, Path(mem_md.__file__).parents[1]]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
     flags = ["-p", "substitute", "--asyncio-mode=auto", "--junitxml=report.xml", "--tb=line", "-q"]
     command = [sys.executable, "-m", "pytest", *flags, *(["--topics-only"] if topics_only else [])]
