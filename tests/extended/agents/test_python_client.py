@@ -77,10 +77,8 @@ def test_each_answer_is_as_the_openapi_document_says(place, document):
     memory.log("Any tea?", conversation="c", role="user")
     memory.set_state("c", "Asked for tea.", expect=memory.state("c")["revision"])
     assert "Asked for tea." in memory.context("Hello", conversation="c")["text"]
-    assert (
-        memory.search("tea")["hits"][0]["text"]
-        == memory.conversations()["conversations"][0]["last_words"]
-    )
+    assert memory.search("tea")["hits"][0]["text"] == "Any tea?"
+    assert memory.conversations()["conversations"][0]["id"] == "c"
     assert "green" in memory.run_tool(memory.list_tools()["tools"][0]["name"], {})["content"]
     assert "t.md" in memory.tool({"command": "view", "path": "/memories"})["content"]
     memory.move([fact["id"]], "weather")
