@@ -3,7 +3,7 @@
 import asyncio
 import sys
 
-from agents import Agent, Runner
+from agents import Agent
 from mem_md import AsyncTenant
 from mem_md.openai_agents import Conversation, memory_tools
 
@@ -20,8 +20,7 @@ async def main(phone: str, message: str) -> None:
         instructions="You take bookings for a salon. Write down what customers prefer.",
         tools=await memory_tools(memory),
     )
-    chat = Conversation(memory, "sms")
-    result = await Runner.run(agent, message, hooks=chat, run_config=chat.run_config())
+    result = await Conversation(memory, "sms").run(agent, message)
     print(result.final_output)
 
 

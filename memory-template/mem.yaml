@@ -5,6 +5,8 @@
 
 # reads: []   # agents of the same tenant whose facts are recalled too, such as [shared]
 
+# review: pinned   # which of a model's changes wait for you: those to facts that you pinned, or all
+
 # caps:
 #   topic: {soft: 8KiB, hard: 16KiB}     # over soft: warn; over hard: archive older facts
 #   agent: {soft: 64KiB, hard: 128KiB}   # all live topic files together

@@ -199,6 +199,8 @@ pub enum WarningKind {
     Missing,
     /// The language model did not do all its work.
     Model,
+    /// Words like those that were purged remain.
+    NearMatch,
     /// The agent has no memory yet.
     NoAgent,
     /// The agent has no reference folders.
@@ -217,6 +219,8 @@ pub enum WarningKind {
     Overwritten,
     /// An imported file is one part of several.
     Partial,
+    /// The change waits for a person.
+    Proposed,
     /// The last operation is a purge, which cannot be undone.
     Purge,
     /// A suspect value in a name was redacted.
@@ -298,17 +302,21 @@ pub struct Outcome<T> {
     /// The id under which the change is in the history; `None` when nothing changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operation: Option<String>,
+    /// The ids under which the change waits for a person, if it does. Nothing has changed then.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub proposals: Vec<String>,
     /// What the caller should know.
     pub warnings: Vec<Warning>,
 }
 
 impl<T> Outcome<T> {
     pub(crate) fn new(value: T, warnings: Vec<Warning>) -> Self {
-        Self { value, operation: None, warnings }
+        Self { value, operation: None, proposals: Vec::new(), warnings }
     }
 
     /// Converts the answer, keeping operation and warnings.
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Outcome<U> {
-        Outcome { value: convert(self.value), operation: self.operation, warnings: self.warnings }
+        let Self { value, operation, proposals, warnings } = self;
+        Outcome { value: convert(value), operation, proposals, warnings }
     }
 }

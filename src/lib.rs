@@ -73,9 +73,10 @@ mod watch;
 
 pub use adopt::{Adopted, Adoption};
 pub use commands::{
-    Action, Archived, Buffer, Change, Checked, Draft, Forgotten, Hit, Moved, Operation, Operations,
-    Passage, Passages, Pinned, Problem, Purged, Query, Recalled, Restored, Saved, Shown, Status,
-    TakenIn, Tokens, TopicChanged, TopicStatus, Undone, Written, WrittenBatch,
+    Action, Archived, Buffer, Change, Checked, Doomed, Draft, Forgotten, Hit, Moved, NearMatch,
+    Operation, Operations, Passage, Passages, Pinned, Problem, Purged, PurgedAgent, PurgedTenant,
+    Query, Recalled, Restored, Saved, Shown, Status, TakenIn, Tokens, TopicChanged, TopicStatus,
+    Undone, Written, WrittenBatch,
 };
 pub use config::{Cap, Caps, GuardSettings};
 #[cfg(feature = "confine")]

@@ -6,8 +6,8 @@ use crate::adopt::{self, Adopted, Adoption};
 use crate::agent::Agent;
 use crate::commands::{
     self, Archived, Buffer, Checked, Draft, Forgotten, Moved, Operations, Passages, Pinned, Purged,
-    Query, Recalled, Restored, Saved, Shown, Status, Tokens, TopicChanged, Undone, Written,
-    WrittenBatch,
+    PurgedTenant, Query, Recalled, Restored, Saved, Shown, Status, Tokens, TopicChanged, Undone,
+    Written, WrittenBatch,
 };
 #[cfg(feature = "confine")]
 use crate::confine::Allowed;
@@ -58,6 +58,19 @@ impl Memory {
     #[must_use]
     pub fn destroying_secrets(self) -> Self {
         Self { agent: self.agent.destroying_secrets() }
+    }
+
+    /// Marks this handle's changes as a model's, so that those which the setting `review` names wait
+    /// for a person. [`Outcome::proposals`] then has their ids.
+    #[must_use]
+    pub fn for_model(self) -> Self {
+        Self { agent: self.agent.for_model() }
+    }
+
+    /// Has each of this handle's changes to facts wait for a person.
+    #[must_use]
+    pub fn proposing(self) -> Self {
+        Self { agent: self.agent.proposing() }
     }
 
     /// Returns the agent's name, or `None` for a folder opened with [`Self::open_dir`].
@@ -122,7 +135,12 @@ impl Memory {
         commands::forget_topic(&self.agent, topic)
     }
 
-    /// Removes all live and archived facts. Transcripts remain, and so does the history.
+    /// Removes the facts, live or archived, that have this source, in any case.
+    pub fn forget_source(&self, source: &str) -> Result<Outcome<Forgotten>> {
+        commands::forget_source(&self.agent, source)
+    }
+
+    /// Removes all live and archived facts. Transcripts, states and the history remain.
     pub fn forget_everything(&self) -> Result<Outcome<Forgotten>> {
         commands::forget_everything(&self.agent)
     }
@@ -186,7 +204,24 @@ impl Memory {
     /// Returns the last `limit` operations, or those that changed one topic. Hand edits that no
     /// transaction has recorded yet come first, under the id that they will get.
     pub fn history(&self, topic: Option<&str>, limit: usize) -> Result<Outcome<Operations>> {
-        commands::history(&self.agent, topic, limit)
+        commands::history(&self.agent, topic, None, limit)
+    }
+
+    /// Returns those of the operations that hold all of some words, in their lines, their reason or the
+    /// name of whoever made them.
+    pub fn search_history(
+        &self,
+        words: &str,
+        topic: Option<&str>,
+        limit: usize,
+    ) -> Result<Outcome<Operations>> {
+        commands::history(&self.agent, topic, Some(words), limit)
+    }
+
+    /// Returns the operations that touched one fact, across its rewordings and moves. It is named as
+    /// `topic#key`, or by an id that it has or once had.
+    pub fn history_of(&self, reference: &str, limit: usize) -> Result<Outcome<Operations>> {
+        commands::history_of(&self.agent, reference, limit)
     }
 
     /// Reverses an operation. With `None` that is the last one that is neither an undo, a hand
@@ -195,14 +230,20 @@ impl Memory {
         commands::undo(&self.agent, operation)
     }
 
-    /// Destroys all that holds `text` as whole words, in any case. This cannot be undone.
+    /// Destroys all that holds `text` as whole words, however they are spelled, and whole each topic,
+    /// section or conversation that is named with it. This cannot be undone.
     pub fn purge(&self, text: &str) -> Result<Outcome<Purged>> {
-        commands::purge(&self.agent, text)
+        self.purge_all(&[text], false)
     }
 
     /// Returns what [`Self::purge`] would destroy, and changes nothing.
     pub fn rehearse_purge(&self, text: &str) -> Result<Outcome<Purged>> {
-        commands::rehearse_purge(&self.agent, text)
+        self.purge_all(&[text], true)
+    }
+
+    /// Purges several texts as one operation, or with `dry_run` rehearses that.
+    pub fn purge_all(&self, texts: &[&str], dry_run: bool) -> Result<Outcome<Purged>> {
+        commands::purge(&self.agent, texts, dry_run)
     }
 
     /// Checks topics, index, archive, history and conversations.
@@ -216,6 +257,12 @@ impl Memory {
     /// Suspect values stay, unless the handle is [`Self::destroying_secrets`].
     pub fn fix(&self) -> Result<Outcome<Checked>> {
         commands::fix(&self.agent)
+    }
+
+    /// Takes one of the guard's findings for harmless from now on, and checks again. `place` is a
+    /// problem's [`accept`](crate::Problem::accept). A handle [for a model](Self::for_model) is refused.
+    pub fn accept_finding(&self, place: &str) -> Result<Outcome<Checked>> {
+        commands::accept_finding(&self.agent, place)
     }
 
     /// Measures memory against its caps.
@@ -428,6 +475,18 @@ impl Memory {
 }
 
 impl Root {
+    /// Does [`Memory::purge_all`] for every agent of a tenant, under the name `actor`. One that fails
+    /// does not stop the rest.
+    pub fn purge_tenant(
+        &self,
+        tenant: &str,
+        texts: &[&str],
+        actor: &str,
+        dry_run: bool,
+    ) -> Result<Outcome<PurgedTenant>> {
+        commands::purge_tenant(self, tenant, texts, |agent| agent.with_actor(actor), dry_run)
+    }
+
     /// Makes a directory an agent's memory. Only the agent's settings file is written.
     pub fn adopt(&self, agent: &AgentName, adoption: &Adoption) -> Result<Outcome<Adopted>> {
         adopt::adopt(self, agent, adoption)

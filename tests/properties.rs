@@ -324,3 +324,40 @@ proptest! {
         prop_assert_eq!(files(&memory.path()), bytes);
     }
 }
+
+proptest! {
+    #![proptest_config(config(24))]
+
+    #[test]
+    fn each_past_day_is_recalled_as_it_was_shown_at_its_end(days in prop::collection::vec(prop::collection::vec(command(), 0..8), 2..8)) {
+        let (root, _) = open("caps: {topic: {soft: 200, hard: 400}}");
+        let on = |day: usize| {
+            let clock = Clock::fixed(format!("2026-04-{:02}T12:00:00Z", day + 1).parse().unwrap());
+            Memory::open(&Root::open(root.path(), clock).unwrap(), &"a".parse().unwrap()).unwrap()
+        };
+        let by_place = |mut facts: Vec<Fact>| {
+            // Recall leaves out what has expired, and marks what is outdated.
+            facts.retain(|fact| !fact.archived && fact.until.is_none());
+            facts.iter_mut().for_each(|fact| fact.outdated_by = None);
+            facts.sort_by_key(|fact| (fact.path.clone(), fact.line));
+            facts
+        };
+        let mut shown = Vec::new();
+        for (day, commands) in days.iter().enumerate() {
+            let memory = on(day);
+            for (at, command) in commands.iter().enumerate() {
+                let _ = apply(&memory, command, &format!("Note {day}x{at} has some words."));
+            }
+            // A deleted file has no time, so it counts from when mem notices.
+            memory.init().unwrap();
+            shown.push((memory.clock().today(), by_place(memory.show(None).unwrap().value.facts)));
+        }
+        for (day, facts) in shown {
+            let mut query = Query::new("");
+            (query.as_of, query.budget) = (Some(day), usize::MAX / 2);
+            let then = on(days.len()).recall(&query).unwrap().value;
+            let then = then.pinned.into_iter().chain(then.hits.into_iter().map(|hit| hit.fact));
+            prop_assert_eq!(by_place(then.collect()), facts, "{}", day);
+        }
+    }
+}

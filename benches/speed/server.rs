@@ -139,7 +139,7 @@ fn post(
     connection.take(length).read_to_string(&mut answer)?;
     let elapsed = began.elapsed();
     ensure!(
-        answer.to_lowercase().contains(WORD) && answer.ends_with(r#""warnings":[]}"#),
+        answer.contains(r#""topic":"#) && answer.ends_with(r#""warnings":[]}"#),
         "{route}: {answer}"
     );
     Ok(elapsed)

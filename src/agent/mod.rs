@@ -26,9 +26,13 @@ pub(crate) struct Agent {
     pub(crate) settings: Settings,
     pub(crate) guard: Guard,
     /// The interface that changes come through.
-    interface: String,
+    pub(crate) actor: String,
     /// Who is using that interface, if it is known: a token, or an MCP client.
-    caller: Option<String>,
+    pub(crate) caller: Option<String>,
+    /// Whether a model chooses the changes, so that the setting `review` applies to them.
+    pub(crate) is_model: bool,
+    /// Whether every change to facts is to wait for review.
+    pub(crate) only_proposes: bool,
     /// Whether the owner has ordered that changes may destroy suspect values.
     pub(crate) destroys_secrets: bool,
     /// Whether a person is waiting, so that a backlog of texts to embed is left for later.
@@ -74,8 +78,10 @@ impl Agent {
             home,
             settings,
             guard,
-            interface: "library".to_owned(),
+            actor: "library".to_owned(),
             caller: None,
+            is_model: false,
+            only_proposes: false,
             destroys_secrets: false,
             is_hurried: false,
             has_existed: Arc::default(),
@@ -88,22 +94,27 @@ impl Agent {
     }
 
     pub fn with_actor(mut self, actor: &str) -> Self {
-        self.interface = self.guard.redact(actor).into_owned();
+        self.actor = self.guard.redact(actor).into_owned();
         self
     }
 
     /// Names who is using the interface. The name must have passed the guard.
-    #[cfg(feature = "server")]
+    #[cfg(feature = "mcp")]
     pub fn with_caller(self, caller: String) -> Self {
         Self { caller: Some(caller), ..self }
     }
 
-    /// Returns the name under which changes appear in the history.
-    pub fn actor(&self) -> String {
-        match &self.caller {
-            Some(caller) => format!("{}:{caller}", self.interface),
-            None => self.interface.clone(),
-        }
+    pub fn for_model(self) -> Self {
+        Self { is_model: true, ..self }
+    }
+
+    pub fn proposing(self) -> Self {
+        Self { only_proposes: true, ..self }
+    }
+
+    /// Returns this handle as it would be at another time.
+    pub fn at(&self, clock: Clock) -> Self {
+        Self { root: self.root.with_clock(clock), ..self.clone() }
     }
 
     /// Opens each agent that the setting `reads` names, other than this one.
@@ -176,8 +187,8 @@ impl Agent {
         };
         let has_existed =
             if agent.path() == self.path() { self.has_existed.clone() } else { Arc::default() };
-        let (interface, caller) = (self.interface.clone(), self.caller.clone());
-        Ok(Self { interface, caller, has_existed, ..agent })
+        let Self { root, settings, guard, .. } = agent;
+        Ok(Self { root, settings, guard, has_existed, ..self.clone() })
     }
 
     /// Opens the directory, if it exists.

@@ -36,7 +36,7 @@ impl Rights {
     pub const OWNER_READ: Self = Self { changes: false, owns: true };
     pub const ALL: Self = Self { changes: true, owns: true };
 
-    fn allow(self, needed: Self, what: &str) -> Result<()> {
+    pub(super) fn allow(self, needed: Self, what: &str) -> Result<()> {
         let (fault, hint) = if needed.owns && !self.owns {
             ("takes a tenant's token", "create one with `mem token create --tenant`")
         } else if needed.changes && !self.changes {
@@ -67,6 +67,8 @@ pub(crate) struct Form<S> {
     pub needs: Rights,
     /// Whether it takes `yes`, as the order to destroy a suspected secret.
     pub is_confirmable: bool,
+    /// Tells whether these fields make it change nothing, as `dry_run` does.
+    only_reads: Option<fn(&Fields) -> bool>,
     pub arguments: fn(&mut SchemaGenerator) -> Schema,
     pub result: fn(&mut SchemaGenerator) -> Schema,
     run: Box<Run<S>>,
@@ -100,6 +102,7 @@ impl<S: Subject> Form<S> {
             summary,
             needs,
             is_confirmable: false,
+            only_reads: None,
             arguments: A::json_schema,
             result: SchemaGenerator::subschema_for::<T>,
             run: Box::new(move |fields, subject| {
@@ -111,15 +114,27 @@ impl<S: Subject> Form<S> {
         }
     }
 
+    pub fn reading_if(self, test: fn(&Fields) -> bool) -> Self {
+        Self { only_reads: Some(test), ..self }
+    }
+
     pub fn confirmable(self) -> Self {
         Self { is_confirmable: true, ..self }
+    }
+}
+
+impl<S> Form<S> {
+    /// Returns what it takes with these fields, or at the least while they are not known.
+    fn needs_for(&self, fields: Option<&Fields>) -> Rights {
+        let only_reads = self.only_reads.is_some_and(|test| fields.is_none_or(test));
+        Rights { changes: self.needs.changes && !only_reads, ..self.needs }
     }
 }
 
 /// Refuses a command that does not exist, or of which the caller may use no form. This needs no body.
 pub(crate) fn check<S>(forms: &[Form<S>], command: &str, rights: Rights) -> Result<()> {
     let own = forms.iter().filter(|form| form.command == command);
-    let verdicts = own.map(|form| rights.allow(form.needs, &format!("`{command}`")));
+    let verdicts = own.map(|form| rights.allow(form.needs_for(None), &format!("`{command}`")));
     verdicts.reduce(Result::or).unwrap_or_else(|| {
         let mut known: Vec<&str> = forms.iter().map(|form| form.command).collect();
         known.dedup();
@@ -150,7 +165,7 @@ pub(crate) fn run<S: Subject>(
         return Err(Error::usage(format!("`{command}` lacks its arguments"), "see /openapi.json"));
     };
     let with = form.selector.map(|field| format!(" with `{field}`")).unwrap_or_default();
-    rights.allow(form.needs, &format!("`{command}`{with}"))?;
+    rights.allow(form.needs_for(Some(&fields)), &format!("`{command}`{with}"))?;
     if form.is_confirmable && fields.remove("yes").is_some_and(|yes| yes == true) {
         rights.allow(Rights::ALL, "`yes`")?;
         subject = subject.confirmed();

@@ -26,5 +26,11 @@ pub fn call(memory: Memory, command: &str, body: &str) -> Result<Answer> {
 
 /// Carries out a command on a tenant, with all the rights of its owner.
 pub fn call_on_tenant(root: &Root, tenant: &str, command: &str, body: &str) -> Result<Answer> {
-    run(&ON_TENANT, command, body, Rights::ALL, Tenant::new(root.clone(), tenant))
+    run(
+        &ON_TENANT,
+        command,
+        body,
+        Rights::ALL,
+        Tenant::new(root.clone(), tenant, Rights::ALL, None),
+    )
 }

@@ -16,6 +16,9 @@ struct Outcome {
     /// After a change, its id in the history.
     #[serde(skip_serializing_if = "Option::is_none")]
     operation: Option<String>,
+    /// The ids under which the change waits for a person, if it does.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    proposals: Vec<String>,
     /// What the caller should know, though the request went through.
     warnings: Vec<Warning>,
 }

@@ -4,11 +4,13 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
+use super::body::Fields;
 use super::form::{Form, Rights, Subject};
 use super::objects::{
     Agents, Id, ListedAgent, Named, Nothing, Remove, Removed, ToolCall, ToolInput,
 };
-use crate::commands::Tokens;
+use crate::agent::Agent;
+use crate::commands::{self, PurgedTenant, Tokens};
 use crate::consolidate::{Consolidated, Plan};
 use crate::error::{Error, Outcome, Result};
 use crate::export::Export;
@@ -47,10 +49,26 @@ pub(crate) static ON_TENANT: LazyLock<Vec<Form<Tenant>>> = LazyLock::new(|| {
                     .map(|all| Agents { agents: all.iter().map(listed).collect() }))
             },
         ),
+        Form::failing(
+            ("purge", "purge(text)", OWNER),
+            "Destroy all that holds some words in every agent of the tenant, for good.",
+            |purge: Purge, it: &Tenant| {
+                let sign = |agent: Agent| match &it.caller {
+                    Some(caller) => agent.with_actor("http").with_caller(caller.clone()),
+                    None => agent.with_actor("call"),
+                };
+                commands::purge_tenant(&it.root, &it.name, &confirmed(&purge)?, sign, purge.dry_run)
+            },
+            PurgedTenant::error,
+        )
+        .reading_if(is_dry_run),
         Form::new(
             ("name", "name(id)", OWNER_READ),
             "Get the name of the agent for an id of your own, such as a phone number.",
             |Id { id }, it: &Tenant| {
+                if !it.root.has_id_key(&it.name) {
+                    it.rights.allow(OWNER, "a tenant's first `name` creates its key, so it")?;
+                }
                 let agent = it.root.agent_for_id(&it.name, &id)?.to_string();
                 Ok(Outcome::new(Named { agent }, Vec::new()))
             },
@@ -61,11 +79,14 @@ pub(crate) static ON_TENANT: LazyLock<Vec<Form<Tenant>>> = LazyLock::new(|| {
 pub(crate) struct Tenant {
     root: Root,
     name: String,
+    rights: Rights,
+    /// The token's name, for a request to the server.
+    caller: Option<String>,
 }
 
 impl Tenant {
-    pub fn new(root: Root, name: &str) -> Self {
-        Self { root, name: name.to_owned() }
+    pub fn new(root: Root, name: &str, rights: Rights, caller: Option<String>) -> Self {
+        Self { root, name: name.to_owned(), rights, caller }
     }
 }
 
@@ -96,7 +117,7 @@ fn on_facts() -> Vec<Form<Memory>> {
         Form::new(
             ("write", "write(text!)", WRITE),
             "Add a fact, or replace the one with the same key.",
-            |it: Write, memory: &Memory| memory.write(&it.draft(&it, memory.clock())?),
+            |it: Write, memory: &Memory| it.writer(memory).write(&it.draft(&it, memory.clock())?),
         )
         .confirmable(),
         Form::new(
@@ -107,7 +128,7 @@ fn on_facts() -> Vec<Form<Memory>> {
                 in_batch(
                     &it.batch,
                     |item| item.draft(&it, memory.clock()),
-                    |all| memory.write_batch(all),
+                    |all| it.writer(memory).write_batch(all),
                 )
             },
         )
@@ -117,7 +138,7 @@ fn on_facts() -> Vec<Form<Memory>> {
             "Replace a fact in place.",
             |it: Write, memory: &Memory| {
                 it.replace.as_ref().ok_or_else(no_fact)?;
-                memory.write(&it.draft(&it, memory.clock())?)
+                it.writer(memory).write(&it.draft(&it, memory.clock())?)
             },
         )
         .confirmable(),
@@ -136,6 +157,15 @@ fn on_facts() -> Vec<Form<Memory>> {
             |it: Forget, memory: &Memory| {
                 refuse_refs(&it.refs)?;
                 memory.forget_topic(&it.topic.unwrap_or_default())
+            },
+        )
+        .confirmable(),
+        Form::new(
+            ("forget source", "forget_source(source!) -refs", OWNER),
+            "Remove the facts that have a source.",
+            |it: Forget, memory: &Memory| {
+                refuse_refs(&it.refs)?;
+                memory.forget_source(&it.source.unwrap_or_default())
             },
         )
         .confirmable(),
@@ -237,13 +267,13 @@ fn for_models() -> Vec<Form<Memory>> {
             |it: ToolCall, memory: &Memory| {
                 Ok(Outcome::new(mcp::run_model_tool(&memory.agent, &it.name, it.input), Vec::new()))
             },
-        ),
+        ).reading_if(|it| it.get("name").and_then(Value::as_str).is_some_and(mcp::only_reads)),
         Form::failing(
             ("tool", "tool(input)", WRITE),
             "Carry out a command of Anthropic's memory tool.",
             |it: ToolInput, memory: &Memory| Ok(memory.run_tool(&Value::from(it.input).to_string())),
             |result: &ToolResult| result.error.clone(),
-        ),
+        ).reading_if(|it| it.get("input").is_some_and(|input| input["command"] == "view")),
     ]
 }
 
@@ -257,7 +287,8 @@ fn consolidation() -> Vec<Form<Memory>> {
                 false => memory.consolidate(),
             },
             Consolidated::error,
-        ),
+        )
+        .reading_if(is_dry_run),
         Form::new(
             ("consolidate brief", "brief() -dry_run", READ),
             "Get the part of consolidating that needs judgement, as a task for a model.",
@@ -273,7 +304,8 @@ fn consolidation() -> Vec<Form<Memory>> {
                 if it.dry_run { memory.rehearse_plan(&plan) } else { memory.apply(&plan) }
             },
             Consolidated::plan_error,
-        ),
+        )
+        .reading_if(is_dry_run),
         Form::new(
             ("consolidate review", "review() -dry_run", OWNER_READ),
             "List the proposals that wait for a person.",
@@ -317,11 +349,9 @@ fn for_owners() -> Vec<Form<Memory>> {
             |it: Topic, memory: &Memory| memory.restore(&it.topic),
         ),
         Form::new(
-            ("history", "history()", OWNER_READ),
+            ("history", "history(ref)", OWNER_READ),
             "List who changed what, when and why.",
-            |it: History, memory: &Memory| {
-                memory.history(it.topic.as_deref(), it.limit.unwrap_or(usize::MAX))
-            },
+            |it: History, memory: &Memory| it.run(memory, usize::MAX),
         ),
         Form::new(
             ("undo", "undo(operation)", OWNER),
@@ -337,12 +367,9 @@ fn for_owners() -> Vec<Form<Memory>> {
         Form::new(
             ("purge", "purge(text)", OWNER),
             "Destroy every fact, turn and record that holds some words, for good.",
-            |it: Purge, memory: &Memory| match (it.dry_run, it.yes) {
-                (true, _) => memory.rehearse_purge(&it.text),
-                (false, true) => memory.purge(&it.text),
-                (false, false) => Err(unconfirmed("purged")),
-            },
-        ),
+            |it: Purge, memory: &Memory| memory.purge_all(&confirmed(&it)?, it.dry_run),
+        )
+        .reading_if(is_dry_run),
         Form::new(
             ("remove", "remove()", OWNER),
             "Delete the agent with its facts, conversations, history and tokens, for good.",
@@ -357,7 +384,8 @@ fn for_owners() -> Vec<Form<Memory>> {
                 Ok(outcome
                     .map(|all| Removed { removed: all.iter().map(ToString::to_string).collect() }))
             },
-        ),
+        )
+        .reading_if(is_dry_run),
     ]
 }
 
@@ -377,13 +405,17 @@ fn in_batch<I, C, T>(
     })
 }
 
+fn is_dry_run(fields: &Fields) -> bool {
+    fields.get("dry_run").is_some_and(|it| it == true)
+}
+
 fn refuse_beside_batch(field: Option<&String>) -> Result<()> {
     let hint = "put it in an item of the batch";
     field.map_or(Ok(()), |_| Err(Error::usage("a text or a ref is given beside `batch`", hint)))
 }
 
 fn refuse_refs(refs: &[String]) -> Result<()> {
-    let hint = "give one of `refs`, `topic` and `everything`";
+    let hint = "give one of `refs`, `topic`, `source` and `everything`";
     refs.first().map_or(Ok(()), |_| Err(Error::usage("`refs` is given with another choice", hint)))
 }
 
@@ -396,6 +428,10 @@ fn refuse_dry_run(arguments: &Consolidate) -> Result<()> {
 
 fn no_fact() -> Error {
     Error::usage("no fact is named", "give its id, or TOPIC#KEY, in `refs`")
+}
+
+fn confirmed(purge: &Purge) -> Result<Vec<&str>> {
+    if purge.dry_run || purge.yes { Ok(purge.texts()) } else { Err(unconfirmed("purged")) }
 }
 
 fn unconfirmed(verb: &str) -> Error {

@@ -19,9 +19,18 @@ pub struct Args {
     /// Also destroy each suspected secret, for good
     #[arg(long, requires = "fix")]
     yes: bool,
+    /// Take the suspected secret at this place for harmless from now on
+    #[arg(long, value_name = "PATH:LINE", conflicts_with_all = ["fix", "all", "tenant"])]
+    accept: Option<String>,
 }
 
 pub fn run(args: &Args, session: &Session) -> Result<Reply> {
+    if let Some(place) = &args.accept {
+        return Ok(session.reply(session.memory()?.accept_finding(place)?, |outcome| {
+            let left = outcome.value.problems.len();
+            format!("accepted the finding at {place}; {} left\n", counted(left, "problem"))
+        }));
+    }
     let check = |memory: &Memory| {
         let outcome = match (args.fix, args.fleet.is_wanted()) {
             (true, _) if args.yes => memory.clone().destroying_secrets().fix()?,

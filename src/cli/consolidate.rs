@@ -103,7 +103,8 @@ fn review(memory: &Memory, session: &Session) -> Result<Reply> {
 }
 
 fn render_proposal(proposal: &Proposal) -> String {
-    let Proposal { id, operation, facts, reason, doubt, .. } = proposal;
+    let Proposal { id, operation, facts, reason, doubt, author, .. } = proposal;
+    let reason = author.as_ref().map_or(reason.clone(), |author| format!("proposed by {author}"));
     let field = |name: &str, label: &str| {
         operation[name]
             .as_str()
@@ -112,11 +113,12 @@ fn render_proposal(proposal: &Proposal) -> String {
     };
     let facts: String = facts.iter().map(Fact::item).map(|item| format!("  {item}")).collect();
     format!(
-        "{id} {}: {reason}\n{facts}{}{}{}{}  doubt: {doubt}\n",
+        "{id} {}: {reason}\n{facts}{}{}{}{}{}  doubt: {doubt}\n",
         operation["op"].as_str().unwrap_or_default(),
         field("text", "new text:"),
         field("key", "key:"),
         field("until", "until:"),
+        field("source", "source:"),
         field("topic", "topic:")
     )
 }

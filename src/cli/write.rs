@@ -41,13 +41,14 @@ pub fn write(args: WriteArgs, session: &Session) -> Result<Reply> {
     let (clock, WriteArgs { mut fact, batch, confirmation }) = (session.root.clock(), args);
     let reply = if batch {
         let batch = Batch::read(|item: Write| item.draft(&fact, clock))?;
-        let outcome = confirmation.run(session, |memory| memory.write_batch(&batch.items));
+        let outcome =
+            confirmation.run(session, |memory| fact.writer(memory).write_batch(&batch.items));
         let outcome = outcome.map_err(|error| batch.locate(error))?;
         session.reply(outcome, |outcome| render_batch(&outcome.value))
     } else {
         fact.text = fact.text.map(input::text).transpose()?;
         let draft = fact.draft(&fact, clock)?;
-        let outcome = confirmation.run(session, |memory| memory.write(&draft))?;
+        let outcome = confirmation.run(session, |memory| fact.writer(memory).write(&draft))?;
         session.reply(outcome, |outcome| outcome.value.text())
     };
     Ok(reply.with_soft_cap_first())
@@ -62,7 +63,8 @@ fn render_batch(batch: &WrittenBatch) -> String {
         (batch.results.iter().filter(|result| result.action == action).count(), action.name())
     };
     let counts =
-        [Action::Added, Action::Replaced, Action::Confirmed, Action::Superseded].map(count);
+        [Action::Added, Action::Replaced, Action::Confirmed, Action::Superseded, Action::Proposed]
+            .map(count);
     let counts: String = counts
         .iter()
         .filter(|(count, _)| *count > 0)

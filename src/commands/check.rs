@@ -39,6 +39,9 @@ pub struct Problem {
     pub line: Option<usize>,
     /// What is wrong and what to do. It never quotes a suspect value.
     pub message: String,
+    /// For a suspected secret that the owner may accept, what [`crate::Memory::accept_finding`] takes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accept: Option<String>,
 }
 
 pub(crate) fn check(agent: &Agent) -> Result<Outcome<Checked>> {
@@ -183,24 +186,52 @@ impl Checker<'_> {
     fn report(&mut self, kind: &'static str, path: &str, line: Option<usize>, message: &str) {
         let (path, message) =
             (self.snapshot.scanner.redact_path(path), self.snapshot.agent.redact(message));
-        self.problems.push(Problem { kind, path, line, message });
+        self.problems.push(Problem { kind, path, line, message, accept: None });
     }
 
-    /// Reports a suspect value with the words around it, which `shown` has redacted.
-    fn secret(&mut self, path: &str, line: usize, kind: Kind, shown: &str) {
+    /// Reports a suspect value with the words around it, which `shown` has redacted. `number` tells it
+    /// from others on its line.
+    fn secret(
+        &mut self,
+        path: &str,
+        (line, number): (usize, Option<usize>),
+        kind: Kind,
+        shown: &str,
+    ) {
+        let shown_path = self.snapshot.scanner.redact_path(path);
+        let is_acceptable = shown_path == path
+            && self.snapshot.agent.name().is_some()
+            && !matches!(kind, Kind::Denied | Kind::Private);
+        let number = number.map(|number| format!(":{number}")).unwrap_or_default();
+        let accept = is_acceptable.then(|| format!("{path}:{line}{number}"));
         let message = format!(
-            "this looks like a secret ({kind}) in {}; `mem check --fix --yes` destroys the value for good, or list it under guard.allow",
-            words_around(shown)
+            "this looks like a secret ({kind}) in {}; `mem check --fix --yes` destroys the value for good{}",
+            words_around(shown),
+            accept
+                .as_ref()
+                .map(|place| format!(
+                    ", and `mem check --accept {}` takes it for harmless",
+                    shlex::try_quote(place).unwrap_or_default()
+                ))
+                .unwrap_or_default()
         );
-        let path = self.snapshot.scanner.redact_path(path);
-        self.problems.push(Problem { kind: "secret", path, line: Some(line), message });
+        self.problems.push(Problem {
+            kind: "secret",
+            path: shown_path,
+            line: Some(line),
+            message,
+            accept,
+        });
     }
 
     fn secrets_in(&mut self, path: &str, secrets: &[(usize, Kind)]) {
         let shown = (!secrets.is_empty()).then(|| self.snapshot.shown_file(path).ok().flatten());
         let shown: Vec<&str> = shown.iter().flatten().flat_map(|text| lines::split(text)).collect();
-        for (line, kind) in secrets {
-            self.secret(path, *line, *kind, shown.get(line - 1).unwrap_or(&guard::REDACTION));
+        for on_line in secrets.chunk_by(|a, b| a.0 == b.0) {
+            for ((line, kind), number) in on_line.iter().zip(1..) {
+                let place = (*line, (on_line.len() > 1).then_some(number));
+                self.secret(path, place, *kind, shown.get(line - 1).unwrap_or(&guard::REDACTION));
+            }
         }
     }
 
@@ -426,7 +457,7 @@ impl Checker<'_> {
             for text in record.texts() {
                 let findings = self.snapshot.agent.guard.scan(&text);
                 if let Some(found) = findings.first() {
-                    self.secret(path, line, found.kind, &guard::redact(&text, &findings));
+                    self.secret(path, (line, None), found.kind, &guard::redact(&text, &findings));
                     break;
                 }
             }

@@ -12,6 +12,7 @@ use crate::agent::Agent;
 use crate::document::Wording;
 use crate::error::{Error, ErrorKind, Outcome, Result};
 use crate::snapshot::{Fact, fact};
+use crate::text::relative;
 use crate::transaction::reference::RefResolver;
 use crate::transaction::{self, OperationKind};
 
@@ -24,6 +25,8 @@ pub(crate) struct ShownParts {
 /// The result of a correction.
 pub(crate) struct Corrected {
     pub fact: Fact,
+    /// The fact as it was.
+    pub old: Fact,
     /// The archive files that a hard cap made.
     pub archived: Vec<String>,
 }
@@ -62,6 +65,10 @@ pub(crate) fn correct(
         if let Some((block, statement)) = found {
             let mut stamp = statement.wording.stamp.clone();
             (stamp.until, stamp.source) = (draft.until, draft.source.clone());
+            // With a new date, "next Tuesday" would mean another day.
+            if keeps_relative_date(&shown.text, &draft.text) {
+                stamp.date = shown.date;
+            }
             let exact = Wording {
                 key: draft.key.clone(),
                 text: draft.text.clone(),
@@ -75,13 +82,20 @@ pub(crate) fn correct(
             }
         }
         transaction.reason = format!("corrected a fact in {}", corrected.topic);
-        Ok(corrected)
+        Ok((corrected, shown))
     })?;
     let live = changed.live;
     let archived = changed.archived.iter().map(|file| file.info.path.clone()).collect();
-    Ok(changed
-        .outcome
-        .map(|fact| Corrected { fact: live.find_again(&fact).unwrap_or(fact), archived }))
+    Ok(changed.outcome.map(|(fact, old)| Corrected {
+        fact: live.find_again(&fact).unwrap_or(fact),
+        old,
+        archived,
+    }))
+}
+
+/// Tells whether a new wording still has the words, such as "next week", that depend on the old one's day.
+pub(crate) fn keeps_relative_date(old: &str, new: &str) -> bool {
+    relative::find(old).is_some_and(|it| new.to_lowercase().contains(&old[it.span].to_lowercase()))
 }
 
 /// Tells whether the person changed a part, and fails if someone else has changed it otherwise.

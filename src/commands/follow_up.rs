@@ -37,7 +37,8 @@ pub(crate) fn follow_up_host_edit(agent: &Agent, path: &str) -> Result<Outcome<T
     follow_up(agent, |transaction| {
         let is_hosts = |entry: &&mut Entry| entry.patches.iter().all(|patch| patch.path == path);
         if let Some(entry) = transaction.hand_edit.as_mut().filter(is_hosts) {
-            (entry.kind, entry.actor) = (OperationKind::HostEdit.name().to_owned(), agent.actor());
+            (entry.kind, entry.actor) =
+                (OperationKind::HostEdit.name().to_owned(), agent.actor.clone());
         }
         Ok(Vec::new())
     })

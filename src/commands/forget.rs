@@ -13,6 +13,7 @@ use crate::error::{Error, ErrorKind, Outcome, Result, Warning, WarningKind};
 use crate::snapshot::Fact;
 use crate::store::INDEX;
 use crate::store::layout::CONVERSATIONS;
+use crate::text::names;
 use crate::text::visible::{counted, some_of};
 use crate::transaction::{self, OperationKind, Transaction};
 
@@ -32,15 +33,43 @@ impl Forgotten {
 }
 
 pub(crate) fn forget(agent: &Agent, references: &[impl AsRef<str>]) -> Result<Outcome<Forgotten>> {
+    forgetting(agent, |transaction| remove(transaction, references))
+}
+
+pub(crate) fn remove(
+    transaction: &mut Transaction<'_>,
+    references: &[impl AsRef<str>],
+) -> Result<Vec<Fact>> {
+    let mut removed = Vec::new();
+    for (path, blocks) in find_all(transaction, references)? {
+        refuse_to_strand(transaction, &path, &blocks)?;
+        removed.extend(transaction.facts_at(&path, &blocks)?);
+        take_out(transaction, &path, &blocks)?;
+    }
+    capped::forget_hidden(transaction, &removed)?;
+    Ok(removed)
+}
+
+pub(crate) fn forget_source(agent: &Agent, source: &str) -> Result<Outcome<Forgotten>> {
     forgetting(agent, |transaction| {
-        let mut removed = Vec::new();
-        for (path, blocks) in find_all(transaction, references)? {
-            refuse_to_strand(transaction, &path, &blocks)?;
-            removed.extend(transaction.facts_at(&path, &blocks)?);
-            take_out(transaction, &path, &blocks)?;
+        let snapshot = transaction.snapshot;
+        let (mut ids, mut sources) = (Vec::new(), BTreeSet::new());
+        for file in snapshot.live_files()?.into_iter().chain(snapshot.archived_files()?) {
+            for at in (0..file.facts.info.facts).filter(|at| file.facts.row(*at).source.is_some()) {
+                let fact = file.fact(at)?;
+                ids.extend(fact.is_from(source).then_some(fact.id));
+                sources.extend(fact.source);
+            }
         }
-        capped::forget_hidden(transaction, &removed)?;
-        Ok(removed)
+        if ids.is_empty() {
+            let near = names::nearest(source, sources.iter().map(String::as_str));
+            let hint = near
+                .map_or("`mem show` lists facts with their sources".to_owned(), |near| {
+                    format!("did you mean `{near}`?")
+                });
+            return Err(Error::new(ErrorKind::NotFound, "no fact has that source", hint));
+        }
+        remove(transaction, &ids)
     })
 }
 
@@ -73,7 +102,7 @@ pub(crate) fn forget_everything(agent: &Agent) -> Result<Outcome<Forgotten>> {
         }
         snapshot.warn_of_instructions()?;
         let message = format!(
-            "transcripts remain in {CONVERSATIONS}/, and the history keeps these facts for undo; `mem purge` destroys text"
+            "transcripts and states remain in {CONVERSATIONS}/, and the history keeps these facts for undo; `mem purge` destroys text"
         );
         snapshot.warn(Warning::new(WarningKind::TranscriptsRemain, message));
         Ok(removed)
@@ -89,7 +118,8 @@ fn forgetting(
         transaction.reason = format!("forgot {}", described(&removed));
         Ok(Forgotten { removed })
     })?;
-    Ok(changed.outcome)
+    let is_held = !changed.outcome.proposals.is_empty();
+    Ok(changed.outcome.map(|it| if is_held { Forgotten { removed: Vec::new() } } else { it }))
 }
 
 /// Refuses to remove a lead-in without which its facts would say something else. One that is a

@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use crate::agent::{Agent, TopicName};
 use crate::error::{ErrorKind, Outcome, Result};
-use crate::snapshot::{self, Scanner, topics};
+use crate::snapshot::{self, Fact, Scanner, topics};
 use crate::store::history::{Entry, History};
 use crate::store::{Patch, layout};
 use crate::text::encoding::readable;
-use crate::text::{lines, names};
+use crate::text::{lines, names, phrase};
 use crate::transaction::hand_edits;
 use crate::transaction::history::{newest_first, redact};
 
@@ -36,12 +36,21 @@ pub struct Operation {
     pub kind: String,
     /// The interface that it came through, or `hand`.
     pub actor: String,
+    /// Who used that interface: an MCP client's name, or a token's name and id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caller: Option<String>,
     /// What it was for.
     pub reason: String,
     /// The operation that it reversed, if it is an undo.
     pub undoes: Option<String>,
     /// What it did to each file.
     pub changes: Vec<Change>,
+    /// In the history of one fact, that fact as it was before, unless it is new.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<Fact>,
+    /// In the history of one fact, that fact as it was afterwards, unless it went.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<Fact>,
 }
 
 /// The lines that an operation changed in one file, redacted.
@@ -61,6 +70,7 @@ pub struct Change {
 pub(crate) fn history(
     agent: &Agent,
     topic: Option<&str>,
+    words: Option<&str>,
     limit: usize,
 ) -> Result<Outcome<Operations>> {
     snapshot::read(agent, |snapshot| {
@@ -83,18 +93,46 @@ pub(crate) fn history(
         };
         let history = History::read(&snapshot.view)?;
         let by_hand = hand_edits::pending(snapshot)?;
-        let mut entries =
-            by_hand.into_iter().chain(newest_first(snapshot, &history)).filter(is_meant);
-        let operations = entries
-            .by_ref()
-            .take(limit)
-            .map(|entry| Operation::of(&snapshot.scanner, agent, entry))
-            .collect();
-        Ok(Operations { operations, more: entries.next().is_some() })
+        let entries = by_hand.into_iter().chain(newest_first(snapshot, &history)).filter(is_meant);
+        let all = entries.map(|entry| Operation::of(&snapshot.scanner, agent, entry));
+        let mut all = all.filter_map(|it| match words {
+            Some(words) => it.holding(words),
+            None => Some(it),
+        });
+        let operations = all.by_ref().take(limit).collect();
+        Ok(Operations { operations, more: all.next().is_some() })
     })
 }
 
 impl Operation {
+    /// Returns it if it holds all of some words. Where its lines hold some, only
+    /// those lines are kept.
+    fn holding(mut self, words: &str) -> Option<Self> {
+        let words: Vec<String> = words.split_whitespace().map(phrase::folded).collect();
+        let caller = self.caller.as_deref().unwrap_or_default();
+        let about = phrase::folded(&format!(
+            "{} {} {} {caller} {}",
+            self.id, self.kind, self.actor, self.reason
+        ));
+        let holds = |line: &String| {
+            let line = phrase::folded(line);
+            words.iter().any(|word| line.contains(word))
+                && words.iter().all(|word| line.contains(word) || about.contains(word))
+        };
+        let is_found = |change: &Change| change.removed.iter().chain(&change.added).any(holds);
+        if !self.changes.iter().any(is_found) {
+            return words.iter().all(|word| about.contains(word)).then_some(self);
+        }
+        self.changes.retain(is_found);
+        // A line that was replaced is shown with the other side.
+        for change in self.changes.iter_mut().filter(|it| it.removed.len() * it.added.len() != 1) {
+            [&mut change.removed, &mut change.added]
+                .into_iter()
+                .for_each(|lines| lines.retain(holds));
+        }
+        Some(self)
+    }
+
     pub(crate) fn of(scanner: &Scanner<'_>, agent: &Agent, mut entry: Entry) -> Self {
         // The guard may have become stricter since the entry was made.
         redact(scanner, &mut entry);
@@ -111,12 +149,15 @@ impl Operation {
                 added: patch.hunks.iter().flat_map(|hunk| shown(&hunk.added)).collect(),
             }
         };
-        let Entry { id, at, kind, actor, reason, undoes, patches } = entry;
+        let Entry { id, at, kind, actor, caller, reason, undoes, patches } = entry;
         Self {
             id,
             at,
             kind,
             actor,
+            caller,
+            before: None,
+            after: None,
             reason: agent.redact(&reason),
             undoes,
             changes: patches.iter().map(change).collect(),

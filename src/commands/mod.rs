@@ -3,6 +3,7 @@
 //! `log`, `search` and `state` are in `conversation`. `selection` and `capped` are helpers that
 //! commands share.
 
+pub mod accept_finding;
 mod archive;
 mod cached_results;
 pub mod capped;
@@ -11,11 +12,12 @@ pub mod check;
 pub mod correct;
 mod edit;
 mod follow_up;
-mod forget;
+pub mod forget;
 mod history;
 mod init;
 pub mod move_to;
-mod pin;
+pub mod pin;
+mod provenance;
 pub mod purge;
 pub mod recall;
 mod restore;
@@ -27,6 +29,7 @@ pub mod topic;
 mod undo;
 mod write;
 
+pub(crate) use self::accept_finding::accept_finding;
 pub use self::archive::Archived;
 pub(crate) use self::archive::archive;
 pub(crate) use self::cached_results::{quick_check, quick_status};
@@ -41,7 +44,7 @@ pub use self::follow_up::TakenIn;
 pub(crate) use self::follow_up::follow_up;
 pub(crate) use self::follow_up::{follow_up_host_edit, record_hand_edits};
 pub use self::forget::Forgotten;
-pub(crate) use self::forget::{forget, forget_everything, forget_topic};
+pub(crate) use self::forget::{forget, forget_everything, forget_source, forget_topic};
 pub(crate) use self::history::history;
 pub use self::history::{Change, Operation, Operations};
 pub(crate) use self::init::init;
@@ -49,10 +52,9 @@ pub use self::move_to::Moved;
 pub(crate) use self::move_to::move_to;
 pub use self::pin::Pinned;
 pub(crate) use self::pin::{pin, unpin};
-pub use self::purge::Purged;
-#[cfg(feature = "dashboard")]
-pub(crate) use self::purge::facts_to_purge;
-pub(crate) use self::purge::{purge, rehearse_purge, take_purges};
+pub(crate) use self::provenance::history_of;
+pub use self::purge::{Doomed, NearMatch, Purged, PurgedAgent, PurgedTenant};
+pub(crate) use self::purge::{purge, purge_tenant, take_purges};
 pub(crate) use self::recall::recall;
 pub use self::recall::{Hit, Query, Recalled};
 pub use self::restore::Restored;

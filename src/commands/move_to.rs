@@ -36,19 +36,7 @@ pub(crate) fn move_to(
     topic: &str,
 ) -> Result<Outcome<Moved>> {
     let changed = transaction::run(agent, OperationKind::Move, |transaction| {
-        let topic = transaction.topic_named(topic)?;
-        let target = transaction.snapshot.live_path(&topic);
-        let mut moved = Vec::new();
-        let (here, elsewhere): (Vec<_>, Vec<_>) =
-            find_all(transaction, references)?.into_iter().partition(|(path, _)| *path == target);
-        for (path, blocks) in here {
-            moved.extend(transaction.facts_at(&path, &blocks)?);
-        }
-        if !elsewhere.is_empty() {
-            moved.extend(transfer(transaction, elsewhere, &topic)?);
-        }
-        transaction.reason = format!("moved {} to {topic}", counted(moved.len(), "fact"));
-        Ok(moved)
+        move_in(transaction, references, topic)
     })?;
     let archived = changed.archived.iter().map(|file| file.info.path.clone()).collect();
     let file_set = changed
@@ -58,6 +46,26 @@ pub(crate) fn move_to(
         let found = file_set.find_all_again(&moved).into_iter().zip(moved);
         Moved { moved: found.map(|(found, fact)| found.unwrap_or(fact)).collect(), archived }
     }))
+}
+
+pub(crate) fn move_in(
+    transaction: &mut Transaction<'_>,
+    references: &[impl AsRef<str>],
+    topic: &str,
+) -> Result<Vec<Fact>> {
+    let topic = transaction.topic_named(topic)?;
+    let target = transaction.snapshot.live_path(&topic);
+    let mut moved = Vec::new();
+    let (here, elsewhere): (Vec<_>, Vec<_>) =
+        find_all(transaction, references)?.into_iter().partition(|(path, _)| *path == target);
+    for (path, blocks) in here {
+        moved.extend(transaction.facts_at(&path, &blocks)?);
+    }
+    if !elsewhere.is_empty() {
+        moved.extend(transfer(transaction, elsewhere, &topic)?);
+    }
+    transaction.reason = format!("moved {} to {topic}", counted(moved.len(), "fact"));
+    Ok(moved)
 }
 
 /// Moves facts, given by file and block, to a topic, and returns them as they stand there.

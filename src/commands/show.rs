@@ -26,6 +26,13 @@ pub struct Shown {
 }
 
 impl Shown {
+    /// Keeps only the facts that have this source, in any case.
+    #[must_use]
+    pub fn with_source(mut self, source: &str) -> Self {
+        self.facts.retain(|fact| fact.is_from(source));
+        Self { fields: None, missing: None, ..self }
+    }
+
     /// Renders the facts under headings for their topics and sections, safe to print.
     pub fn text(&self) -> String {
         outline(&self.facts)

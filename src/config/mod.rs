@@ -47,6 +47,8 @@ pub struct Settings {
     pub sources: Vec<PathBuf>,
     /// The agents of the same tenant whose facts are recalled too.
     pub reads: Vec<String>,
+    /// Whether all of a model's changes wait for a person, and not only those to pinned facts.
+    pub reviews_all: bool,
     /// The git repository to sync with.
     pub remote: Option<RemoteSetting>,
     /// Whether the agent's own file sets `remote`, if only to `null`.
@@ -122,6 +124,9 @@ pub struct GuardSettings {
     pub allow: Vec<String>,
     /// Regular expressions whose matches are refused as `denied`.
     pub deny: Vec<String>,
+    /// The hashes of single findings that the owner has accepted, from the setting `accepted`.
+    #[serde(skip)]
+    pub(crate) accepted: Vec<String>,
 }
 
 impl Default for Settings {
@@ -142,6 +147,7 @@ impl Default for Settings {
             path: None,
             sources: Vec::new(),
             reads: Vec::new(),
+            reviews_all: false,
             remote: None,
             has_own_remote: false,
             syncs_conversations: false,

@@ -21,6 +21,7 @@ struct RawSettings {
     caps: Option<RawCaps>,
     retention: RawRetention,
     guard: Option<RawGuard>,
+    accepted: Option<Texts>,
     #[serde(deserialize_with = "present")]
     model: Option<Option<RawModel>>,
     #[serde(deserialize_with = "present")]
@@ -28,6 +29,7 @@ struct RawSettings {
     #[serde(deserialize_with = "present")]
     remote: Option<Option<Remote>>,
     sync: Option<RawSync>,
+    review: Option<Text>,
     path: Option<Path>,
     sources: Option<Paths>,
     #[serde(deserialize_with = "present")]
@@ -144,6 +146,7 @@ impl Settings {
                 .map_or(self.retention.transcripts, |days| days.0),
             history: raw.retention.history.map_or(self.retention.history, |days| days.0),
         };
+        self.guard.accepted.extend(raw.accepted.into_iter().flat_map(|list| list.0));
         if let Some(guard) = raw.guard {
             self.guard.allow_kinds =
                 guard.allow_kinds.map_or(self.guard.allow_kinds, |list| list.0);
@@ -165,6 +168,11 @@ impl Settings {
         if let Some(RawSync { conversations: Some(switch) }) = raw.sync {
             self.syncs_conversations = switch.0;
         }
+        self.reviews_all = match raw.review.map(|it| it.0.to_lowercase()).as_deref() {
+            None => self.reviews_all,
+            Some(which @ ("pinned" | "all")) => which == "all",
+            Some(_) => return Err(file.invalid("review", "`pinned` or `all`")),
+        };
         if let Some(reads) = raw.reads {
             self.reads = reads.map(|list| list.0).unwrap_or_default();
             if self.reads.iter().any(|name| names::unfit_for_a_file(name).is_some()) {

@@ -71,7 +71,7 @@ pub(crate) fn advise(agent: &Agent) -> Result<Outcome<Advice>> {
 
 impl File {
     fn problem(&self, kind: &'static str, line: Option<usize>, message: String) -> Problem {
-        Problem { kind, path: self.path.clone(), line, message }
+        Problem { kind, path: self.path.clone(), line, message, accept: None }
     }
 
     fn line_of(&self, block: usize) -> usize {

@@ -15,6 +15,7 @@ use crate::commands::{self, Draft};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning, WarningKind};
 use crate::snapshot;
 use crate::snapshot::Fact;
+use crate::text::relative;
 use crate::transaction::{self, OperationKind};
 
 /// A suggestion as a person needs it.
@@ -56,18 +57,22 @@ pub(crate) fn questions(agent: &Agent) -> Result<Vec<Question>> {
     Ok(outcome.value)
 }
 
-/// Acts on a suggestion, unless its facts have changed since it was shown. Returns the archive
-/// files that a hard cap made.
-pub(crate) fn decide(
-    agent: &Agent,
-    id: &str,
-    decision: &Decision<'_>,
-) -> Result<Outcome<Vec<String>>> {
+/// What a decision was about.
+pub(crate) struct Decided {
+    /// The suggestion's facts, as they were.
+    pub facts: Vec<Fact>,
+    /// The archive files that a hard cap made.
+    pub archived: Vec<String>,
+}
+
+/// Acts on a suggestion, unless its facts have changed since it was shown.
+pub(crate) fn decide(agent: &Agent, id: &str, decision: &Decision<'_>) -> Result<Outcome<Decided>> {
     let questions = questions(agent)?;
     let question = questions.iter().find(|question| question.id == id).ok_or_else(outdated)?;
     let (facts, newest) = (&question.facts, question.facts.last().ok_or_else(outdated)?);
     let reason = format!("the owner's answer to a suggestion ({})", question.suggestion.kind);
     let retire = |fact: &Fact| json!({"op": "retire", "id": fact.id, "reason": reason});
+    let decided = |archived| Decided { facts: facts.clone(), archived };
     let outcome = match *decision {
         Decision::Keep(kept) if facts.iter().all(|fact| fact.id != kept) => Err(outdated()),
         // Only a newer fact can be said to supersede another.
@@ -81,17 +86,21 @@ pub(crate) fn decide(
             }),
         ),
         Decision::Retire => apply_as_person(agent, facts.iter().map(retire)),
+        Decision::Reword(text) if text.trim() == newest.text => {
+            let days = newest.date.map(|date| relative::note(text, date)).unwrap_or_default();
+            let message = format!("nothing was saved, since the wording is as it was{days}");
+            Err(Error::usage(message, "change it, or dismiss the suggestion"))
+        }
         Decision::Reword(text) => {
             let Fact { key, until, source, .. } = newest.clone();
             let seen = ShownParts { until, source: source.clone() };
             let draft = Draft { key, until, source, ..Draft::new(text) };
-            return Ok(
-                commands::correct(agent, &newest.id, &draft, &seen)?.map(|done| done.archived)
-            );
+            return Ok(commands::correct(agent, &newest.id, &draft, &seen)?
+                .map(|done| decided(done.archived)));
         }
         Decision::Move(topic) => {
             return Ok(commands::move_to(agent, &question.suggestion.ids, topic)?
-                .map(|done| done.archived));
+                .map(|done| decided(done.archived)));
         }
         Decision::Dismiss => keep_dismissed(agent, |earlier| {
             // The ids of suggestions that are no longer made are let go.
@@ -99,7 +108,14 @@ pub(crate) fn decide(
             all.filter(|own| *own == id || earlier(own)).map(|id| format!("{id}\n")).collect()
         }),
     };
-    Ok(outcome?.map(|()| Vec::new()))
+    Ok(outcome?.map(|()| decided(Vec::new())))
+}
+
+/// Archives a fact as outdated by a later one.
+pub(crate) fn settle(agent: &Agent, id: &str, by: &str) -> Result<Outcome<()>> {
+    let operation =
+        json!({"op": "supersede", "id": id, "by": by, "reason": "the owner found it outdated"});
+    apply_as_person(agent, [operation].into_iter())
 }
 
 /// Has every dismissed suggestion made again.

@@ -9,6 +9,7 @@ mod advice;
 mod brief;
 #[cfg(feature = "dashboard")]
 mod decide;
+mod held;
 mod model;
 mod plan;
 mod report;
@@ -20,6 +21,8 @@ mod turns;
 mod unchanged;
 mod wording;
 
+use std::collections::BTreeSet;
+
 pub(crate) use self::advice::advise;
 pub use self::advice::{Advice, IndexLoad};
 pub use self::brief::Brief;
@@ -28,15 +31,13 @@ pub(crate) use self::brief::brief;
 pub(crate) use self::brief::brief_closing;
 #[cfg(feature = "dashboard")]
 pub(crate) use self::decide::{
-    Decision, Question, accept_or_explain, decide, questions, reconsider,
+    Decision, Question, accept_or_explain, decide, questions, reconsider, settle,
 };
 use self::model::ModelSession;
 pub(crate) use self::model::states::refresh_state;
 pub use self::plan::Plan;
 use self::plan::apply;
 use self::plan::checks::Author;
-use self::plan::proposals::Proposals;
-pub use self::plan::proposals::{Proposal, Review};
 use self::report::AppliedSteps;
 pub use self::report::Consolidated;
 pub(crate) use self::review::{accept, dismiss, review};
@@ -47,7 +48,9 @@ use crate::agent::Agent;
 use crate::error::{Outcome, Result, Warning, WarningKind};
 use crate::snapshot::FileSet;
 use crate::snapshot::memo::LAST_CONSOLIDATION;
-use crate::text::visible::counted;
+use crate::text::visible::{counted, some_of};
+pub use crate::transaction::proposals::{Proposal, Review};
+use crate::transaction::proposals::{Proposals, StoredProposal};
 use crate::transaction::{self, Changed, OperationKind, Transaction};
 
 /// What one transaction is to do.
@@ -155,7 +158,8 @@ impl<'a> Job<'a> {
         match self.is_tidying {
             true if self.plan.operations.is_empty() => OperationKind::Consolidate,
             true => OperationKind::ConsolidateWithPlan,
-            false => OperationKind::Plan,
+            false if self.accepted.is_empty() => OperationKind::Plan,
+            false => OperationKind::Accept,
         }
     }
 
@@ -177,21 +181,31 @@ impl<'a> Job<'a> {
             done.steps.extend(tidy::retention(transaction)?);
         }
         let mut proposals = Proposals::read(transaction.snapshot)?;
-        let accepted =
-            (!self.accepted.is_empty()).then(|| proposals.take(self.accepted)).transpose()?;
+        let (held, planned): (Vec<_>, Vec<_>) =
+            proposals.take(self.accepted)?.into_iter().partition(|it| it.author.is_some());
+        let with_reason = |StoredProposal { mut operation, reason, .. }| {
+            operation["reason"] = reason.into();
+            operation
+        };
+        let accepted = Plan::new(planned.into_iter().map(with_reason).collect());
+        let plan = if self.accepted.is_empty() { self.plan } else { &accepted };
         let before = transaction.live()?;
-        let (steps, rejected) = apply::plan(
-            transaction,
-            accepted.as_ref().unwrap_or(self.plan),
-            self.author,
-            &mut proposals,
-        )?;
+        let (steps, rejected) = apply::plan(transaction, plan, self.author, &mut proposals)?;
+        for proposal in &held {
+            done.steps.push(held::carry_out(transaction, proposal)?);
+        }
         transaction.reason = "consolidated".to_owned();
         if !steps.is_empty() {
             let known: foldhash::HashSet<String> = ids(&before).collect();
             done.made = ids(&transaction.live()?).filter(|id| !known.contains(id)).collect();
             transaction.reason =
                 format!("consolidated, with {} of a plan", counted(steps.len(), "operation"));
+        }
+        let authors: BTreeSet<&String> = held.iter().flat_map(|it| &it.author).collect();
+        if !authors.is_empty() {
+            let authors = some_of(&Vec::from_iter(authors), 3);
+            transaction.reason =
+                format!("accepted {} of {authors}", counted(held.len(), "proposal"));
         }
         done.steps.extend(steps);
         Ok(AppliedSteps {

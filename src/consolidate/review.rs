@@ -2,19 +2,17 @@
 
 use super::plan::Plan;
 use super::plan::checks::Author;
-use super::plan::proposals::{Proposals, Review};
 use super::report::Consolidated;
 use super::{Job, run};
 use crate::agent::Agent;
 use crate::error::{Outcome, Result};
 use crate::snapshot;
+use crate::transaction::proposals::{Proposals, Review};
 use crate::transaction::{self, OperationKind};
 
 pub(crate) fn review(agent: &Agent) -> Result<Outcome<Review>> {
     snapshot::read(agent, |snapshot| {
-        Ok(Review {
-            proposals: Proposals::read(snapshot)?.waiting(snapshot.live()?, agent.clock().now()),
-        })
+        Ok(Review { proposals: Proposals::read(snapshot)?.waiting(snapshot, snapshot.live()?) })
     })
 }
 
@@ -31,7 +29,7 @@ pub(crate) fn dismiss(agent: &Agent, ids: &[String]) -> Result<Outcome<Review>> 
         let mut proposals = Proposals::read(transaction.snapshot)?;
         proposals.named(ids)?.for_each(|stored| stored.is_dismissed = true);
         let review =
-            Review { proposals: proposals.waiting(&transaction.live()?, agent.clock().now()) };
+            Review { proposals: proposals.waiting(transaction.snapshot, &transaction.live()?) };
         proposals.save(transaction).map(|_| review)
     })?;
     Ok(changed.outcome)

@@ -13,13 +13,22 @@ pub struct Step {
     pub topic: Option<String>,
     /// For a plan's operation, the facts that it named.
     pub ids: Vec<String>,
+    /// For retention, the conversations that lose turns or their state.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conversations: Vec<String>,
     /// What was done, and why.
     pub reason: String,
 }
 
 impl Step {
     pub(crate) fn new(op: &'static str, topic: Option<&str>, reason: String) -> Self {
-        Self { op, topic: topic.map(str::to_owned), ids: Vec::new(), reason }
+        Self {
+            op,
+            topic: topic.map(str::to_owned),
+            ids: Vec::new(),
+            conversations: Vec::new(),
+            reason,
+        }
     }
 }
 

@@ -24,6 +24,7 @@ pub struct Expired {
     pub states: usize,
     /// The days that the turns are of.
     pub days: BTreeSet<NaiveDate>,
+    pub conversations: BTreeSet<String>,
 }
 
 /// Destroys the turns that mem logged on each day that ended before `cutoff`, and each state of
@@ -48,6 +49,7 @@ pub fn apply(transaction: &mut Transaction<'_>, cutoff: DateTime<Utc>) -> Result
             transaction.erasures.insert(path.clone(), rest);
             taken.turns += gone.len();
             taken.days.insert(day);
+            taken.conversations.insert(snapshot.agent.redact(place::name_in(path)));
         }
     }
     let is_dead = |path: &String| {
@@ -65,6 +67,7 @@ pub fn apply(transaction: &mut Transaction<'_>, cutoff: DateTime<Utc>) -> Result
             && (dead.contains(path) || !snapshot.view.exists(path))
     };
     taken.states = dead.len();
+    taken.conversations.extend(dead.iter().map(|path| snapshot.agent.redact(place::name_in(path))));
     if taken.turns + taken.states > 0 {
         // Earlier versions of a state go with it.
         transaction.rewrite_history(

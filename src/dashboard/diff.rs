@@ -75,6 +75,12 @@ impl Diff {
         self.lines.split_at(self.lines.len().min(OPEN))
     }
 
+    /// Returns the words of the lines that came, or of those that went, headings aside.
+    pub fn facts(&self, is_added: bool) -> impl Iterator<Item = &str> {
+        let own = self.lines.iter().filter(move |line| line.is_added == is_added);
+        own.map(|line| line.text.as_str()).filter(|text| !text.starts_with('#'))
+    }
+
     /// Tells whether it only follows from the other changes, as the index and the archive do.
     pub fn is_bookkeeping(&self) -> bool {
         self.path == store::INDEX || layout::is_archived(&self.path)

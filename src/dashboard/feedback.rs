@@ -1,9 +1,11 @@
 //! What the page says in answer, in words for someone who has no terminal.
 
 use axum::http::StatusCode;
+use regex::{Captures, Regex};
 
 use super::link::Fields;
 use super::purge::PurgePreview;
+use super::render;
 use crate::agent::Agent;
 use crate::commands::{self, Draft};
 use crate::error::{Error, ErrorKind, Outcome, Warning, WarningKind};
@@ -51,10 +53,16 @@ impl Notice {
         }
     }
 
+    /// Returns it without its button, for a change that cannot be undone from here.
+    pub fn without_undo(self) -> Self {
+        Self { operation: None, ..self }
+    }
+
     pub fn failure(returned: &ReturnedForm) -> Self {
         Self { text: returned.message.clone(), is_failure: true, ..Self::default() }
     }
 
+    /// Adds details, ahead of those that it has.
     pub fn and(mut self, details: impl IntoIterator<Item = String>) -> Self {
         self.details.splice(..0, details);
         self
@@ -63,7 +71,8 @@ impl Notice {
 
 impl ReturnedForm {
     pub fn refused(agent: &Agent, action: &str, form: &Fields, error: &Error) -> Self {
-        let (field, mut message) = (field_at_fault(agent, form, error), explain(error));
+        let (field, mut message) =
+            (field_at_fault(agent, form, error), without_ids(agent, &explain(error)));
         if field == "key" {
             message = LABEL.iter().fold(message, |text, (key, label)| text.replace(key, label));
         }
@@ -95,6 +104,29 @@ impl ReturnedForm {
             status: StatusCode::OK,
         }
     }
+}
+
+/// Puts words in place of the ids in a refusal, since no page shows ids.
+fn without_ids(agent: &Agent, message: &str) -> String {
+    const ID: &str = r"“?\b([0-9a-z]{8}(?:-[0-9]+)?)\b”?";
+    let pattern = |text: &str| Regex::new(&text.replace("ID", ID)).expect("the pattern is valid");
+    let phrases = [
+        (r"^\S+ ID (cannot be undone|is undone|is a purge|is retention)", "That change $2"),
+        (r"^(?:There is no|No) (operation|proposal) ID", "That $1 is gone"),
+        (r"^No fact ID: it (was changed or removed), or never existed", "That fact $2"),
+        (r"^Fact ID", "That fact"),
+        (r"“(?:- )?\*\*(.+?)\*\*", "“$1"),
+        (r"“- ", "“"),
+    ];
+    let message = phrases.iter().fold(message.to_owned(), |text, (old, new)| {
+        pattern(old).replace(&text, *new).into_owned()
+    });
+    let facts =
+        commands::show(agent, None, false).map(|shown| shown.value.facts).unwrap_or_default();
+    let quote = |found: &Captures<'_>| {
+        facts.iter().find(|it| it.id == found[1]).map_or(found[0].to_owned(), render::quoted)
+    };
+    pattern("ID").replace_all(&message, quote).into_owned()
 }
 
 /// Returns the field of a fact's form that by itself gives this error, or else the text's.
@@ -148,13 +180,14 @@ pub(super) fn mention(warning: &Warning) -> Option<String> {
         | WarningKind::HardCap
         | WarningKind::NoAgent
         | WarningKind::NoTopic
+        | WarningKind::NearMatch
         | WarningKind::Unindexed => None,
         WarningKind::Expired => {
             Some("Its last day has passed, so the agent is not given this fact.".into())
         }
-        WarningKind::TranscriptsRemain => {
-            Some("Conversations remain, and the history keeps these facts for undo.".into())
-        }
+        WarningKind::TranscriptsRemain => Some(
+            "Transcripts and states remain, and the history keeps these facts for undo.".into(),
+        ),
         _ => Some(sentences(&warning.message)).filter(|text| !text.is_empty()),
     }
 }

@@ -36,6 +36,11 @@ impl Fields {
         )
     }
 
+    /// Returns the rest of each name that starts with `prefix`.
+    pub fn names_after<'f>(&'f self, prefix: &'f str) -> impl Iterator<Item = &'f str> {
+        self.0.iter().filter_map(move |(name, _)| name.strip_prefix(prefix))
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(_, value)| value.as_str())
     }

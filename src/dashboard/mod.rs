@@ -14,6 +14,7 @@ mod diff;
 mod feedback;
 mod link;
 mod pages;
+mod proposed;
 mod purge;
 mod render;
 mod request;

@@ -5,7 +5,8 @@ use std::borrow::Borrow;
 use chrono::{DateTime, Local, NaiveDate, Utc};
 
 use crate::config::Cap;
-use crate::text::{dates, visible};
+use crate::snapshot::Fact;
+use crate::text::{dates, relative, visible};
 
 /// Renders a number with its thousands set apart.
 pub(super) fn number(number: impl Borrow<usize>) -> String {
@@ -38,10 +39,42 @@ pub(super) fn day_of(time: &DateTime<Utc>) -> String {
     day(&dates::local_day(*time))
 }
 
+/// Renders a fact's words for a notice.
+pub(super) fn quoted(fact: &Fact) -> String {
+    let key = fact.key.as_ref().map(|key| format!("{key}: ")).unwrap_or_default();
+    format!("“{key}{}”", visible::excerpt(&fact.text, 120))
+}
+
+/// Renders the first few of some facts.
+pub(super) fn some_quoted<'f>(facts: impl IntoIterator<Item = &'f Fact>) -> String {
+    visible::some_of(&Vec::from_iter(facts.into_iter().map(quoted)), 3)
+}
+
+/// Renders the days that a fact's relative dates mean, or nothing.
+pub(super) fn days_meant(fact: &Fact) -> String {
+    fact.date.map(|date| relative::note(&fact.text, date)).unwrap_or_default()
+}
+
+/// Says who made a change, from its interface and the name of whoever used that.
+pub(super) fn author(actor: &str, caller: Option<&str>) -> String {
+    let through = match actor {
+        "hand" => return "edited by hand".to_owned(),
+        "cli" => "the command line",
+        "dashboard" => "the dashboard",
+        "mcp" => "MCP",
+        "http" => "the server",
+        "tool" => "the memory tool",
+        actor => actor,
+    };
+    format!("{}through {through}", caller.map(|name| format!("by {name}, ")).unwrap_or_default())
+}
+
 /// A size against its caps, as a bar that ends at the hard one.
 pub(super) struct CapBar {
     pub bytes: u64,
     pub cap: Cap,
+    /// Whether a part of it, such as one topic, is over a soft cap of its own.
+    pub has_full_part: bool,
 }
 
 impl CapBar {
@@ -54,7 +87,7 @@ impl CapBar {
     pub fn level(&self) -> &'static str {
         match self.bytes {
             bytes if bytes > self.cap.hard => "bad",
-            bytes if bytes > self.cap.soft => "warn",
+            bytes if bytes > self.cap.soft || self.has_full_part => "warn",
             _ => "good",
         }
     }

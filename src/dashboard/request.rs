@@ -16,7 +16,7 @@ use crate::snapshot::memo::{self, Coverage};
 use crate::store::{AgentName, alias};
 
 /// The fields of a query that say what a page shows, and so last from one request to the next.
-const VIEW: [&str; 6] = ["topic", "q", "page", "conversation", "message", "budget"];
+const VIEW: [&str; 8] = ["topic", "q", "page", "conversation", "budget", "source", "as-of", "fact"];
 
 pub(super) struct AgentRequest<'a> {
     pub shared: &'a SharedState,
@@ -25,6 +25,8 @@ pub(super) struct AgentRequest<'a> {
     pub tab: Tab,
     /// The query, redacted, since the page repeats it.
     pub query: Fields,
+    /// The query as it came, for an answer that must be the one that the agent would get.
+    pub unredacted: &'a Fields,
     pub figures: Arc<CachedSummary>,
     /// The version of the files that the page is made from.
     pub version: Option<u64>,
@@ -40,7 +42,7 @@ impl<'a> AgentRequest<'a> {
         name: AgentName,
         agent: Agent,
         tab: Tab,
-        query: &Fields,
+        unredacted: &'a Fields,
     ) -> Result<Self> {
         let figures = shared.figures(&name, &agent)?;
         let version = match tab.coverage() {
@@ -50,8 +52,18 @@ impl<'a> AgentRequest<'a> {
                 .zip(figures.version)
                 .map(|(all, own)| all.wrapping_add(own)),
         };
-        let query = query.converted(|name, value| match name {
+        let mut others = agent.shared().into_iter().filter_map(|(_, shared)| shared.ok());
+        let version = version.and_then(|own| {
+            others.try_fold(own, |sum, it| {
+                Some(sum.rotate_left(1) ^ memo::version(&it, Coverage::WithoutConversations)?)
+            })
+        });
+        let query = unredacted.converted(|name, value| match name {
             "conversation" if alias::is_alias(value) => Some(value.to_owned()),
+            // With a mark in place of its id, it would be another conversation.
+            "conversation" if tab == Tab::Context => {
+                (agent.redact(value) == value).then(|| value.to_owned())
+            }
             "edit" | "show" | "turn" | "notice" => Some(agent.redact(value)),
             _ => VIEW.contains(&name).then(|| agent.redact(value)),
         });
@@ -62,6 +74,7 @@ impl<'a> AgentRequest<'a> {
             agent,
             tab,
             query,
+            unredacted,
             figures,
             version,
             returned,

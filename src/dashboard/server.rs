@@ -50,7 +50,8 @@ pub(super) fn router(shared: Arc<SharedState>) -> Router {
     Router::new()
         .route("/", get(overview))
         .route("/agents/{tenant}/{agent}", get(page))
-        .route("/agents/{tenant}/{agent}/{tab}", get(page))
+        // A page is also asked for with a form, which may be too long or too private for an address.
+        .route("/agents/{tenant}/{agent}/{tab}", get(page).post(page_for_form))
         .route("/agents/{tenant}/{agent}/{tab}/{action}", post(act))
         .route("/style.css", asset("text/css; charset=utf-8", include_str!("assets/style.css")))
         .route(
@@ -75,7 +76,7 @@ async fn admit(State(shared): State<Arc<SharedState>>, request: Request, next: N
         // Plain text, since a page would have the token in its links.
         Verdict::Refuse(reason) => (StatusCode::FORBIDDEN, reason).into_response(),
         Verdict::GiveToken => Redirect::to(&shared.link("/").address()).into_response(),
-        Verdict::Admit if shared.is_read_only && !request.method().is_safe() => {
+        Verdict::Admit if shared.is_read_only && is_action(&request) => {
             let reason = "This dashboard was started for looking only, so nothing was changed.";
             shell::failure(&shared, StatusCode::FORBIDDEN, "Read-only", reason)
         }
@@ -85,6 +86,12 @@ async fn admit(State(shared): State<Arc<SharedState>>, request: Request, next: N
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
     response
+}
+
+/// Tells whether a request may change something: it is sent to any address but that of the context.
+fn is_action(request: &Request) -> bool {
+    let parts: Vec<&str> = request.uri().path().split('/').collect();
+    !request.method().is_safe() && !matches!(parts[..], ["", "agents", _, _, "context"])
 }
 
 async fn overview(
@@ -109,20 +116,42 @@ async fn page(
     .await
 }
 
+async fn page_for_form(
+    shared: State<Arc<SharedState>>,
+    place: Path<Place>,
+    headers: HeaderMap,
+    form: Result<Form<Fields>, FormRejection>,
+) -> Response {
+    match fields_of(form) {
+        Ok(form) => page(shared, place, Query(form), headers).await,
+        Err(refusal) => refusal.into_response(),
+    }
+}
+
+fn fields_of(form: Result<Form<Fields>, FormRejection>) -> Result<Fields, (StatusCode, String)> {
+    match form {
+        // Browsers send every line break of a form as CRLF.
+        Ok(Form(form)) => Ok(form.converted(|_, value| Some(value.replace("\r\n", "\n")))),
+        // Some clients give a form without fields no type.
+        Err(FormRejection::InvalidFormContentType(_)) => Ok(Fields::default()),
+        Err(it) if it.status() == StatusCode::PAYLOAD_TOO_LARGE => Err((
+            it.status(),
+            "That is too long: a form can hold 1 MB. Shorten it and try again.".to_owned(),
+        )),
+        Err(it) => Err((it.status(), it.body_text())),
+    }
+}
+
 async fn act(
     State(shared): State<Arc<SharedState>>,
     Path(place): Path<Place>,
     Query(query): Query<Fields>,
     form: Result<Form<Fields>, FormRejection>,
 ) -> Response {
-    let form = match form {
-        Ok(Form(form)) => form,
-        // Some clients give a form without fields no type.
-        Err(FormRejection::InvalidFormContentType(_)) => Fields::default(),
-        Err(rejection) => return rejection.into_response(),
+    let form = match fields_of(form) {
+        Ok(form) => form,
+        Err(refusal) => return refusal.into_response(),
     };
-    // Browsers send every line break of a form as CRLF.
-    let form = form.converted(|_, value| Some(value.replace("\r\n", "\n")));
     blocking(shared, move |shared| {
         let action = place.action.as_deref().unwrap_or_default();
         with_request(shared, &place, &query, |request| actions::run(request, action, &form))

@@ -42,7 +42,8 @@ pub(super) struct CachedSummary {
 
 impl CachedSummary {
     pub fn fill(&self) -> CapBar {
-        CapBar { bytes: self.summary.status.bytes, cap: self.summary.status.caps.agent }
+        let status = &self.summary.status;
+        CapBar { bytes: status.bytes, cap: status.caps.agent, has_full_part: status.over_soft }
     }
 }
 

@@ -56,6 +56,7 @@ impl Tab {
     pub fn coverage(self) -> Coverage {
         match self {
             Self::Context | Self::Conversations | Self::Problems => Coverage::WithTurns,
+            Self::Consolidation => Coverage::WithoutTurns,
             _ => Coverage::WithoutConversations,
         }
     }

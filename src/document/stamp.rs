@@ -7,6 +7,8 @@ use chrono::NaiveDate;
 use crate::text::dates::iso_day;
 
 const CONFIRMED: &str = "confirmed";
+/// Marks a pin that a model set, and so may take back.
+const BY_MODEL: &str = "by=model";
 
 /// What a fact's trailing comment says.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -60,6 +62,18 @@ impl Stamp {
 
     pub fn mark_confirmed(&mut self) {
         self.unknown.extend((!self.is_confirmed()).then(|| CONFIRMED.to_owned()));
+    }
+
+    pub fn is_pinned_by_model(&self) -> bool {
+        self.pinned && self.unknown.iter().any(|word| word == BY_MODEL)
+    }
+
+    /// Sets or clears the pin. A model's pin adds nothing to one that a person set.
+    pub fn set_pin(&mut self, pinned: bool, is_by_model: bool) {
+        let is_models = pinned && is_by_model && (!self.pinned || self.is_pinned_by_model());
+        self.unknown.retain(|word| word != BY_MODEL);
+        self.unknown.extend(is_models.then(|| BY_MODEL.to_owned()));
+        self.pinned = pinned;
     }
 
     /// Tells whether the last day on which the fact held is over.

@@ -5,6 +5,7 @@
 //! The `rules` accept a value either by its own shape, or because the grammar of the sentence
 //! ties it to a cue word (`claim`). `docs/reference/guard.md` has the kinds and limits.
 
+mod accepted;
 mod claim;
 mod fold;
 mod kind;
@@ -126,6 +127,7 @@ impl Guard {
             findings.extend(fresh);
             findings = merged(findings);
         }
+        findings.retain(|finding| !self.policy.accepts(text, finding));
         findings
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use memchr::memmem;
 use regex::Regex;
 
+use super::Finding;
 use super::kind::Kind;
 use crate::config::GuardSettings;
 use crate::error::{Error, ErrorKind, Result};
@@ -14,6 +15,7 @@ use crate::error::{Error, ErrorKind, Result};
 pub(super) struct Policy {
     allowed_kinds: Vec<Kind>,
     allowed_values: Vec<String>,
+    accepted: Vec<String>,
     denied: Vec<Regex>,
 }
 
@@ -28,6 +30,7 @@ impl Policy {
                 .map(|name| optional_kind(name))
                 .collect::<Result<_>>()?,
             allowed_values: settings.allow.clone(),
+            accepted: settings.accepted.clone(),
             denied: (settings.deny.iter().zip(1..))
                 .map(|(pattern, entry)| deny_pattern(pattern, entry))
                 .collect::<Result<_>>()?,
@@ -46,6 +49,11 @@ impl Policy {
                 memmem::find(&text.as_bytes()[around], value.as_bytes()).is_some()
             })
         })
+    }
+
+    pub fn accepts(&self, text: &str, finding: &Finding) -> bool {
+        !self.accepted.is_empty()
+            && finding.hash_in(text).is_some_and(|hash| self.accepted.contains(&hash))
     }
 
     pub fn denied_spans(&self, text: &str) -> impl Iterator<Item = Range<usize>> {

@@ -16,7 +16,7 @@ use crate::hosts::claude_code;
 use crate::store::{Checkout, LARGEST_TOPIC, Lock, OWN_FOLDER, Root};
 use crate::text::visible::{some_of, visible};
 use crate::text::{Clock, encoding};
-use crate::transaction::text;
+use crate::transaction::{review, text};
 use crate::{commands, context};
 
 /// Refuses an edit that would put a secret in a memory directory. On any other it abstains, so
@@ -44,17 +44,13 @@ pub(super) fn before(
     };
     let agent = agent.or_else(|_| Agent::open_dir(&plain, ""))?;
     let old = text_of(&file);
+    let new = edited(event.tool_input(), old.as_deref().unwrap_or_default());
     let verdict = match path.split('/').next() == Some(OWN_FOLDER) {
         true => Err(Error::usage(
             "that is one of mem's own files",
             "edit a topic, or use the mem tools",
         )),
-        false => text::vet_edit(
-            &agent,
-            &path,
-            old.as_deref(),
-            &edited(event.tool_input(), old.as_deref().unwrap_or_default()),
-        ),
+        false => text::vet_edit(&agent, &path, old.as_deref(), &new),
     };
     if let Err(error) = verdict {
         return Ok(Some(decision("deny", &format!("{error}; {}", error.hint()))));
@@ -72,7 +68,12 @@ pub(super) fn before(
         // What a person changed until now must not go into the history as the host's doing.
         commands::record_hand_edits(&agent)?;
     }
-    Ok(None)
+    // The host writes the file itself, so its own question takes the place of a proposal.
+    let texts = [old.as_deref().unwrap_or_default(), &new];
+    let reason = owner.and_then(|_| review::reason_for_edit(&agent, &path, texts));
+    Ok(reason.map(|reason| {
+        decision("ask", &format!("This edit of memory needs your consent: {reason}."))
+    }))
 }
 
 /// Records an edit of an agent's file and applies the caps. Returns what the model should know.

@@ -118,7 +118,8 @@ pub(crate) fn connect(root: &Root, connection: &Connection) -> Result<Outcome<Co
     let agent = Agent::open(root, &agent_name)?.with_actor("connect");
     let is_new = agent.folder()?.is_none();
     let team = connection.team.as_ref().map(|folder| directory.join(folder));
-    let sharing = Sharing::plan(root, &agent_name, &connection.reads, team)?;
+    let is_for_all = connection.global && connection.agent.is_none();
+    let sharing = Sharing::plan(root, &agent_name, (&connection.reads, is_for_all), team)?;
 
     let mut files = (host.profile().files)(project.as_deref())?;
     // What a worktree shares with a main checkout that is connected itself belongs to that one.
@@ -131,6 +132,7 @@ pub(crate) fn connect(root: &Root, connection: &Connection) -> Result<Outcome<Co
     let mut launch = launch_command(root, connection, &agent_name)?;
     launch.old_words = files.iter().flat_map(|file| file.commands(&launch)).flatten().collect();
     let mut notes = changes_of_course(root, connection, &launch, project.as_deref(), &agent_name)?;
+    notes.extend(sharing.note.clone());
     if remove && host == Host::ClaudeCode && main_agent.is_some() {
         let main = checkout.main().display();
         notes.push(format!(
@@ -163,7 +165,7 @@ pub(crate) fn connect(root: &Root, connection: &Connection) -> Result<Outcome<Co
     let unrecorded = connected.filter(|_| recorded.flatten().as_ref() != Some(&agent_name));
     if !dry_run {
         if !sharing.agents.is_empty() {
-            sharing.apply(root, &agent_name, connection.global && connection.agent.is_none())?;
+            sharing.apply(root, &agent_name, is_for_all)?;
         }
         if is_new && !remove {
             commands::init(&agent)?;

@@ -13,6 +13,8 @@ pub(super) struct Sharing {
     pub agents: Vec<AgentName>,
     /// The folder of the last of them, if that is the team's.
     team: Option<PathBuf>,
+    /// What the user should know.
+    pub note: Option<String>,
 }
 
 impl Sharing {
@@ -20,8 +22,8 @@ impl Sharing {
     pub fn plan(
         root: &Root,
         reader: &AgentName,
-        names: &[String],
-        team: Option<PathBuf>,
+        (names, is_for_all): (&[String], bool),
+        mut team: Option<PathBuf>,
     ) -> Result<Self> {
         let tenant = reader.tenant();
         let of_team = team.iter().map(|folder| team_agent(root, reader, folder));
@@ -38,9 +40,23 @@ impl Sharing {
                 ));
             }
             Agent::open(root, &name)?;
+            if name == *reader && !is_for_all {
+                let hint = "an agent has its own facts anyway; name another";
+                return Err(Error::usage(format!("{reader} is this project's own agent"), hint));
+            }
             agents.push(name);
         }
-        Ok(Self { agents, team })
+        // Another checkout of the repository has the team's agent already.
+        let home = agents.last().and_then(|name| root.settings_of(name).ok()?.path);
+        let is_other = |home: &PathBuf| {
+            home.is_dir()
+                && team.as_ref().is_some_and(|own| own.canonicalize().ok().as_ref() != Some(home))
+        };
+        let note = home.filter(is_other).map(|home| {
+            format!("the team's memory stays in {}, where it was first connected", home.display())
+        });
+        team.take_if(|_| note.is_some());
+        Ok(Self { agents, team, note })
     }
 
     /// Creates the agents that are missing, and has `reader` read them. With `is_for_all`, every agent does.

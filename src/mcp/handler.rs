@@ -34,19 +34,31 @@ pub(super) struct Handler {
 impl Handler {
     pub fn new(agent: &Agent, read_only: bool, is_structured: bool) -> Self {
         let is_read_only = read_only || agent.name().is_none();
-        Self { agent: agent.clone().with_actor("mcp"), is_read_only, is_structured }
+        Self { agent: agent.clone().with_actor("mcp").for_model(), is_read_only, is_structured }
     }
 
-    pub fn call(&self, name: &str, arguments: JsonObject) -> Answer<CallToolResult> {
+    pub fn call(
+        &self,
+        name: &str,
+        arguments: JsonObject,
+        client: Option<&str>,
+    ) -> Answer<CallToolResult> {
         let tool_name = ToolName::ALL.into_iter().find(|tool_name| tool_name.name() == name);
         let tool_name = tool_name.ok_or_else(|| self.unknown("tool", name))?;
         let answer = match self.is_read_only && !tool_name.only_reads() {
             true => {
                 Err(Error::usage("this memory is read-only", "tell the user what should change"))
             }
-            false => {
-                self.agent.reopen().and_then(|agent| calls::call(&agent, tool_name, arguments))
-            }
+            false => self.agent.reopen().and_then(|agent| {
+                // A client says its own name, so a token's name comes first.
+                let client =
+                    client.filter(|name| agent.caller.is_none() && !name.trim().is_empty());
+                let agent = match client.map(|name| visible::excerpt(&agent.redact(name), 60)) {
+                    Some(name) => agent.with_caller(name),
+                    None => agent,
+                };
+                calls::call(&agent, tool_name, arguments)
+            }),
         };
         let mut result =
             answer.unwrap_or_else(|error| calls::refusal(&self.agent.without_secrets(error)));
@@ -99,8 +111,13 @@ impl ServerHandler for Handler {
         ))
     }
 
-    async fn call_tool(&self, call: CallToolRequestParams, _: Request) -> Answer<CallToolResponse> {
-        self.call(&call.name, call.arguments.unwrap_or_default()).map(Into::into)
+    async fn call_tool(
+        &self,
+        call: CallToolRequestParams,
+        request: Request,
+    ) -> Answer<CallToolResponse> {
+        let client = request.client_info().map(|client| client.name);
+        self.call(&call.name, call.arguments.unwrap_or_default(), client.as_deref()).map(Into::into)
     }
 
     async fn list_resources(&self, _: Page, _: Request) -> Answer<ListResourcesResult> {

@@ -14,5 +14,5 @@ mod stdio;
 #[cfg(feature = "server")]
 pub(crate) use self::http::answer_http;
 #[cfg(feature = "server")]
-pub(crate) use self::plain::{model_tools, run_model_tool};
+pub(crate) use self::plain::{model_tools, only_reads, run_model_tool};
 pub(crate) use self::stdio::serve_mcp;

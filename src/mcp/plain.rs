@@ -40,8 +40,12 @@ pub(crate) fn model_tools() -> ModelTools {
     ModelTools { tools: tools.into() }
 }
 
+pub(crate) fn only_reads(tool: &str) -> bool {
+    ToolName::ALL.into_iter().any(|own| own.name() == tool && own.only_reads())
+}
+
 pub(crate) fn run_model_tool(agent: &Agent, name: &str, arguments: JsonObject) -> ModelToolResult {
-    match Handler::new(agent, false, false).call(name, arguments) {
+    match Handler::new(agent, false, false).call(name, arguments, None) {
         Ok(result) => {
             let texts = result.content.iter().filter_map(|block| block.as_text());
             let content = texts.map(|block| block.text.as_str()).collect();

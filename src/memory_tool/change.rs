@@ -172,6 +172,9 @@ fn change(
         })
     });
     let changed = changed.map_err(|error| worded.take().unwrap_or(Refusal::Other(error)))?;
+    if !changed.outcome.proposals.is_empty() {
+        return Ok(changed.outcome.map(|_| "The change is proposed to the owner.".to_owned()));
+    }
     let archived =
         changed.archived.iter().map(|file| format!("{ROOT}/{}", listed_name(&file.info.path)));
     let archived: Vec<String> = archived.collect();

@@ -64,7 +64,7 @@ impl ToolResult {
 }
 
 pub(crate) fn run_tool(agent: &Agent, input: &str) -> Outcome<ToolResult> {
-    let agent = agent.clone().with_actor("tool");
+    let agent = agent.clone().with_actor("tool").for_model();
     let is_of_a_file = |text: &str| text.starts_with(view::FILE_HEADING);
     match carry_out(&agent, input) {
         Ok(mut outcome) => {

@@ -37,7 +37,7 @@ impl Log {
     pub fn utterance(&self, defaults: &Self, clock: Clock) -> Result<Utterance> {
         let given = |own: &Option<String>, default: &Option<String>, name: &str| {
             own.clone().or(default.clone()).ok_or_else(|| {
-                let hint = format!("add that field, or give a default with --{name}");
+                let hint = "give it with each turn, or once for the whole batch";
                 Error::usage(format!("`{name}` is missing"), hint)
             })
         };

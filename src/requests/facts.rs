@@ -35,12 +35,24 @@ pub struct Recall {
     #[arg(long)]
     #[serde(default)]
     pub explain: bool,
+    /// Answer from what memory held at the end of this day
+    #[arg(long, value_name = "DATE")]
+    pub as_of: Option<String>,
 }
 
 impl Recall {
     pub fn run(self, memory: &Memory) -> Result<Outcome<Recalled>> {
-        let Self { query, topic, limit, budget, archived, explain } = self;
-        memory.recall(&Query { text: query.join(" "), topic, limit, budget, archived, explain })
+        let Self { query, topic, limit, budget, archived, explain, as_of } = self;
+        let as_of = as_of.map(|day| memory.clock().parse_day(&day)).transpose()?;
+        memory.recall(&Query {
+            text: query.join(" "),
+            topic,
+            limit,
+            budget,
+            archived,
+            explain,
+            as_of,
+        })
     }
 }
 
@@ -77,16 +89,28 @@ pub struct Write {
     /// Where it came from
     #[arg(long)]
     pub source: Option<String>,
+    /// Have it wait for review; it is not recalled meanwhile
+    #[arg(long)]
+    #[serde(default)]
+    pub propose: bool,
     /// Several facts, of which all or none are written; the other fields are their defaults
     #[arg(skip)]
     pub batch: Option<Vec<Write>>,
 }
 
 impl Write {
+    /// Returns the handle to write with.
+    pub fn writer(&self, memory: &Memory) -> Memory {
+        if self.propose { memory.clone().proposing() } else { memory.clone() }
+    }
+
     /// Returns the draft of one fact, with what it lacks taken from `defaults`.
     pub fn draft(&self, defaults: &Self, clock: Clock) -> Result<Draft> {
         let given =
             |field: fn(&Self) -> &Option<String>| field(self).clone().or(field(defaults).clone());
+        if self.propose && !defaults.propose {
+            return Err(Error::usage("one fact of a batch is proposed", "propose the whole batch"));
+        }
         let text = self.text.clone().filter(|_| self.batch.is_none());
         let missing = || Error::usage("missing field `text`", "give each fact its text");
         let on = given(|it| &it.on).map(|text| clock.parse_day(&text));
@@ -115,14 +139,21 @@ pub struct Show {
     #[arg(long)]
     #[serde(default)]
     pub capped: bool,
+    /// Only the facts that have this source
+    #[arg(long)]
+    pub source: Option<String>,
 }
 
 impl Show {
     pub fn run(self, memory: &Memory) -> Result<Outcome<Shown>> {
-        match self.capped {
-            true => memory.show_with_capped(self.topic.as_deref()),
-            false => memory.show(self.topic.as_deref()),
-        }
+        let outcome = match self.capped || self.source.is_some() {
+            true => memory.show_with_capped(self.topic.as_deref())?,
+            false => memory.show(self.topic.as_deref())?,
+        };
+        Ok(outcome.map(|shown| match &self.source {
+            Some(source) => shown.with_source(source),
+            None => shown,
+        }))
     }
 }
 
@@ -137,6 +168,9 @@ pub struct Forget {
     /// Forget a topic's live facts, and those that a cap archived
     #[arg(short, long)]
     pub topic: Option<String>,
+    /// Forget the facts, live or archived, that have this source
+    #[arg(long)]
+    pub source: Option<String>,
     /// Forget all live and archived facts; transcripts and states remain
     #[arg(long)]
     #[serde(default)]

@@ -162,8 +162,10 @@ fn carry_out(
 ) -> Result<(Option<String>, Response)> {
     let command = place.command.as_deref();
     let Some(agent) = &place.agent else {
-        let (tenant, body) =
-            (Tenant::new(root.clone(), &place.tenant), read_input(request.body())?);
+        let (tenant, body) = (
+            Tenant::new(root.clone(), &place.tenant, rights, Some(caller)),
+            read_input(request.body())?,
+        );
         return Ok((
             None,
             respond(api::run(&ON_TENANT, command.unwrap_or_default(), &body, rights, tenant)?),
@@ -171,6 +173,8 @@ fn carry_out(
     };
     let name = format!("{}/{agent}", place.tenant);
     let agent = Memory::open(root, &name.parse()?)?.agent.with_actor("http").with_caller(caller);
+    // An agent's token is what a model may be given.
+    let agent = if rights.owns { agent } else { agent.for_model() };
     let answered = match command {
         Some(command) => read_input(request.body()).and_then(|body| {
             api::run(&ON_AGENT, command, &body, rights, Memory { agent: agent.clone() })

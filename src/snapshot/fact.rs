@@ -55,6 +55,9 @@ pub struct Fact {
     pub path: String,
     /// The number of its first line in that file, from 1.
     pub line: usize,
+    /// Whether it is pinned, itself or by its lead-in, and a person did that.
+    #[serde(skip)]
+    pub(crate) is_owners: bool,
     /// Whether it is given to an agent other than its own.
     #[serde(skip)]
     pub(crate) is_shared: bool,
@@ -73,6 +76,11 @@ pub struct Fact {
 }
 
 impl Fact {
+    /// Tells whether it came from this source, in any case.
+    pub(crate) fn is_from(&self, source: &str) -> bool {
+        self.source.as_deref().is_some_and(|own| names::same(own, source))
+    }
+
     /// Tells whether two facts are filed so that alike words do not make them alike: under different
     /// lead-ins, or one of them in a place that is part of its meaning.
     pub(crate) fn stands_apart_from(&self, other: &Self) -> bool {

@@ -6,7 +6,10 @@ use super::fact::Fact;
 use crate::document::{SECTION_SEPARATOR, task_box};
 use crate::store::AgentName;
 use crate::text::relative;
-use crate::text::visible::visible;
+use crate::text::visible::{excerpt, visible};
+
+/// How many characters of a source are shown.
+const LONGEST_SOURCE: usize = 60;
 
 /// What stands before the words of a fact.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -135,6 +138,10 @@ pub(crate) fn render(
         }),
         fact.properties.then(|| "properties".to_owned()),
         fact.until.map(|until| format!("until {until}")),
+        // In quotes, so that a source cannot pass itself off as more flags.
+        fact.source
+            .as_ref()
+            .map(|it| format!("source: \"{}\"", excerpt(it, LONGEST_SOURCE).replace('"', "'"))),
     ];
     let flags: String = flags.iter().flatten().map(|flag| format!("({flag}) ")).collect();
     let step = fact.step.map(|step| format!("{step}. ")).unwrap_or_default();

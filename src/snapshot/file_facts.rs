@@ -13,6 +13,7 @@ use super::dating::{Dating, Day};
 use super::fact::{self, Fact};
 use super::file_info::{FileInfo, heading_text, redacted_front};
 use super::journal;
+use super::parse::parse;
 use super::scanner::{Scanner, redact_span, within};
 use crate::document::{Document, Gist, SECTION_SEPARATOR, Wording, last_words, task_box};
 use crate::guard::Finding;
@@ -60,6 +61,8 @@ pub(crate) struct CachedFact<'a> {
     /// The best guess at when it was stated, for facts with no date too.
     pub recency: Option<Day>,
     pub pinned: bool,
+    /// Whether a person has pinned it, or its lead-in.
+    pub is_owners: bool,
     pub done: Option<bool>,
     /// Whether its comment has a date, as that of a fact which mem wrote does.
     pub is_stamped: bool,
@@ -167,6 +170,10 @@ impl FileFacts {
                 until: document.last_day(at).map(Day::from),
                 recency: recency.map(Day::from),
                 pinned: stamp.pinned,
+                is_owners: above()
+                    .map(|(_, own, _)| &own.stamp)
+                    .chain([stamp])
+                    .any(|it| it.pinned && !it.is_pinned_by_model()),
                 done: wording.done,
                 is_stamped: stamp.date.is_some(),
                 is_confirmed: stamp.is_confirmed(),
@@ -200,6 +207,14 @@ impl FileFacts {
         offsets.append(&mut rows);
         let agent = scanner.agent.name().cloned();
         Self { info, agent, rows: offsets.into(), term_table: OnceCell::new(), earlier: None }
+    }
+
+    /// Reads the facts of a file's text.
+    pub fn of_text(scanner: &Scanner<'_>, (path, size): (&str, u64), text: String) -> Self {
+        let document = parse(path, text);
+        let findings = scanner.findings(layout::topic_of(path).unwrap_or_default(), &document);
+        let dating = Dating::new(path, scanner.agent.clock().today());
+        Self::build(scanner, (path, size, dating), &document, &findings)
     }
 
     /// Returns the number of rows that a search looks at: the facts, and then any properties.
@@ -253,6 +268,7 @@ impl FileFacts {
             outdated_by: None,
             agent: self.agent.clone(),
             is_shared: false,
+            is_owners: row.is_owners,
             list: row.list,
             introduces: row.introduces,
             step: row.step,

@@ -5,6 +5,7 @@
 //! redacted and ready to search.
 
 mod capped;
+pub mod changes;
 pub mod dating;
 pub mod fact;
 pub mod fact_list;

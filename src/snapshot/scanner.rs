@@ -59,6 +59,29 @@ impl<'a> Scanner<'a> {
         findings
     }
 
+    /// Returns the hashes by which the settings can accept one of a document's [`Self::findings`].
+    /// There are several where it was joined from several.
+    pub fn hashes_of(
+        &self,
+        topic: &str,
+        document: &Document,
+        finding: &Finding,
+    ) -> Vec<Option<String>> {
+        let (source, mut hashes) = (document.source(), Vec::new());
+        each_part(topic, document, |labels, span| {
+            if span.start < finding.span.end && finding.span.start < span.end {
+                let shown = readable(&source[span.clone()]);
+                let found = self
+                    .scan(labels, source, span)
+                    .into_iter()
+                    .zip(self.agent.guard.scan_under(labels, &shown));
+                let own = found.filter(|(spelled, _)| finding.span.contains(&spelled.span.start));
+                hashes.extend(own.map(|(_, found)| found.hash_in(&shown)));
+            }
+        });
+        hashes
+    }
+
     /// Takes note that a document is known to hold no suspect value.
     pub fn vouch_for(&self, topic: &str, document: &Document) {
         let mut clean = self.clean.borrow_mut();

@@ -25,6 +25,7 @@ pub(crate) fn read<T>(
         match opened.as_ref().map_err(Error::clone).and_then(|(agent, folder)| load(agent, folder))
         {
             Ok(snapshot) => shared.push(snapshot),
+            Err(error) if error.kind() == ErrorKind::NotFound && is_for_others(agent, name) => {}
             Err(error) => {
                 let message =
                     format!("the facts of `{name}` are left out: {error}; {}", error.hint());
@@ -40,6 +41,32 @@ pub(crate) fn read<T>(
     }
     outcome.warnings.extend(warnings);
     Ok(outcome)
+}
+
+/// Tells whether the store's settings name an agent for the sake of another tenant, which has it.
+fn is_for_others(agent: &Agent, name: &str) -> bool {
+    let has_it = |tenant: &String| agent.root.path().join(tenant).join(name).is_dir();
+    agent.root.settings().reads == agent.settings.reads
+        && agent.root.tenants().is_ok_and(|tenants| tenants.iter().any(has_it))
+}
+
+/// Returns the keys of the shared facts that are pinned, each as [`pinned_key`] spells it.
+pub(crate) fn pinned_keys(agent: &Agent) -> Vec<String> {
+    let mut keys = Vec::new();
+    for (shared, folder) in
+        agent.shared().into_iter().filter_map(|(_, it)| it.and_then(with_folder).ok())
+    {
+        let Ok(snapshot) = load(&shared, &folder) else { continue };
+        for file in snapshot.live().iter().flat_map(|live| &live.files) {
+            let pinned = file.info.pinned.iter().filter_map(|at| file.row(*at).key);
+            keys.extend(pinned.map(|key| pinned_key(file.topic(), key)));
+        }
+    }
+    keys
+}
+
+pub(crate) fn pinned_key(topic: &str, key: &str) -> String {
+    names::fold(&format!("{topic}#{key}"))
 }
 
 fn with_folder(agent: Agent) -> Result<(Agent, Folder)> {

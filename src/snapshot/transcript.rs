@@ -120,6 +120,11 @@ impl<'a> TranscriptLine<'a> {
         self.value.as_ref()?["id"].as_str()
     }
 
+    /// Returns the text at a JSON pointer.
+    pub fn field(&self, pointer: &str) -> Option<&str> {
+        self.value.as_ref()?.pointer(pointer)?.as_str()
+    }
+
     pub fn time(&self) -> Option<DateTime<Utc>> {
         self.value.as_ref()?["at"].as_str()?.parse().ok()
     }

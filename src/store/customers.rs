@@ -31,6 +31,11 @@ impl Root {
         format!("{tenant}/{}", alias.ok_or_else(|| lost_key(tenant, "is not a key"))?).parse()
     }
 
+    #[cfg(feature = "server")]
+    pub(crate) fn has_id_key(&self, tenant: &str) -> bool {
+        self.path().join(tenant).join(KEY).exists()
+    }
+
     fn create_key(&self, any: &AgentName) -> Result<Vec<u8>> {
         let tenant = any.tenant();
         self.create_tenant(any)?;

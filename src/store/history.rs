@@ -22,6 +22,8 @@ pub struct Entry {
     pub at: DateTime<Utc>,
     pub kind: String,
     pub actor: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub caller: Option<String>,
     pub reason: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub undoes: Option<String>,

@@ -83,6 +83,10 @@ impl Root {
         self.clock
     }
 
+    pub(crate) fn with_clock(&self, clock: Clock) -> Self {
+        Self { clock, ..self.clone() }
+    }
+
     /// Returns every agent, sorted by name.
     pub fn agents(&self) -> Result<Vec<AgentName>> {
         let tenants = self.tenants()?;

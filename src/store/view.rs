@@ -68,6 +68,12 @@ impl<'a> View<'a> {
         Self { folder: None, overlay: BTreeMap::new(), opened_at: SystemTime::now() }
     }
 
+    /// Returns this view with other contents for some files.
+    pub fn with(&self, files: BTreeMap<String, Option<TextFile>>) -> Self {
+        let overlay = self.overlay.clone().into_iter().chain(files).collect();
+        Self { overlay, ..*self }
+    }
+
     pub fn folder(&self) -> Option<&'a Folder> {
         self.folder
     }

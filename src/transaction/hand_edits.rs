@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
+use chrono::{DateTime, Utc};
 use foldhash::HashSet;
 
 use super::base_check::{BaseCheck, RECENT};
@@ -16,6 +17,7 @@ use crate::snapshot::{self, Snapshot};
 use crate::store::base::{self, KnownCopies, KnownCopy};
 use crate::store::history::{Entry, History, PATH, probe};
 use crate::store::{self, Listed, Patch, TextFile, layout};
+use crate::text::dates::local_day;
 use crate::text::lines::{self, unstamped};
 use crate::text::visible::{counted, some_of};
 
@@ -146,7 +148,9 @@ impl HandEdits {
                 self.saved = self
                     .saved
                     .max(Some(listed.map_or_else(SystemTime::now, |it| it.stat.modified())));
-                self.note_edit(snapshot, path, copy, file);
+                let saved = listed.map(|it| DateTime::<Utc>::from(it.stat.modified()));
+                let saved = saved.filter(|time| local_day(*time) < snapshot.agent.clock().today());
+                self.note_edit(snapshot, (path, saved), copy, file);
                 KnownCopy { held, ..KnownCopy::default() }
             }
             _ => {
@@ -159,7 +163,7 @@ impl HandEdits {
     fn note_edit(
         &mut self,
         snapshot: &Snapshot<'_>,
-        path: &str,
+        (path, saved): (&str, Option<DateTime<Utc>>),
         copy: Option<String>,
         file: Option<TextFile>,
     ) {
@@ -176,7 +180,7 @@ impl HandEdits {
         });
         if before != file {
             let versions = [before.as_ref(), file.as_ref()];
-            self.patches.push(history::patch(path, versions, versions));
+            self.patches.push(Patch { saved, ..history::patch(path, versions, versions) });
             let parsed = |file: TextFile| snapshot::parse(path, file.text);
             let before = parsed(before.unwrap_or_else(|| TextFile::new(String::new())));
             self.documents.push((path.to_owned(), before, file.map(parsed)));
@@ -257,6 +261,7 @@ impl HandEdits {
             at: snapshot.agent.clock().now(),
             kind: OperationKind::HandEdit.name().to_owned(),
             actor: "hand".to_owned(),
+            caller: None,
             reason: format!("changed {} outside mem", some_of(&paths, 3)),
             undoes: None,
             patches: self.patches.clone(),

@@ -12,8 +12,11 @@ pub mod history;
 pub mod index;
 mod limits;
 pub mod open_file;
+pub mod past;
 mod policy;
+pub mod proposals;
 pub mod reference;
+pub mod review;
 mod run;
 pub mod secrets;
 pub mod text;
@@ -79,6 +82,8 @@ pub(crate) struct Transaction<'a> {
     pub old_descriptions: BTreeMap<String, Option<String>>,
     /// The files that grew outside mem, to which the caps apply as if this had made them grow.
     pub grown: BTreeSet<String>,
+    /// The ids of the proposals that it makes in place of its changes.
+    pub proposed: Vec<String>,
     /// Whether a file turned out to have changed since the snapshot read it.
     pub is_overtaken: bool,
 }
@@ -107,7 +112,19 @@ impl<'a> Transaction<'a> {
             written: 0,
             old_descriptions: BTreeMap::new(),
             grown: BTreeSet::new(),
+            proposed: Vec::new(),
             is_overtaken: false,
+        }
+    }
+
+    /// Returns it without any of the command's changes. The hand edits are still to be recorded.
+    fn cleared(&mut self) -> Self {
+        Self {
+            hand_edit: self.hand_edit.take(),
+            events_by_hand: std::mem::take(&mut self.events_by_hand),
+            old_descriptions: std::mem::take(&mut self.old_descriptions),
+            policy: OperationKind::RecordEdits.policy(),
+            ..Self::new(self.snapshot, self.kind)
         }
     }
 

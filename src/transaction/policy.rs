@@ -45,6 +45,9 @@ pub(crate) enum OperationKind {
     /// A plan, or a person's decision on a proposal or suggestion.
     #[strum(serialize = "consolidate")]
     Plan,
+    /// A person's acceptance of proposals, whose facts are thereby stated.
+    #[strum(serialize = "consolidate")]
+    Accept,
     /// Records hand edits, and changes no memory file.
     #[strum(serialize = "upkeep")]
     RecordEdits,
@@ -121,6 +124,14 @@ impl OperationKind {
         entry.kind == self.name()
     }
 
+    /// Tells whether it can be held for review. Plans have checks of their own.
+    pub fn is_reviewed(self) -> bool {
+        use OperationKind::{
+            Forget, Move, Pin, Rename, ToolCreate, ToolDelete, ToolEdit, Unpin, Write,
+        };
+        [Write, Forget, Pin, Unpin, Move, Rename, ToolEdit, ToolCreate, ToolDelete].contains(&self)
+    }
+
     pub fn policy(self) -> Policy {
         use CapRule::{Everywhere, Nowhere, WhereGrown};
         use HistoryRule::{Always, Erase, IfChanged};
@@ -134,7 +145,9 @@ impl OperationKind {
             Self::Write | Self::Pin | Self::Unpin | Self::Move | Self::Describe => {
                 (WhereGrown, Refresh, Strict, Always)
             }
-            Self::Import | Self::Plan => (WhereGrown, RefreshIfChanged, Strict, IfChanged),
+            Self::Import | Self::Plan | Self::Accept => {
+                (WhereGrown, RefreshIfChanged, Strict, IfChanged)
+            }
             Self::Edit => (WhereGrown, KeepDeadLinks, MayDestroy, IfChanged),
             Self::ToolEdit | Self::ToolCreate => (WhereGrown, KeepDeadLinks, Strict, IfChanged),
             Self::FollowUp => (WhereGrown, KeepDeadLinks, MayMove, IfChanged),
@@ -154,8 +167,10 @@ impl OperationKind {
                 (Nowhere, Leave, Strict, IfChanged)
             }
         };
-        let states_facts =
-            matches!(self, Self::Write | Self::Edit | Self::ToolEdit | Self::ToolCreate);
+        let states_facts = matches!(
+            self,
+            Self::Write | Self::Edit | Self::ToolEdit | Self::ToolCreate | Self::Accept
+        );
         Policy { caps, index, secrets, history, states_facts }
     }
 }

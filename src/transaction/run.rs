@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::hand_edits::HandEdits;
 use super::policy::{HistoryRule, IndexRule, OperationKind, SecretRule};
+use super::review::{self, Rules};
 use super::turn_edits::TurnEdit;
 use super::{Transaction, caps, events, history, index, keeps_changing, limits, secrets};
 use crate::agent::Agent;
@@ -36,6 +37,7 @@ pub(crate) fn run<T>(
     kind: OperationKind,
     edit: impl Fn(&mut Transaction<'_>) -> Result<T>,
 ) -> Result<Changed<T>> {
+    let rules = Rules::of(agent, kind);
     let change = || {
         agent.writable_name()?;
         let folder = match agent.folder()? {
@@ -48,7 +50,7 @@ pub(crate) fn run<T>(
         for attempt in 0..MOST_ATTEMPTS {
             let_editor_finish(attempt);
             finish_pending(&folder)?;
-            if let Some(changed) = try_once(agent, &folder, kind, &edit)? {
+            if let Some(changed) = try_once(agent, &folder, (kind, &rules), &edit)? {
                 return Ok(changed);
             }
         }
@@ -65,7 +67,7 @@ pub(crate) fn rehearse<T>(
 ) -> Result<Changed<T>> {
     let Outcome { value: mut changed, warnings, .. } = snapshot::read(agent, |snapshot| {
         let mut transaction = Transaction::new(snapshot, kind);
-        let value = prepare(&mut transaction, &edit)?;
+        let value = prepare(&mut transaction, &Rules::default(), &edit)?;
         summarise(&transaction, value)
     })?;
     changed.outcome.warnings = warnings;
@@ -91,7 +93,7 @@ fn would_create<T>(
 fn try_once<T>(
     agent: &Agent,
     folder: &Folder,
-    kind: OperationKind,
+    (kind, rules): (OperationKind, &Rules),
     edit: impl Fn(&mut Transaction<'_>) -> Result<T>,
 ) -> Result<Option<Changed<T>>> {
     let snapshot = Snapshot::new(agent, View::of(folder)?);
@@ -101,7 +103,7 @@ fn try_once<T>(
     transaction.old_descriptions = std::mem::take(&mut by_hand.old_descriptions);
     transaction.hand_edit = by_hand.entry(&snapshot);
     transaction.events_by_hand = by_hand.events(&snapshot);
-    let value = match prepare(&mut transaction, edit) {
+    let value = match prepare(&mut transaction, rules, edit) {
         Err(_) if transaction.is_overtaken => return Ok(None),
         prepared => prepared?,
     };
@@ -210,6 +212,7 @@ fn try_once<T>(
 /// Runs a command's edit, then all that every change is subject to.
 fn prepare<T>(
     transaction: &mut Transaction<'_>,
+    rules: &Rules,
     edit: impl Fn(&mut Transaction<'_>) -> Result<T>,
 ) -> Result<T> {
     transaction.snapshot.live()?;
@@ -217,6 +220,7 @@ fn prepare<T>(
     secrets::refuse_secrets(transaction, transaction.policy.secrets)?;
     secrets::cover_after_purge(transaction);
     caps::refuse_excess_pins(transaction)?;
+    review::hold(transaction, rules)?;
     caps::apply(transaction)?;
     match transaction.policy.index {
         IndexRule::Leave => {}
@@ -239,7 +243,10 @@ fn summarise<T>(transaction: &Transaction<'_>, value: T) -> Result<Changed<T>> {
         (open_file.path.clone(), before, after)
     });
     Ok(Changed {
-        outcome: Outcome::new(value, Vec::new()),
+        outcome: Outcome {
+            proposals: transaction.proposed.clone(),
+            ..Outcome::new(value, Vec::new())
+        },
         live,
         archived: made.filter_map(|open_file| open_file.file_facts(&snapshot.scanner)).collect(),
         versions: versions.collect(),

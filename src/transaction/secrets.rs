@@ -94,7 +94,7 @@ pub(crate) fn refuse_secrets(transaction: &Transaction<'_>, rule: SecretRule) ->
                     tally.place(),
                     tally.kind
                 ),
-                "destroy the value with `mem check --fix --yes`, or list it under guard.allow",
+                "destroy the value with `mem check --fix --yes`, or accept it as `mem check` says",
             ));
         }
     }

@@ -131,7 +131,7 @@ pub(crate) fn redact(scanner: &Scanner<'_>, patch: &mut Patch) -> bool {
 
 fn patch(path: &str, removed: Vec<String>, added: Vec<String>) -> Patch {
     let hunk = Hunk { at: (0, 0), removed, added, near: Anchors::default(), rest: Vec::new() };
-    Patch { path: path.to_owned(), before: None, after: None, hunks: vec![hunk] }
+    Patch { path: path.to_owned(), before: None, after: None, saved: None, hunks: vec![hunk] }
 }
 
 fn id_of(line: &str) -> Option<String> {

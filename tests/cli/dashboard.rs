@@ -4,6 +4,7 @@ mod access;
 mod actions;
 mod client;
 mod editing;
+mod owning;
 mod pages;
 
 use serde_json::json;

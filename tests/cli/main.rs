@@ -1,5 +1,6 @@
 //! The `mem` binary, run on temporary stores. What needs no process belongs in `tests/library`.
 
+mod accepting;
 mod concurrency;
 #[cfg(all(feature = "confine", target_os = "linux"))]
 mod confinement;
@@ -12,6 +13,7 @@ mod damage;
 mod dashboard;
 mod destroying;
 mod editors;
+mod erasing;
 mod export;
 mod files;
 mod fleets;
@@ -32,8 +34,11 @@ mod models;
 mod other_tools;
 mod plans;
 mod projects;
+mod provenance;
 mod recall;
 mod released;
+#[cfg(feature = "mcp")]
+mod review;
 mod revival;
 mod secrets;
 #[cfg(feature = "semantic")]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::store::{Store, each, token, tokens};
 
-struct Client {
+pub struct Client {
     server: Child,
     answers: BufReader<ChildStdout>,
     /// Whether to speak the revision that has no handshake.
@@ -28,7 +28,7 @@ impl Client {
         client
     }
 
-    fn new(store: &Store) -> Self {
+    pub fn new(store: &Store) -> Self {
         Self::start(store, "mcp --structured", false)
     }
 
@@ -56,19 +56,19 @@ impl Client {
         std::iter::repeat_with(|| self.hear()).find(|answer| answer["id"] == 1).unwrap()
     }
 
-    fn result(&mut self, tool: &str, arguments: Value) -> Value {
+    pub fn result(&mut self, tool: &str, arguments: Value) -> Value {
         self.ask("tools/call", json!({"name": tool, "arguments": arguments}))["result"].take()
     }
 
     #[track_caller]
-    fn call(&mut self, tool: &str, arguments: Value) -> Value {
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Value {
         let mut result = self.result(tool, arguments);
         assert_eq!(result["isError"], false, "{result}");
         result["structuredContent"].take()
     }
 
     #[track_caller]
-    fn refusal(&mut self, tool: &str, arguments: Value) -> String {
+    pub fn refusal(&mut self, tool: &str, arguments: Value) -> String {
         let result = self.result(tool, arguments);
         assert_eq!(result["isError"], true, "{result}");
         result["content"][0]["text"].as_str().unwrap().to_owned()

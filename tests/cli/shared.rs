@@ -147,6 +147,8 @@ fn connect_shares_preferences_with_every_project_and_a_teams_folder_with_one() {
     inside("blog", "connect codex --team notes");
     inside("wiki", "connect codex --global --reads me");
     assert!(inside("shop", "connect codex --team docs/memory").contains("connected already"));
+    assert!(!store.ok("-a salon/ben recall --json").contains("left out"));
+    inside("shop-copy", "connect codex -a shop --team docs/memory");
     store.ok("-a me write 'Prefers tabs.'");
     store.ok("-a blog-team write 'Posts need a picture.'");
     let known = |project: &str| {

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from ._commands import AgentCommands, AsyncAgentCommands, AsyncTenantCommands, TenantCommands
 from ._transport import Transport
+from .errors import failure
 
 
 class _Handle:
@@ -23,6 +24,8 @@ class _Handle:
     ) -> None:
         """Give `url` and `token` for a server. Otherwise the store is on this machine, and `root`
         and an agent's name default as they do on the command line."""
+        if self._kind == "tenant" and not name:
+            raise failure("usage", "no tenant is named", "give its name, such as acme")
         self._name = name
         self._transport = Transport(root, url, token, program)
 

@@ -1,7 +1,7 @@
 """A LangGraph store whose items are facts.
 
-graph = builder.compile(store=MemStore(Tenant("salon")))
-store.put((customer_id, "preferences"), "time", {"text": "Prefers mornings."})
+graph = builder.compile(store=MemStore(Tenant("salon"), customer=1))
+store.put(("memories", customer_id), "time", {"text": "Prefers mornings."})
 """
 
 import asyncio
@@ -29,7 +29,7 @@ from langgraph.store.base import (
 )
 
 from ._client import Memory, Tenant
-from .errors import NotFoundError
+from .errors import NotFoundError, failure
 from .types import Fact
 
 Namespace = tuple[str, ...]
@@ -52,8 +52,12 @@ class MemStore(BaseStore):
     """With a `Tenant`, the label at position `customer` of a namespace picks the agent, and the
     other labels are the topic. With a `Memory`, the whole namespace is a topic of that agent."""
 
-    def __init__(self, place: Tenant | Memory, *, customer: int = 0) -> None:
-        self._place, self._at = place, customer
+    def __init__(self, place: Tenant | Memory, *, customer: int | None = None) -> None:
+        # A wrong guess would put all customers in one agent, and nothing would fail.
+        if isinstance(place, Tenant) and customer is None:
+            hint = 'pass customer=0 for namespaces such as (id, "notes"), or 1 for ("memories", id)'
+            raise failure("usage", "it is not said which label is the customer's id", hint)
+        self._place, self._at = place, customer or 0
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         return [self._run(op) for op in ops]
@@ -92,15 +96,20 @@ class MemStore(BaseStore):
             return labels
         return (*labels[: self._at], asked[self._at], *labels[self._at :])
 
+    def _find(self, memory: Memory, op: GetOp | PutOp) -> list[Fact]:
+        """A topic that a person or a model named is not encoded, so all topics are looked at."""
+        facts = (fact for fact in _facts(memory) if _key(fact) == op.key)
+        return [fact for fact in facts if self._namespace(fact, op.namespace) == op.namespace]
+
     def _get(self, op: GetOp) -> Item | None:
-        memory, topic = self._open(op.namespace)
-        found = [fact for fact in _facts(memory, topic) if _key(fact) == op.key]
+        found = self._find(self._open(op.namespace)[0], op)
         return Item(**_fields(found[-1], op.namespace)) if found else None
 
     def _put(self, op: PutOp) -> None:
         memory, topic = self._open(op.namespace)
         # A fact with no key goes by its id, so that a put or a delete can reach it too.
-        old = [fact for fact in _facts(memory, topic) if _key(fact) == op.key]
+        old = self._find(memory, op)
+        topic = old[-1]["topic"] if old else topic
         if op.value is None:
             with suppress(NotFoundError):
                 if old:
@@ -123,8 +132,15 @@ class MemStore(BaseStore):
             found = [(hit, hit.get("score")) for hit in hits]
         else:
             found = [(fact, None) for fact in _facts(memory)]
+
+        def namespace_of(fact: Fact) -> Namespace:
+            # A shared fact is in none of the customer's namespaces, and is found from any.
+            is_shared = own is not None and fact["agent"] not in (own, f"local/{own}")
+            return prefix if is_shared else self._namespace(fact, prefix)
+
+        own = memory._name
         items = (
-            SearchItem(**_fields(it, self._namespace(it, prefix)), score=score)
+            SearchItem(**_fields(it, namespace_of(it)), score=score)
             for it, score in found
         )
         wanted = [
@@ -147,10 +163,10 @@ class MemStore(BaseStore):
         return sorted(matching)[op.offset : op.offset + op.limit]
 
 
-def _facts(memory: Memory, topic: str | None = None) -> list[Fact]:
+def _facts(memory: Memory) -> list[Fact]:
     today = datetime.now().astimezone().date().isoformat()
     return [
-        it for it in memory.show(topic, capped=True)["facts"] if (it["until"] or today) >= today
+        it for it in memory.show(capped=True)["facts"] if (it["until"] or today) >= today
     ]
 
 

@@ -3,6 +3,7 @@
 import { jsonSchema, tool } from "ai";
 import type { LanguageModelMiddleware, ToolSet } from "ai";
 
+import { MemError } from "./index.js";
 import type { Memory } from "./index.js";
 
 type Transform = NonNullable<LanguageModelMiddleware["transformParams"]>;
@@ -22,17 +23,15 @@ export interface ConversationOptions {
 export function memoryMiddleware(memory: Memory, options: ConversationOptions): LanguageModelMiddleware {
   async function log(prompt: Prompt, answer: string): Promise<void> {
     // The later steps of a call end with the result of a tool.
-    const asked = prompt.at(-1)?.role === "user" ? lastMessage(prompt) : "";
-    const turns = [
-      { role: "user", text: asked },
-      { role: "assistant", text: answer },
-    ].filter((turn) => turn.text.trim());
+    const isNew = prompt.filter((message) => message.role !== "system").at(-1)?.role === "user";
+    const asked = (isNew ? lastMessages(prompt) : []).map((text) => ({ role: "user", text }));
+    const turns = [...asked, { role: "assistant", text: answer }].filter((turn) => turn.text.trim());
     if (turns.length > 0) await memory.logBatch(turns, { conversation: options.conversation });
   }
 
   return {
     async transformParams({ params }) {
-      const { text } = await memory.context(lastMessage(params.prompt), options);
+      const { text } = await memory.context(lastMessages(params.prompt).join("\n"), options);
       const prompt = [...params.prompt];
       // Some providers take system messages only at the start.
       const start = prompt.findIndex((message) => message.role !== "system");
@@ -65,9 +64,14 @@ export function memoryMiddleware(memory: Memory, options: ConversationOptions): 
   };
 }
 
-function lastMessage(prompt: Prompt): string {
-  const parts = prompt.filter((message) => message.role === "user").at(-1)?.content ?? [];
-  return parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+/** Returns the user's last messages, back to the answer before them. */
+function lastMessages(prompt: Prompt): string[] {
+  const texts: string[] = [];
+  for (const { role, content } of [...prompt].reverse()) {
+    if (role === "user") texts.unshift(content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n"));
+    else if (role !== "system" && texts.length > 0) break;
+  }
+  return texts;
 }
 
 /** Returns these tools of mem's MCP server. There are also `pin` and `consolidate`. */
@@ -75,8 +79,11 @@ export async function memoryTools(
   memory: Memory,
   names: string[] = ["recall", "write", "forget", "search"],
 ): Promise<ToolSet> {
-  const offered = (await memory.listTools()).tools.filter(({ name }) => names.includes(name));
-  const entries = offered.map(({ name, description, parameters }) => {
+  const { tools } = await memory.listTools();
+  const entries = names.map((name) => {
+    const offered = tools.find((own) => own.name === name);
+    if (!offered) throw new MemError("usage", `there is no tool ${name}`, `use: ${tools.map((own) => own.name).join(", ")}`);
+    const { description, parameters } = offered;
     const inputSchema = jsonSchema<Record<string, unknown>>(parameters);
     const execute = async (input: Record<string, unknown>) => (await memory.runTool(name, input)).content;
     return [name, tool({ description, inputSchema, execute })] as const;

@@ -66,11 +66,12 @@ impl PurgeOrder<'_> {
     }
 
     /// Returns a Markdown file without the words, or `None` if it stays as it is.
-    pub fn document(&self, path: &str, document: &Document) -> Option<Scrubbed> {
+    pub fn document(&self, path: &str, document: &Document, goes_whole: bool) -> Option<Scrubbed> {
         if self.spares_state(document.source()) {
             return None;
         }
-        scrub::document(&self.phrase, path, document, &|document, at| {
+        let goes_whole = goes_whole || scrub::is_named(&self.phrase, path, document);
+        scrub::document(&self.phrase, (path, goes_whole), document, &|document, at| {
             self.spares(path, document, at)
         })
     }
@@ -159,7 +160,7 @@ impl PurgeOrder<'_> {
             return self.spares_state(&file.text).then_some((path, file));
         }
         let document = snapshot::parse(&path, file.text.clone());
-        let scrubbed = self.document(&path, &document);
+        let scrubbed = self.document(&path, &document, false);
         let is_emptied = |it: &Scrubbed| it.facts > 0 && it.facts == document.facts().count();
         if layout::is_archived(&path) && scrubbed.as_ref().is_some_and(is_emptied) {
             return None;
@@ -169,7 +170,7 @@ impl PurgeOrder<'_> {
             true => path.replacen(name, &self.phrase.replaced(name, FILLER), 1),
             false => path.clone(),
         };
-        Some((renamed, file.with_text(scrubbed.map_or(file.text.clone(), |it| it.text))))
+        Some((renamed, file.with_text(scrubbed.map_or(Some(file.text.clone()), |it| it.text)?)))
     }
 }
 

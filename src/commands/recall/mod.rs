@@ -6,6 +6,7 @@ mod overview;
 
 use std::cmp::Reverse;
 
+use chrono::NaiveDate;
 use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -13,14 +14,16 @@ use serde::Serialize;
 pub(crate) use self::candidates::Candidates;
 use self::choice::{ChosenFact, by_need};
 use crate::agent::Agent;
-use crate::error::{Outcome, Result, Warning, WarningKind};
+use crate::error::{Error, Outcome, Result, Warning, WarningKind};
 use crate::search::Signal;
 use crate::search::score::{self, explanation};
 use crate::snapshot::{self, Fact, FactList, Snapshot, Topic};
+use crate::text::Clock;
 use crate::text::budget::Budget;
 use crate::text::tokens::estimate;
 use crate::text::visible::{counted, passage, visible};
 use crate::transaction::caps;
+use crate::transaction::past::Past;
 
 const DEFAULT_LIMIT: usize = 5;
 /// How many characters are shown of a block that is too long to show whole.
@@ -43,6 +46,8 @@ pub struct Query {
     pub archived: bool,
     /// Whether to say why each hit ranks where it does.
     pub explain: bool,
+    /// A past day, to be answered as at its end. Shared memories are then left out.
+    pub as_of: Option<NaiveDate>,
 }
 
 /// The answer to a [`Query`].
@@ -95,12 +100,37 @@ impl Query {
             budget: 2000,
             archived: false,
             explain: false,
+            as_of: None,
         }
     }
 }
 
 pub(crate) fn recall(agent: &Agent, query: &Query) -> Result<Outcome<Recalled>> {
-    snapshot::shared::read(agent, |snapshot| recall_in(snapshot, query))
+    match query.as_of {
+        None => snapshot::shared::read(agent, |snapshot| recall_in(snapshot, query)),
+        Some(day) => snapshot::read(agent, |snapshot| recall_as_of(snapshot, query, day)),
+    }
+}
+
+fn recall_as_of(snapshot: &Snapshot<'_>, query: &Query, day: NaiveDate) -> Result<Recalled> {
+    let clock = snapshot.agent.clock();
+    if day > clock.today() {
+        return Err(Error::usage(
+            format!("{day} is still to come"),
+            "give today or an earlier day",
+        ));
+    }
+    let files = Past::at_end_of(snapshot, day)?.files;
+    let agent = snapshot.agent.at(Clock::fixed(clock.parse_span(&day.to_string())?.start));
+    // This one is never closed, so the caches keep the present.
+    let then = Snapshot::new(&agent, snapshot.view.with(files));
+    let recalled = recall_in(&then, query)?;
+    then.take_warnings().into_iter().for_each(|warning| snapshot.warn_verbatim(warning));
+    if !agent.shared().is_empty() {
+        let message = "shared facts are left out of a past day; ask the agent that has them";
+        snapshot.warn(Warning::new(WarningKind::Shared, message));
+    }
+    Ok(recalled)
 }
 
 pub(crate) fn recall_in(snapshot: &Snapshot<'_>, query: &Query) -> Result<Recalled> {

@@ -172,7 +172,8 @@ fn reverse(transaction: &mut Transaction<'_>, entry: &Entry) -> Result<()> {
         let fits = patch.starts_from(file.redacted.as_ref());
         let merged = merge::apply(patch, &redacted, fits);
         if let Some(line) = merged.missing.iter().find(|line| !is_mems_own(&patch.path, line)) {
-            let (Entry { kind, id, .. }, line) = (entry, excerpt(line, 60));
+            let (Entry { kind, id, .. }, line) =
+                (entry, excerpt(lines::unstamped(line).trim(), 60));
             return Err(Error::new(
                 ErrorKind::Conflict,
                 format!(

@@ -49,6 +49,8 @@ pub struct Draft {
     pub on: Option<NaiveDate>,
     /// Where it came from.
     pub source: Option<String>,
+    /// Whether a correction that names no source is to have none, and not the old one.
+    pub(crate) clears_source: bool,
 }
 
 /// What a write did with a fact.
@@ -64,6 +66,8 @@ pub enum Action {
     Confirmed,
     /// A fact that was stated later has its key, so it went to the archive.
     Superseded,
+    /// It waits for a person, and nothing has changed yet.
+    Proposed,
 }
 
 /// The result of writing one fact.
@@ -117,6 +121,9 @@ impl Draft {
 impl Written {
     /// Says what was done, and which facts to look at because of it.
     pub fn text(&self) -> String {
+        if self.action == Action::Proposed {
+            return format!("proposed for {}\n", self.fact.topic);
+        }
         let mut text = format!("{} {} in {}\n", self.action.name(), self.fact.id, self.fact.topic);
         let brief = |other: &Fact| Fact { text: excerpt(&other.text, 160), ..other.clone() };
         if let Some(old) = &self.replaced {
@@ -159,6 +166,7 @@ impl Action {
             Self::Replaced => "replaced",
             Self::Confirmed => "confirmed",
             Self::Superseded => "superseded",
+            Self::Proposed => "proposed",
         }
     }
 }
@@ -180,7 +188,16 @@ pub(crate) fn write_batch(agent: &Agent, drafts: &[Draft]) -> Result<Outcome<Wri
         let capped = capped_files(transaction, &written);
         Ok((written, capped))
     })?;
-    Ok(report(changed, agent.clock().today()))
+    if changed.outcome.proposals.is_empty() {
+        return Ok(report(changed, agent.clock().today()));
+    }
+    let proposed =
+        |it| Written { action: Action::Proposed, replaced: None, superseded_by: None, ..it };
+    let batch = |(written, _): (Vec<_>, _)| WrittenBatch {
+        results: written.into_iter().map(proposed).collect(),
+        archived: Vec::new(),
+    };
+    Ok(changed.outcome.map(batch))
 }
 
 /// Returns the draft with its parts tidied, or says why it cannot be written anywhere.

@@ -83,13 +83,14 @@ impl Writer<'_, '_> {
     fn write(&mut self, draft: &Draft) -> Result<()> {
         let snapshot = self.transaction.snapshot;
         let today = snapshot.agent.clock().today();
-        let stamp = Stamp {
+        let is_model = snapshot.agent.is_model;
+        let mut stamp = Stamp {
             date: Some(draft.on.unwrap_or(today)),
-            pinned: draft.pin,
             until: draft.until,
             source: draft.source.clone(),
-            unknown: Vec::new(),
+            ..Stamp::default()
         };
+        stamp.set_pin(draft.pin, is_model);
         if stamp.is_expired(today) {
             let message = "the until date is past, so recall leaves this fact out";
             snapshot.warn(Warning::new(WarningKind::Expired, message));
@@ -118,7 +119,7 @@ impl Writer<'_, '_> {
         let mut is_renewed = false;
         if let Some((spot, (own_section, old))) = old {
             (section, rival) = (own_section.map(str::to_owned), Some(spot));
-            action = succeed(&mut wording, old.clone(), draft, today);
+            action = succeed(&mut wording, old.clone(), draft, today, is_model);
             is_renewed = action == Action::Confirmed && wording.stamp.date > old.stamp.date;
         }
         if is_renewed && wording.key.is_none() && self.restated.has(snapshot, &wording.text)? {
@@ -130,7 +131,8 @@ impl Writer<'_, '_> {
         if rival.is_none() && draft.on.is_some_and(|day| day < today) {
             old = later_in_archive(snapshot, &topic, section.as_deref(), &wording)?;
             if old.is_some() {
-                (action, wording.stamp.pinned) = (Action::Superseded, false);
+                action = Action::Superseded;
+                wording.stamp.set_pin(false, is_model);
             }
         }
         if action == Action::Superseded {
@@ -327,7 +329,13 @@ fn later_in_archive(
 }
 
 /// Makes `new` the successor of `old`, with what it inherits, unless `old` was stated later.
-fn succeed(new: &mut Wording, old: Wording, draft: &Draft, today: NaiveDate) -> Action {
+fn succeed(
+    new: &mut Wording,
+    old: Wording,
+    draft: &Draft,
+    today: NaiveDate,
+    is_model: bool,
+) -> Action {
     if new.key.as_deref().is_none_or(|key| old.has_key(key)) {
         new.key.clone_from(&old.key);
     }
@@ -335,18 +343,21 @@ fn succeed(new: &mut Wording, old: Wording, draft: &Draft, today: NaiveDate) -> 
     // A day to come says nothing of when a fact was stated.
     let is_older = new.stamp.date < old.stamp.date.map(|date| date.min(today));
     if is_older && !is_correction && !is_repeat {
-        new.stamp.pinned = false;
+        new.stamp.set_pin(false, is_model);
         return Action::Superseded;
     }
     (new.done, new.step) = (old.done, old.step);
     new.asides.clone_from(&old.asides);
-    new.stamp.pinned |= old.stamp.pinned;
     new.stamp.unknown.clone_from(&old.stamp.unknown);
+    new.stamp.pinned = old.stamp.pinned;
+    new.stamp.set_pin(old.stamp.pinned || draft.pin, is_model);
     // A new value for a key is a new statement, with a last day and a source of its own.
     if is_correction || is_repeat {
         let until = old.stamp.until.filter(|_| !old.stamp.is_expired(today) && !draft.clears_until);
         new.stamp.until = new.stamp.until.or(until);
-        new.stamp.source = new.stamp.source.take().or(old.stamp.source);
+        // A model's new words must not pass for those of the old source.
+        let source = old.stamp.source.filter(|_| is_repeat || !(is_model || draft.clears_source));
+        new.stamp.source = new.stamp.source.take().or(source);
     }
     if !is_repeat {
         return Action::Replaced;

@@ -1,9 +1,8 @@
 //! Checking a plan, and applying what is sound of it.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::checks::{Author, Checker, Effect};
-use super::proposals::Proposals;
 use super::{Operation, Plan, edits};
 use crate::commands;
 use crate::consolidate::step::{Rejection, Step};
@@ -12,6 +11,7 @@ use crate::error::Result;
 use crate::snapshot::ArchiveReason;
 use crate::text::visible::excerpt;
 use crate::transaction::Transaction;
+use crate::transaction::proposals::Proposals;
 
 /// Applies the sound operations of a plan, and returns them and the others.
 pub(crate) fn plan(
@@ -35,7 +35,14 @@ pub(crate) fn plan(
             Ok(_) if !agent.guard.scan(why).is_empty() => {
                 Err(Fault::Wrong("its reason holds what looks like a secret".to_owned()))
             }
-            Ok(operation) => checker.check(operation),
+            Ok(operation) => checker.check(operation).and_then(|effects| {
+                match agent.settings.reviews_all && author != Author::Person {
+                    true => {
+                        Err(Fault::Unproven("the owner reviews each of a model's changes".into()))
+                    }
+                    false => Ok(effects),
+                }
+            }),
         };
         let (op, ids) = operation
             .as_ref()
@@ -48,7 +55,9 @@ pub(crate) fn plan(
                 continue;
             }
             (Err(Fault::Unproven(fault)), Ok(operation)) => {
-                (fault.clone(), proposals.add(agent, operation, &excerpt(why, 200), &fault))
+                let proposal =
+                    proposals.add(agent, json!(operation), (&excerpt(why, 200), &fault), None);
+                (fault, proposal.ok())
             }
             (Err(Fault::Unproven(fault) | Fault::Wrong(fault)), _) => (fault, None),
         };
@@ -100,5 +109,11 @@ fn step(op: &'static str, ids: Vec<String>, effects: &[Effect], why: &str) -> St
         }
     }
     let why = if why.is_empty() { String::new() } else { format!(": {why}") };
-    Step { op, topic, ids, reason: format!("{op} {}{after}{why}", before.join(" and ")) }
+    Step {
+        op,
+        topic,
+        ids,
+        conversations: Vec::new(),
+        reason: format!("{op} {}{after}{why}", before.join(" and ")),
+    }
 }

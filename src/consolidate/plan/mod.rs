@@ -4,7 +4,6 @@ pub mod apply;
 pub mod checks;
 mod edits;
 pub mod evidence;
-pub mod proposals;
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
@@ -175,16 +174,6 @@ impl Operation {
         match self {
             Self::Update { evidence, .. } | Self::Add { evidence, .. } => evidence,
             _ => &[],
-        }
-    }
-
-    pub fn text(&self) -> Option<&str> {
-        match self {
-            Self::Merge { text, .. } | Self::Update { text, .. } | Self::Add { text, .. } => {
-                Some(text)
-            }
-            Self::Rewrite { text, .. } => text.as_deref(),
-            _ => None,
         }
     }
 }

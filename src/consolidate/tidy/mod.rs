@@ -15,6 +15,7 @@ use crate::error::{ErrorKind, Result, Warning, WarningKind};
 use crate::snapshot::ArchiveReason;
 use crate::store::layout;
 use crate::text::visible::counted;
+use crate::transaction::past::FROM_THE_HISTORY;
 use crate::transaction::{OperationKind, Transaction};
 
 type Tidy = fn(&mut Transaction<'_>, &str) -> Result<usize>;
@@ -138,8 +139,8 @@ fn archive_logs(transaction: &mut Transaction<'_>, path: &str) -> Result<usize> 
 pub(super) fn retention(transaction: &mut Transaction<'_>) -> Result<Vec<Step>> {
     let agent = transaction.snapshot.agent;
     let cutoff = |days: Option<u32>| Some((days?, Retention::cutoff(days?, agent.clock().now())?));
-    // What is taken, and the days that it is of.
-    let mut taken: Vec<(String, BTreeSet<NaiveDate>)> = Vec::new();
+    // What is taken, with the days and the conversations that it is of.
+    let mut taken: Vec<(String, BTreeSet<NaiveDate>, Vec<String>)> = Vec::new();
     if let Some((days, cutoff)) = cutoff(agent.settings.retention.history) {
         let mut times = Vec::new();
         transaction.rewrite_history(
@@ -153,21 +154,26 @@ pub(super) fn retention(transaction: &mut Transaction<'_>) -> Result<Vec<Step>> 
         )?;
         if !times.is_empty() {
             let operations = counted(times.len(), "operation");
-            let what = format!("{operations} older than {days} days from the history");
-            taken.push((what, times.into_iter().collect()));
+            let what = format!("{operations} older than {days}{FROM_THE_HISTORY}");
+            taken.push((what, times.into_iter().collect(), Vec::new()));
             // A cache may still hold an older version of a file.
             transaction.clears_caches = true;
         }
     }
     if let Some((days, cutoff)) = cutoff(agent.settings.retention.transcripts) {
-        let Expired { turns, states, days: of } = retention::apply(transaction, cutoff)?;
+        let Expired { turns, states, days: of, conversations } =
+            retention::apply(transaction, cutoff)?;
         if turns + states > 0 {
             let (turns, states) = (counted(turns, "turn"), counted(states, "state"));
-            taken.push((format!("{turns} and {states} older than {days} days"), of));
+            taken.push((
+                format!("{turns} and {states} older than {days} days"),
+                of,
+                Vec::from_iter(conversations),
+            ));
         }
     }
     let mut steps = Vec::new();
-    for (what, days) in taken {
+    for (what, days, conversations) in taken {
         let mut reason = format!("retention takes {what}, for good");
         if let Some((first, last)) = days.first().zip(days.last()) {
             let span =
@@ -178,7 +184,7 @@ pub(super) fn retention(transaction: &mut Transaction<'_>) -> Result<Vec<Step>> 
                 transaction.snapshot.warn(Warning::new(WarningKind::Retention, reason.clone()));
             }
         }
-        steps.push(Step::new("retention", None, reason));
+        steps.push(Step { conversations, ..Step::new("retention", None, reason) });
     }
     let reasons = steps.iter().map(|step| step.reason.replacen(" takes ", " took ", 1));
     transaction.retention = reasons.reduce(|first, second| format!("{first}; {second}"));

@@ -3,6 +3,7 @@
 
 const POLL_MS = 1000;
 const TYPING_MS = 120;
+const DOUBLE_CLICK_MS = 600;
 
 const main = document.getElementById("main");
 const notice = document.getElementById("notice");
@@ -12,6 +13,8 @@ const offline = document.getElementById("offline");
 let asked = 0;
 let waiting = 0;
 let typing;
+// The form that says what the page shows, where that is too long or private for an address.
+const question = main.querySelector("form[data-instant][method=post]");
 
 // A form has a field called `id`, which hides the property.
 const idOf = (node) => node.getAttribute?.("id") ?? "";
@@ -33,8 +36,10 @@ const holdsFormInUse = (node) =>
   isInUse(node) || [...(node.querySelectorAll?.("form") ?? [])].some(isInUse);
 
 function patchAttributes(old, fresh) {
-  // What the person has folded or unfolded stays so.
-  const isTheirs = (name) => name === "open" && old.localName === "details";
+  // What the person has folded or unfolded stays so, and what has the focus keeps it.
+  const isTheirs = (name) =>
+    (name === "open" && old.localName === "details") ||
+    (name === "tabindex" && old === document.activeElement);
   for (const { name } of [...old.attributes]) {
     if (!fresh.hasAttribute(name) && !isTheirs(name)) old.removeAttribute(name);
   }
@@ -170,12 +175,31 @@ function release(form) {
 }
 
 // Puts the focus where the person was, or else on what they have just changed.
-function refocus(row) {
+function refocus(rows) {
   const shown = main.querySelector(".shown");
   shown?.scrollIntoView({ block: "nearest" });
   if (document.activeElement !== document.body) return;
-  const near = shown ?? (row?.isConnected ? row : notice);
-  (near.querySelector("a, button") ?? main).focus({ preventScroll: true });
+  // Never a button: a second press of the key would act on another row.
+  const near = shown ?? rows.find((row) => row?.isConnected) ?? main;
+  const link = near.querySelector(":scope > .actions a");
+  if (!link) near.tabIndex = -1;
+  (link ?? near).focus({ preventScroll: true });
+}
+
+// Returns the row that an element is in, and then those that may take its place.
+function rowsAround(element) {
+  const row = element.closest("li, .card");
+  const rows = [...main.querySelectorAll(".facts > .fact, .timeline > li, .question")];
+  const at = rows.indexOf(row);
+  return at < 0 ? [row] : [...rows.slice(at), ...rows.slice(0, at).reverse()];
+}
+
+// After a click, whatever slides under the pointer is covered until a double click is over.
+const shield = Object.assign(document.createElement("div"), { className: "shield" });
+let shielding;
+function keepShield() {
+  clearTimeout(shielding);
+  shielding = setTimeout(() => (waiting ? keepShield() : shield.remove()), DOUBLE_CLICK_MS);
 }
 
 // Fetches what the person has asked for. Until it is there, no poll starts or is shown.
@@ -184,29 +208,38 @@ async function ask(address, options) {
   waiting++;
   const answer = await load(address, options);
   waiting--;
+  keepShield();
   return { ...answer, isLatest: number === asked };
 }
 
-async function visit(address) {
-  const { page, isLatest } = await ask(address);
-  if (page && isLatest) show(page);
+async function visit(address, options) {
+  const { page, text, isLatest } = await ask(address, options);
+  if (!isLatest) return;
+  if (page) show(page);
+  else announce(text);
+  if (page && question) notice.replaceChildren();
 }
 
+const sending = (form, button) => ({
+  method: "POST",
+  body: new URLSearchParams(new FormData(form, button)),
+});
+
 function search(form) {
-  visit(`${form.getAttribute("action")}?${new URLSearchParams(new FormData(form))}`);
+  if (form === question) visit(form.getAttribute("action"), sending(form));
+  else visit(`${form.getAttribute("action")}?${new URLSearchParams(new FormData(form))}`);
 }
 
 async function send(form, button) {
   if (form.ariaBusy) return;
-  const body = new URLSearchParams(new FormData(form, button));
-  const row = form.closest("li");
+  const [request, rows] = [sending(form, button), rowsAround(form)];
   // An edit that is not saved yet goes along when its fact is moved.
   const editor = formsAround(form).find((own) => own !== form && "editor" in own.dataset);
   const isEditing = editor && holdsWriting(editor);
-  if (isEditing) body.set("editing", "yes");
+  if (isEditing) request.body.set("editing", "yes");
   const edit = isEditing ? writtenIn(editor) : [];
   form.ariaBusy = "true";
-  const { response, page, text } = await ask(form.getAttribute("action"), { method: "POST", body });
+  const { response, page, text } = await ask(form.getAttribute("action"), request);
   form.ariaBusy = null;
   if (!page) return announce(text);
   if (!page.querySelector("main[data-here]")) {
@@ -215,12 +248,13 @@ async function send(form, button) {
   const returned = page.querySelector("[data-returned]");
   if (returned) return takeBack(form, idOf(returned), page);
   // A form that is refused and has no place on the new page stays as it is.
-  if (response.redirected) formsAround(form).forEach(release);
+  // But a confirmation counts once, and only for the preview that it was given for.
+  if (response.redirected || idOf(form) === "preview") formsAround(form).forEach(release);
   const successor = response.redirected && page.querySelector("[data-editor]");
   show(page);
   if (successor) putBack(idOf(successor), edit);
   notice.replaceChildren(...page.getElementById("notice").childNodes);
-  refocus(row);
+  refocus(rows);
 }
 
 // Shows a page on which a form has come back, under this id, with a refusal or a preview. The server
@@ -238,6 +272,7 @@ function takeBack(form, id, page) {
   notice.replaceChildren();
   for (const [id, states] of typed) putBack(id, states);
   const fields = fieldsOf(document.getElementById(id));
+  if (document.activeElement.matches("#purge [type=checkbox]")) return;
   (fields.find((field) => field.ariaInvalid) ?? fields.find((field) => !field.value))?.focus();
 }
 
@@ -245,7 +280,7 @@ async function poll() {
   const [started, number] = [performance.now(), asked];
   if (!document.hidden && !waiting) {
     const headers = main.dataset.tag ? { "If-None-Match": main.dataset.tag } : {};
-    const { page } = await load(main.dataset.here, { headers });
+    const { page } = await load(main.dataset.here, { headers, ...(question && sending(question)) });
     if (page && number === asked && !typing) show(page);
   }
   // A large store is asked less often, so that an open tab never keeps a core busy.
@@ -268,8 +303,14 @@ document.addEventListener("input", ({ target }) => {
   target.form.elements.confirm.value = "";
 });
 
+// A box that widens or narrows a purge leads to a new preview.
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("#purge [type=checkbox]") || !target.form.elements.words.value) return;
+  target.form.requestSubmit(target.form.elements.preview);
+});
+
 addEventListener("beforeunload", (event) => {
-  const texts = [...main.querySelectorAll("form[method=post] textarea")];
+  const texts = [...main.querySelectorAll("form[method=post]:not([data-instant]) textarea")];
   if (texts.some((text) => text.value.trim() && holdsWriting(text.form))) event.preventDefault();
 });
 
@@ -279,29 +320,49 @@ document.addEventListener("submit", (event) => {
   else send(event.target, event.submitter);
 });
 
+function guardClick(event) {
+  // A click by key has no count.
+  if (!event.detail || !event.target.closest("button, a[data-swap], a[data-close]")) return;
+  if (event.detail > 1) {
+    event.preventDefault();
+    return event.stopPropagation();
+  }
+  Object.assign(shield.style, { left: `${event.clientX}px`, top: `${event.clientY}px` });
+  document.body.append(shield);
+  keepShield();
+}
+document.addEventListener("click", guardClick, { capture: true });
+// Pressing the shield must not take the focus away.
+shield.addEventListener("mousedown", (event) => event.preventDefault());
+
 document.addEventListener("click", async (event) => {
   const link = event.target.closest("a[data-swap], a[data-close]");
   if (!link || event.metaKey || event.ctrlKey || event.shiftKey) return;
   event.preventDefault();
   if ("close" in link.dataset) return notice.replaceChildren();
-  const row = link.closest("li");
+  const rows = rowsAround(link);
   if ("cancel" in link.dataset) formsAround(link).forEach(release);
   await visit(link.href);
-  const field = row.querySelector("textarea");
+  const field = rows[0].querySelector("textarea");
   field?.focus();
   field?.setSelectionRange(field.value.length, field.value.length);
-  refocus(row);
+  refocus(rows);
 });
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   const searchField = document.getElementById("q");
   if (event.isComposing) return;
-  if (key === "/" && searchField && !target.matches("input, textarea")) {
+  if (event.repeat && (key === "Enter" || key === " ") && target.matches("a, button")) {
+    event.preventDefault();
+  } else if (key === "/" && searchField && !target.matches("input, textarea")) {
     searchField.focus();
     event.preventDefault();
   } else if (key === "Escape") {
-    (target.closest(".editing") ?? notice).querySelector("[data-cancel], [data-close]")?.click();
+    const editor = target.closest(".editing");
+    const isUnsaved = editor && formsAround(editor).some(holdsWriting);
+    if (isUnsaved && !confirm("Drop what you have typed?")) return;
+    (editor ?? notice).querySelector("[data-cancel], [data-close]")?.click();
   } else if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("textarea")) {
     target.form.requestSubmit();
   }

@@ -2,8 +2,10 @@
 //! whether any of that has changed.
 
 pub mod archive_files;
+pub mod contents;
 pub mod growth;
 pub mod summary;
+pub mod tidying;
 
 pub(crate) use self::archive_files::ArchiveFile;
 pub(crate) use self::growth::SizeAtTime;

@@ -10,6 +10,7 @@ use crate::dashboard::data::{ArchiveFile, archive_files};
 use crate::dashboard::link::Pager;
 use crate::dashboard::render;
 use crate::dashboard::request::AgentRequest;
+use crate::dashboard::tab::Tab;
 use crate::error::Result;
 use crate::snapshot::{ArchiveReason, Fact};
 

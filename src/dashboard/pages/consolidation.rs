@@ -3,13 +3,15 @@
 use askama::Template;
 
 use super::shell::rendered;
-use crate::consolidate::{self, Consolidated, Proposal, Question, Step};
+use crate::consolidate::{self, Consolidated, Question, Step};
+use crate::dashboard::data::tidying;
 use crate::dashboard::diff::Diff;
 use crate::dashboard::link::Pager;
+use crate::dashboard::proposed::Proposed;
 use crate::dashboard::request::AgentRequest;
+use crate::dashboard::tab::Tab;
 use crate::dashboard::{feedback, render};
 use crate::error::{Result, WarningKind};
-use crate::snapshot::Fact;
 
 const PAGE: usize = 20;
 
@@ -24,16 +26,6 @@ struct Consolidation<'a> {
     questions: Vec<Question>,
     dismissed: usize,
     pager: Pager,
-}
-
-/// A proposal, as what would go beside what would stand.
-struct Proposed {
-    proposal: Proposal,
-    title: String,
-    going: Vec<Fact>,
-    staying: Option<Fact>,
-    /// The text that it would write.
-    text: Option<String>,
 }
 
 pub fn show(request: &AgentRequest<'_>) -> Result<String> {
@@ -56,31 +48,6 @@ pub fn show(request: &AgentRequest<'_>) -> Result<String> {
         dismissed: dismissed.len(),
         pager,
     }))
-}
-
-impl Proposed {
-    fn of(proposal: Proposal) -> Self {
-        let field = |name: &str| proposal.operation[name].as_str();
-        let topic = field("topic").unwrap_or("general");
-        let title = match field("op").unwrap_or_default() {
-            "merge" => "Merge these facts into one".to_owned(),
-            "rewrite" => "Reword this fact".to_owned(),
-            "update" => "Change one value in this fact".to_owned(),
-            "supersede" => "Let one fact replace another".to_owned(),
-            "move" => format!("Move this fact to {topic}"),
-            "add" => format!("Add a fact to {topic}"),
-            _ => "Archive this fact".to_owned(),
-        };
-        let (mut staying, going): (Vec<Fact>, Vec<Fact>) =
-            proposal.facts.iter().cloned().partition(|fact| field("by") == Some(&fact.id));
-        let key = field("key").map(|key| format!("{key}: ")).unwrap_or_default();
-        let until = field("until").map(|day| format!(" (until {day})")).unwrap_or_default();
-        // A rewrite that only sets a key or a last day has no text of its own.
-        let kept = going.first().filter(|_| field("op") == Some("rewrite"));
-        let text = field("text").or(kept.map(|fact| fact.text.as_str()));
-        let text = text.map(|text| format!("{key}{text}{until}"));
-        Self { title, going, staying: staying.pop(), text, proposal }
-    }
 }
 
 impl Question {
@@ -113,7 +80,13 @@ impl Question {
 
 /// Renders a step, which the library reports as done, as one that is yet to be.
 fn planned(step: &Step) -> String {
-    let verbs = [("archived ", "archives "), ("dropped ", "drops "), ("brought ", "brings ")];
+    let verbs = [
+        ("archived ", "archives "),
+        ("dropped ", "drops "),
+        ("brought ", "brings "),
+        ("deleted ", "deletes "),
+        ("removed ", "removes "),
+    ];
     let planned = verbs
         .iter()
         .find_map(|(past, present)| Some(format!("{present}{}", step.reason.strip_prefix(past)?)));

@@ -1,5 +1,7 @@
 //! The conversations, one of them, or the turns that match a search.
 
+use std::borrow::Borrow;
+
 use askama::Template;
 
 use super::shell::rendered;
@@ -46,10 +48,11 @@ pub fn show(request: &AgentRequest<'_>) -> Result<String> {
         let conversation = thread.as_ref().map(|thread| thread.id.clone());
         conversation::search(agent, &Search { conversation, limit: HITS, ..Search::new(words) })
     };
-    let found = match request.seeks_secret() {
+    let mut found = match request.seeks_secret() {
         true => Some(Searched { hits: Vec::new(), more: false }),
         false => request.query.given("q").map(search).transpose()?.map(|found| request.take(found)),
     };
+    found.iter_mut().for_each(|found| found.hits.sort_by_key(|hit| !hit.direct));
     let (total, threads) = match thread.is_none() && found.is_none() {
         true => {
             request.take(conversation::threads(agent, |total| request.pager(THREADS, total).range)?)
@@ -81,6 +84,12 @@ fn page_of(request: &AgentRequest<'_>, conversation: &str, turn: &str) -> Result
 }
 
 impl Conversations<'_> {
+    /// Tells whether the hit with this number is the first that does not itself match.
+    fn opens_the_rest(&self, number: impl Borrow<usize>) -> bool {
+        self.found.as_ref().and_then(|it| it.hits.iter().position(|hit| !hit.direct))
+            == Some(*number.borrow())
+    }
+
     fn expiry(&self, thread: &ConversationSummary) -> String {
         let today = self.v.agent.clock().today();
         match thread.expiry {

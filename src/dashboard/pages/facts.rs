@@ -1,20 +1,20 @@
 //! An agent's topics and facts, or those that match a search.
 
 use askama::Template;
+use chrono::NaiveDate;
 use foldhash::HashSet;
 
+use super::editor::{Editor, editors};
 use super::shell::rendered;
 use crate::commands::{self, Query};
-use crate::dashboard::data::summary;
-use crate::dashboard::feedback::ReturnedForm;
-use crate::dashboard::link::{Fields, Link, Pager};
+use crate::dashboard::data::{archive_files, contents};
+use crate::dashboard::feedback;
+use crate::dashboard::link::{Link, Pager};
 use crate::dashboard::render::{self, CapBar};
 use crate::dashboard::request::AgentRequest;
 use crate::dashboard::tab::Tab;
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::snapshot::{Fact, Topic};
-use crate::text::names;
-use crate::text::visible::some_of;
 
 const PAGE: usize = 100;
 
@@ -29,6 +29,9 @@ struct Facts<'a> {
     rows: Vec<Row>,
     pager: Pager,
     archived_matches: usize,
+    /// The past day that the page shows, if it shows one, and why that cannot be told.
+    as_of: Option<NaiveDate>,
+    untold: Option<String>,
     editor: Option<Editor>,
     /// The form for a new fact.
     new: Editor,
@@ -39,39 +42,57 @@ struct Row {
     /// The topic that starts with it, the section, or what a search found from here on.
     heading: Option<String>,
     subheading: Option<String>,
-}
-
-/// A fact's form, as it is to be shown.
-#[derive(Default)]
-struct Editor {
-    id: String,
-    text: String,
-    key: String,
-    until: String,
-    source: String,
-    topic: String,
-    section: String,
-    pin: bool,
-    refusal: Option<String>,
-    /// The field that the refusal is about.
-    field: &'static str,
+    /// The later fact that probably replaces it.
+    update: Option<Fact>,
 }
 
 pub fn show(request: &AgentRequest<'_>) -> Result<String> {
     let name = request.query.given("topic");
-    let (topics, mut facts) = request.take(summary::contents(&request.agent, name)?);
-    let words = request.query.given("q").filter(|_| !request.seeks_secret());
+    let (topics, mut facts) = request.take(contents::contents(&request.agent, name)?);
+    let as_of =
+        request.query.given("as-of").map(|day| request.agent.clock().parse_day(day)).transpose()?;
+    let recall = |words: &str, limit| {
+        let query = Query {
+            topic: name.map(str::to_owned),
+            limit,
+            budget: u32::MAX as usize,
+            as_of,
+            ..Query::new(words)
+        };
+        commands::recall(&request.agent, &query).map(|recalled| request.take(recalled))
+    };
+    let mut untold = None;
+    if as_of.is_some() {
+        let then = recall("", None)
+            .inspect_err(|error| untold = Some(feedback::explain(error)))
+            .unwrap_or_default();
+        facts = then.pinned.into_iter().chain(then.hits.into_iter().map(|hit| hit.fact)).collect();
+        facts.retain(|fact| name.is_none_or(|name| name == fact.topic));
+        facts.sort_by(|a, b| (&a.topic, a.archived, a.line).cmp(&(&b.topic, b.archived, b.line)));
+    }
+    let source = request.query.given("source");
+    if source.is_some() && as_of.is_none() {
+        // Forgetting a source reaches the archive too.
+        let files = request.take(archive_files::archive_files(&request.agent)?);
+        facts.extend(files.into_iter().flat_map(|file| file.facts));
+    }
+    let words = request.query.given("q").filter(|_| !request.seeks_secret() && untold.is_none());
     let (mut ranked, mut archived_matches, mut hits) = (None, 0, Vec::new());
     if let Some(words) = words {
-        let mut query = Query::new(words);
-        (query.topic, query.limit) = (name.map(str::to_owned), Some(facts.len() + PAGE));
-        query.budget = u32::MAX as usize;
-        let recalled = request.take(commands::recall(&request.agent, &query)?);
+        let recalled = recall(words, Some(facts.len() + PAGE))?;
         hits.extend(recalled.hits.into_iter().map(|hit| hit.fact));
         (ranked, archived_matches) = (Some(hits.len()), recalled.archived_matches);
         // What a cap archived can be edited where it is found.
         facts.extend(hits.iter().filter(|fact: &&Fact| fact.archived).cloned());
     }
+    let later: HashSet<&String> =
+        hits.iter().filter_map(|fact| fact.outdated_by.as_ref()).collect();
+    let later: Vec<Fact> = facts
+        .iter()
+        .chain(&hits)
+        .filter(|it| later.contains(&it.id) && !it.archived)
+        .cloned()
+        .collect();
     let (editor, new) = editors(request, &facts);
     let focus = editor.as_ref().map_or(request.query.get("show"), |editor| &editor.id);
     if request.seeks_secret() {
@@ -85,25 +106,45 @@ pub fn show(request: &AgentRequest<'_>) -> Result<String> {
         });
         facts.splice(..0, hits);
     }
+    facts.retain(|fact| source.is_none_or(|source| fact.is_from(source)));
 
     let number = facts.iter().position(|fact| fact.id == focus).map(|at| at / PAGE + 1);
     let pager =
         Pager::new(&request.view(), number.unwrap_or(request.page_number()), PAGE, facts.len());
     let mut rows: Vec<Row> = Vec::new();
     for (at, fact) in pager.take(facts.into_iter().enumerate()) {
-        let above = rows.last().map(|row| &row.fact).filter(|above| above.topic == fact.topic);
+        let above = rows
+            .last()
+            .map(|row| &row.fact)
+            .filter(|above| (&above.topic, &above.agent) == (&fact.topic, &fact.agent));
         let (heading, subheading) = match ranked {
-            Some(ranked) if at == ranked => (Some("Other facts with these letters".into()), None),
+            Some(ranked) if at == ranked && source.is_none() => {
+                (Some("Other facts with these letters".into()), None)
+            }
             Some(_) if at == 0 => (Some("Best matches, as the agent ranks them".into()), None),
             Some(_) => (None, None),
             None => (
-                (above.is_none() && name.is_none()).then(|| fact.topic.clone()),
+                match fact.agent.as_ref().filter(|_| fact.is_shared) {
+                    Some(agent) => {
+                        above.is_none().then(|| format!("{}, shared by {agent}", fact.topic))
+                    }
+                    None => (above.is_none() && name.is_none()).then(|| fact.topic.clone()),
+                },
                 fact.section
                     .clone()
                     .filter(|_| above.is_none_or(|above| above.section != fact.section)),
             ),
         };
-        rows.push(Row { fact, heading, subheading });
+        rows.push(Row { fact, heading, subheading, update: None });
+    }
+    let is_own = |fact: &Fact| as_of.is_none() && !fact.is_shared && !fact.archived;
+    let own: Vec<&Fact> = rows.iter().map(|row| &row.fact).filter(|fact| is_own(fact)).collect();
+    let mut updates = contents::updates(&request.agent, &own)?;
+    for row in rows.iter_mut().filter(|row| is_own(&row.fact)) {
+        // A search knows more, where it goes by meaning too.
+        let found = later.iter().find(|it| row.fact.outdated_by.as_ref() == Some(&it.id)).cloned();
+        row.update = found.or(updates.remove(&row.fact.id));
+        row.fact.outdated_by = row.update.as_ref().map(|it| it.id.clone());
     }
     Ok(rendered(&Facts {
         v: request,
@@ -113,6 +154,8 @@ pub fn show(request: &AgentRequest<'_>) -> Result<String> {
         rows,
         pager,
         archived_matches,
+        as_of,
+        untold,
         editor,
         new,
     }))
@@ -123,116 +166,23 @@ pub(super) fn holds(fact: &Fact, letters: &str) -> bool {
     parts.into_iter().flatten().any(|part| part.to_lowercase().contains(letters))
 }
 
-/// Returns the form of the fact that is being edited, if one is, and the form for a new fact.
-fn editors(request: &AgentRequest<'_>, facts: &[Fact]) -> (Option<Editor>, Editor) {
-    let new = match request.returned_to("add", "") {
-        Some(form) => Editor::typed(form, &form.message),
-        None => Editor { topic: request.query.get("topic").to_owned(), ..Editor::default() },
-    };
-    let with_id = |id: &str| facts.iter().find(|fact| fact.id == id);
-    let sent = request
-        .returned
-        .as_ref()
-        .and_then(|form| request.returned_to("edit", form.typed.get("id")));
-    let Some(form @ ReturnedForm { typed, message, refusal, .. }) = sent else {
-        let moved = request.returned.as_ref().filter(|form| form.action == "move");
-        let id = moved.map_or(request.query.get("edit"), |form| form.typed.get("id"));
-        return (with_id(id).map(Editor::of), new);
-    };
-    let on = |fact: &Fact, message: &str| Editor::typed(form, message).over(fact, typed);
-    let is_stale = matches!(refusal, Some(ErrorKind::NotFound | ErrorKind::Conflict));
-    match (with_id(typed.get("id")), successor(facts, typed)) {
-        (Some(fact), _) => (Some(on(fact, message)), new),
-        (None, _) if !is_stale => (None, Editor::typed(form, message)),
-        (None, Some(fact)) => {
-            let message = "Not saved: this fact was changed while you were editing, and now reads \
-                           as shown above. Save again to replace that with your text.";
-            (Some(on(fact, message)), new)
-        }
-        (None, None) => {
-            let message = "Not saved: the fact was changed or removed while you were editing. Your \
-                           text is kept here, so that you can add it as a new fact.";
-            (None, Editor::typed(form, message))
-        }
-    }
-}
-
-/// Returns the one fact that now has the label which the edited one had. Without a label there is
-/// no telling: a text that is much alike may be about someone else.
-fn successor<'f>(facts: &'f [Fact], typed: &Fields) -> Option<&'f Fact> {
-    let key = typed.given("seen-key")?;
-    let mut holders = facts.iter().filter(|fact| {
-        fact.topic == typed.get("topic")
-            && fact.section.as_deref() == typed.given("section")
-            && fact.key.as_deref().is_some_and(|own| names::same(own, key))
-    });
-    holders.next().filter(|_| holders.next().is_none())
-}
-
-impl Editor {
-    fn of(fact: &Fact) -> Self {
-        let Fact { id, text, key, source, topic, section, .. } = fact.clone();
-        Self {
-            id,
-            text,
-            key: key.unwrap_or_default(),
-            until: fact.until.map(|day| day.to_string()).unwrap_or_default(),
-            source: source.unwrap_or_default(),
-            topic,
-            section: section.unwrap_or_default(),
-            ..Self::default()
-        }
-    }
-
-    fn typed(ReturnedForm { typed, field, .. }: &ReturnedForm, refusal: &str) -> Self {
-        let [text, key, until, source, topic, section] =
-            ["text", "key", "until", "source", "topic", "section"]
-                .map(|name| typed.get(name).into());
-        let (pin, refusal) = (typed.given("pin").is_some(), Some(refusal.to_owned()));
-        Self { id: String::new(), text, key, until, source, topic, section, pin, refusal, field }
-    }
-
-    /// Makes this the form of `fact`, with the fact's own values where the person changed none.
-    fn over(self, fact: &Fact, typed: &Fields) -> Self {
-        let now = Self::of(fact);
-        let is_untouched = |name: &str| typed.get(name) == typed.get(&format!("seen-{name}"));
-        Self {
-            id: now.id,
-            topic: now.topic,
-            until: if is_untouched("until") { now.until } else { self.until },
-            source: if is_untouched("source") { now.source } else { self.source },
-            ..self
-        }
-    }
-
-    fn is_refused_at(&self, field: &str) -> bool {
-        self.refusal.is_some() && self.field == field
-    }
-}
-
 impl Facts<'_> {
     fn fill_of(&self, topic: &Topic) -> CapBar {
-        CapBar { bytes: topic.bytes, cap: self.v.figures.summary.status.caps.topic }
+        CapBar {
+            bytes: topic.bytes,
+            cap: self.v.figures.summary.status.caps.topic,
+            has_full_part: false,
+        }
     }
 
-    /// Says what is over its soft cap.
-    fn excess(&self) -> String {
-        let summary = &self.v.figures.summary;
-        let over = self.topics.iter().filter(|topic| topic.bytes > summary.status.caps.topic.soft);
-        let names: Vec<String> = over.map(|topic| format!("“{}”", topic.name)).collect();
-        let (list, cap) = (some_of(&names, 3), render::size(summary.status.caps.topic.soft));
-        let topics = match names.len() {
-            0 => return "Memory is over its soft cap.".to_owned(),
-            1 => format!("The topic {list} is over its soft cap of {cap}"),
-            _ => format!("The topics {list} are each over their soft cap of {cap}"),
-        };
-        match summary.status.bytes > summary.status.caps.agent.soft {
-            true => format!("{topics}, and memory as a whole is over its own."),
-            false => format!("{topics}."),
-        }
+    /// Tells whether the page shows the present, and that may be changed.
+    fn may_change(&self) -> bool {
+        self.v.may_change() && self.as_of.is_none()
     }
 
     fn editor_of(&self, fact: &Fact) -> Option<&Editor> {
-        self.editor.as_ref().filter(|editor| editor.id == fact.id)
+        self.editor
+            .as_ref()
+            .filter(|editor| editor.id == fact.id && !fact.is_shared && self.as_of.is_none())
     }
 }

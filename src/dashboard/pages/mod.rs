@@ -4,6 +4,7 @@ mod archive;
 mod consolidation;
 mod context;
 mod conversations;
+mod editor;
 mod facts;
 mod history;
 pub mod overview;

@@ -17,7 +17,7 @@ use crate::dashboard::tab::Tab;
 use crate::dashboard::{feedback, render};
 use crate::error::Result;
 use crate::store::{AgentName, Root};
-use crate::text::names;
+use crate::text::{names, visible};
 
 const PAGE: usize = 50;
 /// How many tenants are offered as links.

@@ -3,15 +3,15 @@
 use askama::Template;
 
 use super::shell::rendered;
-use crate::commands::{self, Problem};
+use crate::commands::{self, Doomed, Problem};
 use crate::dashboard::link::{Link, Pager};
-use crate::dashboard::purge::PURGE;
+use crate::dashboard::purge::{self, PURGE};
 use crate::dashboard::request::AgentRequest;
 use crate::dashboard::tab::Tab;
 use crate::dashboard::{feedback, render};
 use crate::error::Result;
 use crate::store::layout;
-use crate::text::visible;
+use crate::text::{names, visible};
 
 const PAGE: usize = 100;
 
@@ -39,6 +39,21 @@ pub fn problems(request: &AgentRequest<'_>) -> Result<String> {
 
 pub fn erase(request: &AgentRequest<'_>) -> Result<String> {
     Ok(rendered(&Erase { v: request }))
+}
+
+fn id_of(problem: &Problem) -> String {
+    names::short_id(names::hash_parts([format!("{problem:?}").as_str()]))
+}
+
+/// Names the file that something is in, for someone who does not know mem's own files.
+fn place(item: &Doomed) -> String {
+    let agent =
+        item.path.split_once(": ").map(|(agent, _)| format!("{agent}: ")).unwrap_or_default();
+    match item.kind {
+        "history" => format!("{agent}Earlier wordings in the history"),
+        "proposal" => format!("{agent}Proposals"),
+        _ => item.path.clone(),
+    }
 }
 
 impl Problems<'_> {

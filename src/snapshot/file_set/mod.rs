@@ -7,14 +7,13 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 
 use self::cache::{CacheSlot, SavedCache};
-use super::dating::Dating;
+use super::Snapshot;
 use super::fact::{self, Fact};
 use super::file_facts::FileFacts;
 use super::left_out::LeftOut;
-use super::{Snapshot, parse};
 use crate::error::Error;
 use crate::search::TermTable;
-use crate::store::{self, Folder, Listed, Listing, layout};
+use crate::store::{self, Folder, Listed, Listing};
 use crate::text::encoding;
 
 /// The facts of a set of files, sorted by path.
@@ -186,11 +185,6 @@ fn read(
     if let Some(known) = known.filter(is_same) {
         return Ok(Some(known.clone()));
     }
-    let document = parse::parse(&file.path, content.text);
-    let topic = layout::topic_of(&file.path).unwrap_or_default();
-    let findings = snapshot.scanner.findings(topic, &document);
-    let dating = Dating::new(&file.path, snapshot.agent.clock().today());
-    let file_facts =
-        FileFacts::build(&snapshot.scanner, (&file.path, size, dating), &document, &findings);
+    let file_facts = FileFacts::of_text(&snapshot.scanner, (&file.path, size), content.text);
     Ok(Some(Rc::new(file_facts.following(known.cloned()))))
 }

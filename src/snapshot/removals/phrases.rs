@@ -6,20 +6,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use siphasher::sip::SipHasher24;
-use unicode_normalization::UnicodeNormalization;
 
 use super::event::RemovalKey;
-use crate::text::phrase::is_word_letter;
+use crate::text::phrase::{self, Phrase, evened};
 
-/// What can stand for a space, as in a file's name.
-const JOINERS: [char; 3] = ['-', '_', '*'];
-/// Is set in the length of words that have a joiner of their own, which then has to be there.
+/// Is set in the length of words whose punctuation has to be there.
 const LITERAL: u32 = 1 << 31;
 
 impl RemovalKey {
     pub fn of_phrase(text: &str) -> Self {
-        let is_literal = text.contains(JOINERS) || text.contains("%20");
-        let words = evened(text.trim(), is_literal);
+        let (words, is_literal) =
+            Phrase::new(text).map(|it| (it.words, it.is_literal)).unwrap_or_default();
         Self {
             words: hash(&words),
             place: words.len() as u32 | if is_literal { LITERAL } else { 0 },
@@ -29,19 +26,6 @@ impl RemovalKey {
 
 fn hash(words: &str) -> u64 {
     SipHasher24::new().hash(words.as_bytes())
-}
-
-fn evened(text: &str, is_literal: bool) -> String {
-    let text = if is_literal { text.to_owned() } else { text.replace("%20", " ") };
-    let mut evened = String::with_capacity(text.len());
-    for c in text.nfc().flat_map(char::to_lowercase) {
-        if !c.is_whitespace() && (is_literal || !JOINERS.contains(&c)) {
-            evened.push(if c == 'ς' { 'σ' } else { c });
-        } else if !evened.ends_with(' ') {
-            evened.push(' ');
-        }
-    }
-    evened
 }
 
 /// Returns the words of each of the `purges` that a text holds, with the purge's time.
@@ -55,9 +39,7 @@ pub(super) fn find(purges: &BTreeMap<RemovalKey, i64>, text: &str) -> Vec<(Strin
             continue;
         }
         let text = evened(text, is_literal);
-        let is_edge = |at: usize| {
-            !(text[..at].ends_with(is_word_letter) && text[at..].starts_with(is_word_letter))
-        };
+        let is_edge = |at: usize| phrase::is_edge(&text, at);
         for (start, _) in text.char_indices().filter(|(at, c)| *c != ' ' && is_edge(*at)) {
             for place in &places {
                 let end = start + (place & !LITERAL) as usize;
@@ -74,7 +56,6 @@ pub(super) fn find(purges: &BTreeMap<RemovalKey, i64>, text: &str) -> Vec<(Strin
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::phrase::Phrase;
 
     #[test]
     fn a_hash_finds_what_its_words_do() {
@@ -83,6 +64,7 @@ mod tests {
             "Anna is planning",
             "RENE\u{301}E\n  Roth",
             "renée-roth.md",
+            "renee.roth@example.com",
             "[x](Renée%20Roth.md)",
             "明日は東京で会議",
             "c++ (x)",

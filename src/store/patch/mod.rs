@@ -2,6 +2,7 @@
 
 pub mod merge;
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use similar::DiffTag;
 
@@ -18,6 +19,9 @@ pub struct Patch {
     pub before: Option<Version>,
     /// `None` when the change deletes the file.
     pub after: Option<Version>,
+    /// For a hand edit, when the file was saved, if that was on an earlier day than it was noticed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub saved: Option<DateTime<Utc>>,
     pub hunks: Vec<Hunk>,
 }
 
@@ -97,6 +101,7 @@ impl Patch {
             path: path.to_owned(),
             before: before.map(Version::of),
             after: after.map(Version::of),
+            saved: None,
             hunks,
         }
     }
@@ -114,6 +119,7 @@ impl Patch {
             path: self.path.clone(),
             before: self.after.clone(),
             after: self.before.clone(),
+            saved: None,
             hunks: self.hunks.iter().map(reverse).collect(),
         }
     }

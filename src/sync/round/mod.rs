@@ -153,7 +153,7 @@ impl Round<'_> {
             // The fetch made a copy of it.
             self.repository.clear()?;
         }
-        let Outcome { value: (received, clashes), operation, warnings } = changed?.outcome;
+        let Outcome { value: (received, clashes), operation, warnings, .. } = changed?.outcome;
         self.note(pull.fetched.warnings.iter().cloned().chain(warnings));
         self.outcome.operation = operation.or(self.outcome.operation.take());
         self.outcome.value.received.add(received);

@@ -31,7 +31,17 @@ fn routes() -> Vec<(String, Value, bool, bool)> {
         ("state", json!({"conversation": "c", "text": ""}), true, false),
         ("state", json!({"conversation": "c", "refresh": true}), true, false),
         ("run-tool", json!({"name": "write", "input": {"text": "New."}}), true, false),
-        ("tool", json!({"input": {"command": "view", "path": "/memories"}}), true, false),
+        ("run-tool", json!({"name": "recall", "input": {}}), false, false),
+        ("tool", json!({"input": {"command": "view", "path": "/memories"}}), false, false),
+        (
+            "tool",
+            json!({"input": {"command": "create", "path": "/memories/a.md", "file_text": "- A."}}),
+            true,
+            false,
+        ),
+        ("consolidate", json!({"dry_run": true}), false, false),
+        ("purge", json!({"text": "Zebra", "dry_run": true}), false, true),
+        ("forget", json!({"source": "email"}), true, true),
         ("consolidate", json!({}), true, false),
         ("consolidate", json!({"apply": {"operations": []}}), true, false),
         ("history", json!({}), false, true),
@@ -52,6 +62,7 @@ fn routes() -> Vec<(String, Value, bool, bool)> {
     let others = [
         ("/mcp/salon/ana", call, false, false),
         ("/v1/tenants/salon/agents", json!({}), false, true),
+        ("/v1/tenants/salon/purge", json!({"text": "Okapi", "yes": true}), true, true),
         ("/v1/tenants/salon/name", json!({"id": "x"}), false, true),
     ];
     let others = others.map(|(route, body, changes, owns)| (route.to_owned(), body, changes, owns));
@@ -125,8 +136,9 @@ fn every_route_lets_in_only_the_tokens_that_reach_it() {
     for (route, body, changes, owns) in routes() {
         let least = [[&reader, &own], [&auditor, &owner]][usize::from(owns)][usize::from(changes)];
         let reply = server.send(&format!("POST {route}"), least, "", &body.to_string());
-        let needs_more = ["refresh", "accept", "dismiss"].iter().any(|it| body.get(it).is_some())
-            || route.ends_with("/move");
+        let needs_more =
+            ["refresh", "accept", "dismiss", "source"].iter().any(|it| body.get(it).is_some())
+                || route.ends_with("/move");
         assert_eq!(reply.status == 200, !needs_more, "{route} {body}: {reply:?}");
         assert!(![401, 403].contains(&reply.status));
     }
@@ -216,8 +228,9 @@ fn a_token_is_kept_as_a_hash_and_named_in_the_history() {
     server.ok("salon/ana/write", secret, json!({"text": "Likes tea."}));
     let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "write", "arguments": {"text": "Likes jazz."}}});
     server.send("POST /mcp/salon/ana", secret, "", &call.to_string());
-    let actors = each(&store.json("-a salon/ana history")["operations"], "actor");
-    assert_eq!(actors, [format!("mcp:api-key ({id})"), format!("http:api-key ({id})")]);
+    let operations = &store.json("-a salon/ana history")["operations"];
+    assert_eq!(each(operations, "actor"), ["mcp", "http"]);
+    assert_eq!(each(operations, "caller"), vec![format!("api-key ({id})"); 2]);
 
     let reader = token(&store, "-a salon/ana --read-only");
     assert_eq!(

@@ -102,6 +102,8 @@ def test_errors_are_exceptions_by_kind(place):
         (mem_md.ConflictError, lambda: memory.set_state("c", "New.", expect="aaaaaaaa")),
         (mem_md.LimitError, lambda: memory.write("word " * 2_000_000)),
         (mem_md.UsageError, lambda: memory.remove()),
+        (mem_md.UsageError, lambda: MemStore(salon)),
+        (mem_md.UsageError, lambda: Tenant(None)),
         (mem_md.InvalidNameError, lambda: salon.agent("../other/bob").recall()),
         (mem_md.UnreachableError, lambda: Memory("a", program="/nowhere/mem").recall()),
     ]:
@@ -141,11 +143,17 @@ VALUES = [
 
 
 def test_the_langgraph_store_gives_back_what_it_was_given(place):
-    store = MemStore(Tenant("salon", **place))
+    store = MemStore(Tenant("salon", **place), customer=0)
     for value in VALUES:
         store.put(("ana", "notes"), "k", value)
         assert store.get(("ana", "notes"), "k").value == value
     assert len(store.search(("ana",))) == 1
+
+    Tenant("salon", **place).customer("ben").write("Likes jazz.", topic="Music Taste")
+    [item] = store.search(("ben",))
+    assert store.get(item.namespace, item.key).value == {"text": "Likes jazz."}
+    store.delete(item.namespace, item.key)
+    assert store.search(("ben",)) == []
 
 
 @pytest.mark.parametrize("customer", [0, 1, None])
@@ -195,13 +203,13 @@ def test_a_graph_finds_shared_and_capped_facts_and_no_other_customers(store, pla
         found: list
 
     async def look(state: Visit, *, store: BaseStore):
-        items = await store.asearch((state["phone"],), query=state["question"], limit=2)
+        items = await store.asearch((state["phone"], "notes"), query=state["question"], limit=2)
         return {"found": sorted(item.value["text"] for item in items)}
 
     salon = Tenant("salon", **place)
     salon.agent("shared").write("Saturday hours are 9 to 13.")
     (store.home / "store/mem.yaml").write_text("reads: [shared]\ncaps: {topic: {hard: 600}}\n")
-    items = MemStore(salon)
+    items = MemStore(salon, customer=0)
     items.put(("+14155550134", "notes"), "day", {"text": "Prefers Saturday."})
     for number in range(20):
         items.put(("+14155550134", "notes"), f"k{number}", {"text": f"Locker {number} is taken."})
