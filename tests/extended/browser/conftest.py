@@ -1,5 +1,6 @@
-"""The real binary on a temporary store, and headless Chromium looking at it."""
+"""The real binary on a temporary store, and a headless browser looking at it."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -23,7 +24,10 @@ class Store:
 
     def run(self, *arguments):
         command = [self.binary, *arguments]
-        subprocess.run(command, env=self.environment, check=True, capture_output=True)
+        return subprocess.run(command, env=self.environment, check=True, capture_output=True, text=True).stdout
+
+    def operations(self):
+        return json.loads(self.run("history", "--json"))["operations"]
 
     def read(self, path):
         return (self.folder / path).read_text()
@@ -34,13 +38,16 @@ class Store:
 
 
 # Playwright keeps an event loop running, which must not outlast these tests.
-@pytest.fixture(scope="module")
-def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    names = {"chromium": ["chromium", "chromium-browser"], "firefox": ["firefox-esr", "firefox"]}[request.param]
+    path = next(filter(None, map(shutil.which, names)), None)
     if not path:
-        pytest.fail("chromium is not on PATH; on Debian: apt-get install chromium")
+        pytest.fail(f"{names[0]} is not on PATH; on Debian: apt-get install {names[0]}")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        # With this channel, Playwright drives an ordinary Firefox and not its own build.
+        channel = "moz-firefox" if request.param == "firefox" else None
+        yield getattr(playwright, request.param).launch(executable_path=path, channel=channel)
 
 
 @pytest.fixture
@@ -61,10 +68,10 @@ def server(store):
 
 
 @pytest.fixture
-def page(chromium, server):
+def page(browser, server):
     """The agent's page. A script error, a dialog, a policy violation or a request to another
     host fails the test."""
-    page, faults = chromium.new_page(), []
+    page, faults = browser.new_page(), []
     origin = server.url.split("?")[0]
     page.on("pageerror", lambda error: faults.append(error))
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))

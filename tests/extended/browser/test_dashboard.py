@@ -2,43 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-
-TABS = [
-    "Facts",
-    "What the agent sees",
-    "Consolidation",
-    "Conversations",
-    "History",
-    "Archive",
-    "Problems",
-    "Erase",
-]
-
-
-def row(page, text):
-    return page.get_by_role("listitem").filter(has_text=text)
-
-
-def press(place, name):
-    place.get_by_role("button", name=name, exact=True).click()
-
-
-def open_tab(page, name):
-    link = page.get_by_role("navigation", name="This agent").get_by_role("link", name=name)
-    link.click()
-    expect(link).to_have_attribute("aria-current", "page")
-    page.wait_for_load_state()
-
-
-def edit(page, old, new):
-    row(page, old).get_by_role("link", name="Edit").click()
-    field = page.get_by_label("Fact", exact=True)
-    field.fill(new)
-    return field
-
-
-def expect_notice(page, text):
-    expect(page.locator("#notice")).to_contain_text(text)
+from steps import TABS, edit, expect_notice, open_tab, press, row
 
 
 def test_correcting_a_fact_changes_its_file_and_undo_changes_it_back(page, store):
@@ -210,8 +174,8 @@ def test_an_unsaved_edit_goes_along_with_its_fact(page, store):
     assert "Prefers texts." in store.read("people.md")
 
 
-def test_leaving_a_half_typed_fact_is_asked_about(chromium, server):
-    with chromium.new_context() as context:
+def test_leaving_a_half_typed_fact_is_asked_about(browser, server):
+    with browser.new_context() as context:
         page = context.new_page()
         page.goto(server.url)
         page.get_by_role("link", name="local/main").click()
@@ -283,8 +247,8 @@ def test_a_fact_is_found_and_corrected_by_keyboard_alone(page, store):
     assert "Prefers morning calls. Never on Mondays." in store.read("clients.md")
 
 
-def test_it_works_without_script(chromium, server, store):
-    with chromium.new_context(java_script_enabled=False) as context:
+def test_it_works_without_script(browser, server, store):
+    with browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()
         page.goto(server.url)
         page.get_by_role("link", name="local/main").click()
