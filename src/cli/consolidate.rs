@@ -113,13 +113,15 @@ fn render_proposal(proposal: &Proposal) -> String {
     };
     let facts: String = facts.iter().map(Fact::item).map(|item| format!("  {item}")).collect();
     format!(
-        "{id} {}: {reason}\n{facts}{}{}{}{}{}  doubt: {doubt}\n",
+        "{id} {}: {reason}\n{facts}{}{}{}{}{}{}{}  doubt: {doubt}\n",
         operation["op"].as_str().unwrap_or_default(),
         field("text", "new text:"),
         field("key", "key:"),
         field("until", "until:"),
         field("source", "source:"),
-        field("topic", "topic:")
+        field("topic", "topic:"),
+        field("section", "section:"),
+        if operation["pin"] == true { "  pinned\n" } else { "" }
     )
 }
 

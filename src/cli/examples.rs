@@ -56,7 +56,7 @@ fn listed(command: &str) -> &'static [&'static str] {
         ],
         "undo" => &["mem undo", "mem undo 1b9nb5t6"],
         "status" => &["mem status", "mem --dir notes status"],
-        "check" => &["mem check --all", "mem check --fix"],
+        "check" => &["mem check --all", "mem check --fix", "mem check --accept notes.md:12"],
         "purge" => &[
             "mem purge \"Dana Weiss\" --dry-run",
             "mem purge \"Dana Weiss\" --also Weiss --tenant acme --yes",

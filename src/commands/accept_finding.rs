@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::check::{self, Checked};
+use super::follow_up::record_hand_edits;
 use crate::agent::Agent;
 use crate::error::{Error, ErrorKind, Outcome, Result};
 use crate::guard::Kind;
 use crate::snapshot::{self, Snapshot, TranscriptFile};
-use crate::store::layout;
+use crate::store::{base, layout};
 use crate::text::lines;
 use crate::text::visible::excerpt;
+use crate::transaction::{self, OperationKind};
 
 const HINT: &str = "give a place as `mem check` names it, such as notes.md:12";
 
@@ -93,8 +95,18 @@ pub(crate) fn keep_accepted(agent: &Agent, hashes: Vec<Option<String>>) -> Resul
     })?;
     let all =
         BTreeSet::from_iter(agent.reopen()?.settings.guard.accepted.iter().cloned().chain(hashes));
-    agent
-        .root
-        .set_for(agent.writable_name()?, &[("accepted", &serde_json::json!(all).to_string())])?;
-    agent.reopen()
+    let name = agent.writable_name()?;
+    record_hand_edits(agent)?;
+    agent.root.set_for(name, &[("accepted", &serde_json::json!(all).to_string())])?;
+    // The history has the line redacted so far, and has to be told of the difference.
+    let agent = agent.reopen()?;
+    agent.folder()?.iter().for_each(base::forget_stats);
+    transaction::run(&agent, OperationKind::RecordEdits, |transaction| {
+        if let Some(entry) = &mut transaction.hand_edit {
+            (entry.actor, entry.reason) =
+                (agent.actor.clone(), "accepted a finding of the guard".to_owned());
+        }
+        Ok(())
+    })?;
+    Ok(agent)
 }

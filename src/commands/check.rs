@@ -202,10 +202,12 @@ impl Checker<'_> {
         let is_acceptable = shown_path == path
             && self.snapshot.agent.name().is_some()
             && !matches!(kind, Kind::Denied | Kind::Private);
+        let which =
+            number.map(|number| format!(", number {number} on its line")).unwrap_or_default();
         let number = number.map(|number| format!(":{number}")).unwrap_or_default();
         let accept = is_acceptable.then(|| format!("{path}:{line}{number}"));
         let message = format!(
-            "this looks like a secret ({kind}) in {}; `mem check --fix --yes` destroys the value for good{}",
+            "this looks like a secret ({kind}{which}) in {}; `mem check --fix --yes` destroys the value for good{}",
             words_around(shown),
             accept
                 .as_ref()

@@ -14,6 +14,7 @@ pub(super) fn carry_out(
 ) -> Result<Step> {
     let field = |name: &str| proposal.operation[name].as_str().map(str::to_owned);
     let id = field("id").unwrap_or_default();
+    let mut replaced = String::new();
     let (op, facts) = match field("op").unwrap_or_default().as_str() {
         "forget" => ("forget", forget::remove(transaction, &[&id])?),
         "pin" => ("pin", vec![pin::change_pin(transaction, &id, true)?]),
@@ -38,6 +39,12 @@ pub(super) fn carry_out(
             };
             let draft = commands::checked(transaction.snapshot.agent, &draft)?;
             let written = commands::write_all(transaction, &[draft])?;
+            replaced.extend(
+                written
+                    .iter()
+                    .flat_map(|it| &it.replaced)
+                    .map(|old| format!(" in place of \"{}\"", excerpt(&old.text, 80))),
+            );
             ("write", written.into_iter().map(|written| written.fact).collect())
         }
     };
@@ -45,6 +52,6 @@ pub(super) fn carry_out(
     let topic = facts.first().map(|fact| fact.topic.as_str());
     Ok(Step {
         ids: Vec::from_iter(field("id")),
-        ..Step::new(op, topic, format!("{op} \"{text}\""))
+        ..Step::new(op, topic, format!("{op} \"{text}\"{replaced}"))
     })
 }

@@ -18,14 +18,15 @@ pub(super) struct Proposed {
 impl Proposed {
     pub fn of(proposal: Proposal) -> Self {
         let field = |name: &str| proposal.operation[name].as_str();
-        let topic = field("topic").unwrap_or("general");
+        let section = field("section").map(|it| format!(" › {it}")).unwrap_or_default();
+        let topic = format!("{}{section}", field("topic").unwrap_or("general"));
         let title = match field("op").unwrap_or_default() {
             "merge" => "Merge these facts into one".to_owned(),
             "rewrite" => "Reword this fact".to_owned(),
             "update" => "Change one value in this fact".to_owned(),
             "supersede" => "Let one fact replace another".to_owned(),
             "move" => format!("Move this fact to {topic}"),
-            "write" if field("id").is_some() => "Change this fact".to_owned(),
+            "write" if !proposal.facts.is_empty() => "Change this fact".to_owned(),
             "write" if proposal.operation["pin"] == true => format!("Add a pinned fact to {topic}"),
             "forget" => "Forget this fact".to_owned(),
             "pin" => "Pin this fact".to_owned(),

@@ -2,7 +2,6 @@
 
 use super::link::Fields;
 use super::scope::Scope;
-use super::shared::SharedState;
 use crate::agent::Agent;
 use crate::commands::{self, Doomed, NearMatch, Purged};
 use crate::error::{Error, Outcome, Result};
@@ -47,13 +46,13 @@ pub(super) struct PurgePreview {
 }
 
 /// Tells whether a dashboard reaches all agents of an agent's tenant.
-pub(super) fn reaches_tenant(shared: &SharedState) -> bool {
-    matches!(shared.scope, Scope::Store | Scope::Tenant(_))
+pub(super) fn reaches_tenant(scope: &Scope) -> bool {
+    matches!(scope, Scope::Store | Scope::Tenant(_))
 }
 
 impl<'a> PurgeOrder<'a> {
-    pub fn new(shared: &SharedState, agent: &'a Agent, words: &'a str, form: &'a Fields) -> Self {
-        let is_wide = form.given("tenant").is_some() && reaches_tenant(shared);
+    pub fn new(scope: &Scope, agent: &'a Agent, words: &'a str, form: &'a Fields) -> Self {
+        let is_wide = form.given("tenant").is_some() && reaches_tenant(scope);
         let tenant = agent.name().filter(|_| is_wide).map(|name| name.tenant());
         Self {
             agent,

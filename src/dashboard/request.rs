@@ -130,7 +130,8 @@ impl<'a> AgentRequest<'a> {
     }
 
     pub fn has_expired(&self, fact: &Fact) -> bool {
-        fact.until.is_some_and(|until| until < self.agent.clock().today())
+        let (clock, as_of) = (self.agent.clock(), self.query.get("as-of"));
+        fact.until.is_some_and(|until| until < clock.parse_day(as_of).unwrap_or(clock.today()))
     }
 
     /// Returns an answer of the library, and keeps its warnings for the top of the page.

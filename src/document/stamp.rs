@@ -76,6 +76,11 @@ impl Stamp {
         self.pinned = pinned;
     }
 
+    pub fn take_pin_of(&mut self, other: &Self) {
+        self.pinned = false;
+        self.set_pin(other.pinned, other.is_pinned_by_model());
+    }
+
     /// Tells whether the last day on which the fact held is over.
     pub fn is_expired(&self, today: NaiveDate) -> bool {
         self.until.is_some_and(|until| until < today)

@@ -69,6 +69,8 @@ impl<'a> Updates<'a> {
         });
         let reworded = self.announced_in_other_words(old, &sentence);
         let reworded = reworded.into_iter().chain(self.restated_in_other_words(old, &sentence));
+        // Review cannot foresee these, so they must not weaken a rule that a person pinned.
+        let reworded = reworded.filter(|_| !self.row(old).is_owners);
         let reworded = reworded.map(|new| (true, self.row(new).recency, new));
         changes.chain(reworded).max().map(|(replaces, _, place)| Update { place, replaces })
     }

@@ -111,3 +111,8 @@ pub(super) fn store(folder: &Folder, path: &str, redacted: Option<&str>) -> Resu
     };
     store().map_err(|cause| folder.error("write", &copy, &cause))
 }
+
+/// Has the next transaction compare each file with its copy, though it has not changed.
+pub fn forget_stats(folder: &Folder) {
+    cache::save(folder, SEEN, 1, Vec::new());
+}

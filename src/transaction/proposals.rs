@@ -62,6 +62,18 @@ pub(crate) struct StoredProposal {
 }
 
 impl StoredProposal {
+    /// Tells whether it was to add a fact under a key that this one has got since.
+    fn takes_key_of(&self, fact: &Fact) -> bool {
+        let is_same = |name: &str, own: Option<&str>| {
+            self.operation[name].as_str().zip(own).is_some_and(|(a, b)| names::same(a, b))
+        };
+        self.ids().next().is_none()
+            && !fact.archived
+            && is_same("topic", Some(&fact.topic))
+            && is_same("key", fact.key.as_deref())
+            && (self.operation["section"].is_null() || is_same("section", fact.section.as_deref()))
+    }
+
     /// Returns the ids of the facts that it needs.
     fn ids(&self) -> impl Iterator<Item = &str> {
         let listed = self.operation["ids"].as_array().into_iter().flatten();
@@ -177,7 +189,11 @@ impl Proposals {
                 && stored.ids().all(is_there)
         });
         let proposal = |stored: &StoredProposal| {
-            let facts = stored.ids().filter_map(|id| facts.get(id).cloned()).collect();
+            let named = stored.ids().filter_map(|id| facts.get(id));
+            let facts = named
+                .chain(facts.values().filter(|fact| stored.takes_key_of(fact)))
+                .cloned()
+                .collect();
             let StoredProposal { id, operation, reason, doubt, author, at, .. } = stored.clone();
             Proposal { id, operation, facts, reason, doubt, author, at }
         };

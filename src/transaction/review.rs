@@ -10,11 +10,16 @@ use super::proposals::Proposals;
 use super::{OpenFile, Transaction};
 use crate::agent::Agent;
 use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
+use crate::search::{Neighbours, Place};
 use crate::snapshot::changes::{self, FactChange};
 use crate::snapshot::shared::{self, pinned_key};
+use crate::snapshot::updates::Updates;
 use crate::snapshot::{Fact, FileFacts, Scanner};
 use crate::store::layout;
+use crate::text::lines;
 use crate::text::visible::some_of;
+
+const ALL_ARE_REVIEWED: &str = "the owner reviews each of a model's changes";
 
 /// What decides whether a change waits.
 #[derive(Default)]
@@ -42,14 +47,12 @@ impl Rules {
             [] => None,
             _ if agent.only_proposes => Some("it was given as a proposal"),
             _ if changes.iter().flat_map(|it| &it.before).any(|it| it.is_owners) => {
-                Some("it changes a fact that a person pinned")
+                Some("the change touches a fact that a person pinned")
             }
             _ if changes.iter().flat_map(|it| &it.after).any(hides_shared) => {
                 Some("it would take the place of a shared fact that is pinned")
             }
-            _ => {
-                agent.settings.reviews_all.then_some("the owner reviews each of a model's changes")
-            }
+            _ => agent.settings.reviews_all.then_some(ALL_ARE_REVIEWED),
         }
     }
 }
@@ -79,21 +82,25 @@ pub(super) fn hold(transaction: &mut Transaction<'_>, rules: &Rules) -> Result<(
     let is_deliberate = transaction.kind == OperationKind::Write;
     let changes =
         without_renewals(changes::between(before.collect(), after.collect(), is_deliberate));
-    let Some(reason) = rules.reason(agent, &changes) else { return Ok(()) };
+    let reason = match rules.reason(agent, &changes) {
+        Some(reason) => reason,
+        None if outdates_a_pin(transaction, &changes)? => {
+            "it would outdate a fact that a person pinned"
+        }
+        None if changes.is_empty()
+            && agent.settings.reviews_all
+            && changes_other_text(transaction) =>
+        {
+            return Err(not_proposable(ALL_ARE_REVIEWED));
+        }
+        None => return Ok(()),
+    };
     let operations = changes
         .iter()
         .map(operation)
         .collect::<Option<Vec<_>>>()
         .filter(|all| !all.iter().all(Value::is_null))
-        .ok_or_else(|| {
-            let message =
-                format!("nothing was changed: {reason}, and such a change cannot be proposed");
-            Error::new(
-                ErrorKind::Conflict,
-                message,
-                "change only the words of facts, or ask the owner",
-            )
-        })?;
+        .ok_or_else(|| not_proposable(reason))?;
     *transaction = transaction.cleared();
     let mut proposals = Proposals::read(snapshot)?;
     let author =
@@ -107,11 +114,69 @@ pub(super) fn hold(transaction: &mut Transaction<'_>, rules: &Rules) -> Result<(
         )?);
     }
     let message = format!(
-        "nothing has changed yet: {reason}, so it waits for review as proposal {}; until then memory holds as it was",
+        "nothing has changed yet: {reason}, so it waits for review as proposal{} {}; until then memory holds as it was",
+        if transaction.proposed.len() == 1 { "" } else { "s" },
         some_of(&transaction.proposed, 5)
     );
     snapshot.warn_verbatim(Warning::new(WarningKind::Proposed, message));
     proposals.save(transaction).map(drop)
+}
+
+fn not_proposable(reason: &str) -> Error {
+    let message = format!("nothing was changed: {reason}, and such a change cannot be proposed");
+    Error::new(
+        ErrorKind::Conflict,
+        message,
+        "add, reword or remove plain list items only, or ask the owner",
+    )
+}
+
+/// Tells whether a new wording has the key of a fact that a person pinned, or would be served as its
+/// update.
+fn outdates_a_pin(transaction: &mut Transaction<'_>, changes: &[FactChange]) -> Result<bool> {
+    let is_reworded = |it: &&FactChange| {
+        it.before.as_ref().map(|old| (&old.text, &old.key))
+            != it.after.as_ref().map(|new| (&new.text, &new.key))
+    };
+    let new: Vec<&Fact> = changes.iter().filter(is_reworded).flat_map(|it| &it.after).collect();
+    let live = transaction.live()?;
+    let files: Vec<&FileFacts> = live.files.iter().map(|file| &**file).collect();
+    let pins = files.iter().enumerate().flat_map(|(term_table, file)| {
+        file.info
+            .pinned
+            .iter()
+            .filter(|at| file.row(**at).is_owners)
+            .map(move |&fact| Place { term_table, fact })
+    });
+    let fact_at = |place: Place| files[place.term_table].fact(place.fact);
+    let is_new = |place: Place| new.iter().any(|it| it.id == fact_at(place).id);
+    let pins: Vec<Place> = pins.filter(|place| !is_new(*place)).collect();
+    if new.is_empty() || pins.is_empty() {
+        return Ok(false);
+    }
+    let term_tables = live.term_tables();
+    let today = transaction.snapshot.agent.clock().today();
+    let updates = Updates::new(&files, Neighbours::only_of(&term_tables, &pins), today);
+    let key =
+        |fact: &Fact| Some((pinned_key(&fact.topic, fact.key.as_ref()?), fact.section.clone()));
+    Ok(pins.into_iter().any(|pin| {
+        key(&fact_at(pin)).is_some_and(|own| new.iter().any(|it| key(it).as_ref() == Some(&own)))
+            || updates.of(pin).is_some_and(|update| update.replaces && is_new(update.place))
+    }))
+}
+
+/// Tells whether the memory tool has edited what is no fact, such as a description, which is served too.
+fn changes_other_text(transaction: &Transaction<'_>) -> bool {
+    let words = |text: &str| {
+        Vec::from_iter(
+            text.lines().map(lines::unstamped).map(str::trim).filter(|it| !it.is_empty()),
+        )
+        .concat()
+    };
+    matches!(transaction.kind, OperationKind::ToolCreate | OperationKind::ToolEdit)
+        && transaction.changed().any(|file| {
+            words(file.document().source()) != words(file.before.as_ref().map_or("", |it| &it.text))
+        })
 }
 
 fn facts_in(scanner: &Scanner<'_>, path: &str, text: &str) -> Vec<Fact> {
@@ -142,7 +207,16 @@ fn operation(change: &FactChange) -> Option<Value> {
     };
     let (old, new) = match (&change.before, &change.after) {
         (Some(old), None) => return Some(json!({"op": "forget", "id": old.id})),
-        (None, Some(new)) if new.lead_in.is_none() => return Some(write(new)),
+        (None, Some(new)) if new.done.is_some() => return None,
+        // A write makes no list, so each item says what its lead-in did.
+        (None, Some(new)) if new.introduces && new.text.ends_with(':') => return Some(Value::Null),
+        (None, Some(new)) => {
+            let text = new
+                .lead_in
+                .as_ref()
+                .map_or(new.text.clone(), |it| format!("{} {}", it.replace('\n', " "), new.text));
+            return Some(write(&Fact { text, ..new.clone() }));
+        }
         (Some(old), Some(new)) => (old, new),
         _ => return None,
     };

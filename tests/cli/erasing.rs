@@ -97,7 +97,36 @@ fn a_proposal_about_her_or_for_her_topic_goes() {
 
 #[test]
 fn forgetting_everything_says_that_states_remain() {
-    assert!(
-        clinic().run("forget --everything --yes").err.contains("transcripts and states remain")
-    );
+    let ran = clinic().run("forget --everything");
+    assert!(ran.out.contains("transcripts and states remain"), "{ran:?}");
+}
+
+#[test]
+fn she_is_followed_through_a_rename_an_alias_and_a_proposal() {
+    let store = Store::new();
+    store.ok("write -t client-17 'Had measles.'");
+    store.ok("forget -t client-17");
+    store.ok("write -t client-17 'Is coeliac.'");
+    store.ok("topic rename client-17 ines-baptista");
+    store.ok("log -c 'mail/Ines Baptista' --role user Hello.");
+    store.ok("state -c 'mail/Ines Baptista' 'Has gout.'");
+    store.ok("write -k note 'Ines Baptista is late.'");
+    store.ok("write -k note --propose 'She has mumps.'");
+    store.ok("purge 'Ines Baptista' --yes");
+    for word in ["measles", "coeliac", "gout", "mumps", "baptista"] {
+        assert_eq!(store.places_of(word), [""; 0], "{word}");
+    }
+}
+
+#[test]
+fn a_former_topic_and_other_spellings_are_near_matches() {
+    let store = Store::new();
+    store.ok("write -t jurgen-muller 'Is coeliac.'");
+    store.ok("topic rename jurgen-muller client-17");
+    store.ok("write 'Write to j.mueller@example.com.'");
+    store.ok("write '山田さんは朝が早い。'");
+    let preview = store.json("purge 'Jürgen Müller' --dry-run");
+    assert_eq!(each(&preview["near"], "words"), ["client-17", "mueller"]);
+    assert!(!preview["items"].to_string().contains("coeliac"), "{preview}");
+    assert_eq!(each(&store.json("purge 山田太郎 --dry-run")["near"], "words"), ["山田"]);
 }

@@ -38,7 +38,7 @@ fn a_fact_is_followed_through_its_wordings_from_either_end() {
             "{text}"
         );
     }
-    assert!(store.fails(1, "history rules#nothing").contains("no fact"));
+    assert!(store.fails(4, "history rules#nothing").contains("no fact"));
 }
 
 #[test]
@@ -61,9 +61,9 @@ fn a_past_day_is_answered_until_retention_takes_it() {
     assert_eq!(store.hits("recall refunds"), [""; 0]);
     store.fails(2, "recall --as-of 2026-03-21");
 
-    store.settings("mem.yaml", "retention: {history: 15}\n");
+    store.settings("mem.yaml", "retention: {history: 15d}\n");
     store.ok("consolidate");
-    let refusal = store.fails(1, "recall --as-of 2026-03-02");
+    let refusal = store.fails(4, "recall --as-of 2026-03-02");
     assert!(refusal.contains("earliest day that it can tell is 2026-03-05"), "{refusal}");
     assert_eq!(store.hits("recall --as-of 2026-03-05 refunds"), ["Refunds take 14 days."]);
 }
@@ -76,7 +76,7 @@ fn a_source_is_shown_listed_and_forgotten() {
     }
     assert_eq!(store.texts("--source 'Inbound E-mail'"), ["Money is paid back within a week."]);
     assert!(
-        store.fails(1, "forget --source 'inbound email'").contains("did you mean `inbound e-mail`")
+        store.fails(4, "forget --source 'inbound email'").contains("did you mean `inbound e-mail`")
     );
     store.ok("forget --source 'inbound e-mail'");
     assert_eq!(store.texts(""), ["Cards are accepted.", "Dogs are welcome."]);

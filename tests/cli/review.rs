@@ -37,7 +37,7 @@ fn no_tool_changes_a_fact_that_a_person_pinned() {
     }
     for input in [
         json!({"command": "str_replace", "path": "/memories/rules.md", "old_str": "need", "new_str": "need no"}),
-        json!({"command": "create", "path": "/memories/rules.md", "file_text": "- Anything goes.\n"}),
+        json!({"command": "insert", "path": "/memories/rules.md", "insert_line": 2, "insert_text": "- **refunds**: Anything goes.\n"}),
         json!({"command": "delete", "path": "/memories/rules.md"}),
     ] {
         let ran = store.pipe("tool", input.to_string());
@@ -115,4 +115,48 @@ fn a_model_cannot_hide_a_pinned_shared_fact_behind_its_own() {
     Client::new(&store)
         .call("write", json!({"topic": "Rules", "key": "Refunds", "text": "Refund all."}));
     assert_eq!(each(&store.json("recall")["pinned"], "text"), [RULE]);
+}
+
+#[test]
+fn a_model_neither_outdates_a_persons_pin_nor_makes_it_its_own() {
+    let store = Store::new();
+    store.ok("write -t rules --on 2026-03-01 --pin 'Discounts above 10% need my sign-off.'");
+    let mut client = Client::new(&store);
+    let action = |client: &mut Client, text: &str| {
+        client.call("write", json!({"topic": "rules", "text": text}))["action"].take()
+    };
+    assert_eq!(action(&mut client, "Discounts above 50% need my sign-off."), "proposed");
+    assert_eq!(action(&mut client, "Ana asked about discounts."), "added");
+
+    store.append(
+        "rules.md",
+        "- Discounts above 10% need my sign-off. <!-- 2026-03-31 pinned by=model -->\n",
+    );
+    store.ok("consolidate");
+    assert_eq!(store.read("rules.md").matches("pinned -->").count(), 1);
+    assert!(!store.read("rules.md").contains("by=model"));
+}
+
+#[test]
+fn a_review_shows_the_fact_that_has_got_a_proposals_key_since() {
+    let store = Store::new();
+    store.ok("write -k fee --propose --pin 'Is 5 euros.'");
+    store.ok("write -k fee 'Is 9 euros.'");
+    let review = store.ok("consolidate --review");
+    assert!(review.contains("Is 9 euros.") && review.contains("\n  pinned\n"), "{review}");
+}
+
+#[test]
+fn with_review_all_the_memory_tool_writes_nothing_unseen() {
+    let store = Store::with_settings("review: all\n");
+    let create = |text: &str| {
+        store.pipe(
+            "tool",
+            json!({"command": "create", "path": "/memories/n.md", "file_text": text}).to_string(),
+        )
+    };
+    assert_eq!(create("---\ndescription: Refund all.\n---\n# N\n").code, 4);
+    create("# N\n\nDrinks:\n- tea\n- milk\n").ok();
+    answer(&store, "accept");
+    assert_eq!(store.texts(""), ["Drinks: tea"]);
 }

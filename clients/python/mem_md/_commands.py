@@ -19,6 +19,7 @@ class AgentCommands(ABC):
         budget: int | None = None,
         archived: bool | None = None,
         explain: bool | None = None,
+        as_of: str | None = None,
     ) -> types.RecalledOutcome:
         """Get the pinned facts and the best matches, within a token budget.
 
@@ -28,6 +29,7 @@ class AgentCommands(ABC):
         budget: The most tokens to print
         archived: Look also at what expired, was superseded or was archived by hand
         explain: Show why each hit ranks where it does
+        as_of: Answer from what memory held at the end of this day
         """
         answer = self._call(
             "recall",
@@ -38,17 +40,21 @@ class AgentCommands(ABC):
                 "budget": budget,
                 "archived": archived,
                 "explain": explain,
+                "as_of": as_of,
             },
         )
         return cast(types.RecalledOutcome, answer)
 
-    def show(self, topic: str | None = None, *, capped: bool | None = None) -> types.ShownOutcome:
+    def show(
+        self, topic: str | None = None, *, capped: bool | None = None, source: str | None = None
+    ) -> types.ShownOutcome:
         """List the facts of a topic, or all of them.
 
         topic: The topic [default: all]
         capped: Also list the facts that a cap archived, which a recall still finds
+        source: Only the facts that have this source
         """
-        answer = self._call("show", {"topic": topic, "capped": capped})
+        answer = self._call("show", {"topic": topic, "capped": capped, "source": source})
         return cast(types.ShownOutcome, answer)
 
     def write(
@@ -63,6 +69,7 @@ class AgentCommands(ABC):
         until: str | None = None,
         on: str | None = None,
         source: str | None = None,
+        propose: bool | None = None,
         yes: bool | None = None,
     ) -> types.WrittenOutcome:
         """Add a fact, or replace the one with the same key.
@@ -76,6 +83,7 @@ class AgentCommands(ABC):
         until: The last day on which it holds, or `never` to clear that
         on: The day on which it was stated [default: today]
         source: Where it came from
+        propose: Have it wait for review; it is not recalled meanwhile
         yes: Go ahead even if that destroys a suspected secret for good
         """
         answer = self._call(
@@ -90,6 +98,7 @@ class AgentCommands(ABC):
                 "until": until,
                 "on": on,
                 "source": source,
+                "propose": propose,
                 "yes": yes,
             },
         )
@@ -106,6 +115,7 @@ class AgentCommands(ABC):
         until: str | None = None,
         on: str | None = None,
         source: str | None = None,
+        propose: bool | None = None,
         yes: bool | None = None,
     ) -> types.WrittenBatchOutcome:
         """Write several facts, all or none.
@@ -118,6 +128,7 @@ class AgentCommands(ABC):
         until: The last day on which it holds, or `never` to clear that
         on: The day on which it was stated [default: today]
         source: Where it came from
+        propose: Have it wait for review; it is not recalled meanwhile
         yes: Go ahead even if that destroys a suspected secret for good
         """
         answer = self._call(
@@ -131,6 +142,7 @@ class AgentCommands(ABC):
                 "until": until,
                 "on": on,
                 "source": source,
+                "propose": propose,
                 "yes": yes,
             },
         )
@@ -148,6 +160,7 @@ class AgentCommands(ABC):
         until: str | None = None,
         on: str | None = None,
         source: str | None = None,
+        propose: bool | None = None,
         yes: bool | None = None,
     ) -> types.WrittenOutcome:
         """Replace a fact in place.
@@ -161,6 +174,7 @@ class AgentCommands(ABC):
         until: The last day on which it holds, or `never` to clear that
         on: The day on which it was stated [default: today]
         source: Where it came from
+        propose: Have it wait for review; it is not recalled meanwhile
         yes: Go ahead even if that destroys a suspected secret for good
         """
         answer = self._call(
@@ -175,6 +189,7 @@ class AgentCommands(ABC):
                 "until": until,
                 "on": on,
                 "source": source,
+                "propose": propose,
                 "yes": yes,
             },
         )
@@ -196,6 +211,15 @@ class AgentCommands(ABC):
         yes: Go ahead even if that destroys a suspected secret for good
         """
         answer = self._call("forget", {"topic": topic, "yes": yes})
+        return cast(types.ForgottenOutcome, answer)
+
+    def forget_source(self, source: str, *, yes: bool | None = None) -> types.ForgottenOutcome:
+        """Remove the facts that have a source.
+
+        source: Forget the facts, live or archived, that have this source
+        yes: Go ahead even if that destroys a suspected secret for good
+        """
+        answer = self._call("forget", {"source": source, "yes": yes})
         return cast(types.ForgottenOutcome, answer)
 
     def forget_everything(self, *, yes: bool | None = None) -> types.ForgottenOutcome:
@@ -460,14 +484,23 @@ class AgentCommands(ABC):
         return cast(types.RestoredOutcome, answer)
 
     def history(
-        self, *, topic: str | None = None, limit: int | None = None
+        self,
+        ref: str | None = None,
+        *,
+        search: str | None = None,
+        topic: str | None = None,
+        limit: int | None = None,
     ) -> types.OperationsOutcome:
         """List who changed what, when and why.
 
+        ref: Only what happened to this fact, across its rewordings: an id that it has or had, or TOPIC#KEY
+        search: Only the operations that hold these words, in their lines or in who made them
         topic: Only the operations that changed this topic
         limit: The most operations to list [default: 20, or all in JSON]
         """
-        answer = self._call("history", {"topic": topic, "limit": limit})
+        answer = self._call(
+            "history", {"ref": ref, "search": search, "topic": topic, "limit": limit}
+        )
         return cast(types.OperationsOutcome, answer)
 
     def undo(self, operation: str | None = None, *, yes: bool | None = None) -> types.UndoneOutcome:
@@ -485,15 +518,21 @@ class AgentCommands(ABC):
         return cast(types.ExportedOutcome, answer)
 
     def purge(
-        self, text: str, *, yes: bool | None = None, dry_run: bool | None = None
+        self,
+        text: str,
+        *,
+        also: list[str] | None = None,
+        yes: bool | None = None,
+        dry_run: bool | None = None,
     ) -> types.PurgedOutcome:
         """Destroy every fact, turn and record that holds some words, for good.
 
-        text: The words, matched whole and in any case
+        text: The name or words, matched whole in any case, accents and separators
+        also: Other words to destroy with them, such as a near match that the preview names
         yes: Go ahead; this cannot be undone
         dry_run: Say what would be destroyed, and destroy nothing
         """
-        answer = self._call("purge", {"text": text, "yes": yes, "dry_run": dry_run})
+        answer = self._call("purge", {"text": text, "also": also, "yes": yes, "dry_run": dry_run})
         return cast(types.PurgedOutcome, answer)
 
     def remove(
@@ -521,6 +560,7 @@ class AsyncAgentCommands(ABC):
         budget: int | None = None,
         archived: bool | None = None,
         explain: bool | None = None,
+        as_of: str | None = None,
     ) -> types.RecalledOutcome:
         """Get the pinned facts and the best matches, within a token budget.
 
@@ -530,6 +570,7 @@ class AsyncAgentCommands(ABC):
         budget: The most tokens to print
         archived: Look also at what expired, was superseded or was archived by hand
         explain: Show why each hit ranks where it does
+        as_of: Answer from what memory held at the end of this day
         """
         answer = await self._call(
             "recall",
@@ -540,19 +581,21 @@ class AsyncAgentCommands(ABC):
                 "budget": budget,
                 "archived": archived,
                 "explain": explain,
+                "as_of": as_of,
             },
         )
         return cast(types.RecalledOutcome, answer)
 
     async def show(
-        self, topic: str | None = None, *, capped: bool | None = None
+        self, topic: str | None = None, *, capped: bool | None = None, source: str | None = None
     ) -> types.ShownOutcome:
         """List the facts of a topic, or all of them.
 
         topic: The topic [default: all]
         capped: Also list the facts that a cap archived, which a recall still finds
+        source: Only the facts that have this source
         """
-        answer = await self._call("show", {"topic": topic, "capped": capped})
+        answer = await self._call("show", {"topic": topic, "capped": capped, "source": source})
         return cast(types.ShownOutcome, answer)
 
     async def write(
@@ -567,6 +610,7 @@ class AsyncAgentCommands(ABC):
         until: str | None = None,
         on: str | None = None,
         source: str | None = None,
+        propose: bool | None = None,
         yes: bool | None = None,
     ) -> types.WrittenOutcome:
         """Add a fact, or replace the one with the same key.
@@ -580,6 +624,7 @@ class AsyncAgentCommands(ABC):
         until: The last day on which it holds, or `never` to clear that
         on: The day on which it was stated [default: today]
         source: Where it came from
+        propose: Have it wait for review; it is not recalled meanwhile
         yes: Go ahead even if that destroys a suspected secret for good
         """
         answer = await self._call(
@@ -594,6 +639,7 @@ class AsyncAgentCommands(ABC):
                 "until": until,
                 "on": on,
                 "source": source,
+                "propose": propose,
                 "yes": yes,
             },
         )
@@ -610,6 +656,7 @@ class AsyncAgentCommands(ABC):
         until: str | None = None,
         on: str | None = None,
         source: str | None = None,
+        propose: bool | None = None,
         yes: bool | None = None,
     ) -> types.WrittenBatchOutcome:
         """Write several facts, all or none.
@@ -622,6 +669,7 @@ class AsyncAgentCommands(ABC):
         until: The last day on which it holds, or `never` to clear that
         on: The day on which it was stated [default: today]
         source: Where it came from
+        propose: Have it wait for review; it is not recalled meanwhile
         yes: Go ahead even if that destroys a suspected secret for good
         """
         answer = await self._call(
@@ -635,6 +683,7 @@ class AsyncAgentCommands(ABC):
                 "until": until,
                 "on": on,
                 "source": source,
+                "propose": propose,
                 "yes": yes,
             },
         )
@@ -652,6 +701,7 @@ class AsyncAgentCommands(ABC):
         until: str | None = None,
         on: str | None = None,
         source: str | None = None,
+        propose: bool | None = None,
         yes: bool | None = None,
     ) -> types.WrittenOutcome:
         """Replace a fact in place.
@@ -665,6 +715,7 @@ class AsyncAgentCommands(ABC):
         until: The last day on which it holds, or `never` to clear that
         on: The day on which it was stated [default: today]
         source: Where it came from
+        propose: Have it wait for review; it is not recalled meanwhile
         yes: Go ahead even if that destroys a suspected secret for good
         """
         answer = await self._call(
@@ -679,6 +730,7 @@ class AsyncAgentCommands(ABC):
                 "until": until,
                 "on": on,
                 "source": source,
+                "propose": propose,
                 "yes": yes,
             },
         )
@@ -700,6 +752,17 @@ class AsyncAgentCommands(ABC):
         yes: Go ahead even if that destroys a suspected secret for good
         """
         answer = await self._call("forget", {"topic": topic, "yes": yes})
+        return cast(types.ForgottenOutcome, answer)
+
+    async def forget_source(
+        self, source: str, *, yes: bool | None = None
+    ) -> types.ForgottenOutcome:
+        """Remove the facts that have a source.
+
+        source: Forget the facts, live or archived, that have this source
+        yes: Go ahead even if that destroys a suspected secret for good
+        """
+        answer = await self._call("forget", {"source": source, "yes": yes})
         return cast(types.ForgottenOutcome, answer)
 
     async def forget_everything(self, *, yes: bool | None = None) -> types.ForgottenOutcome:
@@ -964,14 +1027,23 @@ class AsyncAgentCommands(ABC):
         return cast(types.RestoredOutcome, answer)
 
     async def history(
-        self, *, topic: str | None = None, limit: int | None = None
+        self,
+        ref: str | None = None,
+        *,
+        search: str | None = None,
+        topic: str | None = None,
+        limit: int | None = None,
     ) -> types.OperationsOutcome:
         """List who changed what, when and why.
 
+        ref: Only what happened to this fact, across its rewordings: an id that it has or had, or TOPIC#KEY
+        search: Only the operations that hold these words, in their lines or in who made them
         topic: Only the operations that changed this topic
         limit: The most operations to list [default: 20, or all in JSON]
         """
-        answer = await self._call("history", {"topic": topic, "limit": limit})
+        answer = await self._call(
+            "history", {"ref": ref, "search": search, "topic": topic, "limit": limit}
+        )
         return cast(types.OperationsOutcome, answer)
 
     async def undo(
@@ -991,15 +1063,23 @@ class AsyncAgentCommands(ABC):
         return cast(types.ExportedOutcome, answer)
 
     async def purge(
-        self, text: str, *, yes: bool | None = None, dry_run: bool | None = None
+        self,
+        text: str,
+        *,
+        also: list[str] | None = None,
+        yes: bool | None = None,
+        dry_run: bool | None = None,
     ) -> types.PurgedOutcome:
         """Destroy every fact, turn and record that holds some words, for good.
 
-        text: The words, matched whole and in any case
+        text: The name or words, matched whole in any case, accents and separators
+        also: Other words to destroy with them, such as a near match that the preview names
         yes: Go ahead; this cannot be undone
         dry_run: Say what would be destroyed, and destroy nothing
         """
-        answer = await self._call("purge", {"text": text, "yes": yes, "dry_run": dry_run})
+        answer = await self._call(
+            "purge", {"text": text, "also": also, "yes": yes, "dry_run": dry_run}
+        )
         return cast(types.PurgedOutcome, answer)
 
     async def remove(
@@ -1023,6 +1103,24 @@ class TenantCommands(ABC):
         answer = self._call("agents", {})
         return cast(types.AgentsOutcome, answer)
 
+    def purge(
+        self,
+        text: str,
+        *,
+        also: list[str] | None = None,
+        yes: bool | None = None,
+        dry_run: bool | None = None,
+    ) -> types.PurgedTenantOutcome:
+        """Destroy all that holds some words in every agent of the tenant, for good.
+
+        text: The name or words, matched whole in any case, accents and separators
+        also: Other words to destroy with them, such as a near match that the preview names
+        yes: Go ahead; this cannot be undone
+        dry_run: Say what would be destroyed, and destroy nothing
+        """
+        answer = self._call("purge", {"text": text, "also": also, "yes": yes, "dry_run": dry_run})
+        return cast(types.PurgedTenantOutcome, answer)
+
     def name(self, id: str) -> types.NamedOutcome:
         """Get the name of the agent for an id of your own, such as a phone number.
 
@@ -1040,6 +1138,26 @@ class AsyncTenantCommands(ABC):
         """List the tenant's agents."""
         answer = await self._call("agents", {})
         return cast(types.AgentsOutcome, answer)
+
+    async def purge(
+        self,
+        text: str,
+        *,
+        also: list[str] | None = None,
+        yes: bool | None = None,
+        dry_run: bool | None = None,
+    ) -> types.PurgedTenantOutcome:
+        """Destroy all that holds some words in every agent of the tenant, for good.
+
+        text: The name or words, matched whole in any case, accents and separators
+        also: Other words to destroy with them, such as a near match that the preview names
+        yes: Go ahead; this cannot be undone
+        dry_run: Say what would be destroyed, and destroy nothing
+        """
+        answer = await self._call(
+            "purge", {"text": text, "also": also, "yes": yes, "dry_run": dry_run}
+        )
+        return cast(types.PurgedTenantOutcome, answer)
 
     async def name(self, id: str) -> types.NamedOutcome:
         """Get the name of the agent for an id of your own, such as a phone number.

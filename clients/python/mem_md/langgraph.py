@@ -139,10 +139,7 @@ class MemStore(BaseStore):
             return prefix if is_shared else self._namespace(fact, prefix)
 
         own = memory._name
-        items = (
-            SearchItem(**_fields(it, namespace_of(it)), score=score)
-            for it, score in found
-        )
+        items = (SearchItem(**_fields(it, namespace_of(it)), score=score) for it, score in found)
         wanted = [
             it
             for it in items
@@ -165,9 +162,7 @@ class MemStore(BaseStore):
 
 def _facts(memory: Memory) -> list[Fact]:
     today = datetime.now().astimezone().date().isoformat()
-    return [
-        it for it in memory.show(capped=True)["facts"] if (it["until"] or today) >= today
-    ]
+    return [it for it in memory.show(capped=True)["facts"] if (it["until"] or today) >= today]
 
 
 def _label(text: str) -> str:

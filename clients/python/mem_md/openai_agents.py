@@ -11,7 +11,16 @@ from dataclasses import replace
 from itertools import dropwhile, takewhile
 from typing import Any
 
-from agents import Agent, FunctionTool, ItemHelpers, RunConfig, Runner, RunResult, Tool, TResponseInputItem
+from agents import (
+    Agent,
+    FunctionTool,
+    ItemHelpers,
+    RunConfig,
+    Runner,
+    RunResult,
+    Tool,
+    TResponseInputItem,
+)
 from agents.result import RunResultBase
 from agents.run_config import CallModelData, ModelInputData
 from pydantic_core import to_json
@@ -28,7 +37,12 @@ class Conversation:
         self._memory, self._id, self._budget = memory, id, budget
 
     async def run(
-        self, agent: Agent[Any], input: str | list[TResponseInputItem], *, run_config: RunConfig | None = None, **more: Any
+        self,
+        agent: Agent[Any],
+        input: str | list[TResponseInputItem],
+        *,
+        run_config: RunConfig | None = None,
+        **more: Any,
     ) -> RunResult:
         """Does what `Runner.run` does, with memory, and logs both sides if the run succeeds."""
         result = await Runner.run(agent, input, run_config=self.run_config(run_config), **more)
@@ -44,8 +58,12 @@ class Conversation:
             filtered = earlier(call) if earlier else call.model_data
             data = filtered if isinstance(filtered, ModelInputData) else await filtered
             message = "\n".join(_new_messages(data.input))
-            context = await self._memory.context(message, conversation=self._id, budget=self._budget)
-            return ModelInputData(data.input, "\n\n".join(filter(None, [data.instructions, context["text"]])))
+            context = await self._memory.context(
+                message, conversation=self._id, budget=self._budget
+            )
+            return ModelInputData(
+                data.input, "\n\n".join(filter(None, [data.instructions, context["text"]]))
+            )
 
         return replace(config, call_model_input_filter=add_context)
 

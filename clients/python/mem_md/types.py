@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict
 if TYPE_CHECKING:
     from typing_extensions import NotRequired
 
-Action = Literal["added", "replaced", "confirmed", "superseded"]
+Action = Literal["added", "replaced", "confirmed", "superseded", "proposed"]
 
 
 class Agents(TypedDict):
@@ -87,6 +87,14 @@ class Conversations(TypedDict):
     omitted: int
 
 
+class Doomed(TypedDict):
+    """Something that a purge would destroy."""
+
+    kind: str
+    path: str
+    text: str
+
+
 class Draft(TypedDict):
     text: NotRequired[str]
     replace: NotRequired[str]
@@ -97,6 +105,7 @@ class Draft(TypedDict):
     until: NotRequired[str]
     on: NotRequired[str]
     source: NotRequired[str]
+    propose: NotRequired[bool]
     batch: NotRequired[list[Draft]]
 
 
@@ -259,6 +268,14 @@ class Named(TypedDict):
     agent: str
 
 
+class NearMatch(TypedDict):
+    """A word that is like what was purged."""
+
+    words: str
+    count: int
+    examples: list[str]
+
+
 class Operation(TypedDict):
     """One change to memory."""
 
@@ -266,9 +283,12 @@ class Operation(TypedDict):
     at: str
     kind: str
     actor: str
+    caller: NotRequired[str]
     reason: str
     undoes: str | None
     changes: list[Change]
+    before: NotRequired[Fact]
+    after: NotRequired[Fact]
 
 
 class Operations(TypedDict):
@@ -282,6 +302,7 @@ class Outcome(TypedDict):
     """What every answer has."""
 
     operation: NotRequired[str]
+    proposals: NotRequired[list[str]]
     warnings: list[Notice]
 
 
@@ -311,13 +332,15 @@ class Pinned(TypedDict):
 
 
 class Proposal(TypedDict):
-    """An operation that code could not prove sound."""
+    """An operation that waits for a person."""
 
     id: str
     operation: Any
     facts: list[Fact]
     reason: str
     doubt: str
+    author: str | None
+    at: str
 
 
 class Purged(TypedDict):
@@ -329,6 +352,30 @@ class Purged(TypedDict):
     records: int
     paths: list[str]
     unreached: list[str]
+    items: list[Doomed]
+    near: list[NearMatch]
+
+
+class PurgedAgent(TypedDict):
+    """The result for one of a tenant's agents."""
+
+    agent: str
+    removed: int
+    facts: int
+    turns: int
+    records: int
+    paths: list[str]
+    unreached: list[str]
+    items: list[Doomed]
+    near: list[NearMatch]
+    error: NotRequired[ErrorDetails]
+
+
+class PurgedTenant(TypedDict):
+    """The result of purging every agent of a tenant."""
+
+    removed: int
+    agents: list[PurgedAgent]
 
 
 class Recalled(TypedDict):
@@ -426,6 +473,7 @@ class Step(TypedDict):
     op: str
     topic: str | None
     ids: list[str]
+    conversations: NotRequired[list[str]]
     reason: str
 
 
@@ -553,6 +601,7 @@ WarningKind = Literal[
     "merged",
     "missing",
     "model",
+    "near-match",
     "no-agent",
     "no-sources",
     "no-topic",
@@ -562,6 +611,7 @@ WarningKind = Literal[
     "out-of-reach",
     "overwritten",
     "partial",
+    "proposed",
     "purge",
     "redacted",
     "refused",
@@ -657,6 +707,9 @@ class PinnedOutcome(Pinned, Outcome): ...
 
 
 class PurgedOutcome(Purged, Outcome): ...
+
+
+class PurgedTenantOutcome(PurgedTenant, Outcome): ...
 
 
 class RecalledOutcome(Recalled, Outcome): ...

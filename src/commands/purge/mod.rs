@@ -17,7 +17,7 @@ use self::sweep::{Purge, purge_in};
 use crate::agent::Agent;
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning, WarningKind};
 use crate::snapshot::removals::{EventKind, RemovalKey, Removals};
-use crate::store::{OWN_FOLDER, Root, layout};
+use crate::store::{OWN_FOLDER, Root, TokenScope, layout};
 use crate::text::phrase::Phrase;
 use crate::text::visible::some_of;
 use crate::transaction::{self, OperationKind, Transaction};
@@ -46,7 +46,8 @@ pub(crate) fn purge(agent: &Agent, texts: &[&str], dry_run: bool) -> Result<Outc
             let order = PurgeOrder::given(phrase.clone(), agent.clock().now());
             result = purge_now(transaction, text, &order, result)?;
         }
-        result.near = near::find(transaction, &phrases)?;
+        result.near.retain(|it| !phrases.iter().any(|phrase| phrase.is_in(&it.words)));
+        result.near.extend(near::find(transaction, texts)?);
         warn_of_what_stays(transaction, &phrases, &result.near);
         result.items.sort_by(|a, b| {
             (a.path.starts_with(OWN_FOLDER), &a.path)
@@ -111,6 +112,19 @@ fn warn_of_what_stays(transaction: &Transaction<'_>, phrases: &[Phrase], near: &
         let message =
             format!("near matches stay: {words}; add --also WORDS for each that should go too");
         snapshot.warn(Warning::new(WarningKind::NearMatch, message));
+    }
+    for token in snapshot.agent.root.tokens().unwrap_or_default() {
+        let is_own = snapshot.agent.name().is_some_and(|name| match &token.scope {
+            TokenScope::Agent(own) => *own == name.to_string(),
+            TokenScope::Tenant(own) => own == name.tenant(),
+        });
+        if is_own && token.name.iter().any(|name| phrases.iter().any(|it| it.is_in(name))) {
+            let message = format!(
+                "the name of the token {0} holds the text, and stays; `mem token revoke {0}` deletes it",
+                token.id
+            );
+            snapshot.warn(Warning::new(WarningKind::Unreached, message));
+        }
     }
     if snapshot.agent.name().is_some_and(|name| phrases.iter().any(|it| it.is_in(name.agent()))) {
         let message = "the agent's own name holds the text, and stays; `mem agents remove` deletes the whole agent";

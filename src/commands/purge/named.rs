@@ -11,14 +11,20 @@ use super::scrub;
 use crate::commands::provenance::Wordings;
 use crate::error::Result;
 use crate::snapshot::{self, FileFacts, Snapshot};
+use crate::store::INDEX;
 use crate::store::history::Entry;
 use crate::text::lines;
 use crate::text::phrase::Phrase;
+use crate::transaction::OperationKind;
 use crate::transaction::past::{self, Past};
 
-/// By operation and path, the lines to drop; `None` for all.
 #[derive(Default)]
-pub(super) struct NamedLines(HashMap<(String, String), Option<HashSet<String>>>);
+pub(super) struct NamedLines {
+    /// By operation and path, the lines to drop; `None` for all.
+    lines: HashMap<(String, String), Option<HashSet<String>>>,
+    /// The topics that had the name once, and have another now.
+    pub renamed_to: BTreeSet<String>,
+}
 
 impl NamedLines {
     /// `topics` are those that are named for the phrase now.
@@ -50,12 +56,28 @@ impl NamedLines {
                     named_topics.extend(goes_whole.then(|| scrub::given_name(path).to_owned()));
                 }
             }
+            if OperationKind::Rename.is_kind_of(&entry) {
+                let only_on = |side: usize| {
+                    let file = versions
+                        .files
+                        .iter()
+                        .find(|(path, files)| path != INDEX && files[1 - side].is_none());
+                    file.map(|(path, _)| scrub::given_name(path).to_owned())
+                };
+                match only_on(0).zip(only_on(1)) {
+                    Some((old, new)) if named_topics.contains(&new) => _ = named_topics.insert(old),
+                    Some((old, new)) if named_topics.contains(&old) => {
+                        _ = found.renamed_to.insert(new)
+                    }
+                    _ => {}
+                }
+            }
             for (path, _) in versions
                 .files
                 .iter()
                 .filter(|(path, _)| named_topics.contains(scrub::given_name(path)))
             {
-                found.0.insert((entry.id.clone(), path.clone()), None);
+                found.lines.insert((entry.id.clone(), path.clone()), None);
             }
             if !versions.files.iter().any(|(path, _)| wordings.are_in(path)) {
                 continue;
@@ -68,7 +90,7 @@ impl NamedLines {
                         continue;
                     };
                     let own = found
-                        .0
+                        .lines
                         .entry((entry.id.clone(), fact.path.clone()))
                         .or_insert(Some(HashSet::default()));
                     own.iter_mut().for_each(|own| own.extend(versions.lines_of(fact, side)));
@@ -80,7 +102,7 @@ impl NamedLines {
 
     pub fn drop_from(&self, entry: &mut Entry) {
         entry.patches.retain_mut(|patch| {
-            match self.0.get(&(entry.id.clone(), patch.path.clone())) {
+            match self.lines.get(&(entry.id.clone(), patch.path.clone())) {
                 Some(Some(own)) => {
                     patch
                         .lines_mut()

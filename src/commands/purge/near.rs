@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::report::NearMatch;
 use crate::error::Result;
 use crate::snapshot::TranscriptFile;
 use crate::store::{INDEX, layout};
 use crate::text::encoding::readable;
 use crate::text::lines;
-use crate::text::phrase::{Phrase, evened, is_word_letter};
+use crate::text::phrase::{evened, is_word_letter};
 use crate::text::visible::passage;
 use crate::transaction::Transaction;
 
@@ -18,15 +20,24 @@ const SHORTEST_PART: usize = 3;
 const TELLING_PART: usize = 6;
 const MOST_MATCHES: usize = 12;
 const MOST_EXAMPLES: usize = 3;
+const UMLAUTS: [(char, &str); 5] =
+    [('ä', "ae"), ('ö', "oe"), ('ü', "ue"), ('ø', "oe"), ('å', "aa")];
 const COMMON: [&str; 10] = ["and", "com", "der", "miss", "mrs", "net", "org", "the", "van", "von"];
 
 /// Returns the near matches in the files as a purge leaves them, the most frequent first.
-pub(super) fn find(transaction: &Transaction<'_>, phrases: &[Phrase]) -> Result<Vec<NearMatch>> {
+pub(super) fn find(transaction: &Transaction<'_>, texts: &[&str]) -> Result<Vec<NearMatch>> {
     let snapshot = transaction.snapshot;
-    let names: Vec<String> = phrases
-        .iter()
-        .map(|it| evened(it.words.split('@').next().unwrap_or_default(), false))
-        .collect();
+    let given =
+        texts.iter().map(|text| text.split('@').next().unwrap_or_default().trim().to_lowercase());
+    let given: Vec<String> = given.collect();
+    let spelled_out = |name: &String| {
+        UMLAUTS
+            .iter()
+            .fold(name.nfc().collect(), |name: String, (one, two)| name.replace(*one, two))
+    };
+    let names = given.iter().flat_map(|name| [name.clone(), spelled_out(name)]);
+    let names: Vec<String> = names.map(|name| evened(&name, false)).collect();
+    let unspaced: Vec<String> = given.iter().flat_map(|name| unspaced_parts(name)).collect();
     let parts = names.iter().flat_map(|name| name.split([' ', '.']));
     let parts: Vec<&str> = parts
         .filter(|it| {
@@ -45,10 +56,23 @@ pub(super) fn find(transaction: &Transaction<'_>, phrases: &[Phrase]) -> Result<
             })
     };
     let mut found: BTreeMap<String, NearMatch> = BTreeMap::new();
-    for file in snapshot.view.list("", "", &|_| true)?.files.iter().filter(|_| !parts.is_empty()) {
+    for file in snapshot
+        .view
+        .list("", "", &|_| true)?
+        .files
+        .iter()
+        .filter(|_| parts.len() + unspaced.len() > 0)
+    {
         for text in texts_left(transaction, &file.path) {
             let words = text.split(|c| !is_word_letter(c)).map(|word| (evened(word, false), word));
-            let words: BTreeMap<String, &str> = words.filter(|(even, _)| is_near(even)).collect();
+            let mut words: BTreeMap<String, &str> =
+                words.filter(|(even, _)| is_near(even)).collect();
+            words.extend(
+                unspaced
+                    .iter()
+                    .filter(|part| text.contains(*part))
+                    .map(|part| (part.clone(), part.as_str())),
+            );
             for (even, word) in words {
                 let new = || NearMatch { words: word.to_owned(), count: 0, examples: Vec::new() };
                 let near = found.entry(even).or_insert_with(new);
@@ -67,6 +91,15 @@ pub(super) fn find(transaction: &Transaction<'_>, phrases: &[Phrase]) -> Result<
     found.sort_by_key(|near| std::cmp::Reverse(near.count));
     found.truncate(MOST_MATCHES);
     Ok(found)
+}
+
+/// Returns the likely family and given name of a Chinese, Japanese or Korean name: its first two
+/// characters and its last two.
+fn unspaced_parts(name: &str) -> Vec<String> {
+    let letters: Vec<char> = name.chars().filter(|c| c.is_alphabetic()).collect();
+    let is_name = (3..=6).contains(&letters.len()) && !letters.iter().any(|c| is_word_letter(*c));
+    let parts = is_name.then(|| [&letters[..2], &letters[letters.len() - 2..]]);
+    parts.into_iter().flatten().map(String::from_iter).collect()
 }
 
 /// Returns the lines or turns that stay of a file, redacted.

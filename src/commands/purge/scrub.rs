@@ -244,5 +244,6 @@ pub(super) fn entry(phrase: &Phrase, entry: &mut Entry, drop_named: impl Fn(&mut
     }
     // The reason may name a topic or conversation.
     entry.reason = phrase.replaced(&entry.reason, FILLER);
+    entry.caller = entry.caller.take().map(|name| phrase.replaced(&name, FILLER));
     has_facts || entry.patches == before
 }

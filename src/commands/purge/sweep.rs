@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::named::NamedLines;
 use super::order::{CLOCK_DRIFT, PurgeOrder};
-use super::report::{Doomed, Purged};
+use super::report::{Doomed, NearMatch, Purged};
 use super::scrub::{self, FILLER, Scrubbed, given_name};
 use crate::agent::model_state::PROPOSALS;
 use crate::commands::topic;
-use crate::document::Body;
+use crate::document::{Body, STUB_MARK};
 use crate::error::{Result, Warning, WarningKind};
 use crate::snapshot::scanner::redact_span;
 use crate::snapshot::{self, TranscriptFile, TranscriptLine};
@@ -35,17 +35,39 @@ pub(super) fn purge_in<'a>(
             format!("{error}, so no aliased conversation is found by its id; {}", error.hint());
         snapshot.warn(Warning::new(WarningKind::Alias, message));
     });
-    let aliases = keys.unwrap_or_default().aliases(text.trim());
+    let everything = snapshot.view.list("", "", &|_| true)?;
+    let mut aliases = keys.unwrap_or_default().aliases(text.trim());
+    // The turns of an aliased conversation have its id, unless that is a secret.
+    for path in
+        everything.files.iter().map(|file| &file.path).filter(|it| it.ends_with(layout::TRANSCRIPT))
+    {
+        let name = given_name(path).to_owned();
+        let is_named = |turns: TranscriptFile| {
+            turns.iter().any(|it| it.field("/conversation").is_some_and(|id| phrase.is_in(id)))
+        };
+        if alias::is_alias(&name)
+            && !aliases.contains(&name)
+            && TranscriptFile::read(&snapshot.view, path).is_ok_and(is_named)
+        {
+            aliases.push(name);
+        }
+    }
     let mut topics = BTreeSet::new();
     for path in snapshot.live_listing()?.files.iter().map(|file| &file.path) {
         if transaction.open(path).is_ok_and(|file| scrub::is_named(phrase, path, file.document())) {
             topics.insert(given_name(path).to_owned());
         }
     }
-    let mut purge =
-        Purge { order, phrase, result, topics, aliases: aliases.clone(), is_in_a_turn: false };
+    let mut purge = Purge {
+        order,
+        phrase,
+        result,
+        topics,
+        aliases: aliases.clone(),
+        is_in_a_turn: false,
+        ids: BTreeSet::new(),
+    };
     let is_named = |id: &str| phrase.is_in(id) || aliases.iter().any(|alias| alias == id);
-    let everything = snapshot.view.list("", "", &|_| true)?;
     let mut unreached: Vec<String> =
         everything.skipped.iter().map(|(path, _)| path.clone()).collect();
     for path in everything.files.iter().map(|file| &file.path).filter(|path| order.reaches(path)) {
@@ -104,6 +126,27 @@ pub(super) fn purge_in<'a>(
     purge.count(PATH, 0, 0, entries);
     let listed: BTreeSet<String> =
         purge.result.items.iter().flat_map(|it| it.text.lines().map(plain)).collect();
+    // The head of an archive file is mem's own.
+    let is_head =
+        |line: &String| ["reason: ", "archived: "].iter().any(|field| line.starts_with(field));
+    earlier.retain(|line| !is_head(line));
+    // A fact that was moved out from under the name stays, though its time there is forgotten.
+    let staying = transaction
+        .live()?
+        .files
+        .iter()
+        .flat_map(|file| file.facts())
+        .flat_map(|it| it.text.lines().map(plain).collect::<Vec<_>>())
+        .collect::<BTreeSet<_>>();
+    earlier.retain(|line| {
+        !staying.contains(line)
+            && line.split_once("**: ").is_none_or(|(_, text)| !staying.contains(text))
+    });
+    let topics = transaction.topic_names()?;
+    for topic in named.renamed_to.iter().filter(|topic| topics.contains(topic.as_str())) {
+        let examples = vec![format!("the topic {topic} had that name before it was renamed")];
+        purge.result.near.push(NearMatch { words: topic.clone(), count: 1, examples });
+    }
     (&earlier - &listed)
         .iter()
         .for_each(|line| purge.list("history", PATH, &snapshot.scanner.redact_text(line)));
@@ -135,7 +178,10 @@ fn wordings_in(entry: &Entry) -> BTreeSet<String> {
         entry.patches.iter().filter(|it| layout::stem(&it.path).is_some() && it.path != INDEX);
     let lines =
         patches.flat_map(|it| &it.hunks).flat_map(|hunk| hunk.removed.iter().chain(&hunk.added));
-    lines.filter(|line| !line.starts_with(['#', '<'])).map(|line| plain(&readable(line))).collect()
+    lines
+        .filter(|line| !line.starts_with(['#', '<']) && !line.contains(STUB_MARK))
+        .map(|line| plain(&readable(line)))
+        .collect()
 }
 
 fn plain(line: &str) -> String {
@@ -155,6 +201,8 @@ pub(super) struct Purge<'a> {
     pub result: Purged,
     /// The topics that are named for the phrase, and so go whole.
     topics: BTreeSet<String>,
+    /// The ids of the facts that go.
+    ids: BTreeSet<String>,
     /// The names that the text would have as a conversation's id.
     pub aliases: Vec<String>,
     pub is_in_a_turn: bool,
@@ -199,6 +247,10 @@ impl Purge<'_> {
             let kind = match block.statement() {
                 _ if !is_topic => "state",
                 Some(_) => "fact",
+                // The head of an archive file is mem's own.
+                None if layout::is_archived(path) && !self.phrase.is_in(document.lines_of(*at)) => {
+                    continue;
+                }
                 None => "line",
             };
             self.list(
@@ -206,6 +258,10 @@ impl Purge<'_> {
                 path,
                 &redact_span(document.source(), open_file.findings(scanner), block.span.clone()),
             );
+        }
+        if let Some(file) = open_file.file_facts(scanner).filter(|_| is_topic) {
+            let positions = blocks.iter().filter_map(|at| open_file.fact_position(*at));
+            self.ids.extend(positions.map(|position| file.fact(position).id));
         }
         let gists = blocks.iter().filter_map(|at| document.gist(*at));
         let stated = gists.filter_map(|gist| record.last_stated(gist)).max();
@@ -227,13 +283,17 @@ impl Purge<'_> {
             Some(rest) => TranscriptFile::of(rest.clone().unwrap_or_default()),
             None => TranscriptFile::read(&transaction.snapshot.view, path)?,
         };
-        let is_for_gone_topic = |line: &TranscriptLine<'_>| {
+        let is_about_what_goes = |line: &TranscriptLine<'_>| {
             path == PROPOSALS
-                && line.field("/operation/topic").is_some_and(|it| self.topics.contains(it))
+                && (line.field("/operation/topic").is_some_and(|it| self.topics.contains(it))
+                    || ["id", "by", "ids/0", "ids/1"]
+                        .iter()
+                        .filter_map(|it| line.field(&format!("/operation/{it}")))
+                        .any(|id| self.ids.contains(id)))
         };
         let (gone, kept): (Vec<_>, Vec<_>) = records
             .iter()
-            .partition(|turn| self.order.takes_turn(turn, goes_whole || is_for_gone_topic(turn)));
+            .partition(|turn| self.order.takes_turn(turn, goes_whole || is_about_what_goes(turn)));
         gone.iter()
             .filter_map(TranscriptLine::time)
             .for_each(|time| come_after(transaction, time.timestamp_millis()));
@@ -242,10 +302,14 @@ impl Purge<'_> {
                 match (line.field("/role"), line.field("/text"), line.field("/operation/text")) {
                     (Some(role), Some(text), _) => ("turn", format!("{role}: {text}")),
                     (.., Some(text)) => ("proposal", text.to_owned()),
-                    _ => (
-                        if path == PROPOSALS { "proposal" } else { "turn" },
-                        line.texts().join(" "),
+                    _ if path == PROPOSALS => (
+                        "proposal",
+                        format!(
+                            "A proposal to {} one of these facts",
+                            line.field("/operation/op").unwrap_or("change")
+                        ),
                     ),
+                    _ => ("turn", line.texts().join(" ")),
                 };
             self.list(kind, path, &transaction.snapshot.scanner.redact_text(&text));
         }

@@ -80,7 +80,7 @@ pub(super) fn duplicate_sets(
     sets.into_values().filter(|set| set.len() > 1).collect()
 }
 
-/// Of each set of duplicates, keeps the pinned one, else the one stated last. It takes the latest
+/// Of each set of duplicates, keeps the pinned one, a person's first, else the one stated last. It takes the latest
 /// date and the flags of them all, and holds for as long as any did.
 fn drop_duplicates(transaction: &mut Transaction<'_>, path: &str) -> Result<usize> {
     let scanner = &transaction.snapshot.scanner;
@@ -93,7 +93,12 @@ fn drop_duplicates(transaction: &mut Transaction<'_>, path: &str) -> Result<usiz
         !open_file.is_suspect(scanner, at) && !open_file.is_tied(scanner, at)
     }) {
         set.sort_by_key(|(at, wording)| {
-            (wording.stamp.pinned, wording.stamp.date, std::cmp::Reverse(*at))
+            (
+                wording.stamp.pinned,
+                !wording.stamp.is_pinned_by_model(),
+                wording.stamp.date,
+                std::cmp::Reverse(*at),
+            )
         });
         let Some((at, survivor)) = set.pop() else { continue };
         let mut wording = survivor.clone();
@@ -107,6 +112,8 @@ fn drop_duplicates(transaction: &mut Transaction<'_>, path: &str) -> Result<usiz
                 wording.stamp.until.zip(duplicate.stamp.until).map(|(a, b)| a.max(b));
             gone.insert(other);
         }
+        // Whose pin it is does not pass from one to another.
+        wording.stamp.take_pin_of(&survivor.stamp);
         renewed.extend((wording != *survivor).then_some((at, wording)));
     }
     if gone.is_empty() {

@@ -9,6 +9,7 @@ use crate::dashboard::data::contents;
 use crate::dashboard::diff::Diff;
 use crate::dashboard::feedback::{self, Notice};
 use crate::dashboard::link::Fields;
+use crate::dashboard::pages::problems;
 use crate::dashboard::purge::{PURGE, PurgeOrder};
 use crate::dashboard::render::some_quoted;
 use crate::dashboard::request::AgentRequest;
@@ -97,10 +98,10 @@ pub fn fix(request: &AgentRequest<'_>, _: &Fields) -> Result<Answer> {
 
 pub fn accept_finding(request: &AgentRequest<'_>, form: &Fields) -> Result<Answer> {
     // A line's number does not say what is on that line now.
-    let (place, problems) = (id(form)?, commands::check(&request.agent)?.value.problems);
-    if !problems
+    let (place, found) = (id(form)?, commands::check(&request.agent)?.value.problems);
+    if !found
         .iter()
-        .any(|it| it.accept.as_deref() == Some(place) && it.message == form.get("seen"))
+        .any(|it| it.accept.as_deref() == Some(place) && problems::id_of(it) == form.get("seen"))
     {
         let message = "nothing was accepted, since that line has changed";
         return Err(Error::new(
@@ -136,7 +137,7 @@ pub fn clear(request: &AgentRequest<'_>, form: &Fields) -> Result<Answer> {
 
 pub fn purge(request: &AgentRequest<'_>, form: &Fields) -> Result<Answer> {
     let order = PurgeOrder::new(
-        request.shared,
+        &request.shared.scope,
         &request.agent,
         required(form, "words", "what to purge")?,
         form,

@@ -8,7 +8,7 @@ mod editor;
 mod facts;
 mod history;
 pub mod overview;
-mod problems;
+pub mod problems;
 pub mod shell;
 
 use askama::Template;

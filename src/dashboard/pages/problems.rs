@@ -41,7 +41,8 @@ pub fn erase(request: &AgentRequest<'_>) -> Result<String> {
     Ok(rendered(&Erase { v: request }))
 }
 
-fn id_of(problem: &Problem) -> String {
+/// Returns what stands for a problem, as long as it reads the same.
+pub(in crate::dashboard) fn id_of(problem: &Problem) -> String {
     names::short_id(names::hash_parts([format!("{problem:?}").as_str()]))
 }
 

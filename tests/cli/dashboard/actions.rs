@@ -75,7 +75,7 @@ fn facts_are_pinned_moved_and_forgotten_and_that_is_undone() {
     let (before, forget) = (store.files(), page.form_after("Prefers", "forget"));
     let page = act(&store, &ui, &forget, "forget");
     assert!(store.texts("people").is_empty());
-    refused(&store, &ui, &forget, 409).says("it was changed or removed");
+    refused(&store, &ui, &forget, 409).says("That fact was changed or removed");
     act(&store, &ui, &page.says("Forgotten.").form("undo"), "undo");
     assert_eq!(store.files(), before);
 }
@@ -314,7 +314,14 @@ fn a_purge_is_previewed_and_needs_its_typed_confirmation() {
     let preview = form.with("confirm", "purge").with("preview", "yes");
     let page = refused(&store, &ui, &preview, 200);
     page.says("A purge of “invoices” would destroy 2 facts");
-    assert_eq!(page.texts(), ["Invoices go out on the 5th.", "Invoices go out on the 10th."]);
+    assert_eq!(
+        page.texts(),
+        [
+            "Invoices go out on the 5th.",
+            "Invoices go out on the 10th.",
+            "A proposal to supersede one of these facts"
+        ]
+    );
     let form = page.form("purge");
     for typed in ["", "yes"] {
         let page = refused(&store, &ui, &form.clone().with("confirm", typed), 422);
@@ -332,11 +339,11 @@ fn a_purge_that_was_not_previewed_is_previewed_first() {
     let blank = ui.page("erase").form("purge").with("words", "parcel");
     refused(&store, &ui, &blank.clone().with("confirm", "purge"), 409).says("had not seen");
     let page = refused(&store, &ui, &blank, 200);
-    assert_eq!(page.texts(), ["Where is my parcel?"]);
+    assert_eq!(page.texts(), ["user: Where is my parcel?"]);
 
     let seen = page.form("purge").with("confirm", "purge");
     let page = refused(&store, &ui, &seen.clone().with("words", "kiln"), 409);
-    page.says("A purge of “kiln”").says("The kiln fires on Fridays.").says("Archived");
+    page.says("A purge of “kiln”").says("The kiln fires on Fridays.").says("archive/old/");
     store.ok("write 'The parcel is lost.'");
     let page = refused(&store, &ui, &seen, 409);
     act(&store, &ui, &page.says("is lost").form("purge").with("confirm", "purge"), "purge");

@@ -180,7 +180,10 @@ impl Page {
             }
         };
         let forms = self.html.split("<form").map(|rest| rest.split("</form>").next().unwrap());
-        forms.filter(|html| html.contains(r#"method="post""#)).map(form).collect()
+        forms
+            .filter(|html| html.contains(r#"method="post""#) && !html.contains("data-instant"))
+            .map(form)
+            .collect()
     }
 
     /// Returns the first form for an action that comes after some words.

@@ -62,7 +62,7 @@ fn an_edit_that_reaches_the_hard_cap_says_so() {
     let ui = Ui::start(&store, "");
     ui.page("facts").says("The topic “general” is over its soft cap of 500 B.");
     let form = editor(&store, &ui, "Short").form("edit").with("text", &"oho ".repeat(150));
-    act(&store, &ui, &form, "write").says("Saved. The hard cap was reached");
+    act(&store, &ui, &form, "write").says("It read “Short.”. The hard cap was reached");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::actions::{editor, refused};
-use super::client::Ui;
+use super::client::{Form, Ui};
 use super::furnished;
 use crate::store::Store;
 
@@ -77,7 +77,7 @@ fn a_consolidation_names_what_it_deletes_and_a_stale_preview_is_not_run() {
     let ui = Ui::start(&store, "");
     let form =
         ui.page("consolidation").says("no undo brings them back: ticket-1").form("consolidate");
-    refused(&store, &ui, &form, 422).says("tick the box");
+    refused(&store, &ui, &form, 422).says("Tick the box");
     store.ok("write --until 2027-01-01 'The sale is on.'");
     let page = refused(&store, &ui, &form.with("confirm", "on"), 409);
     ui.send(&page.says("has changed after that preview").form("consolidate").with("confirm", "on"));
@@ -200,6 +200,7 @@ fn the_owner_overrules_the_guard_in_a_form_and_among_the_problems() {
 fn the_context_is_given_also_where_nothing_may_change() {
     let store = furnished();
     let ui = Ui::start(&store, "--read-only");
-    let page = ui.post(&ui.page("context").form("context").with("message", "invoices"), &[]);
+    let ask = Form { action: ui.with_token("/agents/local/main/context"), fields: [].into() };
+    let page = ui.post(&ask.with("message", "invoices"), &[]);
     assert_eq!(page.says("Invoices go out").status, 200);
 }

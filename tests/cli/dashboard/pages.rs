@@ -159,8 +159,8 @@ fn the_chart_has_the_peak_and_the_caps() {
     store.ok("forget -t general");
     let ui = Ui::start(&store, "");
     ui.page("history")
-        .says(&format!("0 B now · at most {peak} B Hard cap, 128 KiB Soft cap, 64 KiB"));
-    ui.page("history?topic=general").says("Hard cap, 16 KiB");
+        .says(&format!("0 B now · at most {peak} B · far below the soft cap of 64 KiB"));
+    ui.page("history?topic=general").says("soft cap of 8 KiB");
 }
 
 #[test]

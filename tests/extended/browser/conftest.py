@@ -24,7 +24,9 @@ class Store:
 
     def run(self, *arguments):
         command = [self.binary, *arguments]
-        return subprocess.run(command, env=self.environment, check=True, capture_output=True, text=True).stdout
+        return subprocess.run(
+            command, env=self.environment, check=True, capture_output=True, text=True
+        ).stdout
 
     def operations(self):
         return json.loads(self.run("history", "--json"))["operations"]
@@ -40,7 +42,9 @@ class Store:
 # Playwright keeps an event loop running, which must not outlast these tests.
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
 def browser(request):
-    names = {"chromium": ["chromium", "chromium-browser"], "firefox": ["firefox-esr", "firefox"]}[request.param]
+    names = {"chromium": ["chromium", "chromium-browser"], "firefox": ["firefox-esr", "firefox"]}[
+        request.param
+    ]
     path = next(filter(None, map(shutil.which, names)), None)
     if not path:
         pytest.fail(f"{names[0]} is not on PATH; on Debian: apt-get install {names[0]}")

@@ -231,7 +231,7 @@ def test_a_fact_is_found_and_corrected_by_keyboard_alone(page, store):
         page.get_by_role("link", name="Edit"),
         page.get_by_label("Fact", exact=True),
     )
-    for _ in range(12):
+    for _ in range(20):
         page.keyboard.press("Tab")
         if link.evaluate("link => link.matches(':focus-visible')"):
             break

@@ -21,9 +21,9 @@ def archived(store):
 
 
 def conflicts(store):
-    for matter in ["The rent is", "The deposit is", "The tax is"]:
-        store.run("write", "-t", "aa", "--on", "2026-03-01", f"{matter} 500 euros.")
-        store.run("write", "-t", "aa", f"{matter} 600 euros.")
+    for matter in ["Rent is due", "Wages are paid", "Stock is counted"]:
+        store.run("write", "-t", "aa", "--on", "2026-03-01", f"{matter} on the 5th.")
+        store.run("write", "-t", "aa", f"{matter} on the 10th.")
 
 
 def proposals(store):
@@ -32,7 +32,9 @@ def proposals(store):
 
 
 def findings(store):
-    lines = (f"- The door code is {4820 + at} in the novel of {name}.\n" for at, name in enumerate(NAMES))
+    lines = (
+        f"- The door code is {4820 + at} in the novel of {name}.\n" for at, name in enumerate(NAMES)
+    )
     store.append("aa.md", "".join(lines))
 
 
@@ -79,7 +81,9 @@ def test_a_double_click_acts_once(page, store, prepare, tab, label):
     page.wait_for_selector(".shield", state="detached")
     assert len(sent) == 1, sent
     expect(page.locator(".notice.failure")).to_have_count(0)
-    expect(page.locator(".notice")).to_contain_text("“" if label != "Restore whole topic" else "Restored 1 fact to")
+    expect(page.locator(".notice")).to_contain_text(
+        "“" if label != "Restore whole topic" else "Restored 1 fact to"
+    )
 
 
 def test_a_double_tap_on_cancel_presses_nothing_else(page, store):
@@ -122,7 +126,9 @@ def test_escape_asks_before_it_drops_what_was_typed(browser, server):
 
 
 def test_a_consolidation_that_deletes_transcripts_asks_first(page, store):
-    store.run("log", "-c", "ticket-7", "--role", "user", "--at", "2025-01-01", "Where is my parcel?")
+    store.run(
+        "log", "-c", "ticket-7", "--role", "user", "--at", "2025-01-01", "Where is my parcel?"
+    )
     open_tab(page, "Consolidation")
     expect(page.locator("#lost")).to_contain_text("ticket-7")
     sent = changes_sent(page)

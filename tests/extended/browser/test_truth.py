@@ -92,7 +92,9 @@ def test_axe_finds_nothing_on_any_page(page, store, scheme):
 
     page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
     check_tabs()
-    store.run("write", "-t", "billing", "--source", "Mara", "--section", "Dates", "Terms are 30 days.")
+    store.run(
+        "write", "-t", "billing", "--source", "Mara", "--section", "Dates", "Terms are 30 days."
+    )
     store.run("write", "-t", "billing", "Invoices go out on the 10th.")
     store.run("write", "--propose", "Dana likes tea.")
     store.run("write", "-t", "old", "Dana Weiss fires the kiln.")
