@@ -304,19 +304,19 @@ pub struct Outcome<T> {
     pub operation: Option<String>,
     /// The ids under which the change waits for a person, if it does. Nothing has changed then.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub proposals: Vec<String>,
+    pub proposed: Vec<String>,
     /// What the caller should know.
     pub warnings: Vec<Warning>,
 }
 
 impl<T> Outcome<T> {
     pub(crate) fn new(value: T, warnings: Vec<Warning>) -> Self {
-        Self { value, operation: None, proposals: Vec::new(), warnings }
+        Self { value, operation: None, proposed: Vec::new(), warnings }
     }
 
     /// Converts the answer, keeping operation and warnings.
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Outcome<U> {
-        let Self { value, operation, proposals, warnings } = self;
-        Outcome { value: convert(value), operation, proposals, warnings }
+        let Self { value, operation, proposed, warnings } = self;
+        Outcome { value: convert(value), operation, proposed, warnings }
     }
 }

@@ -61,7 +61,7 @@ impl Memory {
     }
 
     /// Marks this handle's changes as a model's, so that those which the setting `review` names wait
-    /// for a person. [`Outcome::proposals`] then has their ids.
+    /// for a person. [`Outcome::proposed`] then has their ids.
     #[must_use]
     pub fn for_model(self) -> Self {
         Self { agent: self.agent.for_model() }

@@ -18,7 +18,7 @@ struct Outcome {
     operation: Option<String>,
     /// The ids under which the change waits for a person, if it does.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    proposals: Vec<String>,
+    proposed: Vec<String>,
     /// What the caller should know, though the request went through.
     warnings: Vec<Warning>,
 }

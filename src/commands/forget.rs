@@ -118,7 +118,7 @@ fn forgetting(
         transaction.reason = format!("forgot {}", described(&removed));
         Ok(Forgotten { removed })
     })?;
-    let is_held = !changed.outcome.proposals.is_empty();
+    let is_held = !changed.outcome.proposed.is_empty();
     Ok(changed.outcome.map(|it| if is_held { Forgotten { removed: Vec::new() } } else { it }))
 }
 

@@ -127,7 +127,7 @@ fn applied(outcome: &Outcome<Consolidated>) -> CallToolResult {
 
 fn answer<T: Serialize>(outcome: &Outcome<T>, render: impl FnOnce(&T) -> String) -> CallToolResult {
     // Of a change that waits for review, the warning says all that is true.
-    let text = if outcome.proposals.is_empty() { render(&outcome.value) } else { String::new() };
+    let text = if outcome.proposed.is_empty() { render(&outcome.value) } else { String::new() };
     let text = visible(&text).into_owned();
     let mut result =
         CallToolResult::success(vec![ContentBlock::text(unsaid_warnings(outcome, &text) + &text)]);

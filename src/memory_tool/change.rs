@@ -172,7 +172,7 @@ fn change(
         })
     });
     let changed = changed.map_err(|error| worded.take().unwrap_or(Refusal::Other(error)))?;
-    if !changed.outcome.proposals.is_empty() {
+    if !changed.outcome.proposed.is_empty() {
         return Ok(changed.outcome.map(|_| "The change is proposed to the owner.".to_owned()));
     }
     let archived =

@@ -244,7 +244,7 @@ fn summarise<T>(transaction: &Transaction<'_>, value: T) -> Result<Changed<T>> {
     });
     Ok(Changed {
         outcome: Outcome {
-            proposals: transaction.proposed.clone(),
+            proposed: transaction.proposed.clone(),
             ..Outcome::new(value, Vec::new())
         },
         live,

@@ -302,7 +302,7 @@ class Outcome(TypedDict):
     """What every answer has."""
 
     operation: NotRequired[str]
-    proposals: NotRequired[list[str]]
+    proposed: NotRequired[list[str]]
     warnings: list[Notice]
 
 

@@ -371,7 +371,7 @@ export interface Outcome {
   /** After a change, its id in the history. */
   operation?: string;
   /** The ids under which the change waits for a person, if it does. */
-  proposals?: string[];
+  proposed?: string[];
   /** What the caller should know, though the request went through. */
   warnings: Notice[];
 }

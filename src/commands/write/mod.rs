@@ -188,7 +188,7 @@ pub(crate) fn write_batch(agent: &Agent, drafts: &[Draft]) -> Result<Outcome<Wri
         let capped = capped_files(transaction, &written);
         Ok((written, capped))
     })?;
-    if changed.outcome.proposals.is_empty() {
+    if changed.outcome.proposed.is_empty() {
         return Ok(report(changed, agent.clock().today()));
     }
     let proposed =
