@@ -1,6 +1,6 @@
 //! Works out which cue words a value belongs to, and how firmly.
 //!
-//! This is a shallow reading of the grammar that the seven languages share: a subject, a link
+//! This is a shallow reading of the grammar that the known languages share: a subject, a link
 //! ("is", a colon, "with") and a value, in either order. A harmless noun between the cue and the
 //! link takes the value for itself, as in "the password *policy* is SEC-114".
 
@@ -123,9 +123,25 @@ impl<'a> Candidate<'a> {
         self.following().first().is_some_and(|token| token.is(role))
     }
 
-    /// Whether it counts something, as in "3600 seconds".
+    /// Whether it counts something, as in "3600 seconds" and "1200 -> 1310 lines".
     pub fn is_quantity(&self) -> bool {
-        self.precedes(Role::UNIT)
+        match self.following() {
+            [to, other, unit, ..] if to.is(Role::TO | Role::COLON | Role::SLASH) => {
+                other.form == Form::Number && unit.is(Role::UNIT) && other.text.len() >= 3
+            }
+            _ => self.precedes(Role::UNIT),
+        }
+    }
+
+    /// Whether only its beginning is given, as in `7f3a09c1...`.
+    pub fn is_cut_short(&self) -> bool {
+        self.token.text.len() < 40 && self.sentence.text[self.token.end()..].starts_with("...")
+    }
+
+    /// Whether nothing more is said of it in its clause.
+    pub fn ends_clause(&self) -> bool {
+        let next = self.following().iter().take(2).find(|next| !next.is(Role::QUOTE));
+        next.is_none_or(|next| next.is(Role::STOP | Role::COMMA | Role::OPEN | Role::CLOSE))
     }
 
     /// Whether a plural that the lexicon lacks comes next, as in "1240 new bins".
@@ -222,6 +238,13 @@ impl<'a> Candidate<'a> {
             }
             self.link_start -= 1;
         }
+        // In Polish, "to" means "is".
+        let is_foreign = |cue: &Token| cue.is(Role::CUE) && cue.is(Role::HEAD_FIRST);
+        if self.sentence.tokens[self.link_start].text == "to"
+            && (1..8).filter_map(|distance| self.before(distance)).any(is_foreign)
+        {
+            self.link |= Role::IS | Role::HEAD_FIRST;
+        }
         // "En" is both "to" and "in".
         let is_when = self.follows(Role::AT) && Digits::new(self.token.text).is_year();
         if self.link.contains(Role::TO) && self.nearby.contains(Role::CHANGE) && !is_when {
@@ -259,7 +282,15 @@ impl<'a> Candidate<'a> {
             if token.is(Role::CUE) {
                 let is_own_id = (token.is(Role::DOCUMENT)
                     || token.is(Role::NATIONAL_ID) && rival == Role::OPAQUE)
-                    && !rival.contains(Role::REFERENCE);
+                    && !rival.contains(Role::REFERENCE)
+                    || is_strong_cue && token.is(Role::HEAD_FIRST) && rival == Role::ATTRIBUTE;
+                // Russian, Arabic and Hebrew have no word for "is".
+                let is_indirect = is_indirect
+                    || !is_adjacent
+                        && token.is(Role::HEAD_FIRST)
+                        && self.at - at <= 5
+                        && self.ends_clause()
+                        && !self.is_circumstance();
                 if (rival.is_empty() || is_own_id) && !is_attribute_of(tokens, at) {
                     let bond = match (is_stated, is_indirect) {
                         (true, _) if is_adjacent || self.is_head(at) => LinkStrength::Stated,
@@ -314,11 +345,14 @@ impl<'a> Candidate<'a> {
 
     /// Whether the cue at `at` is the subject itself, rather than a modifier of the next noun.
     fn is_head(&self, at: usize) -> bool {
-        let next = &self.sentence.tokens[at + 1];
+        let (cue, next) = (&self.sentence.tokens[at], &self.sentence.tokens[at + 1]);
+        if cue.is(Role::HEAD_FIRST) && self.token.form != Form::Word {
+            return true;
+        }
         if next.form == Form::Unspaced {
             return next.is(Role::NUMBER | Role::IS | Role::FILLER | Role::CODE);
         }
-        self.link.contains(Role::ROMANCE)
+        self.link.contains(Role::HEAD_FIRST)
             || next.is(Role::GRAMMAR | Role::CUE) && !next.is(Role::CHANGE | Role::POSSESSIVE)
             || next.is(Role::DETERMINER)
             || next.text == "s" && at + 2 == self.link_start
@@ -404,8 +438,10 @@ fn governor<'a>(tokens: &'a [Token], at: usize, preposition: Role) -> Option<&'a
     let mut before = (tokens[..at].iter().rev().take(5)).skip_while(|token| {
         token.is(Role::DETERMINER | Role::WIFI | Role::LOCK | Role::USER) && !token.is(preposition)
     });
-    before.next().filter(|token| token.is(preposition))?;
-    before.next()
+    let previous = before.next()?;
+    // Some languages mark the owner by its case or place alone.
+    let is_bare = tokens[at].is(Role::HEAD_FIRST) && previous.is(Role::ATTRIBUTE);
+    if previous.is(preposition) { before.next() } else { is_bare.then_some(previous) }
 }
 
 fn is_attribute_of(tokens: &[Token], at: usize) -> bool {
@@ -423,6 +459,6 @@ fn is_owned(tokens: &[Token], at: usize) -> bool {
 fn starts_clause(tokens: &[Token], at: usize) -> bool {
     let (token, next) = (&tokens[at], &tokens[at + 1]);
     token.is(Role::IS)
-        || matches!(token.text, ";" | "；" | "，")
+        || matches!(token.text, ";" | "；" | "，" | "|")
         || token.is(Role::CONJUNCTION | Role::COMMA) && next.is(Role::DETERMINER | Role::FUNCTION)
 }

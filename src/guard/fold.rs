@@ -98,7 +98,10 @@ fn plain_form(c: char) -> Option<char> {
     match c {
         '\u{AD}'
         | '\u{300}'..='\u{36F}'
+        | '\u{5B0}'..='\u{5BD}'
         | '\u{61C}'
+        | '\u{640}'
+        | '\u{64B}'..='\u{652}'
         | '\u{180E}'
         | '\u{200B}'..='\u{200F}'
         | '\u{202A}'..='\u{202E}'
@@ -108,12 +111,14 @@ fn plain_form(c: char) -> Option<char> {
         | '\u{FEFF}'
         | '\u{E0000}'..='\u{E01EF}' => None,
         '\u{A0}' | '\u{2000}'..='\u{200A}' | '\u{202F}' | '\u{205F}' | '\u{3000}' => Some(' '),
-        '\u{2010}'..='\u{2013}' | '\u{2212}' => Some('-'),
+        '\u{2010}'..='\u{2013}' | '\u{2212}' | '\u{5BE}' => Some('-'),
+        '،' => Some(','),
         '‘' | '’' => Some('\''),
         '“' | '”' | '„' | '«' | '»' | '「' | '」' | '『' | '』' => Some('"'),
         '٠'..='٩' => digit_from('٠'),
         '۰'..='۹' => digit_from('۰'),
         '०'..='९' => digit_from('०'),
+        '๐'..='๙' => digit_from('๐'),
         // Chinese and Japanese put no space after these, so they must stay distinct from ASCII.
         '，' | '；' | '（' | '）' => Some(c),
         '\u{2460}'..='\u{24EA}' | '\u{FF01}'..='\u{FF9D}' | '\u{1D400}'..='\u{1D7FF}' => {

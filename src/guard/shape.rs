@@ -7,7 +7,7 @@ pub fn is_reference(value: &str) -> bool {
 
 /// A variable, template slot, mask or call: `$TOKEN`, `<key>`, `sk-...9fQ2`, `getenv(`.
 pub fn is_placeholder(value: &str) -> bool {
-    const MASKS: &[&str] = &["...", "…", "***", "••", "●●", "xxxx", "XXXX", "::", "{{", "${"];
+    const MASKS: &[&str] = &["...", "…", "***", "••", "●●", "xxxx", "XXXX", "::", "{{", "${", "$("];
     const STAND_INS: &[&str] = &["your", "example", "placeholder", "redacted", "_here", "-here"];
 
     let is_name = |name: &str| name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
@@ -21,91 +21,69 @@ pub fn is_placeholder(value: &str) -> bool {
         || value.starts_with(['<', '{', '['])
         || value.starts_with('%') && value.ends_with('%')
         || value.ends_with(['(', '['])
+        || value.ends_with("_*")
+        || value.starts_with("$env:")
         || value.contains('_') && is_shouted(value) && wordiness(value) > 0.6
         || value.len() >= 3 && lower.bytes().all(|b| b == b'x')
         || MASKS.iter().any(|mask| value.contains(mask)) && value.len() < 48
         || STAND_INS.iter().any(|word| lower.contains(word)) && !value.contains(['!', '#', '&'])
 }
 
-/// A URL, path, file name, host name, e-mail address or dotted name.
+/// A URL, path, glob, file name, host name, e-mail address or dotted name.
 pub fn is_location(value: &str) -> bool {
-    let is_path_byte = |b: u8| b.is_ascii_alphanumeric() || !b.is_ascii() || b"/._-~".contains(&b);
-    let has_extension = value.rsplit_once('.').is_some_and(|(stem, extension)| {
-        extension.len() >= 2
-            && extension.bytes().all(|b| b.is_ascii_lowercase() || b == b'_')
+    let is_path_byte = |b: u8| b.is_ascii_alphanumeric() || !b.is_ascii() || b"/._-~*".contains(&b);
+    // A line number or port may follow.
+    let name = match value.rsplit_once(':') {
+        Some((name, line)) if line.bytes().all(|b| b.is_ascii_digit() || b == b'-') => name,
+        _ => value,
+    };
+    let has_extension = name.rsplit_once('.').is_some_and(|(stem, extension)| {
+        let is_host = extension.parse::<u8>().is_ok() && stem.contains('@') && stem.contains('.');
+        (is_host
+            || extension.len() >= 2
+                && extension.bytes().all(|b| b.is_ascii_lowercase() || b == b'_'))
             && stem.bytes().all(|b| is_path_byte(b) || b"@+".contains(&b))
     });
+    let is_path = |part: &str| part.bytes().all(|b| is_path_byte(b) || b"%#@(){},".contains(&b));
     value.contains("://")
         || value.starts_with("arn:")
         || value.contains(":\\")
         || has_extension
         || value.contains('.')
-            && value.bytes().all(|b| b.is_ascii_alphabetic() || b == b'.')
+            && value.bytes().all(|b| b.is_ascii_alphabetic() || b"._$?!".contains(&b))
             && wordiness(value) > 0.75
             && has_both_cases(value)
-        || value.contains('/') && value.bytes().all(is_path_byte) && wordiness(value) > 0.55
+        || value.starts_with("env.")
+        || value.contains(".env.")
+        || value.contains('/') && is_path(name) && wordiness(value) > 0.55
+}
+
+/// An Ethereum address, which is public.
+pub fn is_address(value: &str) -> bool {
+    value.len() == 42 && value.starts_with("0x")
+}
+
+/// A picture or other file, written out in Base64.
+pub fn is_inline_data(value: &str) -> bool {
+    const SIGNATURES: &[&str] = &["base64,", "iVBOR", "/9j/", "R0lGOD", "UklGR", "JVBER"];
+    let start = || value.get(..100).unwrap_or(value);
+    value.len() >= 40
+        && (SIGNATURES.iter().any(|start| value.starts_with(start)) || start().contains(";base64,"))
 }
 
 /// A date, time, version, price or measure: `2026-12-25T095604Z`, `v1.2`, `90d`, `14-character`.
 pub fn is_measure(value: &str) -> bool {
-    const SUFFIXES: &[&str] = &[
-        "",
-        "st",
-        "nd",
-        "rd",
-        "th",
-        "s",
-        "ms",
-        "m",
-        "min",
-        "h",
-        "d",
-        "w",
-        "y",
-        "k",
-        "x",
-        "am",
-        "pm",
-        "kb",
-        "mb",
-        "gb",
-        "tb",
-        "kib",
-        "mib",
-        "mm",
-        "cm",
-        "kg",
-        "ghz",
-        "bit",
-        "bits",
-        "byte",
-        "char",
-        "chars",
-        "character",
-        "digit",
-        "digits",
-        "letter",
-        "word",
-        "second",
-        "minute",
-        "hour",
-        "day",
-        "days",
-        "week",
-        "month",
-        "year",
-        "factor",
-        "step",
-        "stellig",
-        "stellige",
-        "er",
-        "ème",
-        "z",
-    ];
+    const SUFFIXES: &str = " st nd rd th s ms m min h d w y k x am pm kb mb gb tb kib mib mm cm kg \
+        ghz bit bits byte char chars digit digits day days stellig stellige er ème z px rem";
     let number = value.trim_start_matches(['v', 'V', '$', '€', '£', '¥', '~', '>', '<', '=']);
     let suffix = number.trim_start_matches(|c: char| c.is_ascii_digit() || ".,:/-+%T".contains(c));
+    // As in "4-way" and "300/month".
+    let amount = &number[..number.len() - suffix.len()];
+    let is_adjective = amount.len() <= 4
+        && amount.ends_with(['-', '/'])
+        && suffix.chars().all(|c| c.is_alphabetic() || c == '-');
     number.starts_with(|c: char| c.is_ascii_digit())
-        && (SUFFIXES.iter()).any(|unit| unit.eq_ignore_ascii_case(suffix))
+        && (is_adjective || SUFFIXES.split(' ').any(|unit| unit.eq_ignore_ascii_case(suffix)))
 }
 
 /// An issue tracker's key: `SEC-114`, `CVE-2024-3094`.
@@ -142,18 +120,41 @@ pub fn is_random(value: &str) -> bool {
         && letters > 0
         && is_varied(value)
         && (longest_run >= Some(10) || is_scattered())
-        && (is_hex(value) || letters * 5 >= value.len() && is_unreadable(value))
+        && (is_hex(value) || letters * 5 >= value.len() && !is_readable(value))
 }
 
-/// Random letters sometimes fall into syllables, but change case far more often than names do.
-fn is_unreadable(value: &str) -> bool {
-    let is_break = |pair: &&[u8]| {
-        pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()
-            || pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
-                && pair.iter().all(u8::is_ascii_alphanumeric)
-    };
-    let is_choppy = value.as_bytes().windows(2).filter(is_break).count() * 4 > value.len();
-    wordiness(value) < if is_choppy { 0.75 } else { 0.62 }
+/// For each letter, those that commonly follow it in a word.
+#[rustfmt::skip]
+const FOLLOWERS: [&str; 26] = [
+    "bcdfgiklmnoprstuvwxyz", "aeijlorsuy", "acehiklorstuy", "adegilmorsuy",
+    "abcdefghiklmnopqrstuvwxy", "aefilortuy", "aeghilnorsuy", "aeilmnortuy",
+    "abcdefgklmnopqrstuvxz", "aeou", "aeilnostu", "abcdehilostuvy", "abeimopsu",
+    "abcdefghiklnorstuvy", "abcdfgijklmnoprstuvwxy", "aehiloprstu", "u", "abcdefgiklmnoprstuvy",
+    "acefhiklmnopstuwy", "acefhilmorstuwyz", "abcdefgilmnoprst", "aeio", "aehinors", "aceipt",
+    "ceimnopst", "aei",
+];
+
+/// Whether `value` is made of words. Random letters sometimes fall into syllables, but change case
+/// more often than names do, and half of their pairs are rare in words.
+pub fn is_readable(value: &str) -> bool {
+    let (mut common, mut rare, mut breaks) = (0, 0, 0);
+    for pair in value.as_bytes().windows(2) {
+        match *pair {
+            [b'a'..=b'z', b'A'..=b'Z'] => breaks += 1,
+            [a, b] if a.is_ascii_alphabetic() && b.is_ascii_alphabetic() => {
+                let followers = FOLLOWERS[usize::from(a.to_ascii_lowercase() - b'a')];
+                let is_common = followers.as_bytes().contains(&b.to_ascii_lowercase());
+                *(if is_common { &mut common } else { &mut rare }) += 1;
+            }
+            [a, b] if a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric() => {
+                breaks += usize::from(a.is_ascii_digit() != b.is_ascii_digit());
+            }
+            _ => {}
+        }
+    }
+    let is_smooth = breaks * 4 <= value.len();
+    is_smooth && common >= 5 && common >= rare * 7 && common >= breaks * 3
+        || common > rare * 2 && wordiness(value) >= if is_smooth { 0.62 } else { 0.75 }
 }
 
 /// Whether `value` uses enough different characters not to be filler.
@@ -251,17 +252,32 @@ impl<'a> Digits<'a> {
             && self.text.contains('-')
     }
 
-    /// A date with a four-digit year, or a range of years.
+    /// A date with a four-digit year, a range of years, or several days: `2030-03-10/11`.
     pub fn is_date(&self) -> bool {
         let is_year = |digits: &str| matches!(digits.parse(), Ok(1900..=2099));
         !self.text.contains(' ')
             && match self.groups[..] {
                 [4, 4] => is_year(&self.all[..4]) && is_year(&self.all[4..]),
+                [4, 2, 2, ..] if self.all[4..6] <= *"12" => is_year(&self.all[..4]),
                 [4, 1..=2] | [4, 1..=2, 1..=2] => is_year(&self.all[..4]),
                 [1..=2, 4] | [1..=2, 1..=2, 4] => is_year(&self.all[self.count() - 4..]),
                 [1..=2, 1..=2] | [1..=2, 1..=2, 2] => self.text.contains('/'),
                 _ => false,
             }
+    }
+
+    /// A range or a list: `34-39`, `1471-1474`, `119/121/123`.
+    pub fn is_series(&self) -> bool {
+        let numbers = || self.text.split(['-', '/']).map(|number| number.parse::<u32>().ok());
+        let is_ascending = numbers().all(|number| number.is_some()) && numbers().is_sorted();
+        match self.groups[..] {
+            [1..=2, 2] => is_ascending,
+            [4, 4 | 5] => is_ascending && (self.all[..1] == self.all[4..5] || self.is_round()),
+            _ => {
+                self.text.matches('/').count() >= 2
+                    || is_ascending && self.text.contains('/') && self.count() < 9
+            }
+        }
     }
 
     /// A decimal, version, IP address or network.

@@ -12,7 +12,7 @@ use super::lexicon::{Role, is_unspaced};
 pub enum Form {
     /// Letters only.
     Word,
-    /// Chinese or Japanese characters.
+    /// Chinese, Japanese, Korean or Thai characters.
     Unspaced,
     /// Digits, in one or several groups: `4821#`, `(415) 555-0142`.
     Number,
@@ -129,6 +129,13 @@ impl Lexer<'_, '_> {
             self.punctuation(at..end);
             return end;
         }
+        // Arabic and Hebrew join a preposition to a value.
+        let foreign = rest.trim_start_matches(|c| matches!(c, '\u{5D0}'..='\u{64A}'));
+        let value = foreign.strip_prefix('-').unwrap_or(foreign);
+        if foreign.len() < rest.len() && value.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+            self.push(at..end - foreign.len(), Form::Word);
+            return end - value.len();
+        }
         // A row of stars is a masked value, not emphasis.
         let is_mask = rest.starts_with("****");
         if let Some(c) = rest.chars().next().filter(|c| !is_mask && OPENERS.contains(c)) {
@@ -230,10 +237,8 @@ impl Lexer<'_, '_> {
                 Token::COLON.role
             }
             "!" | "?" | "。" => Role::STOP,
-            "," | ";" | "，" | "；" | "、" => Role::COMMA,
-            ":" | "=" | "->" | "=>" | ":=" | "==" | "→" | "-" | "--" | "—" | "|" => {
-                Token::COLON.role
-            }
+            "," | ";" | "，" | "；" | "、" | "|" => Role::COMMA,
+            ":" | "=" | "->" | "=>" | ":=" | "==" | "→" | "-" | "--" | "—" => Token::COLON.role,
             "\"" | "'" | "`" => Role::QUOTE,
             "(" | "（" | "【" | "[" | "{" | "<" => Role::OPEN,
             ")" | "）" | "】" | "]" | "}" | ">" => Role::CLOSE,

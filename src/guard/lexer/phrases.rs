@@ -1,7 +1,7 @@
 //! Gives roles to tokens: single words, phrases of several, and compounds such as `DB_PASSWORD`.
 
 use super::{Form, Token};
-use crate::guard::lexicon::{COMPOUND_HEADS, Phrase, Role};
+use crate::guard::lexicon::{COMPOUND_HEADS, Phrase, Role, is_hangul};
 
 const LONGEST_WORD: usize = 64;
 
@@ -36,8 +36,11 @@ pub fn join<'a>(text: &'a str, tokens: &mut Vec<Token<'a>>, first: usize) {
         if token.is(Role::PREFIX) {
             let (more, role) = longest_phrase(&tokens[read..]);
             read += more;
-            token.role = role - Role::PREFIX;
+            token.role = role - Role::PREFIX | token.role & Role::PROGRAM;
             token.text = &text[token.start..tokens[read].end()];
+        }
+        if !token.role.is_empty() {
+            token.role = sense(text, &token, tokens[first..kept].last(), tokens.get(read + 1));
         }
         let is_unknown = |token: &Token| token.form == Form::Unspaced && token.role.is_empty();
         match tokens[first..kept].last_mut() {
@@ -54,18 +57,40 @@ pub fn join<'a>(text: &'a str, tokens: &mut Vec<Token<'a>>, first: usize) {
     tokens.truncate(kept);
 }
 
+/// Returns the role that a word keeps between these neighbours.
+fn sense(text: &str, token: &Token, previous: Option<&Token>, next: Option<&Token>) -> Role {
+    if token.form == Form::Unspaced && token.text.len() == 3 && token.text.starts_with(is_hangul) {
+        // Any syllable also occurs inside longer words. A particle ends a word; a noun begins one.
+        let rest = next.filter(|next| next.start == token.end() && next.form == Form::Unspaced);
+        let is_whole = if token.is(Role::GRAMMAR) {
+            rest.is_none()
+        } else {
+            !text[..token.start].ends_with(is_hangul)
+                && (token.is(Role::UNIT) || rest.is_none_or(|rest| rest.is(Role::GRAMMAR)))
+        };
+        return if is_whole { token.role } else { Role::empty() };
+    }
+    // "845 pass" and "lint PASS" are the results of tests.
+    let is_result = token.is(Role::PASS)
+        && token.text.eq_ignore_ascii_case("pass")
+        && next.is_some_and(|next| !matches!(next.text, "=" | ":"))
+        && (token.text == "PASS" || previous.is_some_and(|count| count.form == Form::Number));
+    if is_result { Role::UNIT } else { token.role }
+}
+
 /// Returns what a heading or compound is about: "door codes" names a secret, "password policy"
 /// does not.
 pub fn subject_of(tokens: &[Token]) -> Role {
     let mut subject = Role::empty();
     let mut in_modifier = false;
-    for token in tokens {
+    for (at, token) in tokens.iter().enumerate() {
+        let token = &Token { role: as_modifier(token, tokens.get(at + 1)), ..*token };
         let is_named = subject.intersects(Role::CUE - Role::WEAK_CUE);
+        // In "length of the password" the first noun has already decided.
+        if token.is(Role::OF | Role::HEAD_FIRST) && subject.intersects(Role::HARMLESS) {
+            break;
+        }
         if token.is(Role::PREPOSITION | Role::OPEN | Role::CONJUNCTION | Role::COMMA) {
-            // In "length of the password" the first noun has already decided.
-            if token.is(Role::OF) && subject.intersects(Role::HARMLESS) {
-                break;
-            }
             in_modifier = is_named;
         } else if token.is(Role::HARMLESS) && !token.is(Role::CUE - Role::WEAK_CUE) {
             let names_document = subject.contains(Role::DOCUMENT) && token.is(Role::OPAQUE);
@@ -81,6 +106,30 @@ pub fn subject_of(tokens: &[Token]) -> Role {
         }
     }
     subject & (Role::CUE | Role::SETTING | Role::HARMLESS | Role::PLURAL | Role::HTTP_HEADER)
+}
+
+/// Weakens a cue that qualifies an unknown noun, as in "token efficiency" and "key decisions".
+fn as_modifier(cue: &Token, next: Option<&Token>) -> Role {
+    const WEAKER: &[(Role, Role)] = &[
+        (Role::PASS, Role::empty()),
+        (Role::KEY, Role::empty()),
+        (Role::LOGIN, Role::empty()),
+        (Role::ROOM, Role::empty()),
+        (Role::PASSWORD, Role::PASS),
+        (Role::TOKEN, Role::KEY),
+        (Role::PHONE, Role::CALL),
+    ];
+    // A word in capitals is a label, as in `DB_PASSWORD_STAGING`.
+    let is_noun = |next: &Token| {
+        next.form == Form::Word
+            && (next.role - Role::PREDICATE - Role::VENUE).is_empty()
+            && next.text.ends_with(|c: char| c.is_ascii_lowercase())
+    };
+    if cue.is(Role::HEAD_FIRST | Role::PLURAL) || !next.is_some_and(is_noun) {
+        return cue.role;
+    }
+    let weaken = |role: Role, &(from, to)| if cue.is(from) { (role - from) | to } else { role };
+    WEAKER.iter().fold(cue.role, weaken)
 }
 
 /// Returns how many further tokens the first one's phrase takes in, and the phrase's role.
@@ -132,7 +181,7 @@ fn joined_compound(word: &str) -> Role {
     subject_of(&parts) | (ending & (Role::PREDICATE | Role::UNIT))
 }
 
-/// Reads a German compound such as "Türcode" by its last noun.
+/// Reads a German or Dutch compound such as "Türcode" by its last noun.
 fn closed_compound(word: &str) -> Role {
     let split = |head: &&str| word.strip_suffix(head).zip(Some(Phrase::EMPTY.then(head).role()));
     let Some((modifier, head)) = (COMPOUND_HEADS.iter())
@@ -148,7 +197,7 @@ fn closed_compound(word: &str) -> Role {
     let unlinked = modifier.strip_suffix(['s', 'n']).unwrap_or(modifier);
     let modifier = (role(modifier) | role(unlinked)) & (Role::CUE | Role::HARMLESS);
     if head.intersects(Role::PASSWORD | Role::TOKEN | Role::KEY) {
-        head & Role::CUE
+        head & (Role::CUE | Role::GERMAN)
     } else if modifier.intersects(Role::CUE) {
         (head | modifier) & Role::CUE
     } else if head.contains(Role::PIN) {

@@ -5,9 +5,9 @@ use super::role::Role;
 
 #[rustfmt::skip]
 pub const WORDS: Vocabulary = &[
-    (Role::PASSWORD,
-        "passwort, kennwort, passwd, zugangswort, wlan-schlüssel, wlan schlüssel,
-         netzwerkschlüssel, wlan-code, losungswort"),
+    (Role::of(&[Role::PASSWORD, Role::GERMAN]),
+        "passwort, kennwort, zugangswort, wlan-schlüssel, wlan schlüssel, netzwerkschlüssel,
+         wlan-code, losungswort"),
     (Role::of(&[Role::PASSWORD, Role::PLURAL]), "passwörter, kennwörter, passwoerter"),
     (Role::of(&[Role::PASSWORD, Role::PASSPHRASE]),
         "sicherheitsfrage, sicherheitsantwort, masterpasswort, master-passwort"),
@@ -130,6 +130,8 @@ pub const COMPOUND_HEADS: &[&str] = &[
     "passwort",
     "kennwort",
     "password",
+    "wachtwoord",
+    "sleutel",
     "schlüssel",
     "nummer",
     "token",

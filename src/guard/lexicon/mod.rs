@@ -1,43 +1,64 @@
 //! The words the guard knows, one file per language, hashed into a table at compile time.
 //!
-//! A vocabulary pairs a [`Role`] with a comma-separated list of phrases. Case and accents do not
-//! matter, except that a phrase marked `^` matches only in capitals (`^SIN`, not Spanish "sin").
-//! A phrase may be listed under several roles, in any language, and then has them all.
+//! A vocabulary pairs a [`Role`] with a comma-separated list of phrases. Case, accents and some
+//! inflections (`spelling`) do not matter, except that a phrase marked `^` matches only in capitals
+//! (`^SIN`, not Spanish "sin"). A phrase may be listed under several roles, in any language, and
+//! then has them all.
 
 mod chinese;
+mod dutch;
 mod english;
 mod french;
 mod german;
+mod italian;
 mod japanese;
+mod korean;
 mod ordinary;
+mod other;
+mod polish;
 mod portuguese;
+pub mod programs;
 mod role;
+mod russian;
 mod spanish;
+mod spelling;
 mod technical;
 
 pub use self::german::COMPOUND_HEADS;
 pub use self::role::Role;
+pub use self::spelling::{is_hangul, is_unspaced, plain_letter};
+use self::spelling::{next_char, stem};
 
 type Vocabulary = &'static [(Role, &'static str)];
 
-const VOCABULARIES: &[Vocabulary] = &[
-    english::WORDS,
-    ordinary::WORDS,
-    technical::WORDS,
-    spanish::WORDS,
-    german::WORDS,
-    french::WORDS,
-    portuguese::WORDS,
-    chinese::WORDS,
-    japanese::WORDS,
+/// Each vocabulary, with the role that all its cues have.
+const VOCABULARIES: &[(Vocabulary, Role)] = &[
+    (english::WORDS, Role::empty()),
+    (ordinary::WORDS, Role::empty()),
+    (technical::WORDS, Role::empty()),
+    (chinese::WORDS, Role::empty()),
+    (dutch::WORDS, Role::empty()),
+    (german::WORDS, Role::empty()),
+    (japanese::WORDS, Role::empty()),
+    (korean::WORDS, Role::empty()),
+    (french::WORDS, Role::HEAD_FIRST),
+    (italian::WORDS, Role::HEAD_FIRST),
+    (polish::WORDS, Role::HEAD_FIRST),
+    (portuguese::WORDS, Role::HEAD_FIRST),
+    (russian::WORDS, Role::HEAD_FIRST),
+    (spanish::WORDS, Role::HEAD_FIRST),
+    (other::ARABIC, Role::HEAD_FIRST),
+    (other::HEBREW, Role::HEAD_FIRST),
+    (other::THAI, Role::HEAD_FIRST),
+    (other::PASSWORDS_ONLY, Role::HEAD_FIRST),
 ];
 
-const SLOTS: usize = 1 << 14;
+const SLOTS: usize = 1 << 15;
 
 #[allow(long_running_const_eval, reason = "built once here, so never at start-up")]
 static TABLE: [(Phrase, Role); SLOTS] = table();
 
-/// The hash of a sequence of words. Each Chinese or Japanese character counts as a word.
+/// The hash of a sequence of words. Each character of an unspaced script counts as a word.
 #[derive(Clone, Copy)]
 pub struct Phrase(u64);
 
@@ -53,10 +74,19 @@ impl Phrase {
             let letters = word.bytes().map(|b| char::from(b.to_ascii_lowercase()));
             return letters.fold(self, Self::push).push(' ');
         }
+        self.then_any(word.as_bytes())
+    }
+
+    const fn then_any(mut self, word: &[u8]) -> Self {
         // A lone accented letter differs from the plain one: "é" is, "e" and.
-        let is_lone = word.len() == 2;
-        let letters = word.chars().map(|c| if is_lone { c } else { plain_letter(c) });
-        letters.fold(self, Self::push).push(' ')
+        let is_lone = matches!(word, [0xC3, _]);
+        let mut rest = stem(word);
+        while !rest.is_empty() {
+            let c;
+            (c, rest) = next_char(rest);
+            self = self.push(if is_lone { c } else { plain_letter(c) });
+        }
+        self.push(' ')
     }
 
     pub fn role(self) -> Role {
@@ -76,89 +106,54 @@ impl Phrase {
     }
 }
 
-/// Whether `c` belongs to a script that is written without spaces.
-pub const fn is_unspaced(c: char) -> bool {
-    matches!(c, '々' | '\u{3041}'..='\u{30FA}' | 'ー' | '\u{3400}'..='\u{9FFF}')
-}
-
-/// Returns `c` in lower case and without its accent.
-pub const fn plain_letter(c: char) -> char {
-    match c {
-        '\0'..='\x7F' => c.to_ascii_lowercase(),
-        'à'..='å' | 'À'..='Å' => 'a',
-        'ç' | 'Ç' => 'c',
-        'è'..='ë' | 'È'..='Ë' => 'e',
-        'ì'..='ï' | 'Ì'..='Ï' => 'i',
-        'ñ' | 'Ñ' => 'n',
-        'ò'..='ö' | 'Ò'..='Ö' => 'o',
-        'ù'..='ü' | 'Ù'..='Ü' => 'u',
-        _ => c,
-    }
-}
-
 const fn table() -> [(Phrase, Role); SLOTS] {
     let mut table = [(Phrase::VACANT, Role::empty()); SLOTS];
     let mut vocabularies = VOCABULARIES;
-    while let [vocabulary, rest @ ..] = vocabularies {
+    while let [(vocabulary, of_cues), rest @ ..] = vocabularies {
         let mut lists = *vocabulary;
         while let [(role, phrases), rest @ ..] = lists {
-            insert_list(&mut table, *role, phrases.as_bytes());
+            let role = if role.intersects(Role::CUE) { role.union(*of_cues) } else { *role };
+            insert_list(&mut table, role, phrases.as_bytes());
             lists = rest;
         }
         vocabularies = rest;
     }
+    let mut programs = programs::PROGRAMS;
+    while let [(names, _), rest @ ..] = programs {
+        insert_list(&mut table, Role::PROGRAM, names.as_bytes());
+        programs = rest;
+    }
     table
 }
 
-/// Hashes each phrase as [`Phrase::then`] would, word by word.
 const fn insert_list(table: &mut [(Phrase, Role); SLOTS], role: Role, mut list: &[u8]) {
     let mut phrase = Phrase::EMPTY;
-    let mut has_words = false;
-    let mut in_word = false;
-    loop {
-        let (c, rest) = next_char(list);
-        let ends_word = matches!(c, ',' | ' ' | '\n' | '\'');
-        if in_word && (ends_word || is_unspaced(c)) {
-            (phrase, in_word) = (phrase.push(' '), false);
+    while let [first, rest @ ..] = list {
+        if matches!(first, b',' | b' ' | b'\n' | b'\'') {
+            list = rest;
+            continue;
         }
-        if c == ',' {
-            if has_words {
-                insert(table, phrase, role);
-            }
-            if list.is_empty() {
-                return;
-            }
-            (phrase, has_words) = (Phrase::EMPTY, false);
-        } else if !ends_word {
-            if has_words && !in_word {
-                insert(table, phrase, Role::PREFIX);
-            }
-            let is_lone = !in_word && !c.is_ascii() && matches!(rest, [] | [b',' | b' ', ..]);
-            phrase = phrase.push(if is_lone { c } else { plain_letter(c) });
-            (has_words, in_word) = (true, !is_unspaced(c));
-            if !in_word {
-                phrase = phrase.push(' ');
-            }
+        let word;
+        (word, list) = list.split_at(word_length(list));
+        phrase = phrase.then_any(word);
+        let is_last = matches!(list, [] | [b',', ..]);
+        let slot = phrase.slot(table);
+        table[slot] = (phrase, table[slot].1.union(if is_last { role } else { Role::PREFIX }));
+        if is_last {
+            phrase = Phrase::EMPTY;
         }
-        list = rest;
     }
 }
 
-const fn insert(table: &mut [(Phrase, Role); SLOTS], phrase: Phrase, role: Role) {
-    let slot = phrase.slot(table);
-    table[slot] = (phrase, table[slot].1.union(role));
-}
-
-/// Decodes one character, as `str::chars` is not available in constants. The end reads as a comma.
-const fn next_char(bytes: &[u8]) -> (char, &[u8]) {
-    let (code, rest) = match bytes {
-        [] => return (',', bytes),
-        [a @ ..0x80, rest @ ..] => return (*a as char, rest),
-        [a @ ..0xE0, b, rest @ ..] => ((*a as u32 & 0x1F) << 6 | *b as u32 & 0x3F, rest),
-        [a @ ..0xF0, b, c, rest @ ..] => {
-            ((*a as u32 & 0x0F) << 12 | (*b as u32 & 0x3F) << 6 | *c as u32 & 0x3F, rest)
+/// Returns the length of the first word of `list`, as the lexer would cut it.
+const fn word_length(list: &[u8]) -> usize {
+    let mut rest = list;
+    while !matches!(rest, [] | [b',' | b' ' | b'\n' | b'\'', ..]) {
+        let (c, after) = next_char(rest);
+        if is_unspaced(c) {
+            return list.len() - if rest.len() == list.len() { after.len() } else { rest.len() };
         }
-        _ => panic!("vocabularies stay within the Basic Multilingual Plane"),
-    };
-    (char::from_u32(code).expect("valid UTF-8"), rest)
+        rest = after;
+    }
+    list.len() - rest.len()
 }

@@ -62,6 +62,8 @@ bitflags::bitflags! {
         const UNIT = 1 << 35;
         /// A product or standard that is spoken of beside secrets: "1Password", "SHA-256".
         const TERM = 1 << 36;
+        /// Takes a password as an argument: "sshpass".
+        const PROGRAM = 1 << 63;
 
         // Grammar.
         const IS = 1 << 37;
@@ -87,9 +89,9 @@ bitflags::bitflags! {
         const DIGIT = 1 << 50;
         /// Its full stop does not end the sentence.
         const ABBREVIATION = 1 << 51;
-        /// On a copula: modifiers follow their noun, and participles end in -ado or -é.
-        const ROMANCE = 1 << 52;
-        /// On a copula: participles begin with ge-.
+        /// On a copula or cue: in its language, modifiers follow their noun.
+        const HEAD_FIRST = 1 << 52;
+        /// On a copula or cue: participles begin with ge-.
         const GERMAN = 1 << 53;
 
         // Punctuation.

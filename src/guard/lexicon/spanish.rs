@@ -91,7 +91,7 @@ pub const WORDS: Vocabulary = &[
     (Role::UNIT,
         "segundos, minutos, horas, días, semanas, meses, años, veces, intentos, dígitos,
          caracteres, cifras, personas, pesos, dólares, metros, unidades, habitaciones, usuarios"),
-    (Role::of(&[Role::IS, Role::ROMANCE]),
+    (Role::of(&[Role::IS, Role::HEAD_FIRST]),
         "es, son, era, será, fue, sea, sigue siendo, queda, quedó, pasa a ser, ha sido"),
     (Role::TO, "a, al, como, por"),
     (Role::WITH, "con, usa, usar, usando, utiliza, mediante"),

@@ -19,5 +19,7 @@ pub const WORDS: Vocabulary = &[
          wpa3-sae, wpa2-personal, wpa3-personal, wpa2-enterprise, wpa3-enterprise, 802.1x, wifi6,
          tls1.2, tls1.3, ipv4, ipv6, office365, microsoft365, m365, o365, win10, win11, windows10,
          windows11, ec2, s3, k8s, route53, i18n, a11y, soc2, iso27001, log4j, neo4j, sqlite3,
-         python3, x86_64, arm64, amd64, esp32, stm32, fail2ban, zxcvbn, c++, c#, q&a, r&d, at&t"),
+         python3, x86_64, arm64, amd64, esp32, stm32, fail2ban, zxcvbn, c++, c#, q&a, r&d, at&t,
+         int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, float64, uint8array,
+         radius, mschapv2, ms-chapv2, psk-wpa2"),
 ];

@@ -11,6 +11,7 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     if candidate.is_quantity()
         || digits.is_date()
         || digits.is_dotted()
+        || digits.is_series() && !candidate.is_bound(Role::PIN | Role::CODE, LinkStrength::Stated)
         || digits.text.starts_with('+')
     {
         return None;
@@ -46,6 +47,8 @@ pub fn judge_mixed(candidate: &Candidate) -> Option<Finding> {
         || !value.bytes().all(is_keyed)
         || shape::is_measure(value)
         || shape::is_placeholder(value)
+        || value.starts_with("0x")
+        || value.starts_with('#') && value.len() == 7 && !value.ends_with('#')
     {
         return None;
     }
@@ -56,7 +59,13 @@ pub fn judge_mixed(candidate: &Candidate) -> Option<Finding> {
     } else {
         let is_named = candidate.nearby.intersects(Role::PIN | Role::CODE | Role::UNLOCK);
         let is_mostly_digits = digits >= 3 && digits * 2 >= value.len() && !shape::is_ticket(value);
+        // A version is pinned by its hash, and a chip's pins are called GPIO4 or D13.
+        let is_hash =
+            value.len() >= 7 && shape::is_hex(value) && value.contains(char::is_lowercase);
+        let name = value.trim_end_matches(char::is_numeric);
+        let is_part = digits <= 2 && name.bytes().all(|b| b.is_ascii_uppercase());
         value.len() <= 14
+            && !(is_hash || is_part)
             && is_named
             && match bond(candidate)? {
                 LinkStrength::Stated => {
@@ -168,6 +177,16 @@ fn is_implied(candidate: &Candidate, digits: &Digits) -> bool {
             [next, ..] => next.is(Role::GRAMMAR),
             [] => true,
         };
+    // A number that is keyed in counts nothing.
+    if candidate
+        .following()
+        .first()
+        .is_some_and(|next| next.form == Form::Word && next.role.is_empty())
+        && !candidate.follows(Role::UNLOCK)
+        && !candidate.link.contains(Role::WITH)
+    {
+        return false;
+    }
     let is_for_barrier = nearby.contains(Role::BARRIER) && candidate.link.contains(Role::WITH);
     is_plain
         && (is_for_barrier || !candidate.is_circumstance() && (is_operated || is_barrier_named))
@@ -204,6 +223,8 @@ fn is_bare_code(candidate: &Candidate) -> bool {
     let nothing_between = (1..distance).all(is_grammar) && candidate.link.contains(Role::IS);
     unmodified
         && candidate.token.text.len() >= 4
+        && candidate.token.text.len() <= 9
+        && !candidate.precedes(Role::COLON)
         && !candidate.nearby.intersects(Role::REFERENCE)
         && (nothing_between || candidate.nearby.intersects(Role::UNLOCK | Role::ROOM))
 }

@@ -27,6 +27,9 @@ const FORMATS: &[(&str, &str, Check)] = &[
     ("French NIR", "999999999999999", is_nir),
     ("Mexican CURP", "AAAA999999AAAAAAX9", |_| true),
     ("Italian codice fiscale", "AAAAAA99A99A999A", |_| true),
+    ("Korean resident id", "999999-9999999", |id| matches!(value_of(&id[2..4]), 1..=12)),
+    ("Russian SNILS", "999-999-999 99", |_| true),
+    ("Thai national id", "9-9999-99999-99-9", |_| true),
     ("Swiss AHV", "999.9999.9999.99", |id| id.starts_with(b"756")),
 ];
 

@@ -4,6 +4,7 @@
 //! are asked about one [`Candidate`] at a time, in order, and the first to answer decides.
 
 mod access_code;
+mod command;
 mod identity;
 mod money;
 mod password;
@@ -11,6 +12,7 @@ mod pem;
 mod phone;
 pub mod provider_shapes;
 mod providers;
+mod record;
 mod room;
 mod seed_phrase;
 mod token;
@@ -78,9 +80,16 @@ fn judge_sentence(sentence: Sentence<'_>, found: &mut Vec<Finding>) {
         if token.start < covered {
             continue;
         }
+        if token.is(Role::PROGRAM) {
+            command::find(sentence.text, token, found);
+        }
+        if shape::is_inline_data(token.text) {
+            continue;
+        }
         if token.text.len() >= 12 && matches!(token.form, Form::Mixed | Form::Word) {
             let known = found.len();
             url::find(token, found);
+            record::find(token, found);
             providers::find(token, found);
             if found.len() > known {
                 continue;
@@ -141,7 +150,6 @@ fn judge(candidate: &Candidate) -> Option<Finding> {
             .or_else(|| room::judge(candidate));
     }
     money::judge_iban(candidate)
-        .or_else(|| url::judge_command_line(candidate))
         .or_else(|| access_code::judge_spelled(candidate))
         .or_else(|| token::judge_spaced(candidate))
         .or_else(|| password::judge(candidate))

@@ -29,7 +29,7 @@ const ISSUERS: &[(&str, RangeInclusive<u16>, &[usize])] = &[
 ];
 
 pub fn judge_card(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
-    if digits.count() < 13 || digits.text.starts_with('+') {
+    if digits.count() < 13 || digits.text.starts_with('+') || digits.is_series() {
         return None;
     }
     // An expiry date or CVV may follow after one more space.
@@ -135,7 +135,8 @@ pub fn judge_iban(candidate: &Candidate) -> Option<Finding> {
     const LENGTHS: RangeInclusive<usize> = 15..=34;
 
     let token = &candidate.token;
-    if token.form != Form::Mixed || !may_start_iban(token.text) {
+    let is_hash = token.text.len() >= 32 && shape::is_hex(token.text);
+    if token.form != Form::Mixed || !may_start_iban(token.text) || is_hash {
         return None;
     }
     let mut compact = String::new();

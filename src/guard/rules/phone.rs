@@ -15,6 +15,9 @@ pub fn judge(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
         || digits.is_date()
         || digits.is_dotted()
         || digits.groups == [4, 4] && digits.is_round()
+        || digits.is_series() && !candidate.is_bound(Role::PHONE, LinkStrength::Adjacent)
+        || digits.all.starts_with("000")
+        || digits.text.starts_with("802.")
     {
         return None;
     }
@@ -28,7 +31,12 @@ pub fn judge(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     let by_noun = match candidate.bond(Role::PHONE) {
         Some(LinkStrength::Stated | LinkStrength::Adjacent) => true,
         Some(LinkStrength::Listed | LinkStrength::Indirect) => !is_explained,
-        Some(LinkStrength::Loose) => !is_explained && (is_full || digits.groups.len() > 1),
+        Some(LinkStrength::Loose) => {
+            !is_explained
+                && (is_dialable(digits)
+                    || digits.groups.len() > 1
+                    || is_full && !candidate.follows(Role::QUOTE))
+        }
         None => false,
     };
     let by_verb = candidate.bond(Role::CALL).is_some()
@@ -103,12 +111,15 @@ fn has_national_format(digits: &Digits) -> bool {
             true
         }
         [3, 4, 4] if number[0] == b'1' => number[1] >= b'3',
+        // Russia
+        [1, 3, 3, 2, 2] => matches!(number[0], b'7' | b'8'),
         // Spain
         [3, 2, 2, 2] => number[0] >= b'6',
         [3, 3, 3] => {
             matches!(number[0], b'6' | b'7' | b'9')
                 && !digits.is_round()
                 && digits.text.contains(' ')
+                && number[..2] != number[3..5]
         }
         // Most of Europe, Japan and Australia
         [2..=5, _, ..] => {

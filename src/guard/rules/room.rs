@@ -48,8 +48,16 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
     let is_room = is_stayed_in
         || match bond? {
             LinkStrength::Adjacent => {
-                let is_suite = candidate.follows_word(&["suite"]);
-                (digits >= 2 + usize::from(is_suite) || is_lodging) && !is_year
+                // A suite is more often one of tests, unless someone is in it or has it.
+                let is_suite = candidate
+                    .before(1)
+                    .is_some_and(|cue| cue.text.to_lowercase().replace('í', "i") == "suite");
+                let is_place = candidate
+                    .before(2)
+                    .is_some_and(|word| word.is(Role::PREPOSITION | Role::DETERMINER))
+                    && candidate.ends_clause();
+                (is_lodging || if is_suite { digits >= 3 && is_place } else { digits >= 2 })
+                    && !is_year
             }
             // "The room is 189 a night" gives a price.
             LinkStrength::Stated | LinkStrength::Listed => {

@@ -12,51 +12,12 @@ const SECRET_PREFIXES: &[&str] = &[
 ];
 
 /// Beginnings of random strings that are public by design.
+#[rustfmt::skip]
 const PUBLIC_PREFIXES: &[&str] = &[
-    "pk_",
-    "pk.",
-    "pk-",
-    "pub",
-    "phc_",
-    "sha1-",
-    "sha256-",
-    "sha384-",
-    "sha512-",
-    "h1:",
-    "AAAA",
-    "Qm",
-    "age1",
-    "npub1",
-    "bc1",
-    "xpub",
-    "ch_",
-    "pi_",
-    "cs_",
-    "cus_",
-    "sub_",
-    "evt_",
-    "req_",
-    "msg_",
-    "price_",
-    "prod_",
-    "toolu_",
-    "call_",
-    "chatcmpl-",
-    "resp_",
-    "run_",
-    "asst_",
-    "thread_",
-    "file-",
-    "org-",
-    "org_",
-    "proj_",
-    "user_",
-    "dpl_",
-    "prj_",
-    "iVBOR",
-    "/9j/",
-    "R0lGOD",
-    "PL",
+    "pk_", "pk.", "pk-", "pub", "phc_", "sha1-", "sha256-", "sha384-", "sha512-", "h1:", "AAAA",
+    "Qm", "age1", "npub1", "bc1", "xpub", "ch_", "pi_", "cs_", "cus_", "sub_", "evt_", "req_",
+    "msg_", "price_", "prod_", "toolu_", "call_", "chatcmpl-", "resp_", "run_", "asst_", "thread_",
+    "file-", "org-", "org_", "proj_", "user_", "dpl_", "prj_", "session_", "ses_", "acct_", "PL",
     "UC",
 ];
 
@@ -75,6 +36,9 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
     if !(is_random || is_cued || has_secret_prefix(value))
         || shape::is_reference(value)
         || shape::is_measure(value)
+        || shape::is_address(value)
+        || candidate.is_cut_short()
+        || is_composed(value)
     {
         return None;
     }
@@ -105,6 +69,14 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
     let padding = text[finding.span.end..].bytes().take(2).take_while(|&b| b == b'=');
     finding.span.end += padding.count();
     Some(finding)
+}
+
+/// Whether it is a name of several parts, as in `agent:main:7f3a…` and `ink:#26241d`.
+fn is_composed(value: &str) -> bool {
+    let is_word = |part: &&str| part.len() >= 3 && part.bytes().all(|b| b.is_ascii_lowercase());
+    value.contains(":#")
+        || value.starts_with(['#', '~'])
+        || value.contains([':', '|']) && value.split([':', '|']).filter(is_word).count() >= 2
 }
 
 /// Judges a run of digits too long to be a count of tokens.
@@ -168,6 +140,13 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
     {
         return false;
     }
+    // A session's id is a secret in a cookie, but programs name their own sessions by UUIDs.
+    if candidate.bond(Role::OPAQUE) >= candidate.bond(Role::TOKEN).or(Some(LinkStrength::Loose))
+        && candidate.is_bound(Role::TOKEN, LinkStrength::Loose)
+        && (value.contains(['-', ':']) || !is_random)
+    {
+        return false;
+    }
     let is_firm = candidate.is_bound(Role::TOKEN, LinkStrength::Listed)
         && is_announced(candidate, Role::TOKEN);
     // Licence keys and the like: "7GH2K-9QW4R-…".
@@ -185,6 +164,8 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
     let is_short_secret = digits > 0
         && letters >= 2
         && is_unlike_name
+        && (candidate.is_bound(Role::TOKEN, LinkStrength::Adjacent)
+            || candidate.ends_clause() && !shape::is_readable(value))
         && !shape::is_ticket(value)
         && shape::is_varied(value);
     if is_firm
@@ -206,6 +187,15 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
     if may_be_commit && !(is_stated_key || is_offered || candidate.nearby.contains(Role::TOKEN)) {
         return false;
     }
+    // As in `job_7f3a…`. Other systems' ids stand beside tokens all the time.
+    let is_id = value.split_once(['_', '-', ':']).is_some_and(|(kind, _)| {
+        (2..=4).contains(&kind.len()) && kind.bytes().all(|b| b.is_ascii_lowercase())
+    });
+    let is_remote =
+        candidate.bond(Role::TOKEN | Role::KEY | Role::LOGIN) == Some(LinkStrength::Loose);
+    if is_remote && (is_id || digits == 0 && !shape::has_both_cases(value)) {
+        return false;
+    }
     let shortest = if is_stated_key { 16 } else { 20 };
     is_random
         && value.len() >= shortest
@@ -215,8 +205,10 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
 fn is_document_id(candidate: &Candidate, is_random: bool) -> bool {
     let value = candidate.token.text;
     let is_mixed = is_random && shape::has_both_cases(value);
-    let is_google =
-        is_mixed && value.starts_with('1') && value.len() == 44 && !value.contains(['+', '/', '=']);
+    let is_google = is_mixed
+        && value.starts_with('1')
+        && matches!(value.len(), 44 | 57)
+        && !value.contains(['+', '/', '=']);
     let names = |product: &str| {
         (1..10)
             .filter_map(|distance| candidate.before(distance))

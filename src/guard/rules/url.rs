@@ -1,10 +1,13 @@
-//! Credentials and document ids inside links, connection strings and command lines.
+//! Credentials and document ids inside links and connection strings.
 
 use std::ops::Range;
 
-use crate::guard::claim::Candidate;
+use super::password::look::{PasswordLikeness, look};
+use crate::guard::fold::MARK;
 use crate::guard::kind::Kind;
+use crate::guard::lexer::phrases::role_of;
 use crate::guard::lexer::{Form, Token};
+use crate::guard::lexicon::Role;
 use crate::guard::{Finding, shape};
 
 /// After one of these, the rest of the path is the credential.
@@ -83,23 +86,15 @@ const PASSWORD_PARAMETERS: &[&str] = &["password", "passwd", "pwd", "pass", "pw"
 const PUBLIC_PARAMETERS: &[&str] =
     &["pagetoken", "page_token", "next_token", "sitekey", "public_key"];
 
-/// What documentation writes where the password goes.
-const STAND_INS: &[&str] = &[
-    "password",
-    "pass",
-    "passwd",
-    "pwd",
-    "pw",
-    "secret",
-    "token",
-    "key",
-    "apikey",
-    "api_key",
-    "mypassword",
-    "contraseña",
-    "senha",
-    "passwort",
-    "motdepasse",
+/// A link with one of these and a random part shows a secret to whoever has it.
+#[rustfmt::skip]
+const SHARED_SECRETS: &[&str] = &[
+    "onetimesecret.com/", "pwpush.com/", "privnote.com/", "send.bitwarden.", "share.1password.",
+    "password.link/", "1ty.me/", "yopass.se/", "scrt.link/", "share.doppler.com/", "wormhole.app/",
+    "keepersecurity.com/vault/share", "send.vis.ee/", "privatebin", "cryptgeon", "snappass",
+    "safenote.co/", "burnernote.com/", "://ots.", "hemmelig.app/", "quickforget.com/",
+    "pass.proton.me/secure-link/", "infisical.com/shared/", "mega.nz/", "transfer.pw/", "pwpush",
+    "/#/send/", "/#/s/", "/secret/", "://secret.", "://secrets.", "://onetime", "://yopass",
 ];
 
 pub fn find(token: &Token, found: &mut Vec<Finding>) {
@@ -111,7 +106,12 @@ pub fn find(token: &Token, found: &mut Vec<Finding>) {
         let span = token.start + span.start..token.start + span.end;
         found.push(Finding { kind, span });
     };
-    for span in user_password(url).into_iter().chain(webhook(url)).chain(parameters(url)) {
+    for span in user_password(url)
+        .into_iter()
+        .chain(webhook(url))
+        .chain(shared_secret(url))
+        .chain(parameters(url))
+    {
         add(Kind::UrlCredential, span);
     }
     if let Some(span) = chat_number(url) {
@@ -122,32 +122,12 @@ pub fn find(token: &Token, found: &mut Vec<Finding>) {
     }
 }
 
-/// Judges `curl -u ops:hunter2`, `sshpass -p hunter2` and `mysql -phunter2`.
-pub fn judge_command_line(candidate: &Candidate) -> Option<Finding> {
-    let argument = candidate.token.text;
-    let mut earlier =
-        (1..=10).filter_map(|distance| candidate.before(distance)).map(|token| token.text);
-    let mut runs = |programs: &[&str]| earlier.any(|word| programs.contains(&word));
-    let option = (1..=2)
-        .filter_map(|distance| candidate.before(distance))
-        .find(|token| token.form != Form::Punctuation);
-    let password = match option.map(|option| option.text) {
-        Some("-u" | "--user" | "--auth") => {
-            argument.split_once(':').filter(|(user, _)| user.parse::<u32>().is_err())?.1
-        }
-        Some("-p") if runs(&["sshpass", "login", "mongo", "mongosh"]) => argument,
-        Some("-a") if runs(&["redis-cli"]) => argument,
-        _ => (argument.strip_prefix("-p")).filter(|_| runs(&["mysql", "mysqldump", "mariadb"]))?,
-    };
-    let end = candidate.token.end();
-    is_password(password)
-        .then(|| Finding { kind: Kind::UrlCredential, span: end - password.len()..end })
-}
-
-fn is_password(value: &str) -> bool {
+pub fn is_password(value: &str) -> bool {
     value.len() >= 3
+        && !value.contains([MARK, '\\'])
         && !shape::is_placeholder(value)
-        && !STAND_INS.iter().any(|word| word.eq_ignore_ascii_case(value))
+        && !role_of(value).intersects(Role::PASSWORD | Role::PASS | Role::TOKEN | Role::KEY)
+            | value.contains(char::is_numeric)
 }
 
 /// Finds the password of `scheme://user:password@host`, or a token that stands as the user.
@@ -156,10 +136,13 @@ fn user_password(url: &str) -> Option<Range<usize>> {
         return None;
     }
     let Some(scheme_end) = url.find("://") else {
-        // As in Go's `user:password@tcp(host)/db`.
-        let at = url.find("@tcp(")?;
-        let start = url[..at].find(':')? + 1;
-        return is_password(&url[start..at]).then_some(start..at);
+        // As in Go's `user:password@tcp(host)/db`, and a proxy's `user:password@host:3128`.
+        let (at, start) = (url.rfind('@')?, url.find(':')? + 1);
+        let (password, host) = (url.get(start..at)?, &url[at..]);
+        let is_login = host.starts_with("@tcp(")
+            || host.contains(['.', ':']) && look(password) >= Some(PasswordLikeness::Typical);
+        return (is_login && is_password(password) && !url.starts_with("mailto:"))
+            .then_some(start..at);
     };
     let start = scheme_end + 3;
     let rest = &url[start..];
@@ -174,7 +157,24 @@ fn user_password(url: &str) -> Option<Range<usize>> {
     };
     let is_port = (password.split_once('/')).is_some_and(|(port, _)| port.parse::<u16>().is_ok());
     let end = start + user_info.len();
-    (!user.contains('/') && !is_port && is_password(password)).then(|| end - password.len()..end)
+    // As in `postgres:postgres@localhost`, which the rest of the link gives away.
+    let host = url[end + 1..].split([':', '/']).next()?;
+    let is_stock = user == password && (!host.contains('.') || host == "127.0.0.1");
+    (!(user.contains('/') || is_port || is_stock) && is_password(password))
+        .then(|| end - password.len()..end)
+}
+
+fn shared_secret(url: &str) -> Option<Range<usize>> {
+    let (_, start) = end_of_any(url, SHARED_SECRETS)?;
+    let is_key = |part: &str| {
+        part.len() >= 7
+            && !shape::is_location(part)
+            && !shape::is_measure(part)
+            && !shape::is_readable(part)
+    };
+    let has_host = url.split('/').take(3).any(|part| part.contains('.') && part.len() > 4);
+    let has_key = url[start..].split(['/', '#', '?']).any(is_key);
+    (has_host && has_key && !shape::is_placeholder(&url[start..])).then_some(0..url.len())
 }
 
 fn webhook(url: &str) -> Option<Range<usize>> {
@@ -191,7 +191,8 @@ fn webhook(url: &str) -> Option<Range<usize>> {
 }
 
 fn parameters(url: &str) -> impl Iterator<Item = Range<usize>> {
-    let query = url.find(['?', '#', ';']).map_or(url.len(), |at| at + 1);
+    // A line of `.npmrc` reads `//host/:_authToken=…`.
+    let query = url.find(['?', '#', ';']).or(url.find(":_")).map_or(url.len(), |at| at + 1);
     pieces(url, query, &['&', ';', '?']).filter_map(move |(start, parameter)| {
         let (name, value) = parameter.split_once('=')?;
         let name = name.to_ascii_lowercase();
@@ -199,7 +200,8 @@ fn parameters(url: &str) -> impl Iterator<Item = Range<usize>> {
         let is_random = value.len() >= 12 && (shape::is_random(value) || shape::is_uuid(value));
         let is_key = ends_in(&["apikey", "api_key", "token", "secret"])
             && value.len() >= 8
-            && value.contains(|c: char| c.is_ascii_digit());
+            && value.contains(|c: char| c.is_ascii_digit())
+            && !shape::is_readable(value);
         let is_secret = ends_in(PASSWORD_PARAMETERS) && !name.ends_with("bypass")
             || ends_in(SECRET_PARAMETERS) && !ends_in(PUBLIC_PARAMETERS) && (is_random || is_key);
         // A badge's token only reads a coverage figure, and is published for that purpose.
@@ -208,7 +210,8 @@ fn parameters(url: &str) -> impl Iterator<Item = Range<usize>> {
                 .is_some_and(|page| page.contains("badge") || page.contains(".svg"))
         };
         let end = start + parameter.len();
-        (is_secret && is_password(value) && !is_badge()).then(|| end - value.len()..end)
+        (is_secret && is_password(value) && !is_badge() && !shape::is_address(value))
+            .then(|| end - value.len()..end)
     })
 }
 

@@ -26,22 +26,40 @@ pub fn look(value: &str) -> Option<PasswordLikeness> {
     let letters = value.chars().filter(|c| c.is_alphabetic()).count();
     let digits = shape::count(value, u8::is_ascii_digit);
     let symbols = shape::count(value, |b| b"!#$%&*@?^+=~".contains(b));
-    let ends_in_number = value.trim_end_matches(|c: char| c.is_ascii_digit()).len() == letters;
-    let is_code = value.starts_with(['-', '&', '#', '@', '*']) && digits == 0
+    let is_code = value.starts_with(['-', '+', '&', '#', '@', '*', '!']) && digits == 0
+        || value.contains("()")
+        || value.contains("\\x")
         || value.contains(['(', '<', '['])
-            && (symbols == 0 || digits == 0)
+            && (symbols == 0 || digits == 0 || !shape::has_both_cases(value))
             && !(value.contains(')') && value.ends_with(char::is_numeric));
+    // Names in programs, such as `B2B-Orders` and `ALARM#2`, have digits and symbols too.
+    let word = value.trim_end_matches(char::is_numeric);
+    let has_word = value.contains(char::is_lowercase) && !value.contains(['/', '=', '[', ':', '|']);
+    let has_number = value.as_bytes().windows(2).any(|pair| pair.iter().all(u8::is_ascii_digit));
+    let is_joined_by_digit = (value.split_once(char::is_numeric)).is_some_and(|(a, b)| {
+        a.len() >= 5 && b.len() >= 3 && value.chars().all(char::is_alphanumeric)
+    });
+    let is_mixed = value.contains(char::is_uppercase)
+        && value.matches(['_', '.']).count() < 2
+        && (has_number
+            || word != value
+            || is_joined_by_digit
+            || !shape::is_readable(value) && value.len() >= 10);
+    let is_marked = value.contains(['!', '#', '$', '%', '&', '*', '^'])
+        && (digits > 0 || shape::has_both_cases(value))
+        || value.contains(['@', '?', '+', '~']) && has_number;
     Some(match (digits, symbols) {
         _ if letters == 0 && symbols == 0 || letters + digits < 3 || is_code => return None,
         (0, 0) => PasswordLikeness::Words,
-        _ if value.len() < 6 || letters < 2 || shape::is_ticket(value) => PasswordLikeness::Fair,
+        _ if value.len() < 6 || letters < 2 || !has_word => PasswordLikeness::Fair,
         (_, 1..) if has_password_symbol(value) => PasswordLikeness::Unmistakable,
-        (_, 1..) => PasswordLikeness::Strong,
+        (_, 1..) if is_marked => PasswordLikeness::Strong,
+        (_, 1..) => PasswordLikeness::Fair,
         _ if shape::is_hex(value) || shape::is_uuid(value) => PasswordLikeness::Fair,
-        _ if value.len() >= 8 && (shape::has_both_cases(value) || has_digit_for_letter(value)) => {
+        _ if value.len() >= 8 && (is_mixed || has_digit_for_letter(value)) => {
             PasswordLikeness::Strong
         }
-        (2.., _) if ends_in_number && letters >= 4 => PasswordLikeness::Typical,
+        (2.., _) if word.chars().count() == letters && letters >= 4 => PasswordLikeness::Typical,
         _ => PasswordLikeness::Fair,
     })
 }
@@ -61,6 +79,8 @@ fn has_password_symbol(value: &str) -> bool {
         && value.contains(|c: char| c.is_ascii_digit())
         && !value.contains(['/', '.', '=', '(', ':'])
         && !is_cell
+        && !value.contains('[')
+        && word.contains(char::is_lowercase) | rest.contains(char::is_uppercase) | (rest.len() < 4)
         && !role_of(word).intersects(Role::REFERENCE | Role::TERM)
 }
 

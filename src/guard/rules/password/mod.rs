@@ -1,6 +1,6 @@
 //! Passwords and passphrases. The less a value looks like one, the firmer its cue must be.
 
-mod look;
+pub mod look;
 mod words;
 
 use std::ops::Range;
@@ -29,7 +29,10 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
         LinkStrength::Adjacent | LinkStrength::Listed => {
             !digits.is_year() && !digits.text.starts_with('#')
         }
-        LinkStrength::Indirect => digits.count() >= 6 && digits.groups.len() == 1,
+        LinkStrength::Indirect => {
+            let is_given = candidate.ends_clause() && !digits.is_year() && !digits.is_round();
+            (digits.count() >= 6 || is_given) && digits.groups.len() == 1
+        }
         LinkStrength::Loose => false,
     };
     let is_other = candidate.is_quantity() || digits.is_date() || digits.is_dotted();
@@ -46,9 +49,10 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
         | Role::WIFI
         | Role::UNLOCK;
     if !candidate.nearby.intersects(cues) && candidate.bond(cues).is_none() {
-        return None;
+        return Some(finding(candidate, beside_account(candidate)?));
     }
     let span = (quoted(candidate))
+        .or_else(|| beside_account(candidate))
         .or_else(|| second_of_pair(candidate))
         .or_else(|| several_words(candidate))
         .or_else(|| is_single(candidate).then(|| candidate.token.span()))?;
@@ -82,6 +86,9 @@ fn is_called_password(candidate: &Candidate, value: &str, look: PasswordLikeness
         _ if is_username(candidate) => false,
         Some(LinkStrength::Adjacent | LinkStrength::Listed) => {
             !is_named_thing(candidate)
+                && (look > PasswordLikeness::Fair
+                    || candidate.follows(Role::PASSWORD)
+                    || candidate.ends_clause() && value.contains(char::is_numeric))
                 && candidate.token.text.len() >= 5
                 && !shape::is_ticket(value)
         }
@@ -214,6 +221,48 @@ fn quoted(candidate: &Candidate) -> Option<Range<usize>> {
             && !value.contains(|c: char| c.is_ascii_digit());
     (is_given && value.len() >= 3 && !(is_name || is_command || is_field || is_stand_in))
         .then_some(span)
+}
+
+/// Returns the password of a pair that needs no cue: `ci.example.com (admin:hunter2)`,
+/// `dana@example.com / Winter2031`.
+fn beside_account(candidate: &Candidate) -> Option<Range<usize>> {
+    let token = &candidate.token;
+    let (user, value, distance) = match token.text.split_once([':', '/']) {
+        Some((user, value)) => (user, value, 1),
+        None => {
+            let mut before =
+                (1..=4).filter_map(|distance| Some((distance, candidate.before(distance)?)));
+            let mut next = || before.find(|(_, token)| !token.is(Role::QUOTE));
+            next().filter(|(_, separator)| matches!(separator.text, "/" | ":"))?;
+            let (distance, user) = next()?;
+            (user.text, token.text, distance + 1)
+        }
+    };
+    let is_address = |text: &str| {
+        shape::is_location(text) && text.contains('.') || text.matches('.').count() == 3
+    };
+    let follows_site = candidate.before(distance).is_some_and(|open| open.is(Role::OPEN))
+        && candidate.precedes(Role::CLOSE)
+        && candidate.before(distance + 1).is_some_and(|site| is_address(site.text));
+    let role = role_of(user);
+    let is_user = role.contains(Role::USER)
+        && !user.to_ascii_lowercase().starts_with(['u', 'b'])
+        && user.is_ascii();
+    let is_mailbox = user.contains('@') && is_address(user);
+    let least = match (follows_site, is_user || is_mailbox) {
+        (true, true) => PasswordLikeness::Words,
+        (true, false) if !role.intersects(Role::HARMLESS) => PasswordLikeness::Typical,
+        (false, true) => PasswordLikeness::Typical,
+        (false, false) if role.is_empty() && user.starts_with(char::is_lowercase) => {
+            PasswordLikeness::Unmistakable
+        }
+        _ => return None,
+    };
+    let span = token.end() - value.len()..token.end();
+    let value = &candidate.sentence.text[whole_value(candidate, span.clone())];
+    let is_stand_in = role_of(value)
+        .intersects(Role::TERM | Role::PASSWORD | Role::PASS | Role::HARMLESS | Role::PREDICATE);
+    (look(value) >= Some(least) && !is_stand_in && !value.contains('/')).then_some(span)
 }
 
 /// Returns the password of `admin/hunter2`, `admin:hunter2` or `admin / hunter2`.

@@ -12,16 +12,18 @@ const ENGLISH_ENDINGS: &[&str] = &[
     "ed", "ing", "ally", "tly", "rly", "ely", "hly", "kly", "ily", "dly", "sly", "able", "ible",
     "tive", "sive", "ous", "less", "ful", "tory", "ical", "ient", "tion",
 ];
+/// Those of the Romance languages and Polish.
 const ROMANCE_ENDINGS: &[&str] = &[
     "ada", "ado", "ida", "ido", "adas", "ados", "idas", "ble", "vel", "mente", "ment", "oria",
     "ória", "aria", "ária", "iva", "ante", "ente", "é", "ée", "és", "ées", "aire", "oire", "if",
-    "ísima", "íssima", "osa", "eux", "ique", "ica",
+    "ísima", "íssima", "osa", "eux", "ique", "ica", "ata", "ato", "uta", "ile", "ale", "ane",
+    "one", "owe", "lne", "zne", "żne", "bne", "nne", "łe", "kie",
 ];
 const GERMAN_ENDINGS: &[&str] = &[
     "ig", "lich", "bar", "iert", "isch", "los", "end", "gebunden", "bezogen", "sam", "haft",
-    "frei", "weit",
+    "frei", "weit", "lijk", "baar", "eerd",
 ];
-const GERMAN_PREFIXES: &[&str] = &["ge", "ver", "be", "er", "ab", "un", "an", "auf", "aus"];
+const GERMAN_PREFIXES: &[&str] = &["ge", "ver", "be", "er", "ab", "un", "an", "auf", "aus", "ein"];
 
 /// Judges "the password is pineapple" against "the password is required".
 pub fn is_plain_word(candidate: &Candidate) -> bool {
@@ -79,7 +81,27 @@ pub fn is_plain_word(candidate: &Candidate) -> bool {
             && (candidate.link.contains(Role::IS)
                 || candidate.bond(Role::PASSWORD) < Some(LinkStrength::Stated))
     };
-    is_framed && is_placed && word.len() >= 4 && !is_description(&candidate.token, candidate.link)
+    is_framed
+        && is_placed
+        && word.len() >= 4
+        && !is_remark(candidate)
+        && !is_description(&candidate.token, language(candidate))
+}
+
+/// Whether words begin a remark: they follow a dash or bracket, or name something in a program.
+fn is_remark(candidate: &Candidate) -> bool {
+    let after_dash = candidate.follows_word(&["—", "-", "--", "→", "->"]);
+    let is_direct = candidate.before(2).is_some_and(|cue| cue.is(Role::PASSWORD));
+    after_dash && !(candidate.ends_clause() && (is_direct || candidate.link.contains(Role::COLON) && !candidate.link.contains(Role::CLOSE)))
+        || candidate.follows_word(&[":"]) && candidate.before(2).is_some_and(|t| t.is(Role::COMMA))
+        // Hardly anyone types a password in another script.
+        || candidate.token.text.starts_with(|c: char| c >= '\u{370}')
+}
+
+/// Returns the roles of the link, and the language of a cue whose "is" may look English.
+fn language(candidate: &Candidate) -> Role {
+    let is_germanic = candidate.is_bound(Role::GERMAN, LinkStrength::Adjacent);
+    if is_germanic { candidate.link | Role::GERMAN } else { candidate.link }
 }
 
 /// Whether "password X" follows "with", a user's name or a dash, and so gives the value.
@@ -108,17 +130,18 @@ pub fn is_description(word: &Token, link: Role) -> bool {
     if text.matches(['-', '_', '.']).count() >= 2 && !word.is(Role::PREDICATE) {
         return word.is(Role::CUE - Role::WEAK_CUE) && text.contains('_');
     }
-    let is_inflected = if link.contains(Role::ROMANCE) {
+    let is_inflected = if link.contains(Role::HEAD_FIRST) {
         ends_in(ROMANCE_ENDINGS)
     } else if link.contains(Role::GERMAN) {
-        let is_participle =
-            ends_in(&["t", "en"]) && GERMAN_PREFIXES.iter().any(|prefix| text.starts_with(prefix));
+        let is_participle = ends_in(&["t", "d", "en"])
+            && GERMAN_PREFIXES.iter().any(|prefix| text.starts_with(prefix));
         text.starts_with(char::is_lowercase) && (is_participle || ends_in(GERMAN_ENDINGS))
+            || ends_in(&["iert"])
     } else {
         ends_in(ENGLISH_ENDINGS)
     };
-    let is_self_reference =
-        word.is(Role::PASSWORD | Role::TOKEN) && (link.contains(Role::COLON) || text != "password");
+    let is_self_reference = word.is(Role::PASSWORD | Role::PASS | Role::TOKEN)
+        && (link.contains(Role::COLON) || text != "password");
     is_inflected
         || is_self_reference
         || word.is(Role::GRAMMAR
@@ -133,6 +156,8 @@ pub fn is_description(word: &Token, link: Role) -> bool {
 pub fn several_words(candidate: &Candidate) -> Option<Range<usize>> {
     let first = &candidate.token;
     if !candidate.link.contains(Role::IS)
+        || is_remark(candidate)
+            && !candidate.is_bound(Role::PASSPHRASE | Role::SEED, LinkStrength::Stated)
         || !candidate.is_bound(Role::PASSWORD | Role::SEED, LinkStrength::Stated)
     {
         return None;
@@ -141,7 +166,7 @@ pub fn several_words(candidate: &Candidate) -> Option<Range<usize>> {
     let rest = candidate.following().iter().take(REACH).take_while(is_word).count();
     let words = &candidate.sentence.tokens[candidate.at..=candidate.at + rest];
     let is_opening = first.form == Form::Word
-        && (!is_description(first, candidate.link)
+        && (!is_description(first, language(candidate))
             || first.is(Role::DIGIT)
                 && (first.text.starts_with(char::is_uppercase)
                     || words.len() >= 4 && words[1..3].iter().all(|word| word.role.is_empty())));
@@ -176,5 +201,11 @@ pub fn several_words(candidate: &Candidate) -> Option<Range<usize>> {
     } else {
         0
     };
-    (length >= 2).then(|| first.start..words[length - 1].end())
+    // A password of several words is all that its clause says.
+    let is_whole = length == words.len()
+        || length >= 4
+        || words.get(length.saturating_sub(1)).is_some_and(|last| last.form != Form::Word);
+    let is_code = |word: &Token| shape::is_reference(word.text) || word.text.starts_with('-');
+    (length >= 2 && is_whole && !words[..length].iter().any(is_code))
+        .then(|| first.start..words[length - 1].end())
 }

@@ -1,0 +1,113 @@
+//! The main cues of further languages, with only enough grammar to tie a value to them.
+
+use super::Vocabulary;
+use super::role::Role;
+
+#[rustfmt::skip]
+pub const ARABIC: Vocabulary = &[
+    (Role::PASSWORD,
+        "كلمة المرور, كلمة السر, باسورد, باسوورد, رمز المرور, الرقم السري, رمز الواي فاي"),
+    (Role::of(&[Role::PASSWORD, Role::PASSPHRASE]), "عبارة المرور, سؤال الأمان"),
+    (Role::LOGIN, "الدخول, بيانات الاعتماد"),
+    (Role::USER, "المستخدم, اسم المستخدم"),
+    (Role::WIFI, "الواي فاي"),
+    (Role::PIN, "الرقم السري, الرمز السري, رمز الدخول, رمز التحقق, رمز الأمان, كود الدخول"),
+    (Role::of(&[Role::PIN, Role::RECOVERY]), "رمز الاسترداد, رموز الاسترداد, الرموز الاحتياطية"),
+    (Role::CODE, "رمز, كود, شفرة"),
+    (Role::of(&[Role::LOCK, Role::BARRIER]),
+        "الباب, البوابة, الخزنة, الخزانة, القفل, الإنذار, المدخل, المستودع"),
+    (Role::UNLOCK, "يفتح, تفتح, فتح, لفتح, أدخل"),
+    (Role::TOKEN, "توكن, رمز الوصول, مفتاح api, المفتاح السري, مفتاح الترخيص"),
+    (Role::KEY, "مفتاح"),
+    (Role::PRIVATE_KEY, "المفتاح الخاص"),
+    (Role::CARD, "البطاقة"),
+    (Role::BANK, "رقم الحساب, الحساب البنكي, الحساب المصرفي, آيبان"),
+    (Role::NATIONAL_ID, "الهوية, جواز, الجواز, الرقم القومي, الرقم الوطني, الإقامة"),
+    (Role::PHONE, "هاتف, جوال, موبايل, واتساب, تليفون"),
+    (Role::NUMBER, "رقم"),
+    (Role::ROOM, "الغرفة"),
+    (Role::LODGING, "الفندق, يقيم, تقيم"),
+    (Role::VENUE, "الاجتماع, الاجتماعات"),
+    (Role::REFERENCE, "الطلب, الفاتورة, الخطأ, الإصدار, المنفذ, الخصم, البريدي, الشحنة, المنتج"),
+    (Role::ATTRIBUTE, "سياسة, طول, مدير, حقل"),
+    (Role::UNIT, "يوم, يوما, أيام, دقيقة, ثانية, حرف, حرفا, أحرف, ريال, درهم, جنيه"),
+    (Role::IS, "هي, هو, أصبحت, أصبح, صارت"),
+    (Role::TO, "إلى"),
+    (Role::WITH, "باستخدام, ب"),
+    (Role::CHANGE, "تغيير, تغيرت, غيرت, تعيين"),
+    (Role::AT, "في, كل, عند, منذ"),
+];
+
+#[rustfmt::skip]
+pub const HEBREW: Vocabulary = &[
+    (Role::PASSWORD, "סיסמה, סיסמא, סיסמת, ססמה, ססמת, סיסמאות"),
+    (Role::LOGIN, "התחברות, פרטי כניסה, פרטי גישה"),
+    (Role::USER, "משתמש, שם משתמש"),
+    (Role::PIN, "קוד סודי, קוד גישה, קוד כניסה, קוד אימות, קוד אבטחה"),
+    (Role::of(&[Role::PIN, Role::RECOVERY]), "קוד שחזור, קודי שחזור, קוד גיבוי, קודי גיבוי"),
+    (Role::CODE, "קוד"),
+    (Role::of(&[Role::LOCK, Role::BARRIER]),
+        "דלת, שער, כספת, אזעקה, מנעול, כניסה, בניין, מחסן, אינטרקום, לוקר"),
+    (Role::UNLOCK, "נפתח, נפתחת, פותח, הקש, להקיש"),
+    (Role::TOKEN, "טוקן, אסימון, מפתח api, מפתח סודי, מפתח רישיון"),
+    (Role::KEY, "מפתח"),
+    (Role::PRIVATE_KEY, "מפתח פרטי"),
+    (Role::CARD, "כרטיס, אשראי"),
+    (Role::BANK, "חשבון בנק, מספר חשבון"),
+    (Role::ACCOUNT, "חשבון"),
+    (Role::PAYMENT, "בנק, סניף, העברה"),
+    (Role::NATIONAL_ID, "תעודת זהות, מספר זהות, ת.ז, דרכון, רישיון נהיגה"),
+    (Role::PHONE, "טלפון, נייד, פלאפון, וואטסאפ"),
+    (Role::NUMBER, "מספר"),
+    (Role::ROOM, "חדר"),
+    (Role::LODGING, "מלון"),
+    (Role::VENUE, "ישיבה, ישיבות, פגישה"),
+    (Role::REFERENCE, "הזמנה, חשבונית, שגיאה, גרסה, פורט, קופון, מיקוד, מוצר"),
+    (Role::ATTRIBUTE, "מדיניות, אורך, שדה"),
+    (Role::UNIT, "ימים, יום, דקות, שניות, תווים, ספרות, שקלים, ₪"),
+    (Role::IS, "היא, הוא, זה"),
+    (Role::TO, "ל"),
+    (Role::WITH, "עם, באמצעות"),
+    (Role::CHANGE, "שונתה, שונה, הוחלפה, הוחלף, עודכנה, שיניתי"),
+    (Role::FOR, "של, עבור"),
+    (Role::AT, "ב, כל, אצל"),
+    (Role::ABBREVIATION, "ת.ז"),
+];
+
+#[rustfmt::skip]
+pub const THAI: Vocabulary = &[
+    (Role::PASSWORD, "รหัสผ่าน, พาสเวิร์ด, รหัสลับ, รหัสไวไฟ, รหัส wifi, รหัส wi-fi, รหัสเข้าระบบ"),
+    (Role::LOGIN, "ล็อกอิน, เข้าสู่ระบบ"),
+    (Role::USER, "ผู้ใช้"),
+    (Role::PIN, "รหัสพิน, รหัสเอทีเอ็ม, รหัส atm, รหัสบัตร, รหัสยืนยัน, รหัสปลดล็อก, รหัสเข้า"),
+    (Role::of(&[Role::PIN, Role::RECOVERY]), "รหัสกู้คืน, รหัสสำรอง"),
+    (Role::of(&[Role::CODE, Role::PASS]), "รหัส"),
+    (Role::of(&[Role::LOCK, Role::BARRIER]), "ประตู, ตู้เซฟ, กุญแจ, ล็อกเกอร์, สัญญาณกันขโมย"),
+    (Role::TOKEN, "โทเค็น, โทเคน, คีย์ api"),
+    (Role::KEY, "คีย์"),
+    (Role::CARD, "บัตรเครดิต, บัตรเดบิต, เลขบัตร"),
+    (Role::BANK, "เลขบัญชี, เลขที่บัญชี, บัญชีธนาคาร"),
+    (Role::NATIONAL_ID, "บัตรประชาชน, เลขบัตรประชาชน, เลขประจำตัว, หนังสือเดินทาง, พาสปอร์ต"),
+    (Role::PHONE, "เบอร์, โทร, มือถือ"),
+    (Role::ROOM, "ห้องพัก, พักห้อง, พักที่ห้อง, พักอยู่ห้อง"),
+    (Role::LODGING, "โรงแรม"),
+    (Role::REFERENCE, "สินค้า, ไปรษณีย์, คำสั่งซื้อ, ข้อผิดพลาด, พนักงาน, ส่วนลด, เวอร์ชัน, พอร์ต"),
+    (Role::ATTRIBUTE, "นโยบาย, ความยาว"),
+    (Role::UNIT, "วัน, นาที, ตัวอักษร, หลัก, บาท, ครั้ง"),
+    (Role::IS, "คือ, เป็น"),
+    (Role::WITH, "ด้วย, ใช้"),
+    (Role::FOR, "ของ, สำหรับ"),
+    (Role::AT, "อยู่ใน, ไว้ใน, ทุก"),
+    (Role::FILLER, "ครับ, ค่ะ, นะ"),
+];
+
+/// Czech, Danish, Finnish, Greek, Hindi, Hungarian, Indonesian, Norwegian, Romanian, Swedish,
+/// Turkish and Vietnamese.
+#[rustfmt::skip]
+pub const PASSWORDS_ONLY: Vocabulary = &[
+    (Role::PASSWORD,
+        "heslo, adgangskode, kodeord, salasana, κωδικός πρόσβασης, पासवर्ड, jelszó, kata sandi,
+         passord, passordet, lösenord, lösenordet, şifre, şifresi, parolası, mật khẩu"),
+    (Role::PASS, "parola"),
+    (Role::IS, "är, adalah, είναι"),
+];

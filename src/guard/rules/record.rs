@@ -1,0 +1,44 @@
+//! Lines of credential files, whose fields are set apart by colons.
+
+use super::url::is_password;
+use crate::guard::Finding;
+use crate::guard::kind::Kind;
+use crate::guard::lexer::Token;
+
+/// How a hashed password begins in `.htpasswd`, `/etc/shadow` and LDAP. It can be cracked offline.
+#[rustfmt::skip]
+const HASHES: &[&str] = &[
+    "$apr1$", "$1$", "$2a$", "$2b$", "$2y$", "$5$", "$6$", "$7$", "$y$", "$argon2", "$pbkdf2",
+    "SHA}", "SSHA}",
+];
+
+pub fn find(token: &Token, found: &mut Vec<Finding>) {
+    let line = token.text;
+    if let Some(value) = hash(line).or_else(|| after_host_and_port(line)) {
+        let span = token.end() - value.len()..token.end();
+        found.push(Finding { kind: Kind::Password, span });
+    }
+}
+
+fn hash(line: &str) -> Option<&str> {
+    let value = line.split_once(':').map_or(line, |(_, value)| value);
+    let is_hash = HASHES.iter().any(|scheme| value.trim_start_matches('{').starts_with(scheme));
+    (is_hash && value.len() >= 26 && !value.contains("...")).then_some(value)
+}
+
+/// Reads `host:port:database:user:password` of `.pgpass`, and a proxy's `host:port:user:password`.
+fn after_host_and_port(line: &str) -> Option<&str> {
+    let fields: Vec<_> = line.contains(':').then(|| line.splitn(5, ':').collect())?;
+    let is_port = |field: &str| field == "*" || matches!(field.parse::<u16>(), Ok(1024..));
+    let is_name = |field: &str| field == "*" || field.starts_with(char::is_alphabetic);
+    // The lexer takes a first field of `*` for emphasis.
+    let password = match fields[..] {
+        [_, port, _, user, password] if is_port(port) && is_name(user) => password,
+        [port, _, user, password] if is_port(port) && is_name(user) => password,
+        [host, port, user, password] if host.contains('.') && is_port(port) && is_name(user) => {
+            password
+        }
+        _ => return None,
+    };
+    (is_password(password) && !line.contains("::")).then_some(password)
+}
