@@ -4,6 +4,7 @@
 //! ("is", a colon, "with") and a value, in either order. A harmless noun between the cue and the
 //! link takes the value for itself, as in "the password *policy* is SEC-114".
 
+use super::lexer::phrases::as_modifier;
 use super::lexer::{Form, Token};
 use super::lexicon::Role;
 use super::shape::Digits;
@@ -238,9 +239,10 @@ impl<'a> Candidate<'a> {
             }
             self.link_start -= 1;
         }
-        // In Polish, "to" means "is".
+        // In Polish, "to" means "is", and "na" means "to".
         let is_foreign = |cue: &Token| cue.is(Role::CUE) && cue.is(Role::HEAD_FIRST);
-        if self.sentence.tokens[self.link_start].text == "to"
+        let is_new_value = self.follows_word(&["na"]) && self.nearby.contains(Role::CHANGE);
+        if (is_new_value || self.sentence.tokens[self.link_start].text == "to")
             && (1..8).filter_map(|distance| self.before(distance)).any(is_foreign)
         {
             self.link |= Role::IS | Role::HEAD_FIRST;
@@ -401,6 +403,16 @@ impl<'a> Candidate<'a> {
         };
         let is_subject = is_restated || !self.is_circumstance() && self.explained.is_empty();
         let is_equated = next.is(Role::IS | Role::OPEN) || is_as(next);
+        // A dash also sets a description after a name: "`a1b2c3d` — reset the password on exit".
+        let is_equated = is_equated
+            && !(next.is(Role::COLON)
+                && (tokens[start + 1..].iter().take(6))
+                    .take_while(|token| !token.is(Role::PUNCTUATION))
+                    .last()
+                    .is_none_or(|last| !last.is(Role::CUE))
+                && !tokens
+                    .get(start + 1)
+                    .is_some_and(|cue| cue.is(Role::HEAD_FIRST | Role::DETERMINER)));
         let mut bond = match next.form {
             Form::Unspaced if next.is(Role::ROOM) => LinkStrength::Adjacent,
             _ if is_equated && is_subject => LinkStrength::Stated,
@@ -409,10 +421,10 @@ impl<'a> Candidate<'a> {
         };
         for (at, token) in tokens.iter().enumerate().skip(start).take(REACH / 2) {
             let is_modifier = (tokens.get(at + 1)).is_some_and(|next| {
-                next.is(Role::HARMLESS) && !next.is(Role::CUE - Role::WEAK_CUE)
+                next.is(Role::HARMLESS) && !next.is(Role::CUE - Role::WEAK_CUE) || next.text == ":"
             });
             if token.is(Role::CUE) && !is_modifier {
-                self.claim(token.role, bond);
+                self.claim(as_modifier(token, tokens.get(at + 1)), bond);
             } else if token.is(Role::HARMLESS) && bond == LinkStrength::Stated {
                 self.explained |= token.role & Role::HARMLESS;
                 return;

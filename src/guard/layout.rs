@@ -50,7 +50,9 @@ pub fn walk(labels: Labels<'_>, text: &str, mut judge: impl FnMut(Sentence<'_>))
             judge(Sentence::new(text, &tokens, first, outline.subject()));
             outline.leave(&line, &tokens[first..]);
             // A wrapped sentence goes on in the next line.
-            let goes_on = line.marker.may_wrap() && tokens.last().is_some_and(is_unfinished);
+            let goes_on = line.marker.may_wrap()
+                && tokens.last().is_some_and(is_unfinished)
+                && !next.is_some_and(is_field);
             tokens.drain(..tokens.len().saturating_sub(if goes_on { REACH } else { 0 }));
         }
         // The key bears on the fact's later lines as a heading does.
@@ -82,6 +84,12 @@ fn label_tokens(label: &str) -> Vec<Token<'_>> {
 
 fn is_unfinished(token: &Token) -> bool {
     token.form != Form::Punctuation && token.is(Role::GRAMMAR | Role::CUE)
+}
+
+/// Whether a line begins with a label of its own: `type: note`, `LEVEL=info`.
+fn is_field(line: &str) -> bool {
+    let is_name = |c: char| c.is_alphabetic() || c == '_';
+    line.starts_with(is_name) && line.trim_start_matches(is_name).starts_with([':', '='])
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -20,7 +20,7 @@ pub fn role_of(word: &str) -> Role {
     }
     if !(role - Role::PREFIX).is_empty() || bytes.len() < 4 {
         role
-    } else if !bytes[1..].iter().all(u8::is_ascii_lowercase)
+    } else if (bytes[0] == b'-' || !bytes[1..].iter().all(u8::is_ascii_lowercase))
         && (1..bytes.len()).any(|at| starts_part(bytes, at))
     {
         role | joined_compound(word)
@@ -75,7 +75,15 @@ fn sense(text: &str, token: &Token, previous: Option<&Token>, next: Option<&Toke
         && token.text.eq_ignore_ascii_case("pass")
         && next.is_some_and(|next| !matches!(next.text, "=" | ":"))
         && (token.text == "PASS" || previous.is_some_and(|count| count.form == Form::Number));
-    if is_result { Role::UNIT } else { token.role }
+    let is_verb = token.is(Role::PIN)
+        && next.is_some_and(|next| next.text == "the")
+        && token.text != "PIN"
+        && token.text.len() <= 4;
+    match (is_result, is_verb) {
+        (true, _) => Role::UNIT,
+        (_, true) => Role::empty(),
+        _ => token.role,
+    }
 }
 
 /// Returns what a heading or compound is about: "door codes" names a secret, "password policy"
@@ -109,7 +117,7 @@ pub fn subject_of(tokens: &[Token]) -> Role {
 }
 
 /// Weakens a cue that qualifies an unknown noun, as in "token efficiency" and "key decisions".
-fn as_modifier(cue: &Token, next: Option<&Token>) -> Role {
+pub fn as_modifier(cue: &Token, next: Option<&Token>) -> Role {
     const WEAKER: &[(Role, Role)] = &[
         (Role::PASS, Role::empty()),
         (Role::KEY, Role::empty()),

@@ -27,7 +27,7 @@ pub const WORDS: Vocabulary = &[
          library card, test card, test cards, test suite, quality gate, ci gate, lock file,
          entry point, connection pool, version pin, digest pin, dependency pin, hash pin,
          commit pin, sha pin, image pin, gpio pin, gpio pins, pinout, reg, telegram, chat id,
-         plan number, vlan, offset, migration, rfcs"),
+         plan number, vlan, offset, migration, rfcs, barcodes"),
     (Role::OPAQUE,
         "id, ids, identifier, uuid, guid, ulid, uid, objectid, hash, hashes, sha, sha1, sha256,
          sha512, sha-1, sha-256, sha-512, md5, blake3, crc, checksum, digest, integrity, etag,

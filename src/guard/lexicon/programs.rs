@@ -4,6 +4,7 @@
 ///
 /// In a pattern, `*` is the password and `_` is any text that is no option. `[ab]` is a group of
 /// short options with both those letters. `<` stands for what `echo` or `<<<` feeds the program.
+/// Other arguments may come before an option, and other options before a `_`.
 #[rustfmt::skip]
 pub const PROGRAMS: &[(&str, &str)] = &[
     ("mysql, mysqldump, mysqladmin, mysqlimport, mysqlcheck, mysqlsh, mariadb, mariadb-dump,
@@ -12,7 +13,7 @@ pub const PROGRAMS: &[(&str, &str)] = &[
       cypher-shell, evil-winrm, rdesktop, ncftp, ncftpget, ncftpput, iscsiadm, useradd, usermod",
      "-p *, -p*"),
     ("docker, podman, buildah, skopeo, helm, oc, az, oras, cf, nerdctl, twine, fly",
-     "login -p *, login _ -p *, -u _ -p *, -u _ _ -p *, --username _ -p *, <"),
+     "login -p *, login <, upload -p *"),
     ("sqlcmd, bcp, osql, isql, tsql, ipmitool, mosquitto_pub, mosquitto_sub, zip, unzip",
      "-P *, -P*"),
     ("redis-cli, valkey-cli, keydb-cli", "-a *, auth _ *, AUTH _ *, auth *, AUTH *"),
@@ -22,7 +23,7 @@ pub const PROGRAMS: &[(&str, &str)] = &[
     ("http, https, xh, httpie, ab", "-a _:*, -A _:*, --auth _:*"),
     ("lftp", "-u _,*"),
     ("smbclient, rpcclient, smbcacls, winexe, net", "-U _%*, -U_%*, --user=_%*"),
-    ("net", "user _ *, use _ /user:_ *, use _ _ /user:_ *, use _ * /user:_, use _ _ * /user:_"),
+    ("net", "net user _ *, /user:_ *, * /user:_"),
     ("plink, pscp, psftp, putty", "-pw *"),
     ("psexec, racadm, influx, crackmapexec, netexec", "-p *"),
     ("xfreerdp, xfreerdp3, wfreerdp, cmdkey, schtasks, signtool", "/p:*, /pass:*, /rp *, /p *"),
@@ -38,13 +39,14 @@ pub const PROGRAMS: &[(&str, &str)] = &[
     ("snmpwalk, snmpget, snmpset, snmpbulkwalk", "-c *, -A *, -X *"),
     ("x11vnc", "-storepasswd *"),
     ("security", "unlock-keychain -p *, create-keychain -p *, -w *, -P *"),
-    ("convertto-securestring", "-String *, * -AsPlainText"),
+    ("convertto-securestring", "-String *, ConvertTo-SecureString *"),
     ("mc", "alias set _ _ _ *"),
     ("sudo", "[S] <"),
-    ("passwd, gpg, cryptsetup, kinit, smbpasswd, vncpasswd, openconnect, su", "<"),
+    ("passwd, cryptsetup, kinit, smbpasswd, vncpasswd, openconnect", "<"),
+    ("gpg", "--passphrase-fd <"),
     ("chpasswd", "_:<"),
     // .netrc, and the settings of routers and switches.
-    ("machine, default", "login _ password *"),
+    ("machine", "machine _ login _ password *"),
     ("username, enable", "secret 0 *, password 0 *, password 7 *"),
     ("snmp-server", "community *"),
 ];

@@ -24,10 +24,16 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
         (LinkStrength::Indirect, 3) => candidate.nearby.intersects(Role::SHORT_PIN | Role::KEYPAD),
         (LinkStrength::Stated | LinkStrength::Adjacent | LinkStrength::Listed, 4..=12) => true,
         (LinkStrength::Indirect | LinkStrength::Loose, _) if candidate.may_be_count() => false,
-        // An issue number.
-        (LinkStrength::Loose, _) if digits.text.starts_with('#') => false,
+        // An issue number, or the value of some other field.
+        (LinkStrength::Loose, _)
+            if digits.text.starts_with('#') || candidate.follows_word(&["=", ">="]) =>
+        {
+            false
+        }
+        (LinkStrength::Loose | LinkStrength::Indirect, _) if is_port(digits) => false,
         (LinkStrength::Indirect, 4..=8) => {
-            !digits.is_year() || candidate.nearby.contains(Role::UNLOCK)
+            !digits.is_year()
+                || candidate.nearby.contains(Role::UNLOCK) && !candidate.precedes(Role::COLON)
         }
         (LinkStrength::Loose, 4..=8) => !digits.is_year() && !candidate.is_circumstance(),
         (_, 9..) => candidate.is_bound(Role::RECOVERY, LinkStrength::Indirect),
@@ -63,8 +69,9 @@ pub fn judge_mixed(candidate: &Candidate) -> Option<Finding> {
         let is_hash =
             value.len() >= 7 && shape::is_hex(value) && value.contains(char::is_lowercase);
         let name = value.trim_end_matches(char::is_numeric);
-        let is_part = digits <= 2 && name.bytes().all(|b| b.is_ascii_uppercase());
-        value.len() <= 14
+        let is_part =
+            (digits <= 2 || name.len() >= 4) && name.bytes().all(|b| b.is_ascii_uppercase());
+        value.len() <= 12
             && !(is_hash || is_part)
             && is_named
             && match bond(candidate)? {
@@ -150,6 +157,8 @@ fn is_implied(candidate: &Candidate, digits: &Digits) -> bool {
     let is_accounted_for = candidate.is_labelled_harmless()
         || candidate.explained.intersects(Role::REFERENCE | Role::OPAQUE)
         || candidate.is_model_number()
+        // "Door 4021" and "porta 8080" give its name.
+        || candidate.follows(Role::LOCK) && !candidate.follows(Role::KEYPAD | Role::UNLOCK | Role::BARRIER)
         || digits.is_year()
         || digits.is_round();
     if digits.text.ends_with('#') {
@@ -190,6 +199,13 @@ fn is_implied(candidate: &Candidate, digits: &Digits) -> bool {
     let is_for_barrier = nearby.contains(Role::BARRIER) && candidate.link.contains(Role::WITH);
     is_plain
         && (is_for_barrier || !candidate.is_circumstance() && (is_operated || is_barrier_named))
+}
+
+/// Whether it is a port or size that programs commonly use.
+fn is_port(digits: &Digits) -> bool {
+    const PORTS: &[u32] = &[3000, 3001, 3306, 5173, 5432, 6379, 8000, 8080, 8081, 8443, 27017];
+    (digits.text.parse())
+        .is_ok_and(|number: u32| number.is_power_of_two() || PORTS.contains(&number))
 }
 
 /// India's postcodes are called PIN codes.

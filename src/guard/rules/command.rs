@@ -31,7 +31,7 @@ pub fn find(text: &str, program: &Token, found: &mut Vec<Finding>) {
             let is_prose = before.ends_with(' ')
                 && value.chars().all(char::is_alphabetic)
                 && (!value.is_ascii() || !(role_of(value) - Role::USER).is_empty());
-            if is_password(value) && !is_prose {
+            if is_password(value) && !is_prose && !value.ends_with(':') {
                 found.push(Finding { kind: Kind::UrlCredential, span });
             }
         }
@@ -44,15 +44,19 @@ fn words(text: &str, start: usize) -> Vec<Range<usize>> {
     let (mut words, mut from, mut quote) = (Vec::new(), start, None);
     for (at, c) in text[start..end].char_indices().chain([(end - start, '\n')]) {
         let at = start + at;
-        let is_continued = &text[from..at] == "\\";
+        // An entry of `.netrc` may have a line for each field.
+        let is_field = |name| text[at..end].trim_start().starts_with(name);
+        let is_continued = c == '\n'
+            && (text[..at].ends_with('\\') || is_field("login ") || is_field("password "));
         match (c, quote) {
             ('\'' | '"', None) => quote = Some(c),
             _ if quote == Some(c) => quote = None,
             ('\n', _) | (' ' | '`', None) => {
-                if matches!(&text[from..at], "|" | "&&" | "||" | "#") {
+                let word = text[from..at].trim_end();
+                if matches!(word, "|" | "&&" | "||" | "#") || word.contains("$(") {
                     break;
                 }
-                words.extend((from < at && !is_continued).then_some(from..at));
+                words.extend((!matches!(word, "" | "\\")).then_some(from..from + word.len()));
                 from = at + 1;
                 let ends = c != ' ' && !is_continued || text[..at].ends_with(';');
                 if ends || words.len() == MOST_WORDS {
@@ -70,13 +74,16 @@ fn matches(text: &str, pattern: &str, words: &[Range<usize>], at: usize) -> Opti
     let (mut rest, mut password) = (words[at..].iter(), None);
     for (index, part) in pattern.split(' ').enumerate() {
         if let Some(shape) = part.strip_suffix('<') {
-            let input = input(text, words).filter(|_| at + index <= 2)?;
+            let input = input(text, words)?;
             return fit(text, &format!("{shape}*"), input)?;
         }
-        // Options may stand between the parts.
         let is_option = |word: &&Range<usize>| text[word.start..].starts_with('-');
-        let may_skip = index > 0 && !part.starts_with('-') && part != "*";
-        let word = rest.find(|word| !(may_skip && is_option(word)))?;
+        let word = rest.find(|word| match part.as_bytes() {
+            _ if index == 0 => true,
+            [b'-', ..] => text[(*word).clone()] == *part,
+            [b'*'] => true,
+            _ => !is_option(word),
+        })?;
         if part == "*" && is_option(&word) {
             return None;
         }

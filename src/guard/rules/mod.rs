@@ -46,6 +46,7 @@ fn is_name(text: &str) -> bool {
     text.len() <= 255
         && (text.chars()).all(|c| c.is_alphanumeric() || "-_/.!#".contains(c))
         && text.contains(['-', '_'])
+        && !shape::is_uuid(text)
 }
 
 /// Reads each part of a path as a sentence of its own, so that "door-code-4821" hides nothing.
@@ -89,7 +90,7 @@ fn judge_sentence(sentence: Sentence<'_>, found: &mut Vec<Finding>) {
         if token.text.len() >= 12 && matches!(token.form, Form::Mixed | Form::Word) {
             let known = found.len();
             url::find(token, found);
-            record::find(token, found);
+            record::find(sentence.text, token, found);
             providers::find(token, found);
             if found.len() > known {
                 continue;
@@ -124,6 +125,8 @@ fn may_be_value(tokens: &[Token], at: usize, roles: Role) -> bool {
                         || previous.form != Form::Word
                         || token.text.len() >= 8
                 })
+                || roles.contains(Role::PASS)
+                    && previous.is_some_and(|link| link.is(Role::QUOTE | Role::SLASH))
                 || has_cue && token.is(Role::DIGIT)
                 || roles.intersects(Role::TOKEN)
                     && token.text.len() == 4

@@ -12,8 +12,11 @@ const HASHES: &[&str] = &[
     "SHA}", "SSHA}",
 ];
 
-pub fn find(token: &Token, found: &mut Vec<Finding>) {
-    let line = token.text;
+pub fn find(text: &str, token: &Token, found: &mut Vec<Finding>) {
+    // The lexer takes first fields of `*` for emphasis.
+    let wildcards =
+        text.as_bytes()[..token.start].rchunks(2).take(4).take_while(|field| field == b"*:");
+    let line = &text[token.start - 2 * wildcards.count()..token.end()];
     if let Some(value) = hash(line).or_else(|| after_host_and_port(line)) {
         let span = token.end() - value.len()..token.end();
         found.push(Finding { kind: Kind::Password, span });
@@ -23,7 +26,8 @@ pub fn find(token: &Token, found: &mut Vec<Finding>) {
 fn hash(line: &str) -> Option<&str> {
     let value = line.split_once(':').map_or(line, |(_, value)| value);
     let is_hash = HASHES.iter().any(|scheme| value.trim_start_matches('{').starts_with(scheme));
-    (is_hash && value.len() >= 26 && !value.contains("...")).then_some(value)
+    (is_hash && value.len() >= 26 && !value.contains("...") && !value.contains('%'))
+        .then_some(value)
 }
 
 /// Reads `host:port:database:user:password` of `.pgpass`, and a proxy's `host:port:user:password`.
@@ -31,10 +35,8 @@ fn after_host_and_port(line: &str) -> Option<&str> {
     let fields: Vec<_> = line.contains(':').then(|| line.splitn(5, ':').collect())?;
     let is_port = |field: &str| field == "*" || matches!(field.parse::<u16>(), Ok(1024..));
     let is_name = |field: &str| field == "*" || field.starts_with(char::is_alphabetic);
-    // The lexer takes a first field of `*` for emphasis.
     let password = match fields[..] {
         [_, port, _, user, password] if is_port(port) && is_name(user) => password,
-        [port, _, user, password] if is_port(port) && is_name(user) => password,
         [host, port, user, password] if host.contains('.') && is_port(port) && is_name(user) => {
             password
         }

@@ -24,7 +24,9 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
             (1..=4).contains(&digits)
                 && value.len() <= digits + 2
                 && value.bytes().all(is_room_byte)
-                && (!shape::is_measure(value) || value.ends_with(char::is_uppercase))
+                && value.len() <= 5
+                && (!shape::is_measure(value)
+                    || value.len() == digits + 1 && value.ends_with(char::is_uppercase))
         }
         _ => false,
     };
@@ -61,7 +63,7 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
             }
             // "The room is 189 a night" gives a price.
             LinkStrength::Stated | LinkStrength::Listed => {
-                (digits >= 2 || is_lodging)
+                (digits >= 2 + usize::from(bond == Some(LinkStrength::Listed)) || is_lodging)
                     && candidate.explained.is_empty()
                     && !candidate.precedes(Role::DETERMINER | Role::OF)
                     && !is_year

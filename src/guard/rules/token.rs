@@ -143,7 +143,7 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
     // A session's id is a secret in a cookie, but programs name their own sessions by UUIDs.
     if candidate.bond(Role::OPAQUE) >= candidate.bond(Role::TOKEN).or(Some(LinkStrength::Loose))
         && candidate.is_bound(Role::TOKEN, LinkStrength::Loose)
-        && (value.contains(['-', ':']) || !is_random)
+        && (value.contains(['-', ':']) || !is_random || !candidate.link.contains(Role::IS))
     {
         return false;
     }
@@ -160,8 +160,11 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
         && !value.split('-').any(|group| group.bytes().all(|b| b.is_ascii_lowercase()));
     let parts = || value.split(['-', '_', '.', ':', '/']);
     let is_slug = !shape::has_both_cases(value) && parts().all(|part| part.len() < 8);
-    let is_unlike_name = parts().count() == 1 || shape::wordiness(value) < 0.62 && !is_slug;
+    let is_unlike_name = parts().count() == 1
+        && (candidate.ends_clause() || !shape::is_readable(value))
+        || !value.contains(['*', '+']) && shape::wordiness(value) < 0.62 && !is_slug;
     let is_short_secret = digits > 0
+        && !(value.contains('.') && value.len() < 16)
         && letters >= 2
         && is_unlike_name
         && (candidate.is_bound(Role::TOKEN, LinkStrength::Adjacent)

@@ -165,7 +165,10 @@ fn user_password(url: &str) -> Option<Range<usize>> {
 }
 
 fn shared_secret(url: &str) -> Option<Range<usize>> {
-    let (_, start) = end_of_any(url, SHARED_SECRETS)?;
+    // PrivateBin, on any host, has `/?id#key`.
+    let is_paste = |&at: &usize| url.as_bytes().get(at + 18) == Some(&b'#') && url.len() >= at + 59;
+    let start =
+        end_of_any(url, SHARED_SECRETS).map(|(_, end)| end).or(url.find("/?").filter(is_paste))?;
     let is_key = |part: &str| {
         part.len() >= 7
             && !shape::is_location(part)

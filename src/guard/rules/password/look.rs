@@ -28,6 +28,8 @@ pub fn look(value: &str) -> Option<PasswordLikeness> {
     let symbols = shape::count(value, |b| b"!#$%&*@?^+=~".contains(b));
     let is_code = value.starts_with(['-', '+', '&', '#', '@', '*', '!']) && digits == 0
         || value.contains("()")
+        || value.split_once('(').is_some_and(|(function, _)| function.contains(['.', '_']))
+        || value.contains("a-z")
         || value.contains("\\x")
         || value.contains(['(', '<', '['])
             && (symbols == 0 || digits == 0 || !shape::has_both_cases(value))

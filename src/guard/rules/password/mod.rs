@@ -165,6 +165,7 @@ fn has_weaker_cue(candidate: &Candidate, value: &str, look: PasswordLikeness) ->
                     && !names_network(candidate)
                 || candidate.is_bound(Role::LOGIN, LinkStrength::Listed)
                     && look >= PasswordLikeness::Strong
+                    && (has_symbol || candidate.ends_clause())
                     && !is_username(candidate)
         }
     }
@@ -201,7 +202,9 @@ fn quoted(candidate: &Candidate) -> Option<Range<usize>> {
         .before(1)
         .filter(|quote| quote.is(Role::QUOTE) && quote.end() == candidate.token.start)?;
     let is_given = candidate.is_bound(Role::PASSWORD, LinkStrength::Adjacent)
-        && candidate.at > candidate.sentence.first;
+        && candidate.at > candidate.sentence.first
+        || // As in SQL's `IDENTIFIED BY 'mango'`.
+        opening.text == "'" && candidate.before(2).is_some_and(|cue| cue.is(Role::PASS) && cue.text.contains(' '));
     let closing =
         (candidate.following().iter().take(REACH)).find(|token| token.text == opening.text)?;
     let span = opening.end()..closing.start;
@@ -216,9 +219,12 @@ fn quoted(candidate: &Candidate) -> Option<Range<usize>> {
     let is_field = candidate.sentence.text[closing.end()..].starts_with(':');
     let is_stand_in = shape::is_reference(value)
         || value.contains(MARK)
-        || candidate.token.is(Role::PASSWORD)
+        || candidate.token.is(Role::PASSWORD | Role::PASS)
             && candidate.link.intersects(Role::COLON)
             && !value.contains(|c: char| c.is_ascii_digit());
+    let is_stand_in = is_stand_in
+        || value.contains('=') && value.contains(' ')
+        || value.ends_with('?') && value.contains(' ');
     (is_given && value.len() >= 3 && !(is_name || is_command || is_field || is_stand_in))
         .then_some(span)
 }
@@ -253,7 +259,11 @@ fn beside_account(candidate: &Candidate) -> Option<Range<usize>> {
         (true, true) => PasswordLikeness::Words,
         (true, false) if !role.intersects(Role::HARMLESS) => PasswordLikeness::Typical,
         (false, true) => PasswordLikeness::Typical,
-        (false, false) if role.is_empty() && user.starts_with(char::is_lowercase) => {
+        (false, false)
+            if role.is_empty()
+                && user.starts_with(char::is_lowercase)
+                && !value.contains(['_', '@']) =>
+        {
             PasswordLikeness::Unmistakable
         }
         _ => return None,
@@ -277,7 +287,10 @@ fn second_of_pair(candidate: &Candidate) -> Option<Range<usize>> {
             && match look(value) {
                 Some(PasswordLikeness::Words) => is_login && is_known_user && is_word,
                 Some(PasswordLikeness::Fair) => {
-                    is_login && value.len() >= 5 && !shape::is_ticket(value)
+                    is_login
+                        && value.len() >= 5
+                        && value.matches('-').count() < 2
+                        && !shape::is_ticket(value)
                 }
                 Some(
                     PasswordLikeness::Typical
@@ -303,14 +316,23 @@ fn second_of_pair(candidate: &Candidate) -> Option<Range<usize>> {
             && is_password(user, value))
         .then(|| token.end() - value.len()..token.end());
     }
-    let (separator, user) = (candidate.before(1)?, candidate.before(2)?);
+    let mut before = (1..=7)
+        .filter_map(|distance| candidate.before(distance))
+        .filter(|token| !token.is(Role::QUOTE));
+    let (separator, user) = (before.next()?, before.next()?);
     let is_announced =
         candidate.bond(Role::LOGIN | Role::PASSWORD).is_some() || user.is(Role::USER);
     let is_paired = if separator.is(Role::SLASH) {
         let is_login_pair = candidate.bond(Role::LOGIN).is_some()
             && user.is(Role::USER)
             && user.text != "user"
-            && user.text != "username";
+            && user.text != "username"
+            // "User/password: dana / mango".
+            || candidate.is_bound(Role::PASSWORD | Role::PASS, LinkStrength::Loose)
+                && before.next().is_some_and(|colon| colon.text == ":")
+                && !is_description(token, Role::empty())
+                && candidate.ends_clause()
+                && token.text.is_ascii() && token.text.len() >= 4 && !shape::is_reference(token.text);
         (is_announced || candidate.bond(Role::WIFI).is_some())
             && !candidate.precedes(Role::SLASH)
             && (is_password(user.text, token.text)

@@ -30,13 +30,16 @@ pub fn is_plain_word(candidate: &Candidate) -> bool {
     let word = candidate.token.text;
     let is_generated = word.len() >= 8
         && shape::has_both_cases(&word[word.chars().next().map_or(0, char::len_utf8)..])
+        && !shape::is_readable(word)
         && shape::wordiness(word) < 0.5;
     let is_framed = match candidate.bond(Role::PASSWORD) {
         Some(LinkStrength::Stated) => {
             !candidate.is_bound(Role::PLURAL, LinkStrength::Stated)
                 || candidate.link.contains(Role::COLON)
         }
-        Some(LinkStrength::Adjacent) => is_generated || is_handed_over(candidate),
+        Some(LinkStrength::Adjacent) => {
+            is_generated || is_handed_over(candidate) && !candidate.follows(Role::PLURAL)
+        }
         Some(LinkStrength::Listed) => {
             let is_alone = candidate.at == candidate.sentence.first
                 && !candidate.sentence.heading.contains(Role::PLURAL);
@@ -71,9 +74,13 @@ pub fn is_plain_word(candidate: &Candidate) -> bool {
             && !matches!(next.text, "to" | "zu" | "à" | "au" | "aux")
             && next.text != ":"
             && next.text != "="
+            && !(next.is(Role::QUOTE) && next.start > candidate.token.end())
             && !(next.form == Form::Unspaced && next.is(Role::PREPOSITION))
     });
-    let is_placed = if is_subject {
+    let is_assigned = candidate.sentence.text[..candidate.token.start].ends_with('=');
+    let is_placed = if is_assigned || is_argument(candidate) {
+        true
+    } else if is_subject {
         candidate.before(1).is_none_or(|previous| previous.is(Role::PUNCTUATION))
             && word.starts_with(char::is_lowercase)
     } else {
@@ -104,12 +111,16 @@ fn language(candidate: &Candidate) -> Role {
     if is_germanic { candidate.link | Role::GERMAN } else { candidate.link }
 }
 
+/// Whether it follows an option such as `--password`.
+fn is_argument(candidate: &Candidate) -> bool {
+    candidate.before(1).is_some_and(|cue| cue.is(Role::PASSWORD) && cue.text.starts_with('-'))
+}
+
 /// Whether "password X" follows "with", a user's name or a dash, and so gives the value.
 fn is_handed_over(candidate: &Candidate) -> bool {
     let mut before = (2..=6).filter_map(|distance| candidate.before(distance));
-    let is_option = candidate.before(1).is_some_and(|cue| cue.text.starts_with("--"));
     let lead = before.find(|token| !token.is(Role::DETERMINER));
-    is_option
+    is_argument(candidate)
         || lead.is_some_and(|lead| {
             lead.is(Role::WITH)
                 || matches!(lead.text, "pour" | "como" | "als" | "comme")
@@ -136,13 +147,13 @@ pub fn is_description(word: &Token, link: Role) -> bool {
         let is_participle = ends_in(&["t", "d", "en"])
             && GERMAN_PREFIXES.iter().any(|prefix| text.starts_with(prefix));
         text.starts_with(char::is_lowercase) && (is_participle || ends_in(GERMAN_ENDINGS))
-            || ends_in(&["iert"])
     } else {
         ends_in(ENGLISH_ENDINGS)
     };
     let is_self_reference = word.is(Role::PASSWORD | Role::PASS | Role::TOKEN)
         && (link.contains(Role::COLON) || text != "password");
     is_inflected
+        || text.ends_with("iert")
         || is_self_reference
         || word.is(Role::GRAMMAR
             | Role::PREDICATE
@@ -206,6 +217,7 @@ pub fn several_words(candidate: &Candidate) -> Option<Range<usize>> {
         || length >= 4
         || words.get(length.saturating_sub(1)).is_some_and(|last| last.form != Form::Word);
     let is_code = |word: &Token| shape::is_reference(word.text) || word.text.starts_with('-');
+    let is_whole = is_whole && !words.get(length).is_some_and(|next| next.is(Role::UNIT));
     (length >= 2 && is_whole && !words[..length].iter().any(is_code))
         .then(|| first.start..words[length - 1].end())
 }
