@@ -239,16 +239,23 @@ impl<'a> Candidate<'a> {
             }
             self.link_start -= 1;
         }
-        // In Polish, "to" means "is", and "na" means "to".
-        let is_foreign = |cue: &Token| cue.is(Role::CUE) && cue.is(Role::HEAD_FIRST);
-        let is_new_value = self.follows_word(&["na"]) && self.nearby.contains(Role::CHANGE);
-        if (is_new_value || self.sentence.tokens[self.link_start].text == "to")
-            && (1..8).filter_map(|distance| self.before(distance)).any(is_foreign)
+        // In Polish, "to" means "is". In Dutch, Italian and Polish, things change "in" or "na".
+        let is_foreign = |role| {
+            let is_marked =
+                |word: &Token| word.is(role) && word.is(Role::HEAD_FIRST | Role::GERMAN);
+            (1..10).filter_map(|distance| self.before(distance)).any(is_marked)
+        };
+        if self.sentence.tokens[self.link_start].text == "to" && is_foreign(Role::CUE)
+            || self.follows_word(&["in", "na"])
+                && self.token.form != Form::Word
+                && is_foreign(Role::CHANGE)
         {
             self.link |= Role::IS | Role::HEAD_FIRST;
+            self.link_start = self.link_start.min(self.at - 1);
         }
         // "En" is both "to" and "in".
-        let is_when = self.follows(Role::AT) && Digits::new(self.token.text).is_year();
+        let is_when = self.follows(Role::AT)
+            && (self.token.form == Form::Word || Digits::new(self.token.text).is_year());
         if self.link.contains(Role::TO) && self.nearby.contains(Role::CHANGE) && !is_when {
             self.link |= Role::IS;
         }
@@ -401,7 +408,9 @@ impl<'a> Candidate<'a> {
         let Some(next) = tokens.get(start) else {
             return;
         };
-        let is_subject = is_restated || !self.is_circumstance() && self.explained.is_empty();
+        let is_subject = is_restated
+            || is_as(next) && !self.follows(Role::PREPOSITION - Role::WITH)
+            || !self.is_circumstance() && self.explained.is_empty();
         let is_equated = next.is(Role::IS | Role::OPEN) || is_as(next);
         // A dash also sets a description after a name: "`a1b2c3d` — reset the password on exit".
         let is_equated = is_equated
@@ -417,6 +426,11 @@ impl<'a> Candidate<'a> {
             Form::Unspaced if next.is(Role::ROOM) => LinkStrength::Adjacent,
             _ if is_equated && is_subject => LinkStrength::Stated,
             _ if next.is(Role::UNLOCK) && is_subject => LinkStrength::Indirect,
+            // Chinese, Japanese and Korean put the verb last: "Xでログイン", "用X登录".
+            Form::Unspaced if next.is(Role::WITH) || self.link.contains(Role::WITH) => {
+                self.link |= Role::WITH;
+                LinkStrength::Indirect
+            }
             _ => LinkStrength::Loose,
         };
         for (at, token) in tokens.iter().enumerate().skip(start).take(REACH / 2) {
@@ -425,7 +439,10 @@ impl<'a> Candidate<'a> {
             });
             if token.is(Role::CUE) && !is_modifier {
                 self.claim(as_modifier(token, tokens.get(at + 1)), bond);
-            } else if token.is(Role::HARMLESS) && bond == LinkStrength::Stated {
+            } else if token.is(Role::HARMLESS)
+                && bond == LinkStrength::Stated
+                && !qualifies_cue(tokens, at)
+            {
                 self.explained |= token.role & Role::HARMLESS;
                 return;
             }
@@ -441,6 +458,12 @@ impl<'a> Candidate<'a> {
     }
 }
 
+/// Whether the noun at `at` only says which secret is meant, as in "the *email* password".
+fn qualifies_cue(tokens: &[Token], at: usize) -> bool {
+    let head = tokens[at + 1..].iter().take(2).find(|token| !token.is(Role::POSSESSIVE));
+    head.is_some_and(|head| head.is(Role::PASSWORD | Role::PIN) && !head.is(Role::HEAD_FIRST))
+}
+
 fn is_name(token: &Token) -> bool {
     token.form == Form::Word && token.role.is_empty() && token.text.starts_with(char::is_uppercase)
 }
@@ -452,7 +475,9 @@ fn governor<'a>(tokens: &'a [Token], at: usize, preposition: Role) -> Option<&'a
     });
     let previous = before.next()?;
     // Some languages mark the owner by its case or place alone.
-    let is_bare = tokens[at].is(Role::HEAD_FIRST) && previous.is(Role::ATTRIBUTE);
+    let is_bare = tokens[at].is(Role::HEAD_FIRST)
+        && previous.is(Role::ATTRIBUTE)
+        && !previous.text.is_ascii();
     if previous.is(preposition) { before.next() } else { is_bare.then_some(previous) }
 }
 

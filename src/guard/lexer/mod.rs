@@ -291,6 +291,7 @@ fn piece_length(rest: &str) -> usize {
         match b {
             b'?' => in_url = true,
             b'<' if at > 0 && after.starts_with(b"/") => return at,
+            b'>' if after.starts_with(b"<") => return at + 1,
             b']' if after.starts_with(b"(") => return at + 1,
             b';' | b',' | b'&' if !(in_url && b == b'&') => {
                 let is_name = |b: &&u8| b.is_ascii_alphabetic() || **b == b'_';

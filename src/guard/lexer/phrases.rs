@@ -95,7 +95,9 @@ pub fn subject_of(tokens: &[Token]) -> Role {
         let token = &Token { role: as_modifier(token, tokens.get(at + 1)), ..*token };
         let is_named = subject.intersects(Role::CUE - Role::WEAK_CUE);
         // In "length of the password" the first noun has already decided.
-        if token.is(Role::OF | Role::HEAD_FIRST) && subject.intersects(Role::HARMLESS) {
+        if (token.is(Role::OF) || token.is(Role::HEAD_FIRST) && !token.text.is_ascii())
+            && subject.intersects(Role::HARMLESS)
+        {
             break;
         }
         if token.is(Role::PREPOSITION | Role::OPEN | Role::CONJUNCTION | Role::COMMA) {
@@ -113,7 +115,13 @@ pub fn subject_of(tokens: &[Token]) -> Role {
             subject |= token.role & (Role::CUE | Role::SETTING);
         }
     }
-    subject & (Role::CUE | Role::SETTING | Role::HARMLESS | Role::PLURAL | Role::HTTP_HEADER)
+    subject
+        & (Role::CUE
+            | Role::SETTING
+            | Role::HARMLESS
+            | Role::PLURAL
+            | Role::HTTP_HEADER
+            | Role::HEAD_FIRST)
 }
 
 /// Weakens a cue that qualifies an unknown noun, as in "token efficiency" and "key decisions".
@@ -186,7 +194,13 @@ fn joined_compound(word: &str) -> Role {
     }
     join(word, &mut parts, 0);
     let ending = parts.last().map_or(Role::empty(), |last| last.role);
-    subject_of(&parts) | (ending & (Role::PREDICATE | Role::UNIT))
+    let role = subject_of(&parts) | (ending & (Role::PREDICATE | Role::UNIT));
+    if word.ends_with("_PASS") {
+        return Role::PASSWORD;
+    }
+    // `Bl4ckBox` may be a password, whatever its last part means.
+    let is_odd = |part: &Token| part.role.is_empty() && part.text.contains(char::is_numeric);
+    if parts.iter().any(is_odd) { role - Role::PREDICATE - Role::UNIT } else { role }
 }
 
 /// Reads a German or Dutch compound such as "Türcode" by its last noun.

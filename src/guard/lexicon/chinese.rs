@@ -21,7 +21,7 @@ pub const WORDS: Vocabulary = &[
          柜子, 快递柜"),
     (Role::of(&[Role::LOCK, Role::BARRIER]), "大门, 门禁, 門禁, 保险柜, 保险箱, 保險箱"),
     (Role::of(&[Role::LOCK, Role::KEYPAD]), "密码锁, 密碼鎖, 门锁, 門鎖, 挂锁, 钥匙盒, 智能锁"),
-    (Role::UNLOCK, "输入, 輸入, 打开, 解锁, 解除, 按, 进, 進, 按下, 进入"),
+    (Role::UNLOCK, "输入, 輸入, 打开, 解锁, 解除, 按, 进, 進, 按下, 进入, 解压, 解壓"),
     (Role::of(&[Role::UNLOCK, Role::LOCK]), "开门, 開門, 开锁, 进门, 解锁, 撤防, 進門, 開鎖, 解鎖"),
     (Role::TOKEN, "令牌, 密钥, 秘钥, 密鑰, 金鑰, 權杖, 授权码"),
     (Role::PRIVATE_KEY, "私钥, 私鑰"),

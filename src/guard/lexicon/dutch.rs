@@ -47,7 +47,7 @@ pub const WORDS: Vocabulary = &[
     (Role::of(&[Role::IS, Role::GERMAN]), "luidt, zijn, wordt, werd, blijft"),
     (Role::TO, "naar, op"),
     (Role::WITH, "met, gebruik"),
-    (Role::CHANGE, "gewijzigd, veranderd, ingesteld, gezet, gereset, aangepast"),
+    (Role::of(&[Role::CHANGE, Role::GERMAN]), "gewijzigd, veranderd, ingesteld, gezet, gereset, aangepast"),
     (Role::FOR, "voor, op, bij"),
     (Role::OF, "van"),
     (Role::AT, "bij, sinds, tot, elke, binnen"),

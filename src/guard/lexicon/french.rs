@@ -15,7 +15,7 @@ pub const WORDS: Vocabulary = &[
     (Role::LOGIN,
         "identifiants, connexion, connecter, connecte, connectez, connecte-toi, connectez-vous,
          accès"),
-    (Role::USER, "utilisateur, utilisatrice, administrateur"),
+    (Role::USER, "utilisateur, utilisatrice, administrateur, identifiant"),
     (Role::PIN,
         "digicode, digicodes, code d'accès, codes d'accès, code d'entrée, code secret,
          code confidentiel, code de sécurité, code de déverrouillage, code de vérification,

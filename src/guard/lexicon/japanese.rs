@@ -7,7 +7,7 @@ use super::role::Role;
 pub const WORDS: Vocabulary = &[
     (Role::PASSWORD,
         "パスワード, ぱすわーど, 合言葉, 合い言葉, パスコード, 暗号化キー, セキュリティキー,
-         ネットワークキー"),
+         ネットワークキー, パスワ, rootパス, 管理パス, ログインパス"),
     (Role::of(&[Role::PASSWORD, Role::PASSPHRASE]), "パスフレーズ, 秘密の質問, 秘密の答え"),
     (Role::PASS, "パス"),
     (Role::LOGIN, "ログイン, サインイン, 認証情報, ログイン情報"),
@@ -30,7 +30,7 @@ pub const WORDS: Vocabulary = &[
          スマートロック, ダイヤル, 暗証錠"),
     (Role::UNLOCK,
         "開く, 開き, 開け, 入力, 押す, 押し, 解除, 入れ, 開ける, あけ, 外れ, 外す, 外せ, 入れる,
-         入れます"),
+         入れます, 解凍"),
     (Role::of(&[Role::UNLOCK, Role::LOCK]), "解錠, ロック解除, 開錠"),
     (Role::TOKEN,
         "トークン, apiキー, アクセスキー, シークレット, シークレットキー, ライセンスキー,

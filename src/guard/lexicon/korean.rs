@@ -20,7 +20,7 @@ pub const WORDS: Vocabulary = &[
     (Role::of(&[Role::LOCK, Role::BARRIER]),
         "현관, 현관문, 출입문, 정문, 후문, 뒷문, 대문, 금고, 경보기"),
     (Role::of(&[Role::LOCK, Role::KEYPAD]), "도어락, 도어록, 자물쇠, 키패드, 번호키, 키박스"),
-    (Role::UNLOCK, "입력, 누르, 눌러, 열려, 열림, 열린, 열립, 열어, 해제"),
+    (Role::UNLOCK, "입력, 누르, 눌러, 열려, 열림, 열린, 열립, 열어, 해제, 압축해제, 압축풀"),
     (Role::of(&[Role::UNLOCK, Role::LOCK]), "잠금해제"),
     (Role::TOKEN,
         "토큰, api키, 시크릿, 시크릿키, 비밀키, 액세스키, 인증키, 라이선스키, 라이센스키, 암호화키,

@@ -30,7 +30,12 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
         {
             false
         }
-        (LinkStrength::Loose | LinkStrength::Indirect, _) if is_port(digits) => false,
+        (LinkStrength::Loose | LinkStrength::Indirect, _)
+            if is_port(digits)
+                && !candidate.is_bound(Role::PIN | Role::CODE, LinkStrength::Indirect) =>
+        {
+            false
+        }
         (LinkStrength::Indirect, 4..=8) => {
             !digits.is_year()
                 || candidate.nearby.contains(Role::UNLOCK) && !candidate.precedes(Role::COLON)
@@ -46,11 +51,11 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
 pub fn judge_mixed(candidate: &Candidate) -> Option<Finding> {
     let value = candidate.token.text;
     let digits = shape::count(value, u8::is_ascii_digit);
-    let is_keyed = |b: u8| b.is_ascii_alphanumeric() || b"-#*".contains(&b);
+    let is_keyed = |c: char| c.is_alphanumeric() || "-#*".contains(c);
     if candidate.token.form != Form::Mixed
         || candidate.token.is(Role::TERM | Role::UNIT)
         || value.len() < 4
-        || !value.bytes().all(is_keyed)
+        || !value.chars().all(is_keyed)
         || shape::is_measure(value)
         || shape::is_placeholder(value)
         || value.starts_with("0x")

@@ -179,12 +179,17 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
     {
         return true;
     }
-    let is_stated_key = candidate.is_bound(Role::KEY, LinkStrength::Listed)
+    let is_last =
+        candidate.is_bound(Role::HEAD_FIRST, LinkStrength::Indirect) && candidate.ends_clause();
+    let is_stated_key = candidate
+        .is_bound(Role::KEY, if is_last { LinkStrength::Indirect } else { LinkStrength::Listed })
         && !candidate.explained.intersects(Role::OPAQUE);
     let is_offered = candidate.is_bound(Role::TOKEN | Role::KEY, LinkStrength::Indirect)
         && candidate.link.contains(Role::WITH);
     if shape::is_uuid(value) || is_grouped {
-        return is_stated_key || is_offered;
+        return is_stated_key
+            || is_offered
+            || is_last && candidate.is_bound(Role::TOKEN, LinkStrength::Indirect);
     }
     let may_be_commit = value.len() == 40 && shape::is_hex(value);
     if may_be_commit && !(is_stated_key || is_offered || candidate.nearby.contains(Role::TOKEN)) {

@@ -46,7 +46,7 @@ pub fn look(value: &str) -> Option<PasswordLikeness> {
         && (has_number
             || word != value
             || is_joined_by_digit
-            || !shape::is_readable(value) && value.len() >= 10);
+            || !shape::is_readable(value) && value.chars().all(char::is_alphanumeric));
     let is_marked = value.contains(['!', '#', '$', '%', '&', '*', '^'])
         && (digits > 0 || shape::has_both_cases(value))
         || value.contains(['@', '?', '+', '~']) && has_number;
@@ -58,7 +58,7 @@ pub fn look(value: &str) -> Option<PasswordLikeness> {
         (_, 1..) if is_marked => PasswordLikeness::Strong,
         (_, 1..) => PasswordLikeness::Fair,
         _ if shape::is_hex(value) || shape::is_uuid(value) => PasswordLikeness::Fair,
-        _ if value.len() >= 8 && (is_mixed || has_digit_for_letter(value)) => {
+        _ if value.len() >= 8 && is_mixed || value.len() >= 7 && has_digit_for_letter(value) => {
             PasswordLikeness::Strong
         }
         (2.., _) if word.chars().count() == letters && letters >= 4 => PasswordLikeness::Typical,
@@ -88,10 +88,19 @@ fn has_password_symbol(value: &str) -> bool {
 
 /// Whether a digit stands for a letter inside a word, as in `upl0ad`.
 fn has_digit_for_letter(value: &str) -> bool {
+    const SWAPS: [char; 6] = ['0', '1', '3', '4', '5', '7'];
     let is_swap = |w: &[u8]| {
-        w[0].is_ascii_lowercase() && b"0134".contains(&w[1]) && w[2].is_ascii_lowercase()
+        w[0].is_ascii_alphabetic()
+            && SWAPS.contains(&char::from(w[1]))
+            && w[2].is_ascii_alphabetic()
     };
-    // Eight characters is the length of a fact's id, which may happen to spell something.
-    let spelt = || value.replace(['0', '1', '3', '4'], "e");
-    value.as_bytes().windows(3).any(is_swap) && value.len() != 8 && shape::wordiness(&spelt()) > 0.8
+    // A fact's id may happen to spell something.
+    let is_id = value.len() == 8 && value.bytes().all(|b| matches!(b, b'a'..=b'z' | b'2'..=b'7'));
+    let spelt = || {
+        let swaps = SWAPS.into_iter().zip(["o", "i", "e", "a", "s", "t"]);
+        swaps.fold(value.trim_end_matches(char::is_numeric).to_owned(), |word, (digit, letter)| {
+            word.replace(digit, letter)
+        })
+    };
+    value.as_bytes().windows(3).any(is_swap) && !is_id && shape::is_readable(&spelt())
 }

@@ -95,7 +95,12 @@ fn is_called_password(candidate: &Candidate, value: &str, look: PasswordLikeness
         Some(LinkStrength::Indirect) => {
             let is_destination =
                 candidate.follows_word(&["to", "into"]) && !candidate.link.contains(Role::IS);
-            look >= PasswordLikeness::Typical && !is_destination
+            let is_numbered = value.contains(char::is_lowercase)
+                && value.bytes().rev().take(2).all(|b| b.is_ascii_digit())
+                && candidate.link.contains(Role::IS)
+                && candidate.ends_clause()
+                && !shape::is_hex(value);
+            (look >= PasswordLikeness::Typical || is_numbered) && !is_destination
         }
         Some(LinkStrength::Loose) => {
             !is_named_thing(candidate)
@@ -144,7 +149,9 @@ fn has_weaker_cue(candidate: &Candidate, value: &str, look: PasswordLikeness) ->
         _ if is_wifi_key => true,
         _ if !candidate.explained.is_empty() => {
             look >= PasswordLikeness::Typical
-                && candidate.is_bound(Role::PASS, LinkStrength::Stated)
+                && (candidate.is_bound(Role::PASS, LinkStrength::Stated)
+                    || candidate.precedes(Role::WITH)
+                        && candidate.is_bound(Role::UNLOCK, LinkStrength::Indirect))
         }
         PasswordLikeness::Words | PasswordLikeness::Fair => {
             let is_beside_user = candidate.nearby.intersects(Role::USER | Role::LOGIN | Role::WIFI);

@@ -120,7 +120,14 @@ fn is_argument(candidate: &Candidate) -> bool {
 fn is_handed_over(candidate: &Candidate) -> bool {
     let mut before = (2..=6).filter_map(|distance| candidate.before(distance));
     let lead = before.find(|token| !token.is(Role::DETERMINER));
+    // A word in Latin letters stands out after a cue in another script.
+    let stands_out =
+        candidate.before(1).is_some_and(|cue| cue.text.starts_with(|c| c >= '\u{370}'))
+            && candidate.token.text.len() >= 6
+            && candidate.token.text.bytes().all(|b| b.is_ascii_lowercase())
+            && candidate.ends_clause();
     is_argument(candidate)
+        || stands_out
         || lead.is_some_and(|lead| {
             lead.is(Role::WITH)
                 || matches!(lead.text, "pour" | "como" | "als" | "comme")
