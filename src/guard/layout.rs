@@ -89,7 +89,9 @@ fn is_unfinished(token: &Token) -> bool {
 /// Whether a line begins with a label of its own: `type: note`, `LEVEL=info`.
 fn is_field(line: &str) -> bool {
     let is_name = |c: char| c.is_alphabetic() || c == '_';
-    line.starts_with(is_name) && line.trim_start_matches(is_name).starts_with([':', '='])
+    line.starts_with(is_name)
+        && !line.starts_with("value")
+        && line.trim_start_matches(is_name).starts_with([':', '='])
 }
 
 #[derive(Clone, Copy, PartialEq)]

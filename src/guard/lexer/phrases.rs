@@ -121,7 +121,8 @@ pub fn subject_of(tokens: &[Token]) -> Role {
             | Role::HARMLESS
             | Role::PLURAL
             | Role::HTTP_HEADER
-            | Role::HEAD_FIRST)
+            | Role::HEAD_FIRST
+            | Role::GERMAN)
 }
 
 /// Weakens a cue that qualifies an unknown noun, as in "token efficiency" and "key decisions".

@@ -12,7 +12,7 @@ pub const WORDS: Vocabulary = &[
          storepass, keypass, requirepass, wifi code, wi-fi code, wifi pass, wi-fi pass, db pass,
          smtp pass, admin pass, root pass, safe word, code word, codeword, memorable word,
          secret word, db pw, login pass, user pass, ftp pass, ssh pass, sudo pass, userpassword,
-         rootpw, bindpw, wpa_passphrase, masterauth, app password, app-specific password"),
+         rootpw, bindpw, wpa_passphrase, masterauth, app password, app-specific password, sshpass"),
     (Role::of(&[Role::PASSWORD, Role::PLURAL]), "passwords, passcodes, pwds, passphrases"),
     (Role::of(&[Role::PASSWORD, Role::PASSPHRASE]),
         "passphrase, pass phrase, master password, security answer, secret answer,

@@ -88,7 +88,7 @@ pub const WORDS: Vocabulary = &[
     (Role::of(&[Role::IS, Role::HEAD_FIRST, Role::PRONOUN]), "c'est"),
     (Role::TO, "à, au, en, comme, par"),
     (Role::WITH, "avec, utilise, utiliser, utilisez"),
-    (Role::CHANGE, "changé, changée, modifié, remplacé, réinitialisé, devenu, mis"),
+    (Role::of(&[Role::CHANGE, Role::HEAD_FIRST]), "changé, changée, modifié, remplacé, réinitialisé, devenu, mis"),
     (Role::FOR, "pour, sur, au, aux, à, chez, dans"),
     (Role::OF, "de, du, des, d"),
     (Role::AT,
@@ -105,4 +105,5 @@ pub const WORDS: Vocabulary = &[
          assez, plus, moins, ici, ailleurs, partout, souvent, rien, plutôt, là"),
     (Role::DIGIT, "zéro, un, deux, trois, quatre, cinq, six, sept, huit, neuf"),
     (Role::ABBREVIATION, "mme, mlle, tél"),
+    (Role::PASS, "protégé par, protégée par, chiffré avec"),
 ];

@@ -44,7 +44,10 @@ pub const WORDS: Vocabulary = &[
          prenotazione, postale, partita iva"),
     (Role::OPAQUE, "chiave pubblica, chiave primaria, impronta"),
     (Role::ATTRIBUTE, "lunghezza, scadenza, gestore, prezzo, criteri"),
-    (Role::PREDICATE, "debole, lunga, vuota, nuova, vecchia, sicura, stessa, diversa, segreta"),
+    (Role::PREDICATE,
+        "debole, lunga, vuota, nuova, vecchia, sicura, stessa, diversa, segreta, scritta,
+         richiesta, protetta, nota, uguale, complessa, provvisoria, temporanea, obbligatoria,
+         nascosta"),
     (Role::UNIT, "secondi, minuti, ore, giorni, mesi, anni, volte, caratteri, cifre, righe"),
     (Role::of(&[Role::IS, Role::HEAD_FIRST]), "è, sono, sarà, resta, rimane, diventa, diventata"),
     (Role::of(&[Role::CHANGE, Role::HEAD_FIRST]),
@@ -56,4 +59,5 @@ pub const WORDS: Vocabulary = &[
     (Role::DETERMINER, "il, gli, uno, mio, mia, suo, nostro, nostra"),
     (Role::FILLER, "ora, adesso, ancora, attuale, nuovo, stata, stato"),
     (Role::FUNCTION, "non, mai, che, troppo, molto, quella, quello"),
+    (Role::PASS, "protetto con, protetto da, cifrato con"),
 ];

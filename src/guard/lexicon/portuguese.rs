@@ -80,4 +80,5 @@ pub const WORDS: Vocabulary = &[
          outra, outro, sim, tão, quase"),
     (Role::DIGIT, "um, dois, três, quatro, sete, oito, nove, meia"),
     (Role::ABBREVIATION, "dra, srta, apto"),
+    (Role::PASS, "protegido com, protegido por, criptografado com"),
 ];

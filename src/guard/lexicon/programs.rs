@@ -4,7 +4,8 @@
 ///
 /// In a pattern, `*` is the password and `_` is any text that is no option. `[ab]` is a group of
 /// short options with both those letters. `<` stands for what `echo` or `<<<` feeds the program.
-/// Other arguments may come before an option, and other options before a `_`.
+/// `^` is the program itself. Other arguments may come before an option, and other options before
+/// anything else but `*`.
 #[rustfmt::skip]
 pub const PROGRAMS: &[(&str, &str)] = &[
     ("mysql, mysqldump, mysqladmin, mysqlimport, mysqlcheck, mysqlsh, mariadb, mariadb-dump,
@@ -23,7 +24,7 @@ pub const PROGRAMS: &[(&str, &str)] = &[
     ("http, https, xh, httpie, ab", "-a _:*, -A _:*, --auth _:*"),
     ("lftp", "-u _,*"),
     ("smbclient, rpcclient, smbcacls, winexe, net", "-U _%*, -U_%*, --user=_%*"),
-    ("net", "net user _ *, /user:_ *, * /user:_"),
+    ("net", "^ user _ *, /user:_ *, * /user:_"),
     ("plink, pscp, psftp, putty", "-pw *"),
     ("psexec, racadm, influx, crackmapexec, netexec", "-p *"),
     ("xfreerdp, xfreerdp3, wfreerdp, cmdkey, schtasks, signtool", "/p:*, /pass:*, /rp *, /p *"),
@@ -31,7 +32,7 @@ pub const PROGRAMS: &[(&str, &str)] = &[
     ("htpasswd", "[bn] _ *, [b] _ _ *"),
     ("mosquitto_passwd", "-b _ _ *"),
     ("rabbitmqctl", "add_user _ *, change_password _ *, authenticate_user _ *"),
-    ("wpa_passphrase", "wpa_passphrase _ *"),
+    ("wpa_passphrase", "^ _ *"),
     ("networksetup", "-setairportnetwork _ _ *"),
     ("nmcli, mysqladmin", "password *, wifi-sec.psk *"),
     ("openssl", "pass:*, -k *"),
@@ -39,14 +40,15 @@ pub const PROGRAMS: &[(&str, &str)] = &[
     ("snmpwalk, snmpget, snmpset, snmpbulkwalk", "-c *, -A *, -X *"),
     ("x11vnc", "-storepasswd *"),
     ("security", "unlock-keychain -p *, create-keychain -p *, -w *, -P *"),
-    ("convertto-securestring", "-String *, ConvertTo-SecureString *"),
+    ("convertto-securestring", "-String *, ^ *"),
     ("mc", "alias set _ _ _ *"),
     ("sudo", "[S] <"),
     ("passwd, cryptsetup, kinit, smbpasswd, vncpasswd, openconnect", "<"),
     ("gpg", "--passphrase-fd <"),
     ("chpasswd", "_:<"),
-    // .netrc, and the settings of routers and switches.
-    ("machine", "machine _ login _ password *"),
+    // `.netrc`, and the settings of servers and routers.
+    ("machine", "^ _ login _ password *"),
     ("username, enable", "secret 0 *, password 0 *, password 7 *"),
+    ("requirepass, masterauth, bindpw, rootpw, auth_pass, input_pw, user_pw, owner_pw", "^ *"),
     ("snmp-server", "community *"),
 ];

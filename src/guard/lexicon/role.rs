@@ -89,9 +89,9 @@ bitflags::bitflags! {
         const DIGIT = 1 << 50;
         /// Its full stop does not end the sentence.
         const ABBREVIATION = 1 << 51;
-        /// On a copula or cue: in its language, modifiers follow their noun.
+        /// On a verb or cue: in its language, modifiers follow their noun.
         const HEAD_FIRST = 1 << 52;
-        /// On a copula or cue: participles begin with ge-.
+        /// On a verb or cue: participles begin with ge-.
         const GERMAN = 1 << 53;
 
         // Punctuation.

@@ -111,4 +111,5 @@ pub const WORDS: Vocabulary = &[
          también, bastante, casi, tan, mínimo, máximo, aquí, otra, otro, cosa, parte, nada"),
     (Role::DIGIT, "cero, uno, dos, tres, cuatro, cinco, seis, siete, ocho, nueve"),
     (Role::ABBREVIATION, "sr, sra, hab, núm, tfno, tlf, telf, cel, dña, lic, ing"),
+    (Role::PASS, "protegido con, protegida con, cifrado con"),
 ];

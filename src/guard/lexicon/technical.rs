@@ -21,5 +21,6 @@ pub const WORDS: Vocabulary = &[
          windows11, ec2, s3, k8s, route53, i18n, a11y, soc2, iso27001, log4j, neo4j, sqlite3,
          python3, x86_64, arm64, amd64, esp32, stm32, fail2ban, zxcvbn, c++, c#, q&a, r&d, at&t,
          int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, float64, uint8array,
-         radius, mschapv2, ms-chapv2, psk-wpa2"),
+         radius, mschapv2, ms-chapv2, psk-wpa2, chrome, firefox, safari, windows, android, ios,
+         macos, nextauth, nodejs, django, laravel"),
 ];

@@ -40,7 +40,11 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
             !digits.is_year()
                 || candidate.nearby.contains(Role::UNLOCK) && !candidate.precedes(Role::COLON)
         }
-        (LinkStrength::Loose, 4..=8) => !digits.is_year() && !candidate.is_circumstance(),
+        (LinkStrength::Loose, 4..=8) => {
+            !digits.is_year()
+                && !candidate.is_circumstance()
+                && candidate.is_near(Role::PIN | Role::CODE)
+        }
         (_, 9..) => candidate.is_bound(Role::RECOVERY, LinkStrength::Indirect),
         _ => false,
     };
@@ -86,7 +90,11 @@ pub fn judge_mixed(candidate: &Candidate) -> Option<Finding> {
                 LinkStrength::Adjacent | LinkStrength::Listed | LinkStrength::Indirect => {
                     is_mostly_digits
                 }
-                LinkStrength::Loose => false,
+                LinkStrength::Loose => {
+                    is_mostly_digits
+                        && candidate.nearby.contains(Role::LOCK)
+                        && candidate.ends_clause()
+                }
             }
     };
     is_code.then(|| with_keypad_symbols(candidate))
@@ -169,7 +177,7 @@ fn is_implied(candidate: &Candidate, digits: &Digits) -> bool {
     if digits.text.ends_with('#') {
         return nearby.intersects(Role::LOCK | Role::UNLOCK | Role::CODE);
     }
-    if is_accounted_for || !nearby.contains(Role::LOCK) {
+    if is_accounted_for || !nearby.contains(Role::LOCK) || !candidate.is_near(Role::LOCK) {
         return false;
     }
     let is_operated = nearby.intersects(Role::UNLOCK | Role::KEYPAD);

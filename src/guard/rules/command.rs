@@ -31,7 +31,7 @@ pub fn find(text: &str, program: &Token, found: &mut Vec<Finding>) {
             let is_prose = before.ends_with(' ')
                 && value.chars().all(char::is_alphabetic)
                 && (!value.is_ascii() || !(role_of(value) - Role::USER).is_empty());
-            if is_password(value) && !is_prose && !value.ends_with(':') {
+            if is_password(value) && !is_prose && !value.ends_with(':') && !value.starts_with('/') {
                 found.push(Finding { kind: Kind::UrlCredential, span });
             }
         }
@@ -76,6 +76,10 @@ fn matches(text: &str, pattern: &str, words: &[Range<usize>], at: usize) -> Opti
         if let Some(shape) = part.strip_suffix('<') {
             let input = input(text, words)?;
             return fit(text, &format!("{shape}*"), input)?;
+        }
+        if part == "^" {
+            rest.next().filter(|_| at == 0)?;
+            continue;
         }
         let is_option = |word: &&Range<usize>| text[word.start..].starts_with('-');
         let word = rest.find(|word| match part.as_bytes() {

@@ -49,6 +49,7 @@ fn announced_length(candidate: &Candidate, is_explained: bool) -> Option<usize> 
     let bond = candidate.bond(Role::NATIONAL_ID)?;
     let is_part = |token: &&Token| match token.form {
         Form::Number => true,
+        _ if token.text == "№" => token.start > candidate.token.start,
         Form::Word => {
             token.text.len() <= 3
                 && token.text.bytes().all(|b| b.is_ascii_uppercase())

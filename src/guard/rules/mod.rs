@@ -116,7 +116,13 @@ fn may_be_value(tokens: &[Token], at: usize, roles: Role) -> bool {
         Form::Number => {
             has_cue || roles.intersects(Role::LODGING | Role::PAYMENT) || token.text.len() >= 9
         }
-        Form::Mixed => has_cue || token.text.len() >= 9 || money::may_start_iban(token.text),
+        Form::Mixed => {
+            has_cue
+                || token.text.len() >= 9
+                || token.text.len() >= 7
+                    && previous.is_some_and(|previous| previous.form != Form::Word)
+                || money::may_start_iban(token.text)
+        }
         Form::Word | Form::Unspaced => {
             // Letters alone are a password only after a link or cue, or first in their clause.
             roles.intersects(Role::PASSWORD | Role::LOGIN | Role::SEED)
@@ -126,7 +132,7 @@ fn may_be_value(tokens: &[Token], at: usize, roles: Role) -> bool {
                         || token.text.len() >= 8
                 })
                 || roles.contains(Role::PASS)
-                    && previous.is_some_and(|link| link.is(Role::QUOTE | Role::SLASH))
+                    && previous.is_some_and(|link| link.is(Role::PUNCTUATION | Role::PASS))
                 || has_cue && token.is(Role::DIGIT)
                 || roles.intersects(Role::TOKEN)
                     && token.text.len() == 4

@@ -45,8 +45,12 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
     // "They put her in 614 at the Hilton."
     let is_stayed_in = is_lodging
         && matches!(value.parse(), Ok(101..=1899))
-        && candidate.follows_word(&["in", "into", "住", "住在"])
-        && candidate.following().first().is_none_or(|next| next.is(Role::GRAMMAR - Role::OF));
+        && (candidate.following().first().is_some_and(|next| next.text == "호")
+            || candidate.follows_word(&["in", "into", "住", "住在", "номер", "camera"])
+                && candidate
+                    .following()
+                    .first()
+                    .is_none_or(|next| next.is(Role::GRAMMAR - Role::OF)));
     let is_room = is_stayed_in
         || match bond? {
             LinkStrength::Adjacent => {

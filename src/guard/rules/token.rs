@@ -254,6 +254,8 @@ fn is_unannounced_token(candidate: &Candidate, is_random: bool) -> bool {
             && cases.iter().all(|&count| count * 6 >= value.len())
             && (shape::wordiness(value) < 0.5 || shape::count(value, u8::is_ascii_digit) >= 4)
             && !candidate.explained.contains(Role::REFERENCE)
+            // An id is often given in brackets after a name.
+            && !(candidate.follows(Role::OPEN) && candidate.precedes(Role::CLOSE))
             && !candidate.nearby.contains(Role::OPAQUE)
 }
 

@@ -54,10 +54,14 @@ pub fn look(value: &str) -> Option<PasswordLikeness> {
         _ if letters == 0 && symbols == 0 || letters + digits < 3 || is_code => return None,
         (0, 0) => PasswordLikeness::Words,
         _ if value.len() < 6 || letters < 2 || !has_word => PasswordLikeness::Fair,
+        // A product and its version.
+        _ if role_of(word).contains(Role::TERM) => PasswordLikeness::Fair,
         (_, 1..) if has_password_symbol(value) => PasswordLikeness::Unmistakable,
         (_, 1..) if is_marked => PasswordLikeness::Strong,
         (_, 1..) => PasswordLikeness::Fair,
-        _ if shape::is_hex(value) || shape::is_uuid(value) => PasswordLikeness::Fair,
+        _ if shape::is_hex(value) && word.chars().count() != letters || shape::is_uuid(value) => {
+            PasswordLikeness::Fair
+        }
         _ if value.len() >= 8 && is_mixed || value.len() >= 7 && has_digit_for_letter(value) => {
             PasswordLikeness::Strong
         }
@@ -82,7 +86,7 @@ fn has_password_symbol(value: &str) -> bool {
         && !value.contains(['/', '.', '=', '(', ':'])
         && !is_cell
         && !value.contains('[')
-        && word.contains(char::is_lowercase) | rest.contains(char::is_uppercase) | (rest.len() < 4)
+        && (word.contains(char::is_lowercase) || word.len() < 6)
         && !role_of(word).intersects(Role::REFERENCE | Role::TERM)
 }
 

@@ -1,22 +1,25 @@
 //! Passwords and passphrases. The less a value looks like one, the firmer its cue must be.
 
 pub mod look;
+mod pair;
 mod words;
 
 use std::ops::Range;
 
 use self::look::{PasswordLikeness, look};
-use self::words::{is_description, is_plain_word, several_words};
+use self::words::{is_plain_word, several_words};
 use crate::guard::Finding;
 use crate::guard::claim::{Candidate, LinkStrength, REACH};
 use crate::guard::fold::MARK;
 use crate::guard::kind::Kind;
 use crate::guard::lexer::Form;
-use crate::guard::lexer::phrases::role_of;
 use crate::guard::lexicon::Role;
 use crate::guard::shape::{self, Digits};
 
 pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
+    if candidate.follows(Role::SLASH) && pair::find(candidate).is_some() {
+        return Some(candidate.as_finding(Kind::Password));
+    }
     let is_introduced = candidate.nearby.contains(Role::PASSWORD)
         && candidate.link.contains(Role::COLON)
         && candidate.explained.is_empty()
@@ -35,7 +38,9 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
         }
         LinkStrength::Loose => false,
     };
-    let is_other = candidate.is_quantity() || digits.is_date() || digits.is_dotted();
+    let is_setting = candidate.follows_word(&["="])
+        && !candidate.is_bound(Role::PASSWORD, LinkStrength::Adjacent);
+    let is_other = is_setting || candidate.is_quantity() || digits.is_date() || digits.is_dotted();
     (is_password && digits.count() >= 4 && !is_other)
         .then(|| finding(candidate, candidate.token.span()))
 }
@@ -49,11 +54,10 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
         | Role::WIFI
         | Role::UNLOCK;
     if !candidate.nearby.intersects(cues) && candidate.bond(cues).is_none() {
-        return Some(finding(candidate, beside_account(candidate)?));
+        return Some(finding(candidate, pair::find(candidate)?));
     }
     let span = (quoted(candidate))
-        .or_else(|| beside_account(candidate))
-        .or_else(|| second_of_pair(candidate))
+        .or_else(|| pair::find(candidate))
         .or_else(|| several_words(candidate))
         .or_else(|| is_single(candidate).then(|| candidate.token.span()))?;
     Some(finding(candidate, span))
@@ -95,11 +99,8 @@ fn is_called_password(candidate: &Candidate, value: &str, look: PasswordLikeness
         Some(LinkStrength::Indirect) => {
             let is_destination =
                 candidate.follows_word(&["to", "into"]) && !candidate.link.contains(Role::IS);
-            let is_numbered = value.contains(char::is_lowercase)
-                && value.bytes().rev().take(2).all(|b| b.is_ascii_digit())
-                && candidate.link.contains(Role::IS)
-                && candidate.ends_clause()
-                && !shape::is_hex(value);
+            let is_numbered =
+                is_numbered(value) && candidate.link.contains(Role::IS) && candidate.ends_clause();
             (look >= PasswordLikeness::Typical || is_numbered) && !is_destination
         }
         Some(LinkStrength::Loose) => {
@@ -150,11 +151,14 @@ fn has_weaker_cue(candidate: &Candidate, value: &str, look: PasswordLikeness) ->
         _ if !candidate.explained.is_empty() => {
             look >= PasswordLikeness::Typical
                 && (candidate.is_bound(Role::PASS, LinkStrength::Stated)
-                    || candidate.precedes(Role::WITH)
+                    || candidate.link.contains(Role::WITH)
                         && candidate.is_bound(Role::UNLOCK, LinkStrength::Indirect))
         }
         PasswordLikeness::Words | PasswordLikeness::Fair => {
-            let is_beside_user = candidate.nearby.intersects(Role::USER | Role::LOGIN | Role::WIFI);
+            let is_beside_user = candidate.nearby.intersects(Role::USER | Role::LOGIN | Role::WIFI)
+                || candidate.follows_word(&[":", "="])
+                    && candidate.ends_clause()
+                    && is_numbered(value);
             is_beside_user
                 && value.len() >= 6
                 && candidate.is_bound(Role::PASS, LinkStrength::Adjacent)
@@ -176,6 +180,14 @@ fn has_weaker_cue(candidate: &Candidate, value: &str, look: PasswordLikeness) ->
                     && !is_username(candidate)
         }
     }
+}
+
+/// Whether it is a word with a number after it: `mango-77`.
+fn is_numbered(value: &str) -> bool {
+    value.contains(char::is_lowercase)
+        && value.bytes().rev().take(2).all(|b| b.is_ascii_digit())
+        && value.matches(['-', '_', '.', '/', ':']).count() <= 1
+        && !shape::is_hex(value)
 }
 
 fn is_named_thing(candidate: &Candidate) -> bool {
@@ -234,125 +246,6 @@ fn quoted(candidate: &Candidate) -> Option<Range<usize>> {
         || value.ends_with('?') && value.contains(' ');
     (is_given && value.len() >= 3 && !(is_name || is_command || is_field || is_stand_in))
         .then_some(span)
-}
-
-/// Returns the password of a pair that needs no cue: `ci.example.com (admin:hunter2)`,
-/// `dana@example.com / Winter2031`.
-fn beside_account(candidate: &Candidate) -> Option<Range<usize>> {
-    let token = &candidate.token;
-    let (user, value, distance) = match token.text.split_once([':', '/']) {
-        Some((user, value)) => (user, value, 1),
-        None => {
-            let mut before =
-                (1..=4).filter_map(|distance| Some((distance, candidate.before(distance)?)));
-            let mut next = || before.find(|(_, token)| !token.is(Role::QUOTE));
-            next().filter(|(_, separator)| matches!(separator.text, "/" | ":"))?;
-            let (distance, user) = next()?;
-            (user.text, token.text, distance + 1)
-        }
-    };
-    let is_address = |text: &str| {
-        shape::is_location(text) && text.contains('.') || text.matches('.').count() == 3
-    };
-    let follows_site = candidate.before(distance).is_some_and(|open| open.is(Role::OPEN))
-        && candidate.precedes(Role::CLOSE)
-        && candidate.before(distance + 1).is_some_and(|site| is_address(site.text));
-    let role = role_of(user);
-    let is_user = role.contains(Role::USER)
-        && !user.to_ascii_lowercase().starts_with(['u', 'b'])
-        && user.is_ascii();
-    let is_mailbox = user.contains('@') && is_address(user);
-    let least = match (follows_site, is_user || is_mailbox) {
-        (true, true) => PasswordLikeness::Words,
-        (true, false) if !role.intersects(Role::HARMLESS) => PasswordLikeness::Typical,
-        (false, true) => PasswordLikeness::Typical,
-        (false, false)
-            if role.is_empty()
-                && user.starts_with(char::is_lowercase)
-                && !value.contains(['_', '@']) =>
-        {
-            PasswordLikeness::Unmistakable
-        }
-        _ => return None,
-    };
-    let span = token.end() - value.len()..token.end();
-    let value = &candidate.sentence.text[whole_value(candidate, span.clone())];
-    let is_stand_in = role_of(value)
-        .intersects(Role::TERM | Role::PASSWORD | Role::PASS | Role::HARMLESS | Role::PREDICATE);
-    (look(value) >= Some(least) && !is_stand_in && !value.contains('/')).then_some(span)
-}
-
-/// Returns the password of `admin/hunter2`, `admin:hunter2` or `admin / hunter2`.
-fn second_of_pair(candidate: &Candidate) -> Option<Range<usize>> {
-    let token = &candidate.token;
-    let is_login = candidate.is_bound(Role::LOGIN, LinkStrength::Indirect);
-    let is_password = |user: &str, value: &str| {
-        let is_known_user =
-            role_of(user).contains(Role::USER) && user != "user" && user != "username";
-        let is_word = !role_of(value).intersects(Role::GRAMMAR | Role::HARMLESS | Role::PREDICATE);
-        !role_of(value).contains(Role::TERM)
-            && match look(value) {
-                Some(PasswordLikeness::Words) => is_login && is_known_user && is_word,
-                Some(PasswordLikeness::Fair) => {
-                    is_login
-                        && value.len() >= 5
-                        && value.matches('-').count() < 2
-                        && !shape::is_ticket(value)
-                }
-                Some(
-                    PasswordLikeness::Typical
-                    | PasswordLikeness::Strong
-                    | PasswordLikeness::Unmistakable,
-                ) => true,
-                None => {
-                    is_login
-                        && is_known_user
-                        && value.len() >= 4
-                        && value.bytes().all(|b| b.is_ascii_digit())
-                }
-            }
-    };
-    if let Some((user, value)) = token.text.split_once([':', '/']) {
-        let is_base64 = user.len() + value.len() >= 32 && !token.text.contains(':');
-        let is_pair =
-            !user.is_empty() && !is_base64 && !value.contains('/') && !candidate.is_circumstance();
-        let is_announced = is_login || candidate.is_bound(Role::USER, LinkStrength::Stated);
-        return (is_pair
-            && is_announced
-            && candidate.explained.is_empty()
-            && is_password(user, value))
-        .then(|| token.end() - value.len()..token.end());
-    }
-    let mut before = (1..=7)
-        .filter_map(|distance| candidate.before(distance))
-        .filter(|token| !token.is(Role::QUOTE));
-    let (separator, user) = (before.next()?, before.next()?);
-    let is_announced =
-        candidate.bond(Role::LOGIN | Role::PASSWORD).is_some() || user.is(Role::USER);
-    let is_paired = if separator.is(Role::SLASH) {
-        let is_login_pair = candidate.bond(Role::LOGIN).is_some()
-            && user.is(Role::USER)
-            && user.text != "user"
-            && user.text != "username"
-            // "User/password: dana / mango".
-            || candidate.is_bound(Role::PASSWORD | Role::PASS, LinkStrength::Loose)
-                && before.next().is_some_and(|colon| colon.text == ":")
-                && !is_description(token, Role::empty())
-                && candidate.ends_clause()
-                && token.text.is_ascii() && token.text.len() >= 4 && !shape::is_reference(token.text);
-        (is_announced || candidate.bond(Role::WIFI).is_some())
-            && !candidate.precedes(Role::SLASH)
-            && (is_password(user.text, token.text)
-                || is_login_pair && !is_description(token, Role::empty()))
-    } else {
-        let is_user = user.is(Role::USER) || user.text.contains('@');
-        separator.is(Role::CONJUNCTION | Role::COMMA)
-            && (candidate.bond(Role::LOGIN).is_some() || matches!(user.text, "admin" | "root"))
-            && !token.is(Role::TERM)
-            && look(token.text)
-                >= Some(if is_user { PasswordLikeness::Typical } else { PasswordLikeness::Strong })
-    };
-    is_paired.then(|| token.span())
 }
 
 fn finding(candidate: &Candidate, span: Range<usize>) -> Finding {

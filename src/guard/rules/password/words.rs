@@ -53,6 +53,12 @@ pub fn is_plain_word(candidate: &Candidate) -> bool {
                         .all(|next| next.is(Role::STOP | Role::QUOTE))
                     && candidate.explained.is_empty()
         }
+        // "user=dana pass=mango", "--user dana --pass mango".
+        _ if candidate.is_bound(Role::PASS, LinkStrength::Adjacent)
+            && (candidate.follows_word(&[":", "="]) || is_argument(candidate)) =>
+        {
+            candidate.nearby.intersects(Role::USER | Role::LOGIN)
+        }
         // "The archive unlocks with tangerine-harbor-violin."
         _ => {
             word.matches('-').count() >= 2
@@ -98,8 +104,7 @@ pub fn is_plain_word(candidate: &Candidate) -> bool {
 /// Whether words begin a remark: they follow a dash or bracket, or name something in a program.
 fn is_remark(candidate: &Candidate) -> bool {
     let after_dash = candidate.follows_word(&["—", "-", "--", "→", "->"]);
-    let is_direct = candidate.before(2).is_some_and(|cue| cue.is(Role::PASSWORD));
-    after_dash && !(candidate.ends_clause() && (is_direct || candidate.link.contains(Role::COLON) && !candidate.link.contains(Role::CLOSE)))
+    after_dash && (candidate.link.contains(Role::CLOSE) || !candidate.ends_clause())
         || candidate.follows_word(&[":"]) && candidate.before(2).is_some_and(|t| t.is(Role::COMMA))
         // Hardly anyone types a password in another script.
         || candidate.token.text.starts_with(|c: char| c >= '\u{370}')
@@ -113,7 +118,9 @@ fn language(candidate: &Candidate) -> Role {
 
 /// Whether it follows an option such as `--password`.
 fn is_argument(candidate: &Candidate) -> bool {
-    candidate.before(1).is_some_and(|cue| cue.is(Role::PASSWORD) && cue.text.starts_with('-'))
+    candidate
+        .before(1)
+        .is_some_and(|cue| cue.is(Role::PASSWORD | Role::PASS) && cue.text.starts_with('-'))
 }
 
 /// Whether "password X" follows "with", a user's name or a dash, and so gives the value.
@@ -125,7 +132,7 @@ fn is_handed_over(candidate: &Candidate) -> bool {
         candidate.before(1).is_some_and(|cue| cue.text.starts_with(|c| c >= '\u{370}'))
             && candidate.token.text.len() >= 6
             && candidate.token.text.bytes().all(|b| b.is_ascii_lowercase())
-            && candidate.ends_clause();
+            && candidate.following().first().is_none_or(|next| next.is(Role::GRAMMAR));
     is_argument(candidate)
         || stands_out
         || lead.is_some_and(|lead| {
@@ -136,6 +143,7 @@ fn is_handed_over(candidate: &Candidate) -> bool {
                     && candidate.before(2).is_some_and(|t| t.is(Role::DETERMINER))
                 || lead.is(Role::COMMA | Role::CONJUNCTION | Role::SLASH)
                     && candidate.nearby.intersects(Role::USER | Role::WIFI | Role::LOGIN)
+                    && !candidate.before(1).is_some_and(|cue| cue.text.contains(['/', '-']))
         })
 }
 

@@ -1,192 +1,20 @@
-//! Works out which cue words a value belongs to, and how firmly.
+//! Reads the words around a candidate for the cues that claim it.
 //!
 //! This is a shallow reading of the grammar that the known languages share: a subject, a link
 //! ("is", a colon, "with") and a value, in either order. A harmless noun between the cue and the
 //! link takes the value for itself, as in "the password *policy* is SEC-114".
 
-use super::lexer::phrases::as_modifier;
-use super::lexer::{Form, Token};
-use super::lexicon::Role;
-use super::shape::Digits;
+use super::{Candidate, Claim, LinkStrength, REACH};
+use crate::guard::lexer::phrases::as_modifier;
+use crate::guard::lexer::{Form, Token};
+use crate::guard::lexicon::Role;
+use crate::guard::shape::Digits;
 
-/// How many tokens away a cue may stand. The bound keeps scanning linear.
-pub const REACH: usize = 24;
-
-/// A line or table cell, preceded by the tokens of its key, if it has one.
-#[derive(Clone, Copy)]
-pub struct Sentence<'a> {
-    /// The whole text that token positions refer to.
-    pub text: &'a str,
-    pub tokens: &'a [Token<'a>],
-    /// The first token that may be a value.
-    pub first: usize,
-    /// What the headings above are about.
-    pub heading: Role,
-}
-
-impl<'a> Sentence<'a> {
-    pub fn new(text: &'a str, tokens: &'a [Token<'a>], first: usize, heading: Role) -> Self {
-        Self { text, tokens, first, heading }
-    }
-}
-
-/// How a value is tied to a cue, weakest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum LinkStrength {
-    /// They only share a sentence.
-    Loose,
-    /// "Unlock the door with 4821", or the cue qualifies a noun we do not know.
-    Indirect,
-    /// The value is listed under the cue.
-    Listed,
-    /// "Password hunter2".
-    Adjacent,
-    /// "The password for the router is hunter2".
-    Stated,
-}
-
-#[derive(Clone, Copy)]
-struct Claim {
-    cue: Role,
-    bond: LinkStrength,
-}
-
-/// A token that may be a value, and what its sentence says about it.
-pub struct Candidate<'a> {
-    pub sentence: Sentence<'a>,
-    pub at: usize,
-    pub token: Token<'a>,
-    /// The roles of the words that link it to its subject.
-    pub link: Role,
-    /// The harmless nouns that it is said to be.
-    pub explained: Role,
-    /// The roles in its sentence and headings.
-    pub nearby: Role,
-    claims: Vec<Claim>,
-    /// Where the link begins, which is `at` if there is none.
-    link_start: usize,
-}
-
-impl<'a> Candidate<'a> {
-    pub fn new(sentence: Sentence<'a>, at: usize) -> Self {
-        let within = |token: &&Token| !token.is(Role::STOP);
-        let before = sentence.tokens[..at].iter().rev().take(REACH);
-        let after = sentence.tokens[at + 1..].iter().take(REACH);
-        let nearby = (before.take_while(within).chain(after.take_while(within)))
-            .fold(sentence.heading, |roles, token| roles | token.role);
-        let mut candidate = Self {
-            sentence,
-            at,
-            token: sentence.tokens[at],
-            link: Role::empty(),
-            explained: Role::empty(),
-            nearby,
-            claims: Vec::new(),
-            link_start: at,
-        };
-        candidate.read_link();
-        if candidate.read_subject() {
-            candidate.read_heading();
-        }
-        candidate.read_complement();
-        candidate
-    }
-
-    /// Returns the firmest bond with any of these cues.
-    pub fn bond(&self, cues: Role) -> Option<LinkStrength> {
-        let claims = self.claims.iter().filter(|claim| claim.cue.intersects(cues));
-        claims.map(|claim| claim.bond).max()
-    }
-
-    /// Whether one of these cues holds it at least this firmly.
-    pub fn is_bound(&self, cues: Role, least: LinkStrength) -> bool {
-        self.bond(cues) >= Some(least)
-    }
-
-    /// Returns the token `distance` places earlier.
-    pub fn before(&self, distance: usize) -> Option<&'a Token<'a>> {
-        self.sentence.tokens.get(self.at.checked_sub(distance)?)
-    }
-
-    pub fn following(&self) -> &'a [Token<'a>] {
-        &self.sentence.tokens[self.at + 1..]
-    }
-
-    pub fn follows(&self, role: Role) -> bool {
-        self.before(1).is_some_and(|token| token.is(role))
-    }
-
-    pub fn follows_word(&self, words: &[&str]) -> bool {
-        self.before(1).is_some_and(|token| words.contains(&token.text))
-    }
-
-    pub fn precedes(&self, role: Role) -> bool {
-        self.following().first().is_some_and(|token| token.is(role))
-    }
-
-    /// Whether it counts something, as in "3600 seconds" and "1200 -> 1310 lines".
-    pub fn is_quantity(&self) -> bool {
-        match self.following() {
-            [to, other, unit, ..] if to.is(Role::TO | Role::COLON | Role::SLASH) => {
-                other.form == Form::Number && unit.is(Role::UNIT) && other.text.len() >= 3
-            }
-            _ => self.precedes(Role::UNIT),
-        }
-    }
-
-    /// Whether only its beginning is given, as in `7f3a09c1...`.
-    pub fn is_cut_short(&self) -> bool {
-        self.token.text.len() < 40 && self.sentence.text[self.token.end()..].starts_with("...")
-    }
-
-    /// Whether nothing more is said of it in its clause.
-    pub fn ends_clause(&self) -> bool {
-        let next = self.following().iter().take(2).find(|next| !next.is(Role::QUOTE));
-        next.is_none_or(|next| next.is(Role::STOP | Role::COMMA | Role::OPEN | Role::CLOSE))
-    }
-
-    /// Whether a plural that the lexicon lacks comes next, as in "1240 new bins".
-    pub fn may_be_count(&self) -> bool {
-        let is_content = |token: &&Token| {
-            token.form == Form::Word
-                && !token.is((Role::GRAMMAR - Role::FILLER) | Role::UNLOCK | Role::CODE)
-        };
-        (self.following().iter().take(2).take_while(is_content))
-            .any(|word| word.text.ends_with('s') && !word.is(Role::FILLER | Role::PREDICATE))
-    }
-
-    /// Whether it names a place, a time or a thing, as in "on web01" or "the web01 host".
-    pub fn is_circumstance(&self) -> bool {
-        // Spanish "a" leads to a value, but English "is a" does not.
-        if matches!(&self.sentence.tokens[..self.at], [.., link, a] if link.is(Role::IS) && a.text == "a")
-        {
-            return true;
-        }
-        let previous = self.sentence.tokens[..self.at].iter().rev().take(2);
-        (previous.into_iter().find(|token| !token.is(Role::QUOTE))).is_some_and(|token| {
-            token.is(Role::AT | Role::FOR | Role::OF | Role::DETERMINER)
-                && !token.is(Role::IS | Role::TO)
-        }) || self
-            .following()
-            .first()
-            .is_some_and(|next| next.form == Form::Unspaced && next.is(Role::AT))
-    }
-
-    /// Whether it completes a product's name, as in "an Abus 6540".
-    pub fn is_model_number(&self) -> bool {
-        self.before(1).is_some_and(is_name)
-            && self.before(2).is_some_and(|t| !t.is(Role::PUNCTUATION))
-    }
-
-    /// Whether the word just before it, or before its link, is a harmless noun.
-    pub fn is_labelled_harmless(&self) -> bool {
-        (self.sentence.tokens[..self.link_start].last())
-            .is_some_and(|label| label.is(Role::HARMLESS) && !label.is(Role::CUE - Role::WEAK_CUE))
-    }
-
-    /// Whether a proper name stands at most `distance` tokens before it.
-    pub fn follows_name(&self, distance: usize) -> bool {
-        (1..=distance).filter_map(|distance| self.before(distance)).any(is_name)
+impl Candidate<'_> {
+    /// Whether a word of this role comes shortly before it, in a language that marks its words.
+    fn follows_foreign(&self, role: Role) -> bool {
+        let is_marked = |word: &Token| word.is(role) && word.is(Role::HEAD_FIRST | Role::GERMAN);
+        (1..10).filter_map(|distance| self.before(distance)).any(is_marked)
     }
 
     fn is_link_text(&self) -> bool {
@@ -198,7 +26,7 @@ impl<'a> Candidate<'a> {
         self.claims.push(Claim { cue, bond });
     }
 
-    fn read_link(&mut self) {
+    pub(super) fn read_link(&mut self) {
         // "Changed from 1289 to 7734" gives the old value as well.
         let is_old_value = self.follows_word(&["from", "von"])
             && self.precedes(Role::TO)
@@ -212,8 +40,15 @@ impl<'a> Candidate<'a> {
             (self.link, self.link_start) = (Role::IS, self.at - 1);
             return;
         }
+        // In Dutch, French, Italian and Polish, the new value follows "in", "pour" or "na".
+        let is_new_value = self.follows_word(&["in", "na", "pour"])
+            && self.token.form != Form::Word
+            && self.follows_foreign(Role::CHANGE);
+        if is_new_value {
+            (self.link, self.link_start) = (Role::TO, self.at - 1);
+        }
         let passable = Role::IS | Role::TO | Role::WITH | Role::CHANGE | Role::FILLER;
-        for token in self.sentence.tokens[..self.at].iter().rev().take(8) {
+        for token in self.sentence.tokens[..self.link_start].iter().rev().take(8) {
             let is_passed = if self.link.contains(Role::IS) {
                 token.is(Role::IS | Role::FILLER | Role::QUOTE | Role::PRONOUN | Role::CLOSE)
             } else {
@@ -239,19 +74,9 @@ impl<'a> Candidate<'a> {
             }
             self.link_start -= 1;
         }
-        // In Polish, "to" means "is". In Dutch, Italian and Polish, things change "in" or "na".
-        let is_foreign = |role| {
-            let is_marked =
-                |word: &Token| word.is(role) && word.is(Role::HEAD_FIRST | Role::GERMAN);
-            (1..10).filter_map(|distance| self.before(distance)).any(is_marked)
-        };
-        if self.sentence.tokens[self.link_start].text == "to" && is_foreign(Role::CUE)
-            || self.follows_word(&["in", "na"])
-                && self.token.form != Form::Word
-                && is_foreign(Role::CHANGE)
-        {
+        // In Polish, "to" means "is".
+        if self.sentence.tokens[self.link_start].text == "to" && self.follows_foreign(Role::CUE) {
             self.link |= Role::IS | Role::HEAD_FIRST;
-            self.link_start = self.link_start.min(self.at - 1);
         }
         // "En" is both "to" and "in".
         let is_when = self.follows(Role::AT)
@@ -262,7 +87,7 @@ impl<'a> Candidate<'a> {
     }
 
     /// Walks back from the link to the cues. Returns whether a heading may still claim the value.
-    fn read_subject(&mut self) -> bool {
+    pub(super) fn read_subject(&mut self) -> bool {
         let tokens = self.sentence.tokens;
         let is_stated = self.link.contains(Role::IS);
         let is_indirect = self.link.intersects(Role::WITH | Role::TO);
@@ -293,11 +118,15 @@ impl<'a> Candidate<'a> {
                     || token.is(Role::NATIONAL_ID) && rival == Role::OPAQUE)
                     && !rival.contains(Role::REFERENCE)
                     || is_strong_cue && token.is(Role::HEAD_FIRST) && rival == Role::ATTRIBUTE;
-                // Russian, Arabic and Hebrew have no word for "is".
+                // Notes often leave out "is", and Russian, Arabic and Hebrew have no word for it.
+                let reach = match token {
+                    _ if token.is(Role::HEAD_FIRST) => 5,
+                    _ if token.is(Role::PASSWORD | Role::SHORT_PIN | Role::KEYPAD) => 3,
+                    _ => 0,
+                };
                 let is_indirect = is_indirect
                     || !is_adjacent
-                        && token.is(Role::HEAD_FIRST)
-                        && self.at - at <= 5
+                        && self.at - at <= reach
                         && self.ends_clause()
                         && !self.is_circumstance();
                 if (rival.is_empty() || is_own_id) && !is_attribute_of(tokens, at) {
@@ -355,7 +184,11 @@ impl<'a> Candidate<'a> {
     /// Whether the cue at `at` is the subject itself, rather than a modifier of the next noun.
     fn is_head(&self, at: usize) -> bool {
         let (cue, next) = (&self.sentence.tokens[at], &self.sentence.tokens[at + 1]);
-        if cue.is(Role::HEAD_FIRST) && self.token.form != Form::Word {
+        // German and Dutch write a compound as one word, and Russian words are never the value.
+        let is_clear = self.token.form != Form::Word || cue.text.starts_with(|c| c >= '\u{370}');
+        if cue.is(Role::HEAD_FIRST) && is_clear
+            || cue.is(Role::GERMAN) && self.link.contains(Role::COLON) && !next.is(Role::PREDICATE)
+        {
             return true;
         }
         if next.form == Form::Unspaced {
@@ -383,7 +216,7 @@ impl<'a> Candidate<'a> {
         self.link.contains(Role::IS) || is_bare && is_last
     }
 
-    fn read_heading(&mut self) {
+    pub(super) fn read_heading(&mut self) {
         let heading = self.sentence.heading;
         let is_entry = self.is_entry(self.sentence.first);
         if heading.intersects(Role::HARMLESS) {
@@ -396,7 +229,7 @@ impl<'a> Candidate<'a> {
     }
 
     /// Reads on from the value, for "4821 is the door code" and "1203号室".
-    fn read_complement(&mut self) {
+    pub(super) fn read_complement(&mut self) {
         let tokens = self.sentence.tokens;
         let is_as = |token: &Token| matches!(token.text, "as" | "como" | "als" | "comme");
         // "…708, that's her room", "…1984, as the passcode".
@@ -411,19 +244,14 @@ impl<'a> Candidate<'a> {
         let is_subject = is_restated
             || is_as(next) && !self.follows(Role::PREPOSITION - Role::WITH)
             || !self.is_circumstance() && self.explained.is_empty();
-        let is_equated = next.is(Role::IS | Role::OPEN) || is_as(next);
-        // A dash also sets a description after a name: "`a1b2c3d` — reset the password on exit".
-        let is_equated = is_equated
-            && !(next.is(Role::COLON)
-                && (tokens[start + 1..].iter().take(6))
-                    .take_while(|token| !token.is(Role::PUNCTUATION))
-                    .last()
-                    .is_none_or(|last| !last.is(Role::CUE))
-                && !tokens
-                    .get(start + 1)
-                    .is_some_and(|cue| cue.is(Role::HEAD_FIRST | Role::DETERMINER)));
+        let is_equated = match next {
+            _ if next.is(Role::COLON | Role::OPEN) => is_apposition(&tokens[start + 1..]),
+            _ => next.is(Role::IS) || is_as(next),
+        };
         let mut bond = match next.form {
             Form::Unspaced if next.is(Role::ROOM) => LinkStrength::Adjacent,
+            // In "renamed: Form → PasswordForm" the value has a label already.
+            _ if next.is(Role::COLON) && self.link.contains(Role::COLON) => LinkStrength::Loose,
             _ if is_equated && is_subject => LinkStrength::Stated,
             _ if next.is(Role::UNLOCK) && is_subject => LinkStrength::Indirect,
             // Chinese, Japanese and Korean put the verb last: "Xでログイン", "用X登录".
@@ -451,7 +279,9 @@ impl<'a> Candidate<'a> {
             }
             let ends_phrase =
                 Role::PREPOSITION | Role::CONJUNCTION | Role::COLON | Role::OPEN | Role::CLOSE;
-            if at > start && token.is(ends_phrase) || bond == LinkStrength::Adjacent {
+            let is_article = at == start + 1 && token.is(Role::DETERMINER);
+            if at > start && token.is(ends_phrase) && !is_article || bond == LinkStrength::Adjacent
+            {
                 bond = LinkStrength::Loose;
             }
         }
@@ -464,8 +294,12 @@ fn qualifies_cue(tokens: &[Token], at: usize) -> bool {
     head.is_some_and(|head| head.is(Role::PASSWORD | Role::PIN) && !head.is(Role::HEAD_FIRST))
 }
 
-fn is_name(token: &Token) -> bool {
-    token.form == Form::Word && token.role.is_empty() && token.text.starts_with(char::is_uppercase)
+/// Whether what follows a dash or bracket names the value, rather than saying something about it.
+fn is_apposition(tokens: &[Token]) -> bool {
+    let mut words =
+        tokens.iter().take(6).take_while(|token| !token.is(Role::PUNCTUATION)).peekable();
+    words.peek().is_some_and(|first| first.is(Role::HEAD_FIRST | Role::DETERMINER))
+        || words.last().is_some_and(|last| last.is(Role::CUE | Role::HARMLESS))
 }
 
 /// Returns the noun that governs the cue at `at` through `preposition`: "*length* of the PIN".
