@@ -16,7 +16,10 @@ pub fn is_placeholder(value: &str) -> bool {
         let has_digit = name.bytes().any(|b| b.is_ascii_digit());
         name.starts_with('(') || is_shouted(name) || is_name(name) && !has_digit
     });
-    let lower = value.to_ascii_lowercase();
+    let may_mask = value.bytes().any(|b| b".*xX:{$".contains(&b) || !b.is_ascii());
+    let has_word = |word: &&str| {
+        value.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
+    };
     is_variable
         || value.starts_with(['<', '{', '['])
         || value.starts_with('%') && value.ends_with('%')
@@ -24,13 +27,16 @@ pub fn is_placeholder(value: &str) -> bool {
         || value.ends_with("_*")
         || value.starts_with("$env:")
         || value.contains('_') && is_shouted(value) && wordiness(value) > 0.6
-        || value.len() >= 3 && lower.bytes().all(|b| b == b'x')
-        || MASKS.iter().any(|mask| value.contains(mask)) && value.len() < 48
-        || STAND_INS.iter().any(|word| lower.contains(word)) && !value.contains(['!', '#', '&'])
+        || value.len() >= 3 && value.bytes().all(|b| b == b'x' || b == b'X')
+        || value.len() < 48 && may_mask && MASKS.iter().any(|mask| value.contains(mask))
+        || STAND_INS.iter().any(has_word) && !value.contains(['!', '#', '&'])
 }
 
 /// A URL, path, glob, file name, host name, e-mail address or dotted name.
 pub fn is_location(value: &str) -> bool {
+    if !value.bytes().any(|b| matches!(b, b'.' | b'/' | b':')) {
+        return false;
+    }
     let is_path_byte = |b: u8| b.is_ascii_alphanumeric() || !b.is_ascii() || b"/._-~*".contains(&b);
     // A line number or port may follow.
     let name = match value.rsplit_once(':') {
@@ -67,7 +73,7 @@ pub fn is_address(value: &str) -> bool {
 pub fn is_inline_data(value: &str) -> bool {
     const SIGNATURES: &[&str] = &["base64,", "iVBOR", "/9j/", "R0lGOD", "UklGR", "JVBER"];
     let start = || value.get(..100).unwrap_or(value);
-    value.len() >= 40
+    value.len() >= 64
         && (SIGNATURES.iter().any(|start| value.starts_with(start)) || start().contains(";base64,"))
 }
 

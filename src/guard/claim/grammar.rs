@@ -296,10 +296,10 @@ fn qualifies_cue(tokens: &[Token], at: usize) -> bool {
 
 /// Whether what follows a dash or bracket names the value, rather than saying something about it.
 fn is_apposition(tokens: &[Token]) -> bool {
-    let mut words =
-        tokens.iter().take(6).take_while(|token| !token.is(Role::PUNCTUATION)).peekable();
-    words.peek().is_some_and(|first| first.is(Role::HEAD_FIRST | Role::DETERMINER))
-        || words.last().is_some_and(|last| last.is(Role::CUE | Role::HARMLESS))
+    let length = tokens.iter().take(6).take_while(|token| !token.is(Role::PUNCTUATION)).count();
+    let words = &tokens[..length];
+    words.first().is_some_and(|first| first.is(Role::HEAD_FIRST | Role::DETERMINER))
+        || words.iter().rposition(|word| word.is(Role::CUE)).is_none_or(|cue| cue + 1 == length)
 }
 
 /// Returns the noun that governs the cue at `at` through `preposition`: "*length* of the PIN".

@@ -5,7 +5,7 @@ pub mod phrases;
 use std::ops::Range;
 
 use super::fold::MARK;
-use super::lexicon::{Role, is_unspaced};
+use super::lexicon::{Phrase, Role, is_letter, is_unspaced};
 
 /// How a token is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -167,7 +167,7 @@ impl Lexer<'_, '_> {
     /// Returns the length of `name` if `rest` is `name=value` or `name:value`.
     fn name_length(&self, rest: &str) -> Option<usize> {
         let (length, separator) = (rest.char_indices().take(LONGEST_NAME))
-            .find(|&(_, c)| !(c.is_alphanumeric() || matches!(c, '_' | '-' | '.')))?;
+            .find(|&(_, c)| !(is_letter(c) || matches!(c, '0'..='9' | '_' | '-' | '.')))?;
         let (name, value) = (&rest[..length], &rest[length + separator.len_utf8()..]);
         if !matches!(separator, '=' | ':' | '#' | '(') || name.is_empty() || value.starts_with("//")
         {
@@ -199,7 +199,7 @@ impl Lexer<'_, '_> {
 
     fn core(&mut self, span: Range<usize>) {
         let core = &self.text[span.clone()];
-        if core.chars().all(|c| c.is_alphabetic() || c == '\'') {
+        if core.chars().all(|c| is_letter(c) || c == '\'') {
             if !core.is_empty() {
                 self.push(span, Form::Word);
             }
@@ -211,7 +211,8 @@ impl Lexer<'_, '_> {
     fn push(&mut self, span: Range<usize>, form: Form) {
         let text = &self.text[span.clone()];
         let role = match form {
-            Form::Word | Form::Mixed | Form::Unspaced => phrases::role_of(text),
+            Form::Word | Form::Mixed => phrases::role_of(text),
+            Form::Unspaced => Phrase::EMPTY.then(text).role(),
             Form::Number | Form::Punctuation | Form::Mark => Role::empty(),
         };
         self.tokens.push(Token { text, start: span.start, form, role });

@@ -39,7 +39,9 @@ pub fn join<'a>(text: &'a str, tokens: &mut Vec<Token<'a>>, first: usize) {
             token.role = role - Role::PREFIX | token.role & Role::PROGRAM;
             token.text = &text[token.start..tokens[read].end()];
         }
-        if !token.role.is_empty() {
+        if token.is(Role::PASS | Role::PIN)
+            || token.form == Form::Unspaced && !token.role.is_empty()
+        {
             token.role = sense(text, &token, tokens[first..kept].last(), tokens.get(read + 1));
         }
         let is_unknown = |token: &Token| token.form == Form::Unspaced && token.role.is_empty();
@@ -59,7 +61,7 @@ pub fn join<'a>(text: &'a str, tokens: &mut Vec<Token<'a>>, first: usize) {
 
 /// Returns the role that a word keeps between these neighbours.
 fn sense(text: &str, token: &Token, previous: Option<&Token>, next: Option<&Token>) -> Role {
-    if token.form == Form::Unspaced && token.text.len() == 3 && token.text.starts_with(is_hangul) {
+    if token.text.len() == 3 && token.text.starts_with(is_hangul) {
         // Any syllable also occurs inside longer words. A particle ends a word; a noun begins one.
         let rest = next.filter(|next| next.start == token.end() && next.form == Form::Unspaced);
         let is_whole = if token.is(Role::GRAMMAR) {
@@ -142,7 +144,7 @@ pub fn as_modifier(cue: &Token, next: Option<&Token>) -> Role {
             && (next.role - Role::PREDICATE - Role::VENUE).is_empty()
             && next.text.ends_with(|c: char| c.is_ascii_lowercase())
     };
-    if cue.is(Role::HEAD_FIRST | Role::PLURAL) || !next.is_some_and(is_noun) {
+    if !cue.is(Role::CUE) || cue.is(Role::HEAD_FIRST | Role::PLURAL) || !next.is_some_and(is_noun) {
         return cue.role;
     }
     let weaken = |role: Role, &(from, to)| if cue.is(from) { (role - from) | to } else { role };
@@ -181,6 +183,9 @@ fn starts_part(bytes: &[u8], at: usize) -> bool {
 fn joined_compound(word: &str) -> Role {
     let bytes = word.as_bytes();
     let is_part = |b: &u8| b.is_ascii_alphanumeric() || !b.is_ascii() || is_joiner(*b);
+    if let Some(program) = word.strip_suffix(".exe") {
+        return role_of(program) & Role::PROGRAM;
+    }
     if word.starts_with(['/', '.']) || !bytes.iter().all(is_part) {
         return Role::empty();
     }
@@ -192,6 +197,9 @@ fn joined_compound(word: &str) -> Role {
             parts.push(Token { text, start, form: Form::Word, role: role_of(text) });
         }
         start = end;
+    }
+    if parts.iter().all(|part| part.role.is_empty()) {
+        return Role::empty();
     }
     join(word, &mut parts, 0);
     let ending = parts.last().map_or(Role::empty(), |last| last.role);

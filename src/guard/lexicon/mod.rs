@@ -26,7 +26,7 @@ mod technical;
 
 pub use self::german::COMPOUND_HEADS;
 pub use self::role::Role;
-pub use self::spelling::{is_hangul, is_unspaced, plain_letter};
+pub use self::spelling::{is_hangul, is_letter, is_unspaced, plain_letter};
 use self::spelling::{next_char, stem};
 
 type Vocabulary = &'static [(Role, &'static str)];
@@ -69,6 +69,7 @@ impl Phrase {
     const VACANT: Self = Self(0);
 
     /// Returns this phrase followed by `word`.
+    #[inline]
     pub fn then(self, word: &str) -> Self {
         if word.is_ascii() {
             let letters = word.bytes().map(|b| char::from(b.to_ascii_lowercase()));
@@ -78,6 +79,10 @@ impl Phrase {
     }
 
     const fn then_any(mut self, word: &[u8]) -> Self {
+        if let [0xE0..0xF0, _, _] = word {
+            // One character of an unspaced script, which has no other spelling.
+            return self.push(next_char(word).0).push(' ');
+        }
         // A lone accented letter differs from the plain one: "é" is, "e" and.
         let is_lone = matches!(word, [0xC3, _]);
         let mut rest = stem(word);

@@ -20,11 +20,17 @@ pub const fn is_unspaced(c: char) -> bool {
         || is_hangul(c)
 }
 
+/// Like `char::is_alphabetic`, but spares the commonest scripts its slow search.
+pub fn is_letter(c: char) -> bool {
+    matches!(c, 'А'..='я') || is_unspaced(c) || c.is_alphabetic()
+}
+
 pub const fn is_hangul(c: char) -> bool {
     matches!(c, '가'..='힣')
 }
 
 /// Returns `c` in lower case and without its accent.
+#[inline]
 pub const fn plain_letter(c: char) -> char {
     match c {
         '\0'..='\x7F' => c.to_ascii_lowercase(),
@@ -56,7 +62,11 @@ pub const fn stem(word: &[u8]) -> &[u8] {
     };
     while let [affix, rest @ ..] = affixes {
         affixes = rest;
-        if word.len() < affix.len() + SHORTEST_STEM {
+        // Where the last letter is small, its last byte rules out most endings.
+        let is_small = matches!(word, [.., 0xD0, 0xB0..0xC0] | [.., 0xD1, 0x80..0x90]);
+        if word.len() < affix.len() + SHORTEST_STEM
+            || is_small && word[word.len() - 1] != affix.as_bytes()[affix.len() - 1]
+        {
             continue;
         }
         let (front, back) =

@@ -16,7 +16,7 @@ const LONGEST: usize = 400;
 
 /// Adds the passwords that are given to `program`.
 pub fn find(text: &str, program: &Token, found: &mut Vec<Finding>) {
-    let name = program.text.to_ascii_lowercase();
+    let name = program.text.trim_end_matches(".exe").to_ascii_lowercase();
     let is_named = |names: &str| {
         names.contains(&name) && names.split(',').any(|known| known.trim_start() == name)
     };
@@ -24,7 +24,13 @@ pub fn find(text: &str, program: &Token, found: &mut Vec<Finding>) {
     let patterns = PROGRAMS.iter().filter(|(names, _)| is_named(names));
     let patterns: Vec<_> = patterns.flat_map(|(_, patterns)| patterns.split(", ")).collect();
     for at in 0..words.len() {
-        let matched = |pattern: &&str| matches(text, pattern, &words, at);
+        let may_begin = |pattern: &str| match pattern.as_bytes()[0] {
+            b'^' | b'<' => at == 0,
+            b'_' | b'*' | b'[' => true,
+            first => text.as_bytes()[words[at].start] == first,
+        };
+        let matched =
+            |pattern: &&str| may_begin(pattern).then(|| matches(text, pattern, &words, at))?;
         if let Some(span) = patterns.iter().find_map(matched) {
             let (value, before) = (&text[span.clone()], &text[..span.start]);
             // A command that is only spoken of is followed by prose.
@@ -78,7 +84,7 @@ fn matches(text: &str, pattern: &str, words: &[Range<usize>], at: usize) -> Opti
             return fit(text, &format!("{shape}*"), input)?;
         }
         if part == "^" {
-            rest.next().filter(|_| at == 0)?;
+            rest.next();
             continue;
         }
         let is_option = |word: &&Range<usize>| text[word.start..].starts_with('-');

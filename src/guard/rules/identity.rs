@@ -83,6 +83,12 @@ fn announced_length(candidate: &Candidate, is_explained: bool) -> Option<usize> 
 
 fn format_length(text: &str) -> Option<usize> {
     let bytes = text.as_bytes();
+    // Every format has a digit early on, and none is shorter.
+    bytes
+        .get(..9)?
+        .iter()
+        .find(|b| b.is_ascii_digit())
+        .filter(|_| !bytes[0].is_ascii_lowercase())?;
     let fits = |(slot, &b): (u8, &u8)| match slot {
         b'9' => b.is_ascii_digit(),
         b'A' => b.is_ascii_uppercase(),

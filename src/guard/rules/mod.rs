@@ -78,7 +78,10 @@ fn judge_sentence(sentence: Sentence<'_>, found: &mut Vec<Finding>) {
     let mut previous: Option<(usize, Kind)> = None;
     let mut covered = 0;
     for (at, token) in sentence.tokens.iter().enumerate().skip(sentence.first) {
-        if token.start < covered {
+        // Most tokens are short words in a sentence with no cue.
+        let is_ordinary = token.form == Form::Unspaced
+            || token.form == Form::Word && (3..12).contains(&token.text.len());
+        if is_ordinary && !roles.intersects(Role::CUE | Role::PROGRAM) || token.start < covered {
             continue;
         }
         if token.is(Role::PROGRAM) {
@@ -113,8 +116,12 @@ fn may_be_value(tokens: &[Token], at: usize, roles: Role) -> bool {
     let (token, previous) = (&tokens[at], tokens[..at].last());
     let has_cue = roles.intersects(Role::CUE);
     match token.form {
+        Form::Number if token.text.len() < 3 => roles.intersects(Role::ROOM | Role::NATIONAL_ID),
         Form::Number => {
             has_cue || roles.intersects(Role::LODGING | Role::PAYMENT) || token.text.len() >= 9
+        }
+        Form::Mixed if !token.text.bytes().any(|b| b.is_ascii_digit()) => {
+            has_cue || token.text.len() >= 24 || previous.is_some_and(|open| open.is(Role::OPEN))
         }
         Form::Mixed => {
             has_cue

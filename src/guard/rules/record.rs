@@ -17,6 +17,9 @@ pub fn find(text: &str, token: &Token, found: &mut Vec<Finding>) {
     let wildcards =
         text.as_bytes()[..token.start].rchunks(2).take(4).take_while(|field| field == b"*:");
     let line = &text[token.start - 2 * wildcards.count()..token.end()];
+    if !line.bytes().any(|b| matches!(b, b':' | b'$' | b'}')) {
+        return;
+    }
     if let Some(value) = hash(line).or_else(|| after_host_and_port(line)) {
         let span = token.end() - value.len()..token.end();
         found.push(Finding { kind: Kind::Password, span });
@@ -32,7 +35,7 @@ fn hash(line: &str) -> Option<&str> {
 
 /// Reads `host:port:database:user:password` of `.pgpass`, and a proxy's `host:port:user:password`.
 fn after_host_and_port(line: &str) -> Option<&str> {
-    let fields: Vec<_> = line.contains(':').then(|| line.splitn(5, ':').collect())?;
+    let fields: Vec<_> = line.splitn(5, ':').collect();
     let is_port = |field: &str| field == "*" || matches!(field.parse::<u16>(), Ok(1024..));
     let is_name = |field: &str| field == "*" || field.starts_with(char::is_alphabetic);
     let password = match fields[..] {

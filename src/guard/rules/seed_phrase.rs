@@ -10,7 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::guard::Finding;
 use crate::guard::kind::Kind;
 use crate::guard::lexer::phrases::role_of;
-use crate::guard::lexicon::{Role, is_unspaced, plain_letter};
+use crate::guard::lexicon::{Role, is_letter, is_unspaced, plain_letter};
 
 const SHORTEST: usize = 12;
 
@@ -52,10 +52,10 @@ fn next_word(text: &str, from: usize) -> Option<Range<usize>> {
         from + (bytes[from..].iter()).position(|b| b.is_ascii_alphabetic() || !b.is_ascii())?;
     let mut end = start + bytes[start..].iter().take_while(|b| b.is_ascii_alphabetic()).count();
     if bytes.get(end).is_some_and(|b| !b.is_ascii()) {
-        start += text[start..].find(char::is_alphabetic)?;
+        start += text[start..].find(is_letter)?;
         let is_han = text[start..].starts_with(is_unspaced);
         let is_end =
-            |c: char| if is_han { !is_unspaced(c) } else { is_unspaced(c) || !c.is_alphabetic() };
+            |c: char| if is_han { !is_unspaced(c) } else { is_unspaced(c) || !is_letter(c) };
         end = text[start..].find(is_end).map_or(text.len(), |length| start + length);
     }
     Some(start..end)
@@ -64,7 +64,12 @@ fn next_word(text: &str, from: usize) -> Option<Range<usize>> {
 fn judge_run(text: &str, run: &[Range<usize>], found: &mut Vec<Finding>) {
     let word = |span: &Range<usize>| &text[span.clone()];
     let is_english = |span: &Range<usize>| {
-        Language::English.find_word(&word(span).to_ascii_lowercase()).is_some()
+        let lower = || word(span).bytes().map(|b| b.to_ascii_lowercase());
+        span.len() <= 8
+            && (Language::English
+                .word_list()
+                .binary_search_by(|listed| listed.bytes().cmp(lower())))
+            .is_ok()
     };
     let known = found.len();
     add_phrases(text, run, is_english, found);

@@ -106,12 +106,14 @@ pub fn find(token: &Token, found: &mut Vec<Finding>) {
         let span = token.start + span.start..token.start + span.end;
         found.push(Finding { kind, span });
     };
-    for span in user_password(url)
-        .into_iter()
-        .chain(webhook(url))
-        .chain(shared_secret(url))
-        .chain(parameters(url))
-    {
+    for span in user_password(url).into_iter().chain(parameters(url)) {
+        add(Kind::UrlCredential, span);
+    }
+    // Most strings with a slash are paths, and have no host.
+    if url.find('.').is_none_or(|dot| !url[dot..].contains('/')) {
+        return;
+    }
+    for span in webhook(url).into_iter().chain(shared_secret(url)) {
         add(Kind::UrlCredential, span);
     }
     if let Some(span) = chat_number(url) {

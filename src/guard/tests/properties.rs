@@ -17,6 +17,9 @@ const PIECES: &[&str] = &[
     "/hooks/", "ghp_", "sk-", "-u", "-----BEGIN PRIVATE KEY-----", "-----END ", "-----", "abandon",
     "[redacted: password]", "\n", "\r\n", "\n- ", "\n# ", "\n|", "|---|", "|", ":", "=", ";", ",", ".",
     "/", "\"", "'", "`", "(", ")", "](", "*", "**", "_", "\\", "#", "!", "\u{200B}", "４", "。", "，",
+    "mysql", "-p", "echo", "sudo -S", "<<<", "curl", "net user", "machine", "htpasswd -b", "*:",
+    "db:5432:a:b:", "$2y$", "pwpush.com/", "/?", "@", "пароль", "ПАРОЛЯ", "비번", "는", "로", "הסיסמה",
+    "ל-", "الرمز", "รหัส", "hasło", "to", "in", "—", "...", "№",
 ];
 
 fn text() -> impl Strategy<Value = String> {

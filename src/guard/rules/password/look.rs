@@ -23,6 +23,9 @@ pub fn look(value: &str) -> Option<PasswordLikeness> {
     if value.len() > 128 || shape::is_reference(value) || shape::is_measure(value) {
         return None;
     }
+    if value.len() >= 3 && value.bytes().all(|b| b.is_ascii_alphabetic()) {
+        return Some(PasswordLikeness::Words);
+    }
     let letters = value.chars().filter(|c| c.is_alphabetic()).count();
     let digits = shape::count(value, u8::is_ascii_digit);
     let symbols = shape::count(value, |b| b"!#$%&*@?^+=~".contains(b));
@@ -86,7 +89,7 @@ fn has_password_symbol(value: &str) -> bool {
         && !value.contains(['/', '.', '=', '(', ':'])
         && !is_cell
         && !value.contains('[')
-        && (word.contains(char::is_lowercase) || word.len() < 6)
+        && word.contains(char::is_lowercase)
         && !role_of(word).intersects(Role::REFERENCE | Role::TERM)
 }
 

@@ -7,14 +7,17 @@ use super::look::look;
 use super::whole_value;
 use super::words::is_description;
 use crate::guard::claim::{Candidate, LinkStrength};
-use crate::guard::lexer::Token;
 use crate::guard::lexer::phrases::role_of;
+use crate::guard::lexer::{Form, Token};
 use crate::guard::lexicon::Role;
 use crate::guard::shape;
 
 /// Returns the password, if the candidate is such a pair or its second half.
 pub fn find(candidate: &Candidate) -> Option<Range<usize>> {
     let token = &candidate.token;
+    if token.form == Form::Unspaced {
+        return None;
+    }
     let mut before = (1..=9)
         .filter_map(|distance| candidate.before(distance))
         .filter(|token| !token.is(Role::QUOTE));
@@ -107,7 +110,7 @@ fn after_slash<'a>(
     } else if is_login {
         Fair
     } else if is_free && is_announced
-        || is_account && is_free
+        || is_account && (is_free || mark.is_some_and(|mark| mark.is(Role::OPEN)))
         || is_mailbox(user)
         || follows_site && !role.intersects(Role::HARMLESS)
     {

@@ -127,6 +127,8 @@ fn is_argument(candidate: &Candidate) -> bool {
 fn is_handed_over(candidate: &Candidate) -> bool {
     let mut before = (2..=6).filter_map(|distance| candidate.before(distance));
     let lead = before.find(|token| !token.is(Role::DETERMINER));
+    // "Login with email/password works".
+    let is_compound = candidate.before(1).is_some_and(|cue| cue.text.contains('/'));
     // A word in Latin letters stands out after a cue in another script.
     let stands_out =
         candidate.before(1).is_some_and(|cue| cue.text.starts_with(|c| c >= '\u{370}'))
@@ -135,7 +137,7 @@ fn is_handed_over(candidate: &Candidate) -> bool {
             && candidate.following().first().is_none_or(|next| next.is(Role::GRAMMAR));
     is_argument(candidate)
         || stands_out
-        || lead.is_some_and(|lead| {
+        || lead.filter(|_| !is_compound).is_some_and(|lead| {
             lead.is(Role::WITH)
                 || matches!(lead.text, "pour" | "como" | "als" | "comme")
                     && candidate.before(2).is_some_and(|t| t.start == lead.start)
@@ -143,7 +145,6 @@ fn is_handed_over(candidate: &Candidate) -> bool {
                     && candidate.before(2).is_some_and(|t| t.is(Role::DETERMINER))
                 || lead.is(Role::COMMA | Role::CONJUNCTION | Role::SLASH)
                     && candidate.nearby.intersects(Role::USER | Role::WIFI | Role::LOGIN)
-                    && !candidate.before(1).is_some_and(|cue| cue.text.contains(['/', '-']))
         })
 }
 
