@@ -159,7 +159,8 @@ pub fn is_readable(value: &str) -> bool {
         }
     }
     let is_smooth = breaks * 4 <= value.len();
-    is_smooth && common >= 5 && common >= rare * 7 && common >= breaks * 3
+    let is_name = breaks > 0 && breaks * 7 <= value.len();
+    is_smooth && common >= (rare * if is_name { 4 } else { 7 }).max(breaks * 3).max(5)
         || common > rare * 2 && wordiness(value) >= if is_smooth { 0.62 } else { 0.75 }
 }
 
@@ -277,7 +278,8 @@ impl<'a> Digits<'a> {
         let numbers = || self.text.split(['-', '/']).map(|number| number.parse::<u32>().ok());
         let is_ascending = numbers().all(|number| number.is_some()) && numbers().is_sorted();
         match self.groups[..] {
-            [1..=2, 2] => is_ascending,
+            [1..=2, 2] | [3, 3] => is_ascending,
+            [5, 5] if self.text.contains('/') => is_ascending,
             [4, 4 | 5] => is_ascending && (self.all[..1] == self.all[4..5] || self.is_round()),
             _ => {
                 self.text.matches('/').count() >= 2

@@ -266,7 +266,8 @@ impl Candidate<'_> {
                 next.is(Role::HARMLESS) && !next.is(Role::CUE - Role::WEAK_CUE) || next.text == ":"
             });
             if token.is(Role::CUE) && !is_modifier {
-                self.claim(as_modifier(token, tokens.get(at + 1)), bond);
+                let noun = tokens.get(at + 1).filter(|next| next.form == Form::Word);
+                self.claim(as_modifier(token, noun), bond);
             } else if token.is(Role::HARMLESS)
                 && bond == LinkStrength::Stated
                 && !qualifies_cue(tokens, at)

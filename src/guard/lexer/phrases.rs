@@ -140,9 +140,10 @@ pub fn as_modifier(cue: &Token, next: Option<&Token>) -> Role {
     ];
     // A word in capitals is a label, as in `DB_PASSWORD_STAGING`.
     let is_noun = |next: &Token| {
-        next.form == Form::Word
+        let is_word =
+            next.form == Form::Word && next.text.ends_with(|c: char| c.is_ascii_lowercase());
+        (is_word || next.form == Form::Unspaced)
             && (next.role - Role::PREDICATE - Role::VENUE).is_empty()
-            && next.text.ends_with(|c: char| c.is_ascii_lowercase())
     };
     if !cue.is(Role::CUE) || cue.is(Role::HEAD_FIRST | Role::PLURAL) || !next.is_some_and(is_noun) {
         return cue.role;

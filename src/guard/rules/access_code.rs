@@ -11,6 +11,9 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
     if candidate.is_quantity()
         || digits.is_date()
         || digits.is_dotted()
+        || digits.text.contains('.') && digits.text.contains('-')
+        // A port or line number, as in "(:8090)".
+        || ["(:", "`:"].iter().any(|mark| candidate.sentence.text[..candidate.token.start].ends_with(mark))
         || digits.is_series() && !candidate.is_bound(Role::PIN | Role::CODE, LinkStrength::Stated)
         || digits.text.starts_with('+')
     {
@@ -85,7 +88,8 @@ pub fn judge_mixed(candidate: &Candidate) -> Option<Finding> {
             && is_named
             && match bond(candidate)? {
                 LinkStrength::Stated => {
-                    digits >= 1 && candidate.nearby.intersects(Role::PIN | Role::LOCK)
+                    (digits >= 2 || digits == 1 && !shape::is_readable(value))
+                        && candidate.nearby.intersects(Role::PIN | Role::LOCK)
                 }
                 LinkStrength::Adjacent | LinkStrength::Listed | LinkStrength::Indirect => {
                     is_mostly_digits

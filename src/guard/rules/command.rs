@@ -22,16 +22,19 @@ pub fn find(text: &str, program: &Token, found: &mut Vec<Finding>) {
     };
     let words = words(text, program.start);
     let patterns = PROGRAMS.iter().filter(|(names, _)| is_named(names));
-    let patterns: Vec<_> = patterns.flat_map(|(_, patterns)| patterns.split(", ")).collect();
+    let mut patterns: Vec<_> = patterns.flat_map(|(_, patterns)| patterns.split(", ")).collect();
     for at in 0..words.len() {
         let may_begin = |pattern: &str| match pattern.as_bytes()[0] {
             b'^' | b'<' => at == 0,
             b'_' | b'*' | b'[' => true,
             first => text.as_bytes()[words[at].start] == first,
         };
-        let matched =
-            |pattern: &&str| may_begin(pattern).then(|| matches(text, pattern, &words, at))?;
-        if let Some(span) = patterns.iter().find_map(matched) {
+        let matched = |(index, pattern): (usize, &&str)| {
+            Some((index, may_begin(pattern).then(|| matches(text, pattern, &words, at))??))
+        };
+        if let Some((index, span)) = patterns.iter().enumerate().find_map(matched) {
+            // The same option further on belongs to another program, as in `sshpass -p … ssh -p 22`.
+            patterns.remove(index);
             let (value, before) = (&text[span.clone()], &text[..span.start]);
             // A command that is only spoken of is followed by prose.
             let is_prose = before.ends_with(' ')

@@ -143,7 +143,7 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
     // A session's id is a secret in a cookie, but programs name their own sessions by UUIDs.
     if candidate.bond(Role::OPAQUE) >= candidate.bond(Role::TOKEN).or(Some(LinkStrength::Loose))
         && candidate.is_bound(Role::TOKEN, LinkStrength::Loose)
-        && (value.contains(['-', ':']) || !is_random || !candidate.link.contains(Role::IS))
+        && (value.contains(['-', ':', '_']) || !is_random || !candidate.link.contains(Role::IS))
     {
         return false;
     }
@@ -183,7 +183,8 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
         candidate.is_bound(Role::HEAD_FIRST, LinkStrength::Indirect) && candidate.ends_clause();
     let is_stated_key = candidate
         .is_bound(Role::KEY, if is_last { LinkStrength::Indirect } else { LinkStrength::Listed })
-        && !candidate.explained.intersects(Role::OPAQUE);
+        && !candidate.explained.intersects(Role::OPAQUE)
+        && !candidate.before(2).is_some_and(|label| label.is(Role::ACCOUNT));
     let is_offered = candidate.is_bound(Role::TOKEN | Role::KEY, LinkStrength::Indirect)
         && candidate.link.contains(Role::WITH);
     if shape::is_uuid(value) || is_grouped {
@@ -242,6 +243,9 @@ fn is_unannounced_token(candidate: &Candidate, is_random: bool) -> bool {
     if is_public(value) || candidate.explained.intersects(Role::OPAQUE) {
         return false;
     }
+    // A Solana address.
+    let is_base58 = matches!(value.len(), 43 | 44)
+        && value.bytes().all(|b| b.is_ascii_alphanumeric() && !b"0OIl".contains(&b));
     let longest_part = value.split(['_', '.']).map(str::len).max().unwrap_or(0);
     let is_encoded = |b: u8| b.is_ascii_alphanumeric() || b"-_.+/=".contains(&b);
     let cases =
@@ -250,6 +254,7 @@ fn is_unannounced_token(candidate: &Candidate, is_random: bool) -> bool {
         || is_random
             && (longest_part >= SHORTEST_UNANNOUNCED || value.len() >= 40)
             && value.len() <= 512
+            && !is_base58
             && value.bytes().all(is_encoded)
             && cases.iter().all(|&count| count * 6 >= value.len())
             && (shape::wordiness(value) < 0.5 || shape::count(value, u8::is_ascii_digit) >= 4)

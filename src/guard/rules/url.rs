@@ -142,7 +142,8 @@ fn user_password(url: &str) -> Option<Range<usize>> {
         let (at, start) = (url.rfind('@')?, url.find(':')? + 1);
         let (password, host) = (url.get(start..at)?, &url[at..]);
         let is_login = host.starts_with("@tcp(")
-            || host.contains(['.', ':']) && look(password) >= Some(PasswordLikeness::Typical);
+            || host.contains(':') && look(password) >= Some(PasswordLikeness::Typical)
+            || host.contains('.') && look(password) >= Some(PasswordLikeness::Strong);
         return (is_login && is_password(password) && !url.starts_with("mailto:"))
             .then_some(start..at);
     };
@@ -175,7 +176,8 @@ fn shared_secret(url: &str) -> Option<Range<usize>> {
         part.len() >= 7
             && !shape::is_location(part)
             && !shape::is_measure(part)
-            && !shape::is_readable(part)
+            && (!shape::is_readable(part)
+                || part.len() >= 14 && part.bytes().all(|b| b.is_ascii_alphanumeric()))
     };
     let has_host = url.split('/').take(3).any(|part| part.contains('.') && part.len() > 4);
     let has_key = url[start..].split(['/', '#', '?']).any(is_key);
@@ -190,9 +192,11 @@ fn webhook(url: &str) -> Option<Range<usize>> {
             || segment.split('@').any(shape::is_uuid)
             || hook.contains("zapier") && segment.len() >= 6
     };
-    let has_host = url[..start].contains('.');
-    (has_host && path.split('/').any(is_secret) && !shape::is_placeholder(path))
-        .then(|| start..start + path.len())
+    (url[..start].contains('.')
+        && !path.contains("/public/")
+        && path.split('/').any(is_secret)
+        && !shape::is_placeholder(path))
+    .then(|| start..start + path.len())
 }
 
 fn parameters(url: &str) -> impl Iterator<Item = Range<usize>> {

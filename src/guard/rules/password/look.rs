@@ -33,7 +33,9 @@ pub fn look(value: &str) -> Option<PasswordLikeness> {
         || value.contains("()")
         || value.split_once('(').is_some_and(|(function, _)| function.contains(['.', '_']))
         || value.contains("a-z")
+        || value.len() == 7 && value.strip_prefix('#').is_some_and(shape::is_hex)
         || value.contains("\\x")
+        || value.contains("\\n")
         || value.contains(['(', '<', '['])
             && (symbols == 0 || digits == 0 || !shape::has_both_cases(value))
             && !(value.contains(')') && value.ends_with(char::is_numeric));

@@ -146,7 +146,7 @@ fn has_weaker_cue(candidate: &Candidate, value: &str, look: PasswordLikeness) ->
         && candidate.is_bound(Role::KEY | Role::CODE, LinkStrength::Adjacent)
         && value.len() >= 8;
     match look {
-        _ if is_named_thing(candidate) => false,
+        _ if is_named_thing(candidate) || is_username(candidate) => false,
         _ if is_wifi_key => true,
         _ if !candidate.explained.is_empty() => {
             look >= PasswordLikeness::Typical
@@ -177,7 +177,6 @@ fn has_weaker_cue(candidate: &Candidate, value: &str, look: PasswordLikeness) ->
                 || candidate.is_bound(Role::LOGIN, LinkStrength::Listed)
                     && look >= PasswordLikeness::Strong
                     && (has_symbol || candidate.ends_clause())
-                    && !is_username(candidate)
         }
     }
 }
@@ -239,7 +238,7 @@ fn quoted(candidate: &Candidate) -> Option<Range<usize>> {
     let is_stand_in = shape::is_reference(value)
         || value.contains(MARK)
         || candidate.token.is(Role::PASSWORD | Role::PASS)
-            && candidate.link.intersects(Role::COLON)
+            && (candidate.link.intersects(Role::COLON) || value.contains(['_', '-']))
             && !value.contains(|c: char| c.is_ascii_digit());
     let is_stand_in = is_stand_in
         || value.contains('=') && value.contains(' ')

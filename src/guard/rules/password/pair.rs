@@ -24,7 +24,7 @@ pub fn find(candidate: &Candidate) -> Option<Range<usize>> {
     let (value, least) = match token.text.split_once([':', '/']) {
         Some((user, value)) => {
             let is_base64 = token.text.len() > 32 && !token.text.contains(':');
-            if user.is_empty() || is_base64 || value.contains('/') {
+            if !user.starts_with(char::is_alphanumeric) || is_base64 || value.contains('/') {
                 return None;
             }
             let is_free = candidate.explained.is_empty() && !candidate.is_circumstance();
@@ -110,6 +110,7 @@ fn after_slash<'a>(
     } else if is_login {
         Fair
     } else if is_free && is_announced
+        || mark.is_some_and(|mark| mark.is(Role::IS)) && label.is_some_and(|cue| cue.is(Role::USER))
         || is_account && (is_free || mark.is_some_and(|mark| mark.is(Role::OPEN)))
         || is_mailbox(user)
         || follows_site && !role.intersects(Role::HARMLESS)

@@ -62,6 +62,7 @@ pub fn is_plain_word(candidate: &Candidate) -> bool {
         // "The archive unlocks with tangerine-harbor-violin."
         _ => {
             word.matches('-').count() >= 2
+                && candidate.before(1).is_some_and(|link| link.form != Form::Unspaced)
                 && word.split('-').all(|part| part.len() >= 4)
                 && candidate.link.contains(Role::WITH)
                 && candidate
@@ -154,6 +155,9 @@ pub fn is_description(word: &Token, link: Role) -> bool {
     let ends_in = |endings: &[&str]| {
         endings.iter().any(|ending| text.len() > ending.len() + 2 && text.ends_with(ending))
     };
+    if text.contains(':') {
+        return true;
+    }
     if text.matches(['-', '_', '.']).count() >= 2 && !word.is(Role::PREDICATE) {
         return word.is(Role::CUE - Role::WEAK_CUE) && text.contains('_');
     }
