@@ -77,6 +77,7 @@ fn sense(text: &str, token: &Token, previous: Option<&Token>, next: Option<&Toke
         && token.text.eq_ignore_ascii_case("pass")
         && next.is_some_and(|next| !matches!(next.text, "=" | ":"))
         && (token.text == "PASS" || previous.is_some_and(|count| count.form == Form::Number));
+    // "Pin the version".
     let is_verb = token.is(Role::PIN)
         && next.is_some_and(|next| next.text == "the")
         && token.text != "PIN"
@@ -97,9 +98,11 @@ pub fn subject_of(tokens: &[Token]) -> Role {
         let token = &Token { role: as_modifier(token, tokens.get(at + 1)), ..*token };
         let is_named = subject.intersects(Role::CUE - Role::WEAK_CUE);
         // In "length of the password" the first noun has already decided.
-        if (token.is(Role::OF) || token.is(Role::HEAD_FIRST) && !token.text.is_ascii())
-            && subject.intersects(Role::HARMLESS)
-        {
+        let is_owner = token.is(Role::OF)
+            || token.is(Role::HEAD_FIRST)
+                && !token.text.is_ascii()
+                && tokens[..at].last().is_some_and(|noun| noun.is(Role::HARMLESS));
+        if is_owner && subject.intersects(Role::HARMLESS) {
             break;
         }
         if token.is(Role::PREPOSITION | Role::OPEN | Role::CONJUNCTION | Role::COMMA) {
@@ -117,14 +120,8 @@ pub fn subject_of(tokens: &[Token]) -> Role {
             subject |= token.role & (Role::CUE | Role::SETTING);
         }
     }
-    subject
-        & (Role::CUE
-            | Role::SETTING
-            | Role::HARMLESS
-            | Role::PLURAL
-            | Role::HTTP_HEADER
-            | Role::HEAD_FIRST
-            | Role::GERMAN)
+    let marks = Role::PLURAL | Role::HTTP_HEADER | Role::HEAD_FIRST | Role::GERMAN;
+    subject & (Role::CUE | Role::SETTING | Role::HARMLESS | marks)
 }
 
 /// Weakens a cue that qualifies an unknown noun, as in "token efficiency" and "key decisions".
@@ -142,6 +139,11 @@ pub fn as_modifier(cue: &Token, next: Option<&Token>) -> Role {
     let is_noun = |next: &Token| {
         let is_word =
             next.form == Form::Word && next.text.ends_with(|c: char| c.is_ascii_lowercase());
+        // "Password Netflix" says whose it is, unlike "password authentication".
+        let is_word = is_word
+            && (!cue.is(Role::PASSWORD)
+                || next.is(Role::PREDICATE)
+                || ["tion", "ing", "ment"].iter().any(|ending| next.text.ends_with(ending)));
         (is_word || next.form == Form::Unspaced)
             && (next.role - Role::PREDICATE - Role::VENUE).is_empty()
     };

@@ -91,7 +91,7 @@ pub const WORDS: Vocabulary = &[
          per-device, nearby, overleaf, upstream, downstream, dummy, fake, real, vital, crucial,
          paramount, worse, better, best, worst, harder, easier, simpler, safer, newer, strings,
          integers, numbers, booleans, password-less, passwordless, password-based, safe to,
-         number, input, prod, info, generate, confirm, recovery, params, args, options, config,
+         number, input, info, generate, confirm, recovery, params, args, options, config,
          credentials, user"),
     (Role::UNIT,
         "ms, sec, secs, second, seconds, min, mins, minute, minutes, h, hr, hrs, hour, hours, day,

@@ -8,12 +8,13 @@ use crate::guard::lexicon::Role;
 use crate::guard::shape::{self, Digits};
 
 pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
+    let lead = &candidate.sentence.text[..candidate.token.start];
     if candidate.is_quantity()
         || digits.is_date()
         || digits.is_dotted()
         || digits.text.contains('.') && digits.text.contains('-')
         // A port or line number, as in "(:8090)".
-        || ["(:", "`:"].iter().any(|mark| candidate.sentence.text[..candidate.token.start].ends_with(mark))
+        || ["(:", "`:"].iter().any(|mark| lead.ends_with(mark))
         || digits.is_series() && !candidate.is_bound(Role::PIN | Role::CODE, LinkStrength::Stated)
         || digits.text.starts_with('+')
     {
@@ -171,11 +172,13 @@ fn bond(candidate: &Candidate) -> Option<LinkStrength> {
 /// Whether a number that nothing else accounts for stands beside a lock, with no word for "code".
 fn is_implied(candidate: &Candidate, digits: &Digits) -> bool {
     let nearby = candidate.nearby;
+    // "Locker 4021" and "porta 8090" give the thing's own number.
+    let is_name = candidate.follows(Role::LOCK)
+        && !candidate.follows(Role::KEYPAD | Role::UNLOCK | Role::BARRIER);
     let is_accounted_for = candidate.is_labelled_harmless()
         || candidate.explained.intersects(Role::REFERENCE | Role::OPAQUE)
         || candidate.is_model_number()
-        // "Door 4021" and "porta 8080" give its name.
-        || candidate.follows(Role::LOCK) && !candidate.follows(Role::KEYPAD | Role::UNLOCK | Role::BARRIER)
+        || is_name
         || digits.is_year()
         || digits.is_round();
     if digits.text.ends_with('#') {

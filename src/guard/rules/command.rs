@@ -33,7 +33,7 @@ pub fn find(text: &str, program: &Token, found: &mut Vec<Finding>) {
             Some((index, may_begin(pattern).then(|| matches(text, pattern, &words, at))??))
         };
         if let Some((index, span)) = patterns.iter().enumerate().find_map(matched) {
-            // The same option further on belongs to another program, as in `sshpass -p … ssh -p 22`.
+            // The same option further on is another program's, as in `sshpass -p … ssh -p 22`.
             patterns.remove(index);
             let (value, before) = (&text[span.clone()], &text[..span.start]);
             // A command that is only spoken of is followed by prose.

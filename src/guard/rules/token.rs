@@ -141,8 +141,7 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
         return false;
     }
     // A session's id is a secret in a cookie, but programs name their own sessions by UUIDs.
-    if candidate.bond(Role::OPAQUE) >= candidate.bond(Role::TOKEN).or(Some(LinkStrength::Loose))
-        && candidate.is_bound(Role::TOKEN, LinkStrength::Loose)
+    if candidate.bond(Role::TOKEN).is_some_and(|bond| candidate.is_bound(Role::OPAQUE, bond))
         && (value.contains(['-', ':', '_']) || !is_random || !candidate.link.contains(Role::IS))
     {
         return false;

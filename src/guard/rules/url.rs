@@ -149,7 +149,7 @@ fn user_password(url: &str) -> Option<Range<usize>> {
     };
     let start = scheme_end + 3;
     let rest = &url[start..];
-    // People leave `@` and `/` unescaped in passwords, so the host begins at the last `@` that fits.
+    // People leave `@` and `/` unescaped in passwords, so the host is after the last `@` that fits.
     let first_at = rest.find('@')?;
     let path = rest[first_at..].find('/').map_or(rest.len(), |slash| first_at + slash);
     let user_info = &rest[..rest[..path].rfind('@')?];

@@ -29,18 +29,9 @@ pub fn look(value: &str) -> Option<PasswordLikeness> {
     let letters = value.chars().filter(|c| c.is_alphabetic()).count();
     let digits = shape::count(value, u8::is_ascii_digit);
     let symbols = shape::count(value, |b| b"!#$%&*@?^+=~".contains(b));
-    let is_code = value.starts_with(['-', '+', '&', '#', '@', '*', '!']) && digits == 0
-        || value.contains("()")
-        || value.split_once('(').is_some_and(|(function, _)| function.contains(['.', '_']))
-        || value.contains("a-z")
-        || value.len() == 7 && value.strip_prefix('#').is_some_and(shape::is_hex)
-        || value.contains("\\x")
-        || value.contains("\\n")
-        || value.contains(['(', '<', '['])
-            && (symbols == 0 || digits == 0 || !shape::has_both_cases(value))
-            && !(value.contains(')') && value.ends_with(char::is_numeric));
     // Names in programs, such as `B2B-Orders` and `ALARM#2`, have digits and symbols too.
     let word = value.trim_end_matches(char::is_numeric);
+    let ends_in_number = word.chars().count() == letters;
     let has_word = value.contains(char::is_lowercase) && !value.contains(['/', '=', '[', ':', '|']);
     let has_number = value.as_bytes().windows(2).any(|pair| pair.iter().all(u8::is_ascii_digit));
     let is_joined_by_digit = (value.split_once(char::is_numeric)).is_some_and(|(a, b)| {
@@ -56,7 +47,12 @@ pub fn look(value: &str) -> Option<PasswordLikeness> {
         && (digits > 0 || shape::has_both_cases(value))
         || value.contains(['@', '?', '+', '~']) && has_number;
     Some(match (digits, symbols) {
-        _ if letters == 0 && symbols == 0 || letters + digits < 3 || is_code => return None,
+        _ if letters == 0 && symbols == 0
+            || letters + digits < 3
+            || is_code(value, digits, symbols) =>
+        {
+            return None;
+        }
         (0, 0) => PasswordLikeness::Words,
         _ if value.len() < 6 || letters < 2 || !has_word => PasswordLikeness::Fair,
         // A product and its version.
@@ -64,15 +60,28 @@ pub fn look(value: &str) -> Option<PasswordLikeness> {
         (_, 1..) if has_password_symbol(value) => PasswordLikeness::Unmistakable,
         (_, 1..) if is_marked => PasswordLikeness::Strong,
         (_, 1..) => PasswordLikeness::Fair,
-        _ if shape::is_hex(value) && word.chars().count() != letters || shape::is_uuid(value) => {
+        _ if shape::is_hex(value) && !ends_in_number || shape::is_uuid(value) => {
             PasswordLikeness::Fair
         }
         _ if value.len() >= 8 && is_mixed || value.len() >= 7 && has_digit_for_letter(value) => {
             PasswordLikeness::Strong
         }
-        (2.., _) if word.chars().count() == letters && letters >= 4 => PasswordLikeness::Typical,
+        (2.., _) if ends_in_number && (letters >= 4 || letters == 3 && digits >= 6) => {
+            PasswordLikeness::Typical
+        }
         _ => PasswordLikeness::Fair,
     })
+}
+
+/// Whether it is an option, a call, a pattern, an escape or a colour.
+fn is_code(value: &str, digits: usize, symbols: usize) -> bool {
+    value.starts_with(['-', '+', '&', '#', '@', '*', '!']) && digits == 0
+        || ["()", "a-z", "\\x", "\\n"].iter().any(|part| value.contains(part))
+        || value.split_once('(').is_some_and(|(function, _)| function.contains(['.', '_']))
+        || value.len() == 7 && value.strip_prefix('#').is_some_and(shape::is_hex)
+        || value.contains(['(', '<', '['])
+            && (symbols == 0 || digits == 0 || !shape::has_both_cases(value))
+            && !(value.contains(')') && value.ends_with(char::is_numeric))
 }
 
 /// Whether a symbol sits in a word, other than as in `react@18`, `PR#412`, `US$20` or `Sheet1!A2`.
@@ -88,9 +97,8 @@ fn has_password_symbol(value: &str) -> bool {
         && value.len() >= 8
         && shape::has_both_cases(value)
         && value.contains(|c: char| c.is_ascii_digit())
-        && !value.contains(['/', '.', '=', '(', ':'])
+        && !value.contains(['/', '.', '=', '(', ':', '['])
         && !is_cell
-        && !value.contains('[')
         && word.contains(char::is_lowercase)
         && !role_of(word).intersects(Role::REFERENCE | Role::TERM)
 }

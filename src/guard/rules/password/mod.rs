@@ -219,10 +219,12 @@ fn quoted(candidate: &Candidate) -> Option<Range<usize>> {
     let opening = candidate
         .before(1)
         .filter(|quote| quote.is(Role::QUOTE) && quote.end() == candidate.token.start)?;
-    let is_given = candidate.is_bound(Role::PASSWORD, LinkStrength::Adjacent)
-        && candidate.at > candidate.sentence.first
-        || // As in SQL's `IDENTIFIED BY 'mango'`.
-        opening.text == "'" && candidate.before(2).is_some_and(|cue| cue.is(Role::PASS) && cue.text.contains(' '));
+    // As in SQL's `IDENTIFIED BY 'mango'`.
+    let is_clause = opening.text == "'"
+        && candidate.before(2).is_some_and(|cue| cue.is(Role::PASS) && cue.text.contains(' '));
+    let is_given = is_clause
+        || candidate.is_bound(Role::PASSWORD, LinkStrength::Adjacent)
+            && candidate.at > candidate.sentence.first;
     let closing =
         (candidate.following().iter().take(REACH)).find(|token| token.text == opening.text)?;
     let span = opening.end()..closing.start;
