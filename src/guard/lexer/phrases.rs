@@ -36,7 +36,7 @@ pub fn join<'a>(text: &'a str, tokens: &mut Vec<Token<'a>>, first: usize) {
         if token.is(Role::PREFIX) {
             let (more, role) = longest_phrase(&tokens[read..]);
             read += more;
-            token.role = role - Role::PREFIX | token.role & Role::PROGRAM;
+            token.role = (role - Role::PREFIX) | (token.role & Role::PROGRAM);
             token.text = &text[token.start..tokens[read].end()];
         }
         if token.is(Role::PASS | Role::PIN)
