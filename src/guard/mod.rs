@@ -189,10 +189,13 @@ fn repeats(text: &str, found: &[Finding]) -> Vec<Finding> {
     const SHORT_TEXT: usize = 1024;
 
     let is_word = |value: &str| value.len() < 4 || value.chars().all(char::is_alphabetic);
+    // A default password is often the name of its user and of the product: `guest:guest`.
+    let is_name =
+        |word: &str| [':', '/'].iter().any(|mark| text.contains(&format!("{word}{mark}{word}")));
     let kinds: HashMap<&str, Kind> = (found.iter().rev())
         .filter(|finding| finding.span.len() <= LONGEST)
         .map(|finding| (&text[finding.span.clone()], finding.kind))
-        .filter(|(value, _)| text.len() <= SHORT_TEXT || !is_word(value))
+        .filter(|(value, _)| !is_word(value) || text.len() <= SHORT_TEXT && !is_name(value))
         .collect();
     if kinds.is_empty() {
         return Vec::new();

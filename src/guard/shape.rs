@@ -25,6 +25,7 @@ pub fn is_placeholder(value: &str) -> bool {
         || value.starts_with('%') && value.ends_with('%')
         || value.ends_with(['(', '['])
         || value.ends_with("_*")
+        || value.ends_with("-*")
         || value.starts_with("$env:")
         || value.contains('_') && is_shouted(value) && wordiness(value) > 0.6
         || value.len() >= 3 && value.bytes().all(|b| b == b'x' || b == b'X')
@@ -80,7 +81,7 @@ pub fn is_inline_data(value: &str) -> bool {
 /// A date, time, version, price or measure: `2026-12-25T095604Z`, `v1.2`, `90d`, `14-character`.
 pub fn is_measure(value: &str) -> bool {
     const SUFFIXES: &str = " st nd rd th s ms m min h d w y k x am pm kb mb gb tb kib mib mm cm kg \
-        ghz bit bits byte char chars digit digits day days stellig stellige er ème z px rem";
+        ghz bit bits byte char chars digit digits day days stellig stellige er ème z px pt dp rem";
     let number = value.trim_start_matches(['v', 'V', '$', '€', '£', '¥', '~', '>', '<', '=']);
     let suffix = number.trim_start_matches(|c: char| c.is_ascii_digit() || ".,:/-+%T".contains(c));
     // As in "4-way" and "300/month".

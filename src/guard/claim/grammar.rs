@@ -233,11 +233,11 @@ impl Candidate<'_> {
         let tokens = self.sentence.tokens;
         let is_as = |token: &Token| matches!(token.text, "as" | "como" | "als" | "comme");
         // "…708, that's her room", "…1984, as the passcode".
-        let is_restated = matches!(self.following(), [comma, next, ..]
-            if comma.is(Role::COMMA) && (is_as(next) || next.role.contains(Role::IS | Role::PRONOUN)));
         let is_closed =
             (self.following().first()).is_some_and(|t| t.is(Role::QUOTE) || t.text == "!");
-        let start = self.at + 1 + usize::from(is_restated || is_closed);
+        let is_restated = matches!(&self.following()[usize::from(is_closed)..], [comma, next, ..]
+            if comma.is(Role::COMMA) && (is_as(next) || next.role.contains(Role::IS | Role::PRONOUN)));
+        let start = self.at + 1 + usize::from(is_restated) + usize::from(is_closed);
         let Some(next) = tokens.get(start) else {
             return;
         };
@@ -299,7 +299,7 @@ fn qualifies_cue(tokens: &[Token], at: usize) -> bool {
 fn is_apposition(tokens: &[Token]) -> bool {
     let length = tokens.iter().take(6).take_while(|token| !token.is(Role::PUNCTUATION)).count();
     let words = &tokens[..length];
-    words.first().is_some_and(|first| first.is(Role::HEAD_FIRST | Role::DETERMINER))
+    words.first().is_some_and(|first| first.is(Role::HEAD_FIRST | Role::DETERMINER | Role::IS))
         || words.iter().rposition(|word| word.is(Role::CUE)).is_none_or(|cue| cue + 1 == length)
 }
 

@@ -224,9 +224,18 @@ impl Lexer<'_, '_> {
         let role = match text {
             "." => match previous {
                 Some(word) if word.is(Role::ABBREVIATION) && word.end() == span.start => {
-                    if word.text.eq_ignore_ascii_case("no") {
+                    if word.text.eq_ignore_ascii_case("no") || word.text == "n" {
                         word.role = Role::NUMBER;
                     }
+                    return;
+                }
+                // An initial, as in "M. Roux".
+                Some(word)
+                    if word.text.len() == 1
+                        && word.form == Form::Word
+                        && word.text != "I"
+                        && word.text.starts_with(char::is_uppercase) =>
+                {
                     return;
                 }
                 _ => Role::STOP,

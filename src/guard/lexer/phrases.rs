@@ -114,6 +114,10 @@ pub fn subject_of(tokens: &[Token]) -> Role {
             }
         } else if token.is(Role::CUE - Role::WEAK_CUE) {
             subject = (subject - Role::HARMLESS) | (token.role - Role::GRAMMAR - Role::HARMLESS);
+            // A session's id may be either.
+            if token.role.contains(Role::TOKEN | Role::OPAQUE) {
+                subject |= Role::OPAQUE;
+            }
         } else if token.is(Role::CHANGE) && is_named && !in_modifier {
             subject = Role::ATTRIBUTE;
         } else if !subject.intersects(Role::REFERENCE | Role::OPAQUE) {

@@ -54,7 +54,7 @@ pub const WORDS: Vocabulary = &[
          car park, bike, airbnb, rental, restroom, bathroom, toilet, ipad, iphone, tablet, sim,
          thermostat, copier, office door, side door, cupboard, closet, drawer, vault door, studio,
          warehouse, cottage, loading dock, bike shed, laundry, mailroom, wine cellar, luggage,
-         site access, office access, loading bay"),
+         site access, office access, loading bay, cash tin, petty cash"),
     (Role::of(&[Role::LOCK, Role::BARRIER]),
         "door, doors, gate, gates, entrance, garage, alarm, alarms, safe, lock, locks, shed,
          barrier, turnstile, shutter, front-door, back-door, security system, building access,

@@ -60,4 +60,5 @@ pub const WORDS: Vocabulary = &[
     (Role::FILLER, "ora, adesso, ancora, attuale, nuovo, stata, stato"),
     (Role::FUNCTION, "non, mai, che, troppo, molto, quella, quello"),
     (Role::PASS, "protetto con, protetto da, cifrato con"),
+    (Role::ABBREVIATION, "n, sig, dott"),
 ];

@@ -257,7 +257,12 @@ fn is_bare_code(candidate: &Candidate) -> bool {
     let is_grammar =
         |distance| candidate.before(distance).is_some_and(|token| token.is(Role::GRAMMAR));
     let nothing_between = (1..distance).all(is_grammar) && candidate.link.contains(Role::IS);
+    // A field called `code` holds an error's.
+    let is_field = candidate.link.contains(Role::COLON)
+        && candidate.before(distance).is_some_and(|cue| cue.text == "code")
+        && !candidate.nearby.intersects(Role::UNLOCK | Role::ROOM);
     unmodified
+        && !is_field
         && candidate.token.text.len() >= 4
         && candidate.token.text.len() <= 9
         && !candidate.precedes(Role::COLON)

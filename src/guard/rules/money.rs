@@ -111,7 +111,9 @@ pub fn judge_account(candidate: &Candidate, digits: &Digits) -> Option<Finding> 
             !is_explained || candidate.nearby.contains(Role::PAYMENT)
         }
         Some(LinkStrength::Listed | LinkStrength::Indirect) => !is_explained,
-        Some(LinkStrength::Loose) => !is_explained && digits.count() >= 7,
+        Some(LinkStrength::Loose) => {
+            !is_explained && digits.count() >= 7 && !matches!(digits.groups[..], [17..=19])
+        }
         None => false,
     } || !is_explained
         && match candidate.bond(Role::ACCOUNT) {

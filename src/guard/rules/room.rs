@@ -68,6 +68,7 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
             // "The room is 189 a night" gives a price.
             LinkStrength::Stated | LinkStrength::Listed => {
                 (digits >= 2 + usize::from(bond == Some(LinkStrength::Listed)) || is_lodging)
+                    && (bond == Some(LinkStrength::Stated) || is_lodging || candidate.ends_clause())
                     && candidate.explained.is_empty()
                     && !candidate.precedes(Role::DETERMINER | Role::OF)
                     && !is_year

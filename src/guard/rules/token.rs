@@ -162,8 +162,13 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
     let is_unlike_name = parts().count() == 1
         && (candidate.ends_clause() || !shape::is_readable(value))
         || !value.contains(['*', '+']) && shape::wordiness(value) < 0.62 && !is_slug;
+    let is_account = (candidate.before(2)).is_some_and(|label| {
+        label.is(Role::ACCOUNT | Role::USER) && !label.is(Role::TOKEN | Role::KEY)
+    }) && candidate.follows(Role::IS)
+        && !candidate.is_bound(Role::TOKEN | Role::KEY, LinkStrength::Adjacent);
     let is_short_secret = digits > 0
         && !(value.contains('.') && value.len() < 16)
+        && !is_account
         && letters >= 2
         && is_unlike_name
         && (candidate.is_bound(Role::TOKEN, LinkStrength::Adjacent)
@@ -183,7 +188,7 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
     let is_stated_key = candidate
         .is_bound(Role::KEY, if is_last { LinkStrength::Indirect } else { LinkStrength::Listed })
         && !candidate.explained.intersects(Role::OPAQUE)
-        && !candidate.before(2).is_some_and(|label| label.is(Role::ACCOUNT));
+        && !is_account;
     let is_offered = candidate.is_bound(Role::TOKEN | Role::KEY, LinkStrength::Indirect)
         && candidate.link.contains(Role::WITH);
     if shape::is_uuid(value) || is_grouped {

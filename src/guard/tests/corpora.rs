@@ -15,7 +15,7 @@ use crate::guard::redaction::redact;
 
 /// Each set is filled this many times, since a rule may depend on the luck of a random value.
 const SEEDS: u64 = 20;
-const REWORDED_SETS: usize = 9;
+const REWORDED_SETS: usize = 11;
 
 #[derive(Default)]
 struct Row {

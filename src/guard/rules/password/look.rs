@@ -55,6 +55,13 @@ pub fn look(value: &str) -> Option<PasswordLikeness> {
         }
         (0, 0) => PasswordLikeness::Words,
         _ if value.len() < 6 || letters < 2 || !has_word => PasswordLikeness::Fair,
+        // A handle, a class or a percentage.
+        _ if value.starts_with(['@', '.', '~'])
+            || value.ends_with('%') && !has_number
+            || value.contains('<') =>
+        {
+            PasswordLikeness::Fair
+        }
         // A product and its version.
         _ if role_of(word).contains(Role::TERM) => PasswordLikeness::Fair,
         (_, 1..) if has_password_symbol(value) => PasswordLikeness::Unmistakable,
@@ -75,7 +82,7 @@ pub fn look(value: &str) -> Option<PasswordLikeness> {
 
 /// Whether it is an option, a call, a pattern, an escape or a colour.
 fn is_code(value: &str, digits: usize, symbols: usize) -> bool {
-    value.starts_with(['-', '+', '&', '#', '@', '*', '!']) && digits == 0
+    value.starts_with(['-', '+', '&', '#', '@', '*', '!', '.']) && digits == 0
         || ["()", "a-z", "\\x", "\\n"].iter().any(|part| value.contains(part))
         || value.split_once('(').is_some_and(|(function, _)| function.contains(['.', '_']))
         || value.len() == 7 && value.strip_prefix('#').is_some_and(shape::is_hex)

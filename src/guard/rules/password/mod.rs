@@ -86,6 +86,10 @@ fn is_single(candidate: &Candidate) -> bool {
 /// Whether the grammar ties it to a word for "password" firmly enough for its look.
 fn is_called_password(candidate: &Candidate, value: &str, look: PasswordLikeness) -> bool {
     match candidate.bond(Role::PASSWORD) {
+        // An arrow or dash leads on to anything.
+        Some(LinkStrength::Stated) if candidate.follows_word(&["→", "->", "—"]) => {
+            look > PasswordLikeness::Fair || candidate.ends_clause()
+        }
         Some(LinkStrength::Stated) => true,
         _ if is_username(candidate) => false,
         Some(LinkStrength::Adjacent | LinkStrength::Listed) => {
@@ -216,9 +220,15 @@ fn names_network(candidate: &Candidate) -> bool {
 
 /// Returns whatever stands in quotes after the cue: `password is "open sesame"`.
 fn quoted(candidate: &Candidate) -> Option<Range<usize>> {
-    let opening = candidate
-        .before(1)
-        .filter(|quote| quote.is(Role::QUOTE) && quote.end() == candidate.token.start)?;
+    // French sets a space inside its quotes.
+    let is_spaced = candidate.before(2).is_some_and(|link| link.is(Role::IS));
+    let opening = (candidate.before(1)).filter(|quote| {
+        quote.is(Role::QUOTE)
+            && (quote.end() == candidate.token.start
+                || is_spaced
+                    && quote.text == "\""
+                    && candidate.sentence.text[..quote.start].ends_with(' '))
+    })?;
     // As in SQL's `IDENTIFIED BY 'mango'`.
     let is_clause = opening.text == "'"
         && candidate.before(2).is_some_and(|cue| cue.is(Role::PASS) && cue.text.contains(' '));
@@ -227,7 +237,7 @@ fn quoted(candidate: &Candidate) -> Option<Range<usize>> {
             && candidate.at > candidate.sentence.first;
     let closing =
         (candidate.following().iter().take(REACH)).find(|token| token.text == opening.text)?;
-    let span = opening.end()..closing.start;
+    let span = candidate.token.start..candidate.sentence.text[..closing.start].trim_end().len();
     let value = candidate.sentence.text.get(span.clone())?;
     let is_one_token = candidate.token.end() == closing.start;
     let is_name = is_one_token

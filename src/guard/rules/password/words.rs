@@ -85,7 +85,14 @@ pub fn is_plain_word(candidate: &Candidate) -> bool {
             && !(next.form == Form::Unspaced && next.is(Role::PREPOSITION))
     });
     let is_assigned = candidate.sentence.text[..candidate.token.start].ends_with('=');
-    let is_placed = if is_assigned || is_argument(candidate) {
+    // "She uses mango as her password."
+    let is_used = candidate.link.intersects(Role::WITH | Role::FILLER)
+        && candidate
+            .following()
+            .first()
+            .is_some_and(|next| matches!(next.text, "as" | "als" | "comme" | "como"))
+        && word.starts_with(char::is_lowercase);
+    let is_placed = if is_assigned || is_used || is_argument(candidate) {
         true
     } else if is_subject {
         candidate.before(1).is_none_or(|previous| previous.is(Role::PUNCTUATION))
@@ -133,6 +140,7 @@ fn is_handed_over(candidate: &Candidate) -> bool {
     // A word in Latin letters stands out after a cue in another script.
     let stands_out =
         candidate.before(1).is_some_and(|cue| cue.text.starts_with(|c| c >= '\u{370}'))
+            && candidate.sentence.tokens.len() <= REACH / 2
             && candidate.token.text.len() >= 6
             && candidate.token.text.bytes().all(|b| b.is_ascii_lowercase())
             && candidate.following().first().is_none_or(|next| next.is(Role::GRAMMAR));
