@@ -266,7 +266,9 @@ impl Candidate<'_> {
                 next.is(Role::HARMLESS) && !next.is(Role::CUE - Role::WEAK_CUE) || next.text == ":"
             });
             if token.is(Role::CUE) && !is_modifier {
-                let noun = tokens.get(at + 1).filter(|next| next.form == Form::Word);
+                let noun = tokens
+                    .get(at + 1)
+                    .filter(|next| next.form == Form::Word && !token.is(Role::UNLOCK | Role::CALL));
                 self.claim(as_modifier(token, noun), bond);
             } else if token.is(Role::HARMLESS)
                 && bond == LinkStrength::Stated

@@ -39,7 +39,7 @@ pub fn join<'a>(text: &'a str, tokens: &mut Vec<Token<'a>>, first: usize) {
             token.role = (role - Role::PREFIX) | (token.role & Role::PROGRAM);
             token.text = &text[token.start..tokens[read].end()];
         }
-        if token.is(Role::PASS | Role::PIN)
+        if token.is(Role::PASS | Role::PIN | Role::BANK)
             || token.form == Form::Unspaced && !token.role.is_empty()
         {
             token.role = sense(text, &token, tokens[first..kept].last(), tokens.get(read + 1));
@@ -82,7 +82,12 @@ fn sense(text: &str, token: &Token, previous: Option<&Token>, next: Option<&Toke
         && next.is_some_and(|next| next.text == "the")
         && token.text != "PIN"
         && token.text.len() <= 4;
-    match (is_result, is_verb) {
+    // "Routing" is a bank's only before its number.
+    let is_network = token.text.eq_ignore_ascii_case("routing")
+        && !next.is_some_and(|next| {
+            next.form == Form::Number || next.is(Role::IS | Role::NUMBER | Role::FOR)
+        });
+    match (is_result, is_verb || is_network) {
         (true, _) => Role::UNIT,
         (_, true) => Role::empty(),
         _ => token.role,
@@ -135,6 +140,8 @@ pub fn as_modifier(cue: &Token, next: Option<&Token>) -> Role {
         (Role::KEY, Role::empty()),
         (Role::LOGIN, Role::empty()),
         (Role::ROOM, Role::empty()),
+        (Role::UNLOCK, Role::empty()),
+        (Role::CALL, Role::empty()),
         (Role::PASSWORD, Role::PASS),
         (Role::TOKEN, Role::KEY),
         (Role::PHONE, Role::CALL),

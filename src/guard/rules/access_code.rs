@@ -1,7 +1,7 @@
 //! PINs, door codes, lock combinations and recovery codes.
 
 use crate::guard::Finding;
-use crate::guard::claim::{Candidate, LinkStrength};
+use crate::guard::claim::{Candidate, LinkStrength, REACH};
 use crate::guard::kind::Kind;
 use crate::guard::lexer::{Form, phrases};
 use crate::guard::lexicon::Role;
@@ -184,7 +184,15 @@ fn is_implied(candidate: &Candidate, digits: &Digits) -> bool {
     if digits.text.ends_with('#') {
         return nearby.intersects(Role::LOCK | Role::UNLOCK | Role::CODE);
     }
-    if is_accounted_for || !nearby.contains(Role::LOCK) || !candidate.is_near(Role::LOCK) {
+    // A heading about a building or a rental says little of the numbers under it.
+    let is_remote = candidate.sentence.heading.contains(Role::LOCK)
+        && !nearby.intersects(Role::BARRIER | Role::KEYPAD)
+        && !candidate.sentence.tokens.iter().take(REACH).any(|token| token.is(Role::LOCK));
+    if is_accounted_for
+        || !nearby.contains(Role::LOCK)
+        || !candidate.is_near(Role::LOCK)
+        || is_remote
+    {
         return false;
     }
     let is_operated = nearby.intersects(Role::UNLOCK | Role::KEYPAD);
@@ -257,9 +265,10 @@ fn is_bare_code(candidate: &Candidate) -> bool {
     let is_grammar =
         |distance| candidate.before(distance).is_some_and(|token| token.is(Role::GRAMMAR));
     let nothing_between = (1..distance).all(is_grammar) && candidate.link.contains(Role::IS);
-    // A field called `code` holds an error's.
+    // A field or column that is called "code" holds an error's or a product's.
+    let is_label = candidate.at - distance < candidate.sentence.first;
     let is_field = candidate.link.contains(Role::COLON)
-        && candidate.before(distance).is_some_and(|cue| cue.text == "code")
+        && candidate.before(distance).is_some_and(|cue| is_label || cue.text == "code")
         && !candidate.nearby.intersects(Role::UNLOCK | Role::ROOM);
     unmodified
         && !is_field

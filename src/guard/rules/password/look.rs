@@ -58,7 +58,8 @@ pub fn look(value: &str) -> Option<PasswordLikeness> {
         // A handle, a class or a percentage.
         _ if value.starts_with(['@', '.', '~'])
             || value.ends_with('%') && !has_number
-            || value.contains('<') =>
+            || ["<", "%2", "%3"].iter().any(|part| value.contains(part))
+                && !value.ends_with(char::is_numeric) =>
         {
             PasswordLikeness::Fair
         }

@@ -253,7 +253,9 @@ fn quoted(candidate: &Candidate) -> Option<Range<usize>> {
             && (candidate.link.intersects(Role::COLON) || value.contains(['_', '-']))
             && !value.contains(|c: char| c.is_ascii_digit());
     let is_stand_in = is_stand_in
-        || value.contains('=') && value.contains(' ')
+        || value
+            .split_once('=')
+            .is_some_and(|(name, rest)| shape::is_readable(name) && rest.len() > 2)
         || value.ends_with('?') && value.contains(' ');
     (is_given && value.len() >= 3 && !(is_name || is_command || is_field || is_stand_in))
         .then_some(span)

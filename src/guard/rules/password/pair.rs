@@ -24,7 +24,10 @@ pub fn find(candidate: &Candidate) -> Option<Range<usize>> {
     let (value, least) = match token.text.split_once([':', '/']) {
         Some((user, value)) => {
             let is_base64 = token.text.len() > 32 && !token.text.contains(':');
-            if !user.starts_with(char::is_alphanumeric) || is_base64 || value.contains(['/', ':']) {
+            if !user.starts_with(char::is_alphanumeric)
+                || is_base64
+                || value.contains(['/', ':', '\\'])
+            {
                 return None;
             }
             let is_free = candidate.explained.is_empty() && !candidate.is_circumstance();

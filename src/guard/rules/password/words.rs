@@ -45,7 +45,7 @@ pub fn is_plain_word(candidate: &Candidate) -> bool {
                 && !candidate.sentence.heading.contains(Role::PLURAL);
             is_generated
                 || (is_alone
-                    || candidate.link.contains(Role::COLON) && word.starts_with(char::is_lowercase))
+                    || candidate.follows(Role::COLON) && word.starts_with(char::is_lowercase))
                     && candidate
                         .following()
                         .iter()
