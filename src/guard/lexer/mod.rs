@@ -182,7 +182,10 @@ impl Lexer<'_, '_> {
             }
             '=' => !follows_link || is_known(),
             ':' => {
-                !value.starts_with(':')
+                // A file's line, as in `pool.cpp:362`.
+                let is_place =
+                    name.contains('.') && phrases::role_of(name).contains(Role::ATTRIBUTE);
+                !(is_place || value.starts_with(':'))
                     && !phrases::role_of(name).contains(Role::USER)
                     && is_known()
             }
