@@ -17,7 +17,7 @@ use walkdir::WalkDir;
 
 const SIZES: [usize; 2] = [1 << 18, 1 << 21];
 
-/// Each input is its pattern repeated. All but the first four aim at one rule's slowest path.
+/// Each input is its pattern repeated. All but the first five aim at one rule's slowest path.
 const INPUTS: &[(&str, &str)] = &[
     ("prose", "Dana prefers afternoon meetings, and wants the weekly summary kept short.\n"),
     (
@@ -25,6 +25,7 @@ const INPUTS: &[(&str, &str)] = &[
         "- The password policy changed on 2030-02-11; order 44182 shipped from gate 4.\n",
     ),
     ("Japanese", "来週の会議は東京の本社で行われる予定です。\n"),
+    ("Russian", "Ольга предпочитает встречи после обеда и просит писать короткие отчёты.\n"),
     ("a secret a line", "The door code is 4821 and the wifi password is pineapple42.\n"),
     ("one letter", "a"),
     ("cues", "password is "),
@@ -32,6 +33,7 @@ const INPUTS: &[(&str, &str)] = &[
     ("digit groups", "1 2 3 4 "),
     ("token prefixes", "sk-a-"),
     ("bot prefixes", "bot"),
+    ("programs", "mysql -u a sudo net "),
     ("quotes", "password \""),
     ("assignments", "key=a;"),
     ("brackets", "(["),

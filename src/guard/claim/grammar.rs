@@ -302,7 +302,8 @@ fn is_apposition(tokens: &[Token]) -> bool {
     let length = tokens.iter().take(6).take_while(|token| !token.is(Role::PUNCTUATION)).count();
     let words = &tokens[..length];
     words.first().is_some_and(|first| first.is(Role::HEAD_FIRST | Role::DETERMINER | Role::IS))
-        || words.iter().rposition(|word| word.is(Role::CUE)).is_none_or(|cue| cue + 1 == length)
+        || length > 0
+            && words.iter().rposition(|word| word.is(Role::CUE)).is_none_or(|cue| cue + 1 == length)
 }
 
 /// Returns the noun that governs the cue at `at` through `preposition`: "*length* of the PIN".

@@ -1,7 +1,8 @@
 //! Random strings of no known provider: tokens, raw private keys and document ids.
 
-use crate::guard::claim::{Candidate, LinkStrength};
+use crate::guard::claim::{Candidate, LinkStrength, REACH};
 use crate::guard::kind::Kind;
+use crate::guard::lexer::Token;
 use crate::guard::lexicon::Role;
 use crate::guard::{Finding, shape};
 
@@ -39,6 +40,7 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
         || shape::is_address(value)
         || candidate.is_cut_short()
         || is_composed(value)
+        || is_coin(candidate)
     {
         return None;
     }
@@ -77,6 +79,17 @@ fn is_composed(value: &str) -> bool {
     value.contains(":#")
         || value.starts_with(['#', '~'])
         || value.contains([':', '|']) && value.split([':', '|']).filter(is_word).count() >= 2
+}
+
+/// Whether it is a Solana address, which is 32 bytes in Base58 and may be called a token.
+fn is_coin(candidate: &Candidate) -> bool {
+    let value = candidate.token.text;
+    let is_cue =
+        |word: &Token| word.is(Role::TOKEN | Role::KEY | Role::PRIVATE_KEY | Role::DOCUMENT);
+    let mut before = (1..=REACH).filter_map(|distance| candidate.before(distance));
+    (value.len() == 43 || value.len() == 44 && value < "K")
+        && value.bytes().all(|b| b.is_ascii_alphanumeric() && !b"0OIl".contains(&b))
+        && !before.any(|word| is_cue(word) && word.text != "Token")
 }
 
 /// Judges a run of digits too long to be a count of tokens.
@@ -247,9 +260,6 @@ fn is_unannounced_token(candidate: &Candidate, is_random: bool) -> bool {
     if is_public(value) || candidate.explained.intersects(Role::OPAQUE) {
         return false;
     }
-    // A Solana address.
-    let is_base58 = matches!(value.len(), 43 | 44)
-        && value.bytes().all(|b| b.is_ascii_alphanumeric() && !b"0OIl".contains(&b));
     let longest_part = value.split(['_', '.']).map(str::len).max().unwrap_or(0);
     let is_encoded = |b: u8| b.is_ascii_alphanumeric() || b"-_.+/=".contains(&b);
     let cases =
@@ -258,7 +268,6 @@ fn is_unannounced_token(candidate: &Candidate, is_random: bool) -> bool {
         || is_random
             && (longest_part >= SHORTEST_UNANNOUNCED || value.len() >= 40)
             && value.len() <= 512
-            && !is_base58
             && value.bytes().all(is_encoded)
             && cases.iter().all(|&count| count * 6 >= value.len())
             && (shape::wordiness(value) < 0.5 || shape::count(value, u8::is_ascii_digit) >= 4)
