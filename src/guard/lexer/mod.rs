@@ -185,8 +185,7 @@ impl Lexer<'_, '_> {
                 // A file's line, as in `pool.cpp:362`.
                 let is_place =
                     name.contains('.') && phrases::role_of(name).contains(Role::ATTRIBUTE);
-                !(is_place || value.starts_with(':'))
-                    && !phrases::role_of(name).contains(Role::USER)
+                !(is_place || value.starts_with(':') || phrases::role_of(name).contains(Role::USER))
                     && is_known()
             }
             // "Room#318" is a label and a number, but "Lobby#2030" is one password.
