@@ -5,14 +5,14 @@ pub mod phrases;
 use std::ops::Range;
 
 use super::fold::MARK;
-use super::lexicon::{Role, is_unspaced};
+use super::lexicon::{Phrase, Role, is_letter, is_unspaced};
 
 /// How a token is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     /// Letters only.
     Word,
-    /// Chinese or Japanese characters.
+    /// Chinese, Japanese, Korean or Thai characters.
     Unspaced,
     /// Digits, in one or several groups: `4821#`, `(415) 555-0142`.
     Number,
@@ -129,6 +129,13 @@ impl Lexer<'_, '_> {
             self.punctuation(at..end);
             return end;
         }
+        // Arabic and Hebrew join a preposition to a value.
+        let foreign = rest.trim_start_matches(|c| matches!(c, '\u{5D0}'..='\u{64A}'));
+        let value = foreign.strip_prefix('-').unwrap_or(foreign);
+        if foreign.len() < rest.len() && value.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+            self.push(at..end - foreign.len(), Form::Word);
+            return end - value.len();
+        }
         // A row of stars is a masked value, not emphasis.
         let is_mask = rest.starts_with("****");
         if let Some(c) = rest.chars().next().filter(|c| !is_mask && OPENERS.contains(c)) {
@@ -160,7 +167,7 @@ impl Lexer<'_, '_> {
     /// Returns the length of `name` if `rest` is `name=value` or `name:value`.
     fn name_length(&self, rest: &str) -> Option<usize> {
         let (length, separator) = (rest.char_indices().take(LONGEST_NAME))
-            .find(|&(_, c)| !(c.is_alphanumeric() || matches!(c, '_' | '-' | '.')))?;
+            .find(|&(_, c)| !(is_letter(c) || matches!(c, '0'..='9' | '_' | '-' | '.')))?;
         let (name, value) = (&rest[..length], &rest[length + separator.len_utf8()..]);
         if !matches!(separator, '=' | ':' | '#' | '(') || name.is_empty() || value.starts_with("//")
         {
@@ -175,8 +182,10 @@ impl Lexer<'_, '_> {
             }
             '=' => !follows_link || is_known(),
             ':' => {
-                !value.starts_with(':')
-                    && !phrases::role_of(name).contains(Role::USER)
+                // A file's line, as in `pool.cpp:362`.
+                let is_place =
+                    name.contains('.') && phrases::role_of(name).contains(Role::ATTRIBUTE);
+                !(is_place || value.starts_with(':') || phrases::role_of(name).contains(Role::USER))
                     && is_known()
             }
             // "Room#318" is a label and a number, but "Lobby#2030" is one password.
@@ -192,7 +201,7 @@ impl Lexer<'_, '_> {
 
     fn core(&mut self, span: Range<usize>) {
         let core = &self.text[span.clone()];
-        if core.chars().all(|c| c.is_alphabetic() || c == '\'') {
+        if core.chars().all(|c| is_letter(c) || c == '\'') {
             if !core.is_empty() {
                 self.push(span, Form::Word);
             }
@@ -204,7 +213,8 @@ impl Lexer<'_, '_> {
     fn push(&mut self, span: Range<usize>, form: Form) {
         let text = &self.text[span.clone()];
         let role = match form {
-            Form::Word | Form::Mixed | Form::Unspaced => phrases::role_of(text),
+            Form::Word | Form::Mixed => phrases::role_of(text),
+            Form::Unspaced => Phrase::EMPTY.then(text).role(),
             Form::Number | Form::Punctuation | Form::Mark => Role::empty(),
         };
         self.tokens.push(Token { text, start: span.start, form, role });
@@ -216,9 +226,18 @@ impl Lexer<'_, '_> {
         let role = match text {
             "." => match previous {
                 Some(word) if word.is(Role::ABBREVIATION) && word.end() == span.start => {
-                    if word.text.eq_ignore_ascii_case("no") {
+                    if word.text.eq_ignore_ascii_case("no") || word.text == "n" {
                         word.role = Role::NUMBER;
                     }
+                    return;
+                }
+                // An initial, as in "M. Roux".
+                Some(word)
+                    if word.text.len() == 1
+                        && word.form == Form::Word
+                        && word.text != "I"
+                        && word.text.starts_with(char::is_uppercase) =>
+                {
                     return;
                 }
                 _ => Role::STOP,
@@ -230,10 +249,8 @@ impl Lexer<'_, '_> {
                 Token::COLON.role
             }
             "!" | "?" | "。" => Role::STOP,
-            "," | ";" | "，" | "；" | "、" => Role::COMMA,
-            ":" | "=" | "->" | "=>" | ":=" | "==" | "→" | "-" | "--" | "—" | "|" => {
-                Token::COLON.role
-            }
+            "," | ";" | "，" | "；" | "、" | "|" => Role::COMMA,
+            ":" | "=" | "->" | "=>" | ":=" | "==" | "→" | "-" | "--" | "—" => Token::COLON.role,
             "\"" | "'" | "`" => Role::QUOTE,
             "(" | "（" | "【" | "[" | "{" | "<" => Role::OPEN,
             ")" | "）" | "】" | "]" | "}" | ">" => Role::CLOSE,
@@ -286,6 +303,7 @@ fn piece_length(rest: &str) -> usize {
         match b {
             b'?' => in_url = true,
             b'<' if at > 0 && after.starts_with(b"/") => return at,
+            b'>' if after.starts_with(b"<") => return at + 1,
             b']' if after.starts_with(b"(") => return at + 1,
             b';' | b',' | b'&' if !(in_url && b == b'&') => {
                 let is_name = |b: &&u8| b.is_ascii_alphabetic() || **b == b'_';

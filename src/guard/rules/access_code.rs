@@ -1,16 +1,21 @@
 //! PINs, door codes, lock combinations and recovery codes.
 
 use crate::guard::Finding;
-use crate::guard::claim::{Candidate, LinkStrength};
+use crate::guard::claim::{Candidate, LinkStrength, REACH};
 use crate::guard::kind::Kind;
 use crate::guard::lexer::{Form, phrases};
 use crate::guard::lexicon::Role;
 use crate::guard::shape::{self, Digits};
 
 pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
+    let lead = &candidate.sentence.text[..candidate.token.start];
     if candidate.is_quantity()
         || digits.is_date()
         || digits.is_dotted()
+        || digits.text.contains('.') && digits.text.contains('-')
+        // A port or line number, as in "(:8090)".
+        || ["(:", "`:"].iter().any(|mark| lead.ends_with(mark))
+        || digits.is_series() && !candidate.is_bound(Role::PIN | Role::CODE, LinkStrength::Stated)
         || digits.text.starts_with('+')
     {
         return None;
@@ -23,12 +28,27 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
         (LinkStrength::Indirect, 3) => candidate.nearby.intersects(Role::SHORT_PIN | Role::KEYPAD),
         (LinkStrength::Stated | LinkStrength::Adjacent | LinkStrength::Listed, 4..=12) => true,
         (LinkStrength::Indirect | LinkStrength::Loose, _) if candidate.may_be_count() => false,
-        // An issue number.
-        (LinkStrength::Loose, _) if digits.text.starts_with('#') => false,
-        (LinkStrength::Indirect, 4..=8) => {
-            !digits.is_year() || candidate.nearby.contains(Role::UNLOCK)
+        // An issue number, or the value of some other field.
+        (LinkStrength::Loose, _)
+            if digits.text.starts_with('#') || candidate.follows_word(&["=", ">="]) =>
+        {
+            false
         }
-        (LinkStrength::Loose, 4..=8) => !digits.is_year() && !candidate.is_circumstance(),
+        (LinkStrength::Loose | LinkStrength::Indirect, _)
+            if is_port(digits)
+                && !candidate.is_bound(Role::PIN | Role::CODE, LinkStrength::Indirect) =>
+        {
+            false
+        }
+        (LinkStrength::Indirect, 4..=8) => {
+            !digits.is_year()
+                || candidate.nearby.contains(Role::UNLOCK) && !candidate.precedes(Role::COLON)
+        }
+        (LinkStrength::Loose, 4..=8) => {
+            !digits.is_year()
+                && !candidate.is_circumstance()
+                && candidate.is_near(Role::PIN | Role::CODE)
+        }
         (_, 9..) => candidate.is_bound(Role::RECOVERY, LinkStrength::Indirect),
         _ => false,
     };
@@ -39,13 +59,15 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
 pub fn judge_mixed(candidate: &Candidate) -> Option<Finding> {
     let value = candidate.token.text;
     let digits = shape::count(value, u8::is_ascii_digit);
-    let is_keyed = |b: u8| b.is_ascii_alphanumeric() || b"-#*".contains(&b);
+    let is_keyed = |c: char| c.is_alphanumeric() || "-#*".contains(c);
     if candidate.token.form != Form::Mixed
         || candidate.token.is(Role::TERM | Role::UNIT)
         || value.len() < 4
-        || !value.bytes().all(is_keyed)
+        || !value.chars().all(is_keyed)
         || shape::is_measure(value)
         || shape::is_placeholder(value)
+        || value.starts_with("0x")
+        || value.starts_with('#') && value.len() == 7 && !value.ends_with('#')
     {
         return None;
     }
@@ -56,16 +78,28 @@ pub fn judge_mixed(candidate: &Candidate) -> Option<Finding> {
     } else {
         let is_named = candidate.nearby.intersects(Role::PIN | Role::CODE | Role::UNLOCK);
         let is_mostly_digits = digits >= 3 && digits * 2 >= value.len() && !shape::is_ticket(value);
-        value.len() <= 14
+        // A version is pinned by its hash, and a chip's pins are called GPIO4 or D13.
+        let is_hash =
+            value.len() >= 7 && shape::is_hex(value) && value.contains(char::is_lowercase);
+        let name = value.trim_end_matches(char::is_numeric);
+        let is_part =
+            (digits <= 2 || name.len() >= 4) && name.bytes().all(|b| b.is_ascii_uppercase());
+        value.len() <= 12
+            && !(is_hash || is_part)
             && is_named
             && match bond(candidate)? {
                 LinkStrength::Stated => {
-                    digits >= 1 && candidate.nearby.intersects(Role::PIN | Role::LOCK)
+                    (digits >= 2 || digits == 1 && !shape::is_readable(value))
+                        && candidate.nearby.intersects(Role::PIN | Role::LOCK)
                 }
                 LinkStrength::Adjacent | LinkStrength::Listed | LinkStrength::Indirect => {
                     is_mostly_digits
                 }
-                LinkStrength::Loose => false,
+                LinkStrength::Loose => {
+                    is_mostly_digits
+                        && candidate.nearby.contains(Role::LOCK)
+                        && candidate.ends_clause()
+                }
             }
     };
     is_code.then(|| with_keypad_symbols(candidate))
@@ -138,15 +172,27 @@ fn bond(candidate: &Candidate) -> Option<LinkStrength> {
 /// Whether a number that nothing else accounts for stands beside a lock, with no word for "code".
 fn is_implied(candidate: &Candidate, digits: &Digits) -> bool {
     let nearby = candidate.nearby;
+    // "Locker 4021" and "porta 8090" give the thing's own number.
+    let is_name = candidate.follows(Role::LOCK)
+        && !candidate.follows(Role::KEYPAD | Role::UNLOCK | Role::BARRIER);
     let is_accounted_for = candidate.is_labelled_harmless()
         || candidate.explained.intersects(Role::REFERENCE | Role::OPAQUE)
         || candidate.is_model_number()
+        || is_name
         || digits.is_year()
         || digits.is_round();
     if digits.text.ends_with('#') {
         return nearby.intersects(Role::LOCK | Role::UNLOCK | Role::CODE);
     }
-    if is_accounted_for || !nearby.contains(Role::LOCK) {
+    // A heading about a building or a rental says little of the numbers under it.
+    let is_remote = candidate.sentence.heading.contains(Role::LOCK)
+        && !nearby.intersects(Role::BARRIER | Role::KEYPAD)
+        && !candidate.sentence.tokens.iter().take(REACH).any(|token| token.is(Role::LOCK));
+    if is_accounted_for
+        || !nearby.contains(Role::LOCK)
+        || !candidate.is_near(Role::LOCK)
+        || is_remote
+    {
         return false;
     }
     let is_operated = nearby.intersects(Role::UNLOCK | Role::KEYPAD);
@@ -168,9 +214,26 @@ fn is_implied(candidate: &Candidate, digits: &Digits) -> bool {
             [next, ..] => next.is(Role::GRAMMAR),
             [] => true,
         };
+    // A number that is keyed in counts nothing.
+    if candidate
+        .following()
+        .first()
+        .is_some_and(|next| next.form == Form::Word && next.role.is_empty())
+        && !candidate.follows(Role::UNLOCK)
+        && !candidate.link.contains(Role::WITH)
+    {
+        return false;
+    }
     let is_for_barrier = nearby.contains(Role::BARRIER) && candidate.link.contains(Role::WITH);
     is_plain
         && (is_for_barrier || !candidate.is_circumstance() && (is_operated || is_barrier_named))
+}
+
+/// Whether it is a port or size that programs commonly use.
+fn is_port(digits: &Digits) -> bool {
+    const PORTS: &[u32] = &[3000, 3001, 3306, 5173, 5432, 6379, 8000, 8080, 8081, 8443, 27017];
+    (digits.text.parse())
+        .is_ok_and(|number: u32| number.is_power_of_two() || PORTS.contains(&number))
 }
 
 /// India's postcodes are called PIN codes.
@@ -202,8 +265,16 @@ fn is_bare_code(candidate: &Candidate) -> bool {
     let is_grammar =
         |distance| candidate.before(distance).is_some_and(|token| token.is(Role::GRAMMAR));
     let nothing_between = (1..distance).all(is_grammar) && candidate.link.contains(Role::IS);
+    // A field or column that is called "code" holds an error's or a product's.
+    let is_label = candidate.at - distance < candidate.sentence.first;
+    let is_field = candidate.link.contains(Role::COLON)
+        && candidate.before(distance).is_some_and(|cue| is_label || cue.text == "code")
+        && !candidate.nearby.intersects(Role::UNLOCK | Role::ROOM);
     unmodified
+        && !is_field
         && candidate.token.text.len() >= 4
+        && candidate.token.text.len() <= 9
+        && !candidate.precedes(Role::COLON)
         && !candidate.nearby.intersects(Role::REFERENCE)
         && (nothing_between || candidate.nearby.intersects(Role::UNLOCK | Role::ROOM))
 }

@@ -27,6 +27,9 @@ const FORMATS: &[(&str, &str, Check)] = &[
     ("French NIR", "999999999999999", is_nir),
     ("Mexican CURP", "AAAA999999AAAAAAX9", |_| true),
     ("Italian codice fiscale", "AAAAAA99A99A999A", |_| true),
+    ("Korean resident id", "999999-9999999", |id| matches!(value_of(&id[2..4]), 1..=12)),
+    ("Russian SNILS", "999-999-999 99", |_| true),
+    ("Thai national id", "9-9999-99999-99-9", |_| true),
     ("Swiss AHV", "999.9999.9999.99", |id| id.starts_with(b"756")),
 ];
 
@@ -46,6 +49,7 @@ fn announced_length(candidate: &Candidate, is_explained: bool) -> Option<usize> 
     let bond = candidate.bond(Role::NATIONAL_ID)?;
     let is_part = |token: &&Token| match token.form {
         Form::Number => true,
+        _ if token.text == "№" => token.start > candidate.token.start,
         Form::Word => {
             token.text.len() <= 3
                 && token.text.bytes().all(|b| b.is_ascii_uppercase())
@@ -79,6 +83,12 @@ fn announced_length(candidate: &Candidate, is_explained: bool) -> Option<usize> 
 
 fn format_length(text: &str) -> Option<usize> {
     let bytes = text.as_bytes();
+    // Every format has a digit early on, and none is shorter.
+    bytes
+        .get(..9)?
+        .iter()
+        .find(|b| b.is_ascii_digit())
+        .filter(|_| !bytes[0].is_ascii_lowercase())?;
     let fits = |(slot, &b): (u8, &u8)| match slot {
         b'9' => b.is_ascii_digit(),
         b'A' => b.is_ascii_uppercase(),

@@ -4,6 +4,7 @@
 //! are asked about one [`Candidate`] at a time, in order, and the first to answer decides.
 
 mod access_code;
+mod command;
 mod identity;
 mod money;
 mod password;
@@ -11,6 +12,7 @@ mod pem;
 mod phone;
 pub mod provider_shapes;
 mod providers;
+mod record;
 mod room;
 mod seed_phrase;
 mod token;
@@ -44,6 +46,7 @@ fn is_name(text: &str) -> bool {
     text.len() <= 255
         && (text.chars()).all(|c| c.is_alphanumeric() || "-_/.!#".contains(c))
         && text.contains(['-', '_'])
+        && !shape::is_uuid(text)
 }
 
 /// Reads each part of a path as a sentence of its own, so that "door-code-4821" hides nothing.
@@ -75,12 +78,22 @@ fn judge_sentence(sentence: Sentence<'_>, found: &mut Vec<Finding>) {
     let mut previous: Option<(usize, Kind)> = None;
     let mut covered = 0;
     for (at, token) in sentence.tokens.iter().enumerate().skip(sentence.first) {
-        if token.start < covered {
+        // Most tokens are short words in a sentence with no cue.
+        let is_ordinary = token.form == Form::Unspaced
+            || token.form == Form::Word && (3..12).contains(&token.text.len());
+        if is_ordinary && !roles.intersects(Role::CUE | Role::PROGRAM) || token.start < covered {
+            continue;
+        }
+        if token.is(Role::PROGRAM) {
+            command::find(sentence.text, token, found);
+        }
+        if shape::is_inline_data(token.text) {
             continue;
         }
         if token.text.len() >= 12 && matches!(token.form, Form::Mixed | Form::Word) {
             let known = found.len();
             url::find(token, found);
+            record::find(sentence.text, token, found);
             providers::find(token, found);
             if found.len() > known {
                 continue;
@@ -103,10 +116,20 @@ fn may_be_value(tokens: &[Token], at: usize, roles: Role) -> bool {
     let (token, previous) = (&tokens[at], tokens[..at].last());
     let has_cue = roles.intersects(Role::CUE);
     match token.form {
+        Form::Number if token.text.len() < 3 => roles.intersects(Role::ROOM | Role::NATIONAL_ID),
         Form::Number => {
             has_cue || roles.intersects(Role::LODGING | Role::PAYMENT) || token.text.len() >= 9
         }
-        Form::Mixed => has_cue || token.text.len() >= 9 || money::may_start_iban(token.text),
+        Form::Mixed if !token.text.bytes().any(|b| b.is_ascii_digit()) => {
+            has_cue || token.text.len() >= 24 || previous.is_some_and(|open| open.is(Role::OPEN))
+        }
+        Form::Mixed => {
+            has_cue
+                || token.text.len() >= 9
+                || token.text.len() >= 7
+                    && previous.is_some_and(|previous| previous.form != Form::Word)
+                || money::may_start_iban(token.text)
+        }
         Form::Word | Form::Unspaced => {
             // Letters alone are a password only after a link or cue, or first in their clause.
             roles.intersects(Role::PASSWORD | Role::LOGIN | Role::SEED)
@@ -115,6 +138,8 @@ fn may_be_value(tokens: &[Token], at: usize, roles: Role) -> bool {
                         || previous.form != Form::Word
                         || token.text.len() >= 8
                 })
+                || roles.contains(Role::PASS)
+                    && previous.is_some_and(|link| link.is(Role::PUNCTUATION | Role::PASS))
                 || has_cue && token.is(Role::DIGIT)
                 || roles.intersects(Role::TOKEN)
                     && token.text.len() == 4
@@ -141,7 +166,6 @@ fn judge(candidate: &Candidate) -> Option<Finding> {
             .or_else(|| room::judge(candidate));
     }
     money::judge_iban(candidate)
-        .or_else(|| url::judge_command_line(candidate))
         .or_else(|| access_code::judge_spelled(candidate))
         .or_else(|| token::judge_spaced(candidate))
         .or_else(|| password::judge(candidate))

@@ -29,7 +29,7 @@ const ISSUERS: &[(&str, RangeInclusive<u16>, &[usize])] = &[
 ];
 
 pub fn judge_card(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
-    if digits.count() < 13 || digits.text.starts_with('+') {
+    if digits.count() < 13 || digits.text.starts_with('+') || digits.is_series() {
         return None;
     }
     // An expiry date or CVV may follow after one more space.
@@ -111,7 +111,9 @@ pub fn judge_account(candidate: &Candidate, digits: &Digits) -> Option<Finding> 
             !is_explained || candidate.nearby.contains(Role::PAYMENT)
         }
         Some(LinkStrength::Listed | LinkStrength::Indirect) => !is_explained,
-        Some(LinkStrength::Loose) => !is_explained && digits.count() >= 7,
+        Some(LinkStrength::Loose) => {
+            !is_explained && digits.count() >= 7 && !matches!(digits.groups[..], [17..=19])
+        }
         None => false,
     } || !is_explained
         && match candidate.bond(Role::ACCOUNT) {
@@ -135,7 +137,8 @@ pub fn judge_iban(candidate: &Candidate) -> Option<Finding> {
     const LENGTHS: RangeInclusive<usize> = 15..=34;
 
     let token = &candidate.token;
-    if token.form != Form::Mixed || !may_start_iban(token.text) {
+    let is_hash = token.text.len() >= 32 && shape::is_hex(token.text);
+    if token.form != Form::Mixed || !may_start_iban(token.text) || is_hash {
         return None;
     }
     let mut compact = String::new();

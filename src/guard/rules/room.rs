@@ -24,7 +24,9 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
             (1..=4).contains(&digits)
                 && value.len() <= digits + 2
                 && value.bytes().all(is_room_byte)
-                && (!shape::is_measure(value) || value.ends_with(char::is_uppercase))
+                && value.len() <= 5
+                && (!shape::is_measure(value)
+                    || value.len() == digits + 1 && value.ends_with(char::is_uppercase))
         }
         _ => false,
     };
@@ -43,17 +45,30 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
     // "They put her in 614 at the Hilton."
     let is_stayed_in = is_lodging
         && matches!(value.parse(), Ok(101..=1899))
-        && candidate.follows_word(&["in", "into", "住", "住在"])
-        && candidate.following().first().is_none_or(|next| next.is(Role::GRAMMAR - Role::OF));
+        && (candidate.following().first().is_some_and(|next| next.text == "호")
+            || candidate.follows_word(&["in", "into", "住", "住在", "номер", "camera"])
+                && candidate
+                    .following()
+                    .first()
+                    .is_none_or(|next| next.is(Role::GRAMMAR - Role::OF)));
     let is_room = is_stayed_in
         || match bond? {
             LinkStrength::Adjacent => {
-                let is_suite = candidate.follows_word(&["suite"]);
-                (digits >= 2 + usize::from(is_suite) || is_lodging) && !is_year
+                // A suite is more often one of tests, unless someone is in it or has it.
+                let is_suite = candidate
+                    .before(1)
+                    .is_some_and(|cue| cue.text.to_lowercase().replace('í', "i") == "suite");
+                let is_place = candidate
+                    .before(2)
+                    .is_some_and(|word| word.is(Role::PREPOSITION | Role::DETERMINER))
+                    && candidate.ends_clause();
+                (is_lodging || if is_suite { digits >= 3 && is_place } else { digits >= 2 })
+                    && !is_year
             }
             // "The room is 189 a night" gives a price.
             LinkStrength::Stated | LinkStrength::Listed => {
-                (digits >= 2 || is_lodging)
+                (digits >= 2 + usize::from(bond == Some(LinkStrength::Listed)) || is_lodging)
+                    && (bond == Some(LinkStrength::Stated) || is_lodging || candidate.ends_clause())
                     && candidate.explained.is_empty()
                     && !candidate.precedes(Role::DETERMINER | Role::OF)
                     && !is_year

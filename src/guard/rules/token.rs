@@ -1,7 +1,8 @@
 //! Random strings of no known provider: tokens, raw private keys and document ids.
 
-use crate::guard::claim::{Candidate, LinkStrength};
+use crate::guard::claim::{Candidate, LinkStrength, REACH};
 use crate::guard::kind::Kind;
+use crate::guard::lexer::Token;
 use crate::guard::lexicon::Role;
 use crate::guard::{Finding, shape};
 
@@ -12,51 +13,12 @@ const SECRET_PREFIXES: &[&str] = &[
 ];
 
 /// Beginnings of random strings that are public by design.
+#[rustfmt::skip]
 const PUBLIC_PREFIXES: &[&str] = &[
-    "pk_",
-    "pk.",
-    "pk-",
-    "pub",
-    "phc_",
-    "sha1-",
-    "sha256-",
-    "sha384-",
-    "sha512-",
-    "h1:",
-    "AAAA",
-    "Qm",
-    "age1",
-    "npub1",
-    "bc1",
-    "xpub",
-    "ch_",
-    "pi_",
-    "cs_",
-    "cus_",
-    "sub_",
-    "evt_",
-    "req_",
-    "msg_",
-    "price_",
-    "prod_",
-    "toolu_",
-    "call_",
-    "chatcmpl-",
-    "resp_",
-    "run_",
-    "asst_",
-    "thread_",
-    "file-",
-    "org-",
-    "org_",
-    "proj_",
-    "user_",
-    "dpl_",
-    "prj_",
-    "iVBOR",
-    "/9j/",
-    "R0lGOD",
-    "PL",
+    "pk_", "pk.", "pk-", "pub", "phc_", "sha1-", "sha256-", "sha384-", "sha512-", "h1:", "AAAA",
+    "Qm", "age1", "npub1", "bc1", "xpub", "ch_", "pi_", "cs_", "cus_", "sub_", "evt_", "req_",
+    "msg_", "price_", "prod_", "toolu_", "call_", "chatcmpl-", "resp_", "run_", "asst_", "thread_",
+    "file-", "org-", "org_", "proj_", "user_", "dpl_", "prj_", "session_", "ses_", "acct_", "PL",
     "UC",
 ];
 
@@ -75,6 +37,10 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
     if !(is_random || is_cued || has_secret_prefix(value))
         || shape::is_reference(value)
         || shape::is_measure(value)
+        || shape::is_address(value)
+        || candidate.is_cut_short()
+        || is_composed(value)
+        || is_coin(candidate)
     {
         return None;
     }
@@ -105,6 +71,25 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
     let padding = text[finding.span.end..].bytes().take(2).take_while(|&b| b == b'=');
     finding.span.end += padding.count();
     Some(finding)
+}
+
+/// Whether it is a name of several parts, as in `agent:main:7f3a…` and `ink:#26241d`.
+fn is_composed(value: &str) -> bool {
+    let is_word = |part: &&str| part.len() >= 3 && part.bytes().all(|b| b.is_ascii_lowercase());
+    value.contains(":#")
+        || value.starts_with(['#', '~'])
+        || value.contains([':', '|']) && value.split([':', '|']).filter(is_word).count() >= 2
+}
+
+/// Whether it is a Solana address, which is 32 bytes in Base58 and may be called a token.
+fn is_coin(candidate: &Candidate) -> bool {
+    let value = candidate.token.text;
+    let is_cue =
+        |word: &Token| word.is(Role::TOKEN | Role::KEY | Role::PRIVATE_KEY | Role::DOCUMENT);
+    let mut before = (1..=REACH).filter_map(|distance| candidate.before(distance));
+    (value.len() == 43 || value.len() == 44 && value < "K")
+        && value.bytes().all(|b| b.is_ascii_alphanumeric() && !b"0OIl".contains(&b))
+        && !before.any(|word| is_cue(word) && word.text != "Token")
 }
 
 /// Judges a run of digits too long to be a count of tokens.
@@ -168,6 +153,12 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
     {
         return false;
     }
+    // A session's id is a secret in a cookie, but programs name their own sessions by UUIDs.
+    if candidate.bond(Role::TOKEN).is_some_and(|bond| candidate.is_bound(Role::OPAQUE, bond))
+        && (value.contains(['-', ':', '_']) || !is_random || !candidate.link.contains(Role::IS))
+    {
+        return false;
+    }
     let is_firm = candidate.is_bound(Role::TOKEN, LinkStrength::Listed)
         && is_announced(candidate, Role::TOKEN);
     // Licence keys and the like: "7GH2K-9QW4R-…".
@@ -181,10 +172,20 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
         && !value.split('-').any(|group| group.bytes().all(|b| b.is_ascii_lowercase()));
     let parts = || value.split(['-', '_', '.', ':', '/']);
     let is_slug = !shape::has_both_cases(value) && parts().all(|part| part.len() < 8);
-    let is_unlike_name = parts().count() == 1 || shape::wordiness(value) < 0.62 && !is_slug;
+    let is_unlike_name = parts().count() == 1
+        && (candidate.ends_clause() || !shape::is_readable(value))
+        || !value.contains(['*', '+']) && shape::wordiness(value) < 0.62 && !is_slug;
+    let is_account = (candidate.before(2)).is_some_and(|label| {
+        label.is(Role::ACCOUNT | Role::USER) && !label.is(Role::TOKEN | Role::KEY)
+    }) && candidate.follows(Role::IS)
+        && !candidate.is_bound(Role::TOKEN | Role::KEY, LinkStrength::Adjacent);
     let is_short_secret = digits > 0
+        && !(value.contains('.') && value.len() < 16)
+        && !is_account
         && letters >= 2
         && is_unlike_name
+        && (candidate.is_bound(Role::TOKEN, LinkStrength::Adjacent)
+            || candidate.ends_clause() && !shape::is_readable(value))
         && !shape::is_ticket(value)
         && shape::is_varied(value);
     if is_firm
@@ -195,15 +196,30 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
     {
         return true;
     }
-    let is_stated_key = candidate.is_bound(Role::KEY, LinkStrength::Listed)
-        && !candidate.explained.intersects(Role::OPAQUE);
+    let is_last =
+        candidate.is_bound(Role::HEAD_FIRST, LinkStrength::Indirect) && candidate.ends_clause();
+    let is_stated_key = candidate
+        .is_bound(Role::KEY, if is_last { LinkStrength::Indirect } else { LinkStrength::Listed })
+        && !candidate.explained.intersects(Role::OPAQUE)
+        && !is_account;
     let is_offered = candidate.is_bound(Role::TOKEN | Role::KEY, LinkStrength::Indirect)
         && candidate.link.contains(Role::WITH);
     if shape::is_uuid(value) || is_grouped {
-        return is_stated_key || is_offered;
+        return is_stated_key
+            || is_offered
+            || is_last && candidate.is_bound(Role::TOKEN, LinkStrength::Indirect);
     }
     let may_be_commit = value.len() == 40 && shape::is_hex(value);
     if may_be_commit && !(is_stated_key || is_offered || candidate.nearby.contains(Role::TOKEN)) {
+        return false;
+    }
+    // As in `job_7f3a…`. Other systems' ids stand beside tokens all the time.
+    let is_id = value.split_once(['_', '-', ':']).is_some_and(|(kind, _)| {
+        (2..=4).contains(&kind.len()) && kind.bytes().all(|b| b.is_ascii_lowercase())
+    });
+    let is_remote =
+        candidate.bond(Role::TOKEN | Role::KEY | Role::LOGIN) == Some(LinkStrength::Loose);
+    if is_remote && (is_id || digits == 0 && !shape::has_both_cases(value)) {
         return false;
     }
     let shortest = if is_stated_key { 16 } else { 20 };
@@ -215,8 +231,10 @@ fn is_cued_token(candidate: &Candidate, is_random: bool) -> bool {
 fn is_document_id(candidate: &Candidate, is_random: bool) -> bool {
     let value = candidate.token.text;
     let is_mixed = is_random && shape::has_both_cases(value);
-    let is_google =
-        is_mixed && value.starts_with('1') && value.len() == 44 && !value.contains(['+', '/', '=']);
+    let is_google = is_mixed
+        && value.starts_with('1')
+        && matches!(value.len(), 44 | 57)
+        && !value.contains(['+', '/', '=']);
     let names = |product: &str| {
         (1..10)
             .filter_map(|distance| candidate.before(distance))
@@ -254,6 +272,8 @@ fn is_unannounced_token(candidate: &Candidate, is_random: bool) -> bool {
             && cases.iter().all(|&count| count * 6 >= value.len())
             && (shape::wordiness(value) < 0.5 || shape::count(value, u8::is_ascii_digit) >= 4)
             && !candidate.explained.contains(Role::REFERENCE)
+            // An id is often given in brackets after a name.
+            && !(candidate.follows(Role::OPEN) && candidate.precedes(Role::CLOSE))
             && !candidate.nearby.contains(Role::OPAQUE)
 }
 

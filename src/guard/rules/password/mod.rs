@@ -1,22 +1,25 @@
 //! Passwords and passphrases. The less a value looks like one, the firmer its cue must be.
 
-mod look;
+pub mod look;
+mod pair;
 mod words;
 
 use std::ops::Range;
 
 use self::look::{PasswordLikeness, look};
-use self::words::{is_description, is_plain_word, several_words};
+use self::words::{is_plain_word, several_words};
 use crate::guard::Finding;
 use crate::guard::claim::{Candidate, LinkStrength, REACH};
 use crate::guard::fold::MARK;
 use crate::guard::kind::Kind;
 use crate::guard::lexer::Form;
-use crate::guard::lexer::phrases::role_of;
 use crate::guard::lexicon::Role;
 use crate::guard::shape::{self, Digits};
 
 pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
+    if candidate.follows(Role::SLASH) && pair::find(candidate).is_some() {
+        return Some(candidate.as_finding(Kind::Password));
+    }
     let is_introduced = candidate.nearby.contains(Role::PASSWORD)
         && candidate.link.contains(Role::COLON)
         && candidate.explained.is_empty()
@@ -29,10 +32,15 @@ pub fn judge_number(candidate: &Candidate, digits: &Digits) -> Option<Finding> {
         LinkStrength::Adjacent | LinkStrength::Listed => {
             !digits.is_year() && !digits.text.starts_with('#')
         }
-        LinkStrength::Indirect => digits.count() >= 6 && digits.groups.len() == 1,
+        LinkStrength::Indirect => {
+            let is_given = candidate.ends_clause() && !digits.is_year() && !digits.is_round();
+            (digits.count() >= 6 || is_given) && digits.groups.len() == 1
+        }
         LinkStrength::Loose => false,
     };
-    let is_other = candidate.is_quantity() || digits.is_date() || digits.is_dotted();
+    let is_setting = candidate.follows_word(&["="])
+        && !candidate.is_bound(Role::PASSWORD, LinkStrength::Adjacent);
+    let is_other = is_setting || candidate.is_quantity() || digits.is_date() || digits.is_dotted();
     (is_password && digits.count() >= 4 && !is_other)
         .then(|| finding(candidate, candidate.token.span()))
 }
@@ -46,10 +54,10 @@ pub fn judge(candidate: &Candidate) -> Option<Finding> {
         | Role::WIFI
         | Role::UNLOCK;
     if !candidate.nearby.intersects(cues) && candidate.bond(cues).is_none() {
-        return None;
+        return Some(finding(candidate, pair::find(candidate)?));
     }
     let span = (quoted(candidate))
-        .or_else(|| second_of_pair(candidate))
+        .or_else(|| pair::find(candidate))
         .or_else(|| several_words(candidate))
         .or_else(|| is_single(candidate).then(|| candidate.token.span()))?;
     Some(finding(candidate, span))
@@ -78,17 +86,26 @@ fn is_single(candidate: &Candidate) -> bool {
 /// Whether the grammar ties it to a word for "password" firmly enough for its look.
 fn is_called_password(candidate: &Candidate, value: &str, look: PasswordLikeness) -> bool {
     match candidate.bond(Role::PASSWORD) {
+        // An arrow or dash leads on to anything.
+        Some(LinkStrength::Stated) if candidate.follows_word(&["→", "->", "—"]) => {
+            look > PasswordLikeness::Fair || candidate.ends_clause()
+        }
         Some(LinkStrength::Stated) => true,
         _ if is_username(candidate) => false,
         Some(LinkStrength::Adjacent | LinkStrength::Listed) => {
             !is_named_thing(candidate)
+                && (look > PasswordLikeness::Fair
+                    || candidate.follows(Role::PASSWORD)
+                    || candidate.ends_clause() && value.contains(char::is_numeric))
                 && candidate.token.text.len() >= 5
                 && !shape::is_ticket(value)
         }
         Some(LinkStrength::Indirect) => {
             let is_destination =
                 candidate.follows_word(&["to", "into"]) && !candidate.link.contains(Role::IS);
-            look >= PasswordLikeness::Typical && !is_destination
+            let is_numbered =
+                is_numbered(value) && candidate.link.contains(Role::IS) && candidate.ends_clause();
+            (look >= PasswordLikeness::Typical || is_numbered) && !is_destination
         }
         Some(LinkStrength::Loose) => {
             !is_named_thing(candidate)
@@ -133,14 +150,19 @@ fn has_weaker_cue(candidate: &Candidate, value: &str, look: PasswordLikeness) ->
         && candidate.is_bound(Role::KEY | Role::CODE, LinkStrength::Adjacent)
         && value.len() >= 8;
     match look {
-        _ if is_named_thing(candidate) => false,
+        _ if is_named_thing(candidate) || is_username(candidate) => false,
         _ if is_wifi_key => true,
         _ if !candidate.explained.is_empty() => {
             look >= PasswordLikeness::Typical
-                && candidate.is_bound(Role::PASS, LinkStrength::Stated)
+                && (candidate.is_bound(Role::PASS, LinkStrength::Stated)
+                    || candidate.link.contains(Role::WITH)
+                        && candidate.is_bound(Role::UNLOCK, LinkStrength::Indirect))
         }
         PasswordLikeness::Words | PasswordLikeness::Fair => {
-            let is_beside_user = candidate.nearby.intersects(Role::USER | Role::LOGIN | Role::WIFI);
+            let is_beside_user = candidate.nearby.intersects(Role::USER | Role::LOGIN | Role::WIFI)
+                || candidate.follows_word(&[":", "="])
+                    && candidate.ends_clause()
+                    && is_numbered(value);
             is_beside_user
                 && value.len() >= 6
                 && candidate.is_bound(Role::PASS, LinkStrength::Adjacent)
@@ -158,9 +180,17 @@ fn has_weaker_cue(candidate: &Candidate, value: &str, look: PasswordLikeness) ->
                     && !names_network(candidate)
                 || candidate.is_bound(Role::LOGIN, LinkStrength::Listed)
                     && look >= PasswordLikeness::Strong
-                    && !is_username(candidate)
+                    && (has_symbol || candidate.ends_clause())
         }
     }
+}
+
+/// Whether it is a word with a number after it: `mango-77`.
+fn is_numbered(value: &str) -> bool {
+    value.contains(char::is_lowercase)
+        && value.bytes().rev().take(2).all(|b| b.is_ascii_digit())
+        && value.matches(['-', '_', '.', '/', ':']).count() <= 1
+        && !shape::is_hex(value)
 }
 
 fn is_named_thing(candidate: &Candidate) -> bool {
@@ -190,14 +220,24 @@ fn names_network(candidate: &Candidate) -> bool {
 
 /// Returns whatever stands in quotes after the cue: `password is "open sesame"`.
 fn quoted(candidate: &Candidate) -> Option<Range<usize>> {
-    let opening = candidate
-        .before(1)
-        .filter(|quote| quote.is(Role::QUOTE) && quote.end() == candidate.token.start)?;
-    let is_given = candidate.is_bound(Role::PASSWORD, LinkStrength::Adjacent)
-        && candidate.at > candidate.sentence.first;
+    // French sets a space inside its quotes.
+    let is_spaced = candidate.before(2).is_some_and(|link| link.is(Role::IS));
+    let opening = (candidate.before(1)).filter(|quote| {
+        quote.is(Role::QUOTE)
+            && (quote.end() == candidate.token.start
+                || is_spaced
+                    && quote.text == "\""
+                    && candidate.sentence.text[..quote.start].ends_with(' '))
+    })?;
+    // As in SQL's `IDENTIFIED BY 'mango'`.
+    let is_clause = opening.text == "'"
+        && candidate.before(2).is_some_and(|cue| cue.is(Role::PASS) && cue.text.contains(' '));
+    let is_given = is_clause
+        || candidate.is_bound(Role::PASSWORD, LinkStrength::Adjacent)
+            && candidate.at > candidate.sentence.first;
     let closing =
         (candidate.following().iter().take(REACH)).find(|token| token.text == opening.text)?;
-    let span = opening.end()..closing.start;
+    let span = candidate.token.start..candidate.sentence.text[..closing.start].trim_end().len();
     let value = candidate.sentence.text.get(span.clone())?;
     let is_one_token = candidate.token.end() == closing.start;
     let is_name = is_one_token
@@ -209,72 +249,16 @@ fn quoted(candidate: &Candidate) -> Option<Range<usize>> {
     let is_field = candidate.sentence.text[closing.end()..].starts_with(':');
     let is_stand_in = shape::is_reference(value)
         || value.contains(MARK)
-        || candidate.token.is(Role::PASSWORD)
-            && candidate.link.intersects(Role::COLON)
+        || candidate.token.is(Role::PASSWORD | Role::PASS)
+            && (candidate.link.intersects(Role::COLON) || value.contains(['_', '-']))
             && !value.contains(|c: char| c.is_ascii_digit());
+    let is_stand_in = is_stand_in
+        || value
+            .split_once('=')
+            .is_some_and(|(name, rest)| shape::is_readable(name) && rest.len() > 2)
+        || value.ends_with('?') && value.contains(' ');
     (is_given && value.len() >= 3 && !(is_name || is_command || is_field || is_stand_in))
         .then_some(span)
-}
-
-/// Returns the password of `admin/hunter2`, `admin:hunter2` or `admin / hunter2`.
-fn second_of_pair(candidate: &Candidate) -> Option<Range<usize>> {
-    let token = &candidate.token;
-    let is_login = candidate.is_bound(Role::LOGIN, LinkStrength::Indirect);
-    let is_password = |user: &str, value: &str| {
-        let is_known_user =
-            role_of(user).contains(Role::USER) && user != "user" && user != "username";
-        let is_word = !role_of(value).intersects(Role::GRAMMAR | Role::HARMLESS | Role::PREDICATE);
-        !role_of(value).contains(Role::TERM)
-            && match look(value) {
-                Some(PasswordLikeness::Words) => is_login && is_known_user && is_word,
-                Some(PasswordLikeness::Fair) => {
-                    is_login && value.len() >= 5 && !shape::is_ticket(value)
-                }
-                Some(
-                    PasswordLikeness::Typical
-                    | PasswordLikeness::Strong
-                    | PasswordLikeness::Unmistakable,
-                ) => true,
-                None => {
-                    is_login
-                        && is_known_user
-                        && value.len() >= 4
-                        && value.bytes().all(|b| b.is_ascii_digit())
-                }
-            }
-    };
-    if let Some((user, value)) = token.text.split_once([':', '/']) {
-        let is_base64 = user.len() + value.len() >= 32 && !token.text.contains(':');
-        let is_pair =
-            !user.is_empty() && !is_base64 && !value.contains('/') && !candidate.is_circumstance();
-        let is_announced = is_login || candidate.is_bound(Role::USER, LinkStrength::Stated);
-        return (is_pair
-            && is_announced
-            && candidate.explained.is_empty()
-            && is_password(user, value))
-        .then(|| token.end() - value.len()..token.end());
-    }
-    let (separator, user) = (candidate.before(1)?, candidate.before(2)?);
-    let is_announced =
-        candidate.bond(Role::LOGIN | Role::PASSWORD).is_some() || user.is(Role::USER);
-    let is_paired = if separator.is(Role::SLASH) {
-        let is_login_pair = candidate.bond(Role::LOGIN).is_some()
-            && user.is(Role::USER)
-            && user.text != "user"
-            && user.text != "username";
-        (is_announced || candidate.bond(Role::WIFI).is_some())
-            && !candidate.precedes(Role::SLASH)
-            && (is_password(user.text, token.text)
-                || is_login_pair && !is_description(token, Role::empty()))
-    } else {
-        let is_user = user.is(Role::USER) || user.text.contains('@');
-        separator.is(Role::CONJUNCTION | Role::COMMA)
-            && (candidate.bond(Role::LOGIN).is_some() || matches!(user.text, "admin" | "root"))
-            && !token.is(Role::TERM)
-            && look(token.text)
-                >= Some(if is_user { PasswordLikeness::Typical } else { PasswordLikeness::Strong })
-    };
-    is_paired.then(|| token.span())
 }
 
 fn finding(candidate: &Candidate, span: Range<usize>) -> Finding {
