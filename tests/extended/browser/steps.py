@@ -1,5 +1,6 @@
 """What an owner does on the pages."""
 
+import pytest
 from playwright.sync_api import expect
 
 TABS = [
@@ -12,6 +13,14 @@ TABS = [
     "Problems",
     "Erase",
 ]
+
+# Playwright cannot turn an ordinary Firefox dark.
+in_each_scheme = pytest.mark.parametrize(
+    ("browser", "scheme"),
+    [("chromium", "light"), ("chromium", "dark"), ("firefox", "light")],
+    indirect=["browser"],
+    scope="module",
+)
 
 
 def row(page, text):

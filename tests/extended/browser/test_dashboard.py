@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from steps import TABS, edit, expect_notice, open_tab, press, row
+from steps import TABS, edit, expect_notice, in_each_scheme, open_tab, press, row
 
 
 def test_correcting_a_fact_changes_its_file_and_undo_changes_it_back(page, store):
@@ -248,7 +248,8 @@ def test_a_fact_is_found_and_corrected_by_keyboard_alone(page, store):
 
 
 def test_it_works_without_script(browser, server, store):
-    with browser.new_context(java_script_enabled=False) as context:
+    with browser.new_context() as context:
+        context.route("**/script.js*", lambda route: route.abort())
         page = context.new_page()
         page.goto(server.url)
         page.get_by_role("link", name="local/main").click()
@@ -270,8 +271,8 @@ def test_a_stopped_dashboard_is_noticed_and_nothing_typed_is_lost(page, server):
     expect(field).to_have_value("Prefers texts.")
 
 
-@pytest.mark.parametrize(("scheme", "is_dark"), [("light", False), ("dark", True)])
-def test_every_page_fits_a_phone_and_labels_its_fields(page, store, scheme, is_dark):
+@in_each_scheme
+def test_every_page_fits_a_phone_and_labels_its_fields(page, store, scheme):
     store.run("write", "-t", "long" * 20, "See https://example.test/" + "path/" * 40)
     store.run("write", "-t", "billing", "Invoices go out on the 10th.")
     store.run("log", "-c", "ticket", "--role", "user", "Hello" * 60)
@@ -287,4 +288,4 @@ def test_every_page_fits_a_phone_and_labels_its_fields(page, store, scheme, is_d
         fields = page.locator("input:not([type=hidden]), textarea")
         assert fields.evaluate_all("all => all.every(f => f.labels.length || f.ariaLabel)"), tab
     red = page.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
-    assert (int(red) < 64) == is_dark
+    assert (int(red) < 64) == (scheme == "dark")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from steps import TABS, edit, expect_notice, open_tab, press, row
+from steps import TABS, edit, expect_notice, in_each_scheme, open_tab, press, row
 
 AXE = Path(__file__).parent.parent / "node_modules/axe-core/axe.min.js"
 PHONE = "+1 415 555 0" + str(100 + 42)
@@ -78,7 +78,7 @@ def test_names_stay_whole_in_a_narrow_window(page, store):
         assert name.evaluate(lines) == 1, width
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
+@in_each_scheme
 def test_axe_finds_nothing_on_any_page(page, store, scheme):
     def check(name):
         page.evaluate(AXE.read_text())
