@@ -136,7 +136,7 @@ def methods(document: Schema, prefix: str) -> Iterator[Method]:
             switch = None if form["selector"] in taken else form["selector"]
             result = name_of(form["result"]["$ref"])
             yield Method(
-                name, operation["operationId"], form["summary"], positional, named, switch, result
+                name, path.rsplit("/", 1)[1], form["summary"], positional, named, switch, result
             )
 
 

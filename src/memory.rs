@@ -259,7 +259,7 @@ impl Memory {
         commands::fix(&self.agent)
     }
 
-    /// Takes one of the guard's findings for harmless from now on, and checks again. `place` is a
+    /// Marks one of the guard's findings as harmless from now on, and checks again. `place` is a
     /// problem's [`accept`](crate::Problem::accept). A handle [for a model](Self::for_model) is refused.
     pub fn accept_finding(&self, place: &str) -> Result<Outcome<Checked>> {
         commands::accept_finding(&self.agent, place)

@@ -43,8 +43,8 @@ pub(crate) fn openapi() -> Value {
         results: settings.for_serialize().into_generator(),
     };
     let mut paths = Map::new();
-    paths.extend(generators.paths("/v1/agents/{tenant}/{agent}", &ON_AGENT));
-    paths.extend(generators.paths("/v1/tenants/{tenant}", &ON_TENANT));
+    paths.extend(generators.paths(("/v1/agents/{tenant}/{agent}", ""), &ON_AGENT));
+    paths.extend(generators.paths(("/v1/tenants/{tenant}", "tenant-"), &ON_TENANT));
     let mut schemas = generators.results.take_definitions(true);
     schemas.extend(generators.arguments.take_definitions(true));
     schemas.sort_keys();
@@ -67,12 +67,18 @@ pub(crate) fn openapi() -> Value {
 }
 
 impl Generators {
-    fn paths<S>(&mut self, prefix: &str, forms: &[Form<S>]) -> Vec<(String, Value)> {
+    /// `owner` goes before each operation's id, since an agent and a tenant can have the same command.
+    fn paths<S>(
+        &mut self,
+        (prefix, owner): (&str, &str),
+        forms: &[Form<S>],
+    ) -> Vec<(String, Value)> {
         let names = prefix.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
         let parameter = |name| json!({"name": name, "in": "path", "required": true, "schema": {"type": "string"}});
         let parameters: Vec<Value> = names.map(parameter).collect();
         let path = |forms: &[Form<S>]| {
-            let item = json!({"parameters": parameters, "post": self.operation(forms)});
+            let mut item = json!({"parameters": parameters, "post": self.operation(forms)});
+            item["post"]["operationId"] = format!("{owner}{}", forms[0].command).into();
             (format!("{prefix}/{}", forms[0].command), item)
         };
         forms.chunk_by(|a, b| a.command == b.command).map(path).collect()
@@ -108,7 +114,6 @@ impl Generators {
         let content = |schema: Value| json!({"application/json": {"schema": schema}});
         let failure = content(self.results.subschema_for::<Failure>().to_value());
         json!({
-            "operationId": forms[0].command,
             "summary": forms[0].summary,
             "description": lines.join("\n\n"),
             "requestBody": {"content": content(arguments)},

@@ -19,7 +19,7 @@ pub struct Args {
     /// Also destroy each suspected secret, for good
     #[arg(long, requires = "fix")]
     yes: bool,
-    /// Take the suspected secret at this place for harmless from now on
+    /// Mark the suspected secret at this place as harmless from now on
     #[arg(long, value_name = "PATH:LINE", conflicts_with_all = ["fix", "all", "tenant"])]
     accept: Option<String>,
 }

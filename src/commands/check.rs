@@ -212,7 +212,7 @@ impl Checker<'_> {
             accept
                 .as_ref()
                 .map(|place| format!(
-                    ", and `mem check --accept {}` takes it for harmless",
+                    ", and `mem check --accept {}` marks it as harmless",
                     shlex::try_quote(place).unwrap_or_default()
                 ))
                 .unwrap_or_default()

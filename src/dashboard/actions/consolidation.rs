@@ -35,6 +35,9 @@ pub fn run(request: &AgentRequest<'_>, form: &Fields) -> Result<Answer> {
     let [before, after] = [result.bytes_before, result.bytes_after].map(size);
     let text = match (&result.failure, result.applied.is_empty()) {
         (Some(_), _) => "The safe steps are done, but the model's part is not.".to_owned(),
+        (None, true) if !result.rejected.is_empty() => {
+            "Consolidated. Nothing was changed.".to_owned()
+        }
         (None, true) => "Consolidated. There was nothing to tidy.".to_owned(),
         (None, false) if before == after => format!("Consolidated. Memory stays at {after}."),
         (None, false) => format!("Consolidated, from {before} to {after}."),
@@ -46,6 +49,8 @@ pub fn run(request: &AgentRequest<'_>, form: &Fields) -> Result<Answer> {
         let rest = steps.split_off(MOST_STEPS - 1);
         steps.push(format!("History has {}.", counted(rest.len(), "more step")));
     }
+    let unapplied = counted(result.rejected.len(), "operation");
+    steps.extend((!result.rejected.is_empty()).then(|| format!("The checks held back {unapplied} of the model's. Any that may be sound are under Proposals.")));
     done(request, notice.and(result.failure.iter().map(feedback::explain).chain(steps)))
 }
 

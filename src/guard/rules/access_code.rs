@@ -85,7 +85,7 @@ pub fn judge_mixed(candidate: &Candidate) -> Option<Finding> {
         let is_part =
             (digits <= 2 || name.len() >= 4) && name.bytes().all(|b| b.is_ascii_uppercase());
         value.len() <= 12
-            && !(is_hash || is_part)
+            && (!(is_hash || is_part) || candidate.nearby.contains(Role::LOCK))
             && is_named
             && match bond(candidate)? {
                 LinkStrength::Stated => {

@@ -11,12 +11,19 @@ use crate::guard::lexicon::programs::PROGRAMS;
 use crate::guard::lexicon::{Role, is_unspaced};
 
 /// How far a command is read, in words and in bytes. The bounds keep scanning linear.
-const MOST_WORDS: usize = 20;
+const MOST_WORDS: usize = 40;
 const LONGEST: usize = 400;
 
 /// Adds the passwords that are given to `program`.
 pub fn find(text: &str, program: &Token, found: &mut Vec<Finding>) {
-    let name = program.text.trim_end_matches(".exe").to_ascii_lowercase();
+    let name = program
+        .text
+        .rsplit('/')
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches(".exe")
+        .to_ascii_lowercase();
+    let is_in_code = text[..program.start].ends_with('`');
     let is_named = |names: &str| {
         names.contains(&name) && names.split(',').any(|known| known.trim_start() == name)
     };
@@ -34,20 +41,31 @@ pub fn find(text: &str, program: &Token, found: &mut Vec<Finding>) {
         };
         if let Some((index, span)) = patterns.iter().enumerate().find_map(matched) {
             // The same option further on is another program's, as in `sshpass -p … ssh -p 22`.
-            patterns.remove(index);
+            let has_option = patterns.remove(index).contains(['-', '[', '<', ':']);
+            let goes_on = text[span.end..]
+                .strip_prefix(' ')
+                .is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
             let (value, before) = (&text[span.clone()], &text[..span.start]);
             // A command that is only spoken of is followed by prose.
             let is_prose = before.ends_with(' ')
                 && value.chars().all(char::is_alphabetic)
-                && (!value.is_ascii() || !(role_of(value) - Role::USER).is_empty());
-            if is_password(value) && !is_prose && !value.ends_with(':') && !value.starts_with('/') {
+                && (!value.is_ascii()
+                    || !(role_of(value) - Role::USER).is_empty()
+                    || goes_on && !has_option && !is_in_code);
+            let is_path = value.starts_with('/') && !before.ends_with(['\'', '"']);
+            if is_password(value)
+                && !is_prose
+                && !value.ends_with(':')
+                && !is_path
+                && !value.contains("$(")
+            {
                 found.push(Finding { kind: Kind::UrlCredential, span });
             }
         }
     }
 }
 
-/// Returns the words of the command that begins at `start`, with their quotes.
+/// Returns the words of the command that begins at `start`, with their quotes. A substitution is one word.
 fn words(text: &str, start: usize) -> Vec<Range<usize>> {
     let end = text.floor_char_boundary(start + LONGEST);
     let (mut words, mut from, mut quote) = (Vec::new(), start, None);
@@ -59,10 +77,11 @@ fn words(text: &str, start: usize) -> Vec<Range<usize>> {
             && (text[..at].ends_with('\\') || is_field("login ") || is_field("password "));
         match (c, quote) {
             ('\'' | '"', None) => quote = Some(c),
+            ('(', None) if text[..at].ends_with('$') => quote = Some(')'),
             _ if quote == Some(c) => quote = None,
             ('\n', _) | (' ' | '`', None) => {
                 let word = text[from..at].trim_end();
-                if matches!(word, "|" | "&&" | "||" | "#") || word.contains("$(") {
+                if matches!(word, "|" | "&&" | "||" | "#") {
                     break;
                 }
                 words.extend((!matches!(word, "" | "\\")).then_some(from..from + word.len()));
@@ -123,7 +142,9 @@ fn fit(text: &str, part: &str, word: Range<usize>) -> Option<Option<Range<usize>
     if let Some(separator) = after.strip_suffix('_') {
         value = value.rsplit_once(separator)?.0;
     }
-    let is_other = user.parse::<u32>().is_ok() || value.starts_with("//");
+    let is_other = [user, value].iter().all(|it| it.parse::<u32>().is_ok())
+        || user.starts_with('@')
+        || value.starts_with("//");
     (!is_other).then(|| Some(unquoted(text, start..start + value.len())))
 }
 
@@ -133,6 +154,8 @@ fn unquoted(text: &str, word: Range<usize>) -> Range<usize> {
     if let Some(rest) = written.strip_prefix(['\'', '"'])
         && let Some(length) = rest.find(&written[..1])
     {
+        // What `echo -e` feeds a program ends at its first line.
+        let length = rest[..length].find("\\n").unwrap_or(length);
         return word.start + 1..word.start + 1 + length;
     }
     let value =

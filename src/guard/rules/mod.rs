@@ -20,6 +20,7 @@ mod url;
 
 use super::claim::{Candidate, REACH, Sentence};
 use super::kind::Kind;
+use super::lexer::phrases::role_of;
 use super::lexer::{Form, Token};
 use super::lexicon::Role;
 use super::shape::{self, Digits};
@@ -84,7 +85,10 @@ fn judge_sentence(sentence: Sentence<'_>, found: &mut Vec<Finding>) {
         if is_ordinary && !roles.intersects(Role::CUE | Role::PROGRAM) || token.start < covered {
             continue;
         }
-        if token.is(Role::PROGRAM) {
+        let path = token.text.rsplit_once('/').filter(|_| token.text.starts_with(['/', '.', '~']));
+        if token.is(Role::PROGRAM)
+            || path.is_some_and(|(_, name)| role_of(name).contains(Role::PROGRAM))
+        {
             command::find(sentence.text, token, found);
         }
         if shape::is_inline_data(token.text) {

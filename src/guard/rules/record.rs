@@ -12,6 +12,8 @@ const HASHES: &[&str] = &[
     "SHA}", "SSHA}",
 ];
 
+const DATABASE_PORTS: [&str; 6] = ["*", "3306", "5432", "5433", "5439", "6432"];
+
 pub fn find(text: &str, token: &Token, found: &mut Vec<Finding>) {
     // The lexer takes first fields of `*` for emphasis.
     let wildcards =
@@ -40,10 +42,19 @@ fn after_host_and_port(line: &str) -> Option<&str> {
     let is_name = |field: &str| field == "*" || field.starts_with(char::is_alphabetic);
     let password = match fields[..] {
         [_, port, _, user, password] if is_port(port) && is_name(user) => password,
-        [host, port, user, password] if host.contains('.') && is_port(port) && is_name(user) => {
+        // A tunnel has a port in the last place.
+        [host, port, user, password]
+            if host.contains('.')
+                && is_port(port)
+                && is_name(user)
+                && password.parse::<u16>().is_err() =>
+        {
             password
         }
         _ => return None,
     };
-    (is_password(password) && !line.contains("::")).then_some(password)
+    // A compiler's `file:line:column:error:word` has the same shape.
+    let is_likely =
+        DATABASE_PORTS.contains(&fields[1]) || !password.chars().all(char::is_alphabetic);
+    (is_likely && is_password(password) && !line.contains("::")).then_some(password)
 }

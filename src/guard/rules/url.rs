@@ -125,8 +125,12 @@ pub fn find(token: &Token, found: &mut Vec<Finding>) {
 }
 
 pub fn is_password(value: &str) -> bool {
+    let is_path_or_pattern = value.split_once('\\').is_some_and(|(head, rest)| {
+        head.len() < 2 || rest.contains('\\') || !rest.contains(char::is_numeric)
+    });
     value.len() >= 3
-        && !value.contains([MARK, '\\'])
+        && !value.contains(MARK)
+        && !is_path_or_pattern
         && !shape::is_placeholder(value)
         && !role_of(value).intersects(Role::PASSWORD | Role::PASS | Role::TOKEN | Role::KEY)
             | value.contains(char::is_numeric)
@@ -162,7 +166,9 @@ fn user_password(url: &str) -> Option<Range<usize>> {
     let end = start + user_info.len();
     // As in `postgres:postgres@localhost`, which the rest of the link gives away.
     let host = url[end + 1..].split([':', '/']).next()?;
-    let is_stock = user == password && (!host.contains('.') || host == "127.0.0.1");
+    let is_stock = user == password
+        && !user.contains(char::is_numeric)
+        && (!host.contains('.') || host == "127.0.0.1");
     (!(user.contains('/') || is_port || is_stock) && is_password(password))
         .then(|| end - password.len()..end)
 }
@@ -170,18 +176,23 @@ fn user_password(url: &str) -> Option<Range<usize>> {
 fn shared_secret(url: &str) -> Option<Range<usize>> {
     // PrivateBin, on any host, has `/?id#key`.
     let is_paste = |&at: &usize| url.as_bytes().get(at + 18) == Some(&b'#') && url.len() >= at + 59;
-    let start =
-        end_of_any(url, SHARED_SECRETS).map(|(_, end)| end).or(url.find("/?").filter(is_paste))?;
+    let (mark, start) =
+        end_of_any(url, SHARED_SECRETS).or(url.find("/?").filter(is_paste).map(|at| ("", at)))?;
+    // Any site may have a page or host with such a name, so its key has to be longer.
+    let is_service = mark.contains('.') && !mark.starts_with(':');
     let is_key = |part: &str| {
-        part.len() >= 7
+        part.len() >= if is_service { 7 } else { 12 }
             && !shape::is_location(part)
             && !shape::is_measure(part)
             && (!shape::is_readable(part)
-                || part.len() >= 14 && part.bytes().all(|b| b.is_ascii_alphanumeric()))
+                || part.len() >= 14
+                    && part.contains(char::is_numeric)
+                    && part.bytes().all(|b| b.is_ascii_alphanumeric()))
     };
     let has_host = url.split('/').take(3).any(|part| part.contains('.') && part.len() > 4);
     let has_key = url[start..].split(['/', '#', '?']).any(is_key);
-    (has_host && has_key && !shape::is_placeholder(&url[start..])).then_some(0..url.len())
+    (has_host && has_key && !url.contains("github.com/") && !shape::is_placeholder(&url[start..]))
+        .then_some(0..url.len())
 }
 
 fn webhook(url: &str) -> Option<Range<usize>> {

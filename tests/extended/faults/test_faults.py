@@ -41,6 +41,7 @@ TRANSACTIONS = {
     "first write": (["write", "Hello.", "-a", "new"], ""),
     "write": (["write", "-t", "clients", "Pays late."], ""),
     "replace": (["write", "-t", "clients", "-k", "calls", "Prefers email."], ""),
+    "propose": (["write", "--propose", "Pays late."], ""),
     "batch": (["write", "--batch"], lines({"text": "A."}, {"text": "B.", "topic": "sub/new"})),
     "hard cap": (["write", "-t", "rooms", "The hall has " + "a very long table, " * 12], ""),
     "forget": (["forget", "clients#calls"], ""),

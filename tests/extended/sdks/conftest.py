@@ -107,3 +107,12 @@ def model():
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture(params=["local", "server"])
+def place(request, store):
+    if request.param == "local":
+        yield {"root": store.environment["MEM_ROOT"], "program": store.binary}
+    else:
+        with store.served() as url:
+            yield {"url": url, "token": store.token("--tenant", "salon")}

@@ -22,15 +22,6 @@ from mem_md.langgraph import MemStore
 TOP = Path(__file__).parents[3]
 
 
-@pytest.fixture(params=["local", "server"])
-def place(request, store):
-    if request.param == "local":
-        yield {"root": store.environment["MEM_ROOT"], "program": store.binary}
-    else:
-        with store.served() as url:
-            yield {"url": url, "token": store.token("--tenant", "salon")}
-
-
 @pytest.fixture
 def document(store):
     with store.served() as url:
