@@ -178,7 +178,6 @@ impl Agent {
 
     /// Returns this handle with the settings as they are now, for an interface that stays open for
     /// long.
-    #[cfg(feature = "mcp")]
     pub(crate) fn reopen(&self) -> Result<Self> {
         let root = self.root.reopen()?;
         let agent = match &self.home {
