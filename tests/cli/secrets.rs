@@ -195,7 +195,7 @@ fn a_secret_in_a_files_name_is_not_copied() {
     assert_eq!((store.hits("recall tea").len(), store.places_of(&token).len()), (1, 1));
     assert!(store.run("forget --everything").err.contains("rename the file"));
     store.ok(&format!("purge {token} --yes"));
-    assert_eq!((store.hits("recall tea").len(), store.places_of(&token).len()), (1, 0));
+    assert_eq!((store.hits("recall tea").len(), store.places_of(&token).len()), (0, 0));
 }
 
 #[test]
@@ -230,10 +230,10 @@ fn purge_leaves_the_words_nowhere_and_nothing_brings_them_back() {
     let purged = store.json("purge zorblat --yes");
     assert_eq!(
         [&purged["facts"], &purged["turns"], &rehearsed["facts"], &rehearsed["turns"]],
-        [2, 3, 2, 3]
+        [4, 3, 4, 3]
     );
     assert!(purged["warnings"].to_string().contains("backups"));
-    assert_eq!(store.texts(""), ["Ask Dana", "Zorblatonia", "Also by hand", "Filed", "Innocent"]);
+    assert_eq!(store.texts(""), ["Ask Dana", "Zorblatonia", "Also by hand"]);
     for id in each(&store.json("history")["operations"], "id") {
         store.run(&format!("undo {id}"));
         store.run("restore a");
@@ -295,7 +295,7 @@ fn purge_takes_every_line_of_a_fact_out_of_the_history() {
 #[test]
 fn purge_does_not_uncover_a_secret() {
     let store = Store::new();
-    store.put("home.md", format!("Ann's door code:\n\n- {CODE}\n"));
+    store.put("home.md", format!("Ann's door code for the old flat:\n\n- {CODE}\n"));
     store.ok("purge Ann --yes");
     assert!(!store.ok("show").contains(CODE));
     assert!(store.run("purge 'door code' --yes").err.contains("destroyed too"));

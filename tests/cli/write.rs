@@ -8,7 +8,7 @@ fn a_fact_in_json_has_every_field() {
     let written = store.json("write Away. -t team -k dana --section Leave --pin --until 2026-04-06 --on 2026-03-30 --source 'an email'");
     let id = &written["fact"]["id"];
     let fact = json!({"id": id, "topic": "team", "key": "dana", "section": "Leave", "lead_in": null, "text": "Away.", "date": "2026-03-30",
-        "until": "2026-04-06", "source": "an email", "pinned": true, "archived": false, "outdated_by": null, "path": "team.md", "line": 5});
+        "until": "2026-04-06", "source": "an email", "pinned": true, "archived": false, "outdated_by": null, "agent": "local/main", "path": "team.md", "line": 5});
     assert_eq!(
         written,
         json!({"action": "added", "fact": fact, "similar": [], "archived": [], "operation": written["operation"], "warnings": []})

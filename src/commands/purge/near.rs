@@ -18,6 +18,7 @@ use crate::transaction::Transaction;
 const SHORTEST_PART: usize = 3;
 /// A part of this many letters is also looked for within other words, and with other endings.
 const TELLING_PART: usize = 6;
+const LONGEST_ENDING: usize = 3;
 const MOST_MATCHES: usize = 12;
 const MOST_EXAMPLES: usize = 3;
 const UMLAUTS: [(char, &str); 5] =
@@ -51,8 +52,12 @@ pub(super) fn find(transaction: &Transaction<'_>, texts: &[&str]) -> Result<Vec<
         joined.iter().any(|name| name == word)
             || parts.iter().any(|part| {
                 let (last, _) = part.char_indices().next_back().unwrap_or_default();
+                let has_other_ending = word
+                    .strip_prefix(&part[..last])
+                    .is_some_and(|it| it.chars().count() <= LONGEST_ENDING);
                 word == *part
-                    || part.chars().count() >= TELLING_PART && word.contains(&part[..last])
+                    || part.chars().count() >= TELLING_PART
+                        && (word.contains(part) || has_other_ending)
             })
     };
     let mut found: BTreeMap<String, NearMatch> = BTreeMap::new();

@@ -70,10 +70,8 @@ fn a_purge_takes_what_another_machine_wrote_before_it_and_not_after() {
         at(&a, 11).ok("purge Dana --yes");
         at(&b, 12).ok("write -t dana 'Dana is back'");
         settle(&if is_b_first { [&b, &a] } else { [&a, &b] });
-        assert_eq!(a.texts(""), ["Dana is back", "Likes tea"]);
-        assert!(
-            a.read("notes.md").contains("## purged") && a.read("dana.md").starts_with("# Dana")
-        );
+        assert_eq!(a.texts(""), ["Dana is back"]);
+        assert!(!a.read("notes.md").contains("## ") && a.read("dana.md").starts_with("# Dana"));
         at(&a, 13).ok("write -t notes 'Dana is ill'");
         settle(&[&a, &b]);
         assert!(b.texts("notes").contains(&"Dana is ill".to_owned()));
@@ -126,7 +124,7 @@ fn a_purge_from_elsewhere_spares_later_titles_and_files_that_never_travel() {
     for store in [&a, &b] {
         assert!(store.read("team.md").starts_with("# Dana's team"));
         assert!(store.read("notes.md").contains("What Dana asked for"));
-        assert!(store.read("old.md").starts_with("# About purged"));
+        assert!(!store.path("old.md").exists());
     }
     assert_eq!(b.read("conversations/dana/letters.md"), "Dear Dana\n");
 }

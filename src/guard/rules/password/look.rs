@@ -106,6 +106,8 @@ fn has_password_symbol(value: &str) -> bool {
         && shape::has_both_cases(value)
         && value.contains(|c: char| c.is_ascii_digit())
         && !value.contains(['/', '.', '=', '(', ':', '['])
+        // In a file, some characters are spelled as in `&#27;`.
+        && !value.contains("&#")
         && !is_cell
         && word.contains(char::is_lowercase)
         && !role_of(word).intersects(Role::REFERENCE | Role::TERM)
