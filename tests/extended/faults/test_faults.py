@@ -124,7 +124,9 @@ class Copy:
         history = mem(self.root, ["history", "-a", self.agent, "--json", "-n", "99"])
         assert (export.returncode, history.returncode) == (0, 0), export.stderr + history.stdout
         operations = json.loads(history.stdout)["operations"]
-        return export.stdout, [(one["kind"], one["changes"]) for one in operations]
+        proposes = "--propose" in self.arguments
+        waiting = proposes and mem(self.root, ["consolidate", "--review"]).stdout
+        return export.stdout, waiting, [(one["kind"], one["changes"]) for one in operations]
 
     def after_the_next_write(self):
         """Returns every file that is not a cache or the history, whose ids depend on its length."""
