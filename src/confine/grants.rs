@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Allowed;
 use crate::agent::Agent;
 use crate::error::{Error, Result};
-use crate::store::layout::{CONVERSATIONS, FORMAT_FILE, LOCK};
+use crate::store::layout::{CONVERSATIONS, FORMAT_FILE, LOCK, RECORD};
 
 /// Programs, libraries and the system's settings. `/proc` shows nothing of a process outside the
 /// confinement but its command line and status.
@@ -60,7 +60,7 @@ fn facts_of(agent: &Agent) -> impl Iterator<Item = PathBuf> {
         let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
         !is_link && name != CONVERSATIONS && !name.as_encoded_bytes().starts_with(b".")
     });
-    entries.map(|entry| entry.path()).chain([LOCK, FORMAT_FILE].map(|file| path.join(file)))
+    entries.map(|entry| entry.path()).chain([LOCK, FORMAT_FILE, RECORD].map(|file| path.join(file)))
 }
 
 /// Returns the grants that lie outside the store.

@@ -68,6 +68,8 @@ pub const CACHE_FOLDER: &str = ".mem/cache";
 pub const FORMAT_FILE: &str = ".mem/format";
 
 pub const LOCK: &str = ".mem/lock";
+/// The record of a change in progress, which even readers have to look at.
+pub const RECORD: &str = ".mem/commit";
 
 #[cfg(test)]
 mod tests {

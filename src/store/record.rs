@@ -12,10 +12,10 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::OWN_FOLDER;
 use super::folder::{Folder, parent};
+pub(super) use super::layout::RECORD;
 use super::patch::Patch;
 use crate::error::Result;
 
-pub(super) const RECORD: &str = ".mem/commit";
 pub(super) const STAGE: &str = ".mem/tmp";
 const BLOCK: usize = 4096;
 /// Up to this size the file is kept, which is room for a change to a topic at its default cap.
