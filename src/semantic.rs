@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::agent::Agent;
 use crate::conversation::Index;
-use crate::embedding::{self, Embedder, Progress};
+use crate::embedding::{self, Progress};
 use crate::error::{Error, ErrorKind, Result};
 use crate::snapshot;
 use crate::store::Root;
@@ -21,7 +21,6 @@ pub(crate) fn switch_semantic_on(
     let setting = if Path::new(model).is_dir() || model.starts_with(['/', '.']) {
         let folder =
             std::path::absolute(model).map_err(|cause| Error::io("find", model, &cause))?;
-        Embedder::open(&folder)?.embed(&["A short test."])?;
         folder.to_string_lossy().into_owned()
     } else {
         embedding::download(
@@ -32,6 +31,7 @@ pub(crate) fn switch_semantic_on(
         )?;
         model.to_owned()
     };
+    embedding::open(&setting, &root.models_path())?;
     root.set("semantic", &format!("{{model: {}}}", serde_json::Value::from(setting.as_str())))?;
     Ok(setting)
 }
@@ -44,7 +44,7 @@ pub(crate) fn embed_all(agent: &Agent, mut progress: impl FnMut(usize)) -> Resul
     let Some(model) = &agent.settings.semantic else {
         return Err(Error::usage("no model is switched on", "run `mem semantic on` first"));
     };
-    Embedder::open(&embedding::locate(model, &agent.root.models_path())?)?;
+    embedding::open(model, &agent.root.models_path())?;
     let mut before = usize::MAX;
     loop {
         let left = snapshot::read(agent, |snapshot| {

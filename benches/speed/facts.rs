@@ -1,6 +1,6 @@
-//! The rows of `recall` and `write`.
+//! The rows of `recall` and `write`, by words.
 
-use std::path::Path;
+use std::fs::{self, File};
 use std::process::Command;
 
 use anyhow::Result;
@@ -16,12 +16,11 @@ use crate::timing::{Timing, Trial};
 
 const RECALL: Target = Target { peer: "`rg -i`", ratio: None, megabytes: Some(20.0) };
 const WRITE: Target = Target { peer: "`sqlite3` insert", ..RECALL };
-const MODEL: Target = Target { peer: "no model", ratio: Some(20.0), megabytes: None };
 
 #[derive(Clone, Copy)]
 pub struct Layout {
     pub name: &'static str,
-    facts: usize,
+    pub facts: usize,
     files: usize,
     /// The targets of `recall` and of `write`.
     ratios: [Option<f64>; 2],
@@ -33,7 +32,7 @@ pub const LARGE: Layout = Layout { name: "2,000 facts", facts: 2000, files: 100,
 const ONE_FILE: Layout =
     Layout { name: "2,000 facts in one file", files: 1, ratios: [None; 2], ..LARGE };
 pub const HUGE: Layout =
-    Layout { name: "20,000 facts", facts: 20_000, files: 1000, ratios: [Some(1.0), None] };
+    Layout { name: "20,000 facts", facts: 20_000, files: 1000, ratios: [Some(1.0), Some(2.5)] };
 
 impl Layout {
     pub fn write_to(self, store: &Store, prose: &mut Prose) -> Result<()> {
@@ -70,10 +69,7 @@ pub fn measure(arguments: &Arguments) -> Result<()> {
             report::row(at_rest, to_recall, &recall(&store).against(peers::ripgrep(&store))?);
         }
         if arguments.selects(after_write) {
-            let trial = Trial::new(WORD, || {
-                run(&mut write(&store, &mut prose))?;
-                Ok(store.command(&["recall", QUESTION]))
-            });
+            let trial = recall_after_write(&store, &mut prose);
             report::row(after_write, to_recall, &trial.against(peers::ripgrep(&store))?);
         }
         if arguments.selects(writing) {
@@ -103,22 +99,31 @@ fn write_late() -> Result<Timing> {
     trial.against(peers::sqlite(&store, LARGE.facts)?)
 }
 
-pub fn measure_with_model(arguments: &Arguments, model: &Path) -> Result<()> {
-    for layout in [SMALL, LARGE] {
-        let name = format!("recall with the model, {}", layout.name);
-        if arguments.selects(&name) {
-            let ((with, _), (without, _)) = (layout.build()?, layout.build()?);
-            with.use_model(model)?;
-            report::row(&name, MODEL, &recall(&with).against(recall(&without))?);
-        }
-    }
-    Ok(())
+/// Each prompt is logged, and gets facts that its session has not had.
+pub fn prompt_hook(store: &Store) -> Result<Trial<'_>> {
+    let event =
+        json!({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": QUESTION});
+    fs::write(store.scratch("event.json"), event.to_string())?;
+    Ok(Trial::new(WORD, || {
+        let shown = fs::read_dir(crate::agent_path(store).join(".mem/shown"));
+        shown.into_iter().flatten().try_for_each(|file| fs::write(file?.path(), "other\n"))?;
+        let mut command = store.command(&["hook"]);
+        command.stdin(File::open(store.scratch("event.json"))?);
+        Ok(command)
+    }))
 }
 
-fn recall(store: &Store) -> Trial<'_> {
+pub fn recall_after_write<'a>(store: &'a Store, prose: &'a mut Prose) -> Trial<'a> {
+    Trial::new(WORD, move || {
+        run(&mut write(store, prose))?;
+        Ok(store.command(&["recall", QUESTION]))
+    })
+}
+
+pub fn recall(store: &Store) -> Trial<'_> {
     Trial::new(WORD, || Ok(store.command(&["recall", QUESTION])))
 }
 
-fn write(store: &Store, prose: &mut Prose) -> Command {
+pub fn write(store: &Store, prose: &mut Prose) -> Command {
     store.command(&["write", "-t", "notes-0", &prose.fact()])
 }

@@ -1,6 +1,6 @@
 //! The rows of the MCP server and the prompt hook.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 
 use crate::common::Arguments;
 use crate::common::store::Store;
-use crate::facts::LARGE;
+use crate::facts::{LARGE, prompt_hook, recall};
 use crate::prose::{Prose, QUESTION, WORD};
 use crate::report::{self, Target};
-use crate::timing::{Timing, Trial, median};
+use crate::timing::{Timing, median};
 
 const PEER: &str = "tests/extended/node_modules/@modelcontextprotocol/server-memory/dist/index.js";
 const WARM: Target = Target { peer: "server-memory", ratio: Some(1.0 / 3.0), megabytes: None };
@@ -36,24 +36,9 @@ pub fn measure(arguments: &Arguments) -> Result<()> {
         warm.iter().for_each(|name| report::row(name, WARM, &warmed));
     }
     if let Some(name) = hook {
-        let recall = Trial::new(WORD, || Ok(store.command(&["recall", QUESTION])));
-        report::row(&name, HOOK, &prompt_hook(&store)?.against(recall)?);
+        report::row(&name, HOOK, &prompt_hook(&store)?.against(recall(&store))?);
     }
     Ok(())
-}
-
-/// Each prompt is logged, and gets facts that its session has not had.
-fn prompt_hook(store: &Store) -> Result<Trial<'_>> {
-    let event =
-        json!({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": QUESTION});
-    fs::write(store.scratch("event.json"), event.to_string())?;
-    Ok(Trial::new(WORD, || {
-        let shown = fs::read_dir(crate::agent_path(store).join(".mem/shown"));
-        shown.into_iter().flatten().try_for_each(|file| fs::write(file?.path(), "other\n"))?;
-        let mut command = store.command(&["hook"]);
-        command.stdin(File::open(store.scratch("event.json"))?);
-        Ok(command)
-    }))
 }
 
 /// Times both servers on the same facts, in turn: from the start of the process to the first

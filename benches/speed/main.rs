@@ -1,7 +1,7 @@
 //! Times whole runs of the real binary against peers, on generated data.
 //!
-//! `cargo bench --bench speed -- [--model FOLDER] [FILTER…]`. A filter selects the rows whose names
-//! hold it.
+//! `cargo bench --bench speed -- [--model FOLDER] [--onnx FOLDER] [FILTER…]`. A filter selects the
+//! rows whose names hold it. Those with the model go together, under `with the model`.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -12,6 +12,7 @@ mod fleet;
 mod import;
 #[cfg(feature = "mcp")]
 mod interfaces;
+mod model;
 mod peers;
 mod prose;
 mod report;
@@ -29,7 +30,7 @@ use common::Arguments;
 use common::store::Store;
 
 fn main() -> ExitCode {
-    common::main(&["--model"], benchmark)
+    common::main(&["--model", "--onnx"], benchmark)
 }
 
 fn benchmark(arguments: &Arguments) -> Result<()> {
@@ -46,7 +47,7 @@ fn benchmark(arguments: &Arguments) -> Result<()> {
     #[cfg(feature = "dashboard")]
     dashboard::measure(arguments)?;
     match arguments.path("--model") {
-        Some(model) => facts::measure_with_model(arguments, model)?,
+        Some(model) => model::measure(arguments, model)?,
         None => eprintln!("Recall with a model was not measured: it needs --model"),
     }
     #[cfg(feature = "server")]

@@ -11,6 +11,7 @@ pub fn of(path: &str) -> Vec<&'static str> {
 fn listed(command: &str) -> &'static [&'static str] {
     match command {
         "" => &[
+            "mem setup",
             "mem write -t clients -k contact-time \"Prefers afternoon calls.\"",
             "mem recall when should I call",
             "mem undo",

@@ -80,7 +80,7 @@ pub(crate) fn forget_topic(agent: &Agent, topic: &str) -> Result<Outcome<Forgott
         for file in transaction.snapshot.capped_files(&topic) {
             removed.extend(empty(transaction, &file.info.path)?);
         }
-        if transaction.archives().contains_key(&topic) {
+        if !transaction.archives_of(&topic).is_empty() {
             let message = format!(
                 "{topic} still has facts in the archive; `mem recall --archived -t {topic}` lists them"
             );

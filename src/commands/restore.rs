@@ -55,7 +55,7 @@ pub(crate) fn restore(agent: &Agent, topic: &str) -> Result<Outcome<Restored>> {
 fn bring_back(transaction: &mut Transaction<'_>, topic: String) -> Result<Restored> {
     let (scanner, live_path) =
         (&transaction.snapshot.scanner, transaction.snapshot.live_path(&topic));
-    let paths = transaction.archives().remove(&topic).unwrap_or_default();
+    let paths = transaction.archives_of(&topic);
     let mut result = Restored { topic, restored: 0, skipped: 0 };
     let live = transaction.open(&live_path)?;
     let mut present = LiveFacts::default();

@@ -20,7 +20,7 @@ use crate::transaction::caps;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Tokens {
-    /// By the `o200k_base` tokenizer, which takes a moment to load.
+    /// By the `o200k_base` tokenizer.
     Counted,
     /// By an estimate that errs on the high side.
     Estimated,
@@ -79,8 +79,8 @@ pub(crate) fn status(agent: &Agent, tokens_are: Tokens) -> Result<Outcome<Status
 
 pub(crate) fn measure(snapshot: &Snapshot<'_>, tokens_are: Tokens) -> Result<Status> {
     let count = |text: &str| match tokens_are {
-        Tokens::Counted if !text.is_empty() => tokens::count(text),
-        _ => tokens::estimate(text),
+        Tokens::Counted => tokens::count(text),
+        Tokens::Estimated => tokens::estimate(text),
     };
     let (live, caps) = (snapshot.live()?, snapshot.agent.settings.caps);
     let mut topics = Vec::new();

@@ -89,7 +89,7 @@ pub(crate) fn describe_topic(
 pub(crate) fn rename(transaction: &mut Transaction<'_>, old: &str, new: &str) -> Result<()> {
     let (old_path, new_path) =
         (transaction.snapshot.live_path(old), transaction.snapshot.live_path(new));
-    let archives = transaction.archives().remove(old).unwrap_or_default();
+    let archives = transaction.archives_of(old);
     let moved = |path: String| {
         let name = path.rsplit('/').next().unwrap_or_default().to_owned();
         (path, format!("{ARCHIVE}/{new}/{name}"))

@@ -30,6 +30,11 @@ pub struct Allowed {
 pub(crate) fn confine(agent: &Agent, allowed: &Allowed) -> Result<()> {
     grants::check(agent, allowed)?;
     commands::init(agent)?;
+    // The confined process could not save the converted model. Its recalls report any fault.
+    #[cfg(feature = "semantic")]
+    if let Some(model) = &agent.settings.semantic {
+        let _ = crate::embedding::open(model, &agent.root.models_path());
+    }
     enforce(&grants::list(agent, allowed))
 }
 

@@ -1,11 +1,10 @@
 //! The settings files of a sentence-transformers folder, and what they may ask for.
 
-use std::hash::{Hash, Hasher};
 use std::path::Path;
 use std::{fs, io};
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::error::ModelError;
@@ -41,7 +40,7 @@ pub struct Architecture {
 }
 
 /// How the vectors of a text's tokens become one.
-#[derive(Clone, Copy, Debug, Hash)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Pooling {
     Mean,
     /// The vector of the opening `[CLS]` marker.
@@ -78,15 +77,6 @@ impl Config {
                 .map_or(positions, |length| length.clamp(2, positions)),
             lowercase: sentence.do_lower_case,
         })
-    }
-}
-
-/// Hashes what affects the vectors and is not already fixed by the tokenizer or the weights.
-impl Hash for Config {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let shape = &self.architecture;
-        (shape.num_hidden_layers, shape.num_attention_heads).hash(state);
-        (shape.layer_norm_eps.to_bits(), self.pooling).hash(state);
     }
 }
 

@@ -14,8 +14,8 @@ use super::embedder::Embedder;
 use super::error::ModelError;
 use super::hub::{Connection, RemoteFile, Repository};
 use super::location::{HubName, absolute};
+use super::safetensors::WEIGHTS_FILE;
 use super::tokenizer::{self, Tokenizer};
-use super::weights::WEIGHTS_FILE;
 
 /// The hub to use when `HF_ENDPOINT` names no other.
 pub const DEFAULT_ENDPOINT: &str = "https://huggingface.co";

@@ -1,38 +1,42 @@
-//! BERT's forward pass.
+//! BERT's forward pass, over weights that were rounded to bytes.
 //!
-//! Activations are matrices with a row for each feature and a column for each token. In that
-//! layout a product vectorises across tokens and takes the weights as the file has them,
-//! with no repacking. The texts of a batch lie side by side. Only attention mixes
-//! columns, and it works on one text at a time, so a text's vector does not depend on its batch.
+//! Activations have a row for each token, and the texts of a batch follow each other. Only
+//! attention mixes rows, and it works on one text at a time, so a text's vector does not depend on
+//! its batch.
 
-use std::hash::{Hash, Hasher};
-use std::ops::Range;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+use serde::{Deserialize, Serialize};
 
+use super::arrays::Array;
+use super::attention::Attention;
 use super::config::{Architecture, Pooling};
 use super::error::ModelError;
+use super::linear::{Linear, Rounded};
 use super::math;
-use super::matrix::{Factor, Matrix, TILE_COLUMNS, TILE_ROWS, add_product};
+use super::safetensors::Weights;
 use super::tokenizer::TokenId;
-use super::weights::{Tensor, Weights};
 
-/// The weight rows that are read at once: few enough to stay in the CPU's cache.
-const BLOCK_ROWS: usize = 8 * TILE_ROWS;
+/// How many rows of the word table are converted at once.
+const WORDS_AT_ONCE: usize = 512;
 
-/// A BERT encoder over an open weights file.
+/// The shape of a BERT encoder, and where its numbers lie in a converted model's data.
+#[derive(Serialize, Deserialize)]
 pub struct Encoder {
-    weights: Weights,
+    width: usize,
     heads: usize,
-    words: Tensor,
-    positions: Tensor,
-    segments: Tensor,
+    words: Array<i8>,
+    word_scales: Array<f32>,
+    /// The vector of each position, with that of the first segment added.
+    positions: Array<f32>,
     input_norm: Norm,
     layers: Vec<Layer>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Layer {
-    query: Linear,
-    key: Linear,
-    value: Linear,
+    /// The query, the key and the value in one.
+    projection: Linear,
     attention_output: Linear,
     attention_norm: Norm,
     expansion: Linear,
@@ -40,270 +44,170 @@ struct Layer {
     output_norm: Norm,
 }
 
-struct Linear {
-    matrix: Tensor,
-    bias: Vec<f32>,
-}
-
+#[derive(Serialize, Deserialize)]
 struct Norm {
-    gain: Vec<f32>,
-    bias: Vec<f32>,
+    gains: Array<f32>,
+    biases: Array<f32>,
     epsilon: f32,
 }
 
-/// One batch on its way through the layers.
-struct Pass<'a> {
-    encoder: &'a Encoder,
-    /// The columns of each text.
-    spans: Vec<Range<usize>>,
-    columns: usize,
-    /// The input of the next projection.
-    input: Factor,
-    /// The block of weights in use.
-    block: Vec<f32>,
-}
-
-/// Intermediate activations, kept between layers and batches to spare the page faults.
+/// Activations, kept between layers and batches to spare the page faults.
 #[derive(Default)]
 pub struct Scratch {
-    queries: Vec<f32>,
-    keys: Vec<f32>,
-    values: Vec<f32>,
-    attended: Vec<f32>,
-    expanded: Vec<f32>,
+    state: Vec<f32>,
+    narrow: Vec<f32>,
+    wide: Vec<f32>,
+    rounded: Rounded,
+    attention: Attention,
 }
 
 impl Encoder {
-    /// Finds every tensor that the architecture calls for.
-    pub fn new(weights: Weights, shape: &Architecture) -> Result<Self, ModelError> {
-        let (hidden, wide) = (shape.hidden_size, shape.intermediate_size);
-        let table = |name: &str, rows| {
-            weights.tensor(&format!("embeddings.{name}.weight"), &[rows, hidden])
+    /// Converts every tensor that the architecture calls for, and appends it to `data`.
+    pub fn convert(
+        weights: &Weights,
+        shape: &Architecture,
+        data: &mut Vec<u8>,
+    ) -> Result<Self, ModelError> {
+        let (width, wide) = (shape.hidden_size, shape.intermediate_size);
+        let linear = |names: &[String], rows, columns, data: &mut Vec<u8>| {
+            let (mut matrix, mut biases) = (Vec::new(), Vec::new());
+            for name in names {
+                matrix.extend(weights.read(&format!("{name}.weight"), &[rows, columns])?);
+                biases.extend(weights.read(&format!("{name}.bias"), &[rows])?);
+            }
+            Ok::<_, ModelError>(Linear::convert(&matrix, &biases, data))
         };
-        let linear = |name: String, rows, columns| {
-            Ok::<_, ModelError>(Linear {
-                matrix: weights.tensor(&format!("{name}.weight"), &[rows, columns])?,
-                bias: weights.vector(&format!("{name}.bias"), rows)?,
-            })
-        };
-        let norm = |name: String| {
+        let norm = |name: &str, data: &mut Vec<u8>| {
+            let read = |part| weights.read(&format!("{name}.LayerNorm.{part}"), &[width]);
             Ok::<_, ModelError>(Norm {
-                gain: weights.vector(&format!("{name}.LayerNorm.weight"), hidden)?,
-                bias: weights.vector(&format!("{name}.LayerNorm.bias"), hidden)?,
+                gains: Array::append(data, &read("weight")?),
+                biases: Array::append(data, &read("bias")?),
                 epsilon: shape.layer_norm_eps,
             })
         };
+        let table = |name: &str| format!("embeddings.{name}_embeddings.weight");
+        let (words, word_scales) = convert_words(weights, &table("word"), shape, data)?;
+        let segments = weights.read(&table("token_type"), &[shape.type_vocab_size, width])?;
+        let mut positions =
+            weights.read(&table("position"), &[shape.max_position_embeddings, width])?;
+        positions.chunks_exact_mut(width).for_each(|row| math::add(row, &segments[..width]));
+        let (positions, input_norm) = (Array::append(data, &positions), norm("embeddings", data)?);
         let layer = |index| {
             let name = |part: &str| format!("encoder.layer.{index}.{part}");
+            let parts = ["query", "key", "value"].map(|it| name(&format!("attention.self.{it}")));
             Ok(Layer {
-                query: linear(name("attention.self.query"), hidden, hidden)?,
-                key: linear(name("attention.self.key"), hidden, hidden)?,
-                value: linear(name("attention.self.value"), hidden, hidden)?,
-                attention_output: linear(name("attention.output.dense"), hidden, hidden)?,
-                attention_norm: norm(name("attention.output"))?,
-                expansion: linear(name("intermediate.dense"), wide, hidden)?,
-                contraction: linear(name("output.dense"), hidden, wide)?,
-                output_norm: norm(name("output"))?,
+                projection: linear(&parts, width, width, data)?,
+                attention_output: linear(&[name("attention.output.dense")], width, width, data)?,
+                attention_norm: norm(&name("attention.output"), data)?,
+                expansion: linear(&[name("intermediate.dense")], wide, width, data)?,
+                contraction: linear(&[name("output.dense")], width, wide, data)?,
+                output_norm: norm(&name("output"), data)?,
             })
         };
-        Ok(Self {
-            heads: shape.num_attention_heads,
-            words: table("word_embeddings", shape.vocab_size)?,
-            positions: table("position_embeddings", shape.max_position_embeddings)?,
-            segments: table("token_type_embeddings", shape.type_vocab_size)?,
-            input_norm: norm("embeddings".into())?,
-            layers: (0..shape.num_hidden_layers).map(layer).collect::<Result<_, ModelError>>()?,
-            weights,
-        })
+        let layers = (0..shape.num_hidden_layers).map(layer).collect::<Result<_, ModelError>>()?;
+        let heads = shape.num_attention_heads;
+        Ok(Self { width, heads, words, word_scales, positions, input_norm, layers })
     }
 
     pub fn dimensions(&self) -> usize {
-        self.words.columns
+        self.width
     }
 
-    /// Returns a unit vector for each text. There must be a text, and each must have a token.
+    /// Returns a vector of any length for each text. Each must have a token.
     pub fn encode(
         &self,
+        (level, data): (Level, &[u8]),
         texts: &[Vec<TokenId>],
         pooling: Pooling,
         scratch: &mut Scratch,
-    ) -> Result<Vec<Vec<f32>>, ModelError> {
-        let mut pass = Pass::new(self, texts);
-        let mut state = pass.look_up(texts)?;
-        self.input_norm.apply(&mut state, pass.columns);
-        for layer in &self.layers {
-            pass.run_layer(layer, &mut state, scratch)?;
-        }
-        self.weights.check_unchanged()?;
-        (pass.spans.iter()).map(|span| pass.pool(&state, span, pooling)).collect()
-    }
-}
-
-/// Hashes the file's stamp and a sample of its numbers, which tells two models apart even when
-/// one overwrites the other within a tick of the clock.
-impl Hash for Encoder {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.weights.hash(state);
-        for layer in &self.layers {
-            state.write(bytemuck::cast_slice(&layer.contraction.bias));
-        }
-    }
-}
-
-impl<'a> Pass<'a> {
-    fn new(encoder: &'a Encoder, texts: &[Vec<TokenId>]) -> Self {
-        let mut end = 0;
-        let spans = (texts.iter())
-            .map(|text| {
-                end += text.len();
-                end - text.len()..end
-            })
-            .collect();
-        Self {
-            encoder,
-            spans,
-            columns: end.next_multiple_of(TILE_COLUMNS),
-            input: Factor::default(),
-            block: Vec::new(),
-        }
-    }
-
-    /// Returns the first activations: for each token, the sum of its word, position and segment.
-    fn look_up(&self, texts: &[Vec<TokenId>]) -> Result<Vec<f32>, ModelError> {
-        let encoder = self.encoder;
-        let (weights, hidden) = (&encoder.weights, encoder.dimensions());
-        let longest = texts.iter().map(Vec::len).max().unwrap_or(0);
-        let mut positions = vec![0.0; longest * hidden];
-        weights.read_rows(encoder.positions, 0, &mut positions)?;
-        let mut segment = vec![0.0; hidden];
-        weights.read_rows(encoder.segments, 0, &mut segment)?;
-
-        let mut state = vec![0.0; hidden * self.columns];
-        let mut word = vec![0.0; hidden];
-        let tokens = (texts.iter()).flat_map(|text| text.iter().zip(positions.chunks(hidden)));
-        for (column, (&token, position)) in tokens.enumerate() {
-            weights.read_rows(encoder.words, token as usize, &mut word)?;
-            for (feature, row) in state.chunks_exact_mut(self.columns).enumerate() {
-                row[column] = word[feature] + segment[feature] + position[feature];
+    ) -> Vec<Vec<f32>> {
+        self.look_up(data, texts, &mut scratch.state);
+        dispatch!(level, simd => self.run_layers((simd, data), texts, scratch));
+        let mut rows = scratch.state.chunks_exact(self.width);
+        let pool = |text: &Vec<TokenId>| {
+            let mut vector = vec![0.0; self.width];
+            for (at, row) in rows.by_ref().take(text.len()).enumerate() {
+                // The sum has the direction of the mean.
+                if at == 0 || matches!(pooling, Pooling::Mean) {
+                    math::add(&mut vector, row);
+                }
             }
-        }
-        Ok(state)
+            vector
+        };
+        texts.iter().map(pool).collect()
     }
 
-    fn run_layer(
-        &mut self,
-        layer: &Layer,
-        state: &mut [f32],
-        scratch: &mut Scratch,
-    ) -> Result<(), ModelError> {
-        self.set_input(state);
-        self.project(&layer.query, &mut scratch.queries)?;
-        self.project(&layer.key, &mut scratch.keys)?;
-        self.project(&layer.value, &mut scratch.values)?;
-        self.attend(scratch);
-        self.set_input(&scratch.attended);
-        self.add_projection(&layer.attention_output, state)?;
-        layer.attention_norm.apply(state, self.columns);
-
-        self.set_input(state);
-        self.project(&layer.expansion, &mut scratch.expanded)?;
-        math::gelu(&mut scratch.expanded);
-        self.set_input(&scratch.expanded);
-        self.add_projection(&layer.contraction, state)?;
-        layer.output_norm.apply(state, self.columns);
-        Ok(())
-    }
-
-    fn set_input(&mut self, activations: &[f32]) {
-        self.input.set(Matrix::dense(activations, self.columns));
-    }
-
-    fn project(&mut self, linear: &Linear, output: &mut Vec<f32>) -> Result<(), ModelError> {
-        reset(output, linear.bias.len() * self.columns);
-        self.add_projection(linear, output)
-    }
-
-    /// Adds `matrix · input + bias` to `output`, reading the matrix a block at a time.
-    fn add_projection(&mut self, linear: &Linear, output: &mut [f32]) -> Result<(), ModelError> {
-        let (weights, depth) = (&self.encoder.weights, linear.matrix.columns);
-        self.block.resize(BLOCK_ROWS * depth, 0.0);
-        let output_blocks = output.chunks_mut(BLOCK_ROWS * self.columns);
-        for (index, (sums, biases)) in output_blocks.zip(linear.bias.chunks(BLOCK_ROWS)).enumerate()
-        {
-            for (row, bias) in sums.chunks_exact_mut(self.columns).zip(biases) {
-                row.iter_mut().for_each(|sum| *sum += bias);
-            }
-            let block = &mut self.block[..biases.len() * depth];
-            weights.read_rows(linear.matrix, index * BLOCK_ROWS, block)?;
-            add_product(sums, self.columns, Matrix::dense(block, depth), &self.input);
-        }
-        Ok(())
-    }
-
-    /// Fills `scratch.attended` from the queries, keys and values.
-    fn attend(&self, scratch: &mut Scratch) {
-        let head_rows = self.encoder.dimensions() / self.encoder.heads;
-        let scale = (head_rows as f32).sqrt().recip();
-        reset(&mut scratch.attended, scratch.values.len());
-        let (mut factor, mut key_rows) = (Factor::default(), Vec::new());
-        // A row for each key and a column for each query.
-        let mut shares = Vec::new();
-        for head in 0..self.encoder.heads {
-            for span in &self.spans {
-                let (start, tokens) = (head * head_rows * self.columns + span.start, span.len());
-                let [queries, keys, values] = [&scratch.queries, &scratch.keys, &scratch.values]
-                    .map(|all| Matrix {
-                        values: &all[start..],
-                        rows: head_rows,
-                        columns: tokens,
-                        stride: self.columns,
-                    });
-                reset(&mut shares, tokens * tokens);
-                factor.set(queries);
-                add_product(&mut shares, tokens, keys.transpose_into(&mut key_rows), &factor);
-                math::softmax_columns(&mut shares, tokens, scale);
-                factor.set(Matrix::dense(&shares, tokens));
-                add_product(&mut scratch.attended[start..], self.columns, values, &factor);
-            }
+    /// Makes the first activations: for each token, the sum of its word and its position.
+    fn look_up(&self, data: &[u8], texts: &[Vec<TokenId>], state: &mut Vec<f32>) {
+        let positions = || self.positions.of(data).chunks_exact(self.width);
+        state.clear();
+        for (&token, position) in texts.iter().flat_map(|text| text.iter().zip(positions())) {
+            let scale = self.word_scales.of(data)[token as usize];
+            let word = self.words.of(data)[token as usize * self.width..].iter().zip(position);
+            state.extend(word.map(|(word, position)| f32::from(*word) * scale + position));
         }
     }
 
-    fn pool(
+    /// This and what it calls must be inlined, to be compiled with the instructions of `S`.
+    #[inline(always)]
+    fn run_layers<S: Simd>(
         &self,
-        state: &[f32],
-        span: &Range<usize>,
-        pooling: Pooling,
-    ) -> Result<Vec<f32>, ModelError> {
-        let mut vector: Vec<f32> = (state.chunks_exact(self.columns))
-            .map(|row| match pooling {
-                // The sum has the direction of the mean, and the length is set below.
-                Pooling::Mean => row[span.clone()].iter().sum(),
-                Pooling::First => row[span.start],
-            })
-            .collect();
-        let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt();
-        if !length.is_normal() {
-            return Err((self.encoder.weights).damaged("its numbers give no usable vector"));
+        on @ (simd, data): (S, &[u8]),
+        texts: &[Vec<TokenId>],
+        Scratch { state, narrow, wide, rounded, attention }: &mut Scratch,
+    ) {
+        self.input_norm.apply(data, state);
+        narrow.resize(state.len(), 0.0);
+        for layer in &self.layers {
+            layer.projection.apply(on, state, rounded, wide);
+            let mut start = 0;
+            for text in texts {
+                let end = start + text.len() * self.width;
+                let (projected, result) = (&wide[3 * start..3 * end], &mut narrow[start..end]);
+                attention.apply(simd, (self.width, self.heads), projected, result);
+                start = end;
+            }
+            layer.attention_output.apply(on, narrow, rounded, wide);
+            math::add(state, wide);
+            layer.attention_norm.apply(data, state);
+
+            layer.expansion.apply(on, state, rounded, wide);
+            math::gelu(wide);
+            layer.contraction.apply(on, wide, rounded, narrow);
+            math::add(state, narrow);
+            layer.output_norm.apply(data, state);
         }
-        vector.iter_mut().for_each(|value| *value /= length);
-        Ok(vector)
     }
+}
+
+/// Rounds the word table, a part at a time because it is most of a model.
+fn convert_words(
+    weights: &Weights,
+    name: &str,
+    shape: &Architecture,
+    data: &mut Vec<u8>,
+) -> Result<(Array<i8>, Array<f32>), ModelError> {
+    let (count, width) = (shape.vocab_size, shape.hidden_size);
+    let tensor = weights.tensor(name, &[count, width])?;
+    let (mut words, mut scales) = (vec![0; count * width], Vec::new());
+    for bytes in words.chunks_mut(WORDS_AT_ONCE * width) {
+        let values = weights.read_part(tensor, scales.len() * width, bytes.len())?;
+        let rows = values.chunks_exact(width).zip(bytes.chunks_exact_mut(width));
+        scales.extend(rows.map(|(row, bytes)| math::round_to_bytes(row, i8::MAX, bytes)));
+    }
+    Ok((Array::append(data, &words), Array::append(data, &scales)))
 }
 
 impl Norm {
-    fn apply(&self, state: &mut [f32], columns: usize) {
-        math::standardise_columns(state, columns, self.epsilon);
-        let rows = state.chunks_exact_mut(columns);
-        for ((row, gain), bias) in rows.zip(&self.gain).zip(&self.bias) {
-            for value in row {
-                *value = *value * gain + bias;
+    #[inline(always)]
+    fn apply(&self, data: &[u8], state: &mut [f32]) {
+        let (gains, biases) = (self.gains.of(data), self.biases.of(data));
+        for row in state.chunks_exact_mut(gains.len()) {
+            let (mean, variance) = math::mean_and_variance(row);
+            let scale = (variance + self.epsilon).sqrt().recip();
+            for ((value, gain), bias) in row.iter_mut().zip(gains).zip(biases) {
+                *value = (*value - mean) * scale * gain + bias;
             }
         }
     }
-}
-
-/// Makes `buffer` hold `length` zeros, keeping its allocation.
-fn reset(buffer: &mut Vec<f32>, length: usize) {
-    buffer.clear();
-    buffer.resize(length, 0.0);
 }

@@ -1,54 +1,102 @@
 //! A transformer's steps between its matrix products.
 //!
-//! The loops over elements have no branches or calls, so that the compiler vectorises them.
+//! The loops have no branches or calls, and are inlined, so that the compiler vectorises them for
+//! each kind of CPU. They fuse no operations and add in a fixed order, so every CPU gets the same
+//! bits. A difference in the last bit could otherwise round an activation to another byte.
 
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-/// Gives each column of a row-major matrix a mean of zero and a variance of one.
-pub fn standardise_columns(values: &mut [f32], columns: usize, epsilon: f32) {
-    let rows = (values.len() / columns) as f32;
-    let sums = fold_columns(values, columns, 0.0, |sum, value| sum + value);
-    let means: Vec<f32> = sums.iter().map(|sum| sum / rows).collect();
-    update_columns(values, &means, |value, mean| value - mean);
-    let squares = fold_columns(values, columns, 0.0, |sum, value| sum + value * value);
-    let scales: Vec<f32> =
-        (squares.iter()).map(|sum| (sum / rows + epsilon).sqrt().recip()).collect();
-    update_columns(values, &scales, |value, scale| value * scale);
+/// How many numbers are worked on side by side.
+pub const LANES: usize = 16;
+
+/// Adding 1.5 · 2^23 rounds to an integer and leaves it in the low bits.
+const ROUNDER: f32 = 12_582_912.0;
+
+/// Rounds a number that is within a byte's range.
+#[inline(always)]
+pub fn nearest(value: f32) -> i8 {
+    (value + ROUNDER).to_bits() as i8
 }
 
-/// Turns each column of a row-major matrix into shares that sum to one, in proportion to
-/// `e^(scale · value)`.
-pub fn softmax_columns(values: &mut [f32], columns: usize, scale: f32) {
-    let peaks = fold_columns(values, columns, f32::MIN, f32::max);
-    update_columns(values, &peaks, |value, peak| exp_of_negative(scale * (value - peak)));
-    let sums = fold_columns(values, columns, 0.0, |sum, value| sum + value);
-    update_columns(values, &sums, |value, sum| value / sum);
+/// Rounds values to whole numbers from `-most` to `most`, and returns what one unit stands for.
+pub fn round_to_bytes(values: &[f32], most: i8, bytes: &mut [i8]) -> f32 {
+    let (lowest, highest) = bounds(values);
+    let scale = highest.max(-lowest).max(1e-20) / f32::from(most);
+    bytes.iter_mut().zip(values).for_each(|(byte, value)| *byte = nearest(value / scale));
+    scale
 }
 
-fn fold_columns(
+#[inline(always)]
+pub fn add(sums: &mut [f32], values: &[f32]) {
+    for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += value;
+    }
+}
+
+#[inline(always)]
+fn sum(values: &[f32]) -> f32 {
+    reduce(values, 0.0, |value| value, |a, b| a + b)
+}
+
+/// Returns the least and the greatest value.
+#[inline(always)]
+pub fn bounds(values: &[f32]) -> (f32, f32) {
+    (reduce(values, f32::MAX, |it| it, |a, b| if a < b { a } else { b }), greatest(values))
+}
+
+#[inline(always)]
+fn greatest(values: &[f32]) -> f32 {
+    reduce(values, f32::MIN, |it| it, |a, b| if a > b { a } else { b })
+}
+
+#[inline(always)]
+pub fn mean_and_variance(values: &[f32]) -> (f32, f32) {
+    let mean = sum(values) / values.len() as f32;
+    let squares = reduce(values, 0.0, |value| (value - mean) * (value - mean), |a, b| a + b);
+    (mean, squares / values.len() as f32)
+}
+
+/// Turns values into shares that sum to one, in proportion to `e^value`.
+#[inline(always)]
+pub fn softmax(blocks: &mut [[f32; LANES]]) {
+    let peak = greatest(blocks.as_flattened());
+    for block in blocks.iter_mut() {
+        for value in block {
+            *value = exp_of_negative(*value - peak);
+        }
+    }
+    let scale = sum(blocks.as_flattened()).recip();
+    for block in blocks {
+        for value in block {
+            *value *= scale;
+        }
+    }
+}
+
+#[inline(always)]
+fn reduce(
     values: &[f32],
-    columns: usize,
     initial: f32,
-    step: impl Fn(f32, f32) -> f32,
-) -> Vec<f32> {
-    let mut results = vec![initial; columns];
-    for row in values.chunks_exact(columns) {
-        for (result, &value) in results.iter_mut().zip(row) {
-            *result = step(*result, value);
+    term: impl Fn(f32) -> f32,
+    join: impl Fn(f32, f32) -> f32,
+) -> f32 {
+    let (blocks, rest) = values.as_chunks::<LANES>();
+    let mut lanes = [initial; LANES];
+    for block in blocks {
+        for (lane, value) in lanes.iter_mut().zip(block) {
+            *lane = join(*lane, term(*value));
         }
     }
-    results
-}
-
-fn update_columns(values: &mut [f32], operands: &[f32], update: impl Fn(f32, f32) -> f32) {
-    for row in values.chunks_exact_mut(operands.len()) {
-        for (value, &operand) in row.iter_mut().zip(operands) {
-            *value = update(*value, operand);
+    for half in [8, 4, 2, 1] {
+        for at in 0..half {
+            lanes[at] = join(lanes[at], lanes[at + half]);
         }
     }
+    rest.iter().fold(lanes[0], |result, value| join(result, term(*value)))
 }
 
 /// Applies BERT's activation, `x · (1 + erf(x / √2)) / 2`.
+#[inline(always)]
 pub fn gelu(values: &mut [f32]) {
     // Abramowitz and Stegun's formula 7.1.26 for erfc, rounded to `f32`.
     const P: f32 = 0.327_591_1;
@@ -62,12 +110,10 @@ pub fn gelu(values: &mut [f32]) {
 }
 
 /// Returns `e^x` for `x ≤ 0`. `f32::exp` is a library call, which keeps a loop scalar.
-#[inline]
+#[inline(always)]
 fn exp_of_negative(x: f32) -> f32 {
     // Results below this are as good as zero, and would lead to slow subnormal numbers.
     const FLOOR: f32 = -40.0;
-    // Adding 1.5 · 2^23 rounds to an integer and leaves it in the low bits.
-    const ROUNDER: f32 = 12_582_912.0;
     const TAYLOR: [f32; 7] = [1., 1., 1. / 2., 1. / 6., 1. / 24., 1. / 120., 1. / 720.];
 
     // e^x = 2^n · e^r, where n is whole and r is small.
@@ -79,7 +125,7 @@ fn exp_of_negative(x: f32) -> f32 {
 }
 
 /// Evaluates a polynomial whose coefficients start with the constant one.
-#[inline]
+#[inline(always)]
 fn polynomial<const N: usize>(coefficients: [f32; N], x: f32) -> f32 {
     let lower = coefficients[..N - 1].iter();
     lower.rfold(coefficients[N - 1], |sum, term| sum * x + term)

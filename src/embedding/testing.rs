@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use fearless_simd::Level;
 use serde_json::{Map, Value, json};
 
 use super::download::{DEFAULT_ENDPOINT, download};
@@ -10,10 +11,19 @@ use super::download::{DEFAULT_ENDPOINT, download};
 pub const TINY_DIMENSIONS: usize = 16;
 pub const TINY_MAX_TOKENS: usize = 48;
 
-/// Wider than a block of weights and no multiple of one, so that tests cover a partial block.
+/// Wider than a tile and no multiple of one, so that tests cover a partial tile.
 const INTERMEDIATE: usize = 100;
 const LAYERS: usize = 2;
 const POSITIONS: usize = 64;
+
+/// Returns each set of vector instructions that this CPU has a kernel for.
+pub fn levels() -> Vec<Level> {
+    #[cfg(target_arch = "x86_64")]
+    let between = Level::new().as_avx2().map(Level::Avx2);
+    #[cfg(not(target_arch = "x86_64"))]
+    let between = None;
+    [Level::new(), Level::baseline()].into_iter().chain(between).collect()
+}
 
 /// Downloads all-MiniLM-L6-v2 into `$MEM_TEST_MODELS` unless it is there, and returns its folder.
 pub fn real_model() -> PathBuf {

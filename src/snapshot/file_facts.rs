@@ -21,13 +21,15 @@ use crate::search::{FactToIndex, FileLabels, TermTable};
 use crate::store::{self, AgentName, layout};
 use crate::text::encoding::readable;
 
+const ROW_HEAD: usize = 4 + 8;
+
 /// One file's facts.
 #[derive(Clone)]
 pub(crate) struct FileFacts {
     pub info: FileInfo,
     /// Whose file it is. This is not cached, since a directory can be renamed.
     agent: Option<AgentName>,
-    /// The offset of each row as a `u32`, then the rows.
+    /// For each row its offset as a `u32` and its fingerprint as a `u64`, then the rows.
     rows: Bytes,
     term_table: OnceCell<TermTable>,
     /// An earlier reading of the file, whose facts need not be analysed again.
@@ -118,6 +120,7 @@ impl FileFacts {
         let (mut offsets, mut rows) = (Vec::new(), Vec::new());
         let mut push = |row: &CachedFact<'_>| {
             offsets.put_u32_le(rows.len() as u32);
+            offsets.put_u64_le(row.fingerprint());
             rows = postcard::to_extend(row, std::mem::take(&mut rows)).unwrap_or_default();
         };
         for (((at, statement), recency), list) in
@@ -233,10 +236,17 @@ impl FileFacts {
 
     pub fn row(&self, position: usize) -> CachedFact<'_> {
         let read = || {
-            let offset = u32::from_le_bytes(*self.rows.get(4 * position..)?.first_chunk()?);
-            postcard::from_bytes(self.rows.get(4 * self.searched() + offset as usize..)?).ok()
+            let offset = u32::from_le_bytes(*self.rows.get(ROW_HEAD * position..)?.first_chunk()?);
+            postcard::from_bytes(self.rows.get(ROW_HEAD * self.searched() + offset as usize..)?)
+                .ok()
         };
         read().unwrap_or_default()
+    }
+
+    /// Returns a row's [`CachedFact::fingerprint`] without decoding the row.
+    pub fn fingerprint(&self, position: usize) -> u64 {
+        let bytes = self.rows.get(ROW_HEAD * position + 4..).and_then(<[u8]>::first_chunk);
+        bytes.copied().map_or(0, u64::from_le_bytes)
     }
 
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = CachedFact<'_>> + ExactSizeIterator {

@@ -52,7 +52,11 @@ impl LeftOut {
         let stem = layout::stem(path)?;
         let (folder, name) = stem.split_at(stem.rfind('/').map_or(0, |at| at + 1));
         // This runs for each file on each command, and most names have none of a copy's marks.
-        if name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')) {
+        // An archive file's name ends as in `T090000Z`.
+        let timeless = name.strip_suffix('Z').and_then(|name| name.split_once('T'));
+        let timeless = timeless.filter(|(_, time)| time.bytes().all(|byte| byte.is_ascii_digit()));
+        let plain = timeless.filter(|_| layout::is_archived(path)).map_or(name, |(day, _)| day);
+        if plain.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')) {
             return None;
         }
         let beside = |name: &str| format!("{folder}{name}{SUFFIX}");

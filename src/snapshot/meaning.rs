@@ -3,7 +3,7 @@
 use super::Snapshot;
 use super::file_facts::FileFacts;
 use super::shared::MemoryFile;
-use super::vectors::{QueryText, StoredVectors, Vectors};
+use super::vectors::{QueryText, Vectors};
 use crate::search::{self, Hit, Place, Request};
 
 const CACHE: &str = "facts";
@@ -39,27 +39,42 @@ pub(crate) fn cosines(
     is_whole: bool,
     query: &QueryText<'_>,
 ) -> Option<Vec<Option<f32>>> {
-    let places: Vec<_> =
-        files.iter().flat_map(|file| (0..file.searched()).map(move |at| (*file, at))).collect();
-    let (keys, days): (Vec<u64>, Vec<_>) = places
-        .iter()
-        .map(|(file, at)| file.row(*at))
-        .map(|row| (row.fingerprint(), row.recency))
-        .unzip();
+    let (mut keys, mut starts) = (Vec::new(), Vec::new());
+    for file in files {
+        starts.push(keys.len());
+        keys.extend((0..file.searched()).map(|at| file.fingerprint(at)));
+    }
+    let place = |number: usize| {
+        let file = starts.partition_point(|start| *start <= number) - 1;
+        (files[file], number - starts[file])
+    };
+    let day_of = |number: usize| {
+        let (file, at) = place(number);
+        file.row(at).recency
+    };
     let text_of = |number: usize| {
-        let (file, at) = places[number];
+        let (file, at) = place(number);
         search::fact_to_embed(file.topic(), &file.row(at).entry())
     };
     if keys.is_empty() {
         return Some(Vec::new());
     }
-    Vectors::open(snapshot, CACHE, is_whole)?.cosines(query, &keys, |at| days[at], text_of)
+    Vectors::open(snapshot, CACHE, is_whole)?.cosines(query, &keys, day_of, text_of)
 }
 
-/// Returns the vectors that are cached for some facts, if a model is on.
-pub(super) fn stored(snapshot: &Snapshot<'_>, keys: &[u64]) -> Option<StoredVectors> {
-    let model = &snapshot.agent.settings.semantic;
-    let alike = snapshot.memories().filter(|other| other.agent.settings.semantic == *model);
-    let all = alike.filter_map(|other| Some(Vectors::open(other, CACHE, false)?.stored(keys)));
-    all.reduce(StoredVectors::joined)
+/// The vectors that are cached for the facts of an agent and of those that share its model.
+pub(super) struct StoredVectors<'a>(Vec<Vectors<'a>>);
+
+impl<'a> StoredVectors<'a> {
+    pub fn of(snapshot: &'a Snapshot<'a>) -> Self {
+        let model = &snapshot.agent.settings.semantic;
+        let alike = snapshot.memories().filter(|other| other.agent.settings.semantic == *model);
+        Self(alike.filter_map(|other| Vectors::open(other, CACHE, false)).collect())
+    }
+
+    /// Returns a function that gives the calibrated cosine of one text with another.
+    pub fn likeness_to(&self, key: u64) -> impl Fn(u64) -> Option<f32> {
+        let vector = self.0.iter().find_map(|vectors| vectors.stored(key));
+        move |other| self.0.iter().find_map(|vectors| vectors.likeness(other, vector.as_ref()?))
+    }
 }

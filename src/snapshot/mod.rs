@@ -119,9 +119,8 @@ pub(crate) struct Snapshot<'a> {
     /// earlier.
     repeats: RefCell<HashMap<usize, Vec<usize>>>,
     warnings: RefCell<Vec<Warning>>,
-    /// The model, once it is asked for; `None` inside if it cannot be opened.
     #[cfg(feature = "semantic")]
-    model: OnceCell<Option<vectors::OpenModel>>,
+    vectors: vectors::Opened,
 }
 
 impl<'a> Snapshot<'a> {
@@ -138,7 +137,7 @@ impl<'a> Snapshot<'a> {
             repeats: RefCell::default(),
             warnings: RefCell::default(),
             #[cfg(feature = "semantic")]
-            model: OnceCell::new(),
+            vectors: vectors::Opened::default(),
         }
     }
 

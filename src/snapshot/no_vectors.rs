@@ -1,5 +1,7 @@
 //! What stands in for the vectors in a build without the `semantic` feature.
 
+use std::convert::Infallible;
+
 use super::Snapshot;
 use crate::error::{Warning, WarningKind};
 
@@ -12,9 +14,9 @@ impl<'a> QueryText<'a> {
 }
 
 /// There never is one.
-pub(crate) enum Vectors {}
+pub(crate) struct Vectors<'a>(&'a Infallible);
 
-impl Vectors {
+impl Vectors<'_> {
     pub fn open(snapshot: &Snapshot<'_>, _name: &str, _is_whole: bool) -> Option<Self> {
         if snapshot.agent.settings.semantic.is_some() {
             let message =
@@ -31,22 +33,16 @@ impl Vectors {
         _time_of: impl Fn(usize) -> T,
         _text_of: impl Fn(usize) -> String,
     ) -> Option<Vec<Option<f32>>> {
-        match *self {}
+        match *self.0 {}
     }
 
-    pub fn stored(&self, _keys: &[u64]) -> StoredVectors {
-        match *self {}
-    }
-}
-
-pub(crate) struct StoredVectors;
-
-impl StoredVectors {
-    pub fn joined(self, _: Self) -> Self {
-        self
+    pub fn stored(&self, _key: u64) -> Option<StoredVector> {
+        match *self.0 {}
     }
 
-    pub fn likeness_to(&self, _key: u64) -> impl Fn(u64) -> Option<f32> {
-        |_| None
+    pub fn likeness(&self, _key: u64, _vector: &StoredVector) -> Option<f32> {
+        match *self.0 {}
     }
 }
+
+pub(crate) enum StoredVector {}

@@ -4,9 +4,9 @@ use std::cell::{OnceCell, RefCell};
 
 use chrono::NaiveDate;
 
+use super::Snapshot;
 use super::file_facts::{CachedFact, FileFacts};
-use super::vectors::StoredVectors;
-use super::{Snapshot, meaning};
+use super::meaning::StoredVectors;
 use crate::search::{Neighbours, Place, Traits};
 use crate::store::layout::{DEFAULT_TOPIC, INDEX_TOPIC};
 use crate::text::sentence::{Change, Sentence};
@@ -36,11 +36,11 @@ pub(crate) struct Updates<'a> {
     /// Where the vectors are, if meaning counts too.
     snapshot: Option<&'a Snapshot<'a>>,
     announcements: OnceCell<Vec<Place>>,
-    lasting: OnceCell<Option<Embedded>>,
+    lasting: OnceCell<Embedded<'a>>,
 }
 
 /// The facts that last, each with the key of its vector, and those vectors.
-type Embedded = (Vec<(Place, u64)>, StoredVectors);
+type Embedded<'a> = (Vec<(Place, u64)>, StoredVectors<'a>);
 
 impl<'a> Updates<'a> {
     /// Takes the neighbours among the same files.
@@ -114,11 +114,8 @@ impl<'a> Updates<'a> {
     /// Returns the fact of a later day that means most nearly the same as `old`, and the other way
     /// round, if their cosine is at `least` this.
     fn nearest_later(&self, old: Place, least: f32) -> Option<Place> {
-        self.snapshot?;
-        let day = self.row(old).recency;
-        let is_later = |place: Place| self.row(place).recency > day;
-        // Reading the vectors is the dear part.
-        self.places(|traits| !traits.is_passing()).find(|place| is_later(*place))?;
+        let day = self.neighbours.day_number(old);
+        let is_later = |place: Place| self.neighbours.day_number(place) > day;
         let embedded @ (lasting, vectors) = self.embedded()?;
         let to_old = vectors.likeness_to(self.row(old).fingerprint());
         let later = lasting.iter().filter(|(place, _)| is_later(*place));
@@ -129,7 +126,7 @@ impl<'a> Updates<'a> {
     }
 
     /// Tells whether no fact before `new` is more like it than `old` is.
-    fn is_nearest_before(&self, new: Place, old: (Place, f32), embedded: &Embedded) -> bool {
+    fn is_nearest_before(&self, new: Place, old: (Place, f32), embedded: &Embedded<'_>) -> bool {
         let (lasting, vectors) = embedded;
         let to_new = vectors.likeness_to(self.row(new).fingerprint());
         !lasting.iter().any(|(other, key)| {
@@ -137,15 +134,13 @@ impl<'a> Updates<'a> {
         })
     }
 
-    fn embedded(&self) -> Option<&Embedded> {
+    fn embedded(&self) -> Option<&Embedded<'a>> {
         let snapshot = self.snapshot?;
-        let read = || {
+        Some(self.lasting.get_or_init(|| {
             let places = self.places(|traits| !traits.is_passing());
-            let lasting: Vec<_> = places.map(|at| (at, self.row(at).fingerprint())).collect();
-            let keys: Vec<u64> = lasting.iter().map(|(_, key)| *key).collect();
-            Some((lasting, meaning::stored(snapshot, &keys)?))
-        };
-        self.lasting.get_or_init(read).as_ref()
+            let lasting = places.map(|at| (at, self.files[at.term_table].fingerprint(at.fact)));
+            (lasting.collect(), StoredVectors::of(snapshot))
+        }))
     }
 
     fn places(&self, is_wanted: impl Fn(Traits) -> bool) -> impl Iterator<Item = Place> {

@@ -3,9 +3,8 @@
 //! A file that differs from its copy was edited by hand. To spare a transaction from reading every
 //! file twice, a cache remembers the stat at which each file was last found equal to its copy.
 
-use std::collections::BTreeMap;
-
 use bytes::Buf;
+use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::cache;
@@ -19,7 +18,7 @@ use crate::text::encoding::{self, Encoding};
 const SEEN: &str = "seen";
 
 /// What is known of each copy, by path.
-pub type KnownCopies = BTreeMap<String, KnownCopy>;
+pub type KnownCopies = HashMap<String, KnownCopy>;
 
 /// What is known of one copy.
 #[derive(Debug, Clone, Copy, Default)]
@@ -61,8 +60,9 @@ pub fn remember(folder: &Folder, seen: &KnownCopies) {
     let mut bytes = Vec::new();
     for (path, KnownCopy { stat, held, due }) in seen {
         bytes.extend(stat.unwrap_or_default().to_bytes());
-        bytes.extend([held, due].into_iter().flat_map(|hash| hash.unwrap_or(0).to_le_bytes()));
-        bytes.extend(path.bytes().chain([0]));
+        bytes.extend([held, due].map(|hash| hash.unwrap_or(0).to_le_bytes()).as_flattened());
+        bytes.extend(path.as_bytes());
+        bytes.push(0);
     }
     cache::save(folder, SEEN, 0, bytes);
 }

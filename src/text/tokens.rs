@@ -1,16 +1,18 @@
 //! Counts the tokens that a text costs a language model.
 //!
-//! Loading the real tokenizer takes longer than a whole `recall`, so budgets use [`estimate`]. It
+//! Budgets use [`estimate`], which errs on the high side and adds up line by line. It
 //! cuts a text into pieces much as `o200k_base` does, and covers each piece with the longest tokens
 //! that a compact filter of the vocabulary knows. Rules by length alone cannot serve: a word of ten
 //! letters is one token in English and four in Finnish.
 
+mod exact;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
 
 use unicode_normalization::char::is_combining_mark;
 
+pub use self::exact::count;
 use self::vocabulary::is_token;
 
 /// What a token is charged, in hundredths, when it is a whole piece and when it is part of one.
@@ -38,11 +40,6 @@ pub fn estimate(text: &str) -> usize {
         };
     }
     hundredths.div_ceil(100).max(usize::from(!text.is_empty()))
-}
-
-/// Returns the number of `o200k_base` tokens in `text`. The first call loads the vocabulary.
-pub fn count(text: &str) -> usize {
-    tiktoken_rs::o200k_base_singleton().count_ordinary(text)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -254,7 +254,7 @@ pub(crate) fn repair_stubs(transaction: &mut Transaction<'_>) -> Result<()> {
     if touched.is_empty() && !checks_all {
         return Ok(());
     }
-    let archives = transaction.archives();
+    let archives = transaction.archives(|topic| checks_all || touched.contains(topic));
     let is_readable = transaction.snapshot.archive_listing().skipped.is_empty();
     for file in transaction
         .live()?

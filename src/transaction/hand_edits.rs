@@ -58,42 +58,36 @@ impl HandEdits {
         }
         let base_check = BaseCheck::new(view, history_length);
         let listings = [snapshot.live_listing()?, snapshot.archive_listing()];
-        let mut listed = BTreeSet::new();
+        let base_check = known.is_some().then_some(&base_check);
+        let (mut unlisted, mut seen) = (known.unwrap_or_default(), KnownCopies::default());
+        seen.reserve(unlisted.len());
         for file in listings.iter().flat_map(|listing| &listing.files) {
-            listed.insert(file.path.as_str());
-            let seen = known.as_ref().and_then(|known| known.get(&file.path));
-            let mark = seen.copied().unwrap_or_default();
+            let known = unlisted.remove_entry(&file.path);
+            let is_known = known.is_some();
+            let (path, mark) = known.unwrap_or_else(|| (file.path.clone(), KnownCopy::default()));
             if mark.stat == Some(file.stat) && view.is_settled(file) {
-                edits.seen.insert(file.path.clone(), mark);
-            } else if seen.is_some() || snapshot.scanner.in_path(&file.path).is_none() {
+                seen.insert(path, mark);
+            } else if is_known || snapshot.scanner.in_path(&path).is_none() {
                 let mut mark = KnownCopy { stat: None, ..mark };
                 // An unreadable file is not an empty one: its copy stays as it is.
-                if let Ok(Some(content)) = view.read_text(&file.path) {
-                    let base_check = known.is_some().then_some(&base_check);
-                    mark = edits.compare(
-                        snapshot,
-                        base_check,
-                        &file.path,
-                        mark,
-                        Some((content, file)),
-                    );
+                if let Ok(Some(content)) = view.read_text(&path) {
+                    mark = edits.compare(snapshot, base_check, &path, mark, Some((content, file)));
                 }
                 edits.has_news |= mark.stat.is_some();
-                edits.seen.insert(file.path.clone(), mark);
+                seen.insert(path, mark);
             }
         }
         let skipped = || listings.iter().flat_map(|listing| &listing.skipped);
-        for (path, mark) in
-            known.iter().flatten().filter(|(path, _)| !listed.contains(path.as_str()))
-        {
+        for (path, mark) in BTreeMap::from_iter(unlisted) {
             if skipped()
-                .any(|(skipped, _)| path == skipped || path.starts_with(&format!("{skipped}/")))
+                .any(|(skipped, _)| path == *skipped || path.starts_with(&format!("{skipped}/")))
             {
-                edits.seen.insert(path.clone(), KnownCopy { stat: None, ..*mark });
+                seen.insert(path, KnownCopy { stat: None, ..mark });
             } else {
-                edits.compare(snapshot, Some(&base_check), path, *mark, None);
+                edits.compare(snapshot, base_check, &path, mark, None);
             }
         }
+        edits.seen = seen;
         if !edits.disowned.is_empty() {
             let message = format!(
                 "{} has no sound copy of {}; facts are not affected and the base is renewed from them, but a hand edit there since the last change cannot be undone",

@@ -160,9 +160,7 @@ fn wanted(transaction: &Transaction<'_>, live: &FileSet) -> Vec<WantedTopic> {
         .map(|file| &file.info.path)
         .chain(live.skipped.iter().map(|(path, _)| path));
     let topics: HashSet<&str> = paths.filter_map(|path| layout::topic_of(path)).collect();
-    for (topic, mut paths) in
-        transaction.archives().into_iter().filter(|(topic, _)| !topics.contains(topic.as_str()))
-    {
+    for (topic, mut paths) in transaction.archives(|topic| !topics.contains(topic)) {
         if let Some(target) =
             paths.pop().filter(|path| transaction.snapshot.scanner.in_path(path).is_none())
         {

@@ -208,8 +208,8 @@ impl<'a> Transaction<'a> {
         Ok(self.snapshot.live()?.with(files))
     }
 
-    /// Returns the paths of the archive files as they stand now, by topic and oldest first.
-    pub fn archives(&self) -> BTreeMap<String, Vec<String>> {
+    /// Returns the paths of the archive files of some topics as they stand now, oldest first.
+    pub fn archives(&self, is_wanted: impl Fn(&str) -> bool) -> BTreeMap<String, Vec<String>> {
         let listed = self.snapshot.archive_listing().files.iter().map(|file| &file.path);
         let opened = self
             .open_files
@@ -220,12 +220,18 @@ impl<'a> Transaction<'a> {
         let mut archives: BTreeMap<String, Vec<String>> = BTreeMap::new();
         for path in paths.filter(|path| layout::is_archived(path)) {
             let topic = layout::topic_of(path).unwrap_or_default();
-            archives.entry(topic.to_owned()).or_default().push(path.clone());
+            if is_wanted(topic) {
+                archives.entry(topic.to_owned()).or_default().push(path.clone());
+            }
         }
         for paths in archives.values_mut() {
             paths.sort_by(|a, b| layout::archive_order(a).cmp(&layout::archive_order(b)));
         }
         archives
+    }
+
+    pub fn archives_of(&self, topic: &str) -> Vec<String> {
+        self.archives(|own| own == topic).remove(topic).unwrap_or_default()
     }
 
     /// Returns the topic that `name` means, for writing to: an existing one that differs only in

@@ -329,7 +329,7 @@ impl Purge<'_> {
         for old in named.filter(|topic| *topic != layout::INDEX_TOPIC && self.phrase.is_in(topic)) {
             let path = transaction.snapshot.live_path(old);
             let is_gone = transaction.open(&path).is_ok_and(|open_file| !open_file.exists());
-            if is_gone && !transaction.archives().contains_key(old) {
+            if is_gone && transaction.archives_of(old).is_empty() {
                 continue;
             }
             if transaction

@@ -1,12 +1,11 @@
-use std::fs::{self, File};
-use std::time::SystemTime;
+use std::fs;
 
 use serde_json::json;
 
 use super::{TestModel, assert_close, dot, embed_one};
 use crate::embedding::embedder::Embedder;
 use crate::embedding::error::ModelError;
-use crate::embedding::testing::{TINY_DIMENSIONS, write_tiny_model};
+use crate::embedding::testing::{TINY_DIMENSIONS, levels};
 
 #[test]
 fn an_embedder_can_be_shared_between_threads() {
@@ -14,7 +13,8 @@ fn an_embedder_can_be_shared_between_threads() {
     assert_shareable::<Embedder>();
 }
 
-/// The expected values come from a NumPy implementation of BERT, run on the same weights.
+/// The expected values come from a NumPy implementation of BERT, run on the same weights
+/// before they were rounded.
 #[test]
 fn both_poolings_match_the_reference() {
     let model = TestModel::new();
@@ -46,55 +46,19 @@ fn a_vector_does_not_depend_on_its_batch() {
     let vectors = embedder.embed(&texts).unwrap();
     assert_eq!(vectors.len(), texts.len());
     for (text, vector) in texts.iter().zip(&vectors) {
-        assert_close(vector, &embed_one(&embedder, text));
+        assert_eq!(*vector, embed_one(&embedder, text));
     }
 }
 
 #[test]
-fn the_identity_follows_everything_that_changes_vectors() {
-    let model = TestModel::new();
-    let mut seen = vec![model.open().identity()];
-    assert_eq!(model.open().identity(), seen[0]);
-    let mut assert_new = || {
-        let identity = model.open().identity();
-        assert!(!seen.contains(&identity));
-        seen.push(identity);
-    };
-    let other = model.path("other");
-    write_tiny_model(&other, 2);
-    let weights = model.path("model.safetensors");
-    fs::rename(other.join("model.safetensors"), weights).unwrap();
-    assert_new();
-    model.write("1_Pooling/config.json", json!({"pooling_mode": "cls"}));
-    assert_new();
-    model.set("config.json", "num_attention_heads", json!(4));
-    assert_new();
-    model.set("tokenizer_config.json", "do_lower_case", json!(false));
-    assert_new();
-    model.set("sentence_bert_config.json", "max_seq_length", json!(9));
-    assert_new();
-}
-
-#[test]
-fn weights_overwritten_in_place_change_the_identity() {
-    let model = TestModel::new();
-    let before = model.open().identity();
-    write_tiny_model(model.0.path(), 2);
-    assert_ne!(model.open().identity(), before);
-}
-
-#[test]
-fn weights_that_change_while_in_use_give_an_error() {
-    let model = TestModel::new();
-    let embedder = model.open();
-    let path = model.path("model.safetensors");
-    let weights = File::options().write(true).open(path).unwrap();
-    weights.set_modified(SystemTime::UNIX_EPOCH).unwrap();
-    let result = embedder.embed(&["call"]);
-    assert!(matches!(result, Err(ModelError::Changed { .. })));
-    weights.set_len(100).unwrap();
-    let result = embedder.embed(&["call a cafe"; 500]);
-    assert!(matches!(result, Err(ModelError::Damaged { .. })));
+fn every_kind_of_cpu_gets_the_same_vectors() {
+    let mut embedder = TestModel::new().open();
+    let texts = ["", "Calling cafe 42?", &"a b c ".repeat(11)];
+    let expected = embedder.embed(&texts).unwrap();
+    for level in levels() {
+        embedder.level = level;
+        assert_eq!(embedder.embed(&texts).unwrap(), expected, "{level:?}");
+    }
 }
 
 #[test]
@@ -105,6 +69,5 @@ fn weights_that_are_not_numbers_give_an_error() {
     bytes.truncate(bytes.len() - 4);
     bytes.extend(f32::NAN.to_le_bytes());
     fs::write(&path, bytes).unwrap();
-    let result = model.open().embed(&["call"]);
-    assert!(matches!(result, Err(ModelError::Damaged { .. })));
+    assert!(matches!(model.try_open(), Err(ModelError::Damaged { .. })));
 }

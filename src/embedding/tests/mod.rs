@@ -1,5 +1,6 @@
 //! Tests of the embedder and its download.
 
+mod converting;
 mod download;
 mod embedding;
 mod mock_hub;
@@ -74,9 +75,10 @@ fn dot(left: &[f32], right: &[f32]) -> f32 {
     left.iter().zip(right).map(|(a, b)| a * b).sum()
 }
 
+/// Allows for the rounding of weights and activations to bytes.
 #[track_caller]
 fn assert_close(actual: &[f32], expected: &[f32]) {
     assert_eq!(actual.len(), expected.len());
-    let is_close = (actual.iter().zip(expected)).all(|(a, b)| (a - b).abs() < 2e-5);
+    let is_close = (actual.iter().zip(expected)).all(|(a, b)| (a - b).abs() < 0.01);
     assert!(is_close, "{actual:?} is not {expected:?}");
 }

@@ -2,7 +2,8 @@ use super::{assert_close, dot};
 use crate::embedding::embedder::Embedder;
 use crate::embedding::testing::real_model;
 
-/// The expected values come from ONNX Runtime and the `tokenizers` package.
+/// The expected values come from ONNX Runtime and the `tokenizers` package, with the
+/// weights as published.
 #[test]
 #[ignore = "needs the real model; run scripts/test-extended"]
 fn the_real_model_matches_the_reference() {

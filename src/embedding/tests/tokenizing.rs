@@ -3,14 +3,18 @@ use serde_json::json;
 use super::TestModel;
 use crate::embedding::config::Config;
 use crate::embedding::testing::{TINY_MAX_TOKENS, tiny_vocabulary};
-use crate::embedding::tokenizer::Tokenizer;
+use crate::embedding::tokenizer::{TokenId, Tokenizer, Vocabulary};
+
+fn tokens(model: &TestModel, text: &str) -> Vec<TokenId> {
+    let folder = model.0.path();
+    let (tokenizer, vocabulary) = Tokenizer::open(folder, &Config::read(folder).unwrap()).unwrap();
+    tokenizer.encode(Vocabulary::new(&vocabulary), text)
+}
 
 /// Returns the pieces between the two markers.
 fn pieces(model: &TestModel, text: &str) -> String {
-    let folder = model.0.path();
-    let tokenizer = Tokenizer::open(folder, &Config::read(folder).unwrap()).unwrap();
     let vocabulary = tiny_vocabulary();
-    let tokens = tokenizer.encode(text);
+    let tokens = tokens(model, text);
     let pieces: Vec<&str> = tokens.iter().map(|&id| &*vocabulary[id as usize]).collect();
     let ["[CLS]", inner @ .., "[SEP]"] = &pieces[..] else {
         panic!("{pieces:?} lacks its markers");
@@ -80,7 +84,5 @@ fn a_unigram_model_takes_the_likeliest_pieces() {
     let tokenizer = json!({"normalizer": {"type": "Precompiled"}, "model": {"type": "Unigram", "vocab": vocabulary}});
     std::fs::remove_file(model.path("vocab.txt")).unwrap();
     std::fs::write(model.path("tokenizer.json"), tokenizer.to_string()).unwrap();
-    let folder = model.0.path();
-    let tokenizer = Tokenizer::open(folder, &Config::read(folder).unwrap()).unwrap();
-    assert_eq!(tokenizer.encode("ab\n ａbc 東京"), [0, 5, 6, 5, 7, 3, 2, 1]);
+    assert_eq!(tokens(&model, "ab\n ａbc 東京"), [0, 5, 6, 5, 7, 3, 2, 1]);
 }

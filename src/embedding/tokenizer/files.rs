@@ -1,14 +1,12 @@
 //! The two forms in which a folder holds its tokenizer.
-//!
-//! `vocab.txt` is preferred because it loads several times faster than `tokenizer.json`.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::vocabulary::Vocabulary;
+use super::vocabulary;
 use super::word_piece::{CONTINUATION, MARKERS, MAX_WORD_CHARS, Rules};
 use crate::embedding::config::{read_optional, read_optional_json};
 use crate::embedding::error::ModelError;
@@ -17,11 +15,11 @@ pub const SETTINGS_FILE: &str = "tokenizer_config.json";
 pub const VOCABULARY_FILE: &str = "vocab.txt";
 pub const JSON_FILE: &str = "tokenizer.json";
 
-/// What a tokenizer needs besides its vocabulary.
-pub(super) enum Described {
+/// How a text is cut into pieces.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Kind {
     WordPiece(Rules),
-    /// The log probability of each piece.
-    Unigram(Vec<f32>),
+    Unigram,
 }
 
 /// The switches of `tokenizer_config.json`, or of the normalizer in `tokenizer.json`.
@@ -101,7 +99,7 @@ struct ScoredVocabulary<'a> {
 struct ScoredPiece<'a>(#[serde(borrow)] Cow<'a, str>, f32);
 
 /// Returns the file that holds the vocabulary, the vocabulary, and the rules that go with it.
-pub(super) fn read(folder: &Path) -> Result<(PathBuf, Vocabulary, Described), ModelError> {
+pub(super) fn read(folder: &Path) -> Result<(PathBuf, Vec<u8>, Kind), ModelError> {
     let settings = read_settings(&folder.join(SETTINGS_FILE))?;
     let (lines_path, json_path) = (folder.join(VOCABULARY_FILE), folder.join(JSON_FILE));
     // `vocab.txt` says nothing about case, so without settings `tokenizer.json` knows better.
@@ -112,26 +110,23 @@ pub(super) fn read(folder: &Path) -> Result<(PathBuf, Vocabulary, Described), Mo
     if !needs_json && let Some(lines) = read_optional(&lines_path)? {
         check_settings()?;
         let rules = switches.over(Switches::default());
-        return Ok((lines_path, Vocabulary::from_lines(lines), Described::WordPiece(rules)));
+        let vocabulary = vocabulary::build(lines.lines().map(|piece| (piece, 0.0)));
+        return Ok((lines_path, vocabulary, Kind::WordPiece(rules)));
     }
     let json = read_optional(&json_path)?.ok_or_else(|| ModelError::missing(&lines_path))?;
     let pipeline: Pipeline =
         serde_json::from_str(&json).map_err(|error| ModelError::damaged(&json_path, error))?;
     if pipeline.model.kind.as_deref() == Some("Unigram") {
-        let (vocabulary, scores) = parse_unigram(&json_path, &json, &pipeline)?;
-        return Ok((json_path, vocabulary, Described::Unigram(scores)));
+        let vocabulary = parse_unigram(&json_path, &json, &pipeline)?;
+        return Ok((json_path, vocabulary, Kind::Unigram));
     }
     check_settings()?;
     let rules = switches.over(check_pipeline(&json_path, pipeline)?);
     let vocabulary = parse_vocabulary(&json_path, &json)?;
-    Ok((json_path, vocabulary, Described::WordPiece(rules)))
+    Ok((json_path, vocabulary, Kind::WordPiece(rules)))
 }
 
-fn parse_unigram(
-    path: &Path,
-    json: &str,
-    pipeline: &Pipeline,
-) -> Result<(Vocabulary, Vec<f32>), ModelError> {
+fn parse_unigram(path: &Path, json: &str, pipeline: &Pipeline) -> Result<Vec<u8>, ModelError> {
     let normalizer = pipeline.normalizer.as_ref().map_or("none", |step| &step.kind);
     if !["Precompiled", "NFKC", "Sequence"].contains(&normalizer) {
         return Err(ModelError::unsupported(
@@ -141,12 +136,7 @@ fn parse_unigram(
     }
     let ScoredPieces { model } =
         serde_json::from_str(json).map_err(|error| ModelError::damaged(path, error))?;
-    // A word holds no line break, so a piece with one is never looked up.
-    let lines = model
-        .vocab
-        .iter()
-        .flat_map(|ScoredPiece(piece, _)| [if piece.contains('\n') { "" } else { &**piece }, "\n"]);
-    Ok((Vocabulary::from_lines(lines.collect()), model.vocab.iter().map(|it| it.1).collect()))
+    Ok(vocabulary::build(model.vocab.iter().map(|ScoredPiece(piece, score)| (&**piece, *score))))
 }
 
 fn read_settings(path: &Path) -> Result<Option<Settings>, ModelError> {
@@ -190,17 +180,17 @@ fn check_pipeline(path: &Path, pipeline: Pipeline) -> Result<Switches, ModelErro
     Ok(switches.unwrap_or_default())
 }
 
-fn parse_vocabulary(path: &Path, json: &str) -> Result<Vocabulary, ModelError> {
+fn parse_vocabulary(path: &Path, json: &str) -> Result<Vec<u8>, ModelError> {
     let Pieces { model } =
         serde_json::from_str(json).map_err(|error| ModelError::damaged(path, error))?;
     let mut lines = vec![""; model.vocab.len()];
     for (piece, &id) in &model.vocab {
         match lines.get_mut(id) {
-            Some(line) if !piece.contains('\n') => *line = piece,
-            _ => return Err(ModelError::damaged(path, format!("token {id} is invalid"))),
+            Some(line) => *line = piece,
+            None => return Err(ModelError::damaged(path, format!("token {id} is invalid"))),
         }
     }
-    Ok(Vocabulary::from_lines(lines.join("\n")))
+    Ok(vocabulary::build(lines.into_iter().map(|piece| (piece, 0.0))))
 }
 
 fn check_added_tokens<'a>(

@@ -3,14 +3,9 @@
 //! A model carries its normal form as a compiled table. That is NFKC but for control characters, so
 //! NFKC is used in its place.
 
-use std::hash::{Hash, Hasher};
-use std::path::Path;
-
 use unicode_normalization::UnicodeNormalization;
 
 use super::vocabulary::{TokenId, Vocabulary};
-use crate::embedding::config::Config;
-use crate::embedding::error::ModelError;
 
 /// Stands before each word.
 const WORD_START: char = '▁';
@@ -19,46 +14,22 @@ const LONGEST_PIECE: usize = 16;
 /// The log probability of a character that no piece spells, which is below that of any piece.
 const UNKNOWN_SCORE: f32 = -100.0;
 
-pub struct Unigram {
-    vocabulary: Vocabulary,
-    /// The log probability of each piece.
-    scores: Vec<f32>,
-    lowercase: bool,
-    max_tokens: usize,
-    opening: TokenId,
-    closing: TokenId,
-    unknown: TokenId,
+pub(super) struct Unigram<'a> {
+    pub vocabulary: Vocabulary<'a>,
+    pub lowercase: bool,
+    pub max_tokens: usize,
+    pub unknown: TokenId,
 }
 
-impl Unigram {
-    pub(super) fn new(
-        path: &Path,
-        vocabulary: Vocabulary,
-        scores: Vec<f32>,
-        config: &Config,
-    ) -> Result<Self, ModelError> {
-        Ok(Self {
-            opening: vocabulary.marker(path, "<s>")?,
-            closing: vocabulary.marker(path, "</s>")?,
-            unknown: vocabulary.marker(path, "<unk>")?,
-            lowercase: config.lowercase,
-            max_tokens: config.max_tokens,
-            vocabulary,
-            scores,
-        })
-    }
-
-    pub fn encode(&self, text: &str) -> Vec<TokenId> {
+impl Unigram<'_> {
+    /// Adds the tokens of a text: at least as many as the model reads.
+    pub fn push(&self, text: &str, tokens: &mut Vec<TokenId>) {
         let read = text.nfkc().take(self.max_tokens * LONGEST_PIECE);
         let text: String = read.filter(|c| c.is_whitespace() || !c.is_control()).collect();
         let text = if self.lowercase { text.to_lowercase() } else { text };
-        let mut tokens = vec![self.opening];
         for word in text.split_whitespace() {
             tokens.extend(self.pieces(&format!("{WORD_START}{word}")));
         }
-        tokens.truncate(self.max_tokens - 1);
-        tokens.push(self.closing);
-        tokens
     }
 
     /// Returns the likeliest spelling of a word.
@@ -73,7 +44,7 @@ impl Unigram {
                 let Some(id) = self.vocabulary.id(&word[edges[start]..edges[end]]) else {
                     continue;
                 };
-                let score = best[start].0 + self.scores[id as usize];
+                let score = best[start].0 + self.vocabulary.score(id);
                 if score > best[end].0 {
                     best[end] = (score, start, id);
                 }
@@ -85,12 +56,5 @@ impl Unigram {
         pieces.reverse();
         pieces.dedup_by(|a, b| a == b && *a == self.unknown);
         pieces
-    }
-}
-
-impl Hash for Unigram {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.vocabulary, self.lowercase, self.max_tokens).hash(state);
-        state.write(bytemuck::cast_slice(&self.scores));
     }
 }

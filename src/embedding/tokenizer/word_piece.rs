@@ -1,13 +1,10 @@
 //! BERT's WordPiece tokenizer. It gives the ids that the `tokenizers` crate gives.
 
-use std::path::Path;
-
+use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
 use super::vocabulary::{TokenId, Vocabulary};
-use crate::embedding::config::Config;
-use crate::embedding::error::ModelError;
 
 /// Marks a piece that continues a word.
 pub(super) const CONTINUATION: &str = "##";
@@ -17,45 +14,24 @@ pub(super) const MAX_WORD_CHARS: usize = 100;
 pub(super) const MARKERS: [&str; 5] = ["[CLS]", "[SEP]", "[UNK]", "[PAD]", "[MASK]"];
 
 /// Cuts texts into the word pieces that a model knows.
-#[derive(Hash)]
-pub struct WordPiece {
-    vocabulary: Vocabulary,
-    rules: Rules,
-    max_tokens: usize,
-    opening: TokenId,
-    closing: TokenId,
-    unknown: TokenId,
+pub(super) struct WordPiece<'a> {
+    pub vocabulary: Vocabulary<'a>,
+    pub rules: Rules,
+    pub max_tokens: usize,
+    pub unknown: TokenId,
 }
 
 /// How a text is normalised and split into words.
-#[derive(Hash)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Rules {
     pub lowercase: bool,
     pub strip_accents: bool,
     pub split_ideographs: bool,
 }
 
-impl WordPiece {
-    pub(super) fn new(
-        path: &Path,
-        vocabulary: Vocabulary,
-        mut rules: Rules,
-        config: &Config,
-    ) -> Result<Self, ModelError> {
-        rules.lowercase |= config.lowercase;
-        Ok(Self {
-            opening: vocabulary.marker(path, "[CLS]")?,
-            closing: vocabulary.marker(path, "[SEP]")?,
-            unknown: vocabulary.marker(path, "[UNK]")?,
-            max_tokens: config.max_tokens,
-            vocabulary,
-            rules,
-        })
-    }
-
-    /// Returns as many of the text's tokens as the model reads, between `[CLS]` and `[SEP]`.
-    pub fn encode(&self, text: &str) -> Vec<TokenId> {
-        let mut tokens = vec![self.opening];
+impl WordPiece<'_> {
+    /// Adds the tokens of a text: at least as many as the model reads.
+    pub fn push(&self, text: &str, tokens: &mut Vec<TokenId>) {
         let mut start = 0;
         for (at, _) in text.match_indices('[') {
             if tokens.len() >= self.max_tokens {
@@ -65,15 +41,12 @@ impl WordPiece {
             if let Some(marker) = marker
                 && let Some(id) = self.vocabulary.id(marker)
             {
-                self.push_words(&text[start..at], &mut tokens);
+                self.push_words(&text[start..at], tokens);
                 tokens.push(id);
                 start = at + marker.len();
             }
         }
-        self.push_words(&text[start..], &mut tokens);
-        tokens.truncate(self.max_tokens - 1);
-        tokens.push(self.closing);
-        tokens
+        self.push_words(&text[start..], tokens);
     }
 
     fn push_words(&self, text: &str, tokens: &mut Vec<TokenId>) {

@@ -7,8 +7,10 @@ use super::Place;
 use super::term_table::{Field, Row, TermTable, Traits, term_at};
 use crate::search::spelling::{Family, Unknown};
 
-/// Up to this many terms, a substring search for each beats one pass that hashes every term.
-const MAX_SCANS: usize = 24;
+/// Up to this many terms, a substring search for each beats one pass that looks for all.
+const MAX_SCANS: usize = 5;
+/// An odd number whose product with four bytes has all of them in its high bits.
+const MIXER: u32 = 0x9E37_79B1;
 /// On how many days lines of one shape must have been written to be a routine, and a formula.
 const ROUTINE_DAYS: usize = 3;
 const FORMULA_DAYS: usize = 5;
@@ -86,20 +88,10 @@ impl<'a> Corpus<'a> {
 
     /// Returns the holders of each of the distinct `terms`, in the order of their numbers.
     pub fn holders(&self, terms: &[&[u8]]) -> Vec<Vec<Holder>> {
-        let mut lists = vec![Vec::new(); terms.len()];
         if terms.len() > MAX_SCANS {
-            let positions: HashMap<&[u8], usize> = terms.iter().copied().zip(0..).collect();
-            for (index, term_table) in self.term_tables.iter().enumerate() {
-                for fact in std::iter::once(None).chain((0..term_table.len()).map(Some)) {
-                    for (term, field) in term_table.terms(fact) {
-                        if let Some(&position) = positions.get(term) {
-                            self.note(&mut lists[position], index, fact, field);
-                        }
-                    }
-                }
-            }
-            return lists;
+            return self.holders_in_one_pass(terms);
         }
+        let mut lists = vec![Vec::new(); terms.len()];
         let needles: Vec<_> = terms.iter().map(|term| [b" ", *term].concat()).collect();
         let finders: Vec<_> = needles.iter().map(Finder::new).collect();
         // With the term tables outermost, each is fetched from memory once.
@@ -113,6 +105,38 @@ impl<'a> Corpus<'a> {
                     }
                 }
             }
+        }
+        lists
+    }
+
+    /// Looks only at the places whose first four bytes are as some term's would be. Cutting the
+    /// columns into terms takes several times as long, for the branches that the CPU guesses wrong.
+    fn holders_in_one_pass(&self, terms: &[&[u8]]) -> Vec<Vec<Holder>> {
+        let slot = |bytes: [u8; 4]| (u32::from_le_bytes(bytes).wrapping_mul(MIXER) >> 18) as usize;
+        let mut is_opening = [false; 1 << 14];
+        for (term, field) in terms.iter().flat_map(|term| Field::ALL.map(|field| (term, field))) {
+            let mut spelled = b" ".iter().chain(*term).copied().chain([field as u8]);
+            is_opening[slot(std::array::from_fn(|_| spelled.next().unwrap_or(b' ')))] = true;
+        }
+        let positions: HashMap<&[u8], usize> = terms.iter().copied().zip(0..).collect();
+        let mut lists = vec![Vec::new(); terms.len()];
+        for (index, term_table) in self.term_tables.iter().enumerate() {
+            let column = term_table.column();
+            let mut look_at = |offset: usize| {
+                if column[offset] == b' '
+                    && let Some((term, field)) = term_at(&column[offset..])
+                    && let Some(&position) = positions.get(term)
+                {
+                    self.note(&mut lists[position], index, term_table.fact_at(offset), field);
+                }
+            };
+            for (offset, bytes) in column.windows(4).enumerate() {
+                if is_opening[slot([bytes[0], bytes[1], bytes[2], bytes[3]])] {
+                    look_at(offset);
+                }
+            }
+            // A last term of one letter has only three bytes.
+            column.len().checked_sub(3).into_iter().for_each(look_at);
         }
         lists
     }
@@ -190,21 +214,31 @@ impl<'a> Corpus<'a> {
 /// Returns the traits of each fact of some term tables, in order. A cap moves lines to the archive
 /// a few at a time, so a routine shows only across files.
 pub fn traits_of(term_tables: &[&TermTable]) -> Vec<Traits> {
-    let rows = || term_tables.iter().flat_map(|facts| (0..facts.len()).map(|fact| facts.row(fact)));
-    let mut days: HashMap<u32, ([i32; FORMULA_DAYS], usize)> = HashMap::default();
-    for (shape, day) in rows().filter_map(|row| Some((row.shape()?, row.day_number()))) {
-        let (seen, count) = days.entry(shape).or_default();
-        if *count < FORMULA_DAYS && !seen[..*count].contains(&day) {
-            seen[*count] = day;
-            *count += 1;
+    let rows = || term_tables.iter().flat_map(|facts| facts.all_rows());
+    let mut traits: Vec<Traits> = Vec::with_capacity(term_tables.iter().map(|it| it.len()).sum());
+    // Most shapes occur once or twice, which a small table of counts shows.
+    let mut counts = vec![0_u8; (2 * traits.capacity()).next_power_of_two()];
+    let mask = counts.len() - 1;
+    rows().for_each(|row| {
+        traits.push(row.own_traits());
+        if let Some(count) = row.shape().map(|shape| &mut counts[shape as usize & mask]) {
+            *count = count.saturating_add(1);
+        }
+    });
+    let is_frequent = |shape: &u32| usize::from(counts[*shape as usize & mask]) >= ROUTINE_DAYS;
+    let mut frequent = Vec::new();
+    rows().enumerate().for_each(|(number, row)| {
+        frequent.extend(row.shape().filter(is_frequent).map(|it| (it, row.day_number(), number)));
+    });
+    frequent.sort_unstable();
+    for alike in frequent.chunk_by(|a, b| a.0 == b.0) {
+        let days = alike.chunk_by(|a, b| a.1 == b.1).count();
+        for (.., number) in alike {
+            let traits = &mut traits[*number];
+            let is_standing = traits.contains(Traits::STANDING);
+            traits.set(Traits::ROUTINE, !is_standing && days >= ROUTINE_DAYS);
+            traits.set(Traits::FORMULA, is_standing && days >= FORMULA_DAYS);
         }
     }
-    let traits = |row: Row<'_>| {
-        let (mut traits, days) = (row.own_traits(), row.shape().map_or(0, |shape| days[&shape].1));
-        let is_standing = traits.contains(Traits::STANDING);
-        traits.set(Traits::ROUTINE, !is_standing && days >= ROUTINE_DAYS);
-        traits.set(Traits::FORMULA, is_standing && days >= FORMULA_DAYS);
-        traits
-    };
-    rows().map(traits).collect()
+    traits
 }

@@ -62,6 +62,11 @@ impl<'a> Neighbours<'a> {
         self.corpus.traits(place)
     }
 
+    /// Returns a fact's date as a number that orders facts, the undated first.
+    pub fn day_number(&self, place: Place) -> i32 {
+        self.corpus.row(place).day_number()
+    }
+
     /// Returns at most three other facts on the same subject, the most alike first.
     pub fn of(&self, place: Place) -> Vec<Place> {
         let scored = self.scored(place, |_| true);

@@ -96,7 +96,7 @@ pub(super) enum Field {
 }
 
 impl Field {
-    const ALL: [Self; 7] = [
+    pub const ALL: [Self; 7] = [
         Self::Description,
         Self::Topic,
         Self::Section,
@@ -239,6 +239,10 @@ impl TermTable {
 
     fn rows(&self) -> &[[u8; ROW_BYTES]] {
         self.bytes[HEADER_BYTES..][..self.len * ROW_BYTES].as_chunks().0
+    }
+
+    pub(super) fn all_rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.rows().iter().map(Row)
     }
 
     /// Returns the row of a fact, which must exist.

@@ -1,14 +1,9 @@
-//! Rows of tensors, read on demand from a safetensors file.
+//! Tensors, read on demand from a safetensors file.
 //!
-//! The file is neither loaded nor mapped. A pass uses each weight once, and copying a block from
-//! the page cache into a buffer that fits the CPU's cache costs about as much as faulting in its
-//! mapping. Resident memory then stays small, and a file that is cut short while in use gives an
-//! error instead of a SIGBUS. The `safetensors` crate needs the whole file as a slice, so the
-//! header is parsed here.
+//! The `safetensors` crate needs the whole file as a slice, so the header is parsed here.
 
 use std::collections::HashMap;
 use std::fs::{File, Metadata};
-use std::hash::{Hash, Hasher};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
@@ -48,7 +43,6 @@ struct Entry {
 #[derive(Clone, Copy)]
 pub struct Tensor {
     start: u64,
-    pub columns: usize,
 }
 
 impl Weights {
@@ -99,31 +93,33 @@ impl Weights {
         if needed_end != Some(end) {
             return Err(self.damaged(&format!("the size of {name} does not match its shape")));
         }
-        Ok(Tensor { start: self.data_start + start, columns: shape.last().copied().unwrap_or(1) })
+        Ok(Tensor { start: self.data_start + start })
     }
 
-    /// Reads a whole one-dimensional tensor.
-    pub fn vector(&self, name: &str, length: usize) -> Result<Vec<f32>, ModelError> {
-        let tensor = self.tensor(name, &[length])?;
-        let mut values = vec![0.0; length];
-        self.read_rows(tensor, 0, &mut values)?;
-        Ok(values)
+    /// Reads a whole tensor, which must have the given shape.
+    pub fn read(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>, ModelError> {
+        self.read_part(self.tensor(name, shape)?, 0, shape.iter().product())
     }
 
-    /// Fills `rows` from the tensor, starting at row `first`.
-    pub fn read_rows(
+    /// Reads `count` numbers of a tensor, from the one at `first`.
+    pub fn read_part(
         &self,
         tensor: Tensor,
         first: usize,
-        rows: &mut [f32],
-    ) -> Result<(), ModelError> {
-        let offset = tensor.start + (first * tensor.columns * size_of::<f32>()) as u64;
+        count: usize,
+    ) -> Result<Vec<f32>, ModelError> {
+        let mut values = vec![0.0_f32; count];
+        let offset = tensor.start + (first * size_of::<f32>()) as u64;
         self.file
-            .read_exact_at(bytemuck::cast_slice_mut(rows), offset)
-            .map_err(|error| ModelError::reading(&self.path, error))
+            .read_exact_at(bytemuck::cast_slice_mut(&mut values), offset)
+            .map_err(|error| ModelError::reading(&self.path, error))?;
+        match values.iter().fold(true, |all, value| all & value.is_finite()) {
+            true => Ok(values),
+            false => Err(self.damaged("some of its weights are not numbers")),
+        }
     }
 
-    /// Fails if the file was overwritten since it was opened, so that no vector mixes two models.
+    /// Fails if the file was overwritten since it was opened, so that two models are never mixed.
     /// A file renamed over it does no harm: the open one stays as it was.
     pub fn check_unchanged(&self) -> Result<(), ModelError> {
         let stamp = |file: &Metadata| (file.len(), file.mtime(), file.mtime_nsec());
@@ -134,17 +130,7 @@ impl Weights {
         }
     }
 
-    pub fn damaged(&self, reason: &str) -> ModelError {
+    fn damaged(&self, reason: &str) -> ModelError {
         ModelError::damaged(&self.path, reason)
-    }
-}
-
-/// Hashes the file's stamp, because hashing its content would take as long as using it.
-impl Hash for Weights {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let file = &self.opened_as;
-        (file.len(), file.ino()).hash(state);
-        (file.mtime(), file.mtime_nsec()).hash(state);
-        (file.ctime(), file.ctime_nsec()).hash(state);
     }
 }
