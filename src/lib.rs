@@ -119,5 +119,7 @@ pub use watch::{Noticed, Watcher};
 pub mod plain {
     pub use crate::text::encoding::read_input;
     pub use crate::text::json::{JsonRecord, json_records};
-    pub use crate::text::visible::{archived_line, counted, excerpt, size, some_of, visible};
+    pub use crate::text::visible::{
+        archived_line, counted, excerpt, json_line, size, some_of, visible,
+    };
 }

@@ -337,7 +337,8 @@ impl Memory {
 
     /// Drops duplicates, archives what has expired and the older part of logs, applies what is sound
     /// of the configured model's plan, applies retention and the hard caps, and repairs the index, as
-    /// one operation. A second run changes nothing.
+    /// one operation. A second run changes nothing and, with no model, costs little more than listing
+    /// the directory.
     ///
     /// A model that fails does not stop the rest; its error is in [`Consolidated::failure`].
     pub fn consolidate(&self) -> Result<Outcome<Consolidated>> {
@@ -392,13 +393,10 @@ impl Memory {
         consolidate::refresh_state(&self.agent, conversation)
     }
 
-    /// Does what [`Self::consolidate`] does, with the same result. Where nothing has changed since
-    /// this was last called, it costs little more than listing the directory.
+    /// Does what [`Self::consolidate`] does. Finding the suggestions is most of the work, so a caller
+    /// that will not show them can leave them out, with `with_suggestions` false.
     ///
     /// An agent with a model is always done in full, since only that tells if the model has work.
-    ///
-    /// Finding the suggestions is most of the work, so a caller that will not show them can leave
-    /// them out, with `with_suggestions` false.
     pub fn consolidate_if_due(&self, with_suggestions: bool) -> Result<Outcome<Consolidated>> {
         consolidate::consolidate_if_due(&self.agent, with_suggestions)
     }
@@ -416,6 +414,19 @@ impl Memory {
     /// Returns the topics, the archive, the transcripts and the states as they are at one moment.
     pub fn export(&self, export: &Export) -> Result<Outcome<Exported>> {
         export::export(&self.agent, export)
+    }
+
+    /// Writes the records of [`Self::export`] as JSON Lines, without holding them in memory. It
+    /// returns the counts, with no `records`, and the writer.
+    ///
+    /// `open` must give an empty writer, and is called again if the export has to start afresh.
+    /// Changes to this memory wait until all is written, so give a file rather than a pipe.
+    pub fn export_to<W: std::io::Write>(
+        &self,
+        export: &Export,
+        open: impl Fn() -> std::io::Result<W>,
+    ) -> Result<Outcome<(Exported, W)>> {
+        export::export_to(&self.agent, export, open)
     }
 
     /// Tells whether the settings name a remote for this agent.

@@ -1,15 +1,19 @@
 //! `mem export`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use mem::plain::counted;
-use mem::{Error, ErrorKind, Export, Exported, Result, WarningKind};
-use serde_json::Value;
+use mem::{Error, ErrorKind, Export, Exported, Memory, Result, WarningKind};
+use serde_json::json;
+use tempfile::{NamedTempFile, SpooledTempFile};
 
-use super::reply::{Reply, WithHint, json_line};
+use super::reply::{Reply, WithHint};
 use super::session::{Session, usage};
+
+/// An export of more bytes than this waits in a temporary file to be printed.
+const MOST_HELD: usize = 2 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,40 +29,78 @@ pub fn run(args: &Args, session: &Session) -> Result<Reply> {
     let mut export = Export::default();
     export.with_alias_key = args.with_alias_key;
     let memory = session.memory()?;
-    let mut outcome = memory.export(&export)?;
-    let output = args.output.as_deref().filter(|path| *path != Path::new("-"));
-    if let Some(path) = output {
-        // A mistyped name must not put an empty export in the place of a backup.
-        if let Some(absence) =
-            outcome.warnings.iter().find(|warning| warning.kind == WarningKind::NoAgent)
-        {
-            let hint = "nothing was written";
-            return Err(Error::new(ErrorKind::NotFound, absence.message.clone(), hint));
-        }
-        let shown = session.root.redact(&path.to_string_lossy());
-        let hint = "choose a file in a folder that you can write to";
-        let path = resolved(path).context(format!("cannot write {shown}")).hint(hint)?;
-        if is_in_memory(&path, [session.root.path(), &memory.path()]) {
-            let message = format!("{shown} is in the store, or in an agent's directory");
-            return Err(usage(message, "choose a file outside it"));
-        }
-        let records = std::mem::take(&mut outcome.value.records);
-        save(&path, &records).context(format!("cannot write {shown}")).hint(hint)?;
+    match args.output.as_deref().filter(|path| *path != Path::new("-")) {
+        Some(path) => save(&memory, &export, path, session),
+        None => print(&memory, &export, session),
     }
+}
+
+/// Replaces the file only once the new one is whole.
+fn save(memory: &Memory, export: &Export, path: &Path, session: &Session) -> Result<Reply> {
+    let shown = session.root.redact(&path.to_string_lossy());
+    let unwritable = |cause: io::Error| {
+        let hint = "choose a file in a folder that you can write to";
+        Error::new(ErrorKind::Io, format!("cannot write {shown}: {cause}"), hint)
+    };
+    let path = resolved(path).map_err(unwritable)?;
+    if is_in_memory(&path, [session.root.path(), &memory.path()]) {
+        let message = format!("{shown} is in the store, or in an agent's directory");
+        return Err(usage(message, "choose a file outside it"));
+    } else if path.exists() && !path.is_file() {
+        return Err(unwritable(io::Error::other("it is not a regular file")));
+    }
+    let new = NamedTempFile::new_in(path.parent().unwrap_or(&path)).map_err(unwritable)?;
+    let emptied = || new.as_file().set_len(0).and_then(|()| new.reopen());
+    let outcome = memory.export_to(export, emptied)?.map(|(counts, _)| counts);
+    // A mistyped name must not put an empty export in the place of a backup.
+    if let Some(absence) = outcome.warnings.iter().find(|it| it.kind == WarningKind::NoAgent) {
+        return Err(Error::new(
+            ErrorKind::NotFound,
+            absence.message.clone(),
+            "nothing was written",
+        ));
+    }
+    new.as_file().sync_all().map_err(unwritable)?;
+    new.persist(&path).map_err(|fault| unwritable(fault.error))?;
     // A backup that lacks something must not exit with 0.
     let has_failed = !outcome.value.complete;
     let reply = session.reply(outcome, |outcome| {
-        let Exported { facts, turns, states, records, .. } = &outcome.value;
+        let Exported { facts, turns, states, .. } = outcome.value;
         let counts = [(facts, "fact"), (turns, "turn"), (states, "state")];
-        let counts = counts.map(|(count, noun)| counted(*count, noun)).join(", ");
-        match output {
-            Some(path) => {
-                format!("exported {counts} to {}\n", session.root.redact(&path.to_string_lossy()))
-            }
-            None => records.iter().map(json_line).collect(),
-        }
+        let counts = counts.map(|(count, noun)| counted(count, noun)).join(", ");
+        format!("exported {counts} to {shown}\n")
     });
     Ok(Reply { has_failed, ..reply })
+}
+
+/// Prints the export once it is whole. A slow reader then holds up no writer, and JSON can have the
+/// counts ahead of the records.
+fn print(memory: &Memory, export: &Export, session: &Session) -> Result<Reply> {
+    // A confined process may have no folder for temporary files.
+    let most_held = if tempfile::tempfile().is_ok() { MOST_HELD } else { usize::MAX };
+    let outcome = memory.export_to(export, || Ok(SpooledTempFile::new(most_held)))?;
+    let (counts, lines) = outcome.value;
+    match put(lines, session.is_json().then_some(&counts)) {
+        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {}
+        printed => printed.context("cannot print the export").hint("save it with -o")?,
+    }
+    let (warnings, has_failed) = (outcome.warnings, !counts.complete);
+    Ok(Reply { warnings, has_failed, is_begun: true, ..Reply::default() })
+}
+
+/// With `counts`, the lines become the `records` of a JSON object, which is left open.
+fn put(mut lines: SpooledTempFile, counts: Option<&Exported>) -> io::Result<()> {
+    lines.rewind()?;
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    let Some(counts) = counts else {
+        return io::copy(&mut lines, &mut out).and_then(|_| out.flush());
+    };
+    write!(out, "{}", json!(counts).to_string().trim_end_matches("]}"))?;
+    for (number, line) in BufReader::new(lines).split(b'\n').enumerate() {
+        out.write_all(if number == 0 { b"" } else { b"," })?;
+        out.write_all(&line?)?;
+    }
+    out.write_all(b"]").and_then(|()| out.flush())
 }
 
 /// Returns where a file is or would be, with every link followed.
@@ -74,17 +116,4 @@ fn resolved(path: &Path) -> io::Result<PathBuf> {
 fn is_in_memory(path: &Path, folders: [&Path; 2]) -> bool {
     folders.iter().filter_map(|folder| folder.canonicalize().ok()).any(|own| path.starts_with(own))
         || path.ancestors().any(|above| above.join(".mem/history.jsonl").is_file())
-}
-
-/// Replaces the file only once the new one is whole.
-fn save(path: &Path, records: &[Value]) -> anyhow::Result<()> {
-    ensure!(path.is_file() || !path.exists(), "it is not a regular file");
-    let file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    let mut writer = BufWriter::new(file.as_file());
-    records.iter().try_for_each(|record| writer.write_all(json_line(record).as_bytes()))?;
-    writer.flush()?;
-    file.as_file().sync_all()?;
-    drop(writer);
-    file.persist(path).map_err(io::Error::from)?;
-    Ok(())
 }

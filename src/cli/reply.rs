@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+pub use mem::plain::json_line;
 use mem::plain::{counted, visible};
 use mem::{Error, ErrorKind, Guard, Warning, WarningKind};
 use serde::Serialize;
@@ -129,22 +130,6 @@ pub fn one_line(text: String) -> String {
 
 fn put(mut stream: impl Write, text: &str) -> io::Result<()> {
     stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
-}
-
-/// Formats JSON as one line. It also escapes the control characters that JSON allows, since a
-/// terminal would act on them.
-pub fn json_line(value: &Value) -> String {
-    let text = value.to_string();
-    let is_control = |c: char| matches!(c, '\u{7F}'..='\u{9F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    let mut line = String::with_capacity(text.len() + 1);
-    for c in text.chars() {
-        if is_control(c) {
-            line.push_str(&format!("\\u{:04x}", u32::from(c)))
-        } else {
-            line.push(c)
-        }
-    }
-    line + "\n"
 }
 
 pub fn exit_code(error: &Error) -> u8 {

@@ -33,4 +33,4 @@ pub(crate) use self::state::{StoredState, check_state, is_mems, set_state, state
 pub(crate) use self::thread::{ConversationSummary, thread, threads};
 pub use self::transcript::Turn;
 pub(crate) use self::transcript::{day_of, is_logged, turns_with_ids};
-pub(crate) use self::transfer::{PortableState, everything};
+pub(crate) use self::transfer::{PortableState, each_state, each_turn};

@@ -58,14 +58,25 @@ pub(crate) fn is_id(agent: &Agent, id: &str) -> bool {
         && agent.guard.scan(id).is_empty()
 }
 
-/// Returns every turn, conversation by conversation and in the order of the files, and every state.
-pub(crate) fn everything(snapshot: &Snapshot<'_>) -> Result<(Vec<Turn>, Vec<PortableState>)> {
-    let (mut turns, mut ids) = (Vec::<Turn>::new(), HashMap::default());
+/// The id of each conversation, by the name of its folder.
+type Ids = HashMap<String, String>;
+
+/// Visits every turn, conversation by conversation and in the order of the files. It returns the
+/// conversations' ids, since only the turns know that of one whose folder has an alias.
+pub(crate) fn each_turn(
+    snapshot: &Snapshot<'_>,
+    mut visit: impl FnMut(Turn) -> Result<()>,
+) -> Result<Ids> {
+    let mut ids = Ids::default();
     for file in place::transcripts(snapshot, None)? {
-        let path = &file.path;
-        let visit = |_, bytes: &[u8]| {
+        let (path, mut id, mut visited) = (&file.path, None, Ok(()));
+        let take = |_, bytes: &[u8]| {
             match StoredTurn::parse(bytes) {
-                Some(line) => turns.push(transcript::to_turn(line, snapshot, path)),
+                Some(line) => {
+                    let turn = transcript::to_turn(line, snapshot, path);
+                    id = Some(turn.conversation.clone());
+                    visited = visit(turn);
+                }
                 None if bytes.trim_ascii().is_empty() => {}
                 None => snapshot.warn_of_skipped(&Error::new(
                     ErrorKind::Damaged,
@@ -73,19 +84,25 @@ pub(crate) fn everything(snapshot: &Snapshot<'_>) -> Result<(Vec<Turn>, Vec<Port
                     "`mem check` locates it",
                 )),
             }
-            true
+            visited.is_ok()
         };
         if let Err(error) =
-            TranscriptReader::open(snapshot, path).and_then(|mut file| file.each_line(0, visit))
+            TranscriptReader::open(snapshot, path).and_then(|mut file| file.each_line(0, take))
         {
             snapshot.warn_of_skipped(&error);
         }
-        // Only the turns know the id of a conversation whose folder has an alias.
-        ids.extend(
-            turns.last().map(|turn| (place::name_in(path).to_owned(), turn.conversation.clone())),
-        );
+        visited?;
+        ids.extend(id.map(|id| (place::name_in(path).to_owned(), id)));
     }
-    let mut states = Vec::new();
+    Ok(ids)
+}
+
+/// Visits every state.
+pub(crate) fn each_state(
+    snapshot: &Snapshot<'_>,
+    ids: &Ids,
+    mut visit: impl FnMut(PortableState) -> Result<()>,
+) -> Result<()> {
     for file in snapshot.view.list(CONVERSATIONS, STATE, &|_| true)?.files {
         let name = place::name_in(&file.path);
         match StoredState::read(snapshot, &file.path) {
@@ -93,10 +110,10 @@ pub(crate) fn everything(snapshot: &Snapshot<'_>) -> Result<(Vec<Turn>, Vec<Port
             Ok(stored) if stored.state.text.is_empty() => {}
             Ok(stored) => {
                 let id = ids.get(name).cloned().unwrap_or_else(|| snapshot.agent.redact(name));
-                states.push(PortableState::of(id, stored));
+                visit(PortableState::of(id, stored))?;
             }
             Err(error) => snapshot.warn_of_skipped(&error),
         }
     }
-    Ok((turns, states))
+    Ok(())
 }

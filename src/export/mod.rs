@@ -1,6 +1,8 @@
 //! An agent's whole memory as records that an import reads back.
 
-mod bundles;
+mod files;
+
+use std::io::{self, BufWriter, Write};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -8,11 +10,11 @@ use serde_json::Value;
 
 use crate::agent::Agent;
 use crate::conversation::{self, PortableState, Turn};
-use crate::error::{Outcome, Result, Warning, WarningKind};
-use crate::import::add::Bundle;
-use crate::import::records::{FORMAT, FactRecord, Record, Shape, TopicRecord};
-use crate::snapshot::{self, Fact, Snapshot};
+use crate::error::{Error, ErrorKind, Outcome, Result, Warning, WarningKind};
+use crate::import::records::{FORMAT, Record};
+use crate::snapshot::{self, Snapshot};
 use crate::store::alias;
+use crate::text::visible::json_line;
 
 /// What to export.
 #[derive(Debug, Clone, Default)]
@@ -41,101 +43,72 @@ pub struct Exported {
 
 pub(crate) fn export(agent: &Agent, export: &Export) -> Result<Outcome<Exported>> {
     let mut outcome = snapshot::read(agent, |snapshot| {
-        let keys = export.with_alias_key.then(|| alias::Keys::read(&snapshot.view)).transpose()?;
-        let alias_key =
-            keys.filter(|keys| !keys.is_empty()).map(|keys| keys.render().trim_end().to_owned());
-        let mut exported = Exported::default();
-        exported.push(Record::Export { format: FORMAT, alias_key });
-        for (path, bundle, facts) in bundles::bundles(snapshot)? {
-            exported.push_file(path, bundle, facts);
-        }
-        snapshot.warn_of_instructions()?;
-        exported.push_conversations(snapshot, export)?;
-        Ok(exported)
+        let mut records = Vec::new();
+        let counts = each_record(snapshot, export, |record| {
+            records.push(serde_json::to_value(record).unwrap_or_default());
+            Ok(())
+        })?;
+        Ok(Exported { records, ..counts })
     })?;
-    outcome.value.complete =
-        outcome.warnings.iter().all(|warning| warning.kind != WarningKind::Damaged);
+    outcome.value.complete = is_complete(&outcome.warnings);
     Ok(outcome)
 }
 
-impl Exported {
-    fn push(&mut self, record: Record) {
-        self.records.push(serde_json::to_value(record).unwrap_or_default());
-    }
+pub(crate) fn export_to<W: Write>(
+    agent: &Agent,
+    export: &Export,
+    open: impl Fn() -> io::Result<W>,
+) -> Result<Outcome<(Exported, W)>> {
+    let unwritable = |cause: io::Error| {
+        let hint = "make room for it, or write it to another disk";
+        Error::new(ErrorKind::Io, format!("cannot write the export: {cause}"), hint)
+    };
+    let mut outcome = snapshot::read(agent, |snapshot| {
+        let mut writer = BufWriter::with_capacity(64 << 10, open().map_err(unwritable)?);
+        let counts = each_record(snapshot, export, |record| {
+            writer.write_all(json_line(&record).as_bytes()).map_err(unwritable)
+        })?;
+        Ok((counts, writer.into_inner().map_err(|fault| unwritable(fault.into_error()))?))
+    })?;
+    outcome.value.0.complete = is_complete(&outcome.warnings);
+    Ok(outcome)
+}
 
-    fn push_file(&mut self, path: String, bundle: Bundle, facts: Vec<Fact>) {
-        let Bundle { topic, title, description, front_matter, archive_info, has_stub, .. } = bundle;
-        let (archived, reason) =
-            (archive_info.is_some(), archive_info.and_then(|archive_info| archive_info.reason));
-        self.push(Record::Topic(TopicRecord {
-            topic,
-            path,
-            title,
-            description,
-            front_matter,
-            has_stub,
-            archived,
-            reason: reason.clone(),
-        }));
-        self.facts += facts.len();
-        for (fact, spelled) in facts.into_iter().zip(bundle.facts) {
-            let Fact {
-                id,
-                topic,
-                key,
-                section,
-                lead_in,
-                text,
-                date,
-                source,
-                pinned,
-                step,
-                path,
-                line,
-                ..
-            } = fact;
-            self.push(Record::Fact(FactRecord {
-                id,
-                topic,
-                key,
-                section,
-                lead_in: Some(lead_in),
-                text,
-                date,
-                until: spelled.fact.wording.stamp.until,
-                source,
-                pinned,
-                done: spelled.fact.wording.done,
-                step,
-                archived,
-                path,
-                line,
-                reason: reason.clone(),
-                form: Shape::of(spelled.fact.form),
-                flags: spelled.fact.wording.stamp.unknown,
-                asides: spelled.fact.wording.asides,
-            }));
-        }
-    }
+fn is_complete(warnings: &[Warning]) -> bool {
+    warnings.iter().all(|warning| warning.kind != WarningKind::Damaged)
+}
 
-    fn push_conversations(&mut self, snapshot: &Snapshot<'_>, export: &Export) -> Result<()> {
-        let (turns, states) = conversation::everything(snapshot)?;
-        let mut ids = turns
-            .iter()
-            .map(|turn| &turn.conversation)
-            .chain(states.iter().map(|state| &state.conversation));
-        if !export.with_alias_key && ids.any(|id| alias::is_alias(id)) {
-            let message = "some conversations are exported under their alias, and after an import only \
-                           that finds them; --with-alias-key keeps their ids working";
-            snapshot.warn(Warning::new(WarningKind::Alias, message));
-        }
-        (self.turns, self.states) = (turns.len(), states.len());
-        for Turn { id, conversation, role, text, at } in turns {
-            self.push(Record::Turn { id: Some(id), conversation, role, text, at });
-        }
-        for PortableState { conversation, text, updated, after } in states {
-            self.push(Record::State { conversation, text, updated, after });
-        }
-        Ok(())
+/// Visits the records in order, and returns only their counts.
+fn each_record(
+    snapshot: &Snapshot<'_>,
+    export: &Export,
+    mut visit: impl FnMut(Record) -> Result<()>,
+) -> Result<Exported> {
+    let keys = export.with_alias_key.then(|| alias::Keys::read(&snapshot.view)).transpose()?;
+    let alias_key =
+        keys.filter(|keys| !keys.is_empty()).map(|keys| keys.render().trim_end().to_owned());
+    visit(Record::Export { format: FORMAT, alias_key })?;
+    let (mut counts, mut has_alias) = (Exported::default(), false);
+    files::each_record(snapshot, |record| {
+        counts.facts += usize::from(matches!(record, Record::Fact(_)));
+        visit(record)
+    })?;
+    snapshot.warn_of_instructions()?;
+    let ids = conversation::each_turn(snapshot, |Turn { id, conversation, role, text, at }| {
+        counts.turns += 1;
+        has_alias |= alias::is_alias(&conversation);
+        visit(Record::Turn { id: Some(id), conversation, role, text, at })
+    })?;
+    conversation::each_state(snapshot, &ids, |state| {
+        let PortableState { conversation, text, updated, after } = state;
+        counts.states += 1;
+        has_alias |= alias::is_alias(&conversation);
+        visit(Record::State { conversation, text, updated, after })
+    })?;
+    if has_alias && !export.with_alias_key {
+        let message = "some conversations are exported under their alias, and after an import only \
+                       that finds them; --with-alias-key keeps their ids working";
+        snapshot.warn(Warning::new(WarningKind::Alias, message));
     }
+    Ok(counts)
 }

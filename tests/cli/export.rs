@@ -1,11 +1,13 @@
 //! `mem export`, and importing what it wrote.
 
+use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
 use crate::import::{counts, import, listed};
-use crate::store::{Store, each, token};
+use crate::store::{Store, each, run, token};
 
 const PHONE: &str = "+14155550123";
 
@@ -168,4 +170,40 @@ fn a_refused_import_leaves_no_agent_and_no_key() {
         json!({"type": "fact", "topic": "t", "text": "word ".repeat(1000), "pinned": true});
     assert_eq!(store.pipe("import -", format!("{head}\n{pinned}\n")).code, 5);
     assert!(!store.root().exists());
+}
+
+#[test]
+fn a_large_export_is_the_same_in_every_form() {
+    let store = lived_in();
+    let turn = json!({"text": "The parcel is at the depot. ".repeat(40)});
+    store.put("conversations/long/2026-03-31.jsonl", format!("{turn}\n").repeat(2000));
+    let printed = store.ok("export");
+    assert!(printed.len() > 2 << 20);
+    store.ok("export -o backup.jsonl");
+    assert!(std::fs::read_to_string(store.home().join("backup.jsonl")).unwrap() == printed);
+    let lines = printed.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    assert!(store.json("export")["records"] == Value::from_iter(lines));
+    let no_room = store.home().join("missing");
+    assert!(run(store.command("export").env("TMPDIR", no_room), "").ok() == printed);
+}
+
+#[test]
+fn an_export_that_nobody_reads_holds_up_no_writer() {
+    let store = Store::new();
+    store.ok("write Kept");
+    store.put("conversations/long/2026-03-31.jsonl", "{\"text\":\"Yes\"}\n".repeat(5000));
+    let mut export = store.command("export").stdout(Stdio::piped()).spawn().unwrap();
+    export.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    assert!(std::fs::File::open(store.path(".mem/lock")).unwrap().try_lock().is_ok());
+    drop(export.stdout.take());
+    assert!(export.wait().unwrap().success());
+}
+
+#[test]
+fn a_state_beside_an_empty_transcript_keeps_its_conversation() {
+    let store = Store::new();
+    store.ok("log Yes -c a --role user");
+    store.ok("state Waiting -c b");
+    store.put("conversations/b/2026-03-31.jsonl", "");
+    assert_eq!(listed(&store, "state", "conversation"), ["b"]);
 }
