@@ -43,7 +43,6 @@ pub use self::report::Consolidated;
 pub(crate) use self::review::{accept, dismiss, review};
 pub use self::step::{Rejection, Step};
 pub use self::suggest::Suggestion;
-pub(crate) use self::unchanged::consolidate_if_due;
 use crate::agent::Agent;
 use crate::error::{Outcome, Result, Warning, WarningKind};
 use crate::snapshot::FileSet;
@@ -63,10 +62,17 @@ struct Job<'a> {
 }
 
 pub(crate) fn consolidate(agent: &Agent) -> Result<Outcome<Consolidated>> {
+    consolidate_if_due(agent, true)
+}
+
+pub(crate) fn consolidate_if_due(
+    agent: &Agent,
+    with_suggestions: bool,
+) -> Result<Outcome<Consolidated>> {
     agent.writable_name()?;
     let mut outcome = match agent.settings.model {
         Some(_) => consolidate_with_model(agent)?,
-        None => run(agent, &Job::tidying(&Plan::default()), false)?,
+        None => unchanged::tidy_if_due(agent, with_suggestions)?,
     };
     if outcome.value.failure.is_none() {
         outcome.warnings.extend(note_consolidation(agent)?);

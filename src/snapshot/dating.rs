@@ -53,6 +53,11 @@ impl Calendar {
         self.count_until(today) == self.past
     }
 
+    /// Returns the next day on which the file would be dated otherwise.
+    pub fn next_after(&self, today: NaiveDate) -> Option<NaiveDate> {
+        self.days.iter().filter(|day| **day > today.into()).min()?.date()
+    }
+
     /// Tells whether a fact may have this date from the file, and not from a stamp.
     pub fn has(&self, day: NaiveDate) -> bool {
         self.days.contains(&day.into())

@@ -1,19 +1,22 @@
 //! The history: one line of JSON per operation, oldest first. Its text is always redacted.
 
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::patch::Patch;
-use super::view::View;
+use super::view::{Source, View};
 use crate::error::Result;
 
 pub const PATH: &str = ".mem/history.jsonl";
 
 /// What a history with no operation holds, so that one which was emptied by accident is noticed.
 pub const NOTHING: &str = "\n";
+
+/// How many bytes are read at a time from the end.
+const CHUNK: usize = 32 << 10;
 
 /// One recorded operation.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +36,15 @@ pub struct Entry {
 /// The whole history file, parsed as far as it is asked for.
 pub struct History {
     bytes: Vec<u8>,
+}
+
+/// The lines of the history, newest first. The file is read only as far back as they are taken.
+pub struct Backwards<'a> {
+    view: &'a View<'a>,
+    file: Box<dyn Source>,
+    /// Where in the file `unread` starts.
+    start: u64,
+    unread: Vec<u8>,
 }
 
 impl Entry {
@@ -62,16 +74,6 @@ impl History {
         Self { bytes }.lines().filter_map(|(_, entry)| entry).collect()
     }
 
-    /// Returns the time of the oldest entry, without building any.
-    pub fn earliest(&self) -> Option<DateTime<Utc>> {
-        #[derive(Deserialize)]
-        struct Dated {
-            at: DateTime<Utc>,
-        }
-        let lines = self.bytes.split(|byte| *byte == b'\n');
-        lines.filter_map(|line| Some(serde_json::from_slice::<Dated>(line).ok()?.at)).min()
-    }
-
     /// Returns each line with its entry, oldest first; `None` for a damaged line.
     pub fn lines(&self) -> impl DoubleEndedIterator<Item = (&[u8], Option<Entry>)> {
         self.bytes[self.first_line() - 1..]
@@ -83,6 +85,54 @@ impl History {
     pub fn first_line(&self) -> usize {
         1 + usize::from(self.bytes.starts_with(NOTHING.as_bytes()))
     }
+}
+
+impl<'a> Backwards<'a> {
+    pub fn of(view: &'a View<'a>) -> Result<Self> {
+        let mut file = view.open(PATH)?;
+        let start = file.seek(SeekFrom::End(0)).map_err(|cause| view.unreadable(PATH, &cause))?;
+        Ok(Self { view, file, start, unread: Vec::new() })
+    }
+
+    fn line(&mut self) -> io::Result<Option<Vec<u8>>> {
+        loop {
+            let inner = &self.unread[..self.unread.len().saturating_sub(1)];
+            if let Some(end) = memchr::memrchr(b'\n', inner) {
+                return Ok(Some(self.unread.split_off(end + 1)));
+            } else if self.start == 0 {
+                let first = std::mem::take(&mut self.unread);
+                return Ok((!first.is_empty() && first != NOTHING.as_bytes()).then_some(first));
+            }
+            // Doubling keeps a long line linear.
+            let length = self.start.min(self.unread.len().max(CHUNK) as u64);
+            let mut bytes = vec![0; length as usize];
+            self.file.seek(SeekFrom::Start(self.start - length))?;
+            self.file.read_exact(&mut bytes)?;
+            bytes.append(&mut self.unread);
+            (self.start, self.unread) = (self.start - length, bytes);
+        }
+    }
+}
+
+impl Iterator for Backwards<'_> {
+    type Item = Result<Vec<u8>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.line().map_err(|cause| self.view.unreadable(PATH, &cause)).transpose()
+    }
+}
+
+/// Returns the time of the oldest entry, without building any. That need not be the first, since a
+/// clock may have been set back.
+pub fn earliest(view: &View<'_>) -> Result<Option<DateTime<Utc>>> {
+    #[derive(Deserialize)]
+    struct Dated {
+        at: DateTime<Utc>,
+    }
+    Backwards::of(view)?.try_fold(None, |earliest, line| {
+        let at = serde_json::from_slice::<Dated>(&line?).ok().map(|dated| dated.at);
+        Ok(at.into_iter().chain(earliest).min())
+    })
 }
 
 /// Returns the length of the history, and whether it ends as a sound one does.

@@ -169,6 +169,15 @@ impl Proposals {
         Ok(self.all.iter_mut().filter(|stored| ids.contains(&stored.id)))
     }
 
+    /// Returns when the oldest will be dropped for its age.
+    pub fn first_lapse(&self) -> Option<DateTime<Utc>> {
+        self.all
+            .iter()
+            .map(|stored| stored.at)
+            .min()?
+            .checked_add_signed(TimeDelta::days(KEPT_DAYS))
+    }
+
     /// Drops the proposals that are old or whose facts have changed, and returns the others that
     /// wait.
     pub(crate) fn waiting(&mut self, snapshot: &Snapshot<'_>, live: &FileSet) -> Vec<Proposal> {

@@ -1,6 +1,8 @@
+use std::process::Stdio;
+
 use serde_json::json;
 
-use crate::store::{Store, tokens};
+use crate::store::{Store, comes_true, tokens};
 
 /// An agent that appended an entry per run: 492 KB in all, 165 KB in the largest file.
 fn journal() -> Store {
@@ -157,4 +159,53 @@ fn the_duplicate_that_stays_holds_for_as_long_as_any_did() {
     );
     store.ok("consolidate");
     assert_eq!(store.read("a.md"), "- Tea <!-- 2026-02-02 by=ana -->\n");
+}
+
+#[test]
+fn a_run_with_nothing_to_do_needs_no_lock() {
+    let store = Store::new();
+    store.ok("write 'The deploy is tomorrow'");
+    let first = store.ok("consolidate");
+    let lock = std::fs::File::open(store.path(".mem/lock")).unwrap();
+    lock.lock().unwrap();
+    let mut second = store.command("consolidate").stdout(Stdio::piped()).spawn().unwrap();
+    assert!(comes_true(|| second.try_wait().unwrap().is_some()));
+    assert_eq!(second.wait_with_output().unwrap().stdout, first.as_bytes());
+}
+
+/// One store keeps its caches and the other loses them before every command.
+#[test]
+fn what_is_remembered_of_a_run_changes_no_answer() {
+    let stores = [Store::new(), Store::new()];
+    let after = |sign: &str, change: &dyn Fn(&Store)| {
+        stores.iter().for_each(change);
+        let mut seen = String::new();
+        for flags in ["", "--all", "--json", ""] {
+            let _ = std::fs::remove_dir_all(stores[1].path(".mem/cache"));
+            let [cached, fresh] =
+                stores.each_ref().map(|it| it.run(&format!("consolidate {flags}")));
+            assert_eq!((&cached.out, &cached.err), (&fresh.out, &fresh.err), "{sign} {flags}");
+            seen.push_str(&cached.out);
+        }
+        assert!(seen.contains(sign), "{sign}: {seen}");
+    };
+    after("tomorrow", &|store| {
+        store.settings("mem.yaml", "retention: {history: forever}\n");
+        store.ok("write 'The deploy is tomorrow'");
+        store.ok("write 'Dana is on leave' --until 2026-04-02");
+    });
+    after("until date", &|store| store.set_time("2026-04-03T12:00:00Z"));
+    after("repeats", &|store| store.put("notes.md", "- Parking is free\n- Parking is free\n"));
+    after("1 proposal", &|store| {
+        let id = store.id_of("Parking is free");
+        let plan = json!({"op": "rewrite", "id": id, "text": "Parking is cheap"});
+        store.pipe("consolidate --apply -", plan.to_string());
+    });
+    after("\"pending\":0", &|store| store.set_time("2026-07-03T12:00:00Z"));
+    after("nothing changed", &|store| store.put("2026-07-05.md", "- Ann sings in a choir\n"));
+    after("nothing changed", &|store| store.set_time("2026-07-06T12:00:00Z"));
+    after("to decide in 2026-07-05", &|store| {
+        store.set_time("2027-01-03T12:00:00Z");
+    });
+    after("soft cap", &|store| store.settings("mem.yaml", "caps: {topic: {soft: 20}}\n"));
 }

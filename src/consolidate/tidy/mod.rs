@@ -13,7 +13,7 @@ use crate::conversation::retention::{self, Expired};
 use crate::document::{Document, Wording};
 use crate::error::{ErrorKind, Result, Warning, WarningKind};
 use crate::snapshot::ArchiveReason;
-use crate::store::layout;
+use crate::store::{history, layout};
 use crate::text::visible::counted;
 use crate::transaction::past::FROM_THE_HISTORY;
 use crate::transaction::{OperationKind, Transaction};
@@ -148,7 +148,9 @@ pub(super) fn retention(transaction: &mut Transaction<'_>) -> Result<Vec<Step>> 
     let cutoff = |days: Option<u32>| Some((days?, Retention::cutoff(days?, agent.clock().now())?));
     // What is taken, with the days and the conversations that it is of.
     let mut taken: Vec<(String, BTreeSet<NaiveDate>, Vec<String>)> = Vec::new();
-    if let Some((days, cutoff)) = cutoff(agent.settings.retention.history) {
+    if let Some((days, cutoff)) = cutoff(agent.settings.retention.history)
+        && history::earliest(&transaction.snapshot.view)?.is_some_and(|earliest| earliest < cutoff)
+    {
         let mut times = Vec::new();
         transaction.rewrite_history(
             |entry| {

@@ -169,8 +169,10 @@ def test_after_any_fault_the_store_is_as_before_or_as_after(template, name):
         flags, call = fault
         copy = Copy(template, name)
         ran, trace = copy.run(*flags)
-        assert "(INJECTED)" in trace or "killed by SIGKILL" in trace, fault
+        is_hit = "(INJECTED)" in trace or "killed by SIGKILL" in trace
         state = (copy.seen(), copy.after_the_next_write())
+        # After its commit, consolidate reads the files that are still recent, so its calls vary.
+        assert is_hit or (name == "consolidate" and state == after), fault
         copy.folder.cleanup()
         is_sound = state == after or (state == before and ran.returncode != 0)
         if not is_sound or ran.returncode == 101:
