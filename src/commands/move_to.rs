@@ -1,6 +1,6 @@
 //! Moving facts to another topic.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -74,28 +74,42 @@ pub(crate) fn transfer(
     sources: Vec<(String, BTreeSet<usize>)>,
     topic: &TopicName,
 ) -> Result<Vec<Fact>> {
-    let mut incoming_facts: Vec<Addition> = Vec::new();
+    let mut incoming_facts = Vec::new();
     for (path, blocks) in sources {
         let blocks = transaction.open(&path)?.document().with_introduced(blocks);
-        let facts = transaction.facts_at(&path, &blocks)?;
-        let open_file = transaction.open(&path)?;
-        let from = open_file.document();
-        let additions = from.additions(blocks.iter().copied(), |at, addition| {
-            addition.lines = Some(from.lines_of(at).to_owned());
-            // The day in the file's name stays behind.
-            addition.wording.stamp.date =
-                addition.wording.stamp.date.or(open_file.dating.date_of(from, at));
-        });
-        // A heading may hold a suspect value, which must not be copied.
-        incoming_facts.extend(
-            additions
-                .into_values()
-                .zip(facts)
-                .map(|(own, fact)| Addition { section: fact.section, ..own }),
-        );
-        let gone = from.departing(blocks);
-        take_out(transaction, &path, &gone)?;
+        incoming_facts.extend(cut(transaction, &path, blocks)?.into_values());
     }
+    paste(transaction, incoming_facts, topic)
+}
+
+/// Takes facts out of a file, and returns them by the blocks that they had.
+pub(crate) fn cut(
+    transaction: &mut Transaction<'_>,
+    path: &str,
+    blocks: BTreeSet<usize>,
+) -> Result<BTreeMap<usize, Addition>> {
+    let facts = transaction.facts_at(path, &blocks)?;
+    let open_file = transaction.open(path)?;
+    let from = open_file.document();
+    let mut additions = from.additions(blocks.iter().copied(), |at, addition| {
+        addition.lines = Some(from.lines_of(at).to_owned());
+        // The day in the file's name stays behind.
+        addition.wording.stamp.date =
+            addition.wording.stamp.date.or(open_file.dating.date_of(from, at));
+    });
+    // A heading may hold a suspect value, which must not be copied.
+    additions.values_mut().zip(facts).for_each(|(own, fact)| own.section = fact.section);
+    let gone = from.departing(blocks);
+    take_out(transaction, path, &gone)?;
+    Ok(additions)
+}
+
+/// Adds facts that were [`cut`] to a topic, and returns them as they stand there.
+pub(crate) fn paste(
+    transaction: &mut Transaction<'_>,
+    incoming_facts: Vec<Addition>,
+    topic: &TopicName,
+) -> Result<Vec<Fact>> {
     let open_file = transaction.open_topic(topic)?;
     let (mut revision, mut spots) = (Revision::of(open_file.document()), Vec::new());
     for mut incoming in incoming_facts {

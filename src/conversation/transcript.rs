@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use chrono::{DateTime, Local, NaiveDate, NaiveTime, Utc};
+use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -214,7 +215,7 @@ pub(super) fn last_lines(
 
 /// Returns the turns that have these ids, from any conversation.
 pub(crate) fn turns_with_ids(snapshot: &Snapshot<'_>, ids: &[&str]) -> Result<Vec<Turn>> {
-    let mut turns = Vec::new();
+    let (ids, mut turns) = (HashSet::from_iter(ids.iter().copied()), Vec::new());
     for file in if ids.is_empty() { Vec::new() } else { place::transcripts(snapshot, None)? } {
         TranscriptReader::open(snapshot, &file.path)?.each_line(0, |_, line| {
             // A line that was typed with no id gets one as it is read.

@@ -506,3 +506,16 @@ fn evidence_counts_only_for_the_time_in_which_it_holds() {
     .ok();
     assert_eq!(store.hits("recall discount"), ["The discount is 15%."]);
 }
+
+#[test]
+fn facts_that_move_together_keep_their_lists_and_the_order_of_the_plan() {
+    let store = Store::new();
+    store.put("a.md", "# A\n\n- Tea\n- Jam\n\nNever:\n- shout\n- run\n\n## Work\n\n- Desk\n");
+    store.put("b.md", "# B\n\n- Oats\n");
+    let moves = [("Oats", "c"), ("Jam", "C"), ("run", "c"), ("Desk", "b"), ("shout", "c")];
+    let moves = moves.map(|(text, to)| json!({"op": "move", "id": store.id_of(text), "topic": to}));
+    assert_eq!(apply(&store, json!(moves)).json()["rejected"], json!([]));
+    assert_eq!(store.read("c.md"), "# C\n\n- Oats\n- Jam\n\nNever:\n- shout\n- run\n");
+    assert_eq!(store.texts("a"), ["Tea"]);
+    assert!(store.read("b.md").contains("## Work\n\n- Desk\n"));
+}

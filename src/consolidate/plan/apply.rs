@@ -80,7 +80,7 @@ fn carry_out(transaction: &mut Transaction<'_>, effects: Vec<Effect>) -> Result<
     }
     edits::retire(transaction, &superseded, ArchiveReason::Superseded)?;
     edits::retire(transaction, &retired, ArchiveReason::Retired)?;
-    moved.iter().try_for_each(|(fact, topic)| edits::move_fact(transaction, fact, topic))?;
+    edits::move_facts(transaction, &moved)?;
     commands::write_all(transaction, &added).map(drop)
 }
 

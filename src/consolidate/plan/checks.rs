@@ -1,11 +1,15 @@
 //! The checks that each operation of a plan has to pass.
 
+use std::collections::BTreeSet;
+
 use chrono::NaiveDate;
 use foldhash::{HashMap, HashSet};
 
 use super::Operation;
 use super::edits::Successor;
 use super::evidence::Evidence;
+use crate::agent::TopicName;
+use crate::agent::topic_name::Spellings;
 use crate::commands::{self, Draft};
 use crate::consolidate::wording::cover::{self, Fault};
 use crate::consolidate::wording::{ContentWords, labels, meaning, replacement, tokens};
@@ -31,7 +35,7 @@ pub(crate) enum Author {
 pub(crate) enum Effect {
     Supersede(Fact, Option<Successor>),
     Retire(Fact),
-    Move(Fact, String),
+    Move(Fact, TopicName),
     Add(Draft),
 }
 
@@ -49,8 +53,10 @@ pub(crate) struct Checker<'t, 'a> {
     /// The facts that an accepted operation changes, and those that one relies on.
     changed: HashSet<String>,
     relied_on: HashSet<String>,
-    /// The keys that there are or will be, each with its topic and section, all folded.
-    keys: HashSet<[String; 3]>,
+    /// The keys that there are or will be, each between its topic and its section, all folded.
+    keys: BTreeSet<[String; 3]>,
+    /// How the topics are spelled, with those that the plan makes.
+    spellings: Option<Spellings>,
     retired: usize,
 }
 
@@ -96,7 +102,7 @@ fn words_of(label: &str) -> String {
 }
 
 fn place_of_key(topic: &str, section: Option<&str>, key: &str) -> [String; 3] {
-    [topic, section.unwrap_or_default(), key].map(names::fold)
+    [topic, key, section.unwrap_or_default()].map(names::fold)
 }
 
 impl<'t, 'a> Checker<'t, 'a> {
@@ -132,6 +138,7 @@ impl<'t, 'a> Checker<'t, 'a> {
             changed,
             relied_on,
             keys,
+            spellings: None,
             retired: 0,
         })
     }
@@ -435,8 +442,8 @@ impl<'t, 'a> Checker<'t, 'a> {
     }
 
     fn move_to(&mut self, fact: &Fact, topic: &str) -> Result<Vec<Effect>, Fault> {
-        let topic = self.transaction.topic_named(topic)?.into_string();
-        if topic == fact.topic {
+        let topic = self.transaction.topic_among(topic, &mut self.spellings)?;
+        if *topic == fact.topic {
             return wrong("the fact is in that topic already");
         }
         self.unless(topic.contains(char::is_alphabetic), "that topic's name has no word in it")?;
@@ -452,7 +459,8 @@ impl<'t, 'a> Checker<'t, 'a> {
         text: &str,
         evidence: &[String],
     ) -> Result<Vec<Effect>, Fault> {
-        let topic = self.transaction.topic_named(topic.unwrap_or("general"))?.into_string();
+        let topic =
+            self.transaction.topic_among(topic.unwrap_or("general"), &mut self.spellings)?;
         let mut draft = self.draft(
             text,
             &topic,
@@ -460,9 +468,8 @@ impl<'t, 'a> Checker<'t, 'a> {
             key.filter(|key| !key.trim().is_empty()).map(str::to_owned).as_ref(),
         )?;
         let is_taken = |key: &String| {
-            self.keys.iter().any(|[own_topic, _, own]| {
-                *own_topic == names::fold(&topic) && *own == names::fold(key)
-            })
+            let first = place_of_key(&topic, None, key);
+            self.keys.range(first.clone()..).next().is_some_and(|own| own[..2] == first[..2])
         };
         if draft.key.as_ref().is_some_and(is_taken) {
             return wrong("its topic has a fact with that key already");

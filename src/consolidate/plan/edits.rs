@@ -3,17 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
+use foldhash::HashMap;
 
-use crate::commands::move_to::transfer;
+use crate::agent::TopicName;
+use crate::commands::move_to::{cut, paste};
 use crate::document::Wording;
 use crate::error::{Error, ErrorKind, Result};
 use crate::snapshot::{self, ArchiveReason, Fact, Snapshot};
-use crate::store::history::History;
 use crate::store::layout;
 use crate::transaction::archive::{self, Cut};
-use crate::transaction::hand_edits::HandEdits;
-use crate::transaction::history::newest_first;
-use crate::transaction::{OperationKind, Transaction, open_file};
+use crate::transaction::{OperationKind, Transaction, open_file, past};
+
+/// The numbers of some facts, by path and block.
+type Places<'f> = BTreeMap<&'f str, BTreeMap<usize, usize>>;
 
 /// What takes the place of a fact.
 #[derive(Clone)]
@@ -31,30 +33,25 @@ pub(crate) fn retire(
     facts: &[(Fact, Option<Successor>)],
     reason: ArchiveReason,
 ) -> Result<()> {
-    let mut files: BTreeMap<&str, BTreeMap<usize, Option<&Successor>>> = BTreeMap::new();
-    for (fact, successor) in facts {
-        let taken = files.entry(&fact.path).or_default();
-        let block = block_now(transaction, fact, |at| !taken.contains_key(&at))?;
-        taken.insert(block, successor.as_ref());
-    }
-    for (path, blocks) in files {
+    for (path, blocks) in places_now(transaction, facts.iter().map(|(fact, _)| fact))? {
         let open_file = transaction.open(path)?;
         let document = open_file.document();
-        let (mut rest, mut gone) = (document.clone(), BTreeSet::new());
-        let leaving = blocks.iter().filter(|(_, successor)| successor.is_none());
-        let leaving = document.departing(leaving.map(|(block, _)| *block).collect());
-        // From the bottom up, so that the numbers of the blocks above hold.
-        for (block, successor) in blocks.into_iter().rev() {
-            let Some((old, successor)) = document.reading(block).zip(successor) else {
+        let (mut gone, mut leaving, mut reworded) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        for (block, number) in blocks {
+            let Some((old, successor)) = document.reading(block).zip(facts[number].1.clone())
+            else {
+                leaving.insert(block);
                 continue;
             };
-            let Successor { key, text, date, until } = successor.clone();
+            let Successor { key, text, date, until } = successor;
             // A fact whose words stay has not left.
             gone.extend((text != old.wording.text).then_some(block));
             let mut wording = Wording { key, text, ..old.wording.clone() };
             (wording.stamp.date, wording.stamp.until) = (date, until);
-            rest.reword(block, &wording).map_err(|fault| open_file::unplaceable(path, &fault))?;
+            reworded.push((block, wording));
         }
+        let (leaving, mut rest) = (document.departing(leaving), document.clone());
+        rest.reword_all(&reworded).map_err(|(_, fault)| open_file::unplaceable(path, &fault))?;
         let now = document.facts().zip(rest.facts()).filter(|((was, _), _)| leaving.contains(was));
         let now = now.map(|(_, (at, _))| at).collect();
         rest.remove(&now).map_err(|fault| open_file::unplaceable(path, &fault))?;
@@ -68,46 +65,68 @@ pub(crate) fn retire(
     Ok(())
 }
 
-/// Moves a live fact to a topic, under the section and lead-in that it had.
-pub(crate) fn move_fact(transaction: &mut Transaction<'_>, fact: &Fact, topic: &str) -> Result<()> {
-    let block = block_now(transaction, fact, |_| true)?;
-    let topic = transaction.topic_named(topic)?;
-    transfer(transaction, vec![(fact.path.clone(), [block].into())], &topic).map(drop)
+/// Moves live facts to topics, under the sections and lead-ins that they had. Each file is edited
+/// once for all that leave it, and once for all that come.
+pub(crate) fn move_facts(
+    transaction: &mut Transaction<'_>,
+    moves: &[(Fact, TopicName)],
+) -> Result<()> {
+    let mut moving = Vec::new();
+    for (path, blocks) in places_now(transaction, moves.iter().map(|(fact, _)| fact))? {
+        let additions = cut(transaction, path, blocks.keys().copied().collect())?;
+        moving.extend(additions.into_iter().map(|(block, addition)| (blocks[&block], addition)));
+    }
+    // They come in the plan's order, but the items of one list stay together and in theirs.
+    let list = |number: usize| (&moves[number].0.path, moves[number].0.list);
+    let firsts: HashMap<_, _> = (0..moves.len()).rev().map(|at| (list(at), at)).collect();
+    moving.sort_by_cached_key(|(number, _)| firsts[&list(*number)]);
+    let mut topics: BTreeMap<&str, (&TopicName, Vec<_>)> = BTreeMap::new();
+    for (number, addition) in moving {
+        let topic = &moves[number].1;
+        topics.entry(topic).or_insert((topic, Vec::new())).1.push(addition);
+    }
+    topics.into_values().try_for_each(|(topic, facts)| paste(transaction, facts, topic).map(drop))
 }
 
-/// Finds the block that holds a fact, after other edits may have moved it.
-fn block_now(
+/// Finds the blocks that hold some facts, after other edits may have moved them.
+fn places_now<'f>(
     transaction: &mut Transaction<'_>,
-    fact: &Fact,
-    is_free: impl Fn(usize) -> bool,
-) -> Result<usize> {
-    let scanner = &transaction.snapshot.scanner;
-    let open_file = transaction.open(&fact.path)?;
-    let (document, file_facts) = (open_file.document(), open_file.file_facts(scanner));
-    let rows = file_facts.iter().flat_map(|file| file.rows());
-    let alike = document.facts().zip(rows).filter(|((at, _), row)| {
-        (row.section, row.key, row.text, row.pinned, row.step)
-            == (fact.section.as_deref(), fact.key.as_deref(), &fact.text, fact.pinned, fact.step)
-            && row.lead_ins.iter().map(|own| own.1).eq(fact.lead_ins.iter().map(|own| &own.1))
-            && is_free(*at)
-    });
-    alike.min_by_key(|(_, row)| row.line.abs_diff(fact.line)).map(|((at, _), _)| at).ok_or_else(
-        || {
-            Error::new(
-                ErrorKind::Conflict,
-                format!("fact {} has changed", fact.id),
-                "make the plan again",
-            )
-        },
-    )
+    facts: impl Iterator<Item = &'f Fact>,
+) -> Result<Places<'f>> {
+    let mut files: BTreeMap<&str, Vec<(usize, &Fact)>> = BTreeMap::new();
+    facts.enumerate().for_each(|it| files.entry(&it.1.path).or_default().push(it));
+    let (scanner, mut places) = (&transaction.snapshot.scanner, Places::new());
+    for (path, facts) in files {
+        let open_file = transaction.open(path)?;
+        let file_facts = open_file.file_facts(scanner);
+        let rows = file_facts.iter().flat_map(|file| file.rows());
+        // The line and block of each fact that reads alike.
+        let mut alike: HashMap<_, Vec<(usize, usize)>> = HashMap::default();
+        for ((block, _), row) in open_file.document().facts().zip(rows) {
+            let lead_ins: Vec<&str> = row.lead_ins.iter().map(|own| own.1).collect();
+            let reading = (row.section, row.key, row.text, row.pinned, row.step, lead_ins);
+            alike.entry(reading).or_default().push((row.line, block));
+        }
+        for (number, fact) in facts {
+            let Fact { id, section, key, text, pinned, step, line, .. } = fact;
+            let lead_ins = fact.lead_ins.iter().map(|own| own.1.as_str()).collect();
+            let reading = (section.as_deref(), key.as_deref(), &**text, *pinned, *step, lead_ins);
+            let free = alike.entry(reading).or_default();
+            let Some(nearest) = (0..free.len()).min_by_key(|at| free[*at].0.abs_diff(*line)) else {
+                let message = format!("fact {id} has changed");
+                return Err(Error::new(ErrorKind::Conflict, message, "make the plan again"));
+            };
+            places.entry(path).or_default().insert(free.remove(nearest).1, number);
+        }
+    }
+    Ok(places)
 }
 
 /// Returns the texts that were forgotten, replaced, deleted by hand, superseded or retired.
 /// Some may have been stated again since.
 pub(crate) fn discarded(snapshot: &Snapshot<'_>) -> Result<Vec<String>> {
-    let (history, mut texts) = (History::read(&snapshot.view)?, Vec::new());
-    let pending = HandEdits::find(snapshot)?.entry(snapshot);
-    for entry in pending.into_iter().chain(newest_first(snapshot, &history)) {
+    let mut texts = Vec::new();
+    for entry in past::entries(snapshot)? {
         let kinds = [
             OperationKind::Forget,
             OperationKind::Write,
