@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::agent::{Agent, TopicName};
 use crate::error::{ErrorKind, Outcome, Result};
 use crate::snapshot::{self, Fact, Scanner, topics};
-use crate::store::history::{Entry, History};
+use crate::store::history::Entry;
 use crate::store::{Patch, layout};
 use crate::text::encoding::readable;
 use crate::text::{lines, names, phrase};
@@ -91,17 +91,28 @@ pub(crate) fn history(
                 .as_ref()
                 .is_none_or(|topic| entry.patches.iter().any(|patch| is_in_topic(patch, topic)))
         };
-        let history = History::read(&snapshot.view)?;
-        let by_hand = hand_edits::pending(snapshot)?;
-        let entries = by_hand.into_iter().chain(newest_first(snapshot, &history)).filter(is_meant);
-        let all = entries.map(|entry| Operation::of(&snapshot.scanner, agent, entry));
-        let mut all = all.filter_map(|it| match words {
-            Some(words) => it.holding(words),
-            None => Some(it),
-        });
-        let operations = all.by_ref().take(limit).collect();
-        Ok(Operations { operations, more: all.next().is_some() })
+        let mut operations = Vec::new();
+        for entry in newest_first(snapshot, hand_edits::pending(snapshot)?)? {
+            let Some(entry) = Some(entry?).filter(is_meant) else { continue };
+            let operation = Operation::of(&snapshot.scanner, agent, entry);
+            operations.extend(match words {
+                Some(words) => operation.holding(words),
+                None => Some(operation),
+            });
+            if operations.len() > limit {
+                break;
+            }
+        }
+        Ok(Operations::first(limit, operations))
     })
+}
+
+impl Operations {
+    pub(super) fn first(limit: usize, mut operations: Vec<Operation>) -> Self {
+        let more = operations.len() > limit;
+        operations.truncate(limit);
+        Self { operations, more }
+    }
 }
 
 impl Operation {

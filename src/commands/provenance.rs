@@ -60,11 +60,19 @@ pub(crate) fn history_of(
             .flat_map(|file| file.facts())
             .filter(is_named)
             .for_each(|it| wordings.add(&it));
-        let (entries, mut past, mut steps) =
-            (past::entries(snapshot)?, Past::of(snapshot), Vec::new());
+        let (is_live, mut is_cut_short) = (!wordings.topics.is_empty(), false);
+        let (mut past, mut steps) = (Past::of(snapshot), Vec::new());
         // Backwards, to its earlier wordings. Until it is found, any change may be to a later one.
-        for entry in entries.iter().filter(|_| identity.is_some() || reference.contains('#')) {
-            let versions = Rc::new(past.before(entry));
+        for entry in
+            past::entries(snapshot)?.take_while(|_| identity.is_some() || reference.contains('#'))
+        {
+            // Every step of a live fact is its own, so older ones cannot change what is listed.
+            if is_live && steps.len() > limit {
+                is_cut_short = true;
+                break;
+            }
+            let entry = Rc::new(entry?);
+            let versions = Rc::new(past.before(&entry));
             let is_sought = wordings.topics.is_empty();
             if !is_sought && !versions.files.iter().any(|(path, _)| wordings.are_in(path)) {
                 continue;
@@ -76,7 +84,7 @@ pub(crate) fn history_of(
                     is_own || (change.after.is_none() && change.sides().any(|it| wordings.has(it)));
                 change.sides().filter(|_| is_own).for_each(|fact| wordings.add(fact));
                 if is_own || is_sought {
-                    steps.push((entry, change, is_own, versions.clone()));
+                    steps.push((entry.clone(), change, is_own, versions.clone()));
                 }
             }
         }
@@ -95,20 +103,18 @@ pub(crate) fn history_of(
             if is_own || goes_on {
                 change.sides().for_each(|fact| wordings.add(fact));
                 operations.push(narrowed(
-                    Operation::of(&snapshot.scanner, agent, entry.clone()),
+                    Operation::of(&snapshot.scanner, agent, Rc::unwrap_or_clone(entry)),
                     change,
                     &versions,
                 ));
             }
         }
         operations.reverse();
-        if operations.last().is_none_or(|first| first.before.is_some()) {
+        if !is_cut_short && operations.last().is_none_or(|first| first.before.is_some()) {
             let message = "this fact is older than the history, so its beginning is not known";
             snapshot.warn(Warning::new(WarningKind::History, message));
         }
-        let more = operations.len() > limit;
-        operations.truncate(limit);
-        Ok(Operations { operations, more })
+        Ok(Operations::first(limit, operations))
     })
 }
 

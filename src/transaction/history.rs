@@ -7,7 +7,7 @@ use super::{Transaction, turn_edits};
 use crate::document::Document;
 use crate::error::{Result, Warning, WarningKind};
 use crate::snapshot::{self, ArchiveReason, Scanner, Snapshot};
-use crate::store::history::{Entry, History, NOTHING, PATH};
+use crate::store::history::{Backwards, Entry, History, NOTHING, PATH};
 use crate::store::{self, Patch, TextFile};
 use crate::text::visible::counted;
 use crate::text::{lines, names};
@@ -15,12 +15,14 @@ use crate::text::{lines, names};
 /// How many unchanged lines of a fact are kept on each side of a change to it.
 const REST_LINES: usize = 40;
 
-/// Returns the entries, newest first, and warns if it passes over a damaged one.
-pub(crate) fn newest_first<'h>(
-    snapshot: &'h Snapshot<'_>,
-    history: &'h History,
-) -> impl Iterator<Item = Entry> + 'h {
-    history.lines().rev().filter_map(|(_, entry)| {
+/// Returns the hand edits that are not recorded yet and then the entries, newest first, reading no
+/// more than is taken. It warns if it passes over a damaged one.
+pub(crate) fn newest_first<'s>(
+    snapshot: &'s Snapshot<'s>,
+    by_hand: Option<Entry>,
+) -> Result<impl Iterator<Item = Result<Entry>> + 's> {
+    let parse = |line: Vec<u8>| {
+        let entry = serde_json::from_slice(&line).ok();
         if entry.is_none() {
             let message = format!(
                 "{PATH} has damaged lines, which are passed over; `mem check` locates them"
@@ -28,7 +30,9 @@ pub(crate) fn newest_first<'h>(
             snapshot.warn(Warning::new(WarningKind::History, message));
         }
         entry
-    })
+    };
+    let recorded = Backwards::of(&snapshot.view)?.filter_map(move |it| it.map(parse).transpose());
+    Ok(by_hand.map(Ok).into_iter().chain(recorded))
 }
 
 /// Redacts the lines of an entry, and tells whether that changed any.

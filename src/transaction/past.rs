@@ -10,7 +10,7 @@ use super::policy::OperationKind;
 use crate::error::{Error, ErrorKind, Result};
 use crate::snapshot::changes::{self, FactChange};
 use crate::snapshot::{self, Fact, FileFacts, Snapshot};
-use crate::store::history::{Entry, History};
+use crate::store::history::Entry;
 use crate::store::{Patch, TextFile, layout};
 use crate::text::dates::local_day;
 use crate::text::lines;
@@ -19,10 +19,10 @@ use crate::text::lines;
 pub(crate) const FROM_THE_HISTORY: &str = " days from the history";
 
 /// Returns all operations, newest first, with the hand edits that none has recorded yet.
-pub(crate) fn entries(snapshot: &Snapshot<'_>) -> Result<Vec<Entry>> {
-    let (by_hand, history) =
-        (HandEdits::find(snapshot)?.entry(snapshot), History::read(&snapshot.view)?);
-    Ok(by_hand.into_iter().chain(newest_first(snapshot, &history)).collect())
+pub(crate) fn entries<'s>(
+    snapshot: &'s Snapshot<'s>,
+) -> Result<impl Iterator<Item = Result<Entry>> + 's> {
+    newest_first(snapshot, HandEdits::find(snapshot)?.entry(snapshot))
 }
 
 /// The topics and the archive at some time, redacted. It starts at the present.
@@ -59,6 +59,10 @@ impl<'a> Past<'a> {
         layout::topic_of(&patch.path)?;
         let after = self.files.remove(&patch.path).unwrap_or_else(|| {
             let file = self.snapshot.view.read_text(&patch.path).ok()??;
+            let known = self.snapshot.loaded_file(&patch.path).map(|known| &known.info);
+            if known.is_some_and(|known| known.hash == file.hash() && known.secrets.is_empty()) {
+                return Some(file);
+            }
             Some(file.with_text(self.snapshot.scanner.redact_file(&patch.path, &file.text)))
         });
         let before = patch.reversed().finish(after.as_ref());
@@ -68,7 +72,8 @@ impl<'a> Past<'a> {
 
     /// Goes back to the end of a day.
     pub fn at_end_of(snapshot: &'a Snapshot<'a>, day: NaiveDate) -> Result<Self> {
-        let (mut past, entries) = (Self::of(snapshot), entries(snapshot)?);
+        let (mut past, entries) =
+            (Self::of(snapshot), entries(snapshot)?.collect::<Result<Vec<_>>>()?);
         for (at, entry) in entries.iter().enumerate() {
             // A file that was copied in keeps an old time, which says nothing of when it came.
             let previous = entries.get(at + 1).map(|entry| entry.at);

@@ -59,3 +59,32 @@ fn deleting_the_history_loses_no_fact() {
     store.add(fact("Two"));
     assert_eq!(store.texts(), ["One", "Two"]);
 }
+
+#[test]
+fn a_long_history_is_read_whole_from_its_end() {
+    let store = TestStore::new();
+    let mut written = Vec::new();
+    // The lines of the history are both far shorter and far longer than what is read at a time.
+    for (round, count) in [1, 900, 1, 1, 200, 1].into_iter().enumerate() {
+        let draft = |n| fact(format!("Parcel {n} of round {round} waits at the northern depot"));
+        let drafts = Vec::from_iter((0..count).map(|n| draft(n).topic(&format!("t{}", n % 9))));
+        written.extend(store.write_batch(&drafts).unwrap().operation);
+    }
+    let history = store.history(None, usize::MAX).unwrap();
+    assert!(history.warnings.is_empty());
+    assert!(history.value.operations.iter().rev().map(|it| &it.id).eq(&written));
+}
+
+#[test]
+fn a_short_history_of_a_fact_is_the_start_of_its_whole_one() {
+    let store = TestStore::new();
+    for day in ["Monday", "Tuesday", "Friday", "Sunday"] {
+        store.add(fact(day).topic("a").key("day"));
+    }
+    let whole = store.history_of("a#day", 9).unwrap().value.operations;
+    for limit in 0..=4 {
+        let part = store.history_of("a#day", limit).unwrap();
+        assert_eq!(json!(part.value.operations), json!(whole[..limit]));
+        assert_eq!((part.value.more, part.warnings.len()), (limit < 4, 0));
+    }
+}

@@ -37,6 +37,7 @@ impl NamedLines {
             (Self::default(), Wordings::default(), Past::of(snapshot));
         let mut named_topics = topics.clone();
         for entry in past::entries(snapshot)? {
+            let entry = entry?;
             let versions = past.before(&entry);
             for (path, files) in &versions.files {
                 let mentions = |text: &str| phrase.is_in(path) || phrase.is_in(text);

@@ -16,7 +16,7 @@ use crate::agent::Agent;
 use crate::document::{Document, FactInContext, Gist, STUB_MARK};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning, WarningKind};
 use crate::snapshot;
-use crate::store::history::{Entry, History};
+use crate::store::history::Entry;
 use crate::store::patch::merge::{self, MergedLine};
 use crate::store::{INDEX, Patch, TextFile, layout};
 use crate::text::lines;
@@ -48,13 +48,12 @@ pub(crate) fn undo(agent: &Agent, operation: Option<&str>) -> Result<Outcome<Und
 
 fn choose(transaction: &Transaction<'_>, wanted: Option<&str>) -> Result<Option<Entry>> {
     let snapshot = transaction.snapshot;
-    let history = History::read(&snapshot.view)?;
     let wanted = wanted.map(|id| id.trim().to_ascii_lowercase());
     let mut undone: HashSet<String> = HashSet::default();
     let (mut renames, mut retention) = (Vec::<Rename>::new(), None::<Entry>);
-    let entries =
-        transaction.hand_edit.clone().into_iter().chain(history::newest_first(snapshot, &history));
-    for (newer, mut entry) in entries.enumerate() {
+    let entries = history::newest_first(snapshot, transaction.hand_edit.clone())?;
+    for (newer, entry) in entries.enumerate() {
+        let mut entry = entry?;
         let is_undone = undone.contains(&entry.id);
         let is_meant = match &wanted {
             Some(id) => entry.id == *id,

@@ -127,6 +127,7 @@ fn places_now<'f>(
 pub(crate) fn discarded(snapshot: &Snapshot<'_>) -> Result<Vec<String>> {
     let mut texts = Vec::new();
     for entry in past::entries(snapshot)? {
+        let entry = entry?;
         let kinds = [
             OperationKind::Forget,
             OperationKind::Write,

@@ -1,20 +1,21 @@
 //! What a new fact or value has to rest on, and what it must not bring back.
 
+use aho_corasick::AhoCorasick;
 use chrono::{DateTime, NaiveDate, Utc};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Operation, edits};
 use crate::consolidate::tidy::series;
+use crate::consolidate::wording::alike::Texts;
 use crate::consolidate::wording::cover::{self, Fault, doubt};
 use crate::consolidate::wording::relation::{self, Relation};
 use crate::consolidate::wording::{ContentWords, Role, Word, words_of_day};
 use crate::consolidate::wording::{meaning, replacement, tokens};
 use crate::conversation::{self, Turn};
 use crate::document::Gist;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::snapshot::removals::Removals;
 use crate::snapshot::{Fact, FileSet, Snapshot};
-use crate::store::history::{Entry, History};
 use crate::text::dates::{self, local_day};
 use crate::text::names;
 use crate::text::relative;
@@ -25,8 +26,8 @@ use crate::transaction::history::newest_first;
 #[derive(Default)]
 pub(crate) struct Evidence {
     cited: HashMap<String, Cited>,
-    live: Vec<ContentWords>,
-    discarded: Vec<ContentWords>,
+    live: Texts,
+    discarded: Texts,
     /// When each fact that is to be updated was last written, as far as the history tells.
     written: HashMap<String, DateTime<Utc>>,
     /// This knows only the very words, but outlasts the history.
@@ -72,11 +73,24 @@ pub(crate) fn is_specific(word: &Word) -> bool {
         && !PLEASANTRIES.split(' ').any(|own| word.spelling.eq_ignore_ascii_case(own))
 }
 
-fn adds(entry: &Entry, fact: &Fact) -> bool {
-    let hunks =
-        entry.patches.iter().filter(|patch| patch.path == fact.path).flat_map(|it| &it.hunks);
-    let opening = fact.text.lines().next().unwrap_or_default();
-    hunks.flat_map(|hunk| &hunk.added).any(|line| line.contains(opening))
+/// Returns, by id, when the history last added a line with each fact's opening to its file.
+fn last_written(snapshot: &Snapshot<'_>, facts: &[Fact]) -> Result<HashMap<String, DateTime<Utc>>> {
+    let openings = facts.iter().map(|fact| fact.text.lines().next().unwrap_or_default());
+    let openings = AhoCorasick::new(openings)
+        .map_err(|_| Error::usage("the plan updates too many facts", "split it"))?;
+    let (mut written, mut entries) = (HashMap::default(), newest_first(snapshot, None)?);
+    while written.len() < facts.len()
+        && let Some(entry) = entries.next().transpose()?
+    {
+        for patch in &entry.patches {
+            let lines = patch.hunks.iter().flat_map(|hunk| &hunk.added);
+            let found = lines.flat_map(|line| openings.find_overlapping_iter(line));
+            for fact in found.map(|it| &facts[it.pattern()]).filter(|it| it.path == patch.path) {
+                written.entry(fact.id.clone()).or_insert(entry.at);
+            }
+        }
+    }
+    Ok(written)
 }
 
 /// Checks that evidence still holds, and that its speaker did not go back on it.
@@ -104,25 +118,23 @@ impl Evidence {
         live: &FileSet,
         operations: &[&Operation],
     ) -> Result<Self> {
-        let ids: Vec<&str> =
+        let ids: HashSet<&str> =
             operations.iter().flat_map(|it| it.evidence()).map(String::as_str).collect();
         let mut evidence = Self::default();
         if ids.is_empty() {
             return Ok(evidence);
         }
         let mut analyzer = Analyzer::default();
-        let history = History::read(&snapshot.view)?;
+        let has_additions = operations.iter().any(|it| matches!(it, Operation::Add { .. }));
         let updates = operations.iter().filter(|it| matches!(it, Operation::Update { .. }));
-        let updated: Vec<&String> = updates.flat_map(|it| it.targets()).collect();
+        let targets: HashSet<&String> = updates.flat_map(|it| it.targets()).collect();
+        let mut updated = Vec::new();
         let files = live.files.iter().chain(&snapshot.archive().files);
         for (file, fact) in files.flat_map(|file| file.facts().map(move |fact| (file, fact))) {
-            if updated.contains(&&fact.id) {
-                let written = newest_first(snapshot, &history).find(|entry| adds(entry, &fact));
-                evidence.written.extend(written.map(|entry| (fact.id.clone(), entry.at)));
+            updated.extend(targets.contains(&fact.id).then(|| fact.clone()));
+            if has_additions && !fact.archived {
+                evidence.live.push(ContentWords::of(&mut analyzer, &fact.text));
             }
-            evidence
-                .live
-                .extend((!fact.archived).then(|| ContentWords::of(&mut analyzer, &fact.text)));
             if ids.contains(&fact.id.as_str()) {
                 // In one clause with its lead-in, a fact is under that line's negation.
                 let lead_in = fact.lead_in.unwrap_or_default().replace([':', '：', '*', '\n'], " ");
@@ -136,6 +148,7 @@ impl Evidence {
                 });
             }
         }
+        evidence.written = last_written(snapshot, &updated)?;
         let turn_ids: Vec<&str> =
             ids.into_iter().filter(|id| !evidence.cited.contains_key(*id)).collect();
         for turn in conversation::turns_with_ids(snapshot, &turn_ids)? {
@@ -146,10 +159,9 @@ impl Evidence {
                 Cited { labels: turn.role, text, day, at: Some(turn.at), is_passing: false },
             );
         }
-        evidence.discarded = edits::discarded(snapshot)?
-            .iter()
-            .map(|text| ContentWords::of(&mut analyzer, text))
-            .collect();
+        for text in if has_additions { edits::discarded(snapshot)? } else { Vec::new() } {
+            evidence.discarded.push(ContentWords::of(&mut analyzer, &text));
+        }
         evidence.removals = snapshot.read_removals()?;
         Ok(evidence)
     }
@@ -235,9 +247,9 @@ impl Evidence {
                 && old.words().next().is_some()
                 && old.is_negated() == reading.is_negated()
         };
-        if self.live.iter().any(repeats) {
+        if self.live.near(&reading).any(repeats) {
             return wrong("memory has this already");
-        } else if self.discarded.iter().any(restates)
+        } else if self.discarded.near(&reading).any(restates)
             || self.removals.is_removed_anywhere(Gist::new(None, 0, key, text))
         {
             return wrong("it would bring back a fact that was forgotten, replaced or retired");

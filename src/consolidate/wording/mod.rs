@@ -7,6 +7,7 @@
 //! day. The word lists are English, with the negations of a few other languages; in the rest,
 //! numbers, names and shared words still count.
 
+pub mod alike;
 pub mod cover;
 pub mod labels;
 pub mod meaning;
@@ -127,6 +128,12 @@ impl Role {
     }
 }
 
+impl Word {
+    fn weight(&self) -> f32 {
+        if self.role == Role::Common { 0.5 } else { 1.0 }
+    }
+}
+
 impl ContentWords {
     pub fn of(analyzer: &mut Analyzer, text: &str) -> Self {
         let (mut reading, mut clause, mut is_opening) = (Self::default(), Vec::new(), true);
@@ -207,10 +214,9 @@ impl ContentWords {
 
     /// Returns the share of this text's words that `other` has, a common word counting half.
     pub fn share_in(&self, other: &Self, counts: impl Fn(&Word) -> bool) -> f32 {
-        let weight = |word: &Word| if word.role == Role::Common { 0.5 } else { 1.0 };
-        let all: f32 = self.words().filter(|word| counts(word)).map(weight).sum();
+        let all: f32 = self.words().filter(|word| counts(word)).map(Word::weight).sum();
         let shared: f32 =
-            self.words().filter(|word| counts(word) && other.has(word)).map(weight).sum();
+            self.words().filter(|word| counts(word) && other.has(word)).map(Word::weight).sum();
         if all == 0.0 { 1.0 } else { shared / all }
     }
 }

@@ -5,11 +5,9 @@ use chrono::{DateTime, Utc};
 use crate::agent::Agent;
 use crate::error::Result;
 use crate::snapshot::{self, index};
-use crate::store::history::History;
 use crate::store::{self, Patch, layout};
 use crate::text::encoding;
-use crate::transaction::hand_edits::HandEdits;
-use crate::transaction::history;
+use crate::transaction::past;
 
 /// The size that memory had from some time on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,9 +28,8 @@ pub(crate) fn growth(agent: &Agent, topic: Option<&str>) -> Result<Vec<SizeAtTim
         let mut size =
             SizeAtTime { at: agent.clock().now(), bytes: files.map(|file| file.info.bytes).sum() };
         let mut sizes = vec![size];
-        let history = History::read(&snapshot.view)?;
-        let by_hand = HandEdits::find(snapshot)?.entry(snapshot);
-        for entry in by_hand.into_iter().chain(history::newest_first(snapshot, &history)) {
+        for entry in past::entries(snapshot)? {
+            let entry = entry?;
             let patches = entry.patches.iter().filter(|patch| is_counted(&patch.path));
             let gain: i64 = patches.map(gain_of).sum();
             if gain != 0 {
