@@ -9,6 +9,7 @@ mod common;
 mod dashboard;
 mod facts;
 mod fleet;
+mod growth;
 mod import;
 #[cfg(feature = "mcp")]
 mod interfaces;
@@ -43,6 +44,7 @@ fn benchmark(arguments: &Arguments) -> Result<()> {
     server::measure_warm(arguments)?;
     fleet::measure(arguments)?;
     import::measure(arguments)?;
+    growth::measure(arguments)?;
     #[cfg(feature = "dashboard")]
     dashboard::measure(arguments)?;
     match arguments.path("--model") {
