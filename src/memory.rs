@@ -265,15 +265,15 @@ impl Memory {
         commands::accept_finding(&self.agent, place)
     }
 
-    /// Measures memory against its caps.
+    /// Measures memory against its caps. Where nothing has changed since this was last called
+    /// today, no file is read.
     pub fn status(&self, tokens_are: Tokens) -> Result<Outcome<Status>> {
         commands::status(&self.agent, tokens_are)
     }
 
-    /// Returns what [`Self::status`] does with estimated tokens. Where nothing has changed since
-    /// this was last called today, no file is read.
+    /// Returns what [`Self::status`] does with estimated tokens.
     pub fn quick_status(&self) -> Result<Outcome<Status>> {
-        commands::quick_status(&self.agent)
+        self.status(Tokens::Estimated)
     }
 
     /// Returns what [`Self::check`] does. Where this found no problem last time and nothing has

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::common::Arguments;
 use crate::common::store::{Store, run};
-use crate::prose::{Prose, QUESTION, WORD};
+use crate::prose::Prose;
 use crate::report::{self, Target};
 use crate::timing::{Timing, Trial};
 use crate::{agent_path, facts};
@@ -34,8 +34,9 @@ const ARCHIVE: Target = Target { peer: "no archive", ..FLAT };
 type Row = (&'static str, Target, fn([&Store; 2]) -> Result<Timing>);
 
 /// `sync` comes last, since a store that has a remote records more.
-const ROWS: [Row; 6] = [
+const ROWS: [Row; 7] = [
     ("status", STATUS, |[store, _]| status(store)),
+    ("status after a write", STATUS, |[store, _]| status_after_write(store)),
     ("consolidate with nothing to do", IDLE, |[store, _]| consolidate(store)),
     ("history", FLAT, |[store, usual]| history(store).against(history(usual))),
     ("undo", FLAT, |[store, usual]| undo(store).against(undo(usual))),
@@ -133,8 +134,16 @@ fn with_archive(files: usize) -> Result<Store> {
 }
 
 fn status(store: &Store) -> Result<Timing> {
-    let recall = Trial::new(WORD, || Ok(store.command(&["recall", QUESTION])));
-    Trial::new("facts", || Ok(store.command(&["status"]))).against(recall)
+    Trial::new("facts", || Ok(store.command(&["status"]))).against(facts::recall(store))
+}
+
+fn status_after_write(store: &Store) -> Result<Timing> {
+    let mut prose = Prose::new();
+    let status = Trial::new("facts", move || {
+        run(&mut store.command(&["write", "-t", "notes-0", "-k", "latest", &prose.fact()]))?;
+        Ok(store.command(&["status"]))
+    });
+    status.against(facts::recall(store))
 }
 
 /// The first run has every cache but its own.

@@ -1,4 +1,4 @@
-//! `status` and `check` for many agents, most of which have not changed since the last time.
+//! `status` and `check` for agents that have mostly not changed since the last time.
 
 use chrono::NaiveDate;
 
@@ -6,26 +6,28 @@ use super::check::{self, Checked};
 use super::status::{self, Status, Tokens};
 use crate::agent::Agent;
 use crate::error::{Outcome, Result};
+use crate::snapshot;
 use crate::snapshot::memo::{self, Coverage, DirectoryState, SoftCap};
 use crate::store::View;
 
-const STATUS: &str = "status";
 const CHECKED: &str = "checked";
 
-pub(crate) fn quick_status(agent: &Agent) -> Result<Outcome<Status>> {
+pub(crate) fn status(agent: &Agent, tokens_are: Tokens) -> Result<Outcome<Status>> {
+    let name = if tokens_are == Tokens::Counted { "status-counted" } else { "status" };
     // What a task loads depends on the day, as facts expire.
     let today = agent.clock().today();
-    let known = memo::memo::<(NaiveDate, Status, SoftCap)>(agent, STATUS, Coverage::WithoutTurns);
+    let known =
+        memo::memo::<(NaiveDate, Status, SoftCap)>(agent, name, Coverage::WithoutConversations);
     if let Some((_, known, soft_cap)) = known.filter(|(day, ..)| *day == today) {
         let last_consolidation = agent.folder()?.as_ref().and_then(memo::last_consolidation);
         return Ok(Outcome::new(Status { last_consolidation, ..known }, soft_cap.warnings()));
     }
-    let directory_state = directory_state(agent, Coverage::WithoutTurns);
-    let outcome = status::status(agent, Tokens::Estimated)?;
+    let directory_state = directory_state(agent, Coverage::WithoutConversations);
+    let outcome = snapshot::read(agent, |snapshot| status::measure(snapshot, tokens_are))?;
     if let Some((directory_state, soft_cap)) =
         directory_state.zip(SoftCap::alone_in(&outcome.warnings))
     {
-        memo::keep_memo(agent, STATUS, &directory_state, &(today, &outcome.value, soft_cap));
+        memo::keep_memo(agent, name, &directory_state, &(today, &outcome.value, soft_cap));
     }
     Ok(outcome)
 }

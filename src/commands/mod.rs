@@ -32,7 +32,7 @@ mod write;
 pub(crate) use self::accept_finding::accept_finding;
 pub use self::archive::Archived;
 pub(crate) use self::archive::archive;
-pub(crate) use self::cached_results::{quick_check, quick_status};
+pub(crate) use self::cached_results::{quick_check, status};
 pub use self::check::{Checked, Problem};
 pub(crate) use self::check::{check, fix};
 #[cfg(feature = "dashboard")]
@@ -63,7 +63,7 @@ pub use self::show::Shown;
 pub(crate) use self::show::show;
 pub(crate) use self::sources::search_sources;
 pub use self::sources::{Passage, Passages};
-pub(crate) use self::status::status;
+
 pub use self::status::{Status, Tokens, TopicStatus};
 pub use self::topic::TopicChanged;
 pub(crate) use self::topic::{describe_topic, rename_topic};

@@ -5,12 +5,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::recall::{self, Query};
-use crate::agent::{Agent, ModelState};
+use crate::agent::ModelState;
 use crate::config::Caps;
-use crate::error::{Outcome, Result};
+use crate::error::Result;
 use crate::llm::Usage;
 use crate::snapshot::memo::last_consolidation;
-use crate::snapshot::{self, Snapshot, Topic};
+use crate::snapshot::{Snapshot, Topic};
 use crate::store::INDEX;
 use crate::text::{encoding, tokens};
 use crate::transaction::caps;
@@ -71,10 +71,6 @@ pub struct TopicStatus {
     pub over_soft: bool,
     /// Whether it is over its hard cap.
     pub over_hard: bool,
-}
-
-pub(crate) fn status(agent: &Agent, tokens_are: Tokens) -> Result<Outcome<Status>> {
-    snapshot::read(agent, |snapshot| measure(snapshot, tokens_are))
 }
 
 pub(crate) fn measure(snapshot: &Snapshot<'_>, tokens_are: Tokens) -> Result<Status> {

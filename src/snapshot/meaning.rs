@@ -3,7 +3,7 @@
 use super::Snapshot;
 use super::file_facts::FileFacts;
 use super::shared::MemoryFile;
-use super::vectors::{QueryText, Vectors};
+use super::vectors::{Probe, QueryText, Vectors};
 use crate::search::{self, Hit, Place, Request};
 
 const CACHE: &str = "facts";
@@ -72,9 +72,21 @@ impl<'a> StoredVectors<'a> {
         Self(alike.filter_map(|other| Vectors::open(other, CACHE, false)).collect())
     }
 
-    /// Returns a function that gives the calibrated cosine of one text with another.
-    pub fn likeness_to(&self, key: u64) -> impl Fn(u64) -> Option<f32> {
-        let vector = self.0.iter().find_map(|vectors| vectors.stored(key));
-        move |other| self.0.iter().find_map(|vectors| vectors.likeness(other, vector.as_ref()?))
+    pub fn find(&self, key: u64) -> Option<StoredVector> {
+        let mut caches = self.0.iter().zip(0..);
+        caches.find_map(|(vectors, cache)| Some(StoredVector { cache, number: vectors.find(key)? }))
     }
+
+    /// Returns a function that gives the calibrated cosine of one vector with another.
+    pub fn likeness_to(&self, own: StoredVector) -> impl Fn(StoredVector) -> f32 {
+        let probe: Probe = self.0[own.cache as usize].probe(own.number);
+        move |other| self.0[other.cache as usize].likeness(other.number, &probe)
+    }
+}
+
+/// Where a vector is among [`StoredVectors`].
+#[derive(Clone, Copy)]
+pub(super) struct StoredVector {
+    cache: u32,
+    number: u32,
 }

@@ -19,7 +19,6 @@ pub(crate) enum Coverage {
     WithTurns,
     WithoutTurns,
     /// Not even on which there are, which spares listing them.
-    #[cfg(feature = "dashboard")]
     WithoutConversations,
 }
 

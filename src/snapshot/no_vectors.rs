@@ -36,13 +36,17 @@ impl Vectors<'_> {
         match *self.0 {}
     }
 
-    pub fn stored(&self, _key: u64) -> Option<StoredVector> {
+    pub fn find(&self, _key: u64) -> Option<u32> {
         match *self.0 {}
     }
 
-    pub fn likeness(&self, _key: u64, _vector: &StoredVector) -> Option<f32> {
+    pub fn probe(&self, _number: u32) -> Probe {
+        match *self.0 {}
+    }
+
+    pub fn likeness(&self, _number: u32, _probe: &Probe) -> f32 {
         match *self.0 {}
     }
 }
 
-pub(crate) enum StoredVector {}
+pub(crate) struct Probe;

@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 
 use super::Snapshot;
 use super::file_facts::{CachedFact, FileFacts};
-use super::meaning::StoredVectors;
+use super::meaning::{StoredVector, StoredVectors};
 use crate::search::{Neighbours, Place, Traits};
 use crate::store::layout::{DEFAULT_TOPIC, INDEX_TOPIC};
 use crate::text::sentence::{Change, Sentence};
@@ -39,8 +39,8 @@ pub(crate) struct Updates<'a> {
     lasting: OnceCell<Embedded<'a>>,
 }
 
-/// The facts that last, each with the key of its vector, and those vectors.
-type Embedded<'a> = (Vec<(Place, u64)>, StoredVectors<'a>);
+/// The facts that last, each with its day number and its vector, and the caches of those.
+type Embedded<'a> = (Vec<(Place, i32, StoredVector)>, StoredVectors<'a>);
 
 impl<'a> Updates<'a> {
     /// Takes the neighbours among the same files.
@@ -86,14 +86,14 @@ impl<'a> Updates<'a> {
         let later = announcements.iter().copied().filter(|new| self.may_follow(old, *new));
         let mut later: Vec<Place> = later.collect();
         let embedded = (!later.is_empty()).then(|| self.embedded()).flatten();
-        let Some(embedded @ (_, vectors)) = embedded else { return Vec::new() };
-        let to_old = vectors.likeness_to(self.row(old).fingerprint());
+        let Some((_, vectors)) = embedded else { return Vec::new() };
+        let Some(to_old) = self.likeness_to(old) else { return Vec::new() };
         later.retain(|new| {
-            let key = self.row(*new).fingerprint();
-            let Some(likeness) = to_old(key).filter(|it| *it >= SAME_MATTER) else { return false };
+            let likeness = vectors.find(self.row(*new).fingerprint()).map(&to_old);
+            let Some(likeness) = likeness.filter(|it| *it >= SAME_MATTER) else { return false };
             self.sentence(*new).is_some_and(|own| {
                 own.changes_same_matter(sentence) && self.may_bear_on((old, sentence), (*new, &own))
-            }) && self.is_nearest_before(*new, (old, likeness), embedded)
+            }) && self.is_nearest_before(*new, (old, likeness))
         });
         later
     }
@@ -114,32 +114,36 @@ impl<'a> Updates<'a> {
     /// Returns the fact of a later day that means most nearly the same as `old`, and the other way
     /// round, if their cosine is at `least` this.
     fn nearest_later(&self, old: Place, least: f32) -> Option<Place> {
-        let day = self.neighbours.day_number(old);
-        let is_later = |place: Place| self.neighbours.day_number(place) > day;
-        let embedded @ (lasting, vectors) = self.embedded()?;
-        let to_old = vectors.likeness_to(self.row(old).fingerprint());
-        let later = lasting.iter().filter(|(place, _)| is_later(*place));
-        let likenesses = later.filter_map(|(at, key)| Some((*at, to_old(*key)?)));
+        let (day, to_old) = (self.neighbours.day_number(old), self.likeness_to(old)?);
+        let later = self.embedded()?.0.iter().filter(|(_, own_day, _)| *own_day > day);
+        let likenesses = later.map(|(at, _, vector)| (*at, to_old(*vector)));
         let (place, likeness) = likenesses.max_by(|a, b| a.1.total_cmp(&b.1))?;
-        (likeness >= least && self.is_nearest_before(place, (old, likeness), embedded))
-            .then_some(place)
+        (likeness >= least && self.is_nearest_before(place, (old, likeness))).then_some(place)
     }
 
     /// Tells whether no fact before `new` is more like it than `old` is.
-    fn is_nearest_before(&self, new: Place, old: (Place, f32), embedded: &Embedded<'_>) -> bool {
-        let (lasting, vectors) = embedded;
-        let to_new = vectors.likeness_to(self.row(new).fingerprint());
-        !lasting.iter().any(|(other, key)| {
-            *other != old.0 && to_new(*key) > Some(old.1) && self.may_follow(*other, new)
+    fn is_nearest_before(&self, new: Place, old: (Place, f32)) -> bool {
+        self.embedded().zip(self.likeness_to(new)).is_none_or(|((lasting, _), to_new)| {
+            !lasting.iter().any(|(other, _, vector)| {
+                *other != old.0 && to_new(*vector) > old.1 && self.may_follow(*other, new)
+            })
         })
+    }
+
+    fn likeness_to(&self, place: Place) -> Option<impl Fn(StoredVector) -> f32> {
+        let (_, vectors) = self.embedded()?;
+        Some(vectors.likeness_to(vectors.find(self.row(place).fingerprint())?))
     }
 
     fn embedded(&self) -> Option<&Embedded<'a>> {
         let snapshot = self.snapshot?;
         Some(self.lasting.get_or_init(|| {
-            let places = self.places(|traits| !traits.is_passing());
-            let lasting = places.map(|at| (at, self.files[at.term_table].fingerprint(at.fact)));
-            (lasting.collect(), StoredVectors::of(snapshot))
+            let vectors = StoredVectors::of(snapshot);
+            let lasting = self.places(|traits| !traits.is_passing()).filter_map(|at| {
+                let vector = vectors.find(self.files[at.term_table].fingerprint(at.fact))?;
+                Some((at, self.neighbours.day_number(at), vector))
+            });
+            (lasting.collect(), vectors)
         }))
     }
 

@@ -16,7 +16,7 @@ const ROUTINE_DAYS: usize = 3;
 const FORMULA_DAYS: usize = 5;
 
 /// A fact that holds a term.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Holder {
     pub number: u32,
     /// The most telling of the fields in which the term stands.
@@ -109,8 +109,8 @@ impl<'a> Corpus<'a> {
         lists
     }
 
-    /// Looks only at the places whose first four bytes are as some term's would be. Cutting the
-    /// columns into terms takes several times as long, for the branches that the CPU guesses wrong.
+    /// Looks only at the terms whose first bytes are as those of one that is sought. Finding the end
+    /// of every term takes several times as long, for the branches that the CPU guesses wrong.
     fn holders_in_one_pass(&self, terms: &[&[u8]]) -> Vec<Vec<Holder>> {
         let slot = |bytes: [u8; 4]| (u32::from_le_bytes(bytes).wrapping_mul(MIXER) >> 18) as usize;
         let mut is_opening = [false; 1 << 14];
@@ -122,21 +122,14 @@ impl<'a> Corpus<'a> {
         let mut lists = vec![Vec::new(); terms.len()];
         for (index, term_table) in self.term_tables.iter().enumerate() {
             let column = term_table.column();
-            let mut look_at = |offset: usize| {
-                if column[offset] == b' '
+            each_space(column, |offset| {
+                if column[offset..].first_chunk().is_none_or(|bytes| is_opening[slot(*bytes)])
                     && let Some((term, field)) = term_at(&column[offset..])
                     && let Some(&position) = positions.get(term)
                 {
                     self.note(&mut lists[position], index, term_table.fact_at(offset), field);
                 }
-            };
-            for (offset, bytes) in column.windows(4).enumerate() {
-                if is_opening[slot([bytes[0], bytes[1], bytes[2], bytes[3]])] {
-                    look_at(offset);
-                }
-            }
-            // A last term of one letter has only three bytes.
-            column.len().checked_sub(3).into_iter().for_each(look_at);
+            });
         }
         lists
     }
@@ -211,6 +204,25 @@ impl<'a> Corpus<'a> {
     }
 }
 
+/// Visits the offset of each space. They are too close together for `memchr`, so they are found 64
+/// bytes at a time, as the bits of a number.
+fn each_space(bytes: &[u8], mut visit: impl FnMut(usize)) {
+    let (blocks, rest) = bytes.as_chunks::<64>();
+    for (number, block) in blocks.iter().enumerate() {
+        let flags = block.map(|byte| u8::from(byte == b' '));
+        // The product has the low bit of each of eight bytes in its top byte.
+        let gather =
+            |flags| (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+        let mut spaces =
+            u64::from_le_bytes(std::array::from_fn(|at| gather(flags.as_chunks().0[at])));
+        while spaces != 0 {
+            visit(64 * number + spaces.trailing_zeros() as usize);
+            spaces &= spaces - 1;
+        }
+    }
+    (bytes.len() - rest.len()..bytes.len()).filter(|at| bytes[*at] == b' ').for_each(visit);
+}
+
 /// Returns the traits of each fact of some term tables, in order. A cap moves lines to the archive
 /// a few at a time, so a routine shows only across files.
 pub fn traits_of(term_tables: &[&TermTable]) -> Vec<Traits> {
@@ -241,4 +253,33 @@ pub fn traits_of(term_tables: &[&TermTable]) -> Vec<Traits> {
         }
     }
     traits
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::search::facts::term_table::FactToIndex;
+
+    #[test]
+    fn one_pass_finds_what_a_search_for_each_term_does() {
+        let words = ["7", "x", "db", "dbs", "tea", "team", "teams", "東京", "invoice", "in"];
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut text =
+            || Vec::from_iter((0..5).map(|_| words[random.usize(..words.len())])).join(" ");
+        let tables = ["tea", "notes", "x"].map(|topic| {
+            let texts: Vec<String> = (0..30).map(|_| text()).collect();
+            let entry = |text| FactToIndex { text, ..FactToIndex::default() };
+            TermTable::build(topic, None, texts.iter().map(String::as_str).map(entry))
+        });
+        let tables = tables.each_ref();
+        let corpus = Corpus::new(&tables);
+        let mut terms: Vec<_> =
+            corpus.places().flat_map(|at| corpus.terms(at)).map(|it| it.0).collect();
+        terms.sort_unstable();
+        terms.dedup();
+        assert!(terms.len() > MAX_SCANS);
+        for (term, found) in terms.iter().zip(corpus.holders(&terms)) {
+            assert_eq!(found, corpus.holders(&[term])[0]);
+        }
+    }
 }

@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use self::records::{Format, Probe, Records};
+pub(crate) use self::records::Probe;
+use self::records::{Format, Records};
 use super::Snapshot;
 use crate::embedding::{self, Model};
 use crate::error::{Error, Result, Warning, WarningKind};
@@ -105,14 +106,18 @@ impl<'a> Vectors<'a> {
         Some(cosines)
     }
 
-    /// Returns the vector that is cached for a text. The model is not run.
-    pub fn stored(&self, key: u64) -> Option<StoredVector> {
-        self.records.borrow().probe(key).map(StoredVector)
+    /// Returns the number of the vector that is cached for a text. The model is not run.
+    pub fn find(&self, key: u64) -> Option<u32> {
+        self.records.borrow().find(key)
     }
 
-    /// Returns the calibrated cosine of a vector with the one that is cached for a text.
-    pub fn likeness(&self, key: u64, StoredVector(probe): &StoredVector) -> Option<f32> {
-        Some(self.model.calibration.standard(self.records.borrow().cosine(key, probe)?))
+    pub fn probe(&self, number: u32) -> Probe {
+        self.records.borrow().probe(number)
+    }
+
+    /// Returns the calibrated cosine of a cached vector with another.
+    pub fn likeness(&self, number: u32, probe: &Probe) -> f32 {
+        self.model.calibration.standard(self.records.borrow().cosine(number, probe))
     }
 
     fn try_cosines<T: Ord>(
@@ -122,8 +127,9 @@ impl<'a> Vectors<'a> {
         time_of: impl Fn(usize) -> T,
         text_of: impl Fn(usize) -> String,
     ) -> Result<Vec<Option<f32>>> {
-        let query = StoredVector(query.probe(self.model)?);
-        let mut cosines: Vec<_> = keys.iter().map(|key| self.likeness(*key, &query)).collect();
+        let query = query.probe(self.model)?;
+        let cosine = |key: &u64| Some(self.likeness(self.find(*key)?, &query));
+        let mut cosines: Vec<_> = keys.iter().map(cosine).collect();
         let unknown: Vec<usize> = (0..keys.len()).filter(|at| cosines[*at].is_none()).collect();
         self.compact(keys, keys.len() - unknown.len());
         let mut seen = HashSet::default();
@@ -139,7 +145,7 @@ impl<'a> Vectors<'a> {
             self.records.borrow_mut().add(self.snapshot.cache_folder(), &self.path, &vectors);
         }
         for at in unknown {
-            cosines[at] = self.likeness(keys[at], &query);
+            cosines[at] = cosine(&keys[at]);
         }
         Ok(cosines)
     }
@@ -156,8 +162,6 @@ impl<'a> Vectors<'a> {
         }
     }
 }
-
-pub(crate) struct StoredVector(Probe);
 
 fn fall_back(snapshot: &Snapshot<'_>, error: &Error) {
     snapshot.warn(Warning::new(

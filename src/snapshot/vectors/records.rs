@@ -7,6 +7,8 @@
 use std::io::{self, Seek, SeekFrom, Write};
 
 use bytes::Bytes;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, i8x32, i16x32, i32x16};
 use foldhash::{HashMap, HashMapExt};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -30,6 +32,7 @@ pub struct Records {
     /// The records that were made since the file was read. They are numbered after its own.
     added: Vec<u8>,
     numbers: HashMap<u64, u32>,
+    level: Level,
 }
 
 /// A vector in whole numbers, in the width that CPUs multiply fastest.
@@ -74,7 +77,7 @@ impl Records {
                 numbers.insert(u64::from_le_bytes(*key), number);
             }
         }
-        Self { format, saved, added: Vec::new(), numbers }
+        Self { format, saved, added: Vec::new(), numbers, level: Level::new() }
     }
 
     /// Counts the records, unsound ones too.
@@ -82,16 +85,19 @@ impl Records {
         (self.saved.len() + self.added.len()) / self.format.width()
     }
 
-    pub fn probe(&self, key: u64) -> Option<Probe> {
-        let (scale, values) = parts(self.get(key)?);
-        Some(Probe { values: values.iter().map(|value| i16::from(*value as i8)).collect(), scale })
+    /// Returns the number of the record with a key.
+    pub fn find(&self, key: u64) -> Option<u32> {
+        self.numbers.get(&key).copied()
     }
 
-    pub fn cosine(&self, key: u64, probe: &Probe) -> Option<f32> {
-        let (scale, values) = parts(self.get(key)?);
-        let products = values.iter().zip(&probe.values);
-        let sum: i32 = products.map(|(a, b)| i32::from(*a as i8) * i32::from(*b)).sum();
-        Some(scale * probe.scale * sum as f32)
+    pub fn probe(&self, number: u32) -> Probe {
+        let (scale, values) = parts(self.get(number));
+        Probe { values: values.iter().map(|value| i16::from(*value)).collect(), scale }
+    }
+
+    pub fn cosine(&self, number: u32, probe: &Probe) -> f32 {
+        let (scale, values) = parts(self.get(number));
+        scale * probe.scale * dispatch!(self.level, simd => dot(simd, values, &probe.values)) as f32
     }
 
     /// Adds vectors here and, if that can be done, to the file.
@@ -116,7 +122,7 @@ impl Records {
     pub fn compact(&self, folder: &Folder, path: &str, keep: impl Fn(u64) -> bool) {
         let mut kept: Vec<_> = self.numbers.iter().filter(|(key, _)| keep(**key)).collect();
         kept.sort_unstable_by_key(|(_, number)| **number);
-        let kept: Vec<&[u8]> = kept.into_iter().filter_map(|(key, _)| self.get(*key)).collect();
+        let kept: Vec<&[u8]> = kept.into_iter().map(|(_, number)| self.get(*number)).collect();
         let _ = folder.remove(path).and_then(|()| {
             let (mut file, _) = folder.open_to_write(path)?;
             file.lock()?;
@@ -125,13 +131,13 @@ impl Records {
         });
     }
 
-    fn get(&self, key: u64) -> Option<&[u8]> {
-        let start = *self.numbers.get(&key)? as usize * self.format.width();
+    fn get(&self, number: u32) -> &[u8] {
+        let start = number as usize * self.format.width();
         let rest = match start.checked_sub(self.saved.len()) {
             Some(start) => &self.added[start..],
             None => &self.saved[start..],
         };
-        Some(&rest[..self.format.width()])
+        &rest[..self.format.width()]
     }
 }
 
@@ -145,7 +151,52 @@ impl Probe {
 }
 
 /// Returns a record's scale and values.
-fn parts(record: &[u8]) -> (f32, &[u8]) {
+fn parts(record: &[u8]) -> (f32, &[i8]) {
     let scale = record[KEY..HEAD].try_into().map_or(0.0, f32::from_le_bytes);
-    (scale, &record[HEAD..record.len() - TAIL])
+    (scale, bytemuck::cast_slice(&record[HEAD..record.len() - TAIL]))
+}
+
+#[inline(always)]
+fn dot<S: Simd>(simd: S, bytes: &[i8], probe: &[i16]) -> i32 {
+    let ((bytes, last_bytes), (probe, rest)) = (bytes.as_chunks::<32>(), probe.as_chunks::<32>());
+    let mut sums = i32x16::splat(simd, 0);
+    for (bytes, probe) in bytes.iter().zip(probe) {
+        let (low, high) = i8x32::from_slice(simd, bytes).widen();
+        sums += low.combine(high).pairwise_dot_product(i16x32::from_slice(simd, probe));
+    }
+    let rest = last_bytes.iter().zip(rest).map(|(a, b)| i32::from(*a) * i32::from(*b));
+    sums.reduce_sum() + rest.sum::<i32>()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cosines_are_those_of_the_vectors_before_and_after_a_compaction() {
+        let unit = |step: f32| {
+            let values: Vec<f32> = (0..70_u8).map(|at| (f32::from(at) * step).sin()).collect();
+            let length = values.iter().map(|value| value * value).sum::<f32>().sqrt();
+            Vec::from_iter(values.iter().map(|value| value / length))
+        };
+        let vectors = [(1, unit(0.5)), (2, unit(0.52)), (3, unit(0.56))];
+        let (home, format) =
+            (tempfile::TempDir::new().unwrap(), Format { dimensions: 70, seed: 1 });
+        let folder = Folder::open(home.path()).unwrap();
+        let read = |format| Records::read(Some(&folder), "vectors", format);
+        read(format).add(Some(&folder), "vectors", &vectors);
+        let before = read(format);
+        before.compact(&folder, "vectors", |key| key != 2);
+        let after = read(format);
+        assert_eq!((after.len(), after.find(2)), (2, None));
+        assert_eq!(read(Format { seed: 2, ..format }).find(1), None);
+
+        let expected: f32 = vectors[0].1.iter().zip(&vectors[2].1).map(|(a, b)| a * b).sum();
+        for records in [before, after] {
+            let [first, last] = [1, 3].map(|key| records.find(key).unwrap());
+            for probe in [Probe::of(&vectors[0].1), records.probe(first)] {
+                assert!((records.cosine(last, &probe) - expected).abs() < 0.003);
+            }
+        }
+    }
 }
