@@ -114,9 +114,10 @@ pub use text::Clock;
 #[cfg(feature = "watch")]
 pub use watch::{Noticed, Watcher};
 
-/// What the `mem` binary needs to read and show text. It is not part of the library's interface.
+/// What the `mem` binary needs to read, show and save text. It is not part of the library's interface.
 #[doc(hidden)]
 pub mod plain {
+    pub use crate::store::platform::sync_all;
     pub use crate::text::encoding::read_input;
     pub use crate::text::json::{JsonRecord, json_records};
     pub use crate::text::visible::{archived_line, counted, excerpt, size, some_of, visible};

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use mem::plain::counted;
+use mem::plain::{counted, sync_all};
 use mem::{Error, ErrorKind, Export, Exported, Result, WarningKind};
 use serde_json::Value;
 
@@ -83,7 +83,7 @@ fn save(path: &Path, records: &[Value]) -> anyhow::Result<()> {
     let mut writer = BufWriter::new(file.as_file());
     records.iter().try_for_each(|record| writer.write_all(json_line(record).as_bytes()))?;
     writer.flush()?;
-    file.as_file().sync_all()?;
+    sync_all(file.as_file())?;
     drop(writer);
     file.persist(path).map_err(io::Error::from)?;
     Ok(())

@@ -19,7 +19,7 @@ use crate::error::{Error, Outcome, Result};
 use crate::guard;
 use crate::snapshot::StoredTurn;
 use crate::store::layout::TRANSCRIPT;
-use crate::store::{Commit, Committed, Folder};
+use crate::store::{Commit, Committed, Folder, platform};
 use crate::text::dates::local_day;
 
 pub(crate) const LONGEST_TURN: u64 = 1 << 20;
@@ -244,7 +244,7 @@ fn append(folder: &Folder, path: &str, line: &str, syncs: bool) -> io::Result<()
     let line = if last == *b"\n" { line.to_owned() } else { format!("\n{line}") };
     let written = file
         .write_all(line.as_bytes())
-        .and_then(|()| if syncs { file.sync_data() } else { Ok(()) });
+        .and_then(|()| if syncs { platform::sync_data(&file) } else { Ok(()) });
     written.inspect_err(|_| _ = file.set_len(length))?;
     if is_new { folder.sync_folder_of(path) } else { Ok(()) }
 }

@@ -183,8 +183,8 @@ impl Root {
         };
         for token in self.tokens()?.into_iter().filter(is_meant) {
             let path = self.tokens_path().join(&token.id);
-            let removed =
-                absent_is_none(std::fs::remove_file(&path)).and_then(|_| folder.sync_all());
+            let removed = absent_is_none(std::fs::remove_file(&path))
+                .and_then(|_| platform::sync_all(&folder));
             removed.map_err(|cause| Error::io("remove", path.display(), &cause))?;
         }
         Ok(())

@@ -246,7 +246,7 @@ impl Folder {
         self.remove(STAGED)?;
         let (mut file, _) = self.open_to_write(STAGED)?;
         file.write_all(bytes)?;
-        file.sync_all()?;
+        platform::sync_all(&file)?;
         self.put_in_place(STAGED, path)
     }
 
@@ -265,7 +265,7 @@ impl Folder {
         platform::hand_over(&self.dir, &file)?;
         platform::set_mode(&file, mode)?;
         file.write_all(bytes)?;
-        file.sync_all()
+        platform::sync_all(&file.into_std())
     }
 
     /// Creates a folder and those above it, durably.
@@ -290,7 +290,7 @@ impl Folder {
     }
 
     pub(super) fn sync_folder(&self, path: &str) -> io::Result<()> {
-        self.dir.open(if path.is_empty() { "." } else { path })?.sync_all()
+        platform::sync_all(&self.dir.open(if path.is_empty() { "." } else { path })?.into_std())
     }
 
     pub(super) fn check_writable(&self, folder: &str) -> io::Result<()> {
