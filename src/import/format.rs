@@ -21,7 +21,7 @@ pub enum Format {
     OpenClaw,
     /// Cline's memory bank.
     Cline,
-    /// Letta's memory folder, or its blocks as JSON.
+    /// Letta's memory folder, or its blocks and archival passages as JSON.
     Letta,
     /// Basic Memory's notes.
     BasicMemory,

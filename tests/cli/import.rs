@@ -679,6 +679,29 @@ fn a_letta_agent_file_is_accounted_for() {
 }
 
 #[test]
+fn lettas_passages_become_facts_in_each_form_that_its_api_has() {
+    let (id, text) = ("passage-123e4567-e89b-42d3-8456-426614174000", "Ana likes tea.");
+    let passage = |time: &str| json!({"id": id, "text": text, "created_at": time, "tags": ["a"]});
+    let mut listed = passage("2026-03-02T10:00:00.123456Z");
+    listed["embedding"] = json!([0.25, -0.5]);
+    let found = json!({"id": id, "content": text, "timestamp": "2026-03-02 10:00:00 AM UTC+0000"});
+    for file in [
+        json!([listed]),
+        // The export script spells times as Python prints them.
+        json!([passage("2026-03-02 10:00:00.123456+00:00")]),
+        json!([{"passage": listed, "score": 0.5}]),
+        json!({"count": 1, "results": [found]}),
+    ] {
+        let store = Store::new();
+        let answer = import_once(&store, "p.json", &file.to_string());
+        assert_eq!(answer["formats"], json!(["letta"]));
+        assert!(store.read("archival-memory.md").contains("- Ana likes tea. <!-- 2026-03-02"));
+    }
+    let file = json!([{"id": id, "text": text, "is_deleted": true}, {"id": id, "text": " "}]);
+    assert_eq!(counts(&import_once(&Store::new(), "p.json", &file.to_string())), [0, 0, 0, 2]);
+}
+
+#[test]
 fn front_matter_that_is_left_out_is_reported() {
     let text = "---\nowner: Dana\ndescription: Deploy: never\n---\n- A fact.\n";
     let answer = import_once(&Store::new(), "t.md", text);
