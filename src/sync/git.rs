@@ -1,5 +1,6 @@
 //! Running `git` so that the user's credentials and ssh settings count, and nothing else of theirs.
 
+use std::cell::OnceCell;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
@@ -14,11 +15,10 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::text::visible::{counted, excerpt};
 
 /// What would point git at another repository, as in a hook that runs `mem sync`.
-const INHERITED: [&str; 15] = [
+const INHERITED: [&str; 14] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_CONFIG",
-    "GIT_DEFAULT_REF_FORMAT",
     "GIT_DIR",
     "GIT_GRAFT_FILE",
     "GIT_IMPLICIT_WORK_TREE",
@@ -56,6 +56,8 @@ pub struct Git<'a> {
     pub remote: &'a Remote,
     /// Whether git and ssh may ask on the terminal. They then have no time limit.
     pub may_prompt: bool,
+    /// The settings that switch off the hooks in the user's config, once they have been looked up.
+    pub hook_switches: OnceCell<Vec<String>>,
 }
 
 /// How a command ended.
@@ -80,20 +82,16 @@ impl GitOutput {
 impl Git<'_> {
     /// Runs a command that stays on this machine.
     pub fn local(&self, arguments: &[&str], input: &[u8]) -> Result<GitOutput> {
-        self.run(self.command().arg("--git-dir").arg(self.folder).args(arguments), input, None)
+        self.run(&mut self.command(arguments, self.without_hooks()?), input, None)
     }
 
     /// Runs a command that talks to the remote, and stops it after `limit` unless a person is there.
     pub fn connect(&self, arguments: &[&str], limit: Duration) -> Result<GitOutput> {
-        let mut command = self.command();
-        command.arg("--git-dir").arg(self.folder).args(arguments);
-        if let Some((key, value)) = self.remote.rewrite_rule() {
-            let count = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok());
-            let number: u32 = count.unwrap_or(0);
-            command.env(format!("GIT_CONFIG_KEY_{number}"), key);
-            command.env(format!("GIT_CONFIG_VALUE_{number}"), value);
-            command.env("GIT_CONFIG_COUNT", number.saturating_add(1).to_string());
-        }
+        // A sync with nothing to do runs only `ls-remote`, which has no hooks.
+        let mut settings =
+            if arguments[0] == "ls-remote" { Vec::new() } else { self.without_hooks()? };
+        settings.extend(self.remote.rewrite_rule().map(|(key, url)| (key, url.to_owned())));
+        let mut command = self.command(arguments, settings);
         if self.may_prompt {
             return self.run(&mut command, b"", None);
         }
@@ -107,11 +105,35 @@ impl Git<'_> {
         self.run(command.process_group(0), b"", Some(limit))
     }
 
-    fn command(&self) -> Command {
+    /// From git 2.54 on, hooks can be defined in the config, where `core.hooksPath` does not reach.
+    /// Only a switch by each hook's name works in all those versions.
+    fn without_hooks(&self) -> Result<Vec<(String, String)>> {
+        if self.hook_switches.get().is_none() {
+            let arguments = ["config", "-z", "--name-only", "--get-regexp", r"^hook\..*\.event$"];
+            let keys = self.run(&mut self.command(&arguments, Vec::new()), b"", None)?.text();
+            let switch = |key: &str| Some(format!("{}enabled", key.strip_suffix("event")?));
+            let _ = self.hook_switches.set(keys.split('\0').filter_map(switch).collect());
+        }
+        let switches = self.hook_switches.get().into_iter().flatten();
+        Ok(switches.map(|key| (key.clone(), "false".to_owned())).collect())
+    }
+
+    /// `settings` go through the environment, which takes any key and hides them from other users.
+    fn command(&self, arguments: &[&str], settings: Vec<(String, String)>) -> Command {
         let mut command = Command::new("git");
         command.current_dir(self.folder).env("LC_ALL", "C").env("GIT_NO_REPLACE_OBJECTS", "1");
         INHERITED.iter().for_each(|name| _ = command.env_remove(name));
         command.args(OVERRIDES.iter().flat_map(|setting| ["-c", setting]));
+        command.arg("--git-dir").arg(self.folder).args(arguments);
+        // mem reads a clone's `HEAD`, which with reftable is only a stub.
+        command.env("GIT_DEFAULT_REF_FORMAT", "files");
+        let count = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok());
+        for ((key, value), number) in settings.into_iter().zip(u64::from(count.unwrap_or(0_u32))..)
+        {
+            command.env(format!("GIT_CONFIG_KEY_{number}"), key);
+            command.env(format!("GIT_CONFIG_VALUE_{number}"), value);
+            command.env("GIT_CONFIG_COUNT", (number + 1).to_string());
+        }
         command
     }
 

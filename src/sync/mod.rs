@@ -4,7 +4,8 @@
 //! from the saved `position` what the two sides last shared. `pull` applies the record of
 //! `removals` to both sides, and takes in their `merge` as one transaction. `push` then commits the
 //! files on top of that tip, so the remote's history is a line, and nothing that a remote has
-//! dropped is ever sent to it as history.
+//! dropped is ever sent to it as history. Files that both sides are known to have alike are
+//! `unchanged`, and neither step reads them.
 //!
 //! The agent's lock is held only by `pull` and `push` while they read and write files, and never
 //! across the network.
@@ -25,6 +26,7 @@ mod repository;
 mod round;
 mod side;
 
+use std::cell::OnceCell;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -145,7 +147,12 @@ pub(crate) fn sync(agent: &Agent, options: &SyncOptions) -> Result<Outcome<Synce
         // This refuses a name that is another agent's twin, before anything is made for it.
         agent.folder()?;
         let data = agent.root.git_data(agent.writable_name()?).lock()?;
-        let git = Git { folder: data.path(), remote: &remote, may_prompt: options.may_prompt };
+        let git = Git {
+            folder: data.path(),
+            remote: &remote,
+            may_prompt: options.may_prompt,
+            hook_switches: OnceCell::new(),
+        };
         round::run(agent, options, &remote, &Repository::open(git, options.timeout)?)
     };
     sync().map_err(|error| agent.without_secrets(error))

@@ -6,7 +6,7 @@ use std::net::TcpListener;
 
 use serde_json::json;
 
-use super::remote::{Remote, create, git, script, settle};
+use super::remote::{Remote, create, git, script, settle, with_git};
 use crate::store::{Store, each, put, run, tree};
 
 #[test]
@@ -248,6 +248,26 @@ fn the_users_git_settings_and_surrounding_repository_do_not_matter() {
     assert_eq!(around(), before);
     fs::remove_dir_all(a.path(".git")).unwrap();
     settle(&[&a, &b]);
+}
+
+/// Reftable needs git 2.47 to be the default, and hooks in the config need 2.54.
+#[test]
+fn reftable_and_hooks_in_the_users_config_do_not_matter() {
+    let (remote, a) = (Remote::new(), Store::new());
+    let log = a.home().join("ran");
+    let config = format!(
+        "[feature]\nexperimental\n[init]\ndefaultRefFormat = reftable\n[hook \"a=b.c\"]\n\
+         event = reference-transaction\nevent = pre-push\ncommand = \"pwd >>{} #\"\n",
+        log.display()
+    );
+    put(&a.home().join(".gitconfig"), config);
+    a.ok("write One");
+    let line = format!("sync --json --remote {}", remote.url);
+    let body = r#"case "$*" in *' push '*) env >"$HOME/variables";; esac; real "$@""#;
+    assert_eq!(run(&mut with_git(&a, &line, body), "").json()["branch"], "trunk");
+    assert!(fs::read_to_string(a.home().join("variables")).unwrap().contains("hook.a=b.c.enabled"));
+    assert!(!fs::read_to_string(log).unwrap_or_default().contains(".sync"));
+    assert_eq!(remote.machine().texts(""), ["One"]);
 }
 
 #[test]
