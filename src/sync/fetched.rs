@@ -3,12 +3,15 @@
 use super::files::Files;
 use super::message::CommitNotes;
 use super::side::Side;
+use super::unchanged::Unchanged;
 use crate::error::{Warning, WarningKind};
 use crate::snapshot::removals::Removals;
 
 /// The remote as it was fetched.
 #[derive(Default)]
 pub struct Fetched {
+    /// What is left out of `theirs` and `base`, and is to be left out of the files here.
+    pub unchanged: Unchanged,
     pub theirs: Side,
     pub base: Files,
     /// The record of removals that the base has.

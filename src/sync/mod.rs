@@ -25,6 +25,7 @@ mod removals;
 mod repository;
 mod round;
 mod side;
+mod unchanged;
 
 use std::cell::OnceCell;
 use std::time::Duration;

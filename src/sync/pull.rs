@@ -8,6 +8,7 @@ use super::files::{self, Files};
 use super::merge::{self, ChangeTimes, Merged, Sides};
 use super::position::SyncPosition;
 use super::side::Side;
+use super::unchanged::Unchanged;
 use super::{Clash, Difference, OnLoss, Origin, expiry, removals};
 use crate::document::Wording;
 use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
@@ -38,6 +39,9 @@ impl Pull<'_> {
         transaction: &Transaction<'_>,
         files: impl Fn() -> Result<Files>,
     ) -> Result<Removals> {
+        if let Some(record) = &self.fetched.unchanged.record {
+            return Ok(record.clone());
+        }
         let (snapshot, mut record) =
             (transaction.snapshot, Removals::clone(&*transaction.removals()?));
         if self.marks[0].facts.is_none() || !snapshot.view.exists(REMOVALS) {
@@ -50,8 +54,8 @@ impl Pull<'_> {
     /// Returns the remote's purges that are new here, and both sides' records.
     pub fn purges(&self, transaction: &Transaction<'_>) -> Result<(Removals, Removals)> {
         let theirs = &self.fetched.theirs.removals;
-        let mut record =
-            self.own_record(transaction, || Ok(Side::here(transaction.snapshot, false)?.files))?;
+        let files = || Ok(Side::here(transaction.snapshot, false, &Unchanged::default())?.files);
+        let mut record = self.own_record(transaction, files)?;
         let purges = theirs.purges_new_to(&record);
         record.join(theirs);
         Ok((purges, record))
@@ -59,10 +63,11 @@ impl Pull<'_> {
 
     /// Merges with the files as they are now, so that what was written during the fetch counts.
     pub fn carry_out(&self, transaction: &mut Transaction<'_>) -> Result<(Difference, Vec<Clash>)> {
-        let (snapshot, Fetched { base, theirs, notes, .. }) = (transaction.snapshot, self.fetched);
+        let (snapshot, Fetched { base, theirs, notes, unchanged, .. }) =
+            (transaction.snapshot, self.fetched);
         let ([old_mark, new_mark], now) = (self.marks, snapshot.agent.clock().now());
         old_mark.confirm(&snapshot.view)?;
-        let here = Side::here(snapshot, self.has_conversations)?;
+        let here = Side::here(snapshot, self.has_conversations, unchanged)?;
         let (ours, mut their_files) = (here.filled_from(base), theirs.filled_from(base));
         their_files.retain(|path, _| self.has_conversations || !files::is_conversation(path));
         let their_files = expiry::without_expired(their_files, expiry::applied(snapshot));
@@ -102,7 +107,7 @@ impl Pull<'_> {
             }
             _ => {}
         }
-        refuse_unfit(snapshot, &here, theirs, &merged, &received)?;
+        refuse_unfit(snapshot, &here, self.fetched, &merged, &received)?;
         for path in &received.files {
             set(transaction, path, &here, merged.files.get(path))?;
         }
@@ -123,7 +128,7 @@ impl Pull<'_> {
         }
         let time = notes.last.min(now).timestamp_millis();
         removals::note_merge(&mut record, [&ours, &their_files, &merged.files], time);
-        if !record.is_empty() {
+        if !record.is_empty() && unchanged.record.is_none() {
             transaction.set_removals(&record);
         }
         if self.has_conversations && !theirs.keys.is_empty() {
@@ -166,10 +171,13 @@ impl Pull<'_> {
 fn refuse_unfit(
     snapshot: &Snapshot<'_>,
     here: &Side,
-    theirs: &Side,
+    Fetched { theirs, unchanged, .. }: &Fetched,
     merged: &Merged,
     received: &Difference,
 ) -> Result<()> {
+    if received.files.is_empty() {
+        return Ok(());
+    }
     let arriving =
         theirs.files.iter().filter(|(path, _)| received.files.binary_search(path).is_ok());
     let suspects: Vec<String> = arriving
@@ -196,7 +204,7 @@ fn refuse_unfit(
         ));
     }
     let mut spellings: HashMap<String, &String> = HashMap::default();
-    for path in here.files.keys().chain(merged.files.keys()) {
+    for path in unchanged.paths().chain(here.files.keys()).chain(merged.files.keys()) {
         let first = *spellings.entry(names::fold(path)).or_insert(path);
         if first == path || received.files.binary_search(path).is_err() {
             continue;
@@ -205,7 +213,7 @@ fn refuse_unfit(
         if platform::MAY_IGNORE_CASE {
             let hint = "this disk may take them for one file; give both sides one name for it";
             return Err(Error::new(ErrorKind::Conflict, message, hint));
-        } else if merged.files.contains_key(first) {
+        } else if merged.files.contains_key(first) || unchanged.contains(first) {
             let advice = "join them in one file, since other disks cannot hold both";
             snapshot.warn(Warning::new(WarningKind::Twins, format!("{message}; {advice}")));
         }

@@ -36,13 +36,15 @@ impl Outgoing {
         mark.confirm(&snapshot.view)?;
         let (directory_state, has_conversations) =
             (DirectoryState::take(&snapshot.view, coverage), coverage == Coverage::WithTurns);
-        let (here, theirs) = (Side::here(snapshot, has_conversations)?, &fetched.theirs);
+        let Fetched { theirs, unchanged, .. } = fetched;
+        let here = Side::here(snapshot, has_conversations, unchanged)?;
         for (path, fault) in &here.held {
             let path = snapshot.scanner.redact_path(path);
             snapshot
                 .warn(Warning::new(WarningKind::NotSent, format!("{path} is not synced: {fault}")));
         }
-        let (record, mut claims) = (snapshot.read_removals()?, theirs.claims.clone());
+        let (record, mut claims) = (unchanged.own_record(snapshot)?, theirs.claims.clone());
+        unchanged.save_with(snapshot, here.equal_to(theirs, &record));
         let (own, mut ours): (Files, Files) = here
             .filled_from(&theirs.files)
             .into_iter()
@@ -58,7 +60,9 @@ impl Outgoing {
         changes.sort_by_key(|(_, content)| content.is_some());
         let mut own_files =
             Vec::from_iter((record != theirs.removals).then(|| (REMOVALS, record.render())));
-        if has_conversations && ours.keys().any(|path| is_conversation(path)) {
+        if has_conversations
+            && ours.keys().chain(unchanged.paths()).any(|path| is_conversation(path))
+        {
             claims.renew(&mark.machine, snapshot, !changes.is_empty());
             let keys = Keys::read(&snapshot.view)?;
             own_files.extend((keys != theirs.keys).then(|| (alias::KEY, keys.render())));

@@ -6,13 +6,14 @@ use std::collections::BTreeMap;
 use super::expiry::{CLAIMS, RetentionClaims};
 use super::files::Files;
 use super::repository::{Repository, TreeEntry};
+use super::unchanged::{Unchanged, fingerprint};
 use crate::config::check_format;
 use crate::error::{Error, ErrorKind, Result};
 use crate::snapshot::Snapshot;
 use crate::snapshot::removals::{REMOVALS, Removals};
 use crate::store::alias::{self, Keys};
 use crate::store::layout::{self, CONVERSATIONS, TRANSCRIPT};
-use crate::store::{DEEPEST, FORMAT_FILE, LARGEST_TOPIC, OWN_FOLDER, TextFile};
+use crate::store::{DEEPEST, FORMAT_FILE, LARGEST_TOPIC, Listed, Listing, OWN_FOLDER, TextFile};
 use crate::text::encoding;
 use crate::text::visible::size;
 
@@ -32,6 +33,10 @@ pub struct Side {
     /// The files and folders that are there but cannot be taken, each with the reason.
     pub held: BTreeMap<String, String>,
     pub has_format: bool,
+    /// The files here whose stat will show any later change.
+    settled: Vec<Listed>,
+    /// The object id of each file that was read from a commit.
+    ids: BTreeMap<String, String>,
     /// These three are read only from a commit.
     pub removals: Removals,
     pub claims: RetentionClaims,
@@ -84,28 +89,56 @@ fn refuse_excess(whose: &str, bytes: u64) -> Result<()> {
     ))
 }
 
+/// Lists the files here that travel as they are, and the record of removals.
+fn list(snapshot: &Snapshot<'_>, with_conversations: bool) -> Result<Listing> {
+    let mut listing = match with_conversations {
+        true => snapshot.view.list(CONVERSATIONS, "", &|_| true)?,
+        false => Listing::default(),
+    };
+    for facts in [snapshot.live_listing()?, snapshot.archive_listing()] {
+        listing.files.extend_from_slice(&facts.files);
+        listing.skipped.extend_from_slice(&facts.skipped);
+    }
+    listing.files.retain(|file| travels(&file.path, with_conversations));
+    let record = snapshot.view.folder().and_then(|folder| folder.stat(REMOVALS));
+    listing.files.extend(record.map(|stat| Listed { path: REMOVALS.to_owned(), stat }));
+    Ok(listing)
+}
+
+/// Finds the files that are known to be here as they are in a commit with these entries.
+pub fn unchanged(
+    snapshot: &Snapshot<'_>,
+    entries: &[TreeEntry],
+    with_conversations: bool,
+) -> Result<Unchanged> {
+    let files = entries.iter().filter(|entry| entry.is_file);
+    let there = files.filter_map(|entry| Some((str::from_utf8(&entry.path).ok()?, &*entry.id)));
+    let there = there.filter(|(path, _)| *path == REMOVALS || travels(path, with_conversations));
+    Unchanged::find(snapshot, &list(snapshot, with_conversations)?.files, &there.collect())
+}
+
 impl Side {
-    /// Reads the agent's directory.
-    pub fn here(snapshot: &Snapshot<'_>, with_conversations: bool) -> Result<Self> {
-        let conversations = with_conversations
-            .then(|| snapshot.view.list(CONVERSATIONS, "", &|_| true))
-            .transpose()?;
-        let listings = [snapshot.live_listing()?, snapshot.archive_listing()];
-        let listings = || listings.into_iter().chain(&conversations);
-        let listed = || {
-            let files = listings().flat_map(|listing| &listing.files);
-            files.filter(|file| travels(&file.path, with_conversations))
-        };
+    /// Reads the agent's directory, but for what is `unchanged`.
+    pub fn here(
+        snapshot: &Snapshot<'_>,
+        with_conversations: bool,
+        unchanged: &Unchanged,
+    ) -> Result<Self> {
+        let Listing { files, skipped } = list(snapshot, with_conversations)?;
+        unchanged.confirm(snapshot, &files)?;
+        let listed = || files.iter().filter(|file| file.path != REMOVALS);
         let sizes = listed().filter(|file| excess(&file.path, file.stat.size).is_none());
         refuse_excess("this agent's", sizes.map(|file| file.stat.size).sum())?;
-        let mut side = Self::default();
+        let is_new = |file: &&Listed| !unchanged.contains(&file.path);
+        let settled = files.iter().filter(is_new).filter(|file| snapshot.view.is_settled(file));
+        let mut side = Self { settled: settled.cloned().collect(), ..Self::default() };
         let cause = |path: &str, error: &Error| {
             error.to_string().trim_start_matches(&format!("{path}: ")).to_owned()
         };
-        for (path, error) in listings().flat_map(|listing| &listing.skipped) {
+        for (path, error) in &skipped {
             side.held.insert(path.clone(), cause(path, error));
         }
-        for file in listed() {
+        for file in listed().filter(is_new) {
             let path = &file.path;
             let fault = fault_in(path).map(str::to_owned).or_else(|| excess(path, file.stat.size));
             let read = || snapshot.view.read_text(path).map_err(|error| cause(path, &error));
@@ -123,20 +156,28 @@ impl Side {
         Ok(side)
     }
 
-    /// Reads a commit. One of a newer format is refused.
-    pub fn at(repository: &Repository<'_>, commit: &str, with_conversations: bool) -> Result<Self> {
+    /// Reads a commit's entries, but for what is `unchanged`. One of a newer format is refused.
+    pub fn at(
+        repository: &Repository<'_>,
+        entries: &[TreeEntry],
+        with_conversations: bool,
+        unchanged: &Unchanged,
+    ) -> Result<Self> {
         let (mut side, mut wanted) = (Self::default(), Vec::new());
-        for entry in repository.entries(commit)? {
+        for entry in entries {
             let path = String::from_utf8_lossy(&entry.path).into_owned();
-            match admits(&path, &entry, with_conversations) {
+            match admits(&path, entry, with_conversations) {
                 Ok(true) => wanted.push((path, entry)),
                 Ok(false) => {}
                 Err(fault) => _ = side.held.insert(path, fault),
             }
         }
         refuse_excess("the remote's", wanted.iter().map(|(_, entry)| entry.size).sum())?;
+        wanted.retain(|(path, _)| !unchanged.contains(path));
+        side.removals = unchanged.record.clone().unwrap_or_default();
         let ids: Vec<&str> = wanted.iter().map(|(_, entry)| entry.id.as_str()).collect();
-        for (bytes, (path, _)) in repository.blobs(&ids)?.into_iter().zip(wanted) {
+        for (bytes, (path, entry)) in repository.blobs(&ids)?.into_iter().zip(wanted) {
+            side.ids.insert(path.clone(), entry.id.clone());
             match encoding::decode(&bytes) {
                 Ok((text, _)) if path == FORMAT_FILE => {
                     // A version that is no number is not one that this mem wrote.
@@ -155,6 +196,16 @@ impl Side {
             }
         }
         Ok(side)
+    }
+
+    /// Returns the fingerprints of the files here that `theirs` has alike, given the `record` here.
+    pub fn equal_to(&self, theirs: &Self, record: &Removals) -> Vec<u64> {
+        let is_equal = |file: &&Listed| match file.path.as_str() {
+            REMOVALS => *record == theirs.removals,
+            path => self.files.get(path).is_some_and(|own| theirs.files.get(path) == Some(own)),
+        };
+        let hash = |it: &Listed| Some(fingerprint(&it.path, it.stat, theirs.ids.get(&it.path)?));
+        self.settled.iter().filter(is_equal).filter_map(hash).collect()
     }
 
     /// Tells whether a path is held, or lies in a folder that is.

@@ -9,7 +9,8 @@ use crate::sync::files::{self, is_conversation};
 use crate::sync::message::CommitNotes;
 use crate::sync::position::SyncPosition;
 use crate::sync::repository::RemoteBranch;
-use crate::sync::side::Side;
+use crate::sync::side::{self, Side};
+use crate::sync::unchanged::Unchanged;
 
 impl Round<'_> {
     /// Fetches. `mark` is moved on if a push that seemed to fail has landed.
@@ -30,14 +31,25 @@ impl Round<'_> {
         }
         fetched.notes = CommitNotes::read(repository, tip)?;
         self.refuse_anothers(&fetched.notes, mark)?;
-        fetched.theirs = Side::at(repository, tip, self.has_conversations)?;
-        let own = snapshot::read(self.agent, |snapshot| snapshot.read_removals())?.value;
+        let entries = repository.entries(tip)?;
+        let own;
+        (own, fetched.unchanged) = snapshot::read(self.agent, |snapshot| {
+            let unchanged = match self.reads_all {
+                true => Unchanged::default(),
+                false => side::unchanged(snapshot, &entries, self.has_conversations)?,
+            };
+            Ok((unchanged.own_record(snapshot)?, unchanged))
+        })?
+        .value;
+        fetched.theirs =
+            Side::at(repository, &entries, self.has_conversations, &fetched.unchanged)?;
         // A purge reaches the remote's conversations, whether or not this sync is for those.
         if !self.has_conversations && !own.purges_new_to(&fetched.theirs.removals).is_empty() {
-            fetched.theirs = Side::at(repository, tip, true)?;
+            fetched.theirs = Side::at(repository, &entries, true, &fetched.unchanged)?;
         }
 
         let facts = self.base_of_facts(tip, mark, &mut fetched)?;
+        let facts = facts.filter(|_| fetched.unchanged.record.is_none());
         let conversations = match &mark.conversations {
             Some(base) if self.has_conversations && repository.leads_to(base, tip)? => Some(base),
             _ => None,
@@ -46,7 +58,12 @@ impl Round<'_> {
             let Side { files, removals, .. } = match base {
                 None => continue,
                 Some(base) if base == tip => fetched.theirs.clone(),
-                Some(base) => Side::at(repository, base, is_for_conversations)?,
+                Some(base) => Side::at(
+                    repository,
+                    &repository.entries(base)?,
+                    is_for_conversations,
+                    &fetched.unchanged,
+                )?,
             };
             if !is_for_conversations {
                 fetched.base_removals = removals;
@@ -106,9 +123,10 @@ impl Round<'_> {
     }
 
     fn has_nothing_to_send(&self) -> Result<bool> {
-        let here =
-            snapshot::read(self.agent, |snapshot| Side::here(snapshot, self.has_conversations))?
-                .value;
+        let here = snapshot::read(self.agent, |snapshot| {
+            Side::here(snapshot, self.has_conversations, &Unchanged::default())
+        })?
+        .value;
         Ok(files::contents(&here.files).is_empty()
             && !here.files.keys().any(|path| is_conversation(path)))
     }

@@ -32,6 +32,8 @@ pub struct Round<'a> {
     pub repository: &'a Repository<'a>,
     pub has_conversations: bool,
     pub options: &'a SyncOptions,
+    /// Whether a file that was left unread has changed meanwhile, so that none is from now on.
+    reads_all: bool,
     /// What all rounds so far have done.
     outcome: Outcome<Synced>,
 }
@@ -55,6 +57,7 @@ pub fn run(
         repository,
         has_conversations: options.conversations || agent.settings.syncs_conversations,
         options,
+        reads_all: false,
         outcome: Outcome::new(synced, Vec::new()),
     };
     let mut done = round.repeat();
@@ -114,8 +117,13 @@ impl Round<'_> {
         let pull = Pull { fetched: &fetched, marks: [&saved, &mark], has_conversations, on_loss };
         self.take_purges(&pull)?;
         self.remember_remote()?;
-        self.pull(&pull)?;
-        self.push(head, &fetched, &mark)
+        match self.pull(&pull).and_then(|()| self.push(head, &fetched, &mark)) {
+            Err(_) if fetched.unchanged.is_outdated() => {
+                self.reads_all = true;
+                self.once(head)
+            }
+            ended => ended,
+        }
     }
 
     fn coverage(&self) -> Coverage {
@@ -164,8 +172,9 @@ impl Round<'_> {
     /// Carries out the purges of other machines, each of which stays out of the history as it would
     /// here.
     fn take_purges(&mut self, pull: &Pull<'_>) -> Result<()> {
-        let (own, fetched) =
-            (snapshot::read(self.agent, |snapshot| snapshot.read_removals())?.value, pull.fetched);
+        let fetched = pull.fetched;
+        let own =
+            snapshot::read(self.agent, |snapshot| fetched.unchanged.own_record(snapshot))?.value;
         if fetched.theirs.removals.purges_new_to(&own).is_empty() {
             return Ok(());
         }

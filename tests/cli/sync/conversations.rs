@@ -1,11 +1,12 @@
 //! Turns cannot be brought back, so only a purge or an undone import takes them from another machine.
 
-use std::fs;
+use std::time::Duration;
+use std::{fs, thread};
 
 use serde_json::json;
 
-use super::remote::{Remote, settle};
-use crate::store::{Store, put};
+use super::remote::{Remote, settle, with_git};
+use crate::store::{Store, put, run};
 
 const FOR_EVER: &str = "sync: {conversations: true}\nretention: {transcripts: forever}\n";
 const FOR_A_WEEK: &str = "sync: {conversations: true}\nretention: {transcripts: 7d}\n";
@@ -208,4 +209,98 @@ fn a_purge_takes_a_turn_whose_time_lies_ahead() {
     a.ok("purge parcel --yes");
     settle(&[&a, &b]);
     assert_eq!([a.places_of("parcel"), b.places_of("parcel")].concat(), [""; 0]);
+}
+
+/// Has the stores learn which of their files are as on the remote. A sync goes by the stat only of
+/// a file that has been still for a tick of the clock, and not at all if it has nothing to do.
+fn compare_files(stores: &[&Store]) {
+    settle(stores);
+    thread::sleep(Duration::from_millis(50));
+    stores[0].ok("log Hello -c other --role user");
+    sync(stores);
+}
+
+/// Syncs, and returns all that git's objects gave for it.
+fn read_by_sync(store: &Store) -> String {
+    let log = store.home().join("read");
+    let body = format!(
+        r#"case "$*" in *--batch) real "$@" | tee -a {};; *) real "$@";; esac"#,
+        log.display()
+    );
+    run(&mut with_git(store, "sync", &body), "").ok();
+    fs::read_to_string(log).unwrap()
+}
+
+#[test]
+fn a_sync_of_one_turn_reads_no_other_day_and_no_fact() {
+    let remote = Remote::new();
+    let [a, b] = pair(&remote);
+    a.ok("write 'Ann likes tea'");
+    a.ok("state Waiting -c chat");
+    compare_files(&[&a, &b]);
+    a.ok("log 'new parcel' -c other --role user");
+    for read in [&a, &b].map(read_by_sync) {
+        assert!(read.contains("Hello"), "{read}");
+        assert!(
+            ["old parcel", "Waiting", "tea", "stated"].iter().all(|it| !read.contains(it)),
+            "{read}"
+        );
+    }
+    assert_eq!((parcels(&b), b.texts("").len()), (2, 1));
+    assert_eq!(a.files(), b.files());
+}
+
+#[test]
+fn a_file_that_changes_after_it_was_found_unchanged_is_sent() {
+    for (path, line) in [(OLD_DAY, "torn"), ("general.md", "- Late"), ("new.md", "- Late")] {
+        let remote = Remote::new();
+        let [a, b] = pair(&remote);
+        a.ok("write One");
+        compare_files(&[&a, &b]);
+        a.ok("log Again -c other --role user");
+        let edit = format!("echo '{line}' >>{}", a.path(path).display());
+        let body = format!(r#"case "$*" in *--batch) {edit};; esac; real "$@""#);
+        run(&mut with_git(&a, "sync", &body), "").ok();
+        assert!(String::from_utf8_lossy(&remote.files()[path]).contains(line));
+    }
+}
+
+#[test]
+fn purges_and_retention_reach_files_that_were_found_unchanged() {
+    let remote = Remote::new();
+    let [a, b] = pair(&remote);
+    compare_files(&[&a, &b]);
+    a.ok("purge parcel --yes");
+    sync(&[&a, &b, &a]);
+    assert_eq!([&a, &b].map(parcels), [0, 0]);
+    assert!(!remote.files().contains_key(OLD_DAY));
+
+    // The state is older than retention, and stays for the day that is beside it.
+    let (remote, a) = (Remote::new(), Store::with_settings(FOR_A_WEEK));
+    a.ok("state Waiting -c chat");
+    a.set_time("2026-04-20T09:00:00Z");
+    a.ok("log Later -c chat --role user");
+    a.ok("consolidate");
+    remote.join(&a);
+    compare_files(&[&a]);
+    let state = "conversations/chat/state.md";
+    a.put(state, a.read(state));
+    sync(&[&a]);
+    assert!(remote.files().contains_key(state));
+}
+
+#[test]
+fn a_turn_whose_import_was_undone_stays_out_while_the_facts_are_left_unread() {
+    let remote = Remote::new();
+    let [a, b] = pair(&remote);
+    let turn = json!({"type": "turn", "conversation": "c", "text": "wrong parcel", "at": "2026-03-30T09:00:00Z"});
+    put(&a.home().join("turn.json"), turn.to_string());
+    a.ok("import turn.json");
+    let day = "conversations/c/2026-03-30.jsonl";
+    let copy = a.read(day);
+    a.ok("undo");
+    compare_files(&[&a, &b]);
+    remote.edit(|clone| put(&clone.join(day), &copy));
+    sync(&[&a]);
+    assert_eq!(parcels(&a), 1);
 }
