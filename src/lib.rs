@@ -78,6 +78,8 @@ pub use commands::{
     Query, Recalled, Restored, Saved, Shown, Status, TakenIn, Tokens, TopicChanged, TopicStatus,
     Undone, Written, WrittenBatch,
 };
+#[cfg(feature = "semantic")]
+pub use config::Hub;
 pub use config::{Cap, Caps, GuardSettings};
 #[cfg(feature = "confine")]
 pub use confine::Allowed;

@@ -505,6 +505,17 @@ impl Root {
         crate::semantic::switch_semantic_on(self, model, endpoint, progress)
     }
 
+    /// Does as [`Self::switch_semantic_on`], with a hub that may have a token and a cache.
+    #[cfg(feature = "semantic")]
+    pub fn switch_semantic_on_from(
+        &mut self,
+        model: &str,
+        hub: crate::config::Hub,
+        progress: &mut dyn FnMut(Progress<'_>),
+    ) -> Result<String> {
+        crate::semantic::switch_semantic_on_from(self, model, hub, progress)
+    }
+
     /// Switches recall by meaning off. A downloaded model stays.
     #[cfg(feature = "semantic")]
     pub fn switch_semantic_off(&mut self) -> Result<()> {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::agent::Agent;
+use crate::config::Hub;
 use crate::conversation::Index;
 use crate::embedding::{self, Embedder, Progress};
 use crate::error::{Error, ErrorKind, Result};
@@ -18,18 +19,23 @@ pub(crate) fn switch_semantic_on(
     endpoint: Option<&str>,
     progress: &mut dyn FnMut(Progress<'_>),
 ) -> Result<String> {
+    let hub = Hub::from(endpoint.unwrap_or(embedding::DEFAULT_ENDPOINT));
+    switch_semantic_on_from(root, model, hub, progress)
+}
+
+pub(crate) fn switch_semantic_on_from(
+    root: &mut Root,
+    model: &str,
+    hub: Hub,
+    progress: &mut dyn FnMut(Progress<'_>),
+) -> Result<String> {
     let setting = if Path::new(model).is_dir() || model.starts_with(['/', '.']) {
         let folder =
             std::path::absolute(model).map_err(|cause| Error::io("find", model, &cause))?;
         Embedder::open(&folder)?.embed(&["A short test."])?;
         folder.to_string_lossy().into_owned()
     } else {
-        embedding::download(
-            model,
-            &root.models_path(),
-            endpoint.unwrap_or(embedding::DEFAULT_ENDPOINT),
-            progress,
-        )?;
+        embedding::download(model, &root.models_path(), hub, progress)?;
         model.to_owned()
     };
     root.set("semantic", &format!("{{model: {}}}", serde_json::Value::from(setting.as_str())))?;

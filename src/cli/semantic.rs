@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use mem::plain::{size, visible};
-use mem::{DEFAULT_MODEL, Memory, Progress, Result};
+use mem::{DEFAULT_MODEL, Hub, Memory, Progress, Result};
 use serde_json::Value;
 
 use super::fleet::{Selection, Work};
@@ -50,7 +50,7 @@ fn switch_on(model: &str, session: &Session) -> Result<Reply> {
 
 /// Fetches a model unless it is there, switches it on, and returns its name in the settings.
 pub fn download(model: &str, session: &Session) -> Result<String> {
-    let endpoint = std::env::var("HF_ENDPOINT").ok().filter(|endpoint| !endpoint.is_empty());
+    let hub = Hub::from_variables(&|name| std::env::var(name).ok());
     let bar = progress::bar("bytes", 0);
     let mut show_progress = |Progress { file, received, total }: Progress<'_>| {
         if received == 0 {
@@ -60,7 +60,7 @@ pub fn download(model: &str, session: &Session) -> Result<String> {
         bar.set_length(total.unwrap_or(received));
         bar.set_position(received);
     };
-    session.root.clone().switch_semantic_on(model, endpoint.as_deref(), &mut show_progress)
+    session.root.clone().switch_semantic_on_from(model, hub, &mut show_progress)
 }
 
 pub fn index(memory: &Memory) -> Result<Reply> {

@@ -7,6 +7,8 @@
 
 mod edit;
 mod file;
+#[cfg(feature = "semantic")]
+mod hub;
 mod model;
 mod raw;
 mod values;
@@ -20,6 +22,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::edit::with_setting;
 pub use self::file::SettingsFile;
+#[cfg(feature = "semantic")]
+pub use self::hub::Hub;
 #[cfg(feature = "http-models")]
 pub use self::model::{Api, Server};
 pub use self::model::{ModelSettings, Provider};

@@ -12,15 +12,19 @@ use std::time::Duration;
 use super::config::{self, Config};
 use super::embedder::Embedder;
 use super::error::ModelError;
+pub use super::hub::DEFAULT_ENDPOINT;
 use super::hub::{Connection, RemoteFile, Repository};
 use super::location::{HubName, absolute};
 use super::tokenizer::{self, Tokenizer};
 use super::weights::WEIGHTS_FILE;
-
-/// The hub to use when `HF_ENDPOINT` names no other.
-pub const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
+use crate::config::Hub;
+use crate::network::Proxies;
+use crate::store::platform::sync_all;
 
 const STALL_TIMEOUT: Duration = Duration::from_secs(60);
+/// The pauses before each further try of a file, unless the hub asks for another.
+const PAUSES: [Duration; 3] =
+    [Duration::from_millis(500), Duration::from_secs(1), Duration::from_secs(2)];
 
 /// How far the download of one file has come.
 #[derive(Clone, Copy, Debug)]
@@ -40,16 +44,17 @@ pub struct Progress<'a> {
 pub fn download(
     name: &str,
     models_dir: &Path,
-    endpoint: &str,
+    hub: impl Into<Hub>,
     progress: &mut dyn FnMut(Progress<'_>),
 ) -> Result<PathBuf, ModelError> {
+    let proxies = Proxies::from_variables(&|name| std::env::var(name).ok());
     let connection =
-        Connection { endpoint, proxy: ureq::Proxy::try_from_env(), timeout: STALL_TIMEOUT };
+        Connection { hub: hub.into(), proxies, timeout: STALL_TIMEOUT, sleep: std::thread::sleep };
     download_over(connection, name, models_dir, progress)
 }
 
 pub(super) fn download_over(
-    connection: Connection<'_>,
+    connection: Connection,
     name: &str,
     models_dir: &Path,
     progress: &mut dyn FnMut(Progress<'_>),
@@ -59,6 +64,7 @@ pub(super) fn download_over(
     if try_out(&folder).is_ok() {
         return Ok(folder);
     }
+    let sleep = connection.sleep;
     let repository = Repository::new(name, connection)?;
 
     // No model's name starts with a dot, so these cannot collide with one.
@@ -68,7 +74,7 @@ pub(super) fn download_over(
     if try_out(&folder).is_ok() {
         return Ok(folder);
     }
-    let mut staging = Staging { folder: beside("partial"), repository, progress };
+    let mut staging = Staging { folder: beside("partial"), repository, sleep, progress };
     (staging.fill()).map_err(|error| staging.name_after_hub(error, name))?;
     staging.move_to(&folder)?;
     Ok(folder)
@@ -82,6 +88,7 @@ fn try_out(folder: &Path) -> Result<(), ModelError> {
 struct Staging<'a> {
     folder: PathBuf,
     repository: Repository,
+    sleep: fn(Duration),
     progress: &'a mut dyn FnMut(Progress<'_>),
 }
 
@@ -108,15 +115,36 @@ impl Staging<'_> {
     }
 
     fn fetch_if_present(&mut self, file: &str) -> Result<bool, ModelError> {
-        match self.repository.describe(file) {
-            Err(ModelError::NotOnHub { status: 404, .. }) => Ok(false),
-            remote => self.save(file, &remote?).map(|()| true),
+        match self.fetch(file) {
+            // If it was begun, then it exists.
+            Err(ModelError::NotOnHub { status: 404, .. } | ModelError::Offline { .. })
+                if !self.folder.join(file).exists() =>
+            {
+                Ok(false)
+            }
+            fetched => fetched.map(|()| true),
         }
     }
 
     fn fetch(&mut self, file: &str) -> Result<(), ModelError> {
-        let remote = self.repository.describe(file)?;
-        self.save(file, &remote)
+        if let Some(cached) = self.repository.find_cached(file) {
+            let copied = self.save(file, &cached);
+            if copied.is_ok() || self.repository.is_offline {
+                return copied;
+            }
+        }
+        let mut pauses = PAUSES.into_iter();
+        loop {
+            let saved = self.repository.describe(file).and_then(|remote| self.save(file, &remote));
+            match (&saved, pauses.next()) {
+                (Err(ModelError::Interrupted { wait, .. }), Some(pause))
+                    if wait.is_none_or(|wait| wait <= STALL_TIMEOUT) =>
+                {
+                    (self.sleep)(wait.unwrap_or(pause));
+                }
+                _ => return saved,
+            }
+        }
     }
 
     fn save(&mut self, file: &str, remote: &RemoteFile) -> Result<(), ModelError> {
@@ -124,14 +152,19 @@ impl Staging<'_> {
         let writing = |error| ModelError::io(&path, error);
         let mut output = create(&path)?;
         let mut progress = Progress { file, received: 0, total: remote.bytes };
-        (self.progress)(progress);
+        let mut report = |progress| {
+            if remote.cached.is_none() {
+                (self.progress)(progress);
+            }
+        };
+        report(progress);
         self.repository.fetch(remote, |chunk| {
             output.write_all(chunk).map_err(writing)?;
             progress.received += chunk.len() as u64;
-            (self.progress)(progress);
+            report(progress);
             Ok(())
         })?;
-        output.sync_all().map_err(writing)?;
+        sync_all(&output).map_err(writing)?;
         sync_parent(&path)
     }
 
@@ -190,7 +223,7 @@ fn create(path: &Path) -> Result<File, ModelError> {
 fn sync_parent(path: &Path) -> Result<(), ModelError> {
     let parent = path.parent().unwrap_or(path);
     File::open(parent)
-        .and_then(|folder| folder.sync_all())
+        .and_then(|folder| sync_all(&folder))
         .map_err(|error| ModelError::io(parent, error))
 }
 

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::error::{Error, ErrorKind};
 
@@ -40,6 +41,16 @@ pub enum ModelError {
 
     #[error("cannot download {url}: {reason}")]
     Transfer { url: String, reason: String },
+
+    /// Another try may succeed. The hub may have said how long to `wait`.
+    #[error("cannot download {url}: {reason}")]
+    Interrupted { url: String, reason: String, wait: Option<Duration> },
+
+    #[error("HF_HUB_OFFLINE is set, and Hugging Face's cache has no {file} of revision {revision}")]
+    Offline { file: String, revision: String },
+
+    #[error("the hub's token holds characters that no token has")]
+    InvalidToken,
 }
 
 impl ModelError {
@@ -62,10 +73,12 @@ impl ModelError {
             Self::Io { .. } => "check the path's permissions and the free space on its disk",
             Self::InvalidEndpoint => "set HF_ENDPOINT to a URL such as https://huggingface.co",
             Self::NotOnHub { .. } => {
-                "check the name: it must be a public sentence-transformers model with \
-                 safetensors weights"
+                "check the name: it must be a sentence-transformers model with safetensors \
+                 weights; a private or gated one needs HF_TOKEN"
             }
-            Self::Transfer { .. } => {
+            Self::Offline { .. } => "unset HF_HUB_OFFLINE, or give the folder of a model",
+            Self::InvalidToken => "correct HF_TOKEN, or unset it",
+            Self::Transfer { .. } | Self::Interrupted { .. } => {
                 "try again; if it keeps failing, check HF_ENDPOINT, HTTPS_PROXY and SSL_CERT_FILE"
             }
         }

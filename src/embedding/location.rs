@@ -6,6 +6,9 @@ use super::error::ModelError;
 
 /// The hub's limit for an owner or a model.
 const MAX_PART_BYTES: usize = 96;
+/// The default model, and the commit of it that the ranking was measured with.
+const PINNED: (&str, &str, &str) =
+    ("sentence-transformers", "all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41");
 
 /// Returns the absolute folder of a model, without touching the network.
 ///
@@ -57,6 +60,17 @@ impl<'a> HubName<'a> {
             Some((owner, model)) if is_part(owner) && is_part(model) => Ok(Self { owner, model }),
             _ => Err(ModelError::InvalidName { name: name.to_owned() }),
         }
+    }
+
+    /// Returns the commit to download, unless it is whichever is the latest.
+    pub fn pinned_commit(self) -> Option<&'static str> {
+        let (owner, model, commit) = PINNED;
+        (self.owner == owner && self.model == model).then_some(commit)
+    }
+
+    /// Returns its folder in Hugging Face's cache.
+    pub fn folder_in_cache(self, cache: &Path) -> PathBuf {
+        cache.join(format!("models--{}--{}", self.owner, self.model))
     }
 
     pub fn folder(self, models_dir: &Path) -> PathBuf {

@@ -21,6 +21,14 @@ fn a_folder_that_is_no_model_leaves_the_settings_alone() {
     assert_eq!(tree(&store.root())["mem.yaml"], b"# mine\n");
 }
 
+#[test]
+fn offline_the_default_models_pinned_revision_is_looked_for_in_the_cache() {
+    let store = Store::new();
+    let mut command = store.command("semantic on");
+    let ran = run(command.env("HF_HUB_OFFLINE", "1"), "");
+    assert!(ran.code == 1 && ran.err.contains("no config.json of revision 1110a243"), "{ran:?}");
+}
+
 /// `scripts/test-extended` fetches the model and runs this.
 #[test]
 #[ignore = "needs the real model"]

@@ -23,30 +23,45 @@ pub enum Fault {
     Corrupted,
     Stalled,
     Unavailable,
+    /// The connection closes halfway, then the hub asks for a pause, and then all is well.
+    Flaky,
 }
 
-/// Serves a model as `acme/tiny` until it is dropped.
+/// Serves a model as `acme/tiny`, and the latest commit of the default model, until it is dropped.
 pub struct MockHub {
     address: SocketAddr,
-    requests: Arc<Mutex<Vec<String>>>,
+    /// The request line and the headers of each request.
+    requests: Arc<Mutex<Vec<Vec<String>>>>,
     server: Option<JoinHandle<()>>,
 }
 
 impl MockHub {
     pub fn serve(model: TestModel, fault: Option<(&'static str, Fault)>) -> Self {
+        Self::with_storage(model, fault, None)
+    }
+
+    /// Serves a model whose weights are on another server.
+    pub fn with_storage(
+        model: TestModel,
+        fault: Option<(&'static str, Fault)>,
+        storage: Option<String>,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap();
         let requests = Arc::new(Mutex::new(Vec::new()));
         let log = Arc::clone(&requests);
         let server = thread::spawn(move || {
+            let (storage, mut tries) = (storage.unwrap_or(format!("http://{address}")), 0);
             for stream in listener.incoming() {
                 let stream = stream.unwrap();
                 let lines = BufReader::new(&stream).lines().map_while(Result::ok);
                 let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
                 // A connection without a request is the signal to stop.
                 let Some(request) = head.first() else { return };
-                log.lock().unwrap().push(request.clone());
-                answer(stream, request, &model, fault);
+                log.lock().unwrap().push(head.clone());
+                let is_expired = head.iter().any(|line| line.ends_with("Bearer expired"));
+                let request = if is_expired { "HEAD /" } else { request };
+                answer(stream, request, &model, &storage, fault, &mut tries);
             }
         });
         Self { address, requests, server: Some(server) }
@@ -57,7 +72,12 @@ impl MockHub {
     }
 
     pub fn requests(&self) -> Vec<String> {
-        self.requests.lock().unwrap().clone()
+        self.requests.lock().unwrap().iter().map(|head| head[0].clone()).collect()
+    }
+
+    /// Returns how many requests had this header.
+    pub fn count_header(&self, line: &str) -> usize {
+        self.requests.lock().unwrap().iter().flatten().filter(|own| *own == line).count()
     }
 }
 
@@ -68,8 +88,14 @@ impl Drop for MockHub {
     }
 }
 
-fn answer(mut stream: TcpStream, request: &str, model: &TestModel, fault: Option<(&str, Fault)>) {
-    let address = stream.local_addr().unwrap();
+fn answer(
+    mut stream: TcpStream,
+    request: &str,
+    model: &TestModel,
+    storage: &str,
+    fault: Option<(&str, Fault)>,
+    tries: &mut u32,
+) {
     let mut send = |status: u16, headers: &str, length: usize, body: &[u8]| {
         let head = format!(
             "HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-length: {length}\r\n{headers}\r\n"
@@ -80,6 +106,8 @@ fn answer(mut stream: TcpStream, request: &str, model: &TestModel, fault: Option
     let path = request.split(' ').nth(1).unwrap();
     let (route, file) = match path.splitn(6, '/').collect::<Vec<_>>()[..] {
         ["", "acme", "tiny", route, _revision, file] => (route, file),
+        ["", "sentence-transformers", _, route, "main" | COMMIT, file] => (route, file),
+        ["", "sentence-transformers", ..] => return send(404, "", 0, &[]),
         _ => return send(401, "", 0, &[]),
     };
     let Ok(mut body) = fs::read(model.path(file)) else {
@@ -90,7 +118,7 @@ fn answer(mut stream: TcpStream, request: &str, model: &TestModel, fault: Option
     if route == "resolve" && file == "model.safetensors" {
         let hash = hex(digest(&SHA256, &body).as_ref());
         let headers = format!(
-            "location: http://{address}/acme/tiny/storage/-/{file}\r\n\
+            "location: {storage}/acme/tiny/storage/-/{file}\r\n\
              x-linked-etag: \"{hash}\"\r\nx-linked-size: {length}\r\n"
         );
         return send(302, &headers, 0, &[]);
@@ -107,7 +135,13 @@ fn answer(mut stream: TcpStream, request: &str, model: &TestModel, fault: Option
         format!("etag: \"{}\"\r\n", "f".repeat(64))
     };
     let fault = fault.filter(|(faulty, _)| *faulty == file && request.starts_with("GET"));
+    *tries += u32::from(fault.is_some());
     match fault.map(|(_, fault)| fault) {
+        Some(Fault::Flaky) => match *tries {
+            1 => send(200, &headers, length, &body[..half]),
+            2 => send(429, "retry-after: 7\r\n", 0, &[]),
+            _ => send(200, &headers, length, &body),
+        },
         None => send(200, &headers, length, &body),
         Some(Fault::Truncated) => send(200, &headers, length, &body[..half]),
         Some(Fault::Shortened) => send(200, &headers, half, &body[..half]),
