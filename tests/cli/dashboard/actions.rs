@@ -378,3 +378,16 @@ fn a_change_too_small_to_show_is_not_spelled_as_one() {
     let form = ui.page("consolidation").says("memory would stay at").form("consolidate");
     act(&store, &ui, &form, "consolidate").says("Consolidated. Memory stays at");
 }
+
+#[test]
+fn the_notice_says_what_the_checks_held_back_of_the_models_plan() {
+    let store = Store::new();
+    store.ok("write 'Ann likes tea.'");
+    let plan = json!({"operations": [{"op": "retire", "id": "00000000", "reason": "old"}]});
+    let command = json!(["echo", plan.to_string()]);
+    store.settings("mem.yaml", &format!("model: {{command: {command}}}\n"));
+    let ui = Ui::start(&store, "");
+    ui.send(&ui.page("consolidation").form("consolidate"))
+        .says("Consolidated. Nothing was changed.")
+        .says("The checks held back 1 operation of the model");
+}
