@@ -26,6 +26,17 @@ pub(crate) struct ModelState {
     pub extracted: BTreeMap<String, String>,
     /// Likewise, the last turn at which its state was given to the model.
     pub refreshed: BTreeMap<String, String>,
+    pub limits: PartLimits,
+}
+
+/// What is known from parts that the model cut off or refused.
+#[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct PartLimits {
+    /// A hash of the `model` setting for which they hold.
+    pub settings: String,
+    /// By a hash of a fact or turn, the most items in a part that starts with it. Zero skips it.
+    pub most: BTreeMap<String, usize>,
 }
 
 impl ModelState {

@@ -25,7 +25,7 @@ pub use self::file::SettingsFile;
 #[cfg(feature = "semantic")]
 pub use self::hub::Hub;
 #[cfg(feature = "http-models")]
-pub use self::model::{Api, Server};
+pub use self::model::{Api, Effort, Server};
 pub use self::model::{ModelSettings, Provider};
 use crate::error::{Error, ErrorKind, Result};
 

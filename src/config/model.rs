@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_yaml::Value;
+use strum::{EnumString, IntoStaticStr};
 
 use super::file::SettingsFile;
 use super::values::{Count, Switch, Timeout, list, setting, text};
@@ -22,10 +23,28 @@ pub struct ModelSettings {
     pub max_tokens: usize,
     /// The size to which input is chunked.
     pub context_tokens: usize,
-    /// The longest answer.
+    /// The longest answer, with the thinking before it.
     pub max_output_tokens: usize,
+    /// How hard a server's model is to think, if the owner says.
+    #[cfg_attr(not(feature = "http-models"), allow(dead_code, reason = "only servers take it"))]
+    pub effort: Option<Effort>,
     /// Whether facts are extracted from conversations.
     pub extract: bool,
+}
+
+/// How hard a model thinks. Not every server has every level.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Effort {
+    /// Whatever the model does unasked.
+    Default,
+    None,
+    Minimal,
+    Low,
+    Medium,
+    High,
+    Xhigh,
+    Max,
 }
 
 /// How a model is reached.
@@ -72,10 +91,14 @@ pub(super) struct RawModel {
     max_tokens: Option<Count>,
     context_tokens: Option<Count>,
     max_output_tokens: Option<Count>,
+    effort: Option<EffortName>,
     extract: Option<Switch>,
 }
 
 setting!(ProviderName(Api), "anthropic, or openai for any compatible server", api);
+setting!(EffortName(Effort), "none, minimal, low, medium, high, xhigh, max or default", |value| {
+    value.as_str()?.parse().ok()
+});
 setting!(ModelName(String), "a model's name", |value| non_empty(text(value)?.trim()));
 setting!(
     BaseUrl(String),
@@ -126,6 +149,7 @@ impl RawModel {
             // A low `max_tokens` lowers these defaults, or no call would fit under it.
             context_tokens: count_or(self.context_tokens, max_tokens.div_ceil(2).min(context)),
             max_output_tokens: count_or(self.max_output_tokens, max_tokens.div_ceil(4).min(output)),
+            effort: self.effort.map(|effort| effort.0),
             extract: self.extract.is_some_and(|extract| extract.0),
         })
     }
@@ -300,6 +324,7 @@ mod tests {
             ("timout: 5", "did you mean `timeout`?"),
             ("timeout: soon", "90s"),
             ("max_calls: 0", "above zero"),
+            ("effort: hunter2", "low, medium"),
             ("extract: maybe", "true or false"),
         ] {
             let error = read(&format!("\n  provider: openai\n  name: m\n  {line}")).unwrap_err();

@@ -4,11 +4,11 @@
 
 use serde_json::{Deserializer, Value};
 
-use super::call::failure;
-use crate::error::{Error, Result};
+use super::call::{Failed, Retry, failure};
+use crate::error::Result;
 
 /// Returns the one JSON object in `text`, which may have prose or a code fence around it.
-pub fn object_in(text: &str) -> Result<Value> {
+pub fn object_in(text: &str) -> Result<Value, Failed> {
     let text = without_thoughts(text.trim_start_matches('\u{feff}').trim())?;
     if text.is_empty() {
         return Err(unusable("is empty"));
@@ -20,7 +20,8 @@ pub fn object_in(text: &str) -> Result<Value> {
         return Err(failure(
             "the model's answer is HTML, not JSON",
             "check that the `model` setting leads to a model, and not to a login or error page",
-        ));
+        )
+        .into());
     }
     let mut found = None;
     let mut rest = text;
@@ -42,7 +43,7 @@ pub fn object_in(text: &str) -> Result<Value> {
 }
 
 /// Drops the reasoning that some open models write first, which often holds drafts of the answer.
-fn without_thoughts(text: &str) -> Result<&str> {
+fn without_thoughts(text: &str) -> Result<&str, Failed> {
     if !text.starts_with("<think>") {
         return Ok(text);
     }
@@ -65,7 +66,7 @@ fn start_of_json(text: &str) -> Option<usize> {
     text.match_indices(['{', '[']).find(opens).map(|(at, _)| at)
 }
 
-fn object(value: Value) -> Result<Value> {
+fn object(value: Value) -> Result<Value, Failed> {
     let kind = match value {
         Value::Object(_) => return Ok(value),
         Value::Array(_) => "list",
@@ -77,13 +78,14 @@ fn object(value: Value) -> Result<Value> {
     Err(unusable(&format!("is a JSON {kind}, not an object")))
 }
 
-fn cut_off() -> Error {
-    failure(
+fn cut_off() -> Failed {
+    let error = failure(
         "the model's answer is cut off",
         "allow it a longer answer, or lower `model.context_tokens`",
-    )
+    );
+    Failed { error, retry: Retry::WithLess }
 }
 
-fn unusable(fault: &str) -> Error {
-    failure(format!("the model's answer {fault}"), "try again, or use a more capable model")
+fn unusable(fault: &str) -> Failed {
+    failure(format!("the model's answer {fault}"), "try again, or use a more capable model").into()
 }

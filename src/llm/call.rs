@@ -32,12 +32,26 @@ pub struct Call {
 }
 
 /// Why a call gave no answer, and whether another might.
+#[derive(Debug)]
 pub struct Failed {
     pub error: Error,
     pub retry: Retry,
 }
 
-#[derive(Clone, Copy)]
+impl Failed {
+    /// Tells whether the material was too much or was refused, so that other material may do.
+    pub fn is_about_material(&self) -> bool {
+        matches!(self.retry, Retry::WithLess)
+    }
+}
+
+impl From<Error> for Failed {
+    fn from(error: Error) -> Self {
+        Self { error, retry: Retry::Never }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
 #[cfg_attr(not(feature = "http-models"), allow(dead_code, reason = "a command is not retried"))]
 pub enum Retry {
     Never,
@@ -45,6 +59,8 @@ pub enum Retry {
     Later(Option<Duration>),
     /// The server rejected a part of the request that the next one leaves out.
     Adapted,
+    /// The same material would fail again, but a part of it may not.
+    WithLess,
 }
 
 impl Call {
@@ -70,34 +86,42 @@ impl Call {
     /// Fails the call if this stop reason means that its text is not a whole answer.
     pub fn stopped_for(self, reason: Option<&str>) -> Self {
         let Some(reason) = reason else { return self };
-        let (cause, hint) = match reason {
+        let (cause, hint, retry) = match reason {
             "max_tokens" | "length" => (
                 "the model's answer was cut off at its length limit",
-                "raise `model.max_output_tokens`, or lower `model.context_tokens`",
+                "raise `model.max_output_tokens`, or lower `model.effort`",
+                Retry::WithLess,
             ),
             "model_context_window_exceeded" => (
                 "the model's answer was cut off at the end of its context window",
                 "lower `model.context_tokens`",
+                Retry::WithLess,
             ),
-            "refusal" | "content_filter" => {
-                ("the model refused to answer", "use another model, or `mem consolidate --brief`")
-            }
-            "schema_enforcement_failed" => {
-                ("the model's answer does not fit the schema", "try again, or use another model")
-            }
+            "refusal" | "content_filter" => (
+                "the model refused to answer",
+                "use another model, or `mem consolidate --brief`",
+                Retry::WithLess,
+            ),
+            "schema_enforcement_failed" => (
+                "the model's answer does not fit the schema",
+                "try again, or use another model",
+                Retry::Never,
+            ),
             "tool_use" | "tool_calls" | "function_call" | "pause_turn" => (
                 "the model turned to a tool instead of answering",
                 "use a model or server that adds no tools",
+                Retry::Never,
             ),
             // Compatible servers have many names for a normal end. The text will tell.
             _ => return self,
         };
-        self.failing(failure(format!("{cause} ({reason})"), hint))
+        let error = failure(format!("{cause} ({reason})"), hint);
+        Self { failed: Some(Failed { error, retry }), ..self }
     }
 
     /// Fails the call for good, keeping its cost.
     pub fn failing(self, error: Error) -> Self {
-        Self { failed: Some(Failed { error, retry: Retry::Never }), ..self }
+        Self { failed: Some(error.into()), ..self }
     }
 }
 

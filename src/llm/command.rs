@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::call::{Call, Caller, MORE_TIME, failure, quoted, too_long};
+use super::call::{Call, Caller, Failed, MORE_TIME, failure, quoted, too_long};
 use super::process::{self, Ending};
 use super::{INSIDE_MODEL, Prompt};
 
@@ -79,7 +79,9 @@ fn unwrapped(output: String) -> Call {
     if envelope["is_error"] == true || subtype.is_some_and(|name| name.starts_with("error")) {
         let cause = quoted(result.or(subtype).unwrap_or(""));
         let error = failure(format!("the model's command reported an error{cause}"), TRY_BY_HAND);
-        return Call::of_message(String::new(), envelope).failing(error);
+        let call = Call::of_message(String::new(), envelope);
+        let is_explained = call.failed.as_ref().is_some_and(Failed::is_about_material);
+        return if is_explained { call } else { call.failing(error) };
     }
     match &envelope["structured_output"] {
         Value::Null => Call::of_message(result.unwrap_or("").to_owned(), envelope),

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use self::call::{Call, Caller, Retry, failure};
+use self::call::{Call, Caller, Failed, Retry, failure};
 pub use self::usage::Usage;
 use crate::config::{ModelSettings, Provider};
 use crate::error::{Error, Result};
@@ -83,9 +83,7 @@ impl Client {
                 Box::new(command::ModelCommand::new(program, arguments))
             }
             #[cfg(feature = "http-models")]
-            Provider::Server(server) => {
-                Box::new(http::Endpoint::new(server, settings.max_output_tokens, variable)?)
-            }
+            Provider::Server(server) => Box::new(http::Endpoint::new(server, settings, variable)?),
             #[cfg(not(feature = "http-models"))]
             Provider::Server(_) => {
                 return Err(failure(
@@ -99,12 +97,13 @@ impl Client {
     }
 
     /// Returns the model's answer, a JSON object. The caller checks it against the schema.
-    pub fn ask(&mut self, prompt: &Prompt<'_>) -> Result<Value> {
+    pub fn ask(&mut self, prompt: &Prompt<'_>) -> Result<Value, Failed> {
         if !self.has_room(prompt) {
             return Err(failure(
                 "this run has reached its cap on the model's calls or tokens",
                 "run again, or raise `model.max_calls` or `model.max_tokens`",
-            ));
+            )
+            .into());
         }
         let deadline = Instant::now() + self.settings.timeout;
         let mut retries = 0;
@@ -121,7 +120,7 @@ impl Client {
                     asked.unwrap_or_else(|| backoff(retries))
                 }
                 Retry::Later(_) => return Err(noted(&failed.error, "two retries failed too")),
-                Retry::Never => return Err(failed.error),
+                Retry::Never | Retry::WithLess => return Err(failed),
             };
             if pause >= deadline.saturating_duration_since(Instant::now()) {
                 return Err(noted(&failed.error, "`model.timeout` leaves no time for a retry"));
@@ -163,6 +162,6 @@ fn backoff(retry: u32) -> Duration {
     (FIRST_PAUSE * (1 << (retry - 1))).mul_f64(1.0 - jitter)
 }
 
-fn noted(error: &Error, note: &str) -> Error {
-    failure(format!("{error} ({note})"), error.hint())
+fn noted(error: &Error, note: &str) -> Failed {
+    failure(format!("{error} ({note})"), error.hint()).into()
 }

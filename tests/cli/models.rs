@@ -98,6 +98,59 @@ fn a_failed_model_changes_nothing_and_the_safe_steps_are_still_done() {
     }
 }
 
+/// Returns a model that stops for `reason` at any prompt with the word "nitrate". It adds each other
+/// prompt to `seen`, and a line for each call to `calls`.
+fn balking(reason: &str) -> String {
+    let stopped = json!({"type": "result", "result": "", "stop_reason": reason});
+    let answer = json!({"operations": [], "state": "Waiting."});
+    format!(
+        "echo >>calls; cat >prompt; if grep -q nitrate prompt; then echo '{stopped}'; \
+         else cat prompt >>seen; echo '{answer}'; fi"
+    )
+}
+
+#[test]
+fn a_fact_that_is_cut_off_or_refused_is_named_and_holds_up_no_other() {
+    for (reason, max_calls) in [("refusal", 20), ("max_tokens", 1)] {
+        let store = Store::new();
+        let words = ["tea", "nitrate", "chess", "rowing", "jazz"];
+        store.put("notes.md", words.map(|word| format!("- Ann likes {word}.\n")).concat());
+        set_model(&store, &balking(reason), &format!("max_calls: {max_calls}"));
+        let said: String =
+            (0..6).map(|_| store.json("consolidate")["warnings"].to_string()).collect();
+        let skipped = format!("fact {} in notes is skipped", store.id_of("Ann likes nitrate."));
+        assert!(said.contains(&skipped) && said.contains(reason), "{said}");
+        let read = |name| fs::read_to_string(store.home().join(name)).unwrap();
+        assert_eq!(words.map(|word| read("seen").matches(word).count()), [1, 0, 1, 1, 1]);
+        assert_eq!(read("calls").len(), 5);
+
+        set_model(&store, &format!("cat >seen; {NO_CHANGE}"), "");
+        store.ok("consolidate");
+        assert!(read("seen").contains("nitrate"));
+    }
+}
+
+#[test]
+fn a_refused_turn_holds_up_neither_extraction_nor_the_state() {
+    let store = Store::new();
+    store.ok("state Begun. -c chat");
+    store.set_time("2026-04-01T09:00:00Z");
+    for word in ["tea", "nitrate", "chess"] {
+        store.ok(&format!("log 'Annika likes {word}.' -c chat --role user"));
+    }
+    store.set_time("2026-04-02T09:00:00Z");
+    set_model(&store, &balking("refusal"), "extract: true");
+    let said = store.json("consolidate")["warnings"].to_string();
+    assert_eq!(said.matches("of chat is skipped").count(), 2, "{said}");
+    let read = |name| fs::read_to_string(store.home().join(name)).unwrap();
+    assert_eq!(read("seen").matches("chess").count(), 2);
+    assert_eq!(store.json("state -c chat")["text"], "Waiting.");
+
+    let calls = read("calls");
+    store.ok("consolidate");
+    assert_eq!(read("calls"), calls);
+}
+
 #[test]
 fn a_model_that_hangs_is_ended_with_all_that_it_started() {
     let store = sample();

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::ModelSession;
+use super::{Asked, ModelSession, turn_item};
 use crate::agent::Agent;
 use crate::consolidate::step::Step;
 use crate::consolidate::turns::{fitting, render_turn, state_name};
@@ -10,6 +10,7 @@ use crate::consolidate::wording::cover::{self, Fault};
 use crate::consolidate::wording::{ContentWords, Role, Word, words_of_day};
 use crate::conversation::{self, Conversation, State, StoredState, Turn};
 use crate::error::{Error, ErrorKind, Outcome, Result, Warning, WarningKind};
+use crate::llm::Prompt;
 use crate::snapshot;
 use crate::text::dates::local_day;
 use crate::text::terms::Analyzer;
@@ -93,26 +94,35 @@ impl ModelSession<'_> {
         &mut self,
         conversation: &Conversation,
         old: State,
-        mut turns: &[Turn],
+        turns: &[Turn],
     ) -> Result<Outcome<State>> {
         let schema = json!({"type": "object", "properties": {"state": {"type": "string"}}, "required": ["state"], "additionalProperties": false});
         let (mut text, mut through) = (old.text.clone(), None);
-        while !turns.is_empty() {
+        let item = |turn: &Turn| turn_item(conversation, turn);
+        let mut wanted = turns.to_vec();
+        wanted.retain(|turn| self.most_from(TASK, &item(turn)) > 0);
+        let (mut turns, mut was_skipped) = (wanted.as_slice(), false);
+        while let Some(first) = turns.first() {
             let limit = self.agent.settings.caps.state;
             let opening = format!(
                 "The new state may have {limit} bytes.\n\n## Old state\n{text}\n\n## New turns\n"
             );
             let room = self.room_beside(&format!("{TASK}{opening}"));
-            let (part, rest) =
-                turns.split_at(fitting(turns, room, |turn| estimate(&render_turn(turn))).max(1));
-            let Some(answer) = self.ask(
-                TASK,
-                &(opening + &part.iter().map(render_turn).collect::<String>()),
-                &schema,
-            )?
-            else {
-                break;
+            let end = fitting(turns, room, |turn| estimate(&render_turn(turn)));
+            let (part, rest) = turns.split_at(end.min(self.most_from(TASK, &item(first))).max(1));
+            let user = opening + &part.iter().map(render_turn).collect::<String>();
+            let prompt = Prompt { system: TASK, user: &user, schema: &schema };
+            let answer = match self.ask(&prompt, &Vec::from_iter(part.iter().map(item)))? {
+                Asked::Answered(answer) => answer,
+                Asked::Halved => continue,
+                Asked::Skipped if !was_skipped => {
+                    (turns, was_skipped) = (rest, true);
+                    continue;
+                }
+                // After two in a row, the old state is the likelier cause.
+                Asked::Skipped | Asked::Capped => break,
             };
+            was_skipped = false;
             let new = answer["state"]
                 .as_str()
                 .or(answer["text"].as_str())

@@ -21,8 +21,11 @@ pub fn request(options: &Options, prompt: &Prompt<'_>) -> Value {
         "messages": [{"role": "user", "content": prompt.user}],
     });
     if options.format == Format::Schema {
-        request["output_config"] =
-            json!({"format": {"type": "json_schema", "schema": prompt.schema}});
+        request["output_config"]["format"] =
+            json!({"type": "json_schema", "schema": prompt.schema});
+    }
+    if let Some(effort) = options.effort {
+        request["output_config"]["effort"] = effort.into();
     }
     request
 }

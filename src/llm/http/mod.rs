@@ -8,15 +8,20 @@ use std::io::{self, Read};
 use std::time::Instant;
 
 use serde_json::Value;
+use ureq::Agent;
 use ureq::http::{HeaderValue, Response};
-use ureq::{Agent, Proxy};
 
 use self::rejection::Rejection;
 use super::call::{Call, Caller, MORE_TIME, MOST_BYTES, Retry, failure, too_long};
 use super::{Prompt, answer};
-use crate::config::{Api, Server};
+use crate::config::{Api, Effort, ModelSettings, Server};
 use crate::error::Result;
-use crate::network;
+use crate::network::{self, Proxies};
+
+/// Thinking counts against the limit on output, and tidying needs little of it.
+const USUAL_EFFORT: Effort = Effort::Low;
+/// What servers call effort when they object to it.
+const EFFORT_WORDS: [&str; 3] = ["effort", "reasoning", "think"];
 
 /// One model on one server.
 pub struct Endpoint {
@@ -25,6 +30,8 @@ pub struct Endpoint {
     url: String,
     key: Option<String>,
     options: Options,
+    /// Whether an effort is sent that the owner did not ask for, and so may be left out.
+    is_effort_optional: bool,
 }
 
 /// All of a request but the prompt.
@@ -34,6 +41,7 @@ struct Options {
     /// OpenAI has renamed the limit on output, and other servers know only its old name.
     limit_field: &'static str,
     format: Format,
+    effort: Option<&'static str>,
 }
 
 /// How firmly the server is asked for JSON.
@@ -56,23 +64,29 @@ impl Options {
 impl Endpoint {
     pub fn new(
         server: &Server,
-        max_output_tokens: usize,
+        settings: &ModelSettings,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Self> {
         let key = key_for(server, variable)?;
         // What is meant for this machine must not leave it through a proxy.
-        let proxy = if server.is_local() { None } else { Proxy::try_from_env() };
-        // A redirect would take the key and the memory where the owner did not send them.
-        let agent = network::agent_config(proxy).max_redirects(0).build().into();
+        let proxy = Proxies::from_variables(variable).for_url(&server.base_url);
+        let agent = network::agent_config(proxy.filter(|_| !server.is_local())).build().into();
         let url = match server.api {
             Api::Anthropic => anthropic::url(&server.base_url),
             Api::OpenAi => openai::url(&server.base_url),
         };
         let limit_field =
             if server.is_providers_own() { openai::NEW_LIMIT } else { openai::OLD_LIMIT };
-        let model = server.name.clone();
-        let options = Options { model, max_output_tokens, limit_field, format: Format::Schema };
-        Ok(Self { agent, api: server.api, url, key, options })
+        let effort = settings.effort.unwrap_or(USUAL_EFFORT);
+        let options = Options {
+            model: server.name.clone(),
+            max_output_tokens: settings.max_output_tokens,
+            limit_field,
+            format: Format::Schema,
+            effort: (effort != Effort::Default).then(|| effort.into()),
+        };
+        let is_effort_optional = settings.effort.is_none();
+        Ok(Self { agent, api: server.api, url, key, options, is_effort_optional })
     }
 
     fn post(
@@ -126,6 +140,10 @@ impl Endpoint {
             *limit_field = openai::NEW_LIMIT;
             return true;
         }
+        // Anthropic's effort is in `output_config` too.
+        if rejection.objects_to(&["effort"]) && !rejection.objects_to(&["format", "schema"]) {
+            return false;
+        }
         let names =
             ["response_format", "response format", "output_config", "output format", "schema"];
         let others = ["json_object", "json mode", "structured", "grammar"];
@@ -153,7 +171,15 @@ impl Caller for Endpoint {
         // Some gateways send their errors with status 200.
         if !response.status().is_success() || !body["error"].is_null() {
             let rejection = Rejection::of(&response, &body, self.key.as_deref());
-            let retry = if self.adapt_to(&rejection) { Retry::Adapted } else { rejection.retry() };
+            let is_adapted = self.adapt_to(&rejection);
+            // Not every server says which parameter it does not know.
+            let is_suspect = rejection.objects_to(&EFFORT_WORDS) || rejection.is_unexplained();
+            if self.is_effort_optional && is_suspect && !is_adapted {
+                // This try is not counted, or a default would use up the owner's `max_calls`.
+                (self.options.effort, self.is_effort_optional) = (None, false);
+                return self.call(prompt, deadline);
+            }
+            let retry = if is_adapted { Retry::Adapted } else { rejection.retry() };
             return Call::failed(rejection.error(&self.url), retry);
         }
         let call = match self.api {

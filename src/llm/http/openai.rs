@@ -24,6 +24,9 @@ pub fn request(options: &Options, prompt: &Prompt<'_>) -> Value {
             {"role": "user", "content": prompt.user},
         ],
     });
+    if let Some(effort) = options.effort {
+        request["reasoning_effort"] = effort.into();
+    }
     request["response_format"] = match options.format {
         Format::Schema => json!({
             "type": "json_schema",

@@ -52,7 +52,15 @@ impl Rejection {
         matches!(self.status, 400 | 422 | 500 | 501) && self.mentions(parts)
     }
 
+    /// Tells whether the server finds fault with the request, and no retry or smaller part would help.
+    pub fn is_unexplained(&self) -> bool {
+        matches!(self.status, 400 | 422) && matches!(self.retry(), Retry::Never)
+    }
+
     pub fn retry(&self) -> Retry {
+        if self.is_too_large() || self.is_refusal() {
+            return Retry::WithLess;
+        }
         let may_pass = matches!(self.status, 408 | 409 | 429 | 500..) && !self.is_out_of_credit();
         if self.should_retry.unwrap_or(may_pass) {
             Retry::Later(self.retry_after)
@@ -62,12 +70,14 @@ impl Rejection {
     }
 
     pub fn error(&self, url: &str) -> Error {
-        let too_large = ["context_size", "context_length", "context length", "prompt is too long"];
         let (cause, hint) = match self.status {
             _ if self.is_out_of_credit() => {
                 ("is out of credit", "check the account's billing and spending limit")
             }
-            status if status == 413 || self.mentions(&too_large) => {
+            _ if self.is_refusal() => {
+                ("refused the prompt", "use another model, or `mem consolidate --brief`")
+            }
+            _ if self.is_too_large() => {
                 ("finds the prompt too large", "lower `model.context_tokens`")
             }
             300..=399 => {
@@ -87,6 +97,16 @@ impl Rejection {
         let (status, codes, message) =
             (self.status, quoted(&self.codes.join(" ")), quoted(message));
         failure(format!("the model at {url} {cause}: HTTP {status}{codes}{message}"), hint)
+    }
+
+    fn is_too_large(&self) -> bool {
+        let words = ["context_size", "context_length", "context length", "prompt is too long"];
+        self.status == 413 || self.mentions(&words)
+    }
+
+    fn is_refusal(&self) -> bool {
+        let codes = ["content_filter", "content_policy_violation", "invalid_prompt"];
+        self.codes.iter().any(|code| codes.contains(&code.as_str()))
     }
 
     fn is_out_of_credit(&self) -> bool {

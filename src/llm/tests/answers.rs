@@ -41,14 +41,14 @@ fn anything_else_is_named_for_what_it_is() {
         ("<think>So {\"a\": 1}", "cut off"),
         (&"{\"a\":".repeat(10_000), "malformed"),
     ] {
-        assert_fault(object_in(text), cause);
+        assert_fault(object_in(text).map_err(|it| it.error), cause);
     }
 }
 
 #[test]
 fn no_part_of_half_a_plan_passes_for_the_whole() {
     for (end, _) in PLAN.char_indices().skip(1) {
-        assert_fault(object_in(&PLAN[..end]), "cut off");
+        assert_fault(object_in(&PLAN[..end]).map_err(|it| it.error), "cut off");
         assert!(object_in(&format!("```json\n{}\n```", &PLAN[..end])).is_err(), "{end}");
     }
 }

@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::call::Failed;
 use super::{Client, Prompt};
 use crate::config::{Settings, SettingsFile};
 use crate::error::{ErrorKind, Result};
@@ -37,6 +38,10 @@ fn schema() -> Value {
 }
 
 fn ask(client: &mut Client) -> Result<Value> {
+    try_asking(client).map_err(|failed| failed.error)
+}
+
+fn try_asking(client: &mut Client) -> Result<Value, Failed> {
     client.ask(&Prompt { system: "Tidy these facts.", user: "Ann likes tea.", schema: &schema() })
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::mock_server::{MockServer, Reply};
-use super::{PAUSES, ask, assert_fault, fault, open, schema};
+use super::{PAUSES, ask, assert_fault, fault, open, schema, try_asking};
 use crate::llm::Client;
 use crate::llm::usage::Usage;
 
@@ -53,7 +53,7 @@ fn anthropic_is_asked_for_structured_output() {
         "max_tokens": 4000,
         "system": "Tidy these facts.",
         "messages": [{"role": "user", "content": "Ann likes tea."}],
-        "output_config": {"format": {"type": "json_schema", "schema": schema()}},
+        "output_config": {"format": {"type": "json_schema", "schema": schema()}, "effort": "low"},
     });
     assert_eq!(request.body, expected);
 }
@@ -73,6 +73,7 @@ fn a_local_server_needs_no_key_and_is_sent_none_unasked() {
         let expected = json!({
             "model": "m",
             "max_tokens": 1200,
+            "reasoning_effort": "low",
             "messages": [
                 {"role": "system", "content": "Tidy these facts."},
                 {"role": "user", "content": "Ann likes tea."},
@@ -162,7 +163,7 @@ fn each_documented_error_is_explained_and_retried_only_if_it_may_pass() {
         (529, error("overloaded_error", ""), "overloaded", 3),
     ] {
         for provider in PROVIDERS {
-            let (server, mut client) = serve(provider, "", &[Reply::new(status, &body)]);
+            let (server, mut client) = serve(provider, "effort: low", &[Reply::new(status, &body)]);
             let fault = fault(ask(&mut client));
             assert!(fault.contains(cause) && fault.contains(&format!("HTTP {status}")), "{fault}");
             assert_eq!((server.requests().len(), client.usage().calls), (calls, calls as u64));
@@ -225,14 +226,72 @@ fn a_server_without_structured_output_is_asked_for_less_from_then_on() {
     assert_eq!(json!(formats), json!(["json_schema", "json_object", null, null]));
     assert!(bodies[1]["messages"][0]["content"].as_str().unwrap().contains("additionalProperties"));
 
-    let (server, mut client) = serve("openai", "", &[balk]);
+    let (server, mut client) = serve("openai", "effort: default", &[balk]);
     assert_fault(ask(&mut client), "unsupported");
     assert_eq!(server.requests().len(), 3);
 
     let balk = Reply::new(400, error("invalid_request_error", "output_config: not for this model"));
     let (server, mut client) = serve("anthropic", "", &[balk, done()]);
     assert!(ask(&mut client).is_ok());
-    assert!(server.requests()[1].body.get("output_config").is_none());
+    assert_eq!(server.requests()[1].body["output_config"], json!({"effort": "low"}));
+}
+
+fn efforts(server: &MockServer) -> Value {
+    let effort = |body: Value| {
+        body.get("reasoning_effort").unwrap_or(&body["output_config"]["effort"]).clone()
+    };
+    server.requests().into_iter().map(|request| effort(request.body)).collect()
+}
+
+#[test]
+fn the_usual_effort_is_left_out_where_it_is_rejected_at_no_cost() {
+    for (provider, status, message) in [
+        (
+            "anthropic",
+            400,
+            "output_config.effort: This model does not support the effort parameter.",
+        ),
+        ("openai", 400, "Unrecognized request argument supplied: reasoning_effort"),
+        ("openai", 500, r#"think value "low" is not supported for this model"#),
+        ("openai", 422, "Extra inputs are not permitted"),
+    ] {
+        let balk = Reply::new(status, error("invalid_request_error", message));
+        let (server, mut client) = serve(provider, "max_calls: 2", &[balk, done()]);
+        assert!(ask(&mut client).is_ok() && ask(&mut client).is_ok(), "{message}");
+        assert_eq!(efforts(&server), json!(["low", null, null]));
+        assert!(server.requests()[2].body.to_string().contains("json_schema"));
+    }
+}
+
+#[test]
+fn an_effort_that_the_owner_chose_is_sent_or_fails() {
+    for provider in PROVIDERS {
+        let balk = Reply::new(400, error("invalid_request_error", "output_config.effort: unknown"));
+        let (server, mut client) = serve(provider, "effort: xhigh", &[balk]);
+        assert_fault(ask(&mut client), "effort");
+        assert_eq!(efforts(&server), json!(["xhigh"]));
+
+        let (server, mut client) = serve(provider, "effort: default", &[done()]);
+        assert!(ask(&mut client).is_ok());
+        assert_eq!(efforts(&server), json!([null]));
+    }
+}
+
+#[test]
+fn a_failure_says_whether_less_material_may_do() {
+    for (reply, expected) in [
+        (answer("", "length"), true),
+        (answer("", "refusal"), true),
+        (answer("<think>Well,", "stop"), true),
+        (Reply::new(400, json!({"error": {"code": "context_length_exceeded"}})), true),
+        (Reply::new(400, json!({"error": {"code": "content_filter"}})), true),
+        (answer("All tidy.", "stop"), false),
+        (Reply::new(401, ""), false),
+    ] {
+        let (server, mut client) = serve("openai", "", &[reply]);
+        assert_eq!(try_asking(&mut client).unwrap_err().is_about_material(), expected);
+        assert_eq!(server.requests().len(), 1);
+    }
 }
 
 #[test]
