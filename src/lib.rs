@@ -40,6 +40,7 @@ mod conversation;
 #[cfg(feature = "dashboard")]
 mod dashboard;
 mod document;
+mod durable;
 #[cfg(feature = "semantic")]
 mod embedding;
 mod error;
@@ -119,7 +120,7 @@ pub use watch::{Noticed, Watcher};
 /// What the `mem` binary needs to read, show and save text. It is not part of the library's interface.
 #[doc(hidden)]
 pub mod plain {
-    pub use crate::store::platform::sync_all;
+    pub use crate::durable::sync_all;
     pub use crate::text::encoding::read_input;
     pub use crate::text::json::{JsonRecord, json_records};
     pub use crate::text::visible::{archived_line, counted, excerpt, size, some_of, visible};

@@ -15,11 +15,12 @@ use super::retention;
 use super::transcript::{self};
 use crate::agent::Agent;
 use crate::agent::input::{far_off, refuse_excess};
+use crate::durable;
 use crate::error::{Error, Outcome, Result};
 use crate::guard;
 use crate::snapshot::StoredTurn;
 use crate::store::layout::TRANSCRIPT;
-use crate::store::{Commit, Committed, Folder, platform};
+use crate::store::{Commit, Committed, Folder};
 use crate::text::dates::local_day;
 
 pub(crate) const LONGEST_TURN: u64 = 1 << 20;
@@ -244,7 +245,7 @@ fn append(folder: &Folder, path: &str, line: &str, syncs: bool) -> io::Result<()
     let line = if last == *b"\n" { line.to_owned() } else { format!("\n{line}") };
     let written = file
         .write_all(line.as_bytes())
-        .and_then(|()| if syncs { platform::sync_data(&file) } else { Ok(()) });
+        .and_then(|()| if syncs { durable::sync_data(&file) } else { Ok(()) });
     written.inspect_err(|_| _ = file.set_len(length))?;
     if is_new { folder.sync_folder_of(path) } else { Ok(()) }
 }

@@ -18,8 +18,8 @@ use super::location::{HubName, absolute};
 use super::tokenizer::{self, Tokenizer};
 use super::weights::WEIGHTS_FILE;
 use crate::config::Hub;
+use crate::durable::sync_all;
 use crate::network::Proxies;
-use crate::store::platform::sync_all;
 
 const STALL_TIMEOUT: Duration = Duration::from_secs(60);
 /// The pauses before each further try of a file, unless the hub asks for another.

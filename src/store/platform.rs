@@ -16,6 +16,8 @@ use rustix::fs::{Access, AtFlags, FileType, Mode, OFlags, RenameFlags};
 use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
+use crate::durable::sync_all;
+
 pub const FILE_MODE: u32 = 0o600;
 pub const FOLDER_MODE: u32 = 0o700;
 /// Whether opening `Booker` may well open `booker`.
@@ -172,30 +174,6 @@ pub fn replace_ambient_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     sync_all(&std::fs::File::open(folder)?)
 }
 
-/// Makes a file or a folder durable.
-#[allow(clippy::disallowed_methods, reason = "this is what stands in for it")]
-pub fn sync_all(file: &std::fs::File) -> io::Result<()> {
-    file.sync_all().or_else(|cause| fall_back_to_fsync(file, cause))
-}
-
-/// Makes a file's content durable.
-#[allow(clippy::disallowed_methods, reason = "this is what stands in for it")]
-pub fn sync_data(file: &std::fs::File) -> io::Result<()> {
-    file.sync_data().or_else(|cause| fall_back_to_fsync(file, cause))
-}
-
-/// On macOS the standard library syncs with `F_FULLFSYNC`, which SMB and some other file systems
-/// lack. No other failure is tried again: a second sync can succeed though the data is lost.
-fn fall_back_to_fsync(file: &std::fs::File, cause: io::Error) -> io::Result<()> {
-    let unsupported = [Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOTTY, Errno::INVAL];
-    match Errno::from_io_error(&cause) {
-        Some(errno) if unsupported.contains(&errno) => {
-            Ok(rustix::io::retry_on_intr(|| rustix::fs::fsync(file))?)
-        }
-        _ => Err(cause),
-    }
-}
-
 /// Gives a new file to the owner of `dir`, so that root's cron job locks no tenant out.
 pub(super) fn hand_over(dir: &Dir, file: &File) -> io::Result<()> {
     heir(dir)?
@@ -288,17 +266,5 @@ pub(crate) fn absent_is_none<T>(result: io::Result<T>) -> io::Result<Option<T>> 
     match result {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
         other => other.map(Some),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_sync_that_is_unsupported_falls_back() {
-        let file = tempfile::tempfile().unwrap();
-        let recovers = |errno: Errno| fall_back_to_fsync(&file, errno.into()).is_ok();
-        assert_eq!([Errno::NOTSUP, Errno::IO, Errno::NOSPC].map(recovers), [true, false, false]);
     }
 }

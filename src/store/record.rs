@@ -14,7 +14,7 @@ use super::OWN_FOLDER;
 use super::folder::{Folder, parent};
 pub(super) use super::layout::RECORD;
 use super::patch::Patch;
-use super::platform;
+use crate::durable;
 use crate::error::Result;
 
 pub(super) const STAGE: &str = ".mem/tmp";
@@ -91,7 +91,7 @@ impl CommitRecord {
             bytes.resize(bytes.len().next_multiple_of(BLOCK), 0);
             let (mut file, is_new) = folder.open_to_write(RECORD)?;
             file.write_all(&bytes)?;
-            platform::sync_data(&file)?;
+            durable::sync_data(&file)?;
             if is_new { folder.sync_folder(OWN_FOLDER) } else { Ok(()) }
         };
         save().map_err(|cause| folder.error("write", RECORD, &cause))
@@ -106,7 +106,7 @@ impl CommitRecord {
             if size > MOST_KEPT || file.write_all(&vec![0; size as usize]).is_err() {
                 file.set_len(0)?;
             }
-            if is_durable { platform::sync_data(&file) } else { Ok(()) }
+            if is_durable { durable::sync_data(&file) } else { Ok(()) }
         };
         let cleared = folder.open_to_write(RECORD).and_then(|(file, _)| clear(file));
         cleared.map_err(|cause| folder.error("write", RECORD, &cause))
@@ -154,7 +154,7 @@ impl Append {
         file.write_all(
             &self.remainder(tail.get(usize::from(start > 0)..).unwrap_or_default(), is_closed),
         )?;
-        platform::sync_data(&file)?;
+        durable::sync_data(&file)?;
         if start == 0 { folder.sync_folder(parent(&self.path)) } else { Ok(()) }
     }
 }

@@ -14,6 +14,7 @@ use super::agent::AgentName;
 use super::alias::is_alias;
 use super::platform::{self, absent_is_none};
 use super::root::Root;
+use crate::durable;
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::names;
 
@@ -184,7 +185,7 @@ impl Root {
         for token in self.tokens()?.into_iter().filter(is_meant) {
             let path = self.tokens_path().join(&token.id);
             let removed = absent_is_none(std::fs::remove_file(&path))
-                .and_then(|_| platform::sync_all(&folder));
+                .and_then(|_| durable::sync_all(&folder));
             removed.map_err(|cause| Error::io("remove", path.display(), &cause))?;
         }
         Ok(())

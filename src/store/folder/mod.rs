@@ -19,6 +19,7 @@ pub use self::wrong_kind::{ASIDE, Kind};
 use super::INDEX;
 use super::layout::{CACHE_FOLDER, FORMAT_FILE};
 use super::platform::{self, Stat, absent_is_none};
+use crate::durable;
 use crate::error::{Error, ErrorKind, Result, Warning};
 
 /// A handle on an agent's directory. Paths are relative to it, with `/` between their parts.
@@ -246,7 +247,7 @@ impl Folder {
         self.remove(STAGED)?;
         let (mut file, _) = self.open_to_write(STAGED)?;
         file.write_all(bytes)?;
-        platform::sync_all(&file)?;
+        durable::sync_all(&file)?;
         self.put_in_place(STAGED, path)
     }
 
@@ -265,7 +266,7 @@ impl Folder {
         platform::hand_over(&self.dir, &file)?;
         platform::set_mode(&file, mode)?;
         file.write_all(bytes)?;
-        platform::sync_all(&file.into_std())
+        durable::sync_all(&file.into_std())
     }
 
     /// Creates a folder and those above it, durably.
@@ -290,7 +291,7 @@ impl Folder {
     }
 
     pub(super) fn sync_folder(&self, path: &str) -> io::Result<()> {
-        platform::sync_all(&self.dir.open(if path.is_empty() { "." } else { path })?.into_std())
+        durable::sync_all(&self.dir.open(if path.is_empty() { "." } else { path })?.into_std())
     }
 
     pub(super) fn check_writable(&self, folder: &str) -> io::Result<()> {
