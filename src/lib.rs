@@ -40,6 +40,7 @@ mod conversation;
 #[cfg(feature = "dashboard")]
 mod dashboard;
 mod document;
+mod durable;
 #[cfg(feature = "semantic")]
 mod embedding;
 mod error;
@@ -78,6 +79,8 @@ pub use commands::{
     Query, Recalled, Restored, Saved, Shown, Status, TakenIn, Tokens, TopicChanged, TopicStatus,
     Undone, Written, WrittenBatch,
 };
+#[cfg(feature = "semantic")]
+pub use config::Hub;
 pub use config::{Cap, Caps, GuardSettings};
 #[cfg(feature = "confine")]
 pub use confine::Allowed;
@@ -114,9 +117,10 @@ pub use text::Clock;
 #[cfg(feature = "watch")]
 pub use watch::{Noticed, Watcher};
 
-/// What the `mem` binary needs to read and show text. It is not part of the library's interface.
+/// What the `mem` binary needs to read, show and save text. It is not part of the library's interface.
 #[doc(hidden)]
 pub mod plain {
+    pub use crate::durable::sync_all;
     pub use crate::text::encoding::read_input;
     pub use crate::text::json::{JsonRecord, json_records};
     pub use crate::text::visible::{

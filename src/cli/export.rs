@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use mem::plain::counted;
+use mem::plain::{counted, sync_all};
 use mem::{Error, ErrorKind, Export, Exported, Memory, Result, WarningKind};
 use serde_json::json;
 use tempfile::{NamedTempFile, SpooledTempFile};

@@ -26,6 +26,7 @@ use super::embedder::Embedder;
 use super::error::ModelError;
 use super::location::locate;
 use super::{config, safetensors, tokenizer};
+use crate::durable;
 
 /// No owner on the hub has a name that starts with a dot.
 const FOLDER: &str = ".converted";
@@ -122,7 +123,7 @@ impl Model {
         file.write_all(data)?;
         file.write_all(&end)?;
         file.set_modified(SystemTime::UNIX_EPOCH + UNTOUCHED)?;
-        Ok(rustix::fs::fsync(file)?)
+        durable::sync_all(&file)
     }
 }
 

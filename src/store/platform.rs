@@ -16,6 +16,8 @@ use rustix::fs::{Access, AtFlags, FileType, Mode, OFlags, RenameFlags};
 use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
+use crate::durable::sync_all;
+
 pub const FILE_MODE: u32 = 0o600;
 pub const FOLDER_MODE: u32 = 0o700;
 /// Whether opening `Booker` may well open `booker`.
@@ -167,9 +169,9 @@ pub fn replace_ambient_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
         let owned = old.map_or_else(|| folder.metadata(), Ok)?;
         std::os::unix::fs::fchown(new.as_file(), Some(owned.uid()), Some(owned.gid()))?;
     }
-    new.as_file().sync_all()?;
+    sync_all(new.as_file())?;
     new.persist(path).map_err(|fault| fault.error)?;
-    std::fs::File::open(folder)?.sync_all()
+    sync_all(&std::fs::File::open(folder)?)
 }
 
 /// Gives a new file to the owner of `dir`, so that root's cron job locks no tenant out.
