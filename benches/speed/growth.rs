@@ -175,10 +175,14 @@ fn sync(store: &Store) -> Result<Trial<'_>> {
     run(Command::new("git").args(["init", "--quiet", "--bare"]).arg(&remote))?;
     run(store.command(&["sync", "--conversations", "--timeout", "600", "--remote"]).arg(remote))?;
     let mut prose = Prose::new();
-    Ok(Trial::new("sent", move || {
+    let mut trial = Trial::new("sent", move || {
         run(&mut store.command(&["log", &prose.turn(), "-c", "chat-0", "--role", "user"]))?;
         Ok(store.command(&["sync", "--conversations"]))
-    }))
+    });
+    // It takes two more syncs for the caches to trust the new files.
+    trial.time()?;
+    trial.time()?;
+    Ok(trial)
 }
 
 fn moves(store: &Store, count: usize) -> Result<Trial<'_>> {

@@ -60,7 +60,7 @@ fn save(memory: &Memory, export: &Export, path: &Path, session: &Session) -> Res
             "nothing was written",
         ));
     }
-    new.as_file().sync_all().map_err(unwritable)?;
+    sync_all(new.as_file()).map_err(unwritable)?;
     new.persist(&path).map_err(|fault| unwritable(fault.error))?;
     // A backup that lacks something must not exit with 0.
     let has_failed = !outcome.value.complete;
