@@ -230,7 +230,11 @@ fn a_line_that_is_deleted_on_the_remote_by_hand_goes_and_stays_gone() {
 
 #[test]
 fn machines_of_a_released_version_go_on_syncing_with_their_remote() {
-    let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/released-sync/0.1.0");
+    let all = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/released-sync");
+    ["0.1.0", "0.2.0"].iter().for_each(|version| assert_syncing_goes_on(&all.join(version)));
+}
+
+fn assert_syncing_goes_on(released: &Path) {
     let remote = Remote::new();
     remote.git("fast-import --quiet", &fs::read_to_string(released.join("remote.txt")).unwrap());
     let [a, b] = ["a", "b"].map(|name| {

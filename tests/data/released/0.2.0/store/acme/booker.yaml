@@ -1,0 +1,2 @@
+retention: {transcripts: forever}
+reads: [shared]

@@ -1,0 +1,1 @@
+accepted: ["804dab20f6949bbcf501a659"]

@@ -1,0 +1,2 @@
+default_agent: main
+caps: {topic: {soft: 500, hard: 900}}
