@@ -1,10 +1,12 @@
-//! Works out two things that the program would otherwise need at every start.
+//! Works out what the program would otherwise need at every start.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::hash::{DefaultHasher, Hasher};
-use std::path::Path;
+use std::path::PathBuf;
 use std::{env, fs};
 
+use bip39::Language;
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -12,7 +14,11 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
     println!("cargo::rustc-env=MEM_BUILD_FINGERPRINT={:016x}", fingerprint()?);
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("o200k.table"), token_table()?)?)
+    let folder = PathBuf::from(env::var("OUT_DIR")?);
+    for (name, bytes) in word_lists().into_iter().chain([("o200k.table", token_table()?)]) {
+        fs::write(folder.join(name), bytes)?;
+    }
+    Ok(())
 }
 
 /// Hashes the source. Every cache is saved under the hash, so that a change to a parser, a guard
@@ -48,4 +54,21 @@ fn token_table() -> Result<Vec<u8>> {
         table.extend(end.to_le_bytes());
     }
     Ok([table, buckets.concat()].concat())
+}
+
+/// Lays out the words of wallets' recovery phrases as `src/guard/rules/seed_phrase.rs` reads them.
+fn word_lists() -> [(&'static str, Vec<u8>); 3] {
+    let padded = |languages: &[Language]| {
+        let words = languages.iter().flat_map(|it| it.word_list()).filter(|word| word.is_ascii());
+        let sorted: BTreeSet<String> = words.map(|word| format!("{word:\0<12}")).collect();
+        assert!(sorted.iter().all(|word| word.len() == 12));
+        String::from_iter(sorted).into_bytes()
+    };
+    let others = Language::ALL.iter().filter(|language| **language != Language::English);
+    let others: Vec<&str> = others.flat_map(|language| *language.word_list()).collect();
+    [
+        ("bip39-english", padded(&[Language::English])),
+        ("bip39-latin", padded(&[Language::French, Language::Portuguese, Language::Spanish])),
+        ("bip39-other", others.join("\n").into_bytes()),
+    ]
 }

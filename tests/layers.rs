@@ -88,7 +88,10 @@ impl References {
                     goes_on = true;
                     match other {
                         TokenTree::Group(group) => self.read(group.stream(), &[], false),
-                        TokenTree::Punct(mark) if mark.as_char() == ';' => in_use = false,
+                        // `use<'a>` in a return type imports nothing.
+                        TokenTree::Punct(mark) if matches!(mark.as_char(), ';' | '<') => {
+                            in_use = false
+                        }
                         _ => {}
                     }
                 }

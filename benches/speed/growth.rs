@@ -149,7 +149,8 @@ fn status_after_write(store: &Store) -> Result<Timing> {
 /// The first run has every cache but its own.
 fn consolidate(store: &Store) -> Result<Timing> {
     let first = Trial::new("nothing changed", || {
-        fs::remove_file(agent_path(store).join(".mem/cache/consolidated"))?;
+        let saved = agent_path(store).join(".mem/cache/consolidated");
+        fs::remove_file(&saved).or_else(|_| fs::remove_file(saved.with_extension("mapped")))?;
         Ok(store.command(&["consolidate"]))
     });
     Trial::new("nothing changed", || Ok(store.command(&["consolidate"]))).against(first)

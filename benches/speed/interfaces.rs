@@ -36,7 +36,7 @@ pub fn measure(arguments: &Arguments) -> Result<()> {
         warm.iter().for_each(|name| report::row(name, WARM, &warmed));
     }
     if let Some(name) = hook {
-        report::row(&name, HOOK, &prompt_hook(&store)?.against(recall(&store))?);
+        report::row(&name, HOOK, &prompt_hook(&store)?.beside(recall(&store))?);
     }
     Ok(())
 }

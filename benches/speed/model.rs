@@ -46,8 +46,8 @@ pub fn measure(arguments: &Arguments, model: &Path) -> Result<()> {
     row("recall", "", RECALL, facts::recall(&store).against(peers::ripgrep(&store))?);
     row("recall", year, ARCHIVE, facts::recall(&aged).against(facts::recall(&store))?);
     let hook = facts::prompt_hook;
-    row("prompt hook", "", RECALL, hook(&store)?.against(peers::ripgrep(&store))?);
-    row("prompt hook", year, ARCHIVE, hook(&aged)?.against(hook(&store)?)?);
+    row("prompt hook", "", RECALL, hook(&store)?.beside(peers::ripgrep(&store))?);
+    row("prompt hook", year, ARCHIVE, hook(&aged)?.beside(hook(&store)?)?);
     match arguments.path("--onnx") {
         Some(onnx) => row("embedding", "", BACKLOG, backlog(&store, onnx)?),
         None => eprintln!("Embedding a backlog was not measured: it needs --onnx"),
@@ -85,7 +85,7 @@ fn backlog(store: &Store, onnx: &Path) -> Result<Timing> {
         shown["facts"].as_array().and_then(|facts| facts.iter().map(line).collect());
     fs::write(store.scratch("texts"), lines.context("show gave no facts")?)?;
     let mut own = Trial::new("are embedded", || {
-        fs::remove_file(crate::agent_path(store).join(".mem/cache/vectors-facts"))?;
+        fs::remove_file(crate::agent_path(store).join(".mem/cache/vectors-facts.mapped"))?;
         Ok(store.command(&["semantic", "index"]))
     });
     let mut peer = Command::new("python3");

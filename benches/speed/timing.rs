@@ -39,6 +39,12 @@ impl<'a> Trial<'a> {
         Ok(Timing { own, peer, peak_megabytes: Some(self.peak_megabytes()?) })
     }
 
+    /// Compares without the peak, for a command with an input, which `time` would not get.
+    pub fn beside(mut self, mut peer: Trial<'_>) -> Result<Timing> {
+        let (own, peer) = in_turn(|| self.time(), || peer.time())?;
+        Ok(Timing { own, peer, peak_megabytes: None })
+    }
+
     pub fn time(&mut self) -> Result<Duration> {
         let mut command = (self.prepare)()?;
         let started = Instant::now();

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use super::Agent;
@@ -35,6 +36,8 @@ pub(crate) struct ModelState {
 pub(crate) struct PartLimits {
     /// A hash of the `model` setting for which they hold.
     pub settings: String,
+    /// The day on which the first of them was set.
+    pub since: Option<NaiveDate>,
     /// By a hash of a fact or turn, the most items in a part that starts with it. Zero skips it.
     pub most: BTreeMap<String, usize>,
 }

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use mem::plain::{counted, sync_all};
 use mem::{Error, ErrorKind, Export, Exported, Memory, Result, WarningKind};
-use serde_json::json;
 use tempfile::{NamedTempFile, SpooledTempFile};
 
 use super::reply::{Reply, WithHint};
@@ -92,10 +91,13 @@ fn print(memory: &Memory, export: &Export, session: &Session) -> Result<Reply> {
 fn put(mut lines: SpooledTempFile, counts: Option<&Exported>) -> io::Result<()> {
     lines.rewind()?;
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-    let Some(counts) = counts else {
+    let Some(Exported { facts, turns, states, complete, .. }) = counts else {
         return io::copy(&mut lines, &mut out).and_then(|_| out.flush());
     };
-    write!(out, "{}", json!(counts).to_string().trim_end_matches("]}"))?;
+    write!(
+        out,
+        r#"{{"facts":{facts},"turns":{turns},"states":{states},"complete":{complete},"records":["#
+    )?;
     for (number, line) in BufReader::new(lines).split(b'\n').enumerate() {
         out.write_all(if number == 0 { b"" } else { b"," })?;
         out.write_all(&line?)?;

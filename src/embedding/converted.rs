@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File};
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
@@ -67,7 +67,9 @@ pub fn open(model: &str, models_dir: &Path) -> Result<Arc<Model>, ModelError> {
 
 impl Model {
     fn open(folder: &Path, models_dir: &Path) -> Result<Arc<Self>, ModelError> {
-        let name = format!("{:016x}", xxh3_64(folder.as_os_str().as_encoded_bytes()));
+        // A download keeps its name when the store is moved.
+        let place = folder.strip_prefix(models_dir).unwrap_or(folder);
+        let name = format!("{:016x}", xxh3_64(place.as_os_str().as_encoded_bytes()));
         let (path, identity) = (models_dir.join(FOLDER).join(name), identity_of(folder));
         let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = open.get(&path)
@@ -119,7 +121,8 @@ impl Model {
         let mut end =
             postcard::to_allocvec(&(layout, self.calibration)).map_err(io::Error::other)?;
         end.extend([data.len() as u64, self.identity].map(u64::to_le_bytes).as_flattened());
-        let mut file = File::create(path)?;
+        let mut file =
+            File::options().write(true).create(true).truncate(true).mode(0o600).open(path)?;
         file.write_all(data)?;
         file.write_all(&end)?;
         file.set_modified(SystemTime::UNIX_EPOCH + UNTOUCHED)?;

@@ -80,12 +80,16 @@ impl Repository {
             let commit = fs::read_to_string(refs.join(LATEST)).ok()?;
             Some(commit.trim().to_owned()).filter(|commit| is_hex(commit, 40))
         };
+        let is_cached = |commit: &&str| {
+            cache.as_ref().is_some_and(|cache| cache.join("snapshots").join(commit).is_dir())
+        };
+        let pinned = name.pinned_commit().filter(|commit| !hub.is_offline || is_cached(commit));
         Ok(Self {
             agent: agent.into(),
             proxies,
             url: format!("{endpoint}/{}/{}", name.owner, name.model),
             authorization: authorization.map_err(|_| ModelError::InvalidToken)?,
-            commit: name.pinned_commit().map(str::to_owned).or_else(last_cached),
+            commit: pinned.map(str::to_owned).or_else(last_cached),
             may_unpin: name.pinned_commit().is_some() && endpoint != DEFAULT_ENDPOINT,
             cache,
             is_offline: hub.is_offline,

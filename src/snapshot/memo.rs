@@ -49,6 +49,7 @@ impl DirectoryState {
             |file: &&Listed| ![LAST_CONSOLIDATION, SYNC_FILE].contains(&file.path.as_str());
         let (mut bytes, mut recent) = (vec![coverage as u8], Vec::new());
         bytes.extend(folder.stat(".")?.mode.to_le_bytes());
+        bytes.push(view.exists(layout::BASE_FOLDER).into());
         for file in listings.iter().flat_map(|listing| &listing.files).filter(counts) {
             bytes.extend(file.path.bytes().chain([0]));
             let is_turns =

@@ -175,6 +175,17 @@ fn a_run_with_nothing_to_do_needs_no_lock() {
 
 /// One store keeps its caches and the other loses them before every command.
 #[test]
+fn a_run_with_nothing_else_to_do_renews_a_deleted_base() {
+    let store = Store::new();
+    for line in ["write Hello.", "consolidate", "consolidate"] {
+        store.ok(line);
+    }
+    std::fs::remove_dir_all(store.path(".mem/base")).unwrap();
+    store.ok("consolidate");
+    assert!(store.path(".mem/base/general.md").exists());
+}
+
+#[test]
 fn what_is_remembered_of_a_run_changes_no_answer() {
     let stores = [Store::new(), Store::new()];
     let after = |sign: &str, change: &dyn Fn(&Store)| {

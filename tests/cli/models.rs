@@ -131,6 +131,22 @@ fn a_fact_that_is_cut_off_or_refused_is_named_and_holds_up_no_other() {
 }
 
 #[test]
+fn what_a_broken_model_skipped_is_named_and_sent_again_after_a_week() {
+    let store = Store::new();
+    store.put("notes.md", "- Ann likes nitrate.\n");
+    set_model(&store, &balking("max_tokens"), "");
+    store.ok("consolidate");
+    store.set_time("2026-04-06T09:00:00Z");
+    let said = store.json("consolidate")["warnings"].to_string();
+    assert!(said.contains(&store.id_of("Ann likes nitrate.")), "{said}");
+    let calls = || fs::read_to_string(store.home().join("calls")).unwrap().len();
+    assert_eq!(calls(), 1);
+    store.set_time("2026-04-07T09:00:00Z");
+    store.ok("consolidate");
+    assert_eq!(calls(), 2);
+}
+
+#[test]
 fn a_refused_turn_holds_up_neither_extraction_nor_the_state() {
     let store = Store::new();
     store.ok("state Begun. -c chat");

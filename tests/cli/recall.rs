@@ -134,6 +134,14 @@ fn a_large_store_answers_the_same_from_its_recent_changes_as_afresh() {
     store.ok(&format!("forget {}", store.id_of("Client 27 ")));
     assert!(store.path(".mem/cache/facts-recent").exists());
     let answer = store.json("recall client 7 27 gin --explain");
+    // A file that another process has mapped must stay as it is when the cache is saved anew.
+    let (mapped, link) = (store.path(".mem/cache/facts.mapped"), store.home().join("link"));
+    std::fs::hard_link(&mapped, &link).unwrap();
+    std::fs::write(&mapped, "damaged").unwrap();
+    assert_eq!(store.json("recall client 7 27 gin --explain"), answer);
+    assert_eq!(std::fs::read(link).unwrap(), b"damaged");
+    assert!(mapped.metadata().unwrap().len() > 100_000);
+
     std::fs::remove_dir_all(store.path(".mem/cache")).unwrap();
     assert_eq!(store.json("recall client 7 27 gin --explain"), answer);
 }

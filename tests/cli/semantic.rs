@@ -59,14 +59,14 @@ fn real_model_finds_a_paraphrase_and_embeds_only_what_changed() {
     assert!(store.hits("recall who won the chess olympiad").is_empty());
     assert_eq!(store.json("recall when is the doctor absent --explain"), answer);
 
-    let cached = || tree(&store.path(".mem/cache"))["vectors-facts"].clone();
+    let cached = || tree(&store.path(".mem/cache"))["vectors-facts.mapped"].clone();
     let before = cached();
     store.ok("write 'The lift is broken.'");
     store.ok("semantic index");
     assert!(cached().starts_with(&before) && cached().len() == before.len() / 3 * 4);
     let answer = store.json("recall the elevator does not work --explain");
     assert_eq!(each(&answer["hits"], "text")[0], "The lift is broken.");
-    store.put(".mem/cache/vectors-facts", vec![7; 1000]);
+    store.put(".mem/cache/vectors-facts.mapped", vec![7; 1000]);
     assert_eq!(store.json("recall the elevator does not work --explain"), answer);
 
     store.settings("local/reader.yaml", "reads: [main]\n");

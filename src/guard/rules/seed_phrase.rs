@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use bip39::Language;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::guard::Finding;
@@ -13,6 +12,13 @@ use crate::guard::lexer::phrases::role_of;
 use crate::guard::lexicon::{Role, is_letter, is_unspaced, plain_letter};
 
 const SHORTEST: usize = 12;
+
+// `build.rs` makes these of the `bip39` crate's lists, whose 14,000 pointers every process would
+// have to relocate. The first two are sorted, with each word padded to `WIDTH` bytes.
+const WIDTH: usize = 12;
+static ENGLISH: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/bip39-english"));
+static UNACCENTED_LATIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/bip39-latin"));
+static ALL_BUT_ENGLISH: &str = include_str!(concat!(env!("OUT_DIR"), "/bip39-other"));
 
 /// Below this length, indexing the other languages would take longer than the whole scan.
 const SHORT_TEXT: usize = 4096;
@@ -63,14 +69,7 @@ fn next_word(text: &str, from: usize) -> Option<Range<usize>> {
 
 fn judge_run(text: &str, run: &[Range<usize>], found: &mut Vec<Finding>) {
     let word = |span: &Range<usize>| &text[span.clone()];
-    let is_english = |span: &Range<usize>| {
-        let lower = || word(span).bytes().map(|b| b.to_ascii_lowercase());
-        span.len() <= 8
-            && (Language::English
-                .word_list()
-                .binary_search_by(|listed| listed.bytes().cmp(lower())))
-            .is_ok()
-    };
+    let is_english = |span: &Range<usize>| is_in(ENGLISH, word(span));
     let known = found.len();
     add_phrases(text, run, is_english, found);
     // The other lists take time to index, so ordinary prose must not reach them.
@@ -93,9 +92,13 @@ fn judge_run(text: &str, run: &[Range<usize>], found: &mut Vec<Finding>) {
 
 /// A test that needs no index, and so misses a word whose accents were left off.
 fn may_be_in_other_list(word: &str) -> bool {
-    let lower = word.to_ascii_lowercase();
-    let latin = [Language::Portuguese, Language::Spanish, Language::French];
-    !word.is_ascii() || latin.iter().any(|language| language.find_word(&lower).is_some())
+    !word.is_ascii() || is_in(UNACCENTED_LATIN, word)
+}
+
+fn is_in(list: &[u8], word: &str) -> bool {
+    let padded =
+        std::array::from_fn(|at| word.as_bytes().get(at).map_or(0, u8::to_ascii_lowercase));
+    word.len() <= WIDTH && list.as_chunks::<WIDTH>().0.binary_search(&padded).is_ok()
 }
 
 fn add_phrases(
@@ -127,10 +130,7 @@ fn add_phrases(
 
 fn other_lists() -> &'static HashSet<u64> {
     static WORDS: OnceLock<HashSet<u64>> = OnceLock::new();
-    WORDS.get_or_init(|| {
-        let languages = Language::ALL.iter().filter(|&&language| language != Language::English);
-        languages.flat_map(|language| language.word_list()).map(|word| plain(word)).collect()
-    })
+    WORDS.get_or_init(|| ALL_BUT_ENGLISH.lines().map(plain).collect())
 }
 
 /// Hashes a word without its case, accents and voicing marks, which people type inconsistently.

@@ -71,7 +71,7 @@ impl<'a> Vectors<'a> {
                 .ok()
         };
         let model = snapshot.vectors.model.get_or_init(open).as_deref()?;
-        let path = format!("{}/vectors-{name}", layout::CACHE_FOLDER);
+        let path = format!("{}/vectors-{name}{}", layout::CACHE_FOLDER, cache::MAPPED);
         let read = || {
             let seed = cache::seed(model.identity ^ snapshot.cache_fingerprint());
             let format = Format { dimensions: model.embedder.dimensions(), seed };
