@@ -85,7 +85,7 @@ impl<'a> StoredVectors<'a> {
 }
 
 /// Where a vector is among [`StoredVectors`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct StoredVector {
     cache: u32,
     number: u32,

@@ -117,7 +117,8 @@ impl<'a> Updates<'a> {
         let (day, to_old) = (self.neighbours.day_number(old), self.likeness_to(old)?);
         let later = self.embedded()?.0.iter().filter(|(_, own_day, _)| *own_day > day);
         let likenesses = later.map(|(at, _, vector)| (*at, to_old(*vector)));
-        let (place, likeness) = likenesses.max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let (place, likeness) =
+            likenesses.max_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)))?;
         (likeness >= least && self.is_nearest_before(place, (old, likeness))).then_some(place)
     }
 
@@ -143,7 +144,10 @@ impl<'a> Updates<'a> {
                 let vector = vectors.find(self.files[at.term_table].fingerprint(at.fact))?;
                 Some((at, self.neighbours.day_number(at), vector))
             });
-            (lasting.collect(), vectors)
+            // In the caches' order the CPU fetches ahead. No answer may depend on that order.
+            let mut lasting: Vec<_> = lasting.collect();
+            lasting.sort_unstable_by_key(|(.., vector)| *vector);
+            (lasting, vectors)
         }))
     }
 

@@ -208,7 +208,9 @@ impl<'a> Corpus<'a> {
 /// bytes at a time, as the bits of a number.
 fn each_space(bytes: &[u8], mut visit: impl FnMut(usize)) {
     let (blocks, rest) = bytes.as_chunks::<64>();
-    for (number, block) in blocks.iter().enumerate() {
+    let mut last = [0; 64];
+    last[..rest.len()].copy_from_slice(rest);
+    for (number, block) in blocks.iter().chain([&last]).enumerate() {
         let flags = block.map(|byte| u8::from(byte == b' '));
         // The product has the low bit of each of eight bytes in its top byte.
         let gather =
@@ -220,7 +222,6 @@ fn each_space(bytes: &[u8], mut visit: impl FnMut(usize)) {
             spaces &= spaces - 1;
         }
     }
-    (bytes.len() - rest.len()..bytes.len()).filter(|at| bytes[*at] == b' ').for_each(visit);
 }
 
 /// Returns the traits of each fact of some term tables, in order. A cap moves lines to the archive

@@ -128,8 +128,11 @@ impl<'a> Vectors<'a> {
         text_of: impl Fn(usize) -> String,
     ) -> Result<Vec<Option<f32>>> {
         let query = query.probe(self.model)?;
-        let cosine = |key: &u64| Some(self.likeness(self.find(*key)?, &query));
-        let mut cosines: Vec<_> = keys.iter().map(cosine).collect();
+        // In the file's order the CPU fetches ahead, which is several times as fast.
+        let count = self.records.borrow().len() as u32;
+        let all: Vec<f32> = (0..count).map(|number| self.likeness(number, &query)).collect();
+        let known = |key: &u64| Some(all[self.find(*key)? as usize]);
+        let mut cosines: Vec<_> = keys.iter().map(known).collect();
         let unknown: Vec<usize> = (0..keys.len()).filter(|at| cosines[*at].is_none()).collect();
         self.compact(keys, keys.len() - unknown.len());
         let mut seen = HashSet::default();
@@ -145,7 +148,7 @@ impl<'a> Vectors<'a> {
             self.records.borrow_mut().add(self.snapshot.cache_folder(), &self.path, &vectors);
         }
         for at in unknown {
-            cosines[at] = cosine(&keys[at]);
+            cosines[at] = self.find(keys[at]).map(|number| self.likeness(number, &query));
         }
         Ok(cosines)
     }
