@@ -29,7 +29,7 @@ impl Store {
 
     pub fn with_default_settings() -> Result<Self> {
         let store = Self { folder: TempDir::new()?, now: None };
-        store.json(&["setup", "--no-model"])?;
+        store.json(&["init"])?;
         Ok(store)
     }
 

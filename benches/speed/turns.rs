@@ -116,8 +116,9 @@ fn log_against_empty(store: &Store, log: fn(&Store, &mut Prose) -> Command) -> R
     full.against(empty)
 }
 
-fn context(store: &Store, prose: &mut Prose) -> Result<Timing> {
-    facts::LARGE.write_to(store, prose)?;
+/// The facts are those of the prompt hook's row, of which some clearly bear on the question.
+fn context(store: &Store, _: &mut Prose) -> Result<Timing> {
+    facts::LARGE.write_to(store, &mut Prose::new())?;
     Trial::new(WORD, || Ok(store.command(&["context", QUESTION, "-c", LATEST])))
         .against(peers::ripgrep(store))
 }
