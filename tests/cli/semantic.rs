@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::store::{Store, each, run, tree};
+use crate::store::{Store, each, put, run, tree};
 
 #[test]
 fn a_missing_model_gives_keyword_results_and_a_warning() {
@@ -22,11 +22,19 @@ fn a_folder_that_is_no_model_leaves_the_settings_alone() {
 }
 
 #[test]
-fn offline_the_default_models_pinned_revision_is_looked_for_in_the_cache() {
+fn offline_the_default_model_is_the_pinned_one_or_else_the_last_that_was_cached() {
     let store = Store::new();
-    let mut command = store.command("semantic on");
-    let ran = run(command.env("HF_HUB_OFFLINE", "1"), "");
-    assert!(ran.code == 1 && ran.err.contains("no config.json of revision 1110a243"), "{ran:?}");
+    let cache = store.home().join("hub");
+    let model = cache.join("models--sentence-transformers--all-MiniLM-L6-v2");
+    let assert_sought = |revision: &str| {
+        let mut command = store.command("semantic on");
+        let ran = run(command.env("HF_HUB_OFFLINE", "1").env("HF_HUB_CACHE", &cache), "");
+        assert!(ran.code == 1 && ran.err.contains(&format!("of revision {revision}")), "{ran:?}");
+    };
+    put(&model.join("refs/main"), "a".repeat(40));
+    assert_sought("aaaaaaaa");
+    put(&model.join("snapshots/1110a243fdf4706b3f48f1d95db1a4f5529b4d41/README.md"), "");
+    assert_sought("1110a243");
 }
 
 /// `scripts/test-extended` fetches the model and runs this.
