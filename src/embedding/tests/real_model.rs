@@ -1,4 +1,4 @@
-use super::{assert_close, dot};
+use super::dot;
 use crate::embedding::embedder::Embedder;
 use crate::embedding::testing::real_model;
 
@@ -24,9 +24,12 @@ fn the_real_model_matches_the_reference() {
     .unzip();
     let embedder = Embedder::open(&real_model()).unwrap();
     assert_eq!(embedder.dimensions(), 384);
-    for (vector, start) in embedder.embed(&texts).unwrap().iter().zip(starts) {
-        assert_close(&vector[..4], &start);
-    }
+    let vectors = embedder.embed(&texts).unwrap();
+    let pairs = vectors.iter().zip(starts).flat_map(|(vector, start)| vector.iter().zip(start));
+    let errors: Vec<f32> = pairs.map(|(value, expected)| (value - expected).abs()).collect();
+    // A value is typically 0.05, and rounding to bytes moves it by 0.004.
+    assert!(errors.iter().all(|error| *error < 0.015), "{errors:?}");
+    assert!(errors.iter().sum::<f32>() < 0.005 * errors.len() as f32, "{errors:?}");
 }
 
 #[test]
