@@ -68,12 +68,13 @@ fn reading_changes_nothing_and_creates_nothing() {
     assert!(!store.root().exists());
 
     store.ok("write 'Ann likes tea'");
+    // A cache holds a hash of each file that has only just changed, and drops it later.
+    let_files_settle();
     // The first `consolidate` notes its time, and the first `--all` keeps its answer in the cache.
     store.ok("consolidate");
     store.ok("status --all");
     let kept = || (store.without_caches(), Vec::from_iter(tree(&store.root()).into_keys()));
     let before = kept();
-    let_files_settle();
     reads.iter().for_each(|line| _ = store.ok(line));
     let size = || tree(&store.root()).values().map(Vec::len).sum::<usize>();
     let settled = size();
