@@ -136,7 +136,7 @@ fn consolidate_with_model(agent: &Agent) -> Result<Outcome<Consolidated>> {
         }
         changed => (changed, None),
     };
-    let warnings = std::mem::take(&mut session.warnings);
+    let (warnings, malformed) = (std::mem::take(&mut session.warnings), session.failure.take());
     let applied = changed.as_ref().ok().filter(|_| unfit.is_none());
     session
         .done
@@ -147,7 +147,8 @@ fn consolidate_with_model(agent: &Agent) -> Result<Outcome<Consolidated>> {
     let mut outcome = report::of(agent, changed?, false);
     outcome.warnings.extend(warnings);
     outcome.value.applied.extend(asked.iter().flatten().cloned());
-    outcome.value.failure = asked.err().or(unfit).map(|error| agent.without_secrets(error));
+    let failure = asked.err().or(malformed).or(unfit);
+    outcome.value.failure = failure.map(|error| agent.without_secrets(error));
     Ok(outcome)
 }
 

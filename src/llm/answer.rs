@@ -87,5 +87,7 @@ fn cut_off() -> Failed {
 }
 
 fn unusable(fault: &str) -> Failed {
-    failure(format!("the model's answer {fault}"), "try again, or use a more capable model").into()
+    let error =
+        failure(format!("the model's answer {fault}"), "try again, or use a more capable model");
+    Failed { error, retry: Retry::WithOther }
 }

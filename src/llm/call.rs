@@ -43,6 +43,11 @@ impl Failed {
     pub fn is_about_material(&self) -> bool {
         matches!(self.retry, Retry::WithLess)
     }
+
+    /// Tells whether the model did answer, but not in the form that was asked for.
+    pub fn is_malformed(&self) -> bool {
+        matches!(self.retry, Retry::WithOther)
+    }
 }
 
 impl From<Error> for Failed {
@@ -61,6 +66,8 @@ pub enum Retry {
     Adapted,
     /// The same material would fail again, but a part of it may not.
     WithLess,
+    /// The answer was malformed, and one about other material may not be.
+    WithOther,
 }
 
 impl Call {
@@ -105,7 +112,7 @@ impl Call {
             "schema_enforcement_failed" => (
                 "the model's answer does not fit the schema",
                 "try again, or use another model",
-                Retry::Never,
+                Retry::WithOther,
             ),
             "tool_use" | "tool_calls" | "function_call" | "pause_turn" => (
                 "the model turned to a tool instead of answering",

@@ -120,7 +120,7 @@ impl Client {
                     asked.unwrap_or_else(|| backoff(retries))
                 }
                 Retry::Later(_) => return Err(noted(&failed.error, "two retries failed too")),
-                Retry::Never | Retry::WithLess => return Err(failed),
+                Retry::Never | Retry::WithLess | Retry::WithOther => return Err(failed),
             };
             if pause >= deadline.saturating_duration_since(Instant::now()) {
                 return Err(noted(&failed.error, "`model.timeout` leaves no time for a retry"));

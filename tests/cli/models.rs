@@ -168,6 +168,37 @@ fn a_refused_turn_holds_up_neither_extraction_nor_the_state() {
 }
 
 #[test]
+fn a_malformed_answer_holds_up_no_other_part_and_is_asked_for_again() {
+    let store = Store::new();
+    store.put("notes.md", "- Ann likes nitrate.\n");
+    for (chat, word) in [("a", "nitrate"), ("b", "chess")] {
+        store.ok(&format!("log 'Annika likes {word}.' -c {chat} --role user"));
+    }
+    store.set_time("2026-04-02T09:00:00Z");
+    let script = format!("tee -a seen | grep nitrate >/dev/null && echo Sorry. || {NO_CHANGE}");
+    set_model(&store, &script, "extract: true");
+    for runs in 1..=2 {
+        let ran = store.run("consolidate");
+        assert!(ran.code == 1 && format!("{ran:?}").contains("is prose"), "{ran:?}");
+        let seen = fs::read_to_string(store.home().join("seen")).unwrap();
+        let counts = ["Ann likes nitrate", "Annika likes nitrate", "chess"];
+        assert_eq!(counts.map(|text| seen.matches(text).count()), [runs, runs, 1]);
+    }
+}
+
+#[test]
+fn three_malformed_answers_in_a_row_end_a_run() {
+    let store = Store::new();
+    for chat in 0..5 {
+        store.ok(&format!("log 'Annika likes chess.' -c chat-{chat} --role user"));
+    }
+    store.set_time("2026-04-02T09:00:00Z");
+    set_model(&store, "echo >>calls; echo Sorry.", "extract: true");
+    assert_eq!(store.run("consolidate").code, 1);
+    assert_eq!(fs::read_to_string(store.home().join("calls")).unwrap().len(), 3);
+}
+
+#[test]
 fn a_model_that_hangs_is_ended_with_all_that_it_started() {
     let store = sample();
     let held = listen(&store, "held");

@@ -2,6 +2,7 @@
 //!
 //! Material goes in parts. One that the model cuts off or refuses is halved, down to a single fact
 //! or turn, which is skipped. The halves are remembered, so a run that reaches its cap is not repeated.
+//! A part whose answer is malformed waits for the next run, while the other parts go on.
 
 pub mod states;
 
@@ -31,6 +32,8 @@ const QUIET: TimeDelta = TimeDelta::hours(1);
 const LEAST_ROOM: usize = 200;
 /// If this many items are skipped before any answer comes, the fault is likely the model's.
 const MOST_SKIPPED: usize = 3;
+/// So it is if this many answers in a row are malformed.
+const MOST_MALFORMED: usize = 3;
 
 const EXTRACTION: &str = r#"Find in a conversation the facts that the agent should still know months from now.
 A fact is durable, specific, and changes what the agent would do: a preference, a decision, a standing arrangement.
@@ -51,6 +54,8 @@ enum Asked<T> {
     /// It is to be asked again, in the halves that [`ModelSession::most_from`] now gives.
     Halved,
     Skipped,
+    /// The answer is of no use, so the part is left for the next run.
+    Malformed,
     /// The run's caps leave no room for the call.
     Capped,
 }
@@ -66,8 +71,11 @@ pub(super) struct ModelSession<'a> {
     pub done: ModelState,
     pub plan: Plan,
     pub warnings: Vec<Warning>,
+    /// What was wrong with the first malformed answer. The run fails with it once the rest is done.
+    pub failure: Option<Error>,
     limits: PartLimits,
     skipped: usize,
+    malformed_in_a_row: usize,
     has_answer: bool,
     is_capped: bool,
 }
@@ -95,8 +103,10 @@ impl<'a> ModelSession<'a> {
             done: ModelState::default(),
             plan: Plan::default(),
             warnings: Vec::new(),
+            failure: None,
             limits,
             skipped: 0,
+            malformed_in_a_row: 0,
             has_answer: false,
             is_capped: false,
         })
@@ -112,19 +122,31 @@ impl<'a> ModelSession<'a> {
         self.limits.most.get(&hash(&[task, item])).copied().unwrap_or(usize::MAX)
     }
 
-    /// Asks about a part, which is made of the facts or turns that `items` name.
-    fn ask(&mut self, prompt: &Prompt<'_>, items: &[String]) -> Result<Asked<Value>> {
+    /// Asks about a part, which is made of the facts or turns that `items` name. `read` takes what
+    /// is wanted from the answer, or says what the answer lacks.
+    fn ask<T>(
+        &mut self,
+        prompt: &Prompt<'_>,
+        items: &[String],
+        read: impl FnOnce(Value) -> Result<T, &'static str>,
+    ) -> Result<Asked<T>> {
         if !self.client.has_room(prompt) {
             if !std::mem::replace(&mut self.is_capped, true) {
                 self.warn("the cap on calls or tokens is reached; the next run goes on from here");
             }
             return Ok(Asked::Capped);
         }
-        let error = match self.client.ask(prompt) {
-            Ok(answer) => {
-                self.has_answer = true;
+        let error = match self.client.ask(prompt).map(read) {
+            Ok(Ok(answer)) => {
+                (self.has_answer, self.malformed_in_a_row) = (true, 0);
                 return Ok(Asked::Answered(answer));
             }
+            Ok(Err(lacking)) => {
+                let message = format!("the model's answer has no {lacking}");
+                let hint = "try again, or use a more capable model";
+                return self.pass_over(Error::new(ErrorKind::Model, message, hint));
+            }
+            Err(failed) if failed.is_malformed() => return self.pass_over(failed.error),
             Err(failed) if failed.is_about_material() => failed.error,
             Err(failed) => return Err(failed.error),
         };
@@ -145,6 +167,15 @@ impl<'a> ModelSession<'a> {
         }
     }
 
+    fn pass_over<T>(&mut self, malformed: Error) -> Result<Asked<T>> {
+        self.malformed_in_a_row += 1;
+        if self.malformed_in_a_row >= MOST_MALFORMED {
+            return Err(malformed);
+        }
+        self.failure.get_or_insert(malformed);
+        Ok(Asked::Malformed)
+    }
+
     fn warn(&mut self, message: &str) {
         self.warnings.push(Warning::new(WarningKind::Model, self.agent.redact(message)));
     }
@@ -156,19 +187,8 @@ impl<'a> ModelSession<'a> {
         operations: &[&str],
         items: &[String],
     ) -> Result<Asked<Plan>> {
-        let no_plan = |_| {
-            Error::new(
-                ErrorKind::Model,
-                "the model's answer has no list called `operations`",
-                "try again, or use a stronger model",
-            )
-        };
-        Ok(match self.ask(&Prompt { system, user, schema: &plan::schema(operations) }, items)? {
-            Asked::Answered(answer) => Asked::Answered(Plan::of(answer).map_err(no_plan)?),
-            Asked::Halved => Asked::Halved,
-            Asked::Skipped => Asked::Skipped,
-            Asked::Capped => Asked::Capped,
-        })
+        let prompt = Prompt { system, user, schema: &plan::schema(operations) };
+        self.ask(&prompt, items, |answer| Plan::of(answer).map_err(|_| "list called `operations`"))
     }
 
     /// Asks about each part of memory that has a fact which the model has not seen.
@@ -212,7 +232,7 @@ impl<'a> ModelSession<'a> {
                         self.done.judged.extend(part.iter().map(|fact| fact.id.clone()));
                     }
                     Asked::Halved => continue,
-                    Asked::Skipped => {}
+                    Asked::Skipped | Asked::Malformed => {}
                     Asked::Capped => break,
                 }
             }
@@ -233,7 +253,7 @@ impl<'a> ModelSession<'a> {
             self.agent.clock().now(),
             Analyzer::default(),
         );
-        for conversation in snapshot::read(self.agent, Conversation::all)?.value {
+        'conversations: for conversation in snapshot::read(self.agent, Conversation::all)?.value {
             let name = state_name(&conversation);
             let turns = snapshot::read(self.agent, |snapshot| {
                 conversation
@@ -273,6 +293,8 @@ impl<'a> ModelSession<'a> {
                     }
                     Asked::Halved => continue,
                     Asked::Skipped => {}
+                    // One mark says how far a conversation is read, so its later turns wait too.
+                    Asked::Malformed => continue 'conversations,
                     Asked::Capped => return Ok(()),
                 }
                 rest = after;

@@ -1,6 +1,6 @@
 //! Having the model rewrite a rolling state from the old state and the turns since.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Asked, ModelSession, turn_item};
 use crate::agent::Agent;
@@ -32,8 +32,9 @@ pub(crate) fn refresh_state(agent: &Agent, conversation: &str) -> Result<Outcome
     let found = snapshot::read(agent, |snapshot| Conversation::find(snapshot, conversation))?.value;
     let (stored, turns) = session.lagging(&found)?;
     let refreshed = session.refresh(&found, stored.state, &turns);
-    let warnings = std::mem::take(&mut session.warnings);
+    let (warnings, failure) = (std::mem::take(&mut session.warnings), session.failure.take());
     session.record(None)?;
+    failure.map_or(Ok(()), Err)?;
     refreshed.map(|outcome| Outcome { warnings: [outcome.warnings, warnings].concat(), ..outcome })
 }
 
@@ -112,37 +113,28 @@ impl ModelSession<'_> {
             let (part, rest) = turns.split_at(end.min(self.most_from(TASK, &item(first))).max(1));
             let user = opening + &part.iter().map(render_turn).collect::<String>();
             let prompt = Prompt { system: TASK, user: &user, schema: &schema };
-            let answer = match self.ask(&prompt, &Vec::from_iter(part.iter().map(item)))? {
-                Asked::Answered(answer) => answer,
+            let new = match self.ask(&prompt, &Vec::from_iter(part.iter().map(item)), state_in)? {
+                Asked::Answered(new) => new,
                 Asked::Halved => continue,
                 Asked::Skipped if !was_skipped => {
                     (turns, was_skipped) = (rest, true);
                     continue;
                 }
                 // After two in a row, the old state is the likelier cause.
-                Asked::Skipped | Asked::Capped => break,
+                Asked::Skipped | Asked::Malformed | Asked::Capped => break,
             };
             was_skipped = false;
-            let new = answer["state"]
-                .as_str()
-                .or(answer["text"].as_str())
-                .filter(|new| !new.trim().is_empty());
-            let new = new.ok_or_else(|| {
-                Error::new(
-                    ErrorKind::Model,
-                    "the model's answer has no `state`",
-                    "try again, or use a stronger model",
-                )
-            })?;
-            conversation::check_state(self.agent, new)?;
-            check(new, &text, part).map_err(|(Fault::Wrong(fault) | Fault::Unproven(fault))| {
-                Error::new(
-                    ErrorKind::Conflict,
-                    format!("the model's new state was rejected: {fault}"),
-                    "write it with `mem state TEXT`",
-                )
-            })?;
-            (text, through, turns) = (new.to_owned(), part.last(), rest);
+            conversation::check_state(self.agent, &new)?;
+            check(&new, &text, part).map_err(
+                |(Fault::Wrong(fault) | Fault::Unproven(fault))| {
+                    Error::new(
+                        ErrorKind::Conflict,
+                        format!("the model's new state was rejected: {fault}"),
+                        "write it with `mem state TEXT`",
+                    )
+                },
+            )?;
+            (text, through, turns) = (new, part.last(), rest);
         }
         match through {
             Some(turn) => conversation::write_state(
@@ -155,6 +147,11 @@ impl ModelSession<'_> {
             None => Ok(Outcome::new(old, Vec::new())),
         }
     }
+}
+
+fn state_in(answer: Value) -> Result<String, &'static str> {
+    let state = answer["state"].as_str().or(answer["text"].as_str());
+    state.filter(|state| !state.trim().is_empty()).map(str::to_owned).ok_or("`state`")
 }
 
 /// A state is prose that is meant to change, so only what is certainly a value is held fast.
