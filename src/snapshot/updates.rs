@@ -3,6 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 
 use chrono::NaiveDate;
+use foldhash::HashMap;
 
 use super::Snapshot;
 use super::file_facts::{CachedFact, FileFacts};
@@ -37,6 +38,8 @@ pub(crate) struct Updates<'a> {
     snapshot: Option<&'a Snapshot<'a>>,
     announcements: OnceCell<Vec<Place>>,
     lasting: OnceCell<Embedded<'a>>,
+    /// For each fact that will be asked about, the nearest one of a later day, and their cosine.
+    nearest: HashMap<Place, (Place, f32)>,
 }
 
 /// The facts that last, each with its day number and its vector, and the caches of those.
@@ -45,13 +48,34 @@ type Embedded<'a> = (Vec<(Place, i32, StoredVector)>, StoredVectors<'a>);
 impl<'a> Updates<'a> {
     /// Takes the neighbours among the same files.
     pub fn new(files: &'a [&'a FileFacts], neighbours: Neighbours<'a>, today: NaiveDate) -> Self {
-        let (analyzer, snapshot, announcements, lasting) = Default::default();
-        Self { files, neighbours, today, analyzer, snapshot, announcements, lasting }
+        let (analyzer, snapshot, announcements, lasting, nearest) = Default::default();
+        Self { files, neighbours, today, analyzer, snapshot, announcements, lasting, nearest }
     }
 
-    /// Has [`Self::of`] use the vectors that are cached, if a model is on.
-    pub fn with_meaning(self, snapshot: &'a Snapshot<'a>) -> Self {
-        Self { snapshot: snapshot.agent.settings.semantic.is_some().then_some(snapshot), ..self }
+    /// Has questions about the facts at `places` use the vectors that are cached, if a model is on.
+    pub fn with_meaning(mut self, snapshot: &'a Snapshot<'a>, places: &[Place]) -> Self {
+        self.snapshot = snapshot.agent.settings.semantic.is_some().then_some(snapshot);
+        self.nearest = self.nearest_later_to_each(places);
+        self
+    }
+
+    /// Fetching a vector from memory takes longer than comparing it, so one pass serves all places.
+    fn nearest_later_to_each(&self, places: &[Place]) -> HashMap<Place, (Place, f32)> {
+        let Some((lasting, _)) = self.embedded() else { return HashMap::default() };
+        let start = |old: &Place| {
+            Some((*old, self.neighbours.day_number(*old), self.likeness_to(*old)?, None))
+        };
+        let mut searches: Vec<_> = places.iter().filter_map(start).collect();
+        for (place, day, vector) in lasting {
+            for (_, _, to_old, best) in searches.iter_mut().filter(|search| search.1 < *day) {
+                let found = Some((to_old(*vector), *place));
+                if found > *best {
+                    *best = found;
+                }
+            }
+        }
+        let found = searches.into_iter().filter_map(|(old, .., best)| Some((old, best?)));
+        found.map(|(old, (likeness, new))| (old, (new, likeness))).collect()
     }
 
     pub fn neighbours(&self) -> &Neighbours<'a> {
@@ -60,10 +84,14 @@ impl<'a> Updates<'a> {
 
     /// Returns the latest update of a fact.
     pub fn of(&self, old: Place) -> Option<Update> {
+        let mut later = self.neighbours.lasting_near(old);
+        later.retain(|new| self.may_follow(old, *new));
+        // Most facts have no such neighbour, and reading a sentence is the slow part.
+        if later.is_empty() && self.snapshot.is_none() {
+            return None;
+        }
         let sentence = self.sentence(old)?;
-        let later = self.neighbours.lasting_near(old).into_iter();
-        let later = later.filter(|new| self.may_follow(old, *new));
-        let changes = later.filter_map(|new| {
+        let changes = later.into_iter().filter_map(|new| {
             let change = self.change((old, &sentence), (new, &self.sentence(new)?))?;
             Some((change > Change::Possible, self.row(new).recency, new))
         });
@@ -114,11 +142,7 @@ impl<'a> Updates<'a> {
     /// Returns the fact of a later day that means most nearly the same as `old`, and the other way
     /// round, if their cosine is at `least` this.
     fn nearest_later(&self, old: Place, least: f32) -> Option<Place> {
-        let (day, to_old) = (self.neighbours.day_number(old), self.likeness_to(old)?);
-        let later = self.embedded()?.0.iter().filter(|(_, own_day, _)| *own_day > day);
-        let likenesses = later.map(|(at, _, vector)| (*at, to_old(*vector)));
-        let (place, likeness) =
-            likenesses.max_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)))?;
+        let (place, likeness) = *self.nearest.get(&old)?;
         (likeness >= least && self.is_nearest_before(place, (old, likeness))).then_some(place)
     }
 

@@ -211,7 +211,7 @@ impl<'a> Candidates<'a> {
         let updates =
             Updates::new(&files, search::Neighbours::only_of(&term_tables, &places), self.today);
         // Only a query brings the vectors up to date, and an answer must not depend on a cache.
-        let updates = if is_blank { updates } else { updates.with_meaning(self.snapshot) };
+        let updates = if is_blank { updates } else { updates.with_meaning(self.snapshot, &places) };
         for (rank, old) in places.into_iter().enumerate() {
             // What expired or was put away is no update, even where it is asked for.
             // Nor does a fact of one agent update that of another.
