@@ -1,5 +1,7 @@
 //! How large memory is against its caps, and what it costs a task.
 
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,9 +13,14 @@ use crate::error::Result;
 use crate::llm::Usage;
 use crate::snapshot::memo::last_consolidation;
 use crate::snapshot::{Snapshot, Topic};
-use crate::store::INDEX;
+use crate::store::{INDEX, cache};
 use crate::text::{encoding, tokens};
 use crate::transaction::caps;
+
+const COUNTS: &str = "token-counts";
+
+/// The tokens of each topic's file, by the hash of its text.
+type Counts = BTreeMap<u64, usize>;
 
 /// How [`crate::Memory::status`] gets its token counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -73,27 +80,23 @@ pub struct TopicStatus {
     pub over_hard: bool,
 }
 
+impl Tokens {
+    fn of(self, text: &str) -> usize {
+        match self {
+            Self::Counted => tokens::count(text),
+            Self::Estimated => tokens::estimate(text),
+        }
+    }
+}
+
+/// Shared facts count only in what a task loads.
 pub(crate) fn measure(snapshot: &Snapshot<'_>, tokens_are: Tokens) -> Result<Status> {
-    let count = |text: &str| match tokens_are {
-        Tokens::Counted => tokens::count(text),
-        Tokens::Estimated => tokens::estimate(text),
-    };
     let (live, caps) = (snapshot.live()?, snapshot.agent.settings.caps);
     let mut topics = Vec::new();
-    for file in live.topics() {
-        let is_whole_file = file.info.path != INDEX && file.info.secret_in_name.is_none();
-        let text = match snapshot.view.read_text(&file.info.path)?.filter(|_| is_whole_file) {
-            Some(content) => encoding::readable(&content.text).into_owned(),
-            None => file.rows().flat_map(|row| [row.text, "\n"]).collect(),
-        };
+    for (file, tokens) in live.topics().zip(tokens_of_topics(snapshot, tokens_are)?) {
         let (over_soft, over_hard) =
             (file.info.bytes > caps.topic.soft, file.info.bytes > caps.topic.hard);
-        topics.push(TopicStatus {
-            topic: Topic::of(file),
-            tokens: count(&text),
-            over_soft,
-            over_hard,
-        });
+        topics.push(TopicStatus { topic: Topic::of(file), tokens, over_soft, over_hard });
     }
 
     Ok(Status {
@@ -105,10 +108,37 @@ pub(crate) fn measure(snapshot: &Snapshot<'_>, tokens_are: Tokens) -> Result<Sta
         topics,
         caps,
         pinned_bytes: live.pinned_bytes(),
-        recall_tokens: count(&recall::recall_in(snapshot, &Query::new(""))?.text),
+        recall_tokens: tokens_are.of(&recall::recall_in(snapshot, &Query::new(""))?.text),
         archived_facts: snapshot.archive().fact_count(),
         last_consolidation: snapshot.view.folder().and_then(last_consolidation),
         model_usage: ModelState::read(&snapshot.view).usage,
         tokens_are,
     })
+}
+
+/// Returns what reading each live topic would cost. Exact counts are slow enough to be cached.
+fn tokens_of_topics(snapshot: &Snapshot<'_>, tokens_are: Tokens) -> Result<Vec<usize>> {
+    let folder = snapshot.cache_folder().filter(|_| tokens_are == Tokens::Counted);
+    let saved = folder.and_then(|folder| cache::load(folder, COUNTS, 0));
+    let known: Counts = saved.and_then(|it| postcard::from_bytes(&it).ok()).unwrap_or_default();
+    let (mut kept, mut all) = (Counts::new(), Vec::new());
+    for file in snapshot.live()?.topics() {
+        let (path, hash) = (&file.info.path, file.info.hash);
+        let is_whole_file = path != INDEX && file.info.secret_in_name.is_none();
+        if let Some(count) = known.get(&hash).filter(|_| is_whole_file) {
+            kept.insert(hash, *count);
+            all.push(*count);
+        } else if let Some(content) = snapshot.view.read_text(path)?.filter(|_| is_whole_file) {
+            let count = tokens_are.of(&encoding::readable(&content.text));
+            kept.insert(content.hash(), count);
+            all.push(count);
+        } else {
+            let text: String = file.rows().flat_map(|row| [row.text, "\n"]).collect();
+            all.push(tokens_are.of(&text));
+        }
+    }
+    if let Some(folder) = folder.filter(|_| kept != known) {
+        cache::save(folder, COUNTS, 0, postcard::to_allocvec(&kept).unwrap_or_default());
+    }
+    Ok(all)
 }

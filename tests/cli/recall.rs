@@ -169,6 +169,16 @@ fn a_closed_pipe_ends_quietly() {
 }
 
 #[test]
+fn status_counts_the_tokens_of_a_changed_topic_anew() {
+    let store = store_with(&["Ann likes tea"]);
+    for text in ["- The van is red.\n", "- The van is qzx.\n", "- Parking costs 4 euros.\n"] {
+        store.put("van.md", text);
+        let expected = tokens(&store.read("general.md")) + tokens(text);
+        assert_eq!(store.json("status")["tokens"], expected);
+    }
+}
+
+#[test]
 fn status_counts_against_the_caps() {
     let store = store_with(&["Ann likes tea"]);
     let (status, file) = (store.json("status"), store.read("general.md"));

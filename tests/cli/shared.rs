@@ -37,6 +37,16 @@ fn a_new_agent_is_given_the_shared_facts_and_stays_empty() {
 }
 
 #[test]
+fn what_a_task_loads_includes_the_shared_facts_as_they_are_now() {
+    let store = salon();
+    store.ok("write 'Ana likes short cuts.'");
+    for fact in ["Gift cards are valid for a year.", "Dogs may wait in the yard."] {
+        assert_eq!(store.json("status")["recall_tokens"], tokens(&store.ok("recall")));
+        store.ok(&format!("-a salon/shared write '{fact}'"));
+    }
+}
+
+#[test]
 fn the_agents_own_key_wins_also_where_only_the_shared_words_match() {
     let store = salon();
     store.ok("write -t Policy -k cancel 'Free of charge.'");
