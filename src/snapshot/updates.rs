@@ -148,8 +148,10 @@ impl<'a> Updates<'a> {
 
     /// Tells whether no fact before `new` is more like it than `old` is.
     fn is_nearest_before(&self, new: Place, old: (Place, f32)) -> bool {
+        let last_day =
+            if self.is_undated(new) { i32::MAX } else { self.neighbours.day_number(new) };
         self.embedded().zip(self.likeness_to(new)).is_none_or(|((lasting, _), to_new)| {
-            !lasting.iter().any(|(other, _, vector)| {
+            !lasting.iter().filter(|(_, day, _)| *day <= last_day).any(|(other, _, vector)| {
                 *other != old.0 && to_new(*vector) > old.1 && self.may_follow(*other, new)
             })
         })
@@ -209,15 +211,17 @@ impl<'a> Updates<'a> {
     }
 
     fn may_follow(&self, old: Place, new: Place) -> bool {
-        match (self.row(old).recency, self.row(new).recency) {
-            (before, after) if before == after && old.term_table == new.term_table => {
-                old.fact < new.fact
-            }
-            // A line that someone typed has no date, and may be of any day.
-            (before, after) => {
-                before <= after || !self.row(new).is_stamped && self.row(new).date.is_none()
-            }
+        let [before, after] = [old, new].map(|place| self.neighbours.day_number(place));
+        if before == after && old.term_table == new.term_table {
+            return old.fact < new.fact;
         }
+        before <= after || self.is_undated(new)
+    }
+
+    /// A line that someone typed has no date, and may be of any day.
+    fn is_undated(&self, place: Place) -> bool {
+        let row = self.row(place);
+        !row.is_stamped && row.date.is_none()
     }
 
     fn change(&self, old: (Place, &Sentence), new: (Place, &Sentence)) -> Option<Change> {
