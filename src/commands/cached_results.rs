@@ -12,24 +12,22 @@ use crate::store::View;
 
 const CHECKED: &str = "checked";
 
-/// The day and the version of the shared facts for which a status holds, and that status.
-type KeptStatus = ((NaiveDate, u64), Status, SoftCap);
-
 pub(crate) fn status(agent: &Agent, tokens_are: Tokens) -> Result<Outcome<Status>> {
     let name = if tokens_are == Tokens::Counted { "status-counted" } else { "status" };
-    // What a task loads depends on the shared facts, and on the day, as facts expire.
-    let occasion = memo::shared_version(agent).map(|shared| (agent.clock().today(), shared));
-    let known = memo::memo::<KeptStatus>(agent, name, Coverage::WithoutConversations);
-    if let Some((_, known, soft_cap)) = known.filter(|(then, ..)| Some(*then) == occasion) {
+    // What a task loads depends on the day, as facts expire.
+    let today = agent.clock().today();
+    let known =
+        memo::memo::<(NaiveDate, Status, SoftCap)>(agent, name, Coverage::WithoutConversations);
+    if let Some((_, known, soft_cap)) = known.filter(|(day, ..)| *day == today) {
         let last_consolidation = agent.folder()?.as_ref().and_then(memo::last_consolidation);
         return Ok(Outcome::new(Status { last_consolidation, ..known }, soft_cap.warnings()));
     }
     let directory_state = directory_state(agent, Coverage::WithoutConversations);
-    let outcome = snapshot::shared::read(agent, |snapshot| status::measure(snapshot, tokens_are))?;
-    if let (Some(directory_state), Some(occasion), Some(soft_cap)) =
-        (directory_state, occasion, SoftCap::alone_in(&outcome.warnings))
+    let outcome = snapshot::read(agent, |snapshot| status::measure(snapshot, tokens_are))?;
+    if let Some((directory_state, soft_cap)) =
+        directory_state.zip(SoftCap::alone_in(&outcome.warnings))
     {
-        memo::keep_memo(agent, name, &directory_state, &(occasion, &outcome.value, soft_cap));
+        memo::keep_memo(agent, name, &directory_state, &(today, &outcome.value, soft_cap));
     }
     Ok(outcome)
 }

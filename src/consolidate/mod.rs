@@ -147,7 +147,7 @@ fn consolidate_with_model(agent: &Agent) -> Result<Outcome<Consolidated>> {
     let mut outcome = report::of(agent, changed?, false);
     outcome.warnings.extend(warnings);
     outcome.value.applied.extend(asked.iter().flatten().cloned());
-    let failure = asked.err().or(malformed).or(unfit);
+    let failure = asked.err().or(unfit).or(malformed);
     outcome.value.failure = failure.map(|error| agent.without_secrets(error));
     Ok(outcome)
 }

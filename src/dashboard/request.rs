@@ -52,6 +52,12 @@ impl<'a> AgentRequest<'a> {
                 .zip(figures.version)
                 .map(|(all, own)| all.wrapping_add(own)),
         };
+        let mut others = agent.shared().into_iter().filter_map(|(_, shared)| shared.ok());
+        let version = version.and_then(|own| {
+            others.try_fold(own, |sum, it| {
+                Some(sum.rotate_left(1) ^ memo::version(&it, Coverage::WithoutConversations)?)
+            })
+        });
         let query = unredacted.converted(|name, value| match name {
             "conversation" if alias::is_alias(value) => Some(value.to_owned()),
             // With a mark in place of its id, it would be another conversation.

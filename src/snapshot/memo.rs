@@ -135,23 +135,10 @@ pub(crate) fn keep_memo(
     }
 }
 
-/// Returns a number that changes with the files, the shared facts, the settings and the day. Take it
-/// before reading what it stands for. It is `None` while a later change could still go unnoticed.
+/// Returns a number that changes with the files, the settings and the day. Take it before
+/// reading what it stands for. It is `None` while a later change could still go unnoticed.
 #[cfg(feature = "dashboard")]
 pub(crate) fn version(agent: &Agent, coverage: Coverage) -> Option<u64> {
-    Some(own_version(agent, coverage)? ^ shared_version(agent)?)
-}
-
-/// Returns such a number for the shared memories alone.
-pub(crate) fn shared_version(agent: &Agent) -> Option<u64> {
-    let mut hasher = Xxh3Default::new();
-    for (_, shared) in agent.shared() {
-        hasher.update(&own_version(&shared.ok()?, Coverage::WithoutConversations)?.to_le_bytes());
-    }
-    Some(hasher.digest())
-}
-
-fn own_version(agent: &Agent, coverage: Coverage) -> Option<u64> {
     let files = match agent.folder().ok()? {
         Some(folder) => {
             let directory_state = DirectoryState::take(&View::of(&folder).ok()?, coverage);

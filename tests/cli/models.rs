@@ -171,7 +171,7 @@ fn a_refused_turn_holds_up_neither_extraction_nor_the_state() {
 fn a_malformed_answer_holds_up_no_other_part_and_is_asked_for_again() {
     let store = Store::new();
     store.put("notes.md", "- Ann likes nitrate.\n");
-    for (chat, word) in [("a", "nitrate"), ("b", "chess")] {
+    for (chat, word) in [("a", "nitrate"), ("b", "nitrate"), ("c", "nitrate"), ("d", "chess")] {
         store.ok(&format!("log 'Annika likes {word}.' -c {chat} --role user"));
     }
     store.set_time("2026-04-02T09:00:00Z");
@@ -179,23 +179,29 @@ fn a_malformed_answer_holds_up_no_other_part_and_is_asked_for_again() {
     set_model(&store, &script, "extract: true");
     for runs in 1..=2 {
         let ran = store.run("consolidate");
-        assert!(ran.code == 1 && format!("{ran:?}").contains("is prose"), "{ran:?}");
+        let named = " of b waits for the next run: the model's answer is prose";
+        assert!(ran.code == 1 && ran.err.contains(named), "{ran:?}");
         let seen = fs::read_to_string(store.home().join("seen")).unwrap();
         let counts = ["Ann likes nitrate", "Annika likes nitrate", "chess"];
-        assert_eq!(counts.map(|text| seen.matches(text).count()), [runs, runs, 1]);
+        assert_eq!(counts.map(|text| seen.matches(text).count()), [runs, 3 * runs, 1]);
     }
 }
 
 #[test]
-fn three_malformed_answers_in_a_row_end_a_run() {
+fn a_malformed_answer_about_a_later_turn_leaves_the_state_as_it_was() {
     let store = Store::new();
-    for chat in 0..5 {
-        store.ok(&format!("log 'Annika likes chess.' -c chat-{chat} --role user"));
+    store.ok("state Begun. -c chat");
+    store.set_time("2026-04-01T09:00:00Z");
+    for word in ["tea", "chess", "nitrate"] {
+        store
+            .ok(&format!("log '{}' -c chat --role user", format!("She likes {word}. ").repeat(45)));
     }
-    store.set_time("2026-04-02T09:00:00Z");
-    set_model(&store, "echo >>calls; echo Sorry.", "extract: true");
-    assert_eq!(store.run("consolidate").code, 1);
-    assert_eq!(fs::read_to_string(store.home().join("calls")).unwrap().len(), 3);
+    let script =
+        r#"echo >>calls; grep nitrate >/dev/null && echo Sorry. || echo '{"state": "On."}'"#;
+    set_model(&store, script, "context_tokens: 300");
+    assert_eq!(store.run("state -c chat --refresh").code, 1);
+    assert!(fs::read_to_string(store.home().join("calls")).unwrap().len() > 1);
+    assert_eq!(store.json("state -c chat")["text"], "Begun.");
 }
 
 #[test]

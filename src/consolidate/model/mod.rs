@@ -32,8 +32,6 @@ const QUIET: TimeDelta = TimeDelta::hours(1);
 const LEAST_ROOM: usize = 200;
 /// If this many items are skipped before any answer comes, the fault is likely the model's.
 const MOST_SKIPPED: usize = 3;
-/// So it is if this many answers in a row are malformed.
-const MOST_MALFORMED: usize = 3;
 
 const EXTRACTION: &str = r#"Find in a conversation the facts that the agent should still know months from now.
 A fact is durable, specific, and changes what the agent would do: a preference, a decision, a standing arrangement.
@@ -75,7 +73,6 @@ pub(super) struct ModelSession<'a> {
     pub failure: Option<Error>,
     limits: PartLimits,
     skipped: usize,
-    malformed_in_a_row: usize,
     has_answer: bool,
     is_capped: bool,
 }
@@ -106,7 +103,6 @@ impl<'a> ModelSession<'a> {
             failure: None,
             limits,
             skipped: 0,
-            malformed_in_a_row: 0,
             has_answer: false,
             is_capped: false,
         })
@@ -138,15 +134,17 @@ impl<'a> ModelSession<'a> {
         }
         let error = match self.client.ask(prompt).map(read) {
             Ok(Ok(answer)) => {
-                (self.has_answer, self.malformed_in_a_row) = (true, 0);
+                self.has_answer = true;
                 return Ok(Asked::Answered(answer));
             }
             Ok(Err(lacking)) => {
                 let message = format!("the model's answer has no {lacking}");
                 let hint = "try again, or use a more capable model";
-                return self.pass_over(Error::new(ErrorKind::Model, message, hint));
+                return Ok(self.pass_over(&items[0], Error::new(ErrorKind::Model, message, hint)));
             }
-            Err(failed) if failed.is_malformed() => return self.pass_over(failed.error),
+            Err(failed) if failed.is_malformed() => {
+                return Ok(self.pass_over(&items[0], failed.error));
+            }
             Err(failed) if failed.is_about_material() => failed.error,
             Err(failed) => return Err(failed.error),
         };
@@ -167,13 +165,12 @@ impl<'a> ModelSession<'a> {
         }
     }
 
-    fn pass_over<T>(&mut self, malformed: Error) -> Result<Asked<T>> {
-        self.malformed_in_a_row += 1;
-        if self.malformed_in_a_row >= MOST_MALFORMED {
-            return Err(malformed);
-        }
-        self.failure.get_or_insert(malformed);
-        Ok(Asked::Malformed)
+    fn pass_over<T>(&mut self, first_item: &str, fault: Error) -> Asked<T> {
+        self.warn(&format!(
+            "the part that starts with {first_item} waits for the next run: {fault}"
+        ));
+        self.failure.get_or_insert(fault);
+        Asked::Malformed
     }
 
     fn warn(&mut self, message: &str) {

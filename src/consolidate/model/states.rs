@@ -120,8 +120,10 @@ impl ModelSession<'_> {
                     (turns, was_skipped) = (rest, true);
                     continue;
                 }
+                // The run fails, and a failure is to leave the state as it was.
+                Asked::Malformed => return Ok(Outcome::new(old, Vec::new())),
                 // After two in a row, the old state is the likelier cause.
-                Asked::Skipped | Asked::Malformed | Asked::Capped => break,
+                Asked::Skipped | Asked::Capped => break,
             };
             was_skipped = false;
             conversation::check_state(self.agent, &new)?;

@@ -51,7 +51,7 @@ pub(crate) fn summary(agent: &Agent, version: Option<u64>) -> Result<Summary> {
     if let Some(known) = known {
         return Ok(known);
     }
-    let summary = snapshot::shared::read(agent, measure)?.value;
+    let summary = snapshot::read(agent, measure)?.value;
     if let Some(((folder, version), bytes)) = cached.zip(serde_json::to_vec(&summary).ok()) {
         cache::save(&folder, CACHE, version, bytes);
     }
