@@ -3,16 +3,29 @@
 use chrono::NaiveDate;
 
 use super::check::{self, Checked};
+use super::recall::{self, Query};
 use super::status::{self, Status, Tokens};
 use crate::agent::Agent;
 use crate::error::{Outcome, Result};
 use crate::snapshot;
 use crate::snapshot::memo::{self, Coverage, DirectoryState, SoftCap};
 use crate::store::View;
+use crate::text::tokens;
 
 const CHECKED: &str = "checked";
 
 pub(crate) fn status(agent: &Agent, tokens_are: Tokens) -> Result<Outcome<Status>> {
+    let mut outcome = own_status(agent, tokens_are)?;
+    // Shared facts change on their own, so no memo holds this. Estimates are asked of thousands of
+    // agents, each of which would have to weigh all shared facts.
+    if tokens_are == Tokens::Counted && !agent.settings.reads.is_empty() {
+        let loaded = recall::recall(agent, &Query::new(""))?.value.text;
+        outcome.value.recall_tokens = tokens::count(&loaded);
+    }
+    Ok(outcome)
+}
+
+fn own_status(agent: &Agent, tokens_are: Tokens) -> Result<Outcome<Status>> {
     let name = if tokens_are == Tokens::Counted { "status-counted" } else { "status" };
     // What a task loads depends on the day, as facts expire.
     let today = agent.clock().today();

@@ -53,7 +53,7 @@ pub struct Status {
     pub caps: Caps,
     /// The size of the text of the pinned facts.
     pub pinned_bytes: u64,
-    /// What a task loads: the tokens of a recall with no query.
+    /// What a task loads: the tokens of a recall with no query. An estimate leaves shared facts out.
     pub recall_tokens: usize,
     /// How many facts are in the archive.
     pub archived_facts: usize,
@@ -89,7 +89,6 @@ impl Tokens {
     }
 }
 
-/// Shared facts count only in what a task loads.
 pub(crate) fn measure(snapshot: &Snapshot<'_>, tokens_are: Tokens) -> Result<Status> {
     let (live, caps) = (snapshot.live()?, snapshot.agent.settings.caps);
     let mut topics = Vec::new();

@@ -584,7 +584,7 @@ export interface Status {
   caps: Caps;
   /** The size of the text of the pinned facts. */
   pinned_bytes: number;
-  /** What a task loads: the tokens of a recall with no query. */
+  /** What a task loads: the tokens of a recall with no query. An estimate leaves shared facts out. */
   recall_tokens: number;
   /** How many facts are in the archive. */
   archived_facts: number;
